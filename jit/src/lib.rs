@@ -1,0 +1,3 @@
+//! Back ends, the linker and the machines that run their code.
+//!
+//! Internal to kjit: no stable API.

@@ -1,0 +1,3 @@
+//! What kjit knows of Linux: its runtime helpers, its compilers and its primitives.
+//!
+//! Internal to kjit: no stable API.
