@@ -1,3 +1,7 @@
 //! The IR, the target descriptions, analyses and transforms.
 //!
 //! Internal to kjit: no stable API.
+
+pub mod analysis;
+pub mod ir;
+pub mod target;

@@ -1,0 +1,331 @@
+//! What a value computes. Each variant lists its arguments in brackets.
+
+use std::sync::Arc;
+
+use super::{Signature, Slot, Symbol, Type};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A parameter of a block.
+    Param,
+    /// The bits of an integer or a float, zero-extended. Two halves keep `Op` from needing 16-byte alignment.
+    Const {
+        low: u64,
+        high: u64,
+    },
+    SymbolAddr(Symbol),
+    SlotAddr(Slot),
+
+    /// `[value]`
+    Unary(UnaryOp),
+    /// `[left, right]`, both of the result's type.
+    Binary(BinaryOp),
+    /// `[left, right]`
+    Compare(Cond),
+    /// `[left, right]`
+    FloatCompare(FloatCond),
+    /// `[value]`
+    Cast(CastOp),
+    /// `[condition, if_true, if_false]`
+    Select,
+
+    /// `[address]`
+    Load(Access),
+    /// `[address, value]`
+    Store(Access),
+    /// `[to, from, length]`. The regions are disjoint or the same.
+    MemCopy(Access),
+    /// `[to, byte: i8, length]`
+    MemSet(Access),
+    /// Sequentially consistent. `[address, operands...]`; the result is what the memory held before.
+    Atomic(AtomicOp),
+
+    /// `[callee, arguments...]`. `Signature` says how aggregates appear. A direct call's signature can differ from
+    /// its callee's, in old-style C or through a cast.
+    Call(Arc<Signature>),
+    /// `[inputs...]`. It has no result of its own: `AsmOutput`s read them.
+    Asm(Arc<Asm>),
+    /// `[asm]`. It stays in the block of its `asm`, after it.
+    AsmOutput(u32),
+
+    /// `[value]`: `__builtin_constant_p`, an `i1` that is true once the value has folded. Whatever is left of it
+    /// when the code runs is false.
+    IsConstant,
+    /// `[condition]`. Analyses may rely on it wherever it dominates; it emits no code.
+    Assume,
+    /// `[address]`. Fills in the target's `va_list`, for which the frontend spells out `va_arg`.
+    VaStart,
+    /// `[size]`. 16-byte aligned memory that lasts until the function returns or a `StackRestore` releases it.
+    Alloca,
+    StackSave,
+    /// `[saved]`
+    StackRestore,
+}
+
+impl Op {
+    /// Constants and addresses belong to no block, and are available everywhere.
+    pub fn is_floating(&self) -> bool {
+        matches!(self, Op::Const { .. } | Op::SymbolAddr(_) | Op::SlotAddr(_))
+    }
+
+    /// Whether the result depends on the arguments alone. A division is pure, but see `Function::can_speculate`.
+    pub fn is_pure(&self) -> bool {
+        matches!(
+            self,
+            Op::Unary(_)
+                | Op::Binary(_)
+                | Op::Compare(_)
+                | Op::FloatCompare(_)
+                | Op::Cast(_)
+                | Op::Select
+                | Op::IsConstant
+        )
+    }
+
+    /// Whether the instruction must stay although nothing uses its result.
+    pub fn has_side_effects(&self) -> bool {
+        match self {
+            Op::Load(access) => access.volatile,
+            Op::Asm(asm) => asm.volatile || asm.writes_memory(),
+            Op::Assume | Op::StackRestore => true,
+            _ => self.writes_memory(),
+        }
+    }
+
+    pub fn writes_memory(&self) -> bool {
+        match self {
+            Op::Asm(asm) => asm.writes_memory(),
+            _ => matches!(
+                self,
+                Op::Store(_) | Op::MemCopy(_) | Op::MemSet(_) | Op::Atomic(_) | Op::Call(_) | Op::VaStart
+            ),
+        }
+    }
+
+    pub fn reads_memory(&self) -> bool {
+        match self {
+            Op::Asm(asm) => asm.writes_memory() || asm.inputs.iter().any(|input| input.in_memory),
+            _ => matches!(self, Op::Load(_) | Op::MemCopy(_) | Op::Atomic(_) | Op::Call(_)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    /// Of zero, this and `Ctz` give the width.
+    Clz,
+    Ctz,
+    Popcount,
+    ByteSwap,
+    FNeg,
+    FAbs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    /// The high half of the full product. Not for `i128`.
+    UMulHigh,
+    SMulHigh,
+    UDiv,
+    /// The smallest value divided by -1 wraps to itself, with a remainder of zero.
+    SDiv,
+    URem,
+    SRem,
+    And,
+    Or,
+    Xor,
+    /// Shifts and rotations take their count modulo the width.
+    Shl,
+    LShr,
+    AShr,
+    RotateLeft,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+}
+
+impl BinaryOp {
+    /// An integer division or remainder.
+    pub fn is_division(self) -> bool {
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv)
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | UMin | UMax | SMin | SMax)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Cond {
+    Eq,
+    Ne,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+}
+
+impl Cond {
+    pub const ALL: [Cond; 10] = {
+        use Cond::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge]
+    };
+
+    /// Holds exactly when `self` does not.
+    pub fn negated(self) -> Cond {
+        use Cond::*;
+        [Ne, Eq, Uge, Ugt, Ule, Ult, Sge, Sgt, Sle, Slt][self as usize]
+    }
+
+    /// The same test with the operands exchanged.
+    pub fn swapped(self) -> Cond {
+        use Cond::*;
+        [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle][self as usize]
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Cond::Slt | Cond::Sle | Cond::Sgt | Cond::Sge)
+    }
+}
+
+/// As in C: with a NaN operand, only `Ne` and `Unordered` hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatCond {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    Unordered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CastOp {
+    ZExt,
+    SExt,
+    /// To `i8` or wider; a condition comes from a comparison.
+    Trunc,
+    /// The integer side of a conversion is at least 32 bits wide.
+    SIntToFloat,
+    UIntToFloat,
+    /// Rounds towards zero and saturates; a NaN gives zero.
+    FloatToSInt,
+    FloatToUInt,
+    FloatResize,
+    /// Between an integer and a float of one size.
+    Bitcast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// What the source promises of the address, in bytes.
+    pub align: u32,
+    pub volatile: bool,
+}
+
+impl Access {
+    pub fn aligned(align: u32) -> Access {
+        Access { align, volatile: false }
+    }
+
+    pub fn natural(ty: Type) -> Access {
+        Access::aligned(ty.bytes())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// No arguments and no result.
+    Fence,
+    /// No operand.
+    Load,
+    /// An atomic store is one whose result is unused.
+    Exchange,
+    /// The operands are the expected value, then the new one.
+    CompareExchange,
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    Nand,
+}
+
+/// An inline `asm` statement, opaque but for its operands.
+///
+/// The instruction's arguments are, in order: for each output, its address if it is in memory, else its old value
+/// if the constraint has a `+`, else nothing; then for each input, its address or its value.
+///
+/// `AsmOutput(n)` reads output `n`, if that is not in memory. For `asm goto`, `AsmOutput(outputs.len())` is an `i32`
+/// on which the block then switches: 0 to fall through, and `1 + n` for label `n`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Asm {
+    pub template: String,
+    pub outputs: Vec<AsmOperand>,
+    pub inputs: Vec<AsmOperand>,
+    pub clobbers: Vec<String>,
+    pub labels: Vec<String>,
+    /// Written `volatile`, or without outputs, or with labels.
+    pub volatile: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AsmOperand {
+    pub name: Option<String>,
+    pub constraint: String,
+    /// The register of a `register T x asm("r0")` variable.
+    pub register: Option<String>,
+    /// The size of the C operand.
+    pub bytes: u32,
+    pub in_memory: bool,
+}
+
+impl Asm {
+    pub fn writes_memory(&self) -> bool {
+        self.clobbers.iter().any(|name| name == "memory") || self.outputs.iter().any(|output| output.in_memory)
+    }
+
+    /// Whether it has no instructions, so that each output is its tied input.
+    pub fn is_empty(&self) -> bool {
+        self.template.trim().is_empty()
+    }
+
+    /// The index of the argument that holds an operand's address or incoming value. Outputs are numbered first.
+    pub fn argument_of(&self, operand: usize) -> Option<usize> {
+        let has_argument = |output: &&AsmOperand| output.in_memory || output.constraint.contains('+');
+        let before = self.outputs.iter().take(operand).filter(has_argument).count();
+        match self.outputs.get(operand) {
+            Some(output) => has_argument(&output).then_some(before),
+            None => Some(before + operand - self.outputs.len()),
+        }
+    }
+
+    /// The index of the argument that an output's register holds on entry, by a `+` or a matching constraint.
+    pub fn tied_argument(&self, output: usize) -> Option<usize> {
+        let name = self.outputs.get(output)?.name.as_deref();
+        let matches = |input: &AsmOperand| {
+            let by_name = input.constraint.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            input.constraint.parse() == Ok(output) || (by_name.is_some() && by_name == name)
+        };
+        self.argument_of(output)
+            .or_else(|| self.argument_of(self.outputs.len() + self.inputs.iter().position(matches)?))
+    }
+}
