@@ -3,3 +3,4 @@
 //! Internal to kjit: no stable API.
 
 pub mod code;
+pub mod emit;
