@@ -5,3 +5,4 @@
 pub mod analysis;
 pub mod ir;
 pub mod target;
+pub mod transform;

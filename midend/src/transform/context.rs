@@ -1,0 +1,105 @@
+//! What a pass is told, and what it answers.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::analysis::ControlFlow;
+use crate::ir::{Function, Module, Symbol, Symbols};
+use crate::target::{Operation, Policy, Support, Target};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Level {
+    O0,
+    #[default]
+    O2,
+    Os,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub level: Level,
+    pub policy: &'a dyn Policy,
+    /// Verify a function after each pass that changes it.
+    pub verify: bool,
+    /// Fill in `Report::times`.
+    pub time: bool,
+    /// Function passes run only on the functions that this accepts.
+    pub only: Option<&'a dyn Fn(Symbol) -> bool>,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(level: Level, policy: &'a dyn Policy) -> Options<'a> {
+        Options { level, policy, verify: cfg!(debug_assertions), time: false, only: None }
+    }
+}
+
+/// The surroundings of the function that a pass works on.
+pub struct PassContext<'a> {
+    pub target: Target,
+    pub level: Level,
+    pub policy: &'a dyn Policy,
+    pub symbols: &'a Symbols,
+    /// The function's own symbol.
+    pub symbol: Symbol,
+    /// The module, less the body that is being changed.
+    pub module: &'a Module,
+    flow: RefCell<Option<Rc<ControlFlow>>>,
+}
+
+impl<'a> PassContext<'a> {
+    pub(super) fn new(module: &'a Module, symbol: Symbol, options: &Options<'a>) -> PassContext<'a> {
+        PassContext {
+            target: module.target,
+            level: options.level,
+            policy: options.policy,
+            symbols: &module.symbols,
+            symbol,
+            module,
+            flow: RefCell::default(),
+        }
+    }
+
+    /// The CFG, dominators and loops of the function as it is now. They are computed again only if an edge changed.
+    pub fn flow(&self, function: &Function) -> Rc<ControlFlow> {
+        let mut cached = self.flow.borrow_mut();
+        cached.take_if(|flow| !flow.describes(function));
+        cached.get_or_insert_with(|| Rc::new(ControlFlow::new(function))).clone()
+    }
+
+    /// Whether a pass may create the operation.
+    pub fn permits(&self, operation: Operation) -> bool {
+        !matches!(self.policy.support(self.target, operation), Support::Forbidden(_))
+    }
+
+    pub fn optimizes_for_size(&self) -> bool {
+        self.level == Level::Os || self.symbols[self.symbol].attributes().cold
+    }
+}
+
+/// The manager does not repeat a pass that answered `No` until another has answered `Yes`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Changed {
+    #[default]
+    No,
+    Yes,
+}
+
+impl From<bool> for Changed {
+    fn from(changed: bool) -> Changed {
+        if changed { Changed::Yes } else { Changed::No }
+    }
+}
+
+impl std::ops::BitOr for Changed {
+    type Output = Changed;
+
+    fn bitor(self, other: Changed) -> Changed {
+        if self == Changed::Yes { self } else { other }
+    }
+}
+
+impl std::ops::BitOrAssign for Changed {
+    fn bitor_assign(&mut self, other: Changed) {
+        *self = *self | other;
+    }
+}
