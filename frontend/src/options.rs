@@ -1,0 +1,112 @@
+//! What a compiler's flags say about one translation unit, and where its text comes from.
+
+use std::path::PathBuf;
+
+use kjit_midend::ir::Convention;
+use kjit_midend::target::Target;
+
+/// The main file of a translation unit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// A relative path starts at `Options::directory`. Messages spell it as it is given here.
+    Path(PathBuf),
+    /// `name` stands for a path in messages, in `__FILE__` and in the search for `#include "..."`.
+    Text { name: String, text: Vec<u8> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub target: Target,
+    /// Where relative paths start. Empty for the process's working directory.
+    pub directory: PathBuf,
+    /// `-iquote`.
+    pub quote_dirs: Vec<PathBuf>,
+    /// `-I`.
+    pub include_dirs: Vec<PathBuf>,
+    /// `-isystem`, then `-idirafter`.
+    pub system_dirs: Vec<PathBuf>,
+    /// `-include`.
+    pub forced_includes: Vec<PathBuf>,
+    /// `-D` and `-U`, in order.
+    pub macros: Vec<MacroOption>,
+    /// `-nostdinc`: leave the built-in headers off the search path.
+    pub nostdinc: bool,
+    pub standard: Standard,
+    /// `-std=gnu11` rather than `-std=c11`.
+    pub gnu: bool,
+    pub unsigned_char: bool,
+    pub short_wchar: bool,
+    pub freestanding: bool,
+    /// `-w`.
+    pub no_warnings: bool,
+    /// Decides `__OPTIMIZE__` and `__OPTIMIZE_SIZE__`.
+    pub optimization: Optimization,
+    /// `__ARM_ARCH`, if it is not the target's own.
+    pub arm_arch: Option<u8>,
+    /// The convention of i686 functions that have no attribute.
+    pub convention: Convention,
+    pub auto_var_init: AutoVarInit,
+    /// Functions and objects to keep although the main file does not reach them.
+    pub roots: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// What follows `-D`: `NAME`, `NAME=value` or `NAME(x)=value`.
+    Define(String),
+    Undefine(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standard {
+    C89,
+    C99,
+    C11,
+    #[default]
+    C17,
+    C23,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Optimization {
+    None,
+    #[default]
+    Speed,
+    Size,
+}
+
+/// `-ftrivial-auto-var-init`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AutoVarInit {
+    #[default]
+    Uninitialized,
+    Zero,
+    Pattern,
+}
+
+impl Options {
+    /// What `gcc -O2` does for the target with no other flag.
+    pub fn new(target: Target) -> Options {
+        Options {
+            target,
+            directory: PathBuf::new(),
+            quote_dirs: Vec::new(),
+            include_dirs: Vec::new(),
+            system_dirs: Vec::new(),
+            forced_includes: Vec::new(),
+            macros: Vec::new(),
+            nostdinc: false,
+            standard: Standard::default(),
+            gnu: true,
+            unsigned_char: target.is_arm(),
+            short_wchar: false,
+            freestanding: false,
+            no_warnings: false,
+            optimization: Optimization::default(),
+            arm_arch: None,
+            convention: Convention::default(),
+            auto_var_init: AutoVarInit::default(),
+            roots: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Tokens to syntax trees.
+
+pub mod ast;
