@@ -176,6 +176,14 @@ impl Function {
         matches!(data.op, Op::Call(_)).then(|| self.symbol(data.args[0])).flatten()
     }
 
+    /// What an `AsmOutput` gives if its `asm` is empty, apart from a change of width. With `None`, that is zero.
+    pub fn tied_input(&self, output: Value) -> Option<Value> {
+        let Op::AsmOutput(index) = self.values[output].op else { return None };
+        let statement = &self.values[self.values[output].args[0]];
+        let Op::Asm(asm) = &statement.op else { return None };
+        asm.tied_argument(index as usize).map(|argument| statement.args[argument])
+    }
+
     /// Whether the instruction may run where the source would not have run it.
     pub fn can_speculate(&self, inst: Value) -> bool {
         let data = &self.values[inst];

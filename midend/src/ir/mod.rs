@@ -6,15 +6,21 @@
 mod builder;
 pub mod eval;
 mod function;
+pub mod interpret;
+mod link;
 mod module;
 mod op;
 mod signature;
 mod source;
 mod terminator;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use function::{Args, Block, BlockData, Function, Replacements, Slot, SlotData, Value, ValueData};
+pub use interpret::interpret;
+pub use link::DuplicateSymbol;
 pub use module::{
     Attributes, Data, DataRelocation, Inlining, Linkage, Module, Symbol, SymbolData, SymbolKind, Symbols,
 };
@@ -26,3 +32,4 @@ pub use source::{
 };
 pub use terminator::{Edge, Terminator, Trap};
 pub use types::Type;
+pub use verify::{VerifyError, verify, verify_function};

@@ -152,6 +152,21 @@ impl Module {
             .map(|(s, _)| s)
     }
 
+    /// The symbol at the end of a chain of aliases.
+    pub fn aliased(&self, symbol: Symbol) -> Symbol {
+        let next = |&symbol: &Symbol| match self.symbols[symbol].kind {
+            SymbolKind::Alias(of) => Some(of),
+            _ => None,
+        };
+        // The bound ends a cycle.
+        std::iter::successors(Some(symbol), next).take(self.symbols.len()).last().unwrap_or(symbol)
+    }
+
+    pub fn declared_position(&self, symbol: Symbol) -> Option<Position> {
+        let (unit, pos) = self.symbols[symbol].declared_at?;
+        self.units[unit].sources.position(pos)
+    }
+
     /// The unit whose side tables describe a place in a function.
     pub fn unit_of(&self, function: &Function, loc: Loc) -> &Unit {
         &self.units[function.frames[loc.frame].unit]
