@@ -2,8 +2,10 @@
 
 #![warn(missing_docs)]
 
+mod database;
 mod diagnostic;
 mod error;
+mod flags;
 mod options;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
