@@ -99,7 +99,7 @@ impl Sources for NoSources {
 #[derive(Clone)]
 pub struct Unit {
     pub sources: Arc<dyn Sources>,
-    /// For each division, remainder and floating operation, by the position of its operator.
+    /// For each division, remainder, floating operation and bit-counting or atomic builtin, by the position of its operator.
     pub notes: FxHashMap<Pos, OperationNote>,
     /// The loops and labels of every lowered function, in source order.
     pub loops: Vec<SourceLoop>,
@@ -113,7 +113,7 @@ impl Unit {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OperationNote {
-    /// As written: `/`, `%=`.
+    /// As written: `/`, `%=`, `__builtin_ffsll`.
     pub operator: &'static str,
     pub operands: Vec<WrittenOperand>,
 }
@@ -148,4 +148,6 @@ pub struct SourceLoop {
     /// The first token of the body, unless the body runs before any test, as in `do` and `for (;;)`.
     /// An exit before it leaves without running the body.
     pub body: Option<Pos>,
+    /// The count of a `#pragma GCC unroll` before it.
+    pub unroll: Option<u32>,
 }
