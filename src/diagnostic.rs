@@ -92,6 +92,20 @@ impl Diagnostic {
         let span = caret.map_or(text.len()..text.len(), |(at, character)| at..at + character.len_utf8());
         group.element(Snippet::source(text).path(file).line_start(line).annotation(AnnotationKind::Primary.span(span)))
     }
+
+    pub(crate) fn from_frontend(diagnostic: &kjit_frontend::Diagnostic) -> Diagnostic {
+        let locate = |position: &Option<Position>, text| {
+            let Position { file, line, column } = position.as_ref()?;
+            Some(Location { file: file.to_string(), line: *line, column: *column, text })
+        };
+        let severity = match diagnostic.severity {
+            kjit_frontend::Severity::Error => Severity::Error,
+            kjit_frontend::Severity::Warning => Severity::Warning,
+        };
+        let notes = diagnostic.notes.iter().map(|note| Diagnostic::note(&note.message, locate(&note.position, None)));
+        let location = locate(&diagnostic.position, diagnostic.line.clone());
+        Diagnostic { notes: notes.collect(), ..Diagnostic::new(severity, &diagnostic.message, location) }
+    }
 }
 
 impl fmt::Display for Diagnostic {

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `kjit` command.
+
+fn main() -> std::process::ExitCode {
+    kjit::command_main()
+}

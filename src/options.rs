@@ -99,6 +99,15 @@ pub enum Policy {
     Hosted,
 }
 
+impl Policy {
+    pub(crate) fn rules(self) -> &'static dyn midend::Policy {
+        match self {
+            Policy::Kernel => &kjit_kernel_policy::Linux,
+            Policy::Hosted => &midend::Unrestricted,
+        }
+    }
+}
+
 /// How hard to optimise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

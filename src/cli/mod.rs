@@ -1,0 +1,54 @@
+//! The command: one file for each subcommand, which returns an exit status or an error for this one to report.
+
+mod arguments;
+mod options;
+mod output;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{Error, ErrorKind, Result};
+
+/// `check` found an error, or a test failed.
+const FOUND_ERRORS: u8 = 1;
+/// Wrong usage, a compile error, or a file that could not be analysed.
+const CANNOT_PROCEED: u8 = 2;
+/// The running code was stopped.
+const FAULTED: u8 = 70;
+
+/// Runs, checks and tests C in the Linux kernel's dialect.
+#[derive(Parser)]
+#[command(name = "kjit", version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Arguments),
+}
+
+/// Runs the command that the process's arguments give.
+pub fn main() -> ExitCode {
+    ExitCode::from(dispatch().unwrap_or_else(|error| report(&error)))
+}
+
+fn dispatch() -> Result<u8> {
+    let (line, compiler_flags) = arguments::parse::<CommandLine>(std::env::args_os())?;
+    match line.command {
+        Command::Run(arguments) => run::main(arguments, compiler_flags),
+    }
+}
+
+fn report(error: &Error) -> u8 {
+    let status = match error.kind() {
+        ErrorKind::Exit(status) => return status as u8,
+        ErrorKind::Fault(_) | ErrorKind::Host | ErrorKind::Panic => FAULTED,
+        _ => CANNOT_PROCEED,
+    };
+    output::diagnose(error.diagnostics());
+    status
+}
