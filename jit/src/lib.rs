@@ -3,4 +3,5 @@
 //! Internal to kjit: no stable API.
 
 pub mod code;
+pub mod cranelift;
 pub mod emit;

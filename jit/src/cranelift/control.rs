@@ -1,0 +1,115 @@
+//! Terminators, traps and inline `asm`.
+
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, TrapCode};
+use cranelift_entity::SecondaryMap;
+use kjit_midend::analysis::Cfg;
+use kjit_midend::ir::{Asm, Block, Edge, Terminator, Trap, Value};
+use smallvec::SmallVec;
+
+use super::translate::{Translator, clif_type};
+use crate::code::TrapCause;
+
+/// Marks kjit's own traps; `Tables::traps` tells them apart.
+pub const OWN_TRAP: TrapCode = TrapCode::unwrap_user(1);
+/// Cases this close share a jump table.
+const LARGEST_GAP: u64 = 8;
+
+impl Translator<'_> {
+    /// A block is cold if it traps, or if every way into it is unexpected or cold.
+    pub fn mark_cold_blocks(&mut self, cfg: &Cfg) {
+        let mut warm: SecondaryMap<Block, bool> = SecondaryMap::new();
+        warm[self.function.entry()] = true;
+        for &block in cfg.order() {
+            let terminator = &self.function[block].terminator;
+            let traps = matches!(terminator, Terminator::Trap(_)) && block != self.function.entry();
+            if !warm[block] || traps {
+                self.builder.set_cold_block(self.blocks[block].unwrap());
+                continue;
+            }
+            match terminator {
+                Terminator::Branch { edges, expected: Some(expected), .. } => {
+                    warm[edges[usize::from(!expected)].target] = true
+                }
+                _ => terminator.successors().for_each(|next| warm[next] = true),
+            }
+        }
+    }
+
+    pub fn terminator(&mut self, terminator: &Terminator) {
+        match terminator {
+            Terminator::Jump(edge) => self.jump(edge),
+            Terminator::Branch { condition, edges, .. } => {
+                let condition = self.value(*condition);
+                let [(then, then_args), (otherwise, otherwise_args)] = edges.each_ref().map(|edge| self.edge(edge));
+                self.builder.ins().brif(condition, then, &then_args, otherwise, &otherwise_args);
+            }
+            Terminator::Switch { value, cases, edges } => self.switch(*value, cases, edges),
+            Terminator::Return(value) => self.give_result(*value),
+            Terminator::Trap(Trap::Unreachable) => self.trap(TrapCause::Unreachable),
+            Terminator::Trap(Trap::Explicit) => self.trap(TrapCause::Explicit),
+        }
+    }
+
+    fn edge(&mut self, edge: &Edge) -> (clif::Block, SmallVec<[BlockArg; 8]>) {
+        (self.blocks[edge.target].unwrap(), edge.args.iter().map(|&arg| self.value(arg).into()).collect())
+    }
+
+    fn jump(&mut self, edge: &Edge) {
+        let (target, args) = self.edge(edge);
+        self.builder.ins().jump(target, &args);
+    }
+
+    fn switch(&mut self, value: Value, cases: &[u64], edges: &[Edge]) {
+        // `Switch` passes no arguments, so an edge that has some gets a block of its own.
+        let mut target = |edge: &Edge| {
+            if edge.args.is_empty() { self.blocks[edge.target].unwrap() } else { self.builder.create_block() }
+        };
+        let targets: Vec<_> = edges.iter().map(&mut target).collect();
+        let default = targets[cases.len()];
+        let mut sorted: Vec<_> = cases.iter().copied().zip(targets.iter().copied()).collect();
+        sorted.sort_unstable();
+
+        let mut switch = cranelift_frontend::Switch::new();
+        for &(case, target) in &sorted {
+            switch.set_entry(case.into(), target);
+        }
+        if sorted.len() > 3 {
+            let close = sorted.windows(2).filter(|pair| pair[1].0 - pair[0].0 <= LARGEST_GAP);
+            close.flat_map(|pair| pair[0].0 + 1..pair[1].0).for_each(|gap| switch.set_entry(gap.into(), default));
+        }
+        let value = self.value(value);
+        switch.emit(&mut self.builder, value, default);
+        for (edge, target) in edges.iter().zip(targets).filter(|(edge, _)| !edge.args.is_empty()) {
+            self.builder.switch_to_block(target);
+            self.jump(edge);
+        }
+    }
+
+    fn trap(&mut self, cause: TrapCause) {
+        let location = self.tables.locations.last().copied();
+        let index = self.tables.locations.len() as u32;
+        self.tables.locations.extend(location);
+        self.tables.traps.insert(index, cause);
+        self.builder.set_srcloc(clif::SourceLoc::new(index));
+        // A block that only traps would be folded into its branch, and take the branch's location.
+        self.builder.ins().sequence_point();
+        self.builder.ins().trap(OWN_TRAP);
+    }
+
+    pub fn asm(&mut self, asm: &Asm) {
+        if !asm.is_empty() {
+            self.trap(TrapCause::Asm(asm.template.clone()));
+            let never_reached = self.builder.create_block();
+            self.builder.switch_to_block(never_reached);
+        } else if asm.writes_memory() {
+            self.builder.ins().sequence_point();
+        }
+    }
+
+    pub fn asm_output(&mut self, output: Value) -> clif::Value {
+        let ty = self.function.ty(output);
+        let Some(input) = self.function.tied_input(output) else { return self.constant(ty, 0) };
+        let input = self.value(input);
+        self.reinterpret(input, clif_type(ty))
+    }
+}

@@ -1,0 +1,132 @@
+//! Loads, stores, block moves and atomics.
+
+use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
+use kjit_midend::ir::{Access, AtomicOp, Type, Value};
+
+use super::translate::{Translator, WORD, clif_type};
+
+/// A longer block move calls the C library's.
+const INLINE_BYTES: u128 = 128;
+
+/// A load that may trap is never dropped, which is what `volatile` needs.
+fn flags(access: Access) -> MemFlagsData {
+    if access.volatile { MemFlagsData::new() } else { plain() }
+}
+
+pub fn plain() -> MemFlagsData {
+    MemFlagsData::new().with_notrap()
+}
+
+/// Covers `size` bytes with integers, widest first.
+pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let ty = [types::I64, types::I32, types::I16, types::I8].into_iter().find(|ty| offset + ty.bytes() <= size)?;
+        offset += ty.bytes();
+        Some((offset - ty.bytes(), ty))
+    })
+}
+
+impl Translator<'_> {
+    /// Cranelift has no volatile flag, but it neither merges nor drops accesses across a sequence point.
+    fn fenced<T>(&mut self, access: Access, emit: impl FnOnce(&mut Self) -> T) -> T {
+        if !access.volatile {
+            return emit(self);
+        }
+        self.builder.ins().sequence_point();
+        let result = emit(self);
+        self.builder.ins().sequence_point();
+        result
+    }
+
+    pub fn load(&mut self, ty: Type, address: Value, access: Access) -> clif::Value {
+        let address = self.value(address);
+        self.fenced(access, |this| this.builder.ins().load(clif_type(ty), flags(access), address, 0))
+    }
+
+    pub fn store(&mut self, address: Value, value: Value, access: Access) {
+        let (address, value) = (self.value(address), self.value(value));
+        self.fenced(access, |this| this.builder.ins().store(flags(access), value, address, 0));
+    }
+
+    fn inline_length(&self, length: Value) -> Option<u32> {
+        self.function.constant(length).filter(|&bytes| bytes <= INLINE_BYTES).map(|bytes| bytes as u32)
+    }
+
+    pub fn copy(&mut self, to: Value, from: Value, length: Value, access: Access) {
+        let (to, from) = (self.value(to), self.value(from));
+        let Some(size) = self.inline_length(length) else {
+            let arguments = [to, from, self.value(length)].map(|value| (Type::I64, value));
+            self.call_helper("memcpy", &arguments, Type::Void);
+            return;
+        };
+        self.fenced(access, |this| {
+            for (offset, ty) in chunks(size) {
+                let value = this.builder.ins().load(ty, flags(access), from, offset as i32);
+                this.builder.ins().store(flags(access), value, to, offset as i32);
+            }
+        });
+    }
+
+    pub fn fill(&mut self, to: Value, byte: Value, length: Value, access: Access) {
+        let to = self.value(to);
+        let (Some(size), Some(byte)) = (self.inline_length(length), self.function.constant(byte)) else {
+            let byte = self.value(byte);
+            let arguments = [to, self.reinterpret(byte, WORD), self.value(length)].map(|value| (Type::I64, value));
+            self.call_helper("memset", &arguments, Type::Void);
+            return;
+        };
+        let pattern = u64::from_le_bytes([byte as u8; 8]);
+        self.fenced(access, |this| {
+            for (offset, ty) in chunks(size) {
+                let value = this.builder.ins().iconst(ty, (pattern >> (64 - ty.bits())) as i64);
+                this.builder.ins().store(flags(access), value, to, offset as i32);
+            }
+        });
+    }
+
+    pub fn atomic(&mut self, op: AtomicOp, ty: Type, args: &[Value]) -> Option<clif::Value> {
+        let args: Vec<_> = args.iter().map(|&arg| self.value(arg)).collect();
+        let (ins, ty, flags) = (self.builder.ins(), clif_type(ty), MemFlagsData::new());
+        let update = match op {
+            AtomicOp::Fence => {
+                ins.fence();
+                return None;
+            }
+            AtomicOp::Load => return Some(ins.atomic_load(ty, flags, args[0])),
+            AtomicOp::CompareExchange => return Some(ins.atomic_cas(flags, args[0], args[1], args[2])),
+            AtomicOp::Exchange => AtomicRmwOp::Xchg,
+            AtomicOp::Add => AtomicRmwOp::Add,
+            AtomicOp::Sub => AtomicRmwOp::Sub,
+            AtomicOp::And => AtomicRmwOp::And,
+            AtomicOp::Or => AtomicRmwOp::Or,
+            AtomicOp::Xor => AtomicRmwOp::Xor,
+            AtomicOp::Nand => AtomicRmwOp::Nand,
+        };
+        Some(ins.atomic_rmw(ty, flags, update, args[0], args[1]))
+    }
+
+    /// Reads up to eight bytes into a word, and none beyond them.
+    pub fn load_bytes(&mut self, address: clif::Value, offset: u32, size: u32) -> clif::Value {
+        let mut word = None;
+        for (at, ty) in chunks(size) {
+            let part = self.builder.ins().load(ty, plain(), address, (offset + at) as i32);
+            let part = self.reinterpret(part, WORD);
+            word = Some(word.map_or(part, |low| {
+                let high = self.builder.ins().ishl_imm_u(part, i64::from(8 * at));
+                self.builder.ins().bor(low, high)
+            }));
+        }
+        word.unwrap_or_else(|| self.constant(Type::I64, 0))
+    }
+
+    /// Writes the low `size` bytes of a register.
+    pub fn store_bytes(&mut self, register: clif::Value, address: clif::Value, offset: u32, size: u32) {
+        let word = self.reinterpret(register, WORD);
+        for (at, ty) in chunks(size) {
+            let shifted = if at == 0 { word } else { self.builder.ins().ushr_imm_u(word, i64::from(8 * at)) };
+            let part = self.reinterpret(shifted, ty);
+            self.builder.ins().store(plain(), part, address, (offset + at) as i32);
+        }
+    }
+}

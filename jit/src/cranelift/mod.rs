@@ -1,0 +1,74 @@
+//! The x86_64 back end: translates a function to Cranelift's IR, and Cranelift's output to `Code`.
+
+mod calls;
+mod control;
+mod memory;
+mod output;
+mod scalar;
+mod translate;
+
+use std::cell::RefCell;
+use std::sync::OnceLock;
+
+use cranelift_codegen::Context;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::FunctionBuilderContext;
+use kjit_midend::ir::{Function, Module, Symbol};
+
+use crate::code::Code;
+
+thread_local! {
+    /// Reused, since a new context spends more on allocation than a small function takes to compile.
+    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+}
+
+pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
+    let (function, isa) = (body(module, symbol)?, host(optimize)?);
+    CONTEXT.with_borrow_mut(|context| {
+        context.clear();
+        let tables =
+            translate::function(module, function, &mut context.func, &mut FunctionBuilderContext::new(), &**isa);
+        let compiled =
+            context.compile(&**isa, &mut Default::default()).map_err(|error| format!("{:?}", error.inner))?;
+        let buffer = compiled.buffer.clone();
+        output::code(&buffer, &context.func, &tables)
+    })
+}
+
+/// The function as Cranelift receives it.
+pub fn clif_text(module: &Module, symbol: Symbol) -> Result<String, String> {
+    let (function, mut clif) = (body(module, symbol)?, cranelift_codegen::ir::Function::new());
+    translate::function(module, function, &mut clif, &mut FunctionBuilderContext::new(), &**host(false)?);
+    clif.srclocs.clear();
+    Ok(format!("; {}\n{}", function.name(), clif.display()))
+}
+
+fn body(module: &Module, symbol: Symbol) -> Result<&Function, String> {
+    module.body(symbol).ok_or_else(|| "it has no body".into())
+}
+
+fn host(optimize: bool) -> Result<&'static OwnedTargetIsa, String> {
+    static ISAS: [OnceLock<Result<OwnedTargetIsa, String>>; 2] = [const { OnceLock::new() }; 2];
+    ISAS[usize::from(optimize)].get_or_init(|| configure(optimize)).as_ref().map_err(String::clone)
+}
+
+fn configure(optimize: bool) -> Result<OwnedTargetIsa, String> {
+    let mut flags = settings::builder();
+    for (name, value) in [
+        ("opt_level", if optimize { "speed" } else { "none" }),
+        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+        // Faults walk the frames, and arguments on the stack are found through the frame pointer.
+        ("preserve_frame_pointers", "true"),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(name, value).map_err(|error| error.to_string())?;
+    }
+    let mut builder = isa::lookup_by_name("x86_64-unknown-linux-gnu").map_err(|error| error.to_string())?;
+    if cfg!(target_arch = "x86_64") {
+        cranelift_native::infer_native_flags(&mut builder)?;
+    }
+    builder.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
+}

@@ -1,0 +1,82 @@
+//! Turns Cranelift's finished buffer into `Code`, through the tables that translation kept.
+
+use cranelift_codegen::ir::{self as clif, ExternalName, LibCall, TrapCode, UserExternalName};
+use cranelift_codegen::{Final, FinalizedRelocTarget, MachBufferFinalized};
+use kjit_midend::ir::Loc;
+use rustc_hash::FxHashMap;
+
+use super::control::OWN_TRAP;
+use crate::code::{Code, Relocation, RelocationKind, RelocationTarget, TrapCause};
+
+/// Something that the code reaches by a 32-bit displacement.
+#[derive(Clone, Copy)]
+pub enum Reference {
+    Linked(RelocationKind, RelocationTarget),
+    /// A variadic callee learns from `al` how many floating registers it was given, and Cranelift cannot set `al`.
+    /// So the call goes to a thunk that does, and that finds the real callee in a last stack argument.
+    VariadicThunk {
+        floats: u8,
+        callee_offset: u32,
+    },
+}
+
+#[derive(Default)]
+pub struct Tables {
+    /// Indexed by Cranelift's source locations, as `traps` is.
+    pub locations: Vec<Loc>,
+    pub traps: FxHashMap<u32, TrapCause>,
+    references: Vec<Reference>,
+}
+
+impl Tables {
+    pub fn name(&mut self, function: &mut clif::Function, reference: Reference) -> ExternalName {
+        let name = UserExternalName::new(0, self.references.len() as u32);
+        self.references.push(reference);
+        ExternalName::user(function.declare_imported_user_function(name))
+    }
+}
+
+pub fn code(buffer: &MachBufferFinalized<Final>, function: &clif::Function, tables: &Tables) -> Result<Code, String> {
+    let mut code = Code { bytes: buffer.data().to_vec(), align: buffer.alignment.max(16), ..Code::default() };
+    let ranges = buffer.get_srclocs_sorted();
+    for range in ranges {
+        let loc = tables.locations.get(range.loc.bits() as usize).copied();
+        if let Some(loc) = loc.filter(|loc| code.locations.last().is_none_or(|(_, last)| last != loc)) {
+            code.locations.push((range.start, loc));
+        }
+    }
+    for trap in buffer.traps() {
+        let cause = match trap.code {
+            OWN_TRAP => {
+                let range = ranges.get(ranges.partition_point(|range| range.end <= trap.offset));
+                range.and_then(|range| tables.traps.get(&range.loc.bits())).ok_or("a trap lost its location")?.clone()
+            }
+            TrapCode::INTEGER_DIVISION_BY_ZERO => TrapCause::DivisionByZero,
+            _ => continue,
+        };
+        code.traps.push((trap.offset, cause));
+    }
+    for relocation in buffer.relocs() {
+        let (offset, addend) = (relocation.offset, relocation.addend);
+        let reference = match &relocation.target {
+            &FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
+                tables.references[function.params.user_named_funcs()[name].index as usize]
+            }
+            FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::Memcpy)) => {
+                Reference::Linked(RelocationKind::Absolute64, RelocationTarget::Helper("memcpy"))
+            }
+            other => return Err(format!("Cranelift needs {other:?}")),
+        };
+        match reference {
+            Reference::Linked(kind, target) => code.relocations.push(Relocation { offset, kind, target, addend }),
+            Reference::VariadicThunk { floats, callee_offset } => {
+                let displacement = code.bytes.len() as i64 + addend - i64::from(offset);
+                code.bytes[offset as usize..][..4].copy_from_slice(&(displacement as i32).to_le_bytes());
+                // mov $floats, %al; jmp *(8 + callee_offset)(%rsp)
+                code.bytes.extend([0xb0, floats, 0xff, 0xa4, 0x24]);
+                code.bytes.extend((8 + callee_offset).to_le_bytes());
+            }
+        }
+    }
+    Ok(code)
+}

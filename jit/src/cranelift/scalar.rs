@@ -1,0 +1,138 @@
+//! Arithmetic, comparisons and conversions.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use kjit_midend::ir::{BinaryOp, CastOp, Cond, FloatCond, Type, UnaryOp, Value};
+use kjit_midend::target::{Operation, Support, Target};
+
+use super::translate::{Translator, clif_type};
+
+impl Translator<'_> {
+    pub fn unary(&mut self, op: UnaryOp, operand: Value) -> clif::Value {
+        let value = self.value(operand);
+        let ins = self.builder.ins();
+        match op {
+            UnaryOp::Clz => ins.clz(value),
+            UnaryOp::Ctz => ins.ctz(value),
+            UnaryOp::Popcount => ins.popcnt(value),
+            UnaryOp::ByteSwap if self.function.ty(operand) == Type::I8 => value,
+            UnaryOp::ByteSwap => ins.bswap(value),
+            UnaryOp::FNeg => ins.fneg(value),
+            UnaryOp::FAbs => ins.fabs(value),
+        }
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> clif::Value {
+        let ty = self.function.ty(left);
+        if let Some(result) = self.through_helper(Operation::Binary(op, ty), &[left, right], ty) {
+            return result;
+        }
+        let (a, mut b) = (self.value(left), self.value(right));
+        if ty == Type::I128 && matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::RotateLeft) {
+            b = self.reinterpret(b, types::I64);
+        }
+        let ins = self.builder.ins();
+        match op {
+            BinaryOp::Add => ins.iadd(a, b),
+            BinaryOp::Sub => ins.isub(a, b),
+            BinaryOp::Mul => ins.imul(a, b),
+            BinaryOp::UMulHigh => ins.umulhi(a, b),
+            BinaryOp::SMulHigh => ins.smulhi(a, b),
+            BinaryOp::UDiv => ins.udiv(a, b),
+            BinaryOp::SDiv => self.wrapping_quotient(ty, a, b),
+            BinaryOp::URem => ins.urem(a, b),
+            BinaryOp::SRem => ins.srem(a, b),
+            BinaryOp::And => ins.band(a, b),
+            BinaryOp::Or => ins.bor(a, b),
+            BinaryOp::Xor => ins.bxor(a, b),
+            BinaryOp::Shl => ins.ishl(a, b),
+            BinaryOp::LShr => ins.ushr(a, b),
+            BinaryOp::AShr => ins.sshr(a, b),
+            BinaryOp::RotateLeft => ins.rotl(a, b),
+            BinaryOp::UMin => self.extreme(IntCC::UnsignedLessThan, a, b),
+            BinaryOp::UMax => self.extreme(IntCC::UnsignedGreaterThan, a, b),
+            BinaryOp::SMin => self.extreme(IntCC::SignedLessThan, a, b),
+            BinaryOp::SMax => self.extreme(IntCC::SignedGreaterThan, a, b),
+            BinaryOp::FAdd => ins.fadd(a, b),
+            BinaryOp::FSub => ins.fsub(a, b),
+            BinaryOp::FMul => ins.fmul(a, b),
+            BinaryOp::FDiv => ins.fdiv(a, b),
+        }
+    }
+
+    fn through_helper(&mut self, operation: Operation, operands: &[Value], result: Type) -> Option<clif::Value> {
+        let Support::Helper(name) = Target::X86_64.support(operation) else { return None };
+        let arguments: Vec<_> =
+            operands.iter().map(|&operand| (self.function.ty(operand), self.value(operand))).collect();
+        self.call_helper(name, &arguments, result)
+    }
+
+    /// Cranelift's own minimum and maximum stop at 64 bits.
+    fn extreme(&mut self, prefer_first: IntCC, a: clif::Value, b: clif::Value) -> clif::Value {
+        let first = self.builder.ins().icmp(prefer_first, a, b);
+        self.builder.ins().select(first, a, b)
+    }
+
+    /// The machine faults on the smallest value divided by -1, where the IR wraps.
+    fn wrapping_quotient(&mut self, ty: Type, dividend: clif::Value, divisor: clif::Value) -> clif::Value {
+        let negates = self.builder.ins().icmp_imm_s(IntCC::Equal, divisor, -1);
+        let one = self.constant(ty, 1);
+        let safe = self.builder.ins().select(negates, one, divisor);
+        let quotient = self.builder.ins().sdiv(dividend, safe);
+        let negated = self.builder.ins().ineg(dividend);
+        self.builder.ins().select(negates, negated, quotient)
+    }
+
+    pub fn compare(&mut self, cond: Cond, left: Value, right: Value) -> clif::Value {
+        // As a signed number a true condition is -1, but its byte holds 1.
+        let reversed = self.function.ty(left) == Type::I1 && cond.is_signed();
+        let code = match if reversed { cond.swapped() } else { cond } {
+            Cond::Eq => IntCC::Equal,
+            Cond::Ne => IntCC::NotEqual,
+            Cond::Ult => IntCC::UnsignedLessThan,
+            Cond::Ule => IntCC::UnsignedLessThanOrEqual,
+            Cond::Ugt => IntCC::UnsignedGreaterThan,
+            Cond::Uge => IntCC::UnsignedGreaterThanOrEqual,
+            Cond::Slt => IntCC::SignedLessThan,
+            Cond::Sle => IntCC::SignedLessThanOrEqual,
+            Cond::Sgt => IntCC::SignedGreaterThan,
+            Cond::Sge => IntCC::SignedGreaterThanOrEqual,
+        };
+        let (a, b) = (self.value(left), self.value(right));
+        self.builder.ins().icmp(code, a, b)
+    }
+
+    pub fn float_compare(&mut self, cond: FloatCond, left: Value, right: Value) -> clif::Value {
+        let code = match cond {
+            FloatCond::Eq => FloatCC::Equal,
+            FloatCond::Ne => FloatCC::NotEqual,
+            FloatCond::Lt => FloatCC::LessThan,
+            FloatCond::Le => FloatCC::LessThanOrEqual,
+            FloatCond::Gt => FloatCC::GreaterThan,
+            FloatCond::Ge => FloatCC::GreaterThanOrEqual,
+            FloatCond::Unordered => FloatCC::Unordered,
+        };
+        let (a, b) = (self.value(left), self.value(right));
+        self.builder.ins().fcmp(code, a, b)
+    }
+
+    pub fn cast(&mut self, op: CastOp, operand: Value, to: Type) -> clif::Value {
+        let from = self.function.ty(operand);
+        if let Some(result) = self.through_helper(Operation::Cast { op, from, to }, &[operand], to) {
+            return result;
+        }
+        let (value, result) = (self.value(operand), clif_type(to));
+        let ins = self.builder.ins();
+        match op {
+            CastOp::ZExt | CastOp::Trunc | CastOp::Bitcast => self.reinterpret(value, result),
+            CastOp::SExt if from == Type::I1 => ins.bmask(result, value),
+            CastOp::SExt => ins.sextend(result, value),
+            CastOp::SIntToFloat => ins.fcvt_from_sint(result, value),
+            CastOp::UIntToFloat => ins.fcvt_from_uint(result, value),
+            CastOp::FloatToSInt => ins.fcvt_to_sint_sat(result, value),
+            CastOp::FloatToUInt => ins.fcvt_to_uint_sat(result, value),
+            CastOp::FloatResize if to == Type::F64 => ins.fpromote(result, value),
+            CastOp::FloatResize => ins.fdemote(result, value),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Walks a function in reverse postorder, and keeps the maps from its values to Cranelift's.
+
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use kjit_midend::analysis::Cfg;
+use kjit_midend::ir::{Block, Function, Linkage, Loc, Module, Op, Slot, Symbol, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::calls::Incoming;
+use super::output::{Reference, Tables};
+use crate::code::{RelocationKind, RelocationTarget};
+
+pub const WORD: clif::Type = types::I64;
+/// Cranelift aligns the stack no further.
+const STACK_ALIGN: u32 = 16;
+
+pub struct Translator<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub builder: FunctionBuilder<'a>,
+    pub tables: Tables,
+    pub blocks: SecondaryMap<Block, PackedOption<clif::Block>>,
+    pub incoming: Incoming,
+    values: SecondaryMap<Value, PackedOption<clif::Value>>,
+    slots: SecondaryMap<Slot, PackedOption<clif::StackSlot>>,
+    addresses: FxHashMap<Symbol, clif::GlobalValue>,
+}
+
+pub fn function(
+    module: &Module,
+    function: &Function,
+    output: &mut clif::Function,
+    context: &mut FunctionBuilderContext,
+    isa: &dyn TargetIsa,
+) -> Tables {
+    let mut translator = Translator {
+        module,
+        function,
+        builder: FunctionBuilder::new(output, context),
+        tables: Tables::default(),
+        blocks: SecondaryMap::with_capacity(function.blocks.len()),
+        incoming: Incoming::default(),
+        values: SecondaryMap::with_capacity(function.values.len()),
+        slots: SecondaryMap::new(),
+        addresses: FxHashMap::default(),
+    };
+    translator.body();
+    let Translator { mut builder, tables, .. } = translator;
+    builder.seal_all_blocks();
+    builder.finalize(isa.frontend_config());
+    tables
+}
+
+/// A condition is a byte that holds 0 or 1.
+pub fn clif_type(ty: Type) -> clif::Type {
+    match ty {
+        Type::Void | Type::I1 | Type::I8 => types::I8,
+        Type::I16 => types::I16,
+        Type::I32 => types::I32,
+        Type::I64 => types::I64,
+        Type::I128 => types::I128,
+        Type::F32 => types::F32,
+        Type::F64 => types::F64,
+    }
+}
+
+impl Translator<'_> {
+    fn body(&mut self) {
+        let function = self.function;
+        let cfg = Cfg::new(function);
+        for &block in cfg.order() {
+            let new = self.builder.create_block();
+            self.blocks[block] = new.into();
+            if block != function.entry() {
+                for &param in &function[block].params {
+                    self.values[param] = self.builder.append_block_param(new, clif_type(function.ty(param))).into();
+                }
+            }
+        }
+        self.mark_cold_blocks(&cfg);
+        for &block in cfg.order() {
+            self.builder.switch_to_block(self.blocks[block].unwrap());
+            if block == function.entry() {
+                for (value, &param) in self.receive_arguments().into_iter().zip(&function[block].params) {
+                    self.values[param] = value.into();
+                }
+            }
+            for &inst in &function[block].insts {
+                self.locate(function[inst].loc);
+                self.values[inst] = self.instruction(inst).into();
+            }
+            self.locate(function[block].terminator_loc);
+            self.terminator(&function[block].terminator);
+        }
+    }
+
+    fn locate(&mut self, loc: Loc) {
+        if self.tables.locations.last() != Some(&loc) {
+            self.builder.set_srcloc(clif::SourceLoc::new(self.tables.locations.len() as u32));
+            self.tables.locations.push(loc);
+        }
+    }
+
+    fn instruction(&mut self, inst: Value) -> Option<clif::Value> {
+        let data = &self.function[inst];
+        let (ty, args) = (data.ty, &data.args[..]);
+        match &data.op {
+            &Op::Unary(op) => return Some(self.unary(op, args[0])),
+            &Op::Binary(op) => return Some(self.binary(op, args[0], args[1])),
+            &Op::Compare(cond) => return Some(self.compare(cond, args[0], args[1])),
+            &Op::FloatCompare(cond) => return Some(self.float_compare(cond, args[0], args[1])),
+            &Op::Cast(op) => return Some(self.cast(op, args[0], ty)),
+            Op::Select => {
+                let [condition, if_true, if_false] = [args[0], args[1], args[2]].map(|arg| self.value(arg));
+                return Some(self.builder.ins().select(condition, if_true, if_false));
+            }
+            &Op::Load(access) => return Some(self.load(ty, args[0], access)),
+            &Op::Store(access) => self.store(args[0], args[1], access),
+            &Op::MemCopy(access) => self.copy(args[0], args[1], args[2], access),
+            &Op::MemSet(access) => self.fill(args[0], args[1], args[2], access),
+            &Op::Atomic(op) => return self.atomic(op, ty, args),
+            Op::Call(signature) => return self.call(signature, args[0], &args[1..]),
+            Op::Asm(asm) => self.asm(asm),
+            Op::AsmOutput(_) => return Some(self.asm_output(inst)),
+            Op::IsConstant => return Some(self.constant(ty, 0)),
+            Op::VaStart => self.va_start(args[0]),
+            Op::Alloca => return self.stack_helper("__kjit_alloca", Some(args[0])),
+            Op::StackSave => return self.stack_helper("__kjit_stack_save", None),
+            Op::StackRestore => _ = self.stack_helper("__kjit_stack_restore", Some(args[0])),
+            Op::Assume | Op::Param | Op::Const { .. } | Op::SymbolAddr(_) | Op::SlotAddr(_) => {}
+        }
+        None
+    }
+
+    /// Constants and addresses are made anew at each use, where instruction selection can absorb them.
+    pub fn value(&mut self, value: Value) -> clif::Value {
+        match (&self.function[value].op, self.function.constant(value)) {
+            (_, Some(bits)) => self.constant(self.function.ty(value), bits),
+            (&Op::SymbolAddr(symbol), _) => self.symbol_address(symbol),
+            (&Op::SlotAddr(slot), _) => {
+                let data = &self.function.slots[slot];
+                let stack_slot = self.slots[slot].expand().unwrap_or_else(|| self.reserve(data.size, data.align));
+                self.slots[slot] = stack_slot.into();
+                self.slot_address(stack_slot, data.align)
+            }
+            _ => self.values[value].expect("a definition dominates its uses"),
+        }
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u128) -> clif::Value {
+        match ty {
+            Type::F32 => self.builder.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32)),
+            Type::F64 => self.builder.ins().f64const(clif::immediates::Ieee64::with_bits(bits as u64)),
+            Type::I128 => {
+                let [low, high] = [bits, bits >> 64].map(|half| self.constant(Type::I64, half));
+                self.builder.ins().iconcat(low, high)
+            }
+            _ => self.builder.ins().iconst(clif_type(ty), (bits & ty.mask()) as i64),
+        }
+    }
+
+    fn symbol_address(&mut self, symbol: Symbol) -> clif::Value {
+        let near = self.module.is_defined(symbol) && self.module.symbols[symbol].linkage != Linkage::Weak;
+        let global = *self.addresses.entry(symbol).or_insert_with(|| {
+            let kind = if near { RelocationKind::Relative32 } else { RelocationKind::GotRelative32 };
+            let name = self.tables.name(self.builder.func, Reference::Linked(kind, RelocationTarget::Symbol(symbol)));
+            self.builder.create_global_value(clif::GlobalValueData::Symbol {
+                name,
+                offset: 0.into(),
+                colocated: true,
+                tls: false,
+            })
+        });
+        let address = self.builder.ins().symbol_value(WORD, global);
+        if near {
+            address
+        } else {
+            self.builder.ins().load(WORD, clif::MemFlagsData::trusted().with_readonly(), address, 0)
+        }
+    }
+
+    fn reserve(&mut self, size: u32, align: u32) -> clif::StackSlot {
+        let size = size.max(1).saturating_add(align.saturating_sub(STACK_ALIGN));
+        let data = clif::StackSlotData::new(
+            clif::StackSlotKind::ExplicitSlot,
+            size,
+            align.clamp(1, STACK_ALIGN).ilog2() as u8,
+        );
+        self.builder.create_sized_stack_slot(data)
+    }
+
+    fn slot_address(&mut self, slot: clif::StackSlot, align: u32) -> clif::Value {
+        if align <= STACK_ALIGN {
+            return self.builder.ins().stack_addr(WORD, slot, 0);
+        }
+        let highest = self.builder.ins().stack_addr(WORD, slot, (align - STACK_ALIGN) as i32);
+        self.builder.ins().band_imm_s(highest, -i64::from(align))
+    }
+
+    /// The address of new memory in the frame.
+    pub fn temporary(&mut self, size: u32, align: u32) -> clif::Value {
+        let slot = self.reserve(size, align);
+        self.slot_address(slot, align)
+    }
+
+    /// The same bits as another type, zero-extended or cut.
+    pub fn reinterpret(&mut self, mut value: clif::Value, to: clif::Type) -> clif::Value {
+        let from = self.builder.func.dfg.value_type(value);
+        if from == to {
+            return value;
+        }
+        let flags = clif::MemFlagsData::new();
+        if from.is_float() {
+            value = self.builder.ins().bitcast(from.as_int(), flags, value);
+        }
+        value = match from.bits().cmp(&to.bits()) {
+            std::cmp::Ordering::Less => self.builder.ins().uextend(to.as_int(), value),
+            std::cmp::Ordering::Equal => value,
+            std::cmp::Ordering::Greater => self.builder.ins().ireduce(to.as_int(), value),
+        };
+        if to.is_float() { self.builder.ins().bitcast(to, flags, value) } else { value }
+    }
+}
