@@ -3,5 +3,18 @@
 //! Internal to kjit: no stable API.
 
 pub mod code;
+mod compile;
 pub mod cranelift;
 pub mod emit;
+mod helpers;
+mod interpreter;
+mod link;
+mod native;
+mod run;
+
+pub use compile::{Compiled, ForbiddenCall, LinkError, compile};
+pub use link::Binding;
+pub use run::{
+    BarePointer, Call, Consent, Entry, Fault, FaultKind, HostFunction, Limits, Options, Program, Site, Touch, VaList,
+    Value,
+};

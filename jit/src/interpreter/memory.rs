@@ -1,0 +1,89 @@
+//! The interpreter's memory: one run of bytes, of which the first part is read-only. It may move as it grows.
+
+use std::io;
+
+use memmap2::{MmapMut, RemapOptions};
+
+/// No memory is at or above this address.
+const END: u64 = 0x8000_0000;
+
+pub(super) struct Memory {
+    base: u32,
+    read_only: usize,
+    bytes: MmapMut,
+}
+
+impl Memory {
+    pub fn new(base: u32, read_only: usize, size: usize) -> io::Result<Memory> {
+        Ok(Memory { base, read_only, bytes: MmapMut::map_anon(size)? })
+    }
+
+    pub fn base(&self) -> u32 {
+        self.base
+    }
+
+    pub fn image_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes
+    }
+
+    /// Adds zeroed bytes at the end, and gives their address.
+    #[allow(unsafe_code)]
+    pub fn grow(&mut self, bytes: u64) -> Option<u32> {
+        let start = u64::from(self.base) + self.bytes.len() as u64;
+        if bytes > END.saturating_sub(start) {
+            return None;
+        }
+        let size = self.bytes.len() + bytes as usize;
+        // SAFETY: the mapping is anonymous, so there is no file whose end it could pass.
+        unsafe { self.bytes.remap(size, RemapOptions::new().may_move(true)) }.ok()?;
+        Some(start as u32)
+    }
+
+    #[inline(always)]
+    pub fn load<const N: usize>(&self, address: u32) -> Option<[u8; N]> {
+        let offset = self.offset(address);
+        self.bytes.get(offset..offset + N)?.try_into().ok()
+    }
+
+    #[inline(always)]
+    pub fn store<const N: usize>(&mut self, address: u32, bytes: [u8; N]) -> Option<()> {
+        let offset = Some(self.offset(address)).filter(|&offset| offset >= self.read_only)?;
+        self.bytes.get_mut(offset..offset + N).map(|place| place.copy_from_slice(&bytes))
+    }
+
+    /// On failure, gives the first address that is out of bounds.
+    pub fn readable(&self, address: u32, length: usize) -> Result<&[u8], u32> {
+        Ok(&self.bytes[self.check(address, length, 0)?])
+    }
+
+    pub fn writable(&mut self, address: u32, length: usize) -> Result<&mut [u8], u32> {
+        let range = self.check(address, length, self.read_only)?;
+        Ok(&mut self.bytes[range])
+    }
+
+    /// Both ranges must have passed their checks.
+    pub fn copy(&mut self, to: u32, from: u32, length: usize) {
+        if length > 0 {
+            let (to, from) = (self.offset(to), self.offset(from));
+            self.bytes.copy_within(from..from + length, to);
+        }
+    }
+
+    fn check(&self, address: u32, length: usize, lowest: usize) -> Result<std::ops::Range<usize>, u32> {
+        let offset = self.offset(address);
+        if length == 0 {
+            Ok(0..0)
+        } else if !(lowest..self.bytes.len()).contains(&offset) {
+            Err(address)
+        } else if length > self.bytes.len() - offset {
+            Err(self.base + self.bytes.len() as u32)
+        } else {
+            Ok(offset..offset + length)
+        }
+    }
+
+    #[inline(always)]
+    fn offset(&self, address: u32) -> usize {
+        address.wrapping_sub(self.base) as usize
+    }
+}

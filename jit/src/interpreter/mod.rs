@@ -1,0 +1,254 @@
+//! Runs ARM code on a strict A32 interpreter, over memory of its own in which every access is checked.
+//!
+//! | Addresses | Hold |
+//! |---|---|
+//! | below 0x1_0000 | nothing |
+//! | below 0x10_0000 | no memory, but a jump there calls a helper or a host function |
+//! | below 0x8000_0000 | the image, then the stacks and the heap as they grow |
+//! | from 0x9000_0000 | the windows of unresolved objects |
+//!
+//! A program has one processor. Threads take turns at it, and give it up only to call a host function.
+
+mod alu;
+mod builtins;
+mod cpu;
+mod decode;
+mod inst;
+mod memory;
+#[cfg(test)]
+mod qemu_tests;
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use kjit_midend::target::Target;
+
+use self::builtins::BUILTINS;
+use self::cpu::{Cpu, Exit};
+use self::inst::{LR, Op, PC, SP};
+use self::memory::Memory;
+use crate::compile::LinkError;
+use crate::link::{Layout, Map, PAGE};
+use crate::run::marshal::Registers;
+use crate::run::{Fault, FaultKind, Program, STACK_BYTES, Touch};
+
+/// The outermost function returns here.
+const HOST: u32 = 0x1_0000;
+const FIRST_BUILTIN: u32 = HOST + 4;
+const FIRST_SERVICE: u32 = 0x1_1000;
+const IMAGE: u32 = 0x10_0000;
+const MISSING: u64 = 0x9000_0000;
+
+/// How many instructions run between two looks at the clock.
+const SLICE: u64 = 1 << 16;
+
+pub(crate) struct Interpreter {
+    target: Target,
+    /// One for each word of the image's text.
+    ops: Vec<Op>,
+    memory: Mutex<Memory>,
+    /// The lowest address of each stack that no call is using.
+    idle_stacks: Mutex<Vec<u32>>,
+    executed: AtomicU64,
+}
+
+/// What a call may use. One made from a host function carries on with its caller's.
+#[derive(Clone, Copy)]
+struct Allowance {
+    interpreter: *const Interpreter,
+    stack_bottom: u32,
+    stack_top: u32,
+    fuel: u64,
+    deadline: Option<Instant>,
+}
+
+thread_local! {
+    /// Set while this thread is in a host function.
+    static CALLER: Cell<Option<Allowance>> = const { Cell::new(None) };
+}
+
+pub(crate) struct Stack<'a> {
+    allowance: Allowance,
+    /// Where the stack goes back to, unless it is a caller's.
+    pool: Option<&'a Mutex<Vec<u32>>>,
+}
+
+impl Stack<'_> {
+    pub fn top(&self) -> u64 {
+        self.allowance.stack_top.into()
+    }
+}
+
+impl Drop for Stack<'_> {
+    fn drop(&mut self) {
+        if let Some(pool) = self.pool {
+            lock(pool).push(self.allowance.stack_bottom);
+        }
+    }
+}
+
+impl Interpreter {
+    pub fn load(target: Target, layout: Layout) -> Result<(Interpreter, Map), LinkError> {
+        let base = u64::from(IMAGE).next_multiple_of(layout.align());
+        let mut memory = Memory::new(base as u32, layout.constants_end() as usize, layout.size() as usize)?;
+        let map = layout.write(memory.image_mut(), base, MISSING)?;
+        let mut ops = Vec::new();
+        for range in map.instructions() {
+            ops.resize((range.start - base) as usize / 4, Op::REFUSED);
+            let words = memory.image_mut()[(range.start - base) as usize..(range.end - base) as usize].as_chunks().0;
+            ops.extend(
+                words.iter().map(|&word| decode::decode(u32::from_le_bytes(word), target).unwrap_or(Op::REFUSED)),
+            );
+        }
+        let (idle_stacks, executed) = Default::default();
+        Ok((Interpreter { target, ops, memory: Mutex::new(memory), idle_stacks, executed }, map))
+    }
+
+    pub fn service_address(index: u32) -> Option<u64> {
+        Some(u64::from(FIRST_SERVICE) + 4 * u64::from(index)).filter(|&address| address < IMAGE.into())
+    }
+
+    pub fn helper_address(name: &str) -> Option<u64> {
+        BUILTINS.iter().position(|(known, _)| *known == name).map(|index| u64::from(FIRST_BUILTIN) + 4 * index as u64)
+    }
+
+    pub fn instructions(&self) -> u64 {
+        self.executed.load(Relaxed)
+    }
+
+    pub fn grow(&self, bytes: u64) -> Option<u64> {
+        lock(&self.memory).grow(bytes).map(u64::from)
+    }
+
+    /// On failure, gives the first address that could not be read.
+    pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), u64> {
+        let start = u32::try_from(address).map_err(|_| address)?;
+        into.copy_from_slice(lock(&self.memory).readable(start, into.len())?);
+        Ok(())
+    }
+
+    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), u64> {
+        let start = u32::try_from(address).map_err(|_| address)?;
+        lock(&self.memory).writable(start, bytes.len())?.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    pub fn borrow_stack(&self, program: &Program) -> Result<Stack<'_>, Fault> {
+        if let Some(allowance) = CALLER.get().filter(|caller| std::ptr::eq(caller.interpreter, self)) {
+            return Ok(Stack { allowance, pool: None });
+        }
+        // The stack pointer is checked after each instruction, so a push may reach a little way below the bottom.
+        let create = || Some(lock(&self.memory).grow(PAGE + STACK_BYTES)? + PAGE as u32);
+        let idle = lock(&self.idle_stacks).pop();
+        let stack_bottom = idle.or_else(create).ok_or(FaultKind::OutOfMemory)?;
+        let limits = program.limits();
+        let allowance = Allowance {
+            interpreter: self,
+            stack_bottom,
+            // A function may read arguments that it was never passed.
+            stack_top: stack_bottom + STACK_BYTES as u32 - 1024,
+            fuel: limits.fuel.unwrap_or(u64::MAX),
+            deadline: limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+        };
+        Ok(Stack { allowance, pool: Some(&self.idle_stacks) })
+    }
+
+    pub fn run(
+        &self,
+        program: &Program,
+        stack: &Stack,
+        function: u64,
+        sp: u64,
+        registers: &mut Registers,
+    ) -> Result<(), Fault> {
+        let mut cpu = Cpu::new(self.target, stack.allowance.stack_bottom);
+        cpu.load_arguments(registers);
+        cpu.r[SP] = sp as u32;
+        cpu.r[LR] = HOST;
+        cpu.r[PC] =
+            u32::try_from(function).map_err(|_| FaultKind::BadAddress { address: function, touch: Touch::Execute })?;
+        let mut allowance = stack.allowance;
+        let outcome = self.run_to_return(program, &mut cpu, &mut allowance);
+        if stack.pool.is_none() {
+            CALLER.set(Some(allowance));
+        }
+        cpu.store_arguments(registers);
+        outcome.map_err(|fault| {
+            let (map, pc) = (&program.0.map, cpu.r[PC].into());
+            fault.or_at(|| map.sites(pc)).or_at(|| map.call_sites(cpu.r[LR].into()))
+        })
+    }
+
+    fn run_to_return(&self, program: &Program, cpu: &mut Cpu, allowance: &mut Allowance) -> Result<(), Fault> {
+        loop {
+            let exit = self.run_slice(cpu, allowance);
+            let pc = cpu.r[PC];
+            match exit {
+                Exit::Left if pc == HOST => return Ok(()),
+                Exit::Left if (FIRST_SERVICE..IMAGE).contains(&pc) && pc.is_multiple_of(4) => {
+                    call_host(program, cpu, allowance, (pc - FIRST_SERVICE) / 4)?;
+                }
+                Exit::Paused if allowance.fuel > 0 => {}
+                _ => return Err(self.explain(program, exit, pc).into()),
+            }
+            if allowance.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Err(FaultKind::Timeout.into());
+            }
+        }
+    }
+
+    /// Runs instructions and built-in helpers for a short while.
+    fn run_slice(&self, cpu: &mut Cpu, allowance: &mut Allowance) -> Exit {
+        let mut memory = lock(&self.memory);
+        let granted = allowance.fuel.min(SLICE);
+        let mut left = granted;
+        let exit = loop {
+            let exit = cpu.run(&self.ops, &mut memory, &mut left);
+            let index = cpu.r[PC].wrapping_sub(FIRST_BUILTIN).rotate_right(2);
+            let (Exit::Left, Some((_, builtin))) = (exit, BUILTINS.get(index as usize)) else { break exit };
+            if let Err(exit) = builtin(cpu, &mut memory) {
+                break exit;
+            }
+        };
+        allowance.fuel -= granted - left;
+        self.executed.fetch_add(granted - left, Relaxed);
+        exit
+    }
+
+    fn explain(&self, program: &Program, exit: Exit, pc: u32) -> FaultKind {
+        let map = &program.0.map;
+        match exit {
+            Exit::Left => map.bad_address(pc.into(), Touch::Execute),
+            Exit::Paused => FaultKind::OutOfFuel,
+            Exit::BadAddress(address, touch) => map.bad_address(address.into(), touch),
+            Exit::Unaligned(address, size) => FaultKind::Unaligned { address: address.into(), size: size.into() },
+            Exit::StackOverflow => FaultKind::StackOverflow,
+            Exit::DivisionByZero => FaultKind::DivisionByZero,
+            Exit::Refused => map.trap_at(pc.into()).map(FaultKind::from).unwrap_or_else(|| {
+                let word = lock(&self.memory).load(pc).map_or(0, u32::from_le_bytes);
+                match decode::decode(word, self.target) {
+                    Err(refusal) => FaultKind::IllegalInstruction(format!("{word:#010x} {refusal}")),
+                    Ok(_) => FaultKind::BadAddress { address: pc.into(), touch: Touch::Execute },
+                }
+            }),
+        }
+    }
+}
+
+fn call_host(program: &Program, cpu: &mut Cpu, allowance: &mut Allowance, index: u32) -> Result<(), Fault> {
+    let mut registers = Registers::default();
+    cpu.store_arguments(&mut registers);
+    let outer = CALLER.replace(Some(Allowance { stack_top: cpu.r[SP], ..*allowance }));
+    let outcome = program.0.services.call(program, index, &mut registers, cpu.r[SP].into(), cpu.r[LR].into());
+    allowance.fuel = CALLER.replace(outer).map_or(allowance.fuel, |after| after.fuel);
+    outcome?;
+    cpu.load_arguments(&registers);
+    cpu.return_from_helper();
+    Ok(())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

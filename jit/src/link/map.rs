@@ -1,0 +1,115 @@
+//! What a loaded program remembers of its module: the addresses of symbols, and the source of each address.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use kjit_midend::ir::{Frame, FrameId, Loc, Sources, Symbol, UnitId};
+
+use crate::code::{Code, TrapCause};
+use crate::compile::loc_at;
+use crate::run::{FaultKind, Site, Touch};
+
+/// The addresses that belong to one unresolved object.
+pub(super) const MISSING_WINDOW: u64 = 64 << 10;
+
+pub(crate) struct Map {
+    /// The functions and the stubs.
+    pub text: Range<u64>,
+    /// In order of address.
+    pub(super) functions: Vec<Placed>,
+    pub(super) sources: PrimaryMap<UnitId, Arc<dyn Sources>>,
+    pub(super) addresses: Vec<Option<u64>>,
+    pub(super) constructors: Vec<u64>,
+    pub(super) missing_base: u64,
+    pub(super) missing: Vec<Arc<str>>,
+}
+
+pub(super) struct Placed {
+    range: Range<u64>,
+    /// Without its bytes and relocations.
+    code: Code,
+    frames: PrimaryMap<FrameId, Frame>,
+}
+
+impl Placed {
+    pub fn new(address: u64, code: Code, frames: PrimaryMap<FrameId, Frame>) -> Placed {
+        let range = address..address + code.bytes.len() as u64;
+        Placed { range, code: Code { bytes: Vec::new(), relocations: Vec::new(), ..code }, frames }
+    }
+}
+
+impl Map {
+    pub fn address(&self, symbol: Symbol) -> Option<u64> {
+        *self.addresses.get(symbol.index())?
+    }
+
+    pub fn constructors(&self) -> &[u64] {
+        &self.constructors
+    }
+
+    /// The addresses that hold instructions, rather than literal pools, tables or padding.
+    pub fn instructions(&self) -> impl Iterator<Item = Range<u64>> {
+        self.functions.iter().flat_map(|Placed { range, code, .. }| {
+            let parts = code.parts((range.end - range.start) as u32).filter(|(_, is_data)| !is_data);
+            parts.map(|(part, _)| range.start + u64::from(part.start)..range.start + u64::from(part.end))
+        })
+    }
+
+    pub fn function_at(&self, address: u64) -> Option<(Arc<str>, u64)> {
+        let (function, offset) = self.find(address)?;
+        Some((function.frames[FrameId::OUTERMOST].function.clone(), offset.into()))
+    }
+
+    /// Empty if no function holds the address.
+    pub fn sites(&self, address: u64) -> Vec<Site> {
+        let Some((Placed { code, frames, .. }, offset)) = self.find(address) else { return Vec::new() };
+        let site = |loc: Loc| {
+            let frame = &frames[loc.frame];
+            let position = self.sources.get(frame.unit).and_then(|sources| sources.position(loc.pos));
+            Site { function: frame.function.clone(), position }
+        };
+        std::iter::successors(Some(loc_at(code, offset)), |loc| frames[loc.frame].called_from).map(site).collect()
+    }
+
+    /// The source of the call that would return to an address.
+    pub fn call_sites(&self, return_address: u64) -> Vec<Site> {
+        self.sites(return_address.wrapping_sub(1))
+    }
+
+    pub fn is_return_address(&self, address: u64) -> bool {
+        self.find(address.wrapping_sub(1)).is_some()
+    }
+
+    pub fn trap_at(&self, address: u64) -> Option<&TrapCause> {
+        let (Placed { code, .. }, offset) = self.find(address)?;
+        Some(&code.traps[code.traps.binary_search_by_key(&offset, |&(at, _)| at).ok()?].1)
+    }
+
+    /// Names the unresolved object, if the address is one's.
+    pub fn bad_address(&self, address: u64, touch: Touch) -> FaultKind {
+        match self.missing.get((address.wrapping_sub(self.missing_base) / MISSING_WINDOW) as usize) {
+            Some(name) => FaultKind::UnresolvedObject(name.clone()),
+            None => FaultKind::BadAddress { address, touch },
+        }
+    }
+
+    fn find(&self, address: u64) -> Option<(&Placed, u32)> {
+        let function = self.functions.get(self.functions.partition_point(|function| function.range.end <= address))?;
+        Some((function, address.checked_sub(function.range.start)? as u32))
+    }
+}
+
+impl Code {
+    /// Cuts the first `length` bytes into runs, and says of each whether it is data.
+    pub(crate) fn parts(&self, length: u32) -> impl Iterator<Item = (Range<u32>, bool)> + use<> {
+        let mut data = self.data.clone();
+        data.sort_by_key(|range| range.start);
+        let mut done = 0;
+        let runs = data
+            .into_iter()
+            .chain(std::iter::once(length..length))
+            .flat_map(move |range| [(std::mem::replace(&mut done, range.end)..range.start, false), (range, true)]);
+        runs.filter(|(range, _)| !range.is_empty())
+    }
+}

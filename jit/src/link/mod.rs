@@ -1,0 +1,231 @@
+//! Lays a module out in memory and relocates it, for every target.
+//!
+//! The image is code and stubs, then constants, then variables, each on pages of their own. An unresolved function
+//! becomes a host function that fails, and an unresolved object a window of addresses that nothing maps, so neither
+//! is an error until the code gets there.
+
+mod imports;
+mod map;
+mod relocate;
+
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use kjit_midend::ir::{Data, Module, Symbol, SymbolData, SymbolKind};
+use kjit_midend::target::Policy;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::map::Map;
+use crate::code::{Code, RelocationKind, RelocationTarget};
+use crate::compile::{Compiled, LinkError};
+use crate::native::Stub;
+use crate::run::{HostFunction, Services};
+
+pub(crate) const PAGE: u64 = 4096;
+
+/// An image must be within reach of a 32-bit displacement, and leave room below 4 GiB.
+const LARGEST_IMAGE: u64 = 1 << 30;
+
+/// What stands for a symbol that the module does not define.
+pub enum Binding {
+    Function(HostFunction),
+    /// Placed in the program's memory.
+    Object(Data),
+    /// The process's C and maths libraries, on the host; otherwise, or if they lack it, as `Unresolved`.
+    Library,
+    /// A `mem*` function or a permitted helper is kjit's own, and a weak symbol is null. Anything else is a fault
+    /// when the code uses it.
+    Unresolved,
+}
+
+#[derive(Clone, Copy)]
+enum Section {
+    Text,
+    Constants,
+    Variables,
+    /// Never mapped.
+    Missing,
+}
+
+#[derive(Clone, Copy)]
+enum Home {
+    In(Section, u64),
+    Absolute(u64),
+}
+
+/// Everything about a program's memory but its address.
+pub(crate) struct Layout<'a> {
+    module: &'a Module,
+    services: &'a Arc<Services>,
+    /// The size so far of each `Section`.
+    sizes: [u64; 4],
+    /// The strictest alignment of anything in the image.
+    align: u64,
+    functions: Vec<(u64, Symbol, Code)>,
+    stubs: Vec<(u64, Stub)>,
+    objects: Vec<(Home, std::borrow::Cow<'a, Data>)>,
+    homes: SecondaryMap<Symbol, Option<Home>>,
+    /// Where calls go to a helper, or to a weak function whose address is null.
+    callees: FxHashMap<RelocationTarget, Home>,
+    /// The words through which x86_64 code loads addresses.
+    got: FxHashMap<RelocationTarget, Home>,
+    /// The name of the unresolved object in each window of `Section::Missing`.
+    missing: Vec<Arc<str>>,
+}
+
+type Resolver<'a> = dyn FnMut(Symbol, &SymbolData) -> Binding + 'a;
+
+impl<'a> Layout<'a> {
+    pub fn new(
+        module: &'a Module,
+        compiled: Compiled,
+        policy: &dyn Policy,
+        services: &'a Arc<Services>,
+        resolve: &mut Resolver,
+    ) -> Result<Layout<'a>, LinkError> {
+        let mut layout = Layout {
+            module,
+            services,
+            sizes: [0; 4],
+            align: PAGE,
+            functions: Vec::new(),
+            stubs: Vec::new(),
+            objects: Vec::new(),
+            homes: SecondaryMap::new(),
+            callees: FxHashMap::default(),
+            got: FxHashMap::default(),
+            missing: Vec::new(),
+        };
+        let mut uses = Vec::new();
+        for (symbol, code) in compiled.functions {
+            let offset = layout.reserve(Section::Text, code.bytes.len() as u64, code.align);
+            layout.homes[symbol] = Some(Home::In(Section::Text, offset));
+            uses.extend(code.relocations.iter().map(|relocation| (relocation.target, relocation.kind)));
+            layout.functions.push((offset, symbol, code));
+        }
+        for (symbol, data) in &module.symbols {
+            if let Some(object) = data.data() {
+                layout.homes[symbol] = Some(layout.add_object(std::borrow::Cow::Borrowed(object)));
+            }
+        }
+        for (symbol, data) in &module.symbols {
+            if data.retained || matches!(data.kind, SymbolKind::Alias(_)) {
+                layout.bind(symbol, policy, resolve)?;
+            }
+        }
+        for (target, kind) in uses {
+            layout.prepare_use(target, kind, policy, resolve)?;
+        }
+        // Binding a symbol can add an object, with relocations of its own.
+        let mut next = 0;
+        while let Some((_, object)) = layout.objects.get(next) {
+            let used: Vec<Symbol> = object.relocations.iter().map(|relocation| relocation.symbol).collect();
+            used.into_iter().try_for_each(|symbol| layout.bind(symbol, policy, resolve).map(drop))?;
+            next += 1;
+        }
+        if layout.sizes.iter().any(|&size| size > LARGEST_IMAGE) || layout.size() > LARGEST_IMAGE {
+            return Err(LinkError::TooLarge("its code and objects take more than 1 GiB".into()));
+        }
+        Ok(layout)
+    }
+
+    /// The code ends at this offset, on a page boundary, and the constants begin.
+    pub fn text_end(&self) -> u64 {
+        self.sizes[Section::Text as usize].max(1).next_multiple_of(self.align)
+    }
+
+    /// Likewise, where the variables begin.
+    pub fn constants_end(&self) -> u64 {
+        self.text_end() + self.sizes[Section::Constants as usize].next_multiple_of(self.align)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.constants_end() + self.sizes[Section::Variables as usize].next_multiple_of(PAGE)
+    }
+
+    pub fn align(&self) -> u64 {
+        self.align
+    }
+
+    /// How many unmapped addresses the unresolved objects need.
+    pub fn missing_size(&self) -> u64 {
+        self.sizes[Section::Missing as usize]
+    }
+
+    fn prepare_use(
+        &mut self,
+        target: RelocationTarget,
+        kind: RelocationKind,
+        policy: &dyn Policy,
+        resolve: &mut Resolver,
+    ) -> Result<(), LinkError> {
+        match target {
+            RelocationTarget::Symbol(symbol) => {
+                let is_null = matches!(self.bind(symbol, policy, resolve)?, Home::Absolute(0));
+                if is_null && kind.is_call() && !self.callees.contains_key(&target) {
+                    let home = self.unresolved_function(&self.module.symbols[symbol].name)?;
+                    self.callees.insert(target, home);
+                }
+            }
+            RelocationTarget::Helper(name) if !self.callees.contains_key(&target) => {
+                let home = self.helper(name, Default::default())?;
+                let home = home.ok_or_else(|| LinkError::Invalid(format!("there is no helper `{name}`")))?;
+                self.callees.insert(target, home);
+            }
+            RelocationTarget::Helper(_) => {}
+        }
+        if kind == RelocationKind::GotRelative32 && !self.got.contains_key(&target) {
+            let offset = self.reserve(Section::Constants, 8, 8);
+            self.got.insert(target, Home::In(Section::Constants, offset));
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, symbol: Symbol, policy: &dyn Policy, resolve: &mut Resolver) -> Result<Home, LinkError> {
+        let meant = follow_aliases(self.module, symbol)?;
+        let home = match self.homes[meant] {
+            Some(home) => home,
+            None => {
+                let data = &self.module.symbols[meant];
+                self.import(data, resolve(meant, data), policy)?
+            }
+        };
+        self.homes[meant] = Some(home);
+        self.homes[symbol] = Some(home);
+        Ok(home)
+    }
+
+    fn add_object(&mut self, object: std::borrow::Cow<'a, Data>) -> Home {
+        let section = if object.read_only { Section::Constants } else { Section::Variables };
+        let home = Home::In(section, self.reserve(section, object.size.max(object.bytes.len() as u64), object.align));
+        self.objects.push((home, object));
+        home
+    }
+
+    /// Sizes stop growing past the limit, so that no sum of them overflows.
+    fn reserve(&mut self, section: Section, size: u64, align: u32) -> u64 {
+        let align = u64::from(align.max(1));
+        let offset = self.sizes[section as usize].next_multiple_of(align);
+        self.sizes[section as usize] = offset.saturating_add(size).min(2 * LARGEST_IMAGE);
+        self.align = self.align.max(align);
+        offset
+    }
+}
+
+impl RelocationKind {
+    fn is_call(self) -> bool {
+        matches!(self, RelocationKind::Call32 | RelocationKind::ArmCall | RelocationKind::ArmJump)
+    }
+}
+
+/// The symbol at the end of a chain of aliases.
+pub(crate) fn follow_aliases(module: &Module, symbol: Symbol) -> Result<Symbol, LinkError> {
+    let mut current = symbol;
+    for _ in 0..=module.symbols.len() {
+        match module.symbols[current].kind {
+            SymbolKind::Alias(next) => current = next,
+            _ => return Ok(current),
+        }
+    }
+    Err(LinkError::Invalid(format!("`{}` is an alias of itself", module.symbols[symbol].name)))
+}

@@ -1,0 +1,83 @@
+//! The 64-bit functions outside a program that its code calls directly: the C library, and the hot helpers.
+//!
+//! They run on the guest's stack, where they may be abandoned, so none owns anything.
+
+use std::ffi::CString;
+use std::sync::OnceLock;
+
+use super::thread::{self, Stop, THREAD};
+use crate::helpers::Routine;
+use crate::run::STACK_BYTES;
+
+/// Looks in the process, and then in the maths library, which a Rust program need not have loaded.
+pub(crate) fn library_symbol(name: &str) -> Option<u64> {
+    static MATHS: OnceLock<usize> = OnceLock::new();
+    let name = CString::new(name).ok()?;
+    // SAFETY: the name is a C string, and the handle is the default one or one that is never closed.
+    let find = |handle| Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as u64).filter(|&address| address != 0);
+    // SAFETY: loading the maths library has no effect on the rest of the process.
+    let open_maths = || unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY) } as usize;
+    find(libc::RTLD_DEFAULT).or_else(|| find(*MATHS.get_or_init(open_maths) as *mut _))
+}
+
+pub(crate) fn helper_address(name: &str) -> Option<u64> {
+    let function = match (Routine::named(name), name) {
+        (Some(Routine::Copy), _) => libc::memcpy as *const (),
+        (Some(Routine::Move), _) => libc::memmove as *const (),
+        (Some(Routine::Set), _) => libc::memset as *const (),
+        (Some(Routine::Compare), _) => libc::memcmp as *const (),
+        (_, "__kjit_alloca") => alloca as *const (),
+        (_, "__kjit_stack_save") => stack_save as *const (),
+        (_, "__kjit_stack_restore") => stack_restore as *const (),
+        (_, "__udivti3") => unsigned_quotient as *const (),
+        (_, "__umodti3") => unsigned_remainder as *const (),
+        (_, "__divti3") => signed_quotient as *const (),
+        (_, "__modti3") => signed_remainder as *const (),
+        _ => return None,
+    };
+    Some(function as u64)
+}
+
+extern "C" fn alloca(size: u64) -> u64 {
+    let used = stack_save().saturating_add(size.min(2 * STACK_BYTES).next_multiple_of(16));
+    match thread::side_stack_end() {
+        Some(end) if used <= STACK_BYTES => {
+            stack_restore(used);
+            end - used
+        }
+        // SAFETY: this frame owns nothing, and its caller is C.
+        _ => unsafe { thread::abandon(Stop::SideStackOverflow) },
+    }
+}
+
+extern "C" fn stack_save() -> u64 {
+    THREAD.with(|thread| thread.side_used.get())
+}
+
+extern "C" fn stack_restore(saved: u64) {
+    THREAD.with(|thread| thread.side_used.set(saved));
+}
+
+fn nonzero(divisor: u128) -> u128 {
+    if divisor == 0 {
+        // SAFETY: neither this frame nor the helper's owns anything, and the helper's caller is C.
+        unsafe { thread::abandon(Stop::DivisionByZero) }
+    }
+    divisor
+}
+
+extern "C" fn unsigned_quotient(left: u128, right: u128) -> u128 {
+    left / nonzero(right)
+}
+
+extern "C" fn unsigned_remainder(left: u128, right: u128) -> u128 {
+    left % nonzero(right)
+}
+
+extern "C" fn signed_quotient(left: i128, right: u128) -> i128 {
+    left.wrapping_div(nonzero(right) as i128)
+}
+
+extern "C" fn signed_remainder(left: i128, right: u128) -> i128 {
+    left.wrapping_rem(nonzero(right) as i128)
+}

@@ -1,0 +1,135 @@
+//! The small pieces of machine code that join guest code to the rest of the process.
+
+use std::arch::naked_asm;
+use std::sync::Arc;
+
+use kjit_midend::target::Target;
+
+use super::switch;
+use crate::helpers::Routine;
+use crate::run::Services;
+
+pub(crate) enum Stub {
+    /// Goes to a 64-bit function outside the program, and notes the caller, for a fault in there.
+    Foreign(u64),
+    /// Goes to a host function. `services` is the address of the program's.
+    Service {
+        is_32_bit: bool,
+        services: u64,
+        index: u32,
+    },
+    /// A `mem*` function in 32-bit code, for a number of register parameters.
+    Routine(Routine, u8),
+    /// The 32-bit half of `switch::enter_32`.
+    Gate,
+    Return,
+}
+
+impl Stub {
+    pub fn service(target: Target, services: &Arc<Services>, index: u32) -> Stub {
+        Stub::Service { is_32_bit: target == Target::I686, services: Arc::as_ptr(services) as u64, index }
+    }
+
+    /// The length does not depend on the address.
+    pub fn encode(&self, address: u64) -> Vec<u8> {
+        // `ljmp $0x33, $next`, at an offset into the stub.
+        let leave_32_bit = |at: u32| [&[0xea][..], &(address as u32 + at + 7).to_le_bytes(), &[0x33, 0]].concat();
+        // `jmp *0(%rip)`, and then the address.
+        let jump = |to: u64| [&[0xff, 0x25, 0, 0, 0, 0][..], &to.to_le_bytes()].concat();
+        match *self {
+            Stub::Foreign(function) => {
+                // `mov (%rsp), %r11` and `mov %r11, %fs:offset`
+                let note_caller = [0x4c, 0x8b, 0x1c, 0x24, 0x64, 0x4c, 0x89, 0x1c, 0x25];
+                [&note_caller[..], &(caller_slot() as i32).to_le_bytes(), &jump(function)].concat()
+            }
+            Stub::Service { is_32_bit, services, index } => {
+                let (prefix, entry): (_, unsafe extern "C" fn()) =
+                    if is_32_bit { (leave_32_bit(0), switch::service_32) } else { (Vec::new(), switch::service) };
+                // `movabs $services, %r10` and `mov $index, %r11d`
+                let identify = [&[0x49, 0xba][..], &services.to_le_bytes(), &[0x41, 0xbb], &index.to_le_bytes()];
+                [prefix, identify.concat(), jump(entry as usize as u64)].concat()
+            }
+            Stub::Routine(routine, regparm) => {
+                // `mov 4*n(%esp), %eax`, `%edx` and `%ecx`, for those that came on the stack.
+                let on_stack = [0x44, 0x54, 0x4c].into_iter().skip(regparm.into()).zip(1..);
+                let loads = on_stack.flat_map(|(register, slot)| [0x8b, register, 0x24, 4 * slot]);
+                loads.chain(routine_code(routine).iter().copied()).collect()
+            }
+            // `call *%esi`, and back in 64 bits `jmp *%r13`.
+            Stub::Gate => [&[0xff, 0xd6][..], &leave_32_bit(2), &[0x41, 0xff, 0xe5]].concat(),
+            Stub::Return => vec![0xc3],
+        }
+    }
+}
+
+/// The return address of this thread's latest call through a `Stub::Foreign`.
+pub(super) fn last_foreign_caller() -> u64 {
+    let caller;
+    // SAFETY: the slot is this thread's, and always initialised.
+    unsafe { std::arch::asm!("mov {0}, fs:[{0}]", inout(reg) caller_slot() => caller, options(nostack, readonly)) };
+    caller
+}
+
+/// The offset from `fs` of a thread-local word. Rust's own thread-locals do not promise one offset for all threads.
+#[unsafe(naked)]
+extern "C" fn caller_slot() -> i64 {
+    naked_asm!(
+        "mov rax, [rip + {this}.slot@GOTTPOFF]",
+        "ret",
+        ".pushsection .tbss,\"awT\",@nobits; .balign 8; {this}.slot: .zero 8; .popsection",
+        this = sym caller_slot,
+    )
+}
+
+/// Gives the bytes of some 32-bit code, which is assembled into the constants.
+macro_rules! code_32 {
+    ($($line:literal),* $(,)?) => {{
+        let (start, end): (*const u8, *const u8);
+        // SAFETY: this only takes the addresses of two labels, between which are bytes that never change.
+        unsafe {
+            std::arch::asm!(
+                ".pushsection .rodata; .code32; 8:", $($line,)* "9: .code64; .popsection",
+                "lea {}, [rip + 8b]; lea {}, [rip + 9b]",
+                out(reg) start, out(reg) end, options(nostack, nomem, pure),
+            );
+            std::slice::from_raw_parts(start, end as usize - start as usize)
+        }
+    }};
+}
+
+/// The arguments are in eax, edx and ecx. Each pushes at most three words, which `diagnose` looks past.
+fn routine_code(routine: Routine) -> &'static [u8] {
+    match routine {
+        // `rep movsb` takes a while to start, and is slow backwards.
+        Routine::Copy | Routine::Move => code_32!(
+            "push esi; push edi; mov edi, eax; mov esi, edx",
+            "sub edx, eax; neg edx; cmp edx, ecx; jb 5f",
+            "cmp ecx, 64; jb 3f; rep movsb; jmp 7f",
+            "2: mov edx, [esi]; mov [edi], edx; add esi, 4; add edi, 4",
+            "3: sub ecx, 4; jae 2b; add ecx, 4; jz 7f",
+            "2: mov dl, [esi]; mov [edi], dl; inc esi; inc edi; dec ecx; jnz 2b; jmp 7f",
+            "4: mov edx, [esi + ecx]; mov [edi + ecx], edx",
+            "5: sub ecx, 4; jae 4b; add ecx, 4; jz 7f",
+            "6: mov dl, [esi + ecx - 1]; mov [edi + ecx - 1], dl; dec ecx; jnz 6b",
+            "7: pop edi; pop esi; ret",
+        ),
+        Routine::Set => code_32!(
+            "push edi; push eax; mov edi, eax; movzx eax, dl",
+            "cmp ecx, 64; jb 2f; rep stosb; jmp 6f",
+            "2: imul eax, eax, 0x01010101; jmp 4f",
+            "3: mov [edi + ecx], eax",
+            "4: sub ecx, 4; jae 3b; add ecx, 4; jz 6f",
+            "5: mov [edi + ecx - 1], al; dec ecx; jnz 5b",
+            "6: pop eax; pop edi; ret",
+        ),
+        Routine::Compare => code_32!(
+            "push esi; mov esi, eax; jmp 3f",
+            "2: mov eax, [esi]; cmp eax, [edx]; jne 4f; add esi, 4; add edx, 4",
+            "3: sub ecx, 4; jae 2b",
+            "4: xor eax, eax; add ecx, 4; jz 7f",
+            "5: mov al, [esi]; cmp al, [edx]; jne 6f; inc esi; inc edx; dec ecx; jnz 5b; xor eax, eax; jmp 7f",
+            "6: movzx edx, byte ptr [edx]; sub eax, edx",
+            "7: pop esi; ret",
+        ),
+    }
+}

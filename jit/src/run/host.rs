@@ -1,0 +1,166 @@
+//! Calls from the guest out to the host. An error or a panic comes back as a value, and never unwinds through C.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
+
+use kjit_midend::ir::{AbiType, Signature};
+use kjit_midend::target::{CallLayout, Piece, Returned, Target};
+use smallvec::SmallVec;
+
+use super::marshal::{Registers, aggregate_bytes, gather, scatter};
+use super::{Fault, FaultKind, Loaded, Program, Site, VaList, Value};
+use crate::native::check_host_stack;
+
+type Body = dyn Fn(&Call) -> Result<Value, Fault> + Send + Sync;
+
+thread_local! {
+    /// How many host functions this thread is inside.
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
+}
+
+/// A closure that the guest calls as a C function.
+#[derive(Clone)]
+pub struct HostFunction {
+    name: Arc<str>,
+    signature: Arc<Signature>,
+    body: Arc<Body>,
+}
+
+impl HostFunction {
+    /// An error from `body` ends the whole guest call, which then returns it. The name is for messages.
+    pub fn new(
+        name: impl Into<Arc<str>>,
+        signature: impl Into<Arc<Signature>>,
+        body: impl Fn(&Call) -> Result<Value, Fault> + Send + Sync + 'static,
+    ) -> HostFunction {
+        HostFunction { name: name.into(), signature: signature.into(), body: Arc::new(body) }
+    }
+}
+
+/// One call of a host function.
+pub struct Call<'a> {
+    program: &'a Program,
+    service: &'a Service,
+    args: &'a [Value],
+    registers: &'a Registers,
+    sp: u64,
+    return_address: u64,
+}
+
+impl<'a> Call<'a> {
+    /// For guest memory, and for calling back in.
+    pub fn program(&self) -> &'a Program {
+        self.program
+    }
+
+    pub fn name(&self) -> &'a Arc<str> {
+        &self.service.function.name
+    }
+
+    pub fn signature(&self) -> &'a Signature {
+        &self.service.function.signature
+    }
+
+    /// One for each parameter of the signature.
+    pub fn args(&self) -> &'a [Value] {
+        self.args
+    }
+
+    /// The zero-extended bits of an argument, or zero if the signature has no such parameter.
+    pub fn word(&self, index: usize) -> u64 {
+        self.args.get(index).map_or(0, Value::word)
+    }
+
+    /// The arguments that follow those of the signature.
+    pub fn variadic(&self) -> VaList<'a> {
+        VaList::after(self.program, &self.service.layout, self.registers, self.sp)
+    }
+
+    /// Where the call is written, then each call through which that was inlined.
+    pub fn sites(&self) -> Vec<Site> {
+        self.program.0.map.call_sites(self.return_address)
+    }
+
+    pub fn return_address(&self) -> u64 {
+        self.return_address
+    }
+}
+
+struct Service {
+    function: HostFunction,
+    layout: CallLayout,
+}
+
+/// A program's host functions, by the index that its stubs carry.
+#[derive(Default)]
+pub(crate) struct Services {
+    table: RwLock<Vec<Arc<Service>>>,
+    program: OnceLock<Weak<Loaded>>,
+}
+
+impl Services {
+    pub(super) fn serve_for(&self, program: &Program) {
+        self.program.get_or_init(|| Arc::downgrade(&program.0));
+    }
+
+    pub fn program(&self) -> Option<Program> {
+        self.program.get()?.upgrade().map(Program)
+    }
+
+    pub fn add(&self, target: Target, function: HostFunction) -> u32 {
+        let layout = target.classify(&function.signature);
+        let mut table = self.table.write().unwrap_or_else(PoisonError::into_inner);
+        table.push(Arc::new(Service { function, layout }));
+        table.len() as u32 - 1
+    }
+
+    /// Runs a host function, and replaces the arguments in `registers` with its result.
+    /// `sp` is the stack pointer as it was just before the call instruction.
+    pub fn call(
+        &self,
+        program: &Program,
+        index: u32,
+        registers: &mut Registers,
+        sp: u64,
+        return_address: u64,
+    ) -> Result<(), Fault> {
+        let service = self.table.read().unwrap_or_else(PoisonError::into_inner).get(index as usize).cloned();
+        let depth = DEPTH.replace(DEPTH.get() + 1);
+        // Finding the end of the host's stack is slow the first time, so shallow calls do without.
+        let room = if depth < 2 { Ok(()) } else { check_host_stack() };
+        let outcome =
+            room.and_then(|()| service.ok_or(FaultKind::WildAddress)?.call(program, registers, sp, return_address));
+        DEPTH.set(depth);
+        outcome.map_err(|fault| fault.or_at(|| program.0.map.call_sites(return_address)))
+    }
+}
+
+impl Service {
+    fn call(&self, program: &Program, registers: &mut Registers, sp: u64, return_address: u64) -> Result<(), Fault> {
+        let HostFunction { name, signature, body } = &self.function;
+        let mut args = SmallVec::<[Value; 6]>::new();
+        for (ty, pieces) in signature.params.iter().zip(&self.layout.params) {
+            args.push(gather(program, ty, pieces, registers, sp)?);
+        }
+        let call = Call { program, service: self, args: &args, registers, sp, return_address };
+        let result = catch_unwind(AssertUnwindSafe(|| body(&call))).unwrap_or_else(|payload| {
+            let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+            Err(FaultKind::Panic { function: name.clone(), message: text.unwrap_or("no message").into() }.into())
+        })?;
+
+        let mut results = Registers::for_call(program.target(), &self.layout);
+        match (&signature.result, &self.layout.returned) {
+            (None, _) => {}
+            (Some(ty), Returned::Registers(pieces)) => scatter(program, &result, ty, pieces, &mut results, sp)?,
+            (Some(ty), &Returned::Memory(place)) => {
+                let word = AbiType::scalar(program.target().word());
+                let piece = Piece { offset: 0, size: word.size(), place };
+                results.ints[0] = gather(program, &word, &[piece], registers, sp)?.word();
+                program.write(results.ints[0], aggregate_bytes(&result, ty)?)?;
+            }
+        }
+        *registers = results;
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! Moves values to and from the places that `Target::classify` names, for calls in either direction.
+
+use std::ops::{Index, IndexMut};
+
+use kjit_midend::ir::{AbiType, Extension, Type};
+use kjit_midend::target::{CallLayout, Piece, Place, Returned, Target};
+
+use super::{Fault, FaultKind, Program};
+
+/// An argument or a result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// A scalar. From the guest its bits are zero-extended; towards it, those beyond its type's are ignored.
+    Bits(u128),
+    /// An aggregate, of exactly its size.
+    Bytes(Vec<u8>),
+}
+
+impl Value {
+    pub const VOID: Value = Value::Bits(0);
+
+    /// For an aggregate, its first 16 bytes: on ARM a `va_list` is a struct of one pointer.
+    pub fn bits(&self) -> u128 {
+        match self {
+            Value::Bits(bits) => *bits,
+            Value::Bytes(bytes) => bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+        }
+    }
+
+    pub fn word(&self) -> u64 {
+        self.bits() as u64
+    }
+}
+
+impl From<u64> for Value {
+    fn from(word: u64) -> Value {
+        Value::Bits(word.into())
+    }
+}
+
+/// The registers that carry arguments, and afterwards results, numbered as `Place` numbers them.
+/// The code in `native::switch` knows this layout.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Registers {
+    pub ints: [u64; 6],
+    pub floats: [u64; 8],
+    /// On i686, the size of a result that is in st0, and so in `floats[0]`; otherwise zero.
+    pub x87_bytes: u32,
+    /// On i686, what a host function takes off its caller's stack.
+    pub callee_pops: u32,
+}
+
+impl Registers {
+    pub fn for_call(target: Target, layout: &CallLayout) -> Registers {
+        let x87_bytes = match &layout.returned {
+            Returned::Registers(pieces) if target == Target::I686 => {
+                pieces.iter().find(|piece| piece.place == Place::Float(0)).map_or(0, |piece| piece.size)
+            }
+            _ => 0,
+        };
+        Registers { x87_bytes, callee_pops: layout.callee_pops, ..Registers::default() }
+    }
+}
+
+impl Index<Place> for Registers {
+    type Output = u64;
+
+    #[inline]
+    fn index(&self, place: Place) -> &u64 {
+        match place {
+            Place::Int(number) => &self.ints[usize::from(number)],
+            Place::Float(number) => &self.floats[usize::from(number)],
+            Place::Stack(_) => unreachable!("the stack is not a register"),
+        }
+    }
+}
+
+impl IndexMut<Place> for Registers {
+    #[inline]
+    fn index_mut(&mut self, place: Place) -> &mut u64 {
+        match place {
+            Place::Int(number) => &mut self.ints[usize::from(number)],
+            Place::Float(number) => &mut self.floats[usize::from(number)],
+            Place::Stack(_) => unreachable!("the stack is not a register"),
+        }
+    }
+}
+
+/// Puts a value in its pieces. `sp` is the stack pointer just before the call instruction.
+pub(super) fn scatter(
+    program: &Program,
+    value: &Value,
+    ty: &AbiType,
+    pieces: &[Piece],
+    registers: &mut Registers,
+    sp: u64,
+) -> Result<(), Fault> {
+    let scalar;
+    let (bytes, least): (&[u8], u32) = match (ty, value) {
+        (&AbiType::Scalar { ty, extension }, _) => {
+            scalar = extend(value.bits(), ty, extension).to_le_bytes();
+            (&scalar, 4)
+        }
+        (AbiType::Aggregate(_), _) => (aggregate_bytes(value, ty)?, 0),
+    };
+    for piece in pieces {
+        let bytes = &bytes[piece.offset as usize..][..piece.size.max(least) as usize];
+        match piece.place {
+            Place::Stack(offset) => program.write(sp + u64::from(offset), bytes)?,
+            register => registers[register] = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        }
+    }
+    Ok(())
+}
+
+/// The reverse of [`scatter`].
+pub(super) fn gather(
+    program: &Program,
+    ty: &AbiType,
+    pieces: &[Piece],
+    registers: &Registers,
+    sp: u64,
+) -> Result<Value, Fault> {
+    let fill = |bytes: &mut [u8]| {
+        pieces.iter().try_for_each(|piece| {
+            let bytes = &mut bytes[piece.offset as usize..][..piece.size as usize];
+            match piece.place {
+                Place::Stack(offset) => return program.read(sp + u64::from(offset), bytes),
+                register => bytes.copy_from_slice(&registers[register].to_le_bytes()[..bytes.len()]),
+            }
+            Ok(())
+        })
+    };
+    match ty {
+        AbiType::Scalar { .. } => {
+            let mut bytes = [0; 16];
+            fill(&mut bytes).map(|()| Value::Bits(u128::from_le_bytes(bytes)))
+        }
+        AbiType::Aggregate(aggregate) => {
+            let mut bytes = vec![0; aggregate.size as usize];
+            fill(&mut bytes).map(|()| Value::Bytes(bytes))
+        }
+    }
+}
+
+pub(super) fn aggregate_bytes<'a>(value: &'a Value, ty: &AbiType) -> Result<&'a [u8], Fault> {
+    match value {
+        Value::Bytes(bytes) if bytes.len() == ty.size() as usize => Ok(bytes),
+        _ => Err(FaultKind::Mismatch(format!("expected a struct or union of {} bytes", ty.size())).into()),
+    }
+}
+
+fn extend(bits: u128, ty: Type, extension: Extension) -> u128 {
+    if extension == Extension::Sign { ty.signed(bits) as u128 } else { bits & ty.mask() }
+}

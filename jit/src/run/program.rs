@@ -1,0 +1,276 @@
+//! A module in memory: its symbols, its memory and its limits, over whichever machine runs the target.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use kjit_midend::ir::{Module, Signature, Symbol, SymbolData, Type};
+use kjit_midend::target::{Policy, Target};
+
+use super::heap::Heap;
+use super::marshal::Registers;
+use super::{Entry, Fault, FaultKind, HostFunction, Services, Site, Touch, Value};
+use crate::compile::{Compiled, LinkError, compile};
+use crate::interpreter::Interpreter;
+use crate::link::{Binding, Layout, Map};
+use crate::native::Native;
+
+/// The guest's stack, on every target: what Linux gives a process.
+pub(crate) const STACK_BYTES: u64 = 8 << 20;
+
+/// Permission to run C as native code in this process.
+#[derive(Clone, Copy, Debug)]
+pub struct Consent(());
+
+impl Consent {
+    /// # Safety
+    ///
+    /// Native code shares the process's memory. The C that is loaded with this consent, and every address that is
+    /// passed to it or to its [`Program`], must leave alone the memory that Rust code relies on.
+    #[allow(unsafe_code)]
+    pub unsafe fn new() -> Consent {
+        Consent(())
+    }
+}
+
+/// Bounds on each outermost call. A call back in from a host function shares what is left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    pub timeout: Option<Duration>,
+    /// In instructions; only the interpreter counts them.
+    pub fuel: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub optimize: bool,
+    pub policy: &'a dyn Policy,
+    /// Needed for x86_64 and i686.
+    pub consent: Option<Consent>,
+    pub limits: Limits,
+}
+
+/// A shared handle: the code and memory go when the last clone, and the last [`Entry`], is dropped.
+///
+/// A host function that owns a clone keeps its own program alive for ever; it should use `Call::program`.
+#[derive(Clone)]
+pub struct Program(pub(crate) Arc<Loaded>);
+
+pub(crate) struct Loaded {
+    pub target: Target,
+    pub machine: Machine,
+    pub map: Map,
+    pub services: Arc<Services>,
+    heap: Mutex<Heap>,
+    /// The limits, with `u64::MAX` for none. A call reads them without a lock.
+    timeout_nanos: AtomicU64,
+    fuel: AtomicU64,
+}
+
+pub(crate) enum Machine {
+    Native(Native),
+    Interpreted(Interpreter),
+}
+
+impl Program {
+    /// Compiles and links a module. `resolve` is asked once for each undefined symbol that is used or retained.
+    /// Nothing runs yet: see [`Program::run_constructors`].
+    pub fn load(
+        module: &Module,
+        options: &Options,
+        resolve: &mut dyn FnMut(Symbol, &SymbolData) -> Binding,
+    ) -> Result<Program, LinkError> {
+        Program::link(module, compile(module, options.optimize, options.policy)?, options, resolve)
+    }
+
+    /// The second half of [`Program::load`].
+    pub fn link(
+        module: &Module,
+        compiled: Compiled,
+        options: &Options,
+        resolve: &mut dyn FnMut(Symbol, &SymbolData) -> Binding,
+    ) -> Result<Program, LinkError> {
+        let target = module.target;
+        let services = Arc::new(Services::default());
+        let layout = Layout::new(module, compiled, options.policy, &services, resolve)?;
+        let (machine, map) = if target.is_arm() {
+            Interpreter::load(target, layout).map(|(machine, map)| (Machine::Interpreted(machine), map))?
+        } else {
+            let consent = options.consent.ok_or(LinkError::NoConsent(target))?;
+            Native::load(target, layout, consent).map(|(machine, map)| (Machine::Native(machine), map))?
+        };
+        let (heap, timeout_nanos, fuel) = Default::default();
+        let program = Program(Arc::new(Loaded { target, machine, map, services, heap, timeout_nanos, fuel }));
+        program.0.services.serve_for(&program);
+        program.set_limits(options.limits);
+        Ok(program)
+    }
+
+    /// Calls each `constructor` function, in the order of the symbols.
+    pub fn run_constructors(&self) -> Result<(), Fault> {
+        let signature = Signature::default();
+        self.0.map.constructors().iter().try_for_each(|&function| self.call(function, &signature, &[]).map(drop))
+    }
+
+    pub fn target(&self) -> Target {
+        self.0.target
+    }
+
+    /// `None` for an undefined symbol that nothing uses.
+    pub fn address(&self, symbol: Symbol) -> Option<u64> {
+        self.0.map.address(symbol)
+    }
+
+    /// The name of the function that holds an address, and the offset into it.
+    pub fn function_at(&self, address: u64) -> Option<(Arc<str>, u64)> {
+        self.0.map.function_at(address)
+    }
+
+    /// The source of the instruction at an address, then each call through which it was inlined.
+    pub fn sites_at(&self, address: u64) -> Vec<Site> {
+        self.0.map.sites(address)
+    }
+
+    pub fn set_limits(&self, limits: Limits) {
+        let nanos = limits.timeout.and_then(|timeout| u64::try_from(timeout.as_nanos()).ok());
+        self.0.timeout_nanos.store(nanos.unwrap_or(u64::MAX), Relaxed);
+        self.0.fuel.store(limits.fuel.unwrap_or(u64::MAX), Relaxed);
+    }
+
+    #[inline]
+    pub fn limits(&self) -> Limits {
+        let read = |limit: &AtomicU64| Some(limit.load(Relaxed)).filter(|&value| value != u64::MAX);
+        Limits { timeout: read(&self.0.timeout_nanos).map(Duration::from_nanos), fuel: read(&self.0.fuel) }
+    }
+
+    /// How many instructions all calls have executed so far, on an interpreted target.
+    pub fn instructions(&self) -> Option<u64> {
+        match &self.0.machine {
+            Machine::Native(_) => None,
+            Machine::Interpreted(interpreter) => Some(interpreter.instructions()),
+        }
+    }
+
+    /// Prepares for many calls of one function. The signature lists variadic arguments too.
+    pub fn entry(&self, address: u64, signature: &Signature) -> Entry {
+        Entry::new(self.clone(), address, signature.clone())
+    }
+
+    pub fn call(&self, address: u64, signature: &Signature, args: &[Value]) -> Result<Value, Fault> {
+        self.entry(address, signature).call(args)
+    }
+
+    /// A function pointer for the guest. It lasts as long as the program.
+    pub fn function_pointer(&self, function: HostFunction) -> Result<u64, Fault> {
+        let index = self.0.services.add(self.0.target, function);
+        let address = match &self.0.machine {
+            Machine::Native(native) => native.service_address(&self.0.services, index),
+            Machine::Interpreted(_) => Interpreter::service_address(index),
+        };
+        Ok(address.ok_or(FaultKind::OutOfMemory)?)
+    }
+
+    /// Zeroed memory, aligned to at least 16 bytes. It goes with the program unless it is freed before.
+    pub fn allocate(&self, size: u64, align: u64) -> Result<u64, Fault> {
+        let grow = |bytes| match &self.0.machine {
+            Machine::Native(native) => native.grow(bytes),
+            Machine::Interpreted(interpreter) => interpreter.grow(bytes),
+        };
+        let block = self.heap().allocate(size, align, grow).ok_or(FaultKind::OutOfMemory)?;
+        if block.reused {
+            self.fill(block.address, 0, size)?;
+        }
+        Ok(block.address)
+    }
+
+    pub fn free(&self, address: u64) -> Result<(), Fault> {
+        Ok(self.heap().free(address).ok_or(FaultKind::BadFree(address))?)
+    }
+
+    /// The size that was asked for, if a live allocation starts here.
+    pub fn allocation_size(&self, address: u64) -> Option<u64> {
+        self.heap().size_of(address)
+    }
+
+    pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Fault> {
+        let outcome = match &self.0.machine {
+            Machine::Native(native) => native.read(address, into),
+            Machine::Interpreted(interpreter) => interpreter.read(address, into),
+        };
+        outcome.map_err(|address| self.0.map.bad_address(address, Touch::Read).into())
+    }
+
+    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
+        let outcome = match &self.0.machine {
+            Machine::Native(native) => native.write(address, bytes),
+            Machine::Interpreted(interpreter) => interpreter.write(address, bytes),
+        };
+        outcome.map_err(|address| self.0.map.bad_address(address, Touch::Write).into())
+    }
+
+    /// Reads piece by piece, so that a wild length ends in a fault rather than in a huge allocation.
+    pub fn read_bytes(&self, address: u64, length: u64) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        while (bytes.len() as u64) < length {
+            let done = bytes.len();
+            bytes.resize(done + (length - done as u64).min(1 << 16) as usize, 0);
+            self.read(address.wrapping_add(done as u64), &mut bytes[done..])?;
+        }
+        Ok(bytes)
+    }
+
+    pub fn fill(&self, address: u64, byte: u8, length: u64) -> Result<(), Fault> {
+        let piece = [byte; 1024];
+        let write = |done| self.write(address.wrapping_add(done), &piece[..(length - done).min(1024) as usize]);
+        (0..length).step_by(piece.len()).try_for_each(write)
+    }
+
+    /// The zero-extended bits of a scalar.
+    pub fn read_scalar(&self, address: u64, ty: Type) -> Result<u128, Fault> {
+        let mut bytes = [0; 16];
+        self.read(address, &mut bytes[..ty.bytes() as usize])?;
+        Ok(u128::from_le_bytes(bytes))
+    }
+
+    pub fn write_scalar(&self, address: u64, ty: Type, bits: u128) -> Result<(), Fault> {
+        self.write(address, &bits.to_le_bytes()[..ty.bytes() as usize])
+    }
+
+    /// The bytes before the first zero, or the first `limit` if that is fewer.
+    pub fn read_c_string(&self, address: u64, limit: usize) -> Result<Vec<u8>, Fault> {
+        // An aligned piece never crosses into a page that the string does not reach.
+        let mut buffer = [0; 128];
+        let mut text = Vec::new();
+        while text.len() < limit {
+            let at = address.wrapping_add(text.len() as u64);
+            let piece = &mut buffer[..(128 - at as usize % 128).min(limit - text.len())];
+            self.read(at, piece)?;
+            let end = piece.iter().position(|&byte| byte == 0);
+            text.extend_from_slice(&piece[..end.unwrap_or(piece.len())]);
+            if end.is_some() {
+                break;
+            }
+        }
+        Ok(text)
+    }
+
+    /// Lends `call` a stack, by its highest free address, and a way to run a function on it.
+    pub(super) fn with_stack<R>(&self, call: impl FnOnce(u64, &Run) -> Result<R, Fault>) -> Result<R, Fault> {
+        match &self.0.machine {
+            Machine::Native(native) => {
+                call(native.stack_top()?, &|function, sp, registers| native.run(self, function, sp, registers))
+            }
+            Machine::Interpreted(interpreter) => {
+                let stack = interpreter.borrow_stack(self)?;
+                call(stack.top(), &|function, sp, registers| interpreter.run(self, &stack, function, sp, registers))
+            }
+        }
+    }
+
+    fn heap(&self) -> std::sync::MutexGuard<'_, Heap> {
+        self.0.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Runs the function at an address with a stack pointer and arguments, which it replaces with the results.
+type Run<'a> = dyn Fn(u64, u64, &mut Registers) -> Result<(), Fault> + 'a;
