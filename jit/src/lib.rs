@@ -2,6 +2,7 @@
 //!
 //! Internal to kjit: no stable API.
 
+mod arm;
 pub mod code;
 mod compile;
 pub mod cranelift;
@@ -11,6 +12,7 @@ mod interpreter;
 mod link;
 mod native;
 mod run;
+mod x86;
 
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile};
 pub use link::Binding;

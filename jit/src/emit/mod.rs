@@ -1,10 +1,54 @@
 //! The path that the ARM and x86 back ends share.
+//!
+//! ```text
+//! IR -> legalize -> graph of 32-bit words -> tidy -> select -> virtual registers -> allocate -> assemble -> Code
+//! ```
+//!
+//! An instruction set takes part through two traits: `select::Isa` chooses instructions, and `assemble::Encoder`
+//! writes their bytes. Condition flags are never a value. An instruction that reads them follows the one that sets
+//! them, and nothing that may come between the two (a constant, an address or a register move) changes them.
+
+pub(crate) mod allocate;
+pub(crate) mod assemble;
+mod build;
+mod constants;
+pub(crate) mod frame;
+pub(crate) mod graph;
+mod layout;
+mod legalize;
+mod order;
+pub(crate) mod select;
+mod tidy;
+pub(crate) mod vcode;
 
 use kjit_midend::ir::{Module, Symbol};
+use kjit_midend::target::Target;
 
+use crate::arm::Arm;
 use crate::code::Code;
+use crate::x86::X86;
+use assemble::Encoder;
+use graph::Graph;
+use select::Isa;
 
 /// Compiles one defined function for a 32-bit target.
-pub fn compile(module: &Module, symbol: Symbol, _optimize: bool) -> Result<Code, String> {
-    Err(format!("cannot compile `{}`: there is no back end for {}", module.symbols[symbol].name, module.target))
+pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
+    let code = legalize::run(module, symbol).and_then(|graph| match module.target {
+        Target::I686 => generate::<X86>(graph, optimize),
+        Target::Armv4t | Target::Armv7 => generate::<Arm>(graph, optimize),
+        Target::X86_64 => Err("x86_64 is not a 32-bit target".into()),
+    });
+    code.map_err(|reason| format!("cannot compile `{}`: {reason}", module.symbols[symbol].name))
+}
+
+fn generate<I: Isa>(mut graph: Graph, optimize: bool) -> Result<Code, String> {
+    tidy::remove_dead(&mut graph);
+    if optimize {
+        tidy::delay_increments(&mut graph);
+        constants::share::<I>(&mut graph);
+    }
+    let code = select::run::<I>(&graph);
+    let (allocation, changed) = allocate::run::<I>(&graph, &code)?;
+    let encoder = I::Encoder::new(&graph, allocation.num_spillslots, changed)?;
+    assemble::run(encoder, &code, &allocation)
 }
