@@ -188,7 +188,10 @@ impl Selector<'_, Arm> {
             self.data(self.form(Op::Sbc, Op::Rsc, left_high, right_high), Some(discarded), true);
             return cond;
         }
-        if self.graph.constant(right) == Some(0) && matches!(cond, Cond::Eq | Cond::Ne) && self.test_result(left) {
+        if self.graph.constant(right) == Some(0)
+            && matches!(cond, Cond::Eq | Cond::Ne)
+            && self.test_result(compare, left)
+        {
             return cond;
         }
         if self.compare_words(left, right, true) { cond.swapped() } else { cond }
@@ -208,11 +211,11 @@ impl Selector<'_, Arm> {
     }
 
     /// Sets the zero flag by the instruction that computes `word`, if that can be done here.
-    fn test_result(&mut self, word: Word) -> bool {
+    fn test_result(&mut self, compare: Word, word: Word) -> bool {
         let Some(form) = self.as_data(word).filter(|_| self.is_local(word)) else { return false };
         if form.op == Op::And && !self.is_needed(word) {
             self.data(Form { op: Op::Tst, ..form }, None, true);
-        } else if self.claim(word) {
+        } else if self.claim_operand(compare) {
             self.data(form, Some(word), true);
         } else {
             return false;

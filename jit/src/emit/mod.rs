@@ -33,12 +33,12 @@ use select::Isa;
 
 /// Compiles one defined function for a 32-bit target.
 pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
-    let code = legalize::run(module, symbol).and_then(|graph| match module.target {
-        Target::I686 => generate::<X86>(graph, optimize),
-        Target::Armv4t | Target::Armv7 => generate::<Arm>(graph, optimize),
-        Target::X86_64 => Err("x86_64 is not a 32-bit target".into()),
-    });
-    code.map_err(|reason| format!("cannot compile `{}`: {reason}", module.symbols[symbol].name))
+    let generate = match module.target {
+        Target::I686 => generate::<X86>,
+        Target::Armv4t | Target::Armv7 => generate::<Arm>,
+        Target::X86_64 => return Err("x86_64 is not a 32-bit target".into()),
+    };
+    generate(legalize::run(module, symbol)?, optimize)
 }
 
 fn generate<I: Isa>(mut graph: Graph, optimize: bool) -> Result<Code, String> {

@@ -356,12 +356,11 @@ impl<'a, I: Isa> Selector<'a, I> {
         self.earlier.iter().rev().copied()
     }
 
-    /// Lets the instruction in hand define `word`, if nothing but comparisons lies between the two.
-    pub fn claim(&mut self, word: Word) -> bool {
-        let is_computed =
-            |&other: &Word| !matches!(self.graph[other].kind, Kind::Compare(_)) || self.graph[other].uses > 1;
-        let adjacent = self.preceding().take(4).find(is_computed) == Some(word);
-        self.states[word].claimed = adjacent;
+    /// Lets the instruction for `compare` define its left operand too, if no other node lies between.
+    pub fn claim_operand(&mut self, compare: Word) -> bool {
+        let (operand, is_covered) = (self.graph[compare].args[0], self.graph[compare].uses == 1);
+        let adjacent = self.preceding().find(|&word| word != compare || !is_covered) == Some(operand);
+        self.states[operand].claimed |= adjacent;
         adjacent
     }
 

@@ -274,7 +274,7 @@ impl Selector<'_, X86> {
             let discarded = self.temporary();
             self.two_address(Arithmetic::Sbb, discarded, left_high, right_high)
         } else if self.graph.constant(right) == Some(0) && matches!(cond, Cond::Eq | Cond::Ne) {
-            self.test_for_zero(left)
+            self.test_for_zero(compare, left)
         } else {
             if self.is_in_memory(left) && self.immediate(right).is_none() {
                 (cond, left, right) = (cond.swapped(), right, left);
@@ -297,7 +297,7 @@ impl Selector<'_, X86> {
         Some(Inst::Arithmetic { op: Arithmetic::Cmp, bytes: 1, to: self.low_bytes(left, 1), from: self.source(right) })
     }
 
-    fn test_for_zero(&mut self, word: Word) -> Inst {
+    fn test_for_zero(&mut self, compare: Word, word: Word) -> Inst {
         if let Some((left, right)) = self.graph.operands(word, Alu::And)
             && self.is_local(word)
             && !self.is_needed(word)
@@ -310,7 +310,7 @@ impl Selector<'_, X86> {
                 right: self.register_or_immediate(right, bytes),
             };
         }
-        if arithmetic_of(self.graph[word].kind).is_some() && self.claim(word) {
+        if arithmetic_of(self.graph[word].kind).is_some() && self.claim_operand(compare) {
             return self.arithmetic(word);
         }
         let bytes = self.movable_load(word).map_or(4, |(_, memory)| memory.bytes);
