@@ -35,7 +35,7 @@ impl Address<Word> {
     pub fn operations(&self) -> usize {
         let displaced = self.displacement != Immediate::default() || self.area.is_some();
         let scaled = self.index.is_some_and(|(_, shift)| shift != 0);
-        [self.base.is_some(), self.index.is_some(), displaced, scaled].into_iter().filter(|&part| part).count() - 1
+        [self.base.is_some(), self.index.is_some(), displaced, scaled].into_iter().filter(|&part| part).skip(1).count()
     }
 }
 

@@ -119,12 +119,10 @@ impl Legalizer<'_> {
                 Destination::Block(_) => make(),
             }
         };
-        let mut entries = Vec::with_capacity(last as usize + 1);
+        // The default is a successor even if no entry leads to it, so that every block of the graph has a way in.
+        let mut entries = vec![successor(self, Destination::Edge(default)); last as usize + 1];
         for range in ranges {
-            if entries.len() < (range.first - first) as usize {
-                entries.resize((range.first - first) as usize, successor(self, Destination::Edge(default)));
-            }
-            entries.resize((range.last - first) as usize + 1, successor(self, range.to));
+            entries[(range.first - first) as usize..=(range.last - first) as usize].fill(successor(self, range.to));
         }
         self.end_block(self.build.block, Exit::Table(entries), &[index], &successors);
     }
