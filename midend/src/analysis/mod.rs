@@ -8,6 +8,7 @@ mod dominators;
 mod incoming;
 mod loops;
 mod references;
+pub mod scev;
 
 pub use alias::{Address, Aliases, Location, Object};
 pub use bounds::Bounds;

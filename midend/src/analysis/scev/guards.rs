@@ -1,0 +1,168 @@
+//! What is known at a place: the branches and assumptions that dominate it.
+//!
+//! A context is a list that shares its tail with the contexts of its dominators. Every proof names its context.
+
+use smallvec::SmallVec;
+
+use super::Scev;
+use super::bits::Sign;
+use super::expr::Test;
+use super::linear::Linear;
+use crate::ir::{BinaryOp, Block, Cond, Op, Terminator, Value};
+
+/// How many dominators are read for a block, and how many facts a proof sees: the nearest ones.
+const MAX_DOMINATORS: usize = 64;
+pub(super) const MAX_FACTS: usize = 64;
+/// How deep a condition's `and`s and `or`s are followed.
+const MAX_CONNECTIVES: u32 = 4;
+
+/// A set of facts. It counts from 1 in `Scev::guards`; 0 is the empty set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Context(u32);
+
+impl Context {
+    pub const ANYWHERE: Context = Context(0);
+}
+
+pub(super) struct Guard {
+    rest: Context,
+    pub fact: Fact,
+}
+
+pub(super) enum Fact {
+    Holds(Test),
+    NotNegative(Linear),
+}
+
+/// Conditions, each with the outcome that it has.
+pub(super) type Outcomes = SmallVec<[(Value, bool); 2]>;
+
+impl Scev<'_> {
+    /// What holds at the start of a block. For a loop's header, that is what holds on entry to the loop.
+    pub fn at_start(&mut self, block: Block) -> Context {
+        let above = std::iter::successors(Some(block), |&block| self.guarding_block(block));
+        let missing: SmallVec<[Block; 8]> =
+            above.take_while(|&b| self.contexts[b].is_none()).take(MAX_DOMINATORS).collect();
+        for &next in missing.iter().rev() {
+            let mut context = Context::ANYWHERE;
+            if let Some(above) = self.guarding_block(next) {
+                context = self.with_assumptions(self.contexts[above].unwrap_or(context), above);
+                if self.sole_entry(next) == Some(above) {
+                    context = self.with_branch(context, above, next);
+                }
+            }
+            self.contexts[next] = Some(context);
+        }
+        self.contexts[block].unwrap_or(Context::ANYWHERE)
+    }
+
+    /// What holds at a block's terminator.
+    pub fn at_end(&mut self, block: Block) -> Context {
+        let context = self.at_start(block);
+        self.with_assumptions(context, block)
+    }
+
+    /// The nearest dominator that is not in a loop which has been left, since that loop's values have moved on.
+    fn guarding_block(&self, block: Block) -> Option<Block> {
+        let mut above = self.dominators.parent(block)?;
+        while let Some(left) = self.loops.innermost(above).filter(|&id| !self.loops.contains(id, block)) {
+            above = self.dominators.parent(self.loops[left].header)?;
+        }
+        Some(above)
+    }
+
+    fn with_assumptions(&mut self, mut context: Context, block: Block) -> Context {
+        if self.assumes[block] {
+            let function = self.function;
+            for &inst in function[block].insts.iter().filter(|&&inst| function[inst].op == Op::Assume) {
+                context = self.with_condition(context, function[inst].args[0], true, block);
+            }
+        }
+        context
+    }
+
+    /// Adds what is learnt by going from one block to the next.
+    pub(super) fn with_branch(&mut self, context: Context, from: Block, to: Block) -> Context {
+        match self.function[from].terminator {
+            Terminator::Branch { condition, ref edges, .. } if edges[0].target != edges[1].target => {
+                self.with_condition(context, condition, edges[0].target == to, from)
+            }
+            _ => context,
+        }
+    }
+
+    fn with_condition(&mut self, mut context: Context, condition: Value, holds: bool, block: Block) -> Context {
+        for (part, holds) in self.conjuncts(condition, holds) {
+            let test = self.test_of(part, block);
+            context = self.assume(context, if holds { test } else { test.negated() });
+        }
+        context
+    }
+
+    /// The outcomes that, all together, give a condition its outcome.
+    pub(super) fn conjuncts(&self, condition: Value, holds: bool) -> Outcomes {
+        let mut parts = Outcomes::new();
+        let mut work: SmallVec<[_; 4]> = SmallVec::from_slice(&[(condition, holds, 0)]);
+        while let Some((condition, holds, depth)) = work.pop() {
+            let data = &self.function[condition];
+            match (&data.op, holds) {
+                _ if depth == MAX_CONNECTIVES => parts.push((condition, holds)),
+                (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
+                    work.extend(data.args.iter().rev().map(|&arg| (arg, holds, depth + 1)));
+                }
+                (Op::Binary(BinaryOp::Xor), _) if self.function.constant(data.args[1]) == Some(1) => {
+                    work.push((data.args[0], !holds, depth + 1));
+                }
+                _ => parts.push((condition, holds)),
+            }
+        }
+        parts
+    }
+
+    /// The context in which the test holds too.
+    pub fn assume(&mut self, context: Context, test: Test) -> Context {
+        let test = test.ascending();
+        let mut gaps: SmallVec<[Option<Linear>; 4]> = SmallVec::new();
+        if !test.is_equality() {
+            gaps.push(self.gap(test, context));
+        }
+        for sign in [Sign::Unsigned, Sign::Signed].into_iter().filter(|_| test.is_equality()) {
+            for side in [test, test.swapped()] {
+                let at_most = Test { cond: sign.at_most(), ..side };
+                if test.cond == Cond::Eq {
+                    gaps.push(self.gap(at_most, context));
+                } else if self.may_be_ordered(at_most) && self.proves(at_most, context) {
+                    gaps.push(self.gap(Test { cond: sign.less(), ..side }, context));
+                }
+            }
+        }
+        let facts = gaps.into_iter().flatten().filter(|gap| !gap.terms.is_empty()).map(Fact::NotNegative);
+        facts.chain([Fact::Holds(test)]).fold(context, |rest, fact| {
+            self.guards.push(Guard { rest, fact });
+            Context(self.guards.len() as u32)
+        })
+    }
+
+    /// Whether it is worth a proof that two unequal values are in order: most are pointers, flags and data.
+    fn may_be_ordered(&self, Test { cond, left, right }: Test) -> bool {
+        let (width, sign) = (self.exprs.width(left), if cond.is_signed() { Sign::Signed } else { Sign::Unsigned });
+        match (self.exprs.as_constant(left), self.exprs.as_constant(right)) {
+            (Some(constant), _) if constant == sign.smallest(width) => true,
+            (_, Some(constant)) if constant == sign.largest(width) => true,
+            _ => [left, right].into_iter().any(|side| self.as_header_param(side).is_some()),
+        }
+    }
+
+    /// The indices in `guards` of a context's facts, nearest first.
+    pub(super) fn facts(&self, context: Context) -> impl Iterator<Item = usize> {
+        let index = |context: Context| (context.0 as usize).checked_sub(1);
+        std::iter::successors(index(context), move |&at| index(self.guards[at].rest)).take(MAX_FACTS)
+    }
+
+    pub(super) fn tests(&self, context: Context) -> impl Iterator<Item = Test> {
+        self.facts(context).filter_map(|index| match self.guards[index].fact {
+            Fact::Holds(test) => Some(test),
+            Fact::NotNegative(_) => None,
+        })
+    }
+}

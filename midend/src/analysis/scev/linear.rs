@@ -1,0 +1,134 @@
+//! Lifts wrapping expressions to sums of true integers, on which inequalities can be added and scaled.
+//!
+//! A sum lifts term by term only where it is proved not to wrap. Whatever does not lift is an atom.
+
+use cranelift_entity::entity_impl;
+use smallvec::SmallVec;
+
+use super::Scev;
+use super::bits::{self, Range, Sign};
+use super::expr::{Expr, Kind};
+use super::guards::Context;
+
+/// The number that an expression is, when read with a sign.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Atom(u32);
+entity_impl!(Atom, "atom");
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Linear {
+    pub constant: i128,
+    pub terms: SmallVec<[(Atom, i128); 3]>,
+}
+
+impl Linear {
+    pub fn constant(constant: i128) -> Linear {
+        Linear { constant, terms: SmallVec::new() }
+    }
+
+    pub fn atom(atom: Atom) -> Linear {
+        Linear { constant: 0, terms: SmallVec::from_slice(&[(atom, 1)]) }
+    }
+
+    pub fn as_atom(&self) -> Option<Atom> {
+        match (self.constant, &*self.terms) {
+            (0, &[(atom, 1)]) => Some(atom),
+            _ => None,
+        }
+    }
+
+    pub fn coefficient(&self, atom: Atom) -> i128 {
+        self.terms.iter().find(|term| term.0 == atom).map_or(0, |term| term.1)
+    }
+
+    /// `self + scale * other`, unless a number overflows.
+    pub fn plus(mut self, scale: i128, other: &Linear) -> Option<Linear> {
+        self.constant = self.constant.checked_add(other.constant.checked_mul(scale)?)?;
+        for &(atom, coefficient) in &other.terms {
+            let added = coefficient.checked_mul(scale)?;
+            match self.terms.iter_mut().find(|term| term.0 == atom) {
+                Some(term) => term.1 = term.1.checked_add(added)?,
+                None => self.terms.push((atom, added)),
+            }
+        }
+        self.terms.retain(|term| term.1 != 0);
+        Some(self)
+    }
+
+    pub fn offset(self, by: i128) -> Option<Linear> {
+        self.plus(by, &Linear::constant(1))
+    }
+
+    pub fn scaled(&self, scale: i128) -> Option<Linear> {
+        Linear::default().plus(scale, self)
+    }
+
+    /// With another sum in place of an atom.
+    pub fn substituted(&self, atom: Atom, by: &Linear) -> Option<Linear> {
+        let mut rest = self.clone();
+        rest.terms.retain(|term| term.0 != atom);
+        rest.plus(self.coefficient(atom), by)
+    }
+}
+
+impl Scev<'_> {
+    /// A sum that equals the expression, read with this sign, wherever the context holds.
+    pub(super) fn lift(&mut self, expr: Expr, sign: Sign, context: Context) -> Linear {
+        match *self.exprs.kind(expr) {
+            Kind::Const(constant) if sign == Sign::Signed => {
+                return Linear::constant(bits::signed(self.exprs.width(expr), constant));
+            }
+            Kind::Const(constant) if constant <= i128::MAX as u128 => return Linear::constant(constant as i128),
+            Kind::Const(_) | Kind::Unknown(_) => return Linear::atom(self.atom(expr, sign)),
+            _ => {}
+        }
+        if let Some(known) = self.lifted.get(&(expr, sign, context)) {
+            return known.clone();
+        }
+        let lifted = self.lift_operands(expr, sign, context).unwrap_or_else(|| Linear::atom(self.atom(expr, sign)));
+        self.lifted.insert((expr, sign, context), lifted.clone());
+        lifted
+    }
+
+    fn lift_operands(&mut self, expr: Expr, sign: Sign, context: Context) -> Option<Linear> {
+        let width = self.exprs.width(expr);
+        let congruent = match self.exprs.kind(expr).clone() {
+            Kind::Extend(how, narrow) if how == sign || how == Sign::Unsigned => {
+                return Some(self.lift(narrow, how, context));
+            }
+            Kind::Extend(how, narrow) => self.lift(narrow, how, context),
+            Kind::Trunc(wide) => self.lift(wide, sign, context),
+            Kind::Extreme(extreme, _) if extreme.sign() != sign => self.lift(expr, extreme.sign(), context),
+            Kind::Div(..) | Kind::Rem(..) if sign == Sign::Signed => self.lift(expr, Sign::Unsigned, context),
+            Kind::Sum(constant, terms) => {
+                return [sign, sign.other()].into_iter().find_map(|of_terms| {
+                    let mut sum = Linear::constant(bits::signed(width, constant));
+                    for &(term, coefficient) in terms.iter() {
+                        sum = sum.plus(bits::signed(width, coefficient), &self.lift(term, of_terms, context))?;
+                    }
+                    self.unwrapped(sum, width, sign, context)
+                });
+            }
+            _ => return None,
+        };
+        self.unwrapped(congruent, width, sign, context)
+    }
+
+    /// Moves a sum by a multiple of 2^width into the numbers of that width, if one multiple always serves.
+    fn unwrapped(&mut self, sum: Linear, width: u32, sign: Sign, context: Context) -> Option<Linear> {
+        let full = Range::full(width.min(126), sign);
+        if self.stays_within(&sum, full, context) {
+            return Some(sum);
+        }
+        let raised = sum.offset(1i128.checked_shl(width).filter(|_| width <= 126)?)?;
+        self.stays_within(&raised, full, context).then_some(raised)
+    }
+
+    pub(super) fn stays_within(&mut self, sum: &Linear, range: Range, context: Context) -> bool {
+        let rough = self.interval(sum);
+        rough.max >= range.min
+            && rough.min <= range.max
+            && (rough.min >= range.min || self.is_at_least(sum, range.min, context))
+            && (rough.max <= range.max || self.is_at_most(sum, range.max, context))
+    }
+}
