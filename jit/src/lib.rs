@@ -11,11 +11,13 @@ mod helpers;
 mod interpreter;
 mod link;
 mod native;
+mod output;
 mod run;
 mod x86;
 
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile};
 pub use link::Binding;
+pub use output::{disassemble, write_object};
 pub use run::{
     BarePointer, Call, Consent, Entry, Fault, FaultKind, HostFunction, Limits, Options, Program, Site, Touch, VaList,
     Value,

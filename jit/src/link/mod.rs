@@ -16,6 +16,7 @@ use kjit_midend::target::Policy;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::map::Map;
+pub(crate) use self::relocate::patch;
 use crate::code::{Code, RelocationKind, RelocationTarget};
 use crate::compile::{Compiled, LinkError};
 use crate::native::Stub;
@@ -24,7 +25,7 @@ use crate::run::{HostFunction, Services};
 pub(crate) const PAGE: u64 = 4096;
 
 /// An image must be within reach of a 32-bit displacement, and leave room below 4 GiB.
-const LARGEST_IMAGE: u64 = 1 << 30;
+pub(crate) const LARGEST_IMAGE: u64 = 1 << 30;
 
 /// What stands for a symbol that the module does not define.
 pub enum Binding {
