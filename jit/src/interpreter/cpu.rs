@@ -22,11 +22,12 @@ pub(super) enum Exit {
     DivisionByZero,
 }
 
+#[derive(Clone)]
 pub(super) struct Cpu {
     pub r: [u32; 16],
     pub flags: Flags,
     /// The address that the last `ldrex` marked.
-    exclusive: Option<u32>,
+    pub exclusive: Option<u32>,
     /// The bits of an address that alignment applies to, in a single load or store: none on armv7.
     strictness: u32,
     stack_bottom: u32,
@@ -96,7 +97,7 @@ impl Cpu {
     }
 
     #[inline(always)]
-    fn execute(&mut self, inst: &Inst, pc: u32, memory: &mut Memory) -> Result<(), Exit> {
+    pub fn execute(&mut self, inst: &Inst, pc: u32, memory: &mut Memory) -> Result<(), Exit> {
         let carry = self.flags.carry();
         match *inst {
             Inst::DataImmediate { data, value, rotated } => {
