@@ -26,6 +26,8 @@ enum Claim {
     Definition,
 }
 
+type PerSymbol<T> = PrimaryMap<Symbol, T>;
+
 impl Module {
     /// Adds the units of another module of the same target. This module's symbols keep their numbers.
     pub fn link(&mut self, mut other: Module) -> Result<(), DuplicateSymbol> {
@@ -60,10 +62,7 @@ impl Module {
     }
 
     /// For each of `other`'s symbols: its number here, and whether it takes that place.
-    fn resolve_names(
-        &mut self,
-        other: &Module,
-    ) -> Result<(PrimaryMap<Symbol, Symbol>, PrimaryMap<Symbol, bool>), DuplicateSymbol> {
+    fn resolve_names(&mut self, other: &Module) -> Result<(PerSymbol<Symbol>, PerSymbol<bool>), DuplicateSymbol> {
         let shared = self.symbols.iter().filter(|(_, data)| data.linkage != Linkage::Internal);
         let mut by_name: FxHashMap<Arc<str>, (Symbol, Claim)> =
             shared.map(|(symbol, data)| (data.name.clone(), (symbol, self.claim(symbol)))).collect();

@@ -1,0 +1,51 @@
+//! The few primitives that their instructions do not reveal: `readl` is a plain load, and `current` a plain register.
+//! They are known by their names, which are the kernel's interface to drivers and do not change.
+
+use kjit_midend::ir::{Builder, Function, Op, Terminator, Type, Value};
+
+use super::runtime::{Hook, Imports};
+
+/// If the function is one of them, makes it call the runtime instead.
+pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
+    let entry = function.entry();
+    let params = function[entry].params.clone();
+    let Some((hook, bytes)) = recognise(function) else { return false };
+    let loc = function.insts().next().map_or(function[entry].terminator_loc, |inst| function[inst].loc);
+    let bytes = function.int(Type::I64, bytes.into());
+    let arguments: Vec<Value> = match (hook, &params[..]) {
+        (Hook::Current, []) => Vec::new(),
+        (Hook::ReadRegister | Hook::LoadZeroPadded, &[address]) => vec![address, bytes],
+        (Hook::WriteRegister, &[value, address]) => vec![address, bytes, value],
+        _ => return false,
+    };
+    let result_type = function.signature.result_type();
+    if result_type.is_float() || params.iter().any(|&param| function.ty(param).is_float()) {
+        return false;
+    }
+
+    function.layout.truncate(1);
+    function[entry].insts.clear();
+    let mut builder = Builder::at_end(function, entry, loc);
+    let result = imports.call(&mut builder, hook, &arguments);
+    let result = (result_type != Type::Void).then(|| builder.resize(result, result_type, false));
+    function[entry].terminator = Terminator::Return(result);
+    true
+}
+
+fn recognise(function: &Function) -> Option<(Hook, u32)> {
+    let name = &**function.name();
+    let bare = name.strip_prefix("__raw_").or(name.strip_prefix("__")).unwrap_or(name);
+    let width = |prefix| Some(1 << ["b", "w", "l", "q"].iter().position(|&suffix| bare.strip_prefix(prefix) == Some(suffix))?);
+    let found = match name {
+        "get_current" => (Hook::Current, 0),
+        "load_unaligned_zeropad" => (Hook::LoadZeroPadded, function.word.bytes()),
+        _ => width("read").map(|bytes| (Hook::ReadRegister, bytes)).or(width("write").map(|bytes| (Hook::WriteRegister, bytes)))?,
+    };
+    // A function of the user's own that shares the name keeps its body.
+    let is_the_kernels = function.insts().any(|inst| match &function[inst].op {
+        Op::Asm(asm) => !asm.is_empty(),
+        Op::Load(access) | Op::Store(access) => access.volatile && name.starts_with("__raw_"),
+        _ => false,
+    });
+    is_the_kernels.then_some(found)
+}

@@ -1,0 +1,74 @@
+//! What translated code needs from outside the function.
+
+use std::sync::Arc;
+
+use kjit_midend::ir::{
+    Attributes, Builder, Data, Linkage, Signature, Symbol, SymbolData, SymbolKind, Symbols, Type, Value,
+};
+use kjit_midend::target::Target;
+use rustc_hash::FxHashMap;
+
+/// A function of the runtime. Each takes and returns 64-bit integers, on every target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hook {
+    /// `(address, bytes) -> value`
+    ReadRegister,
+    /// `(address, bytes, value)`
+    WriteRegister,
+    /// `(address, bytes) -> value`, with zero for bytes that cannot be read.
+    LoadZeroPadded,
+    /// `() -> task`
+    Current,
+    /// `(is_warning)`
+    Bug,
+}
+
+impl Hook {
+    pub fn name(self) -> &'static str {
+        match self {
+            Hook::ReadRegister => "__kjit_read_register",
+            Hook::WriteRegister => "__kjit_write_register",
+            Hook::LoadZeroPadded => "__kjit_load_zero_padded",
+            Hook::Current => "__kjit_current",
+            Hook::Bug => "__kjit_bug",
+        }
+    }
+}
+
+/// Adds symbols to the module on first use.
+pub struct Imports<'a> {
+    symbols: &'a mut Symbols,
+    target: Target,
+    hooks: FxHashMap<Hook, Symbol>,
+    interrupts_off: Option<Symbol>,
+}
+
+impl<'a> Imports<'a> {
+    pub fn new(symbols: &'a mut Symbols, target: Target) -> Imports<'a> {
+        Imports { symbols, target, hooks: FxHashMap::default(), interrupts_off: None }
+    }
+
+    pub fn name(&self, symbol: Symbol) -> Arc<str> {
+        self.symbols[symbol].name.clone()
+    }
+
+    pub fn call(&mut self, builder: &mut Builder, hook: Hook, arguments: &[Value]) -> Value {
+        let arguments: Vec<Value> = arguments.iter().map(|&argument| builder.resize(argument, Type::I64, false)).collect();
+        let signature = Arc::new(Signature::of_scalars(&vec![Type::I64; arguments.len()], Type::I64));
+        let symbol = *self.hooks.entry(hook).or_insert_with(|| {
+            let kind = SymbolKind::Function { signature: signature.clone(), attributes: Attributes::default() };
+            self.symbols.push(SymbolData::new(hook.name().into(), Linkage::External, kind))
+        });
+        let callee = builder.function.symbol_addr(symbol);
+        builder.call(signature, callee, &arguments)
+    }
+
+    /// A word that is 1 while the code believes that it has masked interrupts.
+    pub fn interrupts_off(&mut self) -> Symbol {
+        *self.interrupts_off.get_or_insert_with(|| {
+            let bytes = self.target.word().bytes();
+            let kind = SymbolKind::Data(Some(Data { size: bytes.into(), align: bytes, ..Data::default() }));
+            self.symbols.push(SymbolData::new("__kjit_interrupts_off".into(), Linkage::Internal, kind))
+        })
+    }
+}
