@@ -3,6 +3,9 @@
 //! Internal to kjit: no stable API.
 
 mod arm;
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+compile_error!("kjit builds only for x86-64 Linux");
+
 pub mod code;
 mod compile;
 pub mod cranelift;

@@ -53,7 +53,7 @@ impl Layout<'_> {
         let target = self.module.target;
         let built_in = match target {
             Target::X86_64 => native::helper_address(name).map(|address| self.stub(Stub::Foreign(address))),
-            Target::I686 => Routine::named(name).map(|routine| self.stub(Stub::Routine(routine, convention.regparm))),
+            Target::I686 => Stub::helper_32(name, convention.regparm).map(|stub| self.stub(stub)),
             Target::Armv4t | Target::Armv7 => Interpreter::helper_address(name).map(Home::Absolute),
         };
         if built_in.is_some() {

@@ -64,7 +64,7 @@ fn sites_of(program: &Program, mode: Mode, signal: Signal) -> Vec<Site> {
     let overflowed = matches!(kind_of(program, mode, signal), FaultKind::StackOverflow);
     let word = program.target().word();
     let slots =
-        (0..if overflowed { 2048 } else { 4 }).map(|slot| signal.sp.wrapping_add(slot * u64::from(word.bytes())));
+        (0..if overflowed { 2048 } else { 5 }).map(|slot| signal.sp.wrapping_add(slot * u64::from(word.bytes())));
     let mut words = slots.filter_map(|slot| program.read_scalar(slot, word).ok()).map(|bits| bits as u64);
     let caller = if in_library && !overflowed { None } else { words.find(|&word| map.is_return_address(word)) };
     let caller = caller.or(in_library.then(last_foreign_caller));

@@ -3,10 +3,11 @@
 use std::arch::naked_asm;
 use std::sync::Arc;
 
+use kjit_midend::ir::{BinaryOp, Type};
 use kjit_midend::target::Target;
 
 use super::switch;
-use crate::helpers::Routine;
+use crate::helpers::{Arithmetic, Routine};
 use crate::run::Services;
 
 pub(crate) enum Stub {
@@ -20,6 +21,8 @@ pub(crate) enum Stub {
     },
     /// A `mem*` function in 32-bit code, for a number of register parameters.
     Routine(Routine, u8),
+    /// A 64-bit division in 32-bit code, with its operands on the stack.
+    Division(BinaryOp),
     /// The 32-bit half of `switch::enter_32`.
     Gate,
     Return,
@@ -28,6 +31,14 @@ pub(crate) enum Stub {
 impl Stub {
     pub fn service(target: Target, services: &Arc<Services>, index: u32) -> Stub {
         Stub::Service { is_32_bit: target == Target::I686, services: Arc::as_ptr(services) as u64, index }
+    }
+
+    /// A crossing to 64-bit code takes far longer than the helpers that have 32-bit code of their own.
+    pub fn helper_32(name: &str, regparm: u8) -> Option<Stub> {
+        match Arithmetic::named(Target::I686, name) {
+            Some(Arithmetic::Binary(op, Type::I64)) if op.is_division() && regparm == 0 => Some(Stub::Division(op)),
+            _ => Routine::named(name).map(|routine| Stub::Routine(routine, regparm)),
+        }
     }
 
     /// The length does not depend on the address.
@@ -54,6 +65,12 @@ impl Stub {
                 let on_stack = [0x44, 0x54, 0x4c].into_iter().skip(regparm.into()).zip(1..);
                 let loads = on_stack.flat_map(|(register, slot)| [0x8b, register, 0x24, 4 * slot]);
                 loads.chain(routine_code(routine).iter().copied()).collect()
+            }
+            Stub::Division(op) => {
+                let is = |ops: [BinaryOp; 2]| u8::from(ops.contains(&op));
+                let mode = is([BinaryOp::URem, BinaryOp::SRem]) | is([BinaryOp::SDiv, BinaryOp::SRem]) << 1;
+                // `mov $mode, %cl`
+                [&[0xb1, mode][..], division_code()].concat()
             }
             // `call *%esi`, and back in 64 bits `jmp *%r13`.
             Stub::Gate => [&[0xff, 0xd6][..], &leave_32_bit(2), &[0x41, 0xff, 0xe5]].concat(),
@@ -97,7 +114,7 @@ macro_rules! code_32 {
     }};
 }
 
-/// The arguments are in eax, edx and ecx. Each pushes at most three words, which `diagnose` looks past.
+/// The arguments are in eax, edx and ecx. `diagnose` looks past the few words that each pushes.
 fn routine_code(routine: Routine) -> &'static [u8] {
     match routine {
         // `rep movsb` takes a while to start, and is slow backwards.
@@ -132,4 +149,33 @@ fn routine_code(routine: Routine) -> &'static [u8] {
             "7: pop esi; ret",
         ),
     }
+}
+
+/// In cl, bit 0 asks for the remainder and bit 1 says that the operands are signed. Bit 2 comes to say that the
+/// result is negative. The dividend is at `esp + 20` and the divisor at `esp + 28`.
+fn division_code() -> &'static [u8] {
+    code_32!(
+        "push ebx; push esi; push edi; push ecx; test cl, 2; jz 3f",
+        // Take the magnitudes.
+        "cmp dword ptr [esp + 24], 0; jns 2f",
+        "neg dword ptr [esp + 20]; adc dword ptr [esp + 24], 0; neg dword ptr [esp + 24]; xor byte ptr [esp], 4",
+        "2: cmp dword ptr [esp + 32], 0; jns 3f",
+        "neg dword ptr [esp + 28]; adc dword ptr [esp + 32], 0; neg dword ptr [esp + 32]",
+        "test cl, 1; jnz 3f; xor byte ptr [esp], 4",
+        // A one-word divisor takes two steps of long division, which leave the quotient in edi:esi.
+        "3: mov ebx, [esp + 28]; mov esi, [esp + 32]; test esi, esi; jnz 4f",
+        "mov eax, [esp + 24]; xor edx, edx; div ebx; mov edi, eax; mov eax, [esp + 20]; div ebx; jmp 5f",
+        // Otherwise its top 32 bits give a quotient that is exact or one too large; take one off, down to zero.
+        "4: bsr ecx, esi; xor ecx, 31; shld esi, ebx, cl",
+        "mov eax, [esp + 20]; mov edx, [esp + 24]; shrd eax, edx, 1; shr edx, 1; div esi",
+        "xor ecx, 31; shr eax, cl; cmp eax, 1; adc eax, -1; xor edi, edi",
+        // Multiply back for the remainder, and correct both if that is as large as the divisor.
+        "5: mov esi, eax; mov ecx, [esp + 32]; imul ecx, esi; mul ebx; add edx, ecx",
+        "mov ecx, edi; imul ecx, ebx; add edx, ecx; sub [esp + 20], eax; sbb [esp + 24], edx",
+        "mov eax, [esp + 20]; mov edx, [esp + 24]; inc esi; sub eax, ebx; sbb edx, [esp + 32]; jae 6f",
+        "mov eax, [esp + 20]; mov edx, [esp + 24]; dec esi",
+        "6: pop ecx; test cl, 1; cmovz eax, esi; cmovz edx, edi",
+        "test cl, 4; jz 7f; neg eax; adc edx, 0; neg edx",
+        "7: pop edi; pop esi; pop ebx; ret",
+    )
 }

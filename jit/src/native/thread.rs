@@ -75,7 +75,13 @@ thread_local! {
 
 impl Drop for Resources {
     fn drop(&mut self) {
-        THREAD.with(|thread| thread.stack_tops.iter().for_each(|top| top.set(0)));
+        THREAD.with(|thread| {
+            thread.stack_tops.iter().for_each(|top| top.set(0));
+            // The C library's `exit` runs this destructor, and does so on the guest's stack if the guest called it.
+            if !thread.running.replace(ptr::null()).is_null() {
+                std::mem::forget((std::mem::take(&mut self.stacks), self.side_stack.take()));
+            }
+        });
     }
 }
 

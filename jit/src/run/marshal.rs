@@ -23,7 +23,7 @@ impl Value {
     pub fn bits(&self) -> u128 {
         match self {
             Value::Bits(bits) => *bits,
-            Value::Bytes(bytes) => bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+            Value::Bytes(bytes) => little_endian(bytes),
         }
     }
 
@@ -88,6 +88,7 @@ impl IndexMut<Place> for Registers {
 }
 
 /// Puts a value in its pieces. `sp` is the stack pointer just before the call instruction.
+#[inline]
 pub(super) fn scatter(
     program: &Program,
     value: &Value,
@@ -96,25 +97,33 @@ pub(super) fn scatter(
     registers: &mut Registers,
     sp: u64,
 ) -> Result<(), Fault> {
-    let scalar;
-    let (bytes, least): (&[u8], u32) = match (ty, value) {
-        (&AbiType::Scalar { ty, extension }, _) => {
-            scalar = extend(value.bits(), ty, extension).to_le_bytes();
-            (&scalar, 4)
+    if let &AbiType::Scalar { ty, extension } = ty {
+        let (bits, word) = (extend(value.bits(), ty, extension), program.target().word());
+        for piece in pieces {
+            let bits = bits >> (8 * piece.offset);
+            match piece.place {
+                Place::Stack(offset) => {
+                    program
+                        .write(sp + u64::from(offset), &bits.to_le_bytes()[..piece.size.max(word.bytes()) as usize])?;
+                }
+                register => registers[register] = bits as u64,
+            }
         }
-        (AbiType::Aggregate(_), _) => (aggregate_bytes(value, ty)?, 0),
-    };
+        return Ok(());
+    }
+    let bytes = aggregate_bytes(value, ty)?;
     for piece in pieces {
-        let bytes = &bytes[piece.offset as usize..][..piece.size.max(least) as usize];
+        let bytes = &bytes[piece.offset as usize..][..piece.size as usize];
         match piece.place {
             Place::Stack(offset) => program.write(sp + u64::from(offset), bytes)?,
-            register => registers[register] = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+            register => registers[register] = little_endian(bytes) as u64,
         }
     }
     Ok(())
 }
 
 /// The reverse of [`scatter`].
+#[inline]
 pub(super) fn gather(
     program: &Program,
     ty: &AbiType,
@@ -122,26 +131,30 @@ pub(super) fn gather(
     registers: &Registers,
     sp: u64,
 ) -> Result<Value, Fault> {
-    let fill = |bytes: &mut [u8]| {
-        pieces.iter().try_for_each(|piece| {
-            let bytes = &mut bytes[piece.offset as usize..][..piece.size as usize];
-            match piece.place {
-                Place::Stack(offset) => return program.read(sp + u64::from(offset), bytes),
-                register => bytes.copy_from_slice(&registers[register].to_le_bytes()[..bytes.len()]),
-            }
-            Ok(())
-        })
-    };
-    match ty {
-        AbiType::Scalar { .. } => {
-            let mut bytes = [0; 16];
-            fill(&mut bytes).map(|()| Value::Bits(u128::from_le_bytes(bytes)))
+    if let &AbiType::Scalar { ty, .. } = ty {
+        let mut bits = 0;
+        for piece in pieces {
+            bits |= match piece.place {
+                // A scalar is never split between registers and the stack.
+                Place::Stack(offset) => program.read_scalar(sp + u64::from(offset), ty)?,
+                register => u128::from(registers[register]) << (8 * piece.offset),
+            };
         }
-        AbiType::Aggregate(aggregate) => {
-            let mut bytes = vec![0; aggregate.size as usize];
-            fill(&mut bytes).map(|()| Value::Bytes(bytes))
+        return Ok(Value::Bits(bits & ty.mask()));
+    }
+    let mut bytes = vec![0; ty.size() as usize];
+    for piece in pieces {
+        let bytes = &mut bytes[piece.offset as usize..][..piece.size as usize];
+        match piece.place {
+            Place::Stack(offset) => program.read(sp + u64::from(offset), bytes)?,
+            register => bytes.copy_from_slice(&registers[register].to_le_bytes()[..bytes.len()]),
         }
     }
+    Ok(Value::Bytes(bytes))
+}
+
+fn little_endian(bytes: &[u8]) -> u128 {
+    bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
 }
 
 pub(super) fn aggregate_bytes<'a>(value: &'a Value, ty: &AbiType) -> Result<&'a [u8], Fault> {

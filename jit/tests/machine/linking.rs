@@ -1,7 +1,7 @@
 //! Symbols of every kind get their addresses, and helpers are supplied or refused as the policy says.
 
 use kjit_jit::{Binding, LinkError, Options, Program};
-use kjit_midend::ir::{Data, Signature, Type, interpret};
+use kjit_midend::ir::{BinaryOp, Data, Signature, Type, eval, interpret};
 use kjit_midend::target::{Policy, Target};
 
 use crate::support::{Guest, module, options};
@@ -125,6 +125,25 @@ fn helpers_agree_with_the_reference_interpreter() {
                 let expected = interpret(&guest.module, "f", &[a.into(), b.into()]).unwrap() as u64;
                 assert_eq!(guest.call("f", &[a, b]).unwrap(), expected, "{target}: {body} on {a:#x}, {b:#x}");
             }
+        }
+    }
+}
+
+#[test]
+fn the_wide_divisions_of_i686_agree_with_the_host() {
+    let random = &mut fastrand::Rng::with_seed(4);
+    let mut operand = move || {
+        let bits = if random.u8(..4) == 0 { u64::MAX - random.u64(..3) } else { random.u64(..) };
+        let bits = (bits >> random.u32(..64)).wrapping_add(random.u64(..2));
+        if random.u8(..4) == 0 { bits.wrapping_neg() } else { bits }
+    };
+    for op in [BinaryOp::UDiv, BinaryOp::SDiv, BinaryOp::URem, BinaryOp::SRem] {
+        let name = Target::I686.division_helper(op, Type::I64).unwrap();
+        let guest = Guest::load(Target::I686, &format!("function retained @{name}(i64, i64) -> i64"), &[]);
+        for _ in 0..10_000 {
+            let (a, b) = (operand(), operand());
+            let expected = eval::binary(op, Type::I64, a.into(), b.into());
+            assert_eq!(guest.call(name, &[a, b]).ok().map(u128::from), expected, "{name}({a:#x}, {b:#x})");
         }
     }
 }

@@ -74,6 +74,15 @@ fn rust_still_reports_its_own_stack_overflow() {
     assert_eq!(output.status.signal(), Some(libc::SIGABRT));
 }
 
+#[test]
+fn the_guest_can_end_the_process_with_exit() {
+    let output = alone("the_guest_can_end_the_process_with_exit", || {
+        let source = "function @exit(i32)\nfunction @f() {\nentry:\n call (i32) @exit, 34i32\n return\n}";
+        let _ = Guest::load(Target::X86_64, source, &[]).call("f", &[]);
+    });
+    assert_eq!(output.status.code(), Some(34));
+}
+
 fn churn(modules: usize) {
     let work = move || {
         for (n, target) in Target::ALL.into_iter().cycle().take(modules / 8).enumerate() {
