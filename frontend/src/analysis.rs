@@ -1,0 +1,27 @@
+//! Takes a parsed translation unit through `sema` and `lower`.
+
+use std::sync::Arc;
+
+use kjit_midend::ir::Module;
+
+use crate::diagnostic::Diagnostic;
+use crate::interface::Interface;
+use crate::lower::lower;
+use crate::options::Options;
+use crate::sema::Sema;
+use crate::syntax::TranslationUnit;
+
+pub struct Analysis {
+    pub module: Module,
+    pub interface: Interface,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis, Diagnostic> {
+    let declarations = unit.declarations()?;
+    let mut sema = Sema::new(unit, options);
+    sema.take(&declarations)?;
+    let module = lower(&mut sema)?;
+    let warnings = std::mem::take(&mut sema.warnings);
+    Ok(Analysis { module, interface: Interface::new(sema), warnings })
+}

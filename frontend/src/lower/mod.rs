@@ -1,0 +1,100 @@
+//! Turns the typed tree into an `ir::Module`.
+//!
+//! Work starts from the roots: what the main file defines, what has external linkage, and what is `used` or in a
+//! `section`. A function or object is emitted only when emitted code refers to it, and code behind a constant
+//! condition is not emitted. Every variable is a slot, which the optimiser promotes.
+
+mod asm;
+mod call;
+mod condition;
+mod emitter;
+mod expr;
+mod function;
+mod initializer;
+mod long_double;
+mod notes;
+mod place;
+mod stmt;
+mod symbols;
+mod varargs;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use kjit_midend::ir::{self, DataRelocation, Module, Signature, Symbol, SymbolKind, Unit, UnitId};
+use rustc_hash::FxHashMap;
+
+use crate::sema::tree::{Definition, GlobalId};
+use crate::sema::types::Type;
+use crate::sema::{Result, Sema};
+
+/// The module as it grows.
+struct Output {
+    module: Module,
+    unit: UnitId,
+    symbols: FxHashMap<GlobalId, Symbol>,
+    /// The one declaration that stands for each external name, which `asm` labels and builtins can give to several.
+    externals: FxHashMap<Arc<str>, GlobalId>,
+    /// Symbols that are referred to but not yet filled in.
+    pending: VecDeque<(GlobalId, Symbol)>,
+    signatures: FxHashMap<Type, Arc<Signature>>,
+}
+
+pub fn lower(sema: &mut Sema) -> Result<Module> {
+    let mut module = Module::new(sema.types.target);
+    let unit = module.units.push(Unit::new(sema.unit.sources()));
+    let mut output = Output {
+        module,
+        unit,
+        symbols: FxHashMap::default(),
+        externals: FxHashMap::default(),
+        pending: VecDeque::new(),
+        signatures: FxHashMap::default(),
+    };
+    output.request_roots(sema);
+    while let Some((global, symbol)) = output.pending.pop_front() {
+        sema.check_body(global)?;
+        output.define(sema, global, symbol)?;
+    }
+    output.module.units[unit].loops.sort_by_key(|source| source.pos);
+    Ok(output.module)
+}
+
+impl Output {
+    fn define(&mut self, sema: &Sema, id: GlobalId, symbol: Symbol) -> Result<()> {
+        let global = &sema.tree.globals[id];
+        let object = |size, bytes, relocations| {
+            let read_only = global.ty.is_const() && !global.ty.is_volatile();
+            SymbolKind::Data(Some(ir::Data { size, align: sema.global_align(id), read_only, bytes, relocations }))
+        };
+        self.module.symbols[symbol].kind = match (&global.definition, &global.attributes.alias) {
+            (Definition::Body(body), _) => {
+                let function = function::lower(sema, self, id, body);
+                self.module.bodies[symbol] = Some(Box::new(function));
+                self.module.units[self.unit].loops.extend_from_slice(&body.loops);
+                return Ok(());
+            }
+            (Definition::Data(image), _) => {
+                let relocation =
+                    |(&offset, &(target, addend))| DataRelocation { offset, symbol: self.symbol(sema, target), addend };
+                object(image.size, image.bytes.clone(), image.addresses.iter().map(relocation).collect())
+            }
+            (_, Some(_)) => SymbolKind::Alias(self.alias_target(sema, id)?),
+            (Definition::Zero, None) => object(sema.tentative_size(id)?, Vec::new(), Vec::new()),
+            // The C library returns it in an x87 register, which no back end reads.
+            _ if sema.types.function(global.ty).is_some_and(|function| sema.types.is_x87(function.result)) => {
+                let name = sema.link_name(id);
+                return sema.unsupported(global.pos, format_args!("a `long double` result from the external `{name}`"));
+            }
+            _ => return Ok(()),
+        };
+        Ok(())
+    }
+
+    /// The signature with which a function of this type is defined.
+    fn signature(&mut self, sema: &Sema, ty: Type) -> Arc<Signature> {
+        let compute =
+            || Arc::new(sema.types.function(ty).map(|function| sema.types.signature(function)).unwrap_or_default());
+        self.signatures.entry(ty).or_insert_with(compute).clone()
+    }
+}

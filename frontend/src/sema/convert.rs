@@ -1,0 +1,206 @@
+//! Conversions (C11 6.3): from lvalues to values, the promotions, assignment and casts.
+
+use kjit_midend::ir::{Pos, eval};
+
+use super::tree::{ExprId, ExprKind, Write};
+use super::types::{Kind, Type};
+use super::{Result, Sema};
+use crate::syntax::ast;
+
+impl Sema {
+    /// Checks an expression whose value is needed.
+    pub(super) fn value(&mut self, expr: &ast::Expr) -> Result<ExprId> {
+        let expr = self.expr(expr)?;
+        self.rvalue(expr)
+    }
+
+    /// Reads an lvalue, and turns an array or a function into a pointer.
+    pub(super) fn rvalue(&mut self, expr: ExprId) -> Result<ExprId> {
+        if !self.tree.is_place(expr) {
+            return Ok(expr);
+        }
+        let ty = self.ty(expr);
+        match self.types.kind(ty) {
+            Kind::Array(..) | Kind::Function(_) => {
+                let pointer = self.decayed(ty);
+                Ok(self.address(expr, pointer, self.tree[expr].pos))
+            }
+            Kind::Void => {
+                let pointer = self.void_pointer();
+                let address = self.address(expr, pointer, self.tree[expr].pos);
+                Ok(self.convert(address, Type::VOID))
+            }
+            Kind::Record(_) => self.check_object_type(ty, expr).map(|()| self.read(expr)),
+            _ => Ok(self.read(expr)),
+        }
+    }
+
+    /// The address of a place, as the pointer type `ty`.
+    pub(super) fn address(&mut self, place: ExprId, ty: Type, pos: Pos) -> ExprId {
+        match self.fixed_address(place) {
+            Some(address) => self.constant(ty, address, pos),
+            None => self.node(ExprKind::Address(place), ty, pos),
+        }
+    }
+
+    /// For `&((struct s *)0)->member`.
+    fn fixed_address(&self, place: ExprId) -> Option<u128> {
+        match self.tree[place].kind {
+            ExprKind::Deref { pointer, .. } => self.tree.constant(pointer),
+            ExprKind::Member { base, offset, .. } => Some(self.fixed_address(base)? + u128::from(offset)),
+            _ => None,
+        }
+    }
+
+    /// Converts between scalars, or to `void`, without any check.
+    pub(super) fn convert(&mut self, value: ExprId, to: Type) -> ExprId {
+        self.convert_at(value, to, self.tree[value].pos)
+    }
+
+    pub(super) fn convert_at(&mut self, mut value: ExprId, to: Type, pos: Pos) -> ExprId {
+        let to = to.unqualified();
+        if self.ty(value) == to {
+            return value;
+        }
+        if self.types.is_bool(to) && !self.types.is_bool(self.ty(value)) {
+            value = self.test(value, true, pos);
+            self.tree.exprs[value].ty = to;
+            return value;
+        }
+        match self.tree.constant(value) {
+            Some(bits) if !self.types.is_void(to) => {
+                self.constant(to, self.convert_bits(bits, self.ty(value), to), pos)
+            }
+            _ => self.node(ExprKind::Convert(value), to, pos),
+        }
+    }
+
+    pub(super) fn convert_bits(&self, bits: u128, from: Type, to: Type) -> u128 {
+        let step = |(bits, from), (op, to)| (eval::cast(op, from, to, bits), to);
+        self.types.conversion(from, to).into_iter().fold((bits, self.types.value_type(from)), step).0
+    }
+
+    /// The width of the bit-field that a value comes straight from.
+    fn field_width_of(&self, value: ExprId) -> Option<u8> {
+        match self.tree[value].kind {
+            ExprKind::Member { bits, .. } => bits.map(|bits| bits.width),
+            ExprKind::Read(inner)
+            | ExprKind::Reuse(inner)
+            | ExprKind::Assign(inner, _)
+            | ExprKind::Update { target: inner, .. }
+            | ExprKind::Sequence { value: inner, .. } => self.field_width_of(inner),
+            _ => None,
+        }
+    }
+
+    /// A bit-field promotes by its width, whatever its declared type.
+    pub(super) fn promoted_type(&self, value: ExprId) -> Type {
+        let ty = self.ty(value);
+        match self.field_width_of(value) {
+            Some(..32) => Type::INT,
+            Some(32) if self.types.is_signed(ty) => Type::INT,
+            Some(32) => Type::UINT,
+            _ => self.types.promoted(ty),
+        }
+    }
+
+    pub(super) fn promote(&mut self, value: ExprId) -> ExprId {
+        self.convert(value, self.promoted_type(value))
+    }
+
+    /// The usual arithmetic conversions.
+    pub(super) fn balance(&mut self, left: ExprId, right: ExprId) -> (ExprId, ExprId) {
+        let common = self.types.common(self.promoted_type(left), self.promoted_type(right));
+        (self.convert(left, common), self.convert(right, common))
+    }
+
+    pub(super) fn is_null_pointer_constant(&self, value: ExprId) -> bool {
+        let ty = self.ty(value);
+        let is_plain_void = |pointee: Type| self.types.compatible(pointee, Type::VOID);
+        self.tree.constant(value) == Some(0)
+            && (self.types.is_integer(ty) || self.types.pointee(ty).is_some_and(is_plain_void))
+    }
+
+    /// A scalar as an integer or a pointer that is true unless it is zero.
+    pub(super) fn truth(&mut self, value: ExprId) -> Result<ExprId> {
+        let ty = self.ty(value);
+        if !self.types.is_scalar(ty) {
+            return self.fail(value, format!("a value of type `{}` cannot be a condition", self.spell(ty)));
+        }
+        Ok(if self.types.is_float(ty) { self.test(value, true, self.tree[value].pos) } else { value })
+    }
+
+    pub(super) fn condition(&mut self, expr: &ast::Expr) -> Result<ExprId> {
+        let value = self.value(expr)?;
+        self.truth(value)
+    }
+
+    pub(super) fn integer_operand(&mut self, expr: &ast::Expr, role: &str) -> Result<ExprId> {
+        let value = self.value(expr)?;
+        if !self.types.is_integer(self.ty(value)) {
+            return self.fail(value, format!("{role} must be an integer, not `{}`", self.spell(self.ty(value))));
+        }
+        Ok(value)
+    }
+
+    /// Converts as if by assignment (C11 6.5.16.1). Like gcc 12, it only warns when a pointer is of the wrong kind.
+    pub(super) fn coerce(&mut self, value: ExprId, to: Type, context: &str) -> Result<ExprId> {
+        let (from, types) = (self.ty(value), &self.types);
+        let is_suspect = match (types.kind(from), types.kind(to)) {
+            _ if types.is_arithmetic(from) && types.is_arithmetic(to) => false,
+            (Kind::Record(a), Kind::Record(b)) if a == b => return Ok(value),
+            (Kind::Pointer(a), Kind::Pointer(b)) => !self.pointees_agree(a, b),
+            (Kind::Pointer(_), _) if types.is_integer(to) => !types.is_bool(to),
+            (_, Kind::Pointer(_)) if types.is_integer(from) => !self.is_null_pointer_constant(value),
+            _ => {
+                let (from, to) = (self.spell(from), self.spell(to.unqualified()));
+                return self.fail(value, format!("incompatible types in {context}: expected `{to}`, found `{from}`"));
+            }
+        };
+        if is_suspect {
+            let (from, to) = (self.spell(from), self.spell(to.unqualified()));
+            self.warn(value, format!("{context} converts `{from}` to `{to}` without a cast"));
+        }
+        Ok(self.convert(value, to))
+    }
+
+    /// Integers that differ only in sign agree, as under the kernel's `-Wno-pointer-sign`.
+    pub(super) fn pointees_agree(&self, a: Type, b: Type) -> bool {
+        let types = &self.types;
+        types.is_void(a)
+            || types.is_void(b)
+            || types.compatible_unqualified(a, b)
+            || types.is_integer(a) && types.is_integer(b) && types.bits(a) == types.bits(b)
+    }
+
+    pub(super) fn cast(&mut self, value: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
+        let (from, types) = (self.ty(value), &self.types);
+        let mixes = |a, b| types.is_pointer(a) && types.is_float(b);
+        if types.is_void(to) || types.is_scalar(from) && types.is_scalar(to) && !mixes(from, to) && !mixes(to, from) {
+            // The result is no longer a bit-field, even in the same type.
+            if from == to.unqualified() && self.field_width_of(value).is_some() {
+                return Ok(self.node(ExprKind::Convert(value), from, pos));
+            }
+            return Ok(self.convert_at(value, to, pos));
+        }
+        if let Some(id) = types.record(to) {
+            if types.compatible_unqualified(from, to) {
+                return Ok(value);
+            }
+            let is_member = types.fields(id).iter().any(|field| types.compatible_unqualified(field.ty, from));
+            if types.records[id].is_union && is_member {
+                return self.union_of(value, to, pos);
+            }
+        }
+        self.fail(pos, format!("cannot cast `{}` to `{}`", self.spell(from), self.spell(to)))
+    }
+
+    /// A union that starts with `value`.
+    pub(super) fn union_of(&mut self, value: ExprId, union: Type, pos: Pos) -> Result<ExprId> {
+        self.check_object_type(union, pos)?;
+        let local = self.new_local(None, union, pos);
+        let initializer = Box::new([Write::Value { offset: 0, bits: None, value }]);
+        let literal = self.node(ExprKind::Literal(local, initializer), union, pos);
+        Ok(self.read(literal))
+    }
+}

@@ -1,0 +1,306 @@
+//! Declarations (C11 6.7 and 6.9.2): typedefs, variables, and the merging of those that have linkage.
+
+use kjit_midend::ir::{Op, Pos};
+
+use super::attributes::Attributes;
+use super::scope::Binding;
+use super::specifiers::Specified;
+use super::tree::{Definition, ExprId, ExprKind, Global, GlobalId, LocalId, RegionKind, Stmt, StmtKind, Write};
+use super::types::Type;
+use super::{Result, Sema};
+use crate::options::Standard;
+use crate::syntax::ast::{self, Ident, Storage, TypeSpecifier};
+
+/// One declarator of a declaration, with its type worked out.
+pub struct Declared<'a> {
+    pub name: Ident,
+    pub ty: Type,
+    pub attributes: Attributes,
+    pub specifiers: &'a ast::Specifiers,
+    pub asm_label: Option<&'a str>,
+}
+
+/// An initialiser. That of an `__auto_type` has been checked already, to learn the type.
+#[derive(Clone, Copy)]
+enum Given<'a> {
+    Written(&'a ast::Initializer),
+    Checked(ExprId),
+}
+
+impl Sema {
+    /// Appends whatever the declaration does at run time to `out`.
+    pub(super) fn declaration(&mut self, declaration: &ast::Declaration, out: &mut Vec<Stmt>) -> Result<()> {
+        let ast::Declaration { specifiers, declarators } = declaration;
+        match (&specifiers.ty, &declarators[..]) {
+            (TypeSpecifier::Record(record), []) if record.members.is_none() => return self.forward_declare(record),
+            (
+                TypeSpecifier::Auto,
+                [ast::InitDeclarator { declarator, initializer: Some(ast::Initializer::Expr(expr)) }],
+            ) if declarator.derived.is_empty() => {
+                let value = self.value(expr)?;
+                let specified = self.specifiers_around(specifiers, self.ty(value))?;
+                return self.init_declarator(specifiers, &specified, declarator, Some(Given::Checked(value)), out);
+            }
+            _ => {}
+        }
+        let (specified, lengths) = self.with_lengths(|sema| sema.specifiers(specifiers))?;
+        self.evaluate_all(lengths, out);
+        for ast::InitDeclarator { declarator, initializer } in declarators {
+            self.init_declarator(specifiers, &specified, declarator, initializer.as_ref().map(Given::Written), out)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn evaluate_all(&self, exprs: Vec<ExprId>, out: &mut Vec<Stmt>) {
+        out.extend(exprs.into_iter().map(|expr| Stmt::new(StmtKind::Expr(expr), self.tree[expr].pos)));
+    }
+
+    fn init_declarator(
+        &mut self,
+        specifiers: &ast::Specifiers,
+        specified: &Specified,
+        declarator: &ast::Declarator,
+        given: Option<Given>,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
+        let (specified, lengths) = self.with_lengths(|sema| sema.declarator(specified, declarator))?;
+        self.evaluate_all(lengths, out);
+        let declared = self.declared(specifiers, specified, declarator)?;
+        let at = declared.name.at;
+        if specifiers.thread_local {
+            return self.unsupported(at, "thread-local storage");
+        }
+        let is_function = self.types.is_function(declared.ty);
+        if given.is_some() && (is_function || specifiers.storage == Some(Storage::Typedef)) {
+            return self.fail(
+                at,
+                format!("`{}` is not a variable, so it cannot have an initialiser", self.text(declared.name.name)),
+            );
+        }
+        match specifiers.storage {
+            Some(Storage::Typedef) => self.typedef(declared),
+            _ if is_function => self.declare_linked(&declared).map(drop),
+            _ if self.scopes.at_file_scope() => self.file_scope_object(&declared, given),
+            Some(Storage::Extern) if given.is_some() => {
+                self.fail(at, "an `extern` in a block cannot have an initialiser")
+            }
+            Some(Storage::Extern) => self.declare_linked(&declared).map(drop),
+            Some(Storage::Static) => self.static_local(declared, given),
+            _ if self.types.is_variable(declared.ty) && given.is_none() => self.variable_array(&declared, out),
+            _ => self.automatic_variable(&declared, given, out),
+        }
+    }
+
+    pub(super) fn declared<'a>(
+        &self,
+        specifiers: &'a ast::Specifiers,
+        Specified { ty, attributes }: Specified,
+        declarator: &'a ast::Declarator,
+    ) -> Result<Declared<'a>> {
+        let Some(name) = declarator.name else { return self.fail(declarator.at, "this declarator has no name") };
+        let name = Ident { name, at: declarator.at };
+        Ok(Declared { name, ty, attributes, specifiers, asm_label: declarator.asm_label.as_deref() })
+    }
+
+    /// Gives a name its meaning in the innermost scope.
+    pub(super) fn declare(&mut self, name: Ident, binding: Binding) -> Result<()> {
+        match (self.scopes.ordinary.get_here(name.name), binding) {
+            (None, _) => {}
+            (Some(Binding::Global(old)), Binding::Global(new)) if old == new => {}
+            (Some(Binding::Typedef(old)), Binding::Typedef(new)) if self.types.compatible(old, new) => {}
+            (Some(Binding::Typedef(old)), Binding::Typedef(new)) => return self.conflict(name, old, new),
+            _ => return self.fail(name.at, format!("redefinition of `{}`", self.text(name.name))),
+        }
+        self.scopes.ordinary.insert(name.name, binding);
+        Ok(())
+    }
+
+    fn conflict<T>(&self, name: Ident, old: Type, new: Type) -> Result<T> {
+        let (text, old, new) = (self.text(name.name), self.spell(old), self.spell(new));
+        self.fail(name.at, format!("conflicting types for `{text}`: `{new}` here, and `{old}` before"))
+    }
+
+    fn typedef(&mut self, Declared { name, mut ty, attributes, .. }: Declared) -> Result<()> {
+        if let Some(id) = self.types.record(ty).filter(|_| attributes.transparent_union) {
+            self.types.records[id].transparent = true;
+        }
+        if let Some(align) = attributes.aligned {
+            ty = self.types.aligned(ty, align);
+        }
+        let ty = self.types.named(ty, name.name);
+        self.declare(name, Binding::Typedef(ty))
+    }
+
+    /// Declares a function or an object that has linkage, and merges it with what was declared before.
+    pub(super) fn declare_linked(&mut self, declared: &Declared) -> Result<GlobalId> {
+        let Declared { name, specifiers, .. } = *declared;
+        let ty = self.with_library_prototype(name.name, declared.ty);
+        let id = match self.linked.get(&name.name) {
+            Some(&id) => self.redeclare(id, name, ty).map(|()| id)?,
+            None => {
+                let id = self.tree.globals.push(Global::new(Some(name.name), ty, self.pos(name.at)));
+                self.linked.insert(name.name, id);
+                id
+            }
+        };
+        let global = &mut self.tree.globals[id];
+        global.attributes.merge(&declared.attributes);
+        global.attributes.gnu_inline |= self.options.standard == Standard::C89;
+        global.label = declared.asm_label.map(Into::into).or(global.label.take());
+        global.is_internal |= specifiers.storage == Some(Storage::Static);
+        global.is_inline |= specifiers.inline;
+        if self.scopes.at_file_scope() {
+            let is_plain_inline = specifiers.inline && specifiers.storage != Some(Storage::Extern);
+            global.has_plain_inline |= is_plain_inline;
+            global.has_external_declaration |= !is_plain_inline;
+        }
+        self.declare(name, Binding::Global(id))?;
+        Ok(id)
+    }
+
+    fn redeclare(&mut self, id: GlobalId, name: Ident, ty: Type) -> Result<()> {
+        let Global { ty: old, is_implicit, pos, .. } = self.tree.globals[id];
+        let merged = match self.types.compatible(old, ty) {
+            _ if is_implicit => ty,
+            true => self.types.composite(old, ty),
+            false => {
+                let note =
+                    |error: crate::Diagnostic| error.with_note("the earlier declaration", self.unit.position(pos));
+                return self.conflict(name, old, ty).map_err(note);
+            }
+        };
+        let global = &mut self.tree.globals[id];
+        (global.ty, global.is_implicit) = (merged, false);
+        Ok(())
+    }
+
+    fn file_scope_object(&mut self, declared: &Declared, given: Option<Given>) -> Result<()> {
+        let id = self.declare_linked(declared)?;
+        let (at, global) = (declared.name.at, &mut self.tree.globals[id]);
+        match (declared.specifiers.storage, given, &global.definition) {
+            (Some(Storage::Register), None, _) if global.label.is_some() => global.definition = Definition::Register,
+            (Some(Storage::Register | Storage::Auto), ..) => {
+                return self.fail(at, "a variable at file scope cannot be `auto`, nor `register` without naming one");
+            }
+            (Some(Storage::Extern), None, _) | (_, None, Definition::Data(_)) => {}
+            (_, Some(_), Definition::Data(_)) => {
+                return self.fail(at, format!("redefinition of `{}`", self.text(declared.name.name)));
+            }
+            _ => {
+                global.in_main_file |= self.in_main_file;
+                self.define_object(id, given, self.pos(at))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn static_local(&mut self, declared: Declared, given: Option<Given>) -> Result<()> {
+        let Declared { name, ty, attributes, .. } = declared;
+        if self.types.is_variable(ty) {
+            return self.fail(name.at, "the length of a static array must be a constant");
+        }
+        let (pos, function) = (self.pos(name.at), self.function.name.map_or("", |function| self.text(function)));
+        let label = Some(format!("{function}.{}", self.text(name.name)).into());
+        let global = Global { label, attributes, is_internal: true, ..Global::new(Some(name.name), ty, pos) };
+        let id = self.tree.globals.push(global);
+        self.declare(name, Binding::Global(id))?;
+        self.define_object(id, given, pos)?;
+        self.check_object_type(self.tree.globals[id].ty, pos)
+    }
+
+    /// A tentative definition's type may be completed later, so lowering checks it.
+    fn define_object(&mut self, id: GlobalId, given: Option<Given>, pos: Pos) -> Result<()> {
+        let mut ty = self.tree.globals[id].ty;
+        let definition = match given {
+            None => Definition::Zero,
+            Some(given) => {
+                let initialized = self.given(ty, given)?;
+                ty = initialized.ty;
+                Definition::Data(self.image(&initialized, pos)?)
+            }
+        };
+        let global = &mut self.tree.globals[id];
+        (global.ty, global.definition, global.pos) = (ty, definition, pos);
+        Ok(())
+    }
+
+    /// The size of an object that has no initialiser. An array that never got a length has one element.
+    pub fn tentative_size(&self, id: GlobalId) -> Result<u64> {
+        let Global { ty, pos, .. } = self.tree.globals[id];
+        let ty = self.types.array(ty).filter(|_| !self.types.is_complete(ty)).map_or(ty, |(element, _)| element);
+        self.check_object_type(ty, pos)?;
+        Ok(self.types.size(ty).unwrap_or(0))
+    }
+
+    fn given(&mut self, ty: Type, given: Given) -> Result<super::initializer::Initialized> {
+        match given {
+            Given::Written(initializer) => self.initializer(ty, initializer),
+            Given::Checked(value) => self.plain_initializer(ty, value),
+        }
+    }
+
+    fn automatic_variable(&mut self, declared: &Declared, given: Option<Given>, out: &mut Vec<Stmt>) -> Result<()> {
+        let Declared { name, mut ty, ref attributes, .. } = *declared;
+        let pos = self.pos(name.at);
+        let local = self.new_local(Some(name.name), ty, pos);
+        self.declare(name, Binding::Local(local))?;
+        let initialized = given.map(|given| self.given(ty, given)).transpose()?;
+        ty = initialized.as_ref().map_or(ty, |initialized| initialized.ty);
+        self.check_object_type(ty, pos)?;
+        let initializer = initialized.map(|initialized| self.automatic(initialized, pos)).transpose()?;
+
+        let constant = match initializer.as_deref() {
+            Some(&[Write::Value { value, .. }]) if ty.is_const() && !ty.is_volatile() && self.types.is_scalar(ty) => {
+                self.evaluate_bits(value).map(|bits| self.constant_like(value, bits))
+            }
+            _ => None,
+        };
+        let data = &mut self.tree.locals[local];
+        (data.ty, data.constant, data.register) = (ty, constant, declared.asm_label.map(Into::into));
+        data.align = attributes.aligned.unwrap_or(data.align);
+        if initializer.is_some() || !attributes.uninitialized {
+            out.push(Stmt::new(StmtKind::Declare(local, initializer), pos));
+        }
+        self.register_cleanup(declared)
+    }
+
+    fn register_cleanup(&mut self, declared: &Declared) -> Result<()> {
+        let Some(function) = declared.attributes.cleanup else { return Ok(()) };
+        let pos = self.pos(declared.name.at);
+        let variable = self.identifier(declared.name.name, pos)?;
+        let argument = self.address_of(variable, pos)?;
+        let callee = self.identifier(function.name, self.pos(function.at))?;
+        let callee = self.rvalue(callee)?;
+        let call = self.checked_call(callee, vec![argument], pos)?;
+        self.enter_region(RegionKind::Cleanup(call));
+        Ok(())
+    }
+
+    /// Its memory comes from `alloca`, and goes back when its scope is left.
+    fn variable_array(&mut self, declared: &Declared, out: &mut Vec<Stmt>) -> Result<()> {
+        let Declared { name, ty, ref attributes, .. } = *declared;
+        let pos = self.pos(name.at);
+        self.check_object_type(ty, pos)?;
+        let pointer_type = self.types.pointer_to(ty);
+        let mark = self.primitive(Op::StackSave, pointer_type, &[], pos);
+        let mark = self.hidden_variable(mark, out);
+        let size = self.size_expr(ty, pos);
+        let memory = self.alloca(size, attributes.aligned.unwrap_or(1).max(self.types.align(ty)), pos);
+        let memory = self.convert(memory, pointer_type);
+        let pointer = self.hidden_variable(memory, out);
+        self.declare(name, Binding::Array(pointer))?;
+
+        let mark = self.read_local(mark, pos);
+        let release = self.primitive(Op::StackRestore, Type::VOID, &[mark], pos);
+        self.enter_region(RegionKind::Array(release));
+        self.register_cleanup(declared)
+    }
+
+    fn hidden_variable(&mut self, value: ExprId, out: &mut Vec<Stmt>) -> LocalId {
+        let (ty, pos) = (self.ty(value), self.tree[value].pos);
+        let (local, variable) = self.temporary(ty, pos);
+        let assignment = self.node(ExprKind::Assign(variable, value), ty, pos);
+        self.evaluate_all(vec![assignment], out);
+        local
+    }
+}

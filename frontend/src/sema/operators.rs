@@ -1,0 +1,347 @@
+//! Unary, binary, conditional and assignment operators (C11 6.5.3 to 6.5.16).
+
+use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Op, Pos};
+
+use super::tree::{ExprId, ExprKind};
+use super::types::Type;
+use super::{Result, Sema};
+use crate::syntax::ast::{self, BinaryOp as Operator, UnaryOp};
+
+/// The operator as written alone, and in a compound assignment.
+fn spellings(operator: Operator) -> [&'static str; 2] {
+    match operator {
+        Operator::Mul => ["*", "*="],
+        Operator::Div => ["/", "/="],
+        Operator::Rem => ["%", "%="],
+        Operator::Add => ["+", "+="],
+        Operator::Sub => ["-", "-="],
+        Operator::Shl => ["<<", "<<="],
+        Operator::Shr => [">>", ">>="],
+        Operator::And => ["&", "&="],
+        Operator::Xor => ["^", "^="],
+        Operator::Or => ["|", "|="],
+        Operator::Lt => ["<"; 2],
+        Operator::Gt => [">"; 2],
+        Operator::Le => ["<="; 2],
+        Operator::Ge => [">="; 2],
+        Operator::Eq => ["=="; 2],
+        Operator::Ne => ["!="; 2],
+        Operator::LogicalAnd => ["&&"; 2],
+        Operator::LogicalOr => ["||"; 2],
+    }
+}
+
+/// The operation on unsigned, signed and floating operands.
+fn arithmetic(operator: Operator) -> Option<(BinaryOp, BinaryOp, Option<BinaryOp>)> {
+    use BinaryOp::*;
+    Some(match operator {
+        Operator::Mul => (Mul, Mul, Some(FMul)),
+        Operator::Div => (UDiv, SDiv, Some(FDiv)),
+        Operator::Rem => (URem, SRem, None),
+        Operator::Add => (Add, Add, Some(FAdd)),
+        Operator::Sub => (Sub, Sub, Some(FSub)),
+        Operator::Shl => (Shl, Shl, None),
+        Operator::Shr => (LShr, AShr, None),
+        Operator::And => (And, And, None),
+        Operator::Xor => (Xor, Xor, None),
+        Operator::Or => (Or, Or, None),
+        _ => return None,
+    })
+}
+
+/// The comparison of unsigned, signed and floating operands.
+fn comparison(operator: Operator) -> Option<(Cond, Cond, FloatCond)> {
+    Some(match operator {
+        Operator::Lt => (Cond::Ult, Cond::Slt, FloatCond::Lt),
+        Operator::Gt => (Cond::Ugt, Cond::Sgt, FloatCond::Gt),
+        Operator::Le => (Cond::Ule, Cond::Sle, FloatCond::Le),
+        Operator::Ge => (Cond::Uge, Cond::Sge, FloatCond::Ge),
+        Operator::Eq => (Cond::Eq, Cond::Eq, FloatCond::Eq),
+        Operator::Ne => (Cond::Ne, Cond::Ne, FloatCond::Ne),
+        _ => return None,
+    })
+}
+
+impl Sema {
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: &ast::Expr, pos: Pos) -> Result<ExprId> {
+        let operand = self.expr(operand)?;
+        match op {
+            UnaryOp::Address => self.address_of(operand, pos),
+            UnaryOp::PreIncrement => self.step(Operator::Add, operand, false, pos),
+            UnaryOp::PreDecrement => self.step(Operator::Sub, operand, false, pos),
+            UnaryOp::PostIncrement => self.step(Operator::Add, operand, true, pos),
+            UnaryOp::PostDecrement => self.step(Operator::Sub, operand, true, pos),
+            UnaryOp::Deref => self.rvalue(operand).and_then(|pointer| self.indirection(pointer, pos)),
+            UnaryOp::Not => {
+                let value = self.rvalue(operand)?;
+                self.truth(value).map(|value| self.test(value, false, pos))
+            }
+            UnaryOp::Plus | UnaryOp::Minus | UnaryOp::Complement => {
+                let value = self.rvalue(operand)?;
+                self.arithmetic_unary(op, value, pos)
+            }
+        }
+    }
+
+    fn arithmetic_unary(&mut self, op: UnaryOp, value: ExprId, pos: Pos) -> Result<ExprId> {
+        let ty = self.ty(value);
+        let is_float = self.types.is_float(ty);
+        if !self.types.is_arithmetic(ty) || is_float && op == UnaryOp::Complement {
+            return self.fail(pos, format!("invalid operand of type `{}` to a unary operator", self.spell(ty)));
+        }
+        let value = self.promote(value);
+        Ok(match op {
+            UnaryOp::Minus if is_float => self.primitive(Op::Unary(ir::UnaryOp::FNeg), ty, &[value], pos),
+            UnaryOp::Minus => self.negate(value, pos),
+            UnaryOp::Complement => self.binary_const(BinaryOp::Xor, value, u128::MAX, pos),
+            _ => value,
+        })
+    }
+
+    pub(super) fn negate(&mut self, integer: ExprId, pos: Pos) -> ExprId {
+        let zero = self.constant_like(integer, 0);
+        self.binary(BinaryOp::Sub, zero, integer, pos)
+    }
+
+    pub(super) fn address_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {
+        let obstacle = match () {
+            _ if !self.tree.is_lvalue(operand) => "something that is not an lvalue",
+            _ if self.tree.bit_field(operand).is_some() => "a bit-field",
+            _ if self.tree.global_register(operand).is_some() => "a register variable",
+            _ => {
+                let pointer = self.types.pointer_to(self.ty(operand));
+                return Ok(self.address(operand, pointer, pos));
+            }
+        };
+        self.fail(pos, format!("cannot take the address of {obstacle}"))
+    }
+
+    pub(super) fn operate(&mut self, operator: Operator, left: ExprId, right: ExprId, pos: Pos) -> Result<ExprId> {
+        self.operate_spelled(operator, spellings(operator)[0], left, right, pos)
+    }
+
+    fn operate_spelled(
+        &mut self,
+        operator: Operator,
+        spelling: &'static str,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        if matches!(operator, Operator::LogicalAnd | Operator::LogicalOr) {
+            let (left, right) = (self.truth(left)?, self.truth(right)?);
+            return Ok(self.logical(operator == Operator::LogicalAnd, left, right, pos));
+        }
+        let (left_type, right_type) = (self.ty(left), self.ty(right));
+        let result = match self.types.is_arithmetic(left_type) && self.types.is_arithmetic(right_type) {
+            true => self.operate_on_numbers(operator, left, right, pos),
+            false => self.operate_on_pointers(operator, left, right, pos)?,
+        };
+        let Some(result) = result else {
+            let (left, right) = (self.spell(left_type), self.spell(right_type));
+            return self.fail(pos, format!("invalid operands to `{spelling}`: `{left}` and `{right}`"));
+        };
+        let may_need_helper = match self.tree[result].kind {
+            ExprKind::Binary(op, ..) => op.is_division() || op.is_float(),
+            ExprKind::FloatCompare(..) => true,
+            _ => false,
+        };
+        if may_need_helper {
+            self.note(pos, spelling, &[left, right]);
+        }
+        Ok(result)
+    }
+
+    fn operate_on_numbers(&mut self, operator: Operator, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
+        let is_float = self.types.is_float(self.ty(left)) || self.types.is_float(self.ty(right));
+        let (left, right) = if matches!(operator, Operator::Shl | Operator::Shr) {
+            let left = self.promote(left);
+            (left, self.convert(right, self.ty(left)))
+        } else {
+            self.balance(left, right)
+        };
+        let is_signed = self.types.is_signed(self.ty(left));
+        if let Some((unsigned, signed, float)) = comparison(operator) {
+            return Some(match is_float {
+                true => self.float_compare(float, left, right, pos),
+                false => self.compare(if is_signed { signed } else { unsigned }, left, right, pos),
+            });
+        }
+        let (unsigned, signed, float) = arithmetic(operator)?;
+        let integer = if is_signed { signed } else { unsigned };
+        Some(self.binary(if is_float { float? } else { integer }, left, right, pos))
+    }
+
+    /// `None` if the operator does not take such operands.
+    fn operate_on_pointers(
+        &mut self,
+        operator: Operator,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Result<Option<ExprId>> {
+        let is_integer = |operand| self.types.is_integer(self.ty(operand));
+        let pointees = (self.types.pointee(self.ty(left)), self.types.pointee(self.ty(right)));
+        let (pointer, integer) = match pointees {
+            (Some(a), Some(b)) if operator == Operator::Sub && self.types.compatible_unqualified(a, b) => {
+                return self.pointer_difference(left, right, a, pos).map(Some);
+            }
+            (Some(_), Some(_)) => {
+                return Ok(comparison(operator).map(|(cond, ..)| self.compare(cond, left, right, pos)));
+            }
+            (Some(_), None) if is_integer(right) => (left, right),
+            (None, Some(_)) if is_integer(left) && operator != Operator::Sub => (right, left),
+            _ => return Ok(None),
+        };
+        if let Some((cond, ..)) = comparison(operator) {
+            if !self.is_null_pointer_constant(integer) {
+                self.warn(pos, "comparison between a pointer and an integer");
+            }
+            let (left, right) = (self.convert(left, self.ty(pointer)), self.convert(right, self.ty(pointer)));
+            return Ok(Some(self.compare(cond, left, right, pos)));
+        }
+        let (Some(pointee), Some((op @ (BinaryOp::Add | BinaryOp::Sub), ..))) =
+            (pointees.0.or(pointees.1), arithmetic(operator))
+        else {
+            return Ok(None);
+        };
+        self.check_stride(pointee, pos)?;
+        let bytes = self.scaled(integer, pointee, pos);
+        Ok(Some(self.binary(op, pointer, bytes, pos)))
+    }
+
+    fn check_stride(&self, pointee: Type, pos: Pos) -> Result<()> {
+        if !self.has_size(pointee) {
+            return self.fail(pos, format!("arithmetic on a pointer to the incomplete type `{}`", self.spell(pointee)));
+        }
+        Ok(())
+    }
+
+    /// The size of `count` elements, as a `size_t`.
+    pub(super) fn scaled(&mut self, count: ExprId, element: Type, pos: Pos) -> ExprId {
+        let count = self.convert(count, self.types.size_type());
+        let stride = self.size_expr(element, pos);
+        if self.tree.constant(stride) == Some(1) { count } else { self.binary(BinaryOp::Mul, count, stride, pos) }
+    }
+
+    /// The division is exact, so for a constant size it is a shift and a multiplication by the inverse of the rest.
+    fn pointer_difference(&mut self, left: ExprId, right: ExprId, pointee: Type, pos: Pos) -> Result<ExprId> {
+        self.check_stride(pointee, pos)?;
+        let ty = self.types.difference_type();
+        let (left, right) = (self.convert(left, ty), self.convert(right, ty));
+        let bytes = self.binary(BinaryOp::Sub, left, right, pos);
+        let stride = self.size_expr(pointee, pos);
+        Ok(match self.tree.constant(stride) {
+            None => self.binary(BinaryOp::SDiv, bytes, stride, pos),
+            Some(0 | 1) => bytes,
+            Some(size) => {
+                let shifted = self.binary_const(BinaryOp::AShr, bytes, size.trailing_zeros().into(), pos);
+                let inverse = inverse_of_odd((size >> size.trailing_zeros()) as u64);
+                self.binary_const(BinaryOp::Mul, shifted, inverse.into(), pos)
+            }
+        })
+    }
+
+    /// `condition ? then : otherwise`, or GNU's `condition ?: otherwise`.
+    pub(super) fn choice(
+        &mut self,
+        condition: &ast::Expr,
+        then: Option<&ast::Expr>,
+        otherwise: &ast::Expr,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let mut first = Vec::new();
+        let mut condition = self.value(condition)?;
+        let then = match then {
+            Some(then) => self.value(then)?,
+            None => {
+                condition = self.share(condition, &mut first);
+                condition
+            }
+        };
+        let condition = self.truth(condition)?;
+        let otherwise = self.value(otherwise)?;
+        let ty = self.choice_type(then, otherwise, pos)?;
+        let [then, otherwise] = [then, otherwise].map(|arm| match self.types.is_aggregate(ty) {
+            true => arm,
+            false => self.convert(arm, ty),
+        });
+        let result = self.conditional(condition, then, otherwise, pos);
+        Ok(self.sequence(first, result))
+    }
+
+    fn choice_type(&mut self, then: ExprId, otherwise: ExprId, pos: Pos) -> Result<Type> {
+        let (a, b, types) = (self.ty(then), self.ty(otherwise), &self.types);
+        Ok(match (types.pointee(a), types.pointee(b)) {
+            _ if types.is_arithmetic(a) && types.is_arithmetic(b) => {
+                types.common(self.promoted_type(then), self.promoted_type(otherwise))
+            }
+            _ if types.is_void(a) || types.is_void(b) => Type::VOID,
+            (Some(_), _) if self.is_null_pointer_constant(otherwise) || types.is_integer(b) => a,
+            (_, Some(_)) if self.is_null_pointer_constant(then) || types.is_integer(a) => b,
+            (Some(a), Some(b)) => {
+                let pointee = if types.compatible_unqualified(a, b) { self.types.composite(a, b) } else { Type::VOID };
+                self.types.pointer_to(pointee.qualified(a.qualifiers()).qualified(b.qualifiers()))
+            }
+            _ if types.compatible_unqualified(a, b) => a,
+            _ => {
+                let (a, b) = (self.spell(a), self.spell(b));
+                return self.fail(pos, format!("the arms of `?:` have the incompatible types `{a}` and `{b}`"));
+            }
+        })
+    }
+
+    pub(super) fn assignment(
+        &mut self,
+        operator: Option<Operator>,
+        target: &ast::Expr,
+        value: &ast::Expr,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let (target, value) = (self.expr(target)?, self.value(value)?);
+        let Some(operator) = operator else {
+            self.check_modifiable(target, pos)?;
+            let value = self.coerce(value, self.ty(target), "an assignment")?;
+            return Ok(self.assign(target, value, pos));
+        };
+        // A call on the right may change the target, so it comes before the read.
+        let mut first = Vec::new();
+        let operand = if self.has_side_effects(value) { self.share(value, &mut first) } else { value };
+        let update = self.update(operator, target, operand, false, pos)?;
+        Ok(self.sequence(first, update))
+    }
+
+    fn step(&mut self, operator: Operator, target: ExprId, gives_old: bool, pos: Pos) -> Result<ExprId> {
+        let one = self.constant(Type::INT, 1, pos);
+        self.update(operator, target, one, gives_old, pos)
+    }
+
+    fn update(&mut self, operator: Operator, target: ExprId, by: ExprId, gives_old: bool, pos: Pos) -> Result<ExprId> {
+        self.check_modifiable(target, pos)?;
+        let ty = self.ty(target).unqualified();
+        let old = self.node(ExprKind::Reuse(target), ty, self.tree[target].pos);
+        let value = self.operate_spelled(operator, spellings(operator)[1], old, by, pos)?;
+        let value = self.coerce(value, ty, "an assignment")?;
+        Ok(self.node(ExprKind::Update { target, value, gives_old }, ty, pos))
+    }
+
+    pub(super) fn check_modifiable(&self, target: ExprId, pos: Pos) -> Result<()> {
+        let ty = self.ty(target);
+        let obstacle = match () {
+            _ if !self.tree.is_lvalue(target) => {
+                return self.fail(pos, "cannot assign to something that is not an lvalue");
+            }
+            _ if self.types.array(ty).is_some() => "an array",
+            _ if self.types.is_function(ty) => "a function",
+            _ if ty.is_const() => "a read-only object",
+            _ if !self.types.is_complete(ty) => "an incomplete object",
+            _ => return Ok(()),
+        };
+        self.fail(pos, format!("cannot assign to {obstacle} of type `{}`", self.spell(ty)))
+    }
+}
+
+/// The inverse modulo 2^64. Each of Newton's steps doubles the number of right bits, from three.
+fn inverse_of_odd(odd: u64) -> u64 {
+    (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))))
+}

@@ -1,0 +1,150 @@
+//! Declaration specifiers (C11 6.7.2): the type that a declaration starts from.
+
+use kjit_midend::target::Target;
+
+use super::attributes::Attributes;
+use super::scope::Binding;
+use super::types::{DeclaredField, Kind, Length, Packing, Qualifiers, Rank, Type};
+use super::{Result, Sema};
+use crate::syntax::ast::{self, At, BasicType, TypeSpecifier};
+
+pub struct Specified {
+    pub ty: Type,
+    pub attributes: Attributes,
+}
+
+impl Sema {
+    pub(super) fn specifiers(&mut self, specifiers: &ast::Specifiers) -> Result<Specified> {
+        let ty = self.type_specifier(&specifiers.ty, specifiers.at)?;
+        self.specifiers_around(specifiers, ty)
+    }
+
+    /// Applies everything but the type specifier.
+    pub(super) fn specifiers_around(&mut self, specifiers: &ast::Specifiers, ty: Type) -> Result<Specified> {
+        let mut attributes = Attributes { noreturn: specifiers.noreturn, ..Attributes::default() };
+        self.read_attributes(&specifiers.attributes, &mut attributes)?;
+        for operand in &specifiers.alignas {
+            attributes.aligned = attributes.aligned.max(self.alignment(operand)?);
+        }
+        Ok(Specified { ty: self.qualify(ty, specifiers.qualifiers, specifiers.at)?, attributes })
+    }
+
+    /// `restrict` promises nothing that kjit uses, and x86's segments start at address zero.
+    pub(super) fn qualify(&self, ty: Type, qualifiers: ast::Qualifiers, at: At) -> Result<Type> {
+        if qualifiers.is_atomic {
+            return self.unsupported(at, "`_Atomic`");
+        }
+        let qualifiers = Qualifiers::new(qualifiers.is_const, qualifiers.is_volatile);
+        Ok(if self.types.is_function(ty) { ty } else { ty.qualified(qualifiers) })
+    }
+
+    fn type_specifier(&mut self, specifier: &TypeSpecifier, at: At) -> Result<Type> {
+        match specifier {
+            TypeSpecifier::Implicit => {
+                self.warn(self.pos(at), "the type is missing, and defaults to `int`");
+                Ok(Type::INT)
+            }
+            TypeSpecifier::Basic(basic) => self.basic_type(*basic, at),
+            TypeSpecifier::Typedef(name) => match self.scopes.ordinary.get(name.name) {
+                Some(Binding::Typedef(ty)) => Ok(ty),
+                _ => self.fail(name.at, format!("`{}` is not a type", self.text(name.name))),
+            },
+            TypeSpecifier::Record(record) => self.record_specifier(record),
+            TypeSpecifier::Enum(specifier) => self.enum_specifier(specifier),
+            TypeSpecifier::Typeof { operand, unqualified } => {
+                let ty = self.type_of(operand)?;
+                Ok(if *unqualified { ty.unqualified() } else { ty })
+            }
+            TypeSpecifier::Complex => self.unsupported(at, "`_Complex`"),
+            TypeSpecifier::Atomic(_) => self.unsupported(at, "`_Atomic`"),
+            TypeSpecifier::Auto => self.fail(at, "`__auto_type` needs one plain variable with an initialiser"),
+        }
+    }
+
+    pub(super) fn type_of(&mut self, operand: &ast::TypeOrExpr) -> Result<Type> {
+        match operand {
+            ast::TypeOrExpr::Type(name) => self.type_name(name),
+            ast::TypeOrExpr::Expr(expr) => {
+                let expr = self.expr(expr)?;
+                let ty = self.ty(expr);
+                if self.types.is_variably_modified(ty) {
+                    self.pending_lengths.push(expr);
+                }
+                Ok(ty)
+            }
+        }
+    }
+
+    pub(super) fn basic_type(&mut self, basic: BasicType, at: At) -> Result<Type> {
+        Ok(match basic {
+            BasicType::Void => Type::VOID,
+            BasicType::Bool => Type::BOOL,
+            BasicType::Char => self.char_type(),
+            BasicType::SignedChar => Type::integer(Rank::Char, true),
+            BasicType::UnsignedChar => Type::UCHAR,
+            BasicType::Short => Type::integer(Rank::Short, true),
+            BasicType::UnsignedShort => Type::USHORT,
+            BasicType::Int => Type::INT,
+            BasicType::UnsignedInt => Type::UINT,
+            BasicType::Long => Type::LONG,
+            BasicType::UnsignedLong => Type::ULONG,
+            BasicType::LongLong => Type::LONG_LONG,
+            BasicType::UnsignedLongLong => Type::ULONG_LONG,
+            BasicType::Int128 | BasicType::UnsignedInt128 if self.types.target != Target::X86_64 => {
+                return self.fail(at, format!("`__int128` is not supported on {}", self.types.target));
+            }
+            BasicType::Int128 => Type::integer(Rank::Int128, true),
+            BasicType::UnsignedInt128 => Type::integer(Rank::Int128, false),
+            BasicType::Float => Type::FLOAT,
+            BasicType::Double => Type::DOUBLE,
+            BasicType::LongDouble => Type::LONG_DOUBLE,
+            BasicType::VaList => self.va_list_type(),
+        })
+    }
+
+    pub(super) fn char_type(&self) -> Type {
+        Type::integer(Rank::PlainChar, !self.options.unsigned_char)
+    }
+
+    pub(super) fn void_pointer(&mut self) -> Type {
+        self.types.pointer_to(Type::VOID)
+    }
+
+    pub(super) fn va_list_type(&mut self) -> Type {
+        if let Some(ty) = self.va_list {
+            return ty;
+        }
+        let pointer = self.void_pointer();
+        let ty = match self.types.target {
+            Target::I686 => self.types.pointer_to(self.char_type()),
+            Target::Armv4t | Target::Armv7 => self.builtin_struct("__va_list", &[("__ap", pointer)]),
+            Target::X86_64 => {
+                let members = [
+                    ("gp_offset", Type::UINT),
+                    ("fp_offset", Type::UINT),
+                    ("overflow_arg_area", pointer),
+                    ("reg_save_area", pointer),
+                ];
+                let tag = self.builtin_struct("__va_list_tag", &members);
+                self.types.array_of(tag, Length::Fixed(1))
+            }
+        };
+        *self.va_list.insert(ty)
+    }
+
+    fn builtin_struct(&mut self, tag: &str, members: &[(&str, Type)]) -> Type {
+        let names = self.unit.names();
+        let field = |&(name, ty)| DeclaredField {
+            name: Some(names.intern(name)),
+            ty,
+            width: None,
+            aligned: None,
+            packed: false,
+        };
+        let fields: Vec<DeclaredField> = members.iter().map(field).collect();
+        let id = self.types.new_record(Some(names.intern(tag)), false);
+        let layout = self.types.lay_out(&fields, false, Packing::default()).expect("a few words fit");
+        self.types.define_record(id, layout).expect("the members have different names");
+        self.types.intern(Kind::Record(id))
+    }
+}
