@@ -39,7 +39,8 @@ impl Lowering<'_> {
         let ty = self.tree[argument].ty;
         // A member of a packed struct may be less aligned than the call's copying assumes.
         let is_misaligned = || self.sema.place_align(argument) < self.types.abi_type(ty).align();
-        if !self.types.is_x87(ty) && !(self.types.is_aggregate(ty) && is_misaligned()) {
+        let needs_copy = self.types.is_x87(ty) || self.types.is_aggregate(ty) && is_misaligned();
+        if !needs_copy {
             return self.value(argument);
         }
         let copy = self.temporary(ty);

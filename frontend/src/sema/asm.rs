@@ -43,7 +43,8 @@ impl Sema {
         let register = register.map(str::to_owned);
 
         let mut in_memory = self.wants_memory(&operand.constraint);
-        if !is_output && !(in_memory && self.tree.is_place(expr)) {
+        let stays_lvalue = is_output || in_memory && self.tree.is_place(expr);
+        if !stays_lvalue {
             expr = self.rvalue(expr)?;
         }
         let ty = self.ty(expr);

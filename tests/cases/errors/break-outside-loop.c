@@ -1,0 +1,1 @@
+void f(void) { break; } // error: `break` is outside any loop

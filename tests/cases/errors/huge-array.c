@@ -1,0 +1,1 @@
+char huge[1ULL << 46]; // error: the limit on object size

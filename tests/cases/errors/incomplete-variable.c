@@ -1,0 +1,2 @@
+struct s;
+void f(void) { struct s s; } // error: incomplete type `struct s`

@@ -1,0 +1,1 @@
+void f(void) { goto nowhere; } // error: the label `nowhere` is not defined

@@ -1,0 +1,1 @@
+_Complex double z; // error: `_Complex` is not supported

@@ -1,0 +1,2 @@
+int setjmp(void *);
+int f(void *buffer) { return setjmp(buffer); } // error: `setjmp` is not supported

@@ -1,0 +1,1 @@
+_Thread_local int counter; // error: thread-local storage is not supported

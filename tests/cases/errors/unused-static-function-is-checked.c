@@ -1,0 +1,1 @@
+static int unused(void) { return *1; } // error: cannot dereference `int`
