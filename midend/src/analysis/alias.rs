@@ -95,13 +95,19 @@ pub struct Aliases<'a> {
     symbols: &'a Symbols,
     word: Type,
     origins: SecondaryMap<Value, Origin>,
-    escaped: EntitySet<Slot>,
+    escaped_slots: EntitySet<Slot>,
+    escaped_symbols: Vec<Symbol>,
 }
 
 impl<'a> Aliases<'a> {
     pub fn new(function: &Function, cfg: &Cfg, symbols: &'a Symbols) -> Aliases<'a> {
-        let mut aliases =
-            Aliases { symbols, word: function.word, origins: SecondaryMap::new(), escaped: EntitySet::new() };
+        let mut aliases = Aliases {
+            symbols,
+            word: function.word,
+            origins: SecondaryMap::new(),
+            escaped_slots: EntitySet::new(),
+            escaped_symbols: Vec::new(),
+        };
         aliases.origins.resize(function.values.len());
         for (value, data) in &function.values {
             aliases.origins[value] = match data.op {
@@ -113,9 +119,7 @@ impl<'a> Aliases<'a> {
         }
         function[function.entry()].params.iter().for_each(|&param| aliases.origins[param] = Origin::Foreign);
         aliases.trace_origins(function, cfg);
-        if !function.slots.is_empty() {
-            aliases.find_escapes(function, cfg);
-        }
+        aliases.find_escapes(function, cfg);
         aliases
     }
 
@@ -129,7 +133,12 @@ impl<'a> Aliases<'a> {
 
     /// Whether the address is in a slot that no call, `asm` or unknown pointer can reach.
     pub fn is_private(&self, address: Value) -> bool {
-        matches!(self.object(address), Some(Object::Slot(slot)) if !self.escaped.contains(slot))
+        matches!(self.object(address), Some(Object::Slot(slot)) if !self.escaped_slots.contains(slot))
+    }
+
+    /// The objects whose addresses this function lets out of sight, or accesses as volatile.
+    pub fn escaped(&self) -> impl Iterator<Item = Object> {
+        self.escaped_slots.iter().map(Object::Slot).chain(self.escaped_symbols.iter().copied().map(Object::Symbol))
     }
 
     pub fn is_read_only(&self, address: Value) -> bool {
@@ -256,8 +265,10 @@ impl<'a> Aliases<'a> {
     }
 
     fn escape(&mut self, value: Value) {
-        if let Some(Object::Slot(slot)) = self.object(value) {
-            self.escaped.insert(slot);
+        match self.object(value) {
+            Some(Object::Slot(slot)) => _ = self.escaped_slots.insert(slot),
+            Some(Object::Symbol(symbol)) => self.escaped_symbols.push(symbol),
+            None => {}
         }
     }
 }

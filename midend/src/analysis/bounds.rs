@@ -192,6 +192,8 @@ impl Bounds {
                 Bounds { zeros: a.zeros & b.zeros | a.ones & b.ones, ones: a.zeros & b.ones | a.ones & b.zeros, ..any }
             }
             BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr => a.shifted(op, b),
+            // A division that is sure to trap must not look like a constant.
+            BinaryOp::UDiv | BinaryOp::URem if b.umax == 0 => return any,
             BinaryOp::UDiv => Bounds { umin: a.umin / b.umax.max(1), umax: a.umax / b.umin.max(1), ..any },
             BinaryOp::URem => Bounds { umax: a.umax.min(b.umax.saturating_sub(1)), ..any },
             BinaryOp::SDiv if b.smin > 0 => {

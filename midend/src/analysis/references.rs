@@ -1,6 +1,6 @@
 //! Which symbols refer to which.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::ir::{Module, Symbol, SymbolKind};
 
@@ -16,25 +16,34 @@ pub fn referenced_symbols(module: &Module, symbol: Symbol) -> Vec<Symbol> {
     found
 }
 
-/// Every function with a body, each after those that it can reach, except in a cycle.
-pub fn callees_first(module: &Module) -> Vec<Symbol> {
-    let mut seen = EntitySet::with_capacity(module.symbols.len());
-    let mut order = Vec::new();
-    let mut stack = Vec::new();
-    for (root, _) in module.functions() {
-        if seen.insert(root) {
-            stack.push((root, referenced_symbols(module, root)));
-        }
-        while let Some((symbol, remaining)) = stack.last_mut() {
-            match remaining.pop() {
-                Some(next) if seen.insert(next) => stack.push((next, referenced_symbols(module, next))),
-                Some(_) => {}
-                None => {
-                    order.extend(module.body(*symbol).map(|_| *symbol));
+pub struct CallGraph {
+    /// Every function with a body, each after those that it can reach, except in a cycle.
+    pub callees_first: Vec<Symbol>,
+    /// How many times each symbol is named.
+    pub references: SecondaryMap<Symbol, u32>,
+}
+
+impl CallGraph {
+    pub fn new(module: &Module) -> CallGraph {
+        let mut graph = CallGraph { callees_first: Vec::new(), references: SecondaryMap::new() };
+        let mut seen = EntitySet::with_capacity(module.symbols.len());
+        let mut stack = Vec::new();
+        for root in module.symbols.keys() {
+            if seen.insert(root) {
+                stack.push((root, referenced_symbols(module, root)));
+            }
+            while let Some((symbol, remaining)) = stack.last_mut() {
+                if let Some(next) = remaining.pop() {
+                    graph.references[next] += 1;
+                    if seen.insert(next) {
+                        stack.push((next, referenced_symbols(module, next)));
+                    }
+                } else {
+                    graph.callees_first.extend(module.body(*symbol).map(|_| *symbol));
                     stack.pop();
                 }
             }
         }
+        graph
     }
-    order
 }

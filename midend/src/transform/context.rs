@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::analysis::ControlFlow;
+use cranelift_entity::SecondaryMap;
+
+use crate::analysis::{CallGraph, ControlFlow};
 use crate::ir::{Function, Module, Symbol, Symbols};
 use crate::target::{Operation, Policy, Support, Target};
 
@@ -19,6 +21,8 @@ pub enum Level {
 pub struct Options<'a> {
     pub level: Level,
     pub policy: &'a dyn Policy,
+    /// Leave each division and floating operation as the source has it, unless its operands are constant.
+    pub as_written: bool,
     /// Verify a function after each pass that changes it.
     pub verify: bool,
     /// Fill in `Report::times`.
@@ -29,7 +33,7 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     pub fn new(level: Level, policy: &'a dyn Policy) -> Options<'a> {
-        Options { level, policy, verify: cfg!(debug_assertions), time: false, only: None }
+        Options { level, policy, as_written: false, verify: cfg!(debug_assertions), time: false, only: None }
     }
 }
 
@@ -38,7 +42,10 @@ pub struct PassContext<'a> {
     pub target: Target,
     pub level: Level,
     pub policy: &'a dyn Policy,
+    pub as_written: bool,
     pub symbols: &'a Symbols,
+    /// How many times each symbol was named when this run of function passes began.
+    pub references: &'a SecondaryMap<Symbol, u32>,
     /// The function's own symbol.
     pub symbol: Symbol,
     /// The module, less the body that is being changed.
@@ -47,13 +54,20 @@ pub struct PassContext<'a> {
 }
 
 impl<'a> PassContext<'a> {
-    pub(super) fn new(module: &'a Module, symbol: Symbol, options: &Options<'a>) -> PassContext<'a> {
+    pub(super) fn new(
+        module: &'a Module,
+        graph: &'a CallGraph,
+        symbol: Symbol,
+        options: &Options<'a>,
+    ) -> PassContext<'a> {
         PassContext {
             target: module.target,
             level: options.level,
             policy: options.policy,
             symbols: &module.symbols,
             symbol,
+            as_written: options.as_written,
+            references: &graph.references,
             module,
             flow: RefCell::default(),
         }

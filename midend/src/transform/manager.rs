@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::table::{Action, PASSES, pipeline};
 use super::{Changed, Options, PassContext};
-use crate::analysis::callees_first;
-use crate::ir::{Module, Symbol};
+use crate::analysis::CallGraph;
+use crate::ir::{Module, Symbol, verify_function};
 
 #[derive(Debug, thiserror::Error)]
 pub enum PassError {
@@ -43,9 +43,10 @@ pub fn run_passes(module: &mut Module, names: &[&str], options: &Options) -> Res
                 manager.timed(name, || run(module, options));
             }
             (_, Action::Function(_)) => {
-                for symbol in callees_first(module) {
+                let graph = CallGraph::new(module);
+                for &symbol in &graph.callees_first {
                     if options.only.is_none_or(|accepts| accepts(symbol)) {
-                        manager.run_on_function(module, symbol, group)?;
+                        manager.run_on_function(module, &graph, symbol, group)?;
                     }
                 }
             }
@@ -60,9 +61,15 @@ struct Manager<'a> {
 }
 
 impl Manager<'_> {
-    fn run_on_function(&mut self, module: &mut Module, symbol: Symbol, passes: &[usize]) -> Result<(), PassError> {
+    fn run_on_function(
+        &mut self,
+        module: &mut Module,
+        graph: &CallGraph,
+        symbol: Symbol,
+        passes: &[usize],
+    ) -> Result<(), PassError> {
         let Some(mut function) = module.bodies[symbol].take() else { return Ok(()) };
-        let context = PassContext::new(module, symbol, self.options);
+        let context = PassContext::new(module, graph, symbol, self.options);
         let mut idle = [false; PASSES.len()];
         let mut any_change = false;
         for &pass in passes {
@@ -73,6 +80,11 @@ impl Manager<'_> {
             if self.timed(name, || run(&mut function, &context)) == Changed::No {
                 idle[pass] = true;
                 continue;
+            }
+            if self.options.verify
+                && let Err(error) = verify_function(&function, context.symbols)
+            {
+                return Err(PassError::InvalidIr { pass: name, message: error.to_string() });
             }
             idle.fill(false);
             any_change = true;

@@ -2,11 +2,25 @@
 //!
 //! Every pass takes verified IR to verified IR that behaves the same, so any list of them is a correct pipeline.
 
+mod combine;
+mod constants;
 mod context;
 mod dead_code;
 pub mod edit;
+mod expand_divisions;
+mod if_convert;
+mod inline;
+mod is_constant;
+mod licm;
 mod manager;
+mod memory;
+mod promote;
+mod reassociate;
+mod simplify_cfg;
+mod symbols;
 mod table;
+mod tail_calls;
+mod thread_jumps;
 
 pub use context::{Changed, Level, Options, PassContext};
 pub use manager::{PassError, PassTime, Report, optimize, run_passes};
