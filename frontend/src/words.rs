@@ -4,9 +4,9 @@ use crate::names::Name;
 
 macro_rules! words {
     ($($word:ident $text:literal)*) => {
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        #[allow(dead_code, non_camel_case_types, clippy::upper_case_acronyms)]
         enum Number { $($word),* }
-        $(pub const $word: Name = Name(Number::$word as u32);)*
+        $(#[allow(dead_code, reason = "some are only tested for as part of a range")] pub const $word: Name = Name(Number::$word as u32);)*
         pub const TEXTS: &[&str] = &[$($text),*];
     };
 }
@@ -51,7 +51,7 @@ words! {
     LONG_CONSTRUCTOR "__constructor__"  DESTRUCTOR "destructor"  LONG_DESTRUCTOR "__destructor__"  ALIAS "alias"
     LONG_ALIAS "__alias__"
     // Other attributes that pruning looks for.
-    GNU_INLINE "gnu_inline"  LONG_GNU_INLINE "__gnu_inline__"  WEAKREF "weakref"  LONG_WEAKREF "__weakref__"
+    GNU_INLINE "gnu_inline"  LONG_GNU_INLINE "__gnu_inline__"  WEAKREF "weakref"
 }
 
 impl Name {

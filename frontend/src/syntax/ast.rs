@@ -288,6 +288,8 @@ pub struct Stmt {
     pub at: At,
     /// The last token.
     pub end: At,
+    /// The count of a `#pragma GCC unroll` just before it.
+    pub unroll: Option<u32>,
     pub kind: StmtKind,
 }
 

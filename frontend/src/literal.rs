@@ -1,0 +1,232 @@
+//! Decodes numbers, character constants and strings (C11 6.4.4, 6.4.5). An error is the text of its message.
+
+use crate::options::Options;
+use crate::syntax::ast::{BasicType, CharacterLiteral, Encoding, FloatLiteral, IntegerLiteral, StringLiteral};
+
+pub enum Number {
+    Integer(IntegerLiteral),
+    Float(FloatLiteral),
+}
+
+pub fn number(text: &str) -> Result<Number, String> {
+    let (radix, digits) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
+        [b'0', ..] => (8, text),
+        _ => (10, text),
+    };
+    let end = digits.find(|c: char| !c.is_digit(radix.max(10))).unwrap_or(digits.len());
+    let number = match (radix, digits.as_bytes().get(end)) {
+        (8 | 10, Some(b'.' | b'e' | b'E')) => float(digits, decimal_float).map(Number::Float),
+        (16, Some(b'.' | b'p' | b'P')) => float(digits, hexadecimal_float).map(Number::Float),
+        _ => integer(&digits[..end], radix, &digits[end..]).map(Number::Integer),
+    };
+    number.ok_or_else(|| {
+        if text.trim_end_matches(['f', 'F', 'l', 'L']).ends_with(['i', 'j', 'I', 'J']) {
+            format!("the imaginary constant `{text}` is not supported: kjit has no `_Complex`")
+        } else {
+            format!("invalid or unsupported number `{text}`")
+        }
+    })
+}
+
+fn integer(digits: &str, radix: u32, suffix: &str) -> Option<IntegerLiteral> {
+    let longs = suffix.strip_prefix(['u', 'U']).or_else(|| suffix.strip_suffix(['u', 'U']));
+    Some(IntegerLiteral {
+        value: u64::from_str_radix(digits, radix).ok()?,
+        is_decimal: radix == 10,
+        is_unsigned: longs.is_some(),
+        longs: match longs.unwrap_or(suffix) {
+            "" => 0,
+            "l" | "L" => 1,
+            "ll" | "LL" => 2,
+            _ => return None,
+        },
+    })
+}
+
+fn float(text: &str, parse: fn(&str, BasicType) -> Option<f64>) -> Option<FloatLiteral> {
+    let (text, ty) = match text.as_bytes().last()? {
+        b'f' | b'F' => (&text[..text.len() - 1], BasicType::Float),
+        b'l' | b'L' => (&text[..text.len() - 1], BasicType::LongDouble),
+        _ => (text, BasicType::Double),
+    };
+    Some(FloatLiteral { value: parse(text, ty)?, ty })
+}
+
+fn decimal_float(text: &str, ty: BasicType) -> Option<f64> {
+    if ty == BasicType::Float { text.parse::<f32>().ok().map(f64::from) } else { text.parse().ok() }
+}
+
+fn hexadecimal_float(text: &str, ty: BasicType) -> Option<f64> {
+    let (digits, exponent) = text.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let mut exponent = i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64;
+    let mut mantissa = 0u64;
+    for digit in whole.chars().chain(fraction.chars()) {
+        let digit = u64::from(digit.to_digit(16)?);
+        if mantissa >> 60 == 0 {
+            mantissa = mantissa << 4 | digit;
+        } else {
+            // Digits past the precision only break ties.
+            mantissa |= u64::from(digit != 0);
+            exponent += 4;
+        }
+    }
+    let (precision, least_exponent) = if ty == BasicType::Float { (24, -149) } else { (53, -1074) };
+    let excess = (i64::from(64 - mantissa.leading_zeros()) - precision).max(least_exponent - exponent).clamp(0, 100);
+    let unit = 1u128 << excess;
+    let (kept, rest) = (u128::from(mantissa) / unit, u128::from(mantissa) % unit);
+    let rounded = kept + u128::from(2 * rest + (kept & 1) > unit);
+    // In two steps, since the whole scale of a subnormal number is not a `f64`.
+    let scale = (exponent + excess).clamp(-2000, 2000) as i32;
+    let value = rounded as f64 * 2f64.powi(scale / 2) * 2f64.powi(scale - scale / 2);
+    Some(if ty == BasicType::Float { f64::from(value as f32) } else { value })
+}
+
+pub fn is_string(quoted: &[u8]) -> bool {
+    quoted.ends_with(b"\"")
+}
+
+pub fn character(quoted: &[u8], options: &Options) -> Result<CharacterLiteral, String> {
+    let (encoding, content) = unquote(quoted);
+    let size = element_size(encoding, options);
+    let mut elements = Vec::new();
+    decode(content, size, &mut |element| elements.push(element))?;
+    let value = match (encoding, &elements[..]) {
+        (_, []) => return Err("empty character constant".into()),
+        (Encoding::Narrow, &[byte]) if options.unsigned_char => i64::from(byte),
+        (Encoding::Narrow, &[byte]) => i64::from(byte as i8),
+        (Encoding::Narrow, bytes) => i64::from(bytes.iter().fold(0, |value, byte| value << 8 | byte) as i32),
+        (Encoding::Wide, &[.., last]) if !options.target.is_arm() => i64::from(last as i32),
+        (_, &[.., last]) => i64::from(last),
+    };
+    Ok(CharacterLiteral { encoding, value })
+}
+
+/// Joins adjacent strings.
+pub fn string<'a>(parts: impl Iterator<Item = &'a [u8]> + Clone, options: &Options) -> Result<StringLiteral, String> {
+    let mut encodings = parts.clone().map(|part| unquote(part).0).filter(|&encoding| encoding != Encoding::Narrow);
+    let encoding = encodings.next().unwrap_or(Encoding::Narrow);
+    if encodings.any(|other| other != encoding) {
+        return Err("adjacent strings have different prefixes".into());
+    }
+    let size = element_size(encoding, options);
+    let mut bytes = Vec::with_capacity(parts.clone().map(<[u8]>::len).sum::<usize>() * size);
+    for part in parts {
+        let content = unquote(part).1;
+        if size == 1 && !content.contains(&b'\\') {
+            bytes.extend_from_slice(content);
+        } else {
+            decode(content, size, &mut |element| bytes.extend_from_slice(&element.to_le_bytes()[..size]))?;
+        }
+    }
+    Ok(StringLiteral { encoding, bytes: bytes.into() })
+}
+
+fn unquote(quoted: &[u8]) -> (Encoding, &[u8]) {
+    let (encoding, prefix) = match quoted {
+        [b'u', b'8', ..] => (Encoding::Narrow, 2),
+        [b'u', ..] => (Encoding::Utf16, 1),
+        [b'U', ..] => (Encoding::Utf32, 1),
+        [b'L', ..] => (Encoding::Wide, 1),
+        _ => (Encoding::Narrow, 0),
+    };
+    (encoding, &quoted[prefix + 1..quoted.len() - 1])
+}
+
+fn element_size(encoding: Encoding, options: &Options) -> usize {
+    match encoding {
+        Encoding::Narrow => 1,
+        Encoding::Utf16 => 2,
+        Encoding::Wide if options.short_wchar => 2,
+        Encoding::Wide | Encoding::Utf32 => 4,
+    }
+}
+
+/// Gives each element of `size` bytes. Narrow text keeps the file's own bytes, whatever their encoding.
+fn decode(mut content: &[u8], size: usize, emit: &mut dyn FnMut(u32)) -> Result<(), String> {
+    while !content.is_empty() {
+        let (plain, rest) = content.split_at(memchr::memchr(b'\\', content).unwrap_or(content.len()));
+        if size == 1 {
+            plain.iter().for_each(|&byte| emit(byte.into()));
+        } else {
+            let text = std::str::from_utf8(plain).map_err(|_| "a wide literal must be written in UTF-8")?;
+            text.chars().for_each(|character| encode(character, size, emit));
+        }
+        content = if rest.is_empty() { rest } else { escape(&rest[1..], size, emit)? };
+    }
+    Ok(())
+}
+
+/// Decodes what follows a backslash, and returns the rest.
+fn escape<'a>(text: &'a [u8], size: usize, emit: &mut dyn FnMut(u32)) -> Result<&'a [u8], String> {
+    let (&first, rest) = text.split_first().ok_or("a literal ends with a backslash")?;
+    let (value, rest) = match first {
+        b'0'..=b'7' => leading_digits(text, 8, 3),
+        b'x' if rest.first().is_some_and(u8::is_ascii_hexdigit) => leading_digits(rest, 16, usize::MAX),
+        b'x' => return Err("`\\x` needs hexadecimal digits".into()),
+        b'u' | b'U' => {
+            let count = if first == b'u' { 4 } else { 8 };
+            let (value, after) = leading_digits(rest, 16, count);
+            let character = char::from_u32(value).filter(|_| rest.len() - after.len() == count);
+            encode(character.ok_or("invalid universal character name")?, size, emit);
+            return Ok(after);
+        }
+        b'a' => (7, rest),
+        b'b' => (8, rest),
+        b't' => (9, rest),
+        b'n' => (10, rest),
+        b'v' => (11, rest),
+        b'f' => (12, rest),
+        b'r' => (13, rest),
+        b'e' | b'E' => (27, rest),
+        other => (other.into(), rest),
+    };
+    emit(value & u32::MAX >> (32 - 8 * size));
+    Ok(rest)
+}
+
+fn leading_digits(text: &[u8], radix: u32, most: usize) -> (u32, &[u8]) {
+    let digits = text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
+    let (value, count) = digits.fold((0u32, 0), |(value, count), digit| (value.wrapping_mul(radix) | digit, count + 1));
+    (value, &text[count..])
+}
+
+fn encode(character: char, size: usize, emit: &mut dyn FnMut(u32)) {
+    match size {
+        1 => character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| emit(byte.into())),
+        2 => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| emit(unit.into())),
+        _ => emit(character.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hexadecimal_floats_round_to_even() {
+        for (text, expected) in [
+            ("0x1.8p1", 3.0),
+            ("0x.1p4", 1.0),
+            ("0x1p-1074", f64::from_bits(1)),
+            ("0x1p-1075", 0.0),
+            ("0x1.fffffffffffffp1023", f64::MAX),
+            ("0x1.00000000000008p0", 1.0),
+            ("0x1.000000000000080000001p0", 1.0 + f64::EPSILON),
+            ("0x1.000001p0f", 1.0),
+            ("0x1.000003p0f", 1.0 + 2.0 * f64::from(f32::EPSILON)),
+            ("0x1p128f", f64::INFINITY),
+        ] {
+            assert!(matches!(number(text), Ok(Number::Float(float)) if float.value == expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn malformed_numbers_are_refused() {
+        for text in ["08", "0x", "0b2", "1lL", "1uu", "1e", "1.2.3", "0x1.0", "1f", "18446744073709551616", "2i"] {
+            assert!(number(text).is_err(), "{text}");
+        }
+    }
+}

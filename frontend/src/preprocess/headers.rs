@@ -1,0 +1,81 @@
+//! Reads files, and remembers for a whole session what each search for a header found.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
+
+use super::file::SourceFile;
+use super::text::Text;
+use crate::limits;
+use crate::names::{Name, Names};
+
+/// In order of name.
+const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in_headers.rs"));
+
+/// The folder that the built-in headers seem to be in.
+pub const BUILT_IN_FOLDER: &str = "<kjit>";
+
+/// What a name costs in the interner and its tables.
+const BYTES_PER_NAME: usize = 96;
+
+/// A folder, and a path from it.
+type Place = (Name, Name);
+
+#[derive(Default)]
+pub struct Headers {
+    pub names: Names,
+    found: RwLock<FxHashMap<Place, Option<Arc<SourceFile>>>>,
+    bytes: AtomicUsize,
+}
+
+impl Headers {
+    /// About how much memory the cache holds.
+    pub fn bytes(&self) -> usize {
+        self.bytes.load(Ordering::Relaxed) + self.names.len() * BYTES_PER_NAME
+    }
+
+    /// The file at `path` from `folder`, if there is one.
+    pub(super) fn find(&self, folder: Name, path: Name) -> io::Result<Option<Arc<SourceFile>>> {
+        if let Some(found) = self.found.read().unwrap_or_else(PoisonError::into_inner).get(&(folder, path)) {
+            return Ok(found.clone());
+        }
+        let file = self.load(&Path::new(self.names.text(folder)).join(self.names.text(path)))?.map(Arc::new);
+        self.bytes.fetch_add(file.as_ref().map_or(0, |file| file.bytes()), Ordering::Relaxed);
+        let mut found = self.found.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(found.entry((folder, path)).or_insert(file).clone())
+    }
+
+    fn load(&self, path: &Path) -> io::Result<Option<SourceFile>> {
+        if let Ok(name) = path.strip_prefix(BUILT_IN_FOLDER) {
+            let index = BUILT_IN.binary_search_by_key(&name.to_str(), |&(name, _)| Some(name)).ok();
+            return index.map(|index| self.lex(None, BUILT_IN[index].1.to_vec())).transpose();
+        }
+        match self.read(path.to_owned()) {
+            Ok(file) => Ok(Some(file)),
+            Err(error) => match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => Ok(None),
+                _ => Err(error),
+            },
+        }
+    }
+
+    /// Reads a file without remembering it.
+    pub(super) fn read(&self, path: PathBuf) -> io::Result<SourceFile> {
+        let file = File::open(&path)?;
+        let most = limits::FILE_BYTES as u64 + 1;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
+        file.take(most).read_to_end(&mut bytes)?;
+        self.lex(Some(path), bytes)
+    }
+
+    pub(super) fn lex(&self, path: Option<PathBuf>, bytes: Vec<u8>) -> io::Result<SourceFile> {
+        if bytes.len() > limits::FILE_BYTES {
+            return Err(io::Error::other(format!("it is over the file size limit of {} MiB", limits::FILE_BYTES >> 20)));
+        }
+        Ok(SourceFile::new(path, Text::new(bytes).map_err(io::Error::other)?, &self.names))
+    }
+}

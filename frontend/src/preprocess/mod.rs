@@ -1,0 +1,179 @@
+//! The preprocessor: C11 with GNU's extensions, from files to tokens that remember where they came from.
+//!
+//! A kernel file includes thousands of inline functions and calls a few dozen, and their bodies are most of the
+//! work. So such a body is left as one `Deferred` token, and `Unit::expand_deferred` expands it if it is wanted,
+//! with the macros that were defined where it stands. Only the numbers that `__COUNTER__` gives can tell.
+
+mod condition;
+mod directives;
+mod dynamic;
+mod expand;
+mod features;
+mod file;
+mod headers;
+mod include;
+mod lexer;
+mod macros;
+mod output;
+mod pragma;
+mod predefined;
+mod print;
+mod source_map;
+mod substitute;
+mod text;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use headers::Headers;
+pub use include::Role;
+pub use output::{Bodies, Output};
+pub use pragma::Packing;
+pub use print::to_text;
+pub use source_map::SourceMap;
+
+use crate::append_only::AppendOnly;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::names::{Name, Names};
+use crate::options::Options;
+use crate::token::{Origin, Token};
+use include::{Frame, Search};
+use macros::{MacroTable, Meaning, Moment};
+use source_map::{Expansion, LineMark, UsedFile};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// The files of one translation unit. They stay borrowed while its `State` changes.
+pub struct Unit {
+    headers: Arc<Headers>,
+    pub options: Options,
+    /// The main file is the first.
+    files: AppendOnly<UsedFile>,
+}
+
+/// What preprocessing one translation unit has done so far.
+#[derive(Default)]
+pub struct State {
+    macros: MacroTable,
+    file_bases: Vec<u32>,
+    expansions: Vec<Expansion>,
+    /// How many origins the expansions have taken.
+    expanded_origins: u32,
+    line_marks: BTreeMap<u32, LineMark>,
+    deferred: Vec<DeferredBody>,
+    counter: u32,
+    /// The tokens handled, and the bytes that `#` and `##` made, for the limits.
+    tokens_made: u64,
+    bytes_made: usize,
+    pub warnings: Vec<Diagnostic>,
+}
+
+struct DeferredBody {
+    file: u32,
+    tokens: Range<usize>,
+    moment: Moment,
+}
+
+impl Unit {
+    pub fn new(headers: Arc<Headers>, options: &Options) -> Unit {
+        Unit { headers, options: options.clone(), files: AppendOnly::default() }
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.headers.names
+    }
+
+    pub fn source_map<'a>(&'a self, state: &'a State) -> SourceMap<'a> {
+        SourceMap { unit: self, state }
+    }
+
+    /// The tokens of some text that is in no file.
+    pub fn lex(&self, text: &str) -> Vec<Token> {
+        let line = text.replace(['\n', '\r'], " ") + "\n";
+        let mut lexer = lexer::Lexer::new(line.as_bytes(), 0, self.names());
+        std::iter::from_fn(|| lexer.next_on_line()).map(|token| token.at(Origin(0))).collect()
+    }
+
+    /// The files that came from disk, in the order in which they were first read.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.iter().filter_map(|file| file.source.path.clone()).collect()
+    }
+}
+
+/// One run over some text. Its methods are spread over this module's files, by subject.
+struct Preprocessor<'a> {
+    unit: &'a Unit,
+    names: &'a Names,
+    state: &'a mut State,
+    /// What is left of the current file, and the origin of that file's first byte.
+    input: &'a [Token],
+    base: u32,
+    /// The files being read, the current one last.
+    frames: Vec<Frame<'a>>,
+    search: Search,
+    /// Tokens that come before `input`, the next one last.
+    pending: Vec<Token>,
+    /// A stack of the arguments and partial results of the macros being expanded.
+    scratch: Vec<Token>,
+    spelling: Vec<u8>,
+    /// How many arguments and directives' operands are being expanded, one inside another.
+    depth: usize,
+    /// Where the outermost macro that is being expanded was used, and `State::tokens_made` at that time.
+    outermost: (Token, u64),
+    /// `#pragma push_macro`.
+    saved_macros: FxHashMap<Name, Vec<Meaning>>,
+    /// Where the current file changed since the output was last told.
+    changed_file: bool,
+}
+
+impl<'a> Preprocessor<'a> {
+    fn new(unit: &'a Unit, state: &'a mut State) -> Preprocessor<'a> {
+        Preprocessor {
+            unit,
+            names: unit.names(),
+            outermost: (expand::end_at(Origin(0)), state.tokens_made),
+            state,
+            input: &[],
+            base: 0,
+            frames: Vec::new(),
+            search: Search::default(),
+            pending: Vec::new(),
+            scratch: Vec::new(),
+            spelling: Vec::new(),
+            depth: 0,
+            saved_macros: FxHashMap::default(),
+            changed_file: false,
+        }
+    }
+
+    fn source_map(&self) -> SourceMap<'_> {
+        self.unit.source_map(self.state)
+    }
+
+    #[cold]
+    fn error(&self, origin: Origin, message: impl Into<String>) -> Diagnostic {
+        self.source_map().diagnostic(Severity::Error, origin, message)
+    }
+
+    #[cold]
+    fn warn(&mut self, origin: Origin, message: impl Into<String>) {
+        if !self.unit.options.no_warnings && self.state.warnings.len() < crate::limits::WARNINGS {
+            let warning = self.source_map().diagnostic(Severity::Warning, origin, message);
+            self.state.warnings.push(warning);
+        }
+    }
+
+    /// Gives a token of the current file its origin in the translation unit.
+    #[inline]
+    fn located(&self, token: Token) -> Token {
+        token.at(Origin(self.base + token.origin.0))
+    }
+
+    fn text(&self, token: Token) -> &'a str {
+        self.names.text(token.name())
+    }
+}

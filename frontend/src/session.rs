@@ -1,0 +1,92 @@
+//! The frontend's entry points, and what translation units share.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use kjit_midend::ir::Module;
+
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::options::{Input, Options};
+use crate::preprocess::{self, Headers};
+use crate::analysis;
+use crate::interface::Interface;
+use crate::syntax::{Shapes, TranslationUnit};
+
+/// Compiles files, on any number of threads, and remembers their headers.
+///
+/// A header is read once, so a session should not outlive an edit. Making one costs next to nothing.
+#[derive(Default)]
+pub struct Session {
+    caches: Mutex<Option<Caches>>,
+    unshared: bool,
+}
+
+#[derive(Clone, Default)]
+struct Caches {
+    headers: Arc<Headers>,
+    shapes: Arc<Shapes>,
+}
+
+pub struct Compiled {
+    pub module: Module,
+    pub interface: Interface,
+    pub warnings: Vec<Diagnostic>,
+    /// The main file and the headers that were read from disk, joined to `Options::directory`.
+    pub files: Vec<PathBuf>,
+}
+
+pub struct Preprocessed {
+    /// With gcc's line markers.
+    pub text: Vec<u8>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Session {
+    pub fn new() -> Session {
+        Session::default()
+    }
+
+    /// A session in which every file starts from nothing. The results are the same.
+    pub fn without_sharing() -> Session {
+        Session { unshared: true, ..Session::default() }
+    }
+
+    pub fn preprocess(&self, input: &Input, options: &Options) -> Result<Preprocessed, Diagnostic> {
+        on_large_stack(|| preprocess::to_text(self.caches().headers, input, options))
+    }
+
+    pub fn compile(&self, input: &Input, options: &Options) -> Result<Compiled, Diagnostic> {
+        on_large_stack(|| {
+            let Caches { headers, shapes } = self.caches();
+            let unit = Arc::new(TranslationUnit::read(headers, shapes, input, options)?);
+            let analysis = analysis::analyze(unit.clone(), options)?;
+            let mut warnings = Vec::new();
+            if !options.no_warnings {
+                warnings.extend(unit.warnings().into_iter().chain(analysis.warnings));
+            }
+            Ok(Compiled { module: analysis.module, interface: analysis.interface, warnings, files: unit.files() })
+        })
+    }
+
+    /// Caches that have grown too large are left to the files that still use them.
+    fn caches(&self) -> Caches {
+        if self.unshared {
+            return Caches::default();
+        }
+        let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
+        caches.take_if(|caches| caches.headers.bytes() + caches.shapes.bytes() > limits::CACHE_BYTES);
+        caches.get_or_insert_default().clone()
+    }
+}
+
+/// Runs work that recurses as deeply as the limits allow, whatever stack the caller has left.
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("kjit frontend".into()).stack_size(limits::STACK_BYTES);
+        let running = thread
+            .spawn_scoped(scope, work)
+            .map_err(|error| Diagnostic::error(format!("cannot start a thread to compile on: {error}"), None))?;
+        running.join().unwrap_or_else(|_| Err(Diagnostic::error("internal error in kjit's C frontend", None)))
+    })
+}

@@ -1,0 +1,263 @@
+//! Gives lang-c the *shape* of a statement, an expression or a declarator, and remembers what it made of it.
+//!
+//! A shape is one level of the text, re-spelled from the table below: `p->len * (a + b)` has the shape `x .x / x`.
+//! What is in brackets is a piece of its own, every operand is `x`, and one operator stands for its whole precedence.
+//! Whoever converts lang-c's tree walks it in source order and takes the real tokens back from the `Piece`.
+//!
+//! So lang-c never has to know a typedef name, an attribute or a GNU extension, where it fails or silently misreads;
+//! it cannot recurse or backtrack through brackets; and since a few hundred shapes make up most of a kernel file, its
+//! 2 to 4 MB/s hardly count.
+
+use std::borrow::Cow;
+use std::sync::{PoisonError, RwLock};
+
+use lang_c::ast as c;
+use lang_c::driver::{Config, Flavor, parse_preprocessed};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::append_only::AppendOnly;
+
+/// What stands in a shape for one or more tokens.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Element {
+    /// A name, a literal, anything in parentheses, a compound literal, `&&label` or a builtin that takes a type.
+    Operand,
+    /// A type in parentheses, or a declarator's parameters.
+    Type,
+    Arguments,
+    Subscript,
+    Member,
+    Step,
+    Prefix,
+    /// Also `_Alignof` and `__alignof__`, which may take an expression.
+    SizeOf,
+    Product,
+    Sum,
+    Shift,
+    Relation,
+    Equality,
+    And,
+    Xor,
+    Or,
+    LogicalAnd,
+    LogicalOr,
+    Question,
+    Colon,
+    /// The `?:` of `a ?: b`.
+    Elvis,
+    Assign,
+    Comma,
+    /// With its qualifiers.
+    Pointer,
+    Open,
+    Close,
+    /// A run of labels and cases.
+    Labels,
+    /// A statement with no statement in it, up to its `;`.
+    Simple,
+    Block,
+    If,
+    Else,
+    Switch,
+    While,
+    Do,
+    /// The `;` after the condition of a `do`.
+    Semicolon,
+    For,
+    /// A token that has no place in this kind of piece.
+    Stray,
+}
+
+impl Element {
+    fn spelling(self) -> &'static str {
+        use Element::*;
+        match self {
+            Operand => "x",
+            Type => "(int)",
+            Arguments => "()",
+            Subscript => "[x]",
+            Member => ".x",
+            Step => "++",
+            Prefix => "!",
+            SizeOf => "sizeof",
+            Product => "/",
+            Sum => "-",
+            Shift => "<<",
+            Relation => "<",
+            Equality => "==",
+            And => "&",
+            Xor => "^",
+            Or => "|",
+            LogicalAnd => "&&",
+            LogicalOr => "||",
+            Question => "?",
+            Colon => ":",
+            Elvis => "?x:",
+            Assign => "=",
+            Comma => ",",
+            Pointer => "*",
+            Open => "(",
+            Close => ")",
+            Labels => "x:",
+            Simple => "break;",
+            Block => "{}",
+            If => "if(x)",
+            Else => "else",
+            Switch => "switch(x)",
+            While => "while(x)",
+            Do => "do",
+            Semicolon => ";",
+            For => "for(;;)",
+            Stray => "@",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Grammar {
+    Expression,
+    Statement,
+    Declarator,
+}
+
+impl Grammar {
+    /// What makes a translation unit of a shape, since lang-c parses nothing less.
+    fn frame(self) -> (&'static str, &'static str) {
+        match self {
+            Grammar::Expression => ("int f(){return ", ";}"),
+            Grammar::Statement => ("int f(){", "}"),
+            Grammar::Declarator => ("int ", ";"),
+        }
+    }
+}
+
+/// A shape, and where its elements are among the tokens.
+#[derive(Default)]
+pub struct Piece {
+    pub elements: SmallVec<[Element; 24]>,
+    starts: SmallVec<[u32; 24]>,
+    taken: usize,
+}
+
+impl Piece {
+    #[inline]
+    pub fn push(&mut self, element: Element, start: usize) {
+        self.elements.push(element);
+        self.starts.push(start as u32);
+    }
+
+    /// Notes the token after the last element.
+    pub fn finish(&mut self, end: usize) {
+        self.starts.push(end as u32);
+    }
+
+    pub fn start_of(&self, element: usize) -> usize {
+        self.starts[element] as usize
+    }
+
+    /// The first token of the next element, or the token after the piece.
+    #[inline]
+    pub fn next_start(&self) -> usize {
+        self.start_of(self.taken)
+    }
+
+    /// Passes the next element, and returns its first token.
+    #[inline]
+    pub fn take(&mut self) -> usize {
+        self.taken += 1;
+        self.start_of(self.taken - 1)
+    }
+}
+
+#[derive(Clone)]
+pub enum Tree {
+    Expression(c::Expression),
+    Statement(c::Statement),
+    Declarator(c::Declarator),
+}
+
+/// A longer shape is unlikely to come again, and its tree may be too deep to drop on a small stack.
+const LONGEST_REMEMBERED: usize = 40;
+
+const BYTES_PER_TREE: usize = 2048;
+
+pub type Known = FxHashMap<Box<[u8]>, u32>;
+
+/// The shapes that a session has met.
+#[derive(Default)]
+pub struct Shapes {
+    trees: AppendOnly<Tree>,
+    known: RwLock<Known>,
+}
+
+impl Shapes {
+    /// About how much memory the cache holds.
+    pub fn bytes(&self) -> usize {
+        self.trees.len() as usize * BYTES_PER_TREE
+    }
+
+    /// The tree of a shape, or the index of the element at which it stops making sense. `nearby` spares the lock.
+    pub fn parse(&self, grammar: Grammar, elements: &[Element], nearby: &mut Known) -> Result<Cow<'_, Tree>, usize> {
+        if elements.len() > LONGEST_REMEMBERED {
+            return parse(grammar, elements).map(Cow::Owned);
+        }
+        let mut key = [grammar as u8; LONGEST_REMEMBERED + 1];
+        key[1..].iter_mut().zip(elements).for_each(|(byte, &element)| *byte = element as u8);
+        let key = &key[..=elements.len()];
+        if let Some(&index) = nearby.get(key) {
+            return Ok(Cow::Borrowed(self.trees.get(index)));
+        }
+        let known = self.known.read().unwrap_or_else(PoisonError::into_inner).get(key).copied();
+        let index = match known {
+            Some(index) => index,
+            None => {
+                let index = self.trees.push(parse(grammar, elements)?);
+                self.known.write().unwrap_or_else(PoisonError::into_inner).insert(key.into(), index);
+                index
+            }
+        };
+        nearby.insert(key.into(), index);
+        Ok(Cow::Borrowed(self.trees.get(index)))
+    }
+}
+
+fn parse(grammar: Grammar, elements: &[Element]) -> Result<Tree, usize> {
+    let (before, after) = grammar.frame();
+    let mut text = String::from(before);
+    text.extend(elements.iter().flat_map(|element| [element.spelling(), " "]));
+    text.push_str(after);
+    let config = Config { cpp_command: String::new(), cpp_options: Vec::new(), flavor: Flavor::StdC11 };
+    match parse_preprocessed(&config, text) {
+        Ok(parsed) => unframe(grammar, parsed.unit).ok_or(0),
+        Err(error) => {
+            let mut end = before.len();
+            let is_passed = |element: &&Element| {
+                end += element.spelling().len() + 1;
+                end <= error.offset + 1
+            };
+            Err(elements.iter().take_while(is_passed).count())
+        }
+    }
+}
+
+fn unframe(grammar: Grammar, unit: c::TranslationUnit) -> Option<Tree> {
+    let body = match only(unit.0)?.node {
+        c::ExternalDeclaration::Declaration(declaration) => {
+            return Some(Tree::Declarator(only(declaration.node.declarators)?.node.declarator.node));
+        }
+        c::ExternalDeclaration::FunctionDefinition(function) => function.node.statement.node,
+        c::ExternalDeclaration::StaticAssert(_) => return None,
+    };
+    let c::Statement::Compound(items) = body else { return None };
+    let c::BlockItem::Statement(statement) = only(items)?.node else { return None };
+    match (grammar, statement.node) {
+        (Grammar::Expression, c::Statement::Return(value)) => Some(Tree::Expression(value?.node)),
+        (_, statement) => Some(Tree::Statement(statement)),
+    }
+}
+
+fn only<T>(items: Vec<T>) -> Option<T> {
+    <[T; 1]>::try_from(items).ok().map(|[item]| item)
+}

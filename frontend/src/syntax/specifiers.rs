@@ -1,0 +1,270 @@
+//! Reads the specifiers of a declaration, with the structs, unions and enums that they define (C11 6.7.1 to 6.7.5).
+//!
+//! Whether a name is a type depends on the scopes, which lang-c does not keep as C does, so it never sees these.
+
+use super::Result;
+use super::ast::*;
+use super::declarator::Naming;
+use super::parser::{Binding, Parser, Span};
+use super::split::Mention;
+use crate::names::Name;
+use crate::words::*;
+
+/// The keywords of an arithmetic type, which may come in any order.
+#[derive(Default, PartialEq)]
+struct TypeWords {
+    base: Option<Name>,
+    sign: Option<Name>,
+    shorts: u8,
+    longs: u8,
+    complex: bool,
+    repeated: bool,
+}
+
+impl TypeWords {
+    fn add(&mut self, word: Name) {
+        match word {
+            SHORT => self.shorts = self.shorts.saturating_add(1),
+            LONG => self.longs = self.longs.saturating_add(1),
+            COMPLEX => self.complex = true,
+            SIGNED | UNSIGNED => self.repeated |= self.sign.replace(word).is_some(),
+            _ => self.repeated |= self.base.replace(word).is_some(),
+        }
+    }
+
+    fn basic_type(&self) -> Option<BasicType> {
+        use BasicType::*;
+        let by_sign = |signed, unsigned| if self.sign == Some(UNSIGNED) { unsigned } else { signed };
+        Some(match (self.base.unwrap_or(INT), self.shorts, self.longs, self.sign) {
+            _ if self.repeated => return None,
+            (INT, 0, 0, _) => by_sign(Int, UnsignedInt),
+            (INT, 1, 0, _) => by_sign(Short, UnsignedShort),
+            (INT, 0, 1, _) => by_sign(Long, UnsignedLong),
+            (INT, 0, 2, _) => by_sign(LongLong, UnsignedLongLong),
+            (INT128, 0, 0, _) => by_sign(Int128, UnsignedInt128),
+            (CHAR, 0, 0, None) => Char,
+            (CHAR, 0, 0, _) => by_sign(SignedChar, UnsignedChar),
+            (VOID, 0, 0, None) => Void,
+            (BOOL, 0, 0, None) => Bool,
+            (FLOAT, 0, 0, None) => Float,
+            (DOUBLE, 0, 0, None) => Double,
+            (DOUBLE, 0, 1, None) => LongDouble,
+            (INT128_T, 0, 0, None) => Int128,
+            (UINT128_T, 0, 0, None) => UnsignedInt128,
+            (VA_LIST, 0, 0, None) => VaList,
+            _ => return None,
+        })
+    }
+}
+
+impl Qualifiers {
+    pub(super) fn add(&mut self, word: Name) {
+        match word {
+            CONST => self.is_const = true,
+            VOLATILE => self.is_volatile = true,
+            RESTRICT => self.is_restrict = true,
+            ATOMIC => self.is_atomic = true,
+            _ => self.in_segment = true,
+        }
+    }
+}
+
+fn storage(word: Name) -> Storage {
+    match word {
+        TYPEDEF => Storage::Typedef,
+        EXTERN => Storage::Extern,
+        STATIC => Storage::Static,
+        AUTO => Storage::Auto,
+        _ => Storage::Register,
+    }
+}
+
+impl Parser<'_> {
+    /// There may be none at all.
+    pub fn specifiers(&mut self, start: usize) -> Result<(Specifiers, usize)> {
+        let mut specifiers = Specifiers {
+            at: self.at(start),
+            storage: None,
+            thread_local: false,
+            inline: false,
+            noreturn: false,
+            qualifiers: Qualifiers::default(),
+            ty: TypeSpecifier::Implicit,
+            attributes: Vec::new(),
+            alignas: Vec::new(),
+        };
+        let (mut words, mut index) = (TypeWords::default(), start);
+        loop {
+            let has_type = words != TypeWords::default() || !matches!(specifiers.ty, TypeSpecifier::Implicit);
+            let word = self.name(index);
+            if word.is_between(VOID, VA_LIST) && matches!(specifiers.ty, TypeSpecifier::Implicit) {
+                words.add(word);
+                index += 1;
+            } else if word.is_type_specifier() || word == ATOMIC && self.name(index + 1) == L_PAREN {
+                if has_type {
+                    return Err(self.second_type(index, &specifiers));
+                }
+                (specifiers.ty, index) = self.nested(index, |this| this.compound_specifier(index))?;
+            } else if word.is_specifier() || word == EXTENSION {
+                index = self.other_specifier(index, &mut specifiers)?;
+            } else if has_type {
+                break;
+            } else if self.is_typedef(index) {
+                self.use_name(word);
+                specifiers.ty = TypeSpecifier::Typedef(self.ident(index)?);
+                index += 1;
+            } else if self.is_unknown_type(index) || self.tokens.is_name(index) && self.name(index + 1) == STAR {
+                return Err(self.unknown_type(index));
+            } else {
+                break;
+            }
+        }
+        if words.complex {
+            specifiers.ty = TypeSpecifier::Complex;
+        } else if words != TypeWords::default() {
+            let basic = words.basic_type().ok_or_else(|| self.error(start, "these keywords do not make a type"))?;
+            specifiers.ty = TypeSpecifier::Basic(basic);
+        }
+        Ok((specifiers, index))
+    }
+
+    /// Whether a name is followed by what could only follow a type.
+    pub fn is_unknown_type(&self, index: usize) -> bool {
+        self.tokens.is_name(index) && (self.tokens.is_name(index + 1) || self.name(index + 1).is_qualifier())
+    }
+
+    #[cold]
+    pub fn unknown_type(&self, index: usize) -> crate::Diagnostic {
+        let name = self.text(index);
+        let is_floating = ["_Float", "_Decimal", "__float", "__fp16"].iter().any(|prefix| name.starts_with(prefix));
+        self.error(index, if is_floating { format!("`{name}` is not supported") } else { format!("unknown type name `{name}`") })
+    }
+
+    #[cold]
+    fn second_type(&self, index: usize, specifiers: &Specifiers) -> crate::Diagnostic {
+        match specifiers.ty {
+            TypeSpecifier::Record(_) | TypeSpecifier::Enum(_) => self.expected(index, "`;`"),
+            _ => self.error(index, "two types in one declaration"),
+        }
+    }
+
+    fn other_specifier(&mut self, index: usize, specifiers: &mut Specifiers) -> Result<usize> {
+        match self.name(index) {
+            ATTRIBUTE => return self.attributes(index, &mut specifiers.attributes),
+            ALIGNAS => {
+                specifiers.alignas.push(match self.type_or_expression(self.parenthesized(index + 1)?)? {
+                    TypeOrExpr::Expr(alignment) => alignment,
+                    ty => Expr { at: self.at(index), kind: ExprKind::AlignOf { operand: ty.into(), preferred: false } },
+                });
+                return Ok(self.tokens.after(index + 1));
+            }
+            THREAD_LOCAL => specifiers.thread_local = true,
+            INLINE => specifiers.inline = true,
+            NORETURN => specifiers.noreturn = true,
+            EXTENSION => {}
+            word if word.is_qualifier() => specifiers.qualifiers.add(word),
+            word => {
+                if specifiers.storage.replace(storage(word)).is_some() {
+                    return Err(self.error(index, "two storage classes in one declaration"));
+                }
+            }
+        }
+        Ok(index + 1)
+    }
+
+    fn compound_specifier(&mut self, index: usize) -> Result<(TypeSpecifier, usize)> {
+        let ty = match self.name(index) {
+            STRUCT | UNION | ENUM => return self.tagged(index),
+            AUTO_TYPE => return Ok((TypeSpecifier::Auto, index + 1)),
+            ATOMIC => TypeSpecifier::Atomic(self.type_name(self.inside(index + 1))?.into()),
+            word => TypeSpecifier::Typeof {
+                operand: self.type_or_expression(self.parenthesized(index + 1)?)?.into(),
+                unqualified: word == TYPEOF_UNQUAL,
+            },
+        };
+        Ok((ty, self.tokens.after(index + 1)))
+    }
+
+    fn tagged(&mut self, keyword: usize) -> Result<(TypeSpecifier, usize)> {
+        let mut attributes = Vec::new();
+        let mut index = self.attributes(keyword + 1, &mut attributes)?;
+        let mut tag = None;
+        if self.name(index) != L_BRACE {
+            tag = Some(self.ident(index)?);
+            self.workspace.mentions.push(Mention::Tag(self.name(index)));
+            index += 1;
+        }
+        let (at, body) = (self.at(keyword), (self.name(index) == L_BRACE).then_some(index));
+        let (mut members, mut enumerators) = (None, None);
+        if let Some(brace) = body {
+            if self.name(keyword) == ENUM {
+                enumerators = Some(self.enumerators(brace)?);
+            } else {
+                members = Some(self.members(self.inside(brace))?);
+            }
+            index = self.attributes(self.tokens.after(brace), &mut attributes)?;
+        }
+        let ty = if self.name(keyword) == ENUM {
+            TypeSpecifier::Enum(Box::new(Enum { at, tag, enumerators, attributes }))
+        } else {
+            let (is_union, pack) = (self.name(keyword) == UNION, body.and_then(|_| self.tokens.pack(index - 1)));
+            TypeSpecifier::Record(Box::new(Record { at, is_union, tag, members, attributes, pack }))
+        };
+        Ok((ty, index))
+    }
+
+    fn enumerators(&mut self, brace: usize) -> Result<Vec<Enumerator>> {
+        self.ident(brace + 1)?;
+        self.list(self.braced_list(brace), |this, span| {
+            let name = this.ident(span.start)?;
+            let index = this.tokens.after_attributes(span.start + 1);
+            let value = if this.name(index) == ASSIGN {
+                Some(this.expression(index + 1..span.end)?)
+            } else {
+                this.expect_end(index, &span).map(|()| None)?
+            };
+            this.bind(name.name, Binding::Value);
+            Ok(Enumerator { name, value })
+        })
+    }
+
+    fn members(&mut self, span: Span) -> Result<Vec<Member>> {
+        let (mut members, mut index) = (Vec::new(), span.start);
+        while index < span.end {
+            let end = self.find(index, SEMICOLON);
+            if self.name(index) == STATIC_ASSERT {
+                members.push(Member::StaticAssert(self.static_assert(index)?));
+                self.expect_end(self.tokens.after(index + 1), &(index..end))?;
+            } else if index < end {
+                let (specifiers, next) = self.required_specifiers(index)?;
+                members.push(Member::Fields { specifiers, declarators: self.list(next..end, Self::field)? });
+            }
+            index = end + 1;
+        }
+        Ok(members)
+    }
+
+    fn field(&mut self, span: Span) -> Result<FieldDeclarator> {
+        let is_unnamed = self.name(span.start) == COLON;
+        let (mut declarator, mut index) = self.declarator(span.start, if is_unnamed { Naming::Abstract } else { Naming::Named })?;
+        let mut width = None;
+        if self.name(index) == COLON {
+            let end = self.find(index + 1, ATTRIBUTE).min(span.end);
+            width = Some(self.expression(index + 1..end)?);
+            index = self.attributes(end, &mut declarator.attributes)?;
+        }
+        if index != span.end {
+            return Err(self.expected(index, "`;`"));
+        }
+        Ok(FieldDeclarator { declarator, width })
+    }
+
+    /// The specifiers of a member, a parameter or a type name.
+    pub fn required_specifiers(&mut self, start: usize) -> Result<(Specifiers, usize)> {
+        match self.specifiers(start)? {
+            (_, index) if index == start && self.tokens.is_name(start) => Err(self.unknown_type(start)),
+            (_, index) if index == start => Err(self.expected(start, "a type")),
+            found => Ok(found),
+        }
+    }
+}

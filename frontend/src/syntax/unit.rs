@@ -1,0 +1,270 @@
+//! A translation unit, which parses its declarations when they are asked for, with all that they need.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use kjit_midend::ir::{MacroUse, Pos, Position, Sources};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Result;
+use super::ast::{At, External, TypeName};
+use super::parser::{Parser, Workspace};
+use super::shapes::Shapes;
+use super::split::{Index, Mention};
+use super::tokens::Tokens;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::names::Names;
+use crate::options::{Input, Options};
+use crate::preprocess::{self, Bodies, Headers, Output, Role, SourceMap};
+use crate::token::{Kind, Origin, Token};
+use crate::words::SEMICOLON;
+
+/// A parsed declaration at file scope.
+#[derive(Clone)]
+pub struct TopLevel {
+    /// The position of its first token, which also tells it from every other declaration of the unit.
+    pub base: u32,
+    /// It is written in the main file, or in a `.c` file that is included.
+    pub in_main_file: bool,
+    pub ast: Arc<External>,
+}
+
+impl TopLevel {
+    pub fn pos(&self, at: At) -> Pos {
+        Pos(self.base + at.0)
+    }
+}
+
+pub struct TranslationUnit {
+    sources: Arc<UnitSources>,
+    shapes: Arc<Shapes>,
+    tokens: Tokens,
+    index: Index,
+    progress: Mutex<Progress>,
+}
+
+/// What a module keeps of its unit, for messages.
+struct UnitSources {
+    unit: preprocess::Unit,
+    state: Mutex<SourceState>,
+}
+
+struct SourceState {
+    preprocessor: preprocess::State,
+    /// For each `Pos`.
+    origins: Vec<Origin>,
+}
+
+/// A declaration to parse. They are ordered as they are in the text.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Wanted {
+    entry: usize,
+    /// Instead of the entry, only the `struct tag;` that it implies with the keyword at this token.
+    forward: Option<usize>,
+}
+
+#[derive(Default)]
+struct Progress {
+    workspace: Workspace,
+    parsed: FxHashMap<Wanted, Parsed>,
+}
+
+struct Parsed {
+    ast: Arc<External>,
+    mentions: Vec<Mention>,
+    place: Place,
+}
+
+/// Positions are handed out in the order of the text, so only when it is known what else is needed.
+enum Place {
+    Waiting(Vec<Origin>),
+    At(u32),
+}
+
+impl TranslationUnit {
+    pub(crate) fn read(headers: Arc<Headers>, shapes: Arc<Shapes>, input: &Input, options: &Options) -> Result<Self> {
+        let unit = preprocess::Unit::new(headers, options);
+        let mut state = preprocess::State::default();
+        let output = unit.preprocess(&mut state, input, Bodies::Defer)?;
+        let tokens = Tokens::new(output, None, unit.source_map(&state))?;
+        let state = Mutex::new(SourceState { preprocessor: state, origins: Vec::new() });
+        let (sources, index) = (Arc::new(UnitSources { unit, state }), Index::new(&tokens));
+        Ok(TranslationUnit { sources, shapes, tokens, index, progress: Mutex::default() })
+    }
+
+    pub fn names(&self) -> &Names {
+        self.sources.unit.names()
+    }
+
+    pub fn sources(&self) -> Arc<dyn Sources> {
+        self.sources.clone()
+    }
+
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        self.sources.unit.paths()
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<Diagnostic> {
+        self.sources.lock().preprocessor.warnings.clone()
+    }
+
+    pub fn position(&self, pos: Pos) -> Option<Position> {
+        self.sources.position(pos)
+    }
+
+    pub fn error(&self, pos: Pos, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(Severity::Error, pos, message.into())
+    }
+
+    pub fn warning(&self, pos: Pos, message: impl Into<String>) -> Diagnostic {
+        self.diagnostic(Severity::Warning, pos, message.into())
+    }
+
+    fn diagnostic(&self, severity: Severity, pos: Pos, message: String) -> Diagnostic {
+        let placed = self.sources.with_origin(pos, |map, origin| map.diagnostic(severity, origin, &message));
+        placed.unwrap_or_else(|| Diagnostic::new(severity, message, None))
+    }
+
+    /// What the user wrote, what defines a symbol, `Options::roots`, and all that those need, in source order.
+    pub fn declarations(&self) -> Result<Vec<TopLevel>> {
+        let roots = self.index.entries.iter().enumerate().filter(|(_, entry)| entry.is_root).map(|(entry, _)| entry);
+        let named = self.sources.unit.options.roots.iter().map(|name| Mention::Ordinary(self.names().intern(name)));
+        self.closure(roots.collect(), named.collect())
+    }
+
+    /// The declarations of a name or a tag and all that they need, in source order, given out before or not.
+    pub fn declarations_of(&self, name: &str) -> Result<Vec<TopLevel>> {
+        let name = self.names().intern(name);
+        self.closure(Vec::new(), vec![Mention::Ordinary(name), Mention::Tag(name)])
+    }
+
+    /// Parses a type such as `struct page *` as if at the end of the unit, and gives the declarations that it needs.
+    pub fn type_name(&self, text: &str) -> Result<(Vec<TopLevel>, TypeName)> {
+        let mut workspace = Workspace::default();
+        let parsed = {
+            let state = self.sources.lock();
+            let map = self.sources.unit.source_map(&state.preprocessor);
+            Tokens::new(Output::from(self.sources.unit.lex(text)), None, map).and_then(|tokens| {
+                self.parser(&tokens, 0, self.index.entries.len(), map, &mut workspace).type_name(0..tokens.list.len())
+            })
+        };
+        let ty = parsed.map_err(|error| Diagnostic::error(format!("in the type `{text}`: {}", error.message), None))?;
+        Ok((self.closure(Vec::new(), workspace.mentions)?, ty))
+    }
+
+    fn closure(&self, mut entries: Vec<usize>, mut mentions: Vec<Mention>) -> Result<Vec<TopLevel>> {
+        let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.sources.lock();
+        let mut kept: FxHashSet<usize> = entries.iter().copied().collect();
+        let (mut followed, mut first_uses) = (FxHashSet::default(), Vec::new());
+        let mut done = 0;
+        loop {
+            for mention in mentions.drain(..).filter(|&mention| followed.insert(mention)) {
+                entries.extend(self.index.declaring(mention).filter(|&entry| kept.insert(entry)));
+                if let Mention::Tag(tag) = mention {
+                    first_uses.extend(self.index.first_use(tag));
+                }
+            }
+            let Some(&entry) = entries.get(done) else { break };
+            done += 1;
+            mentions.extend(&self.parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?.mentions);
+        }
+        // Without its first use, a tag in a prototype or a block would name a type of its own.
+        let forwards = first_uses.iter().map(|&token| Wanted { entry: self.index.entry_at(token), forward: Some(token) });
+        let mut wanted: Vec<Wanted> = forwards.filter(|forward| !kept.contains(&forward.entry)).collect();
+        wanted.extend(entries.iter().map(|&entry| Wanted { entry, forward: None }));
+        wanted.sort_unstable();
+        wanted.into_iter().map(|wanted| self.top_level(wanted, &mut progress, &mut state)).collect()
+    }
+
+    fn top_level(&self, wanted: Wanted, progress: &mut Progress, state: &mut SourceState) -> Result<TopLevel> {
+        let parsed = self.parsed(wanted, progress, state)?;
+        let base = match &mut parsed.place {
+            Place::At(base) => *base,
+            Place::Waiting(origins) => {
+                let base = state.origins.len() as u32;
+                state.origins.append(origins);
+                base
+            }
+        };
+        parsed.place = Place::At(base);
+        let in_main_file = self.tokens.role(self.index.entries[wanted.entry].tokens.start as usize) == Role::Main;
+        Ok(TopLevel { base, in_main_file, ast: parsed.ast.clone() })
+    }
+
+    fn parsed<'p>(&self, wanted: Wanted, progress: &'p mut Progress, state: &mut SourceState) -> Result<&'p mut Parsed> {
+        use std::collections::hash_map::Entry;
+        Ok(match progress.parsed.entry(wanted) {
+            Entry::Occupied(parsed) => parsed.into_mut(),
+            Entry::Vacant(slot) => slot.insert(self.parse(wanted, &mut progress.workspace, &mut state.preprocessor)?),
+        })
+    }
+
+    fn parse(&self, wanted: Wanted, workspace: &mut Workspace, state: &mut preprocess::State) -> Result<Parsed> {
+        let range = &self.index.entries[wanted.entry].tokens;
+        let span = range.start as usize..range.end as usize;
+        let own = self.own_tokens(wanted, &self.tokens.list[span.clone()], state)?;
+        let map = self.sources.unit.source_map(state);
+        let own = own.map(|list| Tokens::new(list.into(), self.tokens.pack(span.start), map)).transpose()?;
+        let (tokens, span) = own.as_ref().map_or((&self.tokens, span), |own| (own, 0..own.list.len()));
+        workspace.mentions.clear();
+        let ast = self.parser(tokens, span.start, wanted.entry, map, workspace).external(span.clone())?;
+        let origins = tokens.list[span].iter().map(|token| token.origin).collect();
+        Ok(Parsed { ast: Arc::new(ast), mentions: workspace.mentions.clone(), place: Place::Waiting(origins) })
+    }
+
+    /// The tokens to parse, if they are not those `written` in the unit.
+    fn own_tokens(&self, wanted: Wanted, written: &[Token], state: &mut preprocess::State) -> Result<Option<Vec<Token>>> {
+        if let Some(keyword) = wanted.forward {
+            let tag = self.tokens.list[self.tokens.after_attributes(keyword + 1)];
+            return Ok(Some(vec![self.tokens.list[keyword], tag, Token::new(Kind::Punctuator, SEMICOLON, tag.origin)]));
+        }
+        if written.iter().all(|token| token.kind() != Kind::Deferred) {
+            return Ok(None);
+        }
+        let mut list = Vec::with_capacity(4 * written.len());
+        for &token in written {
+            match token.kind() {
+                Kind::Deferred => self.sources.unit.expand_deferred(state, token, &mut list)?,
+                _ => list.push(token),
+            }
+        }
+        Ok(Some(list))
+    }
+
+    fn parser<'a>(
+        &'a self,
+        tokens: &'a Tokens,
+        start: usize,
+        entry: usize,
+        map: SourceMap<'a>,
+        workspace: &'a mut Workspace,
+    ) -> Parser<'a> {
+        Parser { tokens, start, entry, index: &self.index, shapes: &self.shapes, map, workspace, depth: 0 }
+    }
+}
+
+impl UnitSources {
+    fn lock(&self) -> MutexGuard<'_, SourceState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with_origin<T>(&self, pos: Pos, look_up: impl FnOnce(SourceMap, Origin) -> T) -> Option<T> {
+        let state = self.lock();
+        state.origins.get(pos.0 as usize).map(|&origin| look_up(self.unit.source_map(&state.preprocessor), origin))
+    }
+}
+
+impl Sources for UnitSources {
+    fn position(&self, pos: Pos) -> Option<Position> {
+        self.with_origin(pos, |map, origin| map.position(origin))
+    }
+
+    fn macros(&self, pos: Pos) -> Vec<MacroUse> {
+        self.with_origin(pos, |map, origin| map.macros(origin)).unwrap_or_default()
+    }
+
+    fn line_text(&self, file: &str, line: u32) -> Option<String> {
+        self.unit.source_map(&self.lock().preprocessor).line_text(file, line)
+    }
+}
