@@ -3,16 +3,16 @@
 //! Internal to kjit: no stable API.
 
 mod analysis;
-mod interface;
-mod lower;
-mod sema;
 mod append_only;
 mod diagnostic;
+mod interface;
 mod limits;
 mod literal;
+mod lower;
 mod names;
 mod options;
 mod preprocess;
+mod sema;
 mod session;
 mod token;
 mod words;
@@ -20,7 +20,7 @@ mod words;
 pub mod syntax;
 
 pub use diagnostic::{Diagnostic, DiagnosticData, Note, Severity};
+pub use interface::{BitRange, CField, CFunction, CKind, CSignature, CType, Interface};
 pub use names::{Name, Names};
 pub use options::{AutoVarInit, Input, MacroOption, Optimization, Options, Standard};
-pub use interface::{BitRange, CField, CFunction, CKind, CSignature, CType, Interface};
 pub use session::{Compiled, Preprocessed, Session};

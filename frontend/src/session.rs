@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use kjit_midend::ir::Module;
 
+use crate::analysis;
 use crate::diagnostic::Diagnostic;
+use crate::interface::Interface;
 use crate::limits;
 use crate::options::{Input, Options};
 use crate::preprocess::{self, Headers};
-use crate::analysis;
-use crate::interface::Interface;
 use crate::syntax::{Shapes, TranslationUnit};
 
 /// Compiles files, on any number of threads, and remembers their headers.

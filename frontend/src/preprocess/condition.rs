@@ -80,7 +80,9 @@ impl Evaluator<'_, '_> {
             self.tokens = &self.tokens[1..];
             left = match operator.name() {
                 QUESTION => self.conditional(left.is_true(), live)?,
-                AMP_AMP => Value::signed(left.is_true() & self.expression(level + 1, live && left.is_true())?.is_true()),
+                AMP_AMP => {
+                    Value::signed(left.is_true() & self.expression(level + 1, live && left.is_true())?.is_true())
+                }
                 PIPE_PIPE => {
                     Value::signed(left.is_true() | self.expression(level + 1, live && !left.is_true())?.is_true())
                 }

@@ -74,7 +74,10 @@ impl Headers {
 
     pub(super) fn lex(&self, path: Option<PathBuf>, bytes: Vec<u8>) -> io::Result<SourceFile> {
         if bytes.len() > limits::FILE_BYTES {
-            return Err(io::Error::other(format!("it is over the file size limit of {} MiB", limits::FILE_BYTES >> 20)));
+            return Err(io::Error::other(format!(
+                "it is over the file size limit of {} MiB",
+                limits::FILE_BYTES >> 20
+            )));
         }
         Ok(SourceFile::new(path, Text::new(bytes).map_err(io::Error::other)?, &self.names))
     }

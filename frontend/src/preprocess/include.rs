@@ -108,11 +108,17 @@ impl<'a> Preprocessor<'a> {
         self.add_file(Arc::new(source), &shown, None)
     }
 
-    pub(super) fn add_file(&mut self, source: Arc<SourceFile>, shown: &str, included_at: Option<Origin>) -> Result<u32> {
+    pub(super) fn add_file(
+        &mut self,
+        source: Arc<SourceFile>,
+        shown: &str,
+        included_at: Option<Origin>,
+    ) -> Result<u32> {
         let last = self.unit.files.len().checked_sub(1).map(|last| self.unit.files.get(last));
         let base = last.map_or(0, |last| last.base + last.source.text.bytes().len() as u32);
         if base as usize + source.text.bytes().len() > limits::UNIT_BYTES {
-            let message = format!("with `{shown}`, the files are over the size limit of {} MiB", limits::UNIT_BYTES >> 20);
+            let message =
+                format!("with `{shown}`, the files are over the size limit of {} MiB", limits::UNIT_BYTES >> 20);
             return Err(Diagnostic::error(message, included_at.map(|origin| self.source_map().position(origin))));
         }
         self.state.file_bases.push(base);
@@ -188,7 +194,9 @@ impl<'a> Preprocessor<'a> {
         }
         self.search.inclusions += 1;
         if self.frames.len() >= limits::INCLUDE_DEPTH {
-            return Err(self.error(at, format!("`#include` is over the include depth limit of {}", limits::INCLUDE_DEPTH)));
+            return Err(
+                self.error(at, format!("`#include` is over the include depth limit of {}", limits::INCLUDE_DEPTH))
+            );
         } else if self.search.inclusions > limits::INCLUSIONS {
             return Err(self.error(at, format!("`#include` is over the limit of {} inclusions", limits::INCLUSIONS)));
         }

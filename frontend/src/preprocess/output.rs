@@ -106,7 +106,8 @@ impl Preprocessor<'_> {
     fn defer_body(&mut self, brace: Token) -> Option<Token> {
         let frame = self.frame();
         let start = (frame.source.tokens.len() - self.input.len()).checked_sub(1)?;
-        if frame.role != Role::Library || !self.pending.is_empty() || self.located(frame.source.tokens[start]) != brace {
+        if frame.role != Role::Library || !self.pending.is_empty() || self.located(frame.source.tokens[start]) != brace
+        {
             return None;
         }
         let mut depth = 1;
@@ -115,7 +116,8 @@ impl Preprocessor<'_> {
             depth == 0 || token.kind() == Kind::Slot
         });
         let length = last.filter(|_| depth == 0)? + 1;
-        let body = DeferredBody { file: frame.file, tokens: start..start + 1 + length, moment: self.state.macros.now() };
+        let body =
+            DeferredBody { file: frame.file, tokens: start..start + 1 + length, moment: self.state.macros.now() };
         self.input = &self.input[length..];
         self.state.deferred.push(body);
         Some(Token::numbered(Kind::Deferred, self.state.deferred.len() as u32 - 1, brace.origin))

@@ -128,7 +128,9 @@ impl Definitions {
             self.integer(name, integer);
             self.define(format_args!("__SIZEOF_{size_name}__"), integer.bits / 8);
         }
-        for (name, integer) in [("SCHAR", CHAR), ("SIG_ATOMIC", INT), ("CHAR16", SHORT.unsigned()), ("CHAR32", INT.unsigned())] {
+        for (name, integer) in
+            [("SCHAR", CHAR), ("SIG_ATOMIC", INT), ("CHAR16", SHORT.unsigned()), ("CHAR32", INT.unsigned())]
+        {
             self.integer(name, integer);
         }
         for (exact, fast) in [(CHAR, CHAR), (SHORT, word), (INT, word), (widest, widest)] {
@@ -147,10 +149,13 @@ impl Definitions {
 
     /// `long double` computes as `double` does, and says so.
     fn floats(&mut self) {
-        for (ty, counts, limits, suffix) in
-            [("FLT", FLOAT, FLOAT_LIMITS, "F"), ("DBL", DOUBLE, DOUBLE_LIMITS, ""), ("LDBL", DOUBLE, DOUBLE_LIMITS, "L")]
-        {
-            let plain = entries(counts).chain(entries("HAS_DENORM HAS_INFINITY HAS_QUIET_NAN")).map(|entry| (entry, ""));
+        for (ty, counts, limits, suffix) in [
+            ("FLT", FLOAT, FLOAT_LIMITS, "F"),
+            ("DBL", DOUBLE, DOUBLE_LIMITS, ""),
+            ("LDBL", DOUBLE, DOUBLE_LIMITS, "L"),
+        ] {
+            let plain =
+                entries(counts).chain(entries("HAS_DENORM HAS_INFINITY HAS_QUIET_NAN")).map(|entry| (entry, ""));
             for ((name, value), suffix) in plain.chain(entries(limits).map(|entry| (entry, suffix))) {
                 self.0.extend(["#define __", ty, "_", name, "__ ", value, suffix, "\n"]);
             }

@@ -56,7 +56,10 @@ fn could_join(left: Token, right: Token) -> bool {
         _ if stands_alone(left) || stands_alone(right) => false,
         (Kind::Punctuator, Kind::Punctuator) => true,
         (Kind::Punctuator, Kind::Number) => left.is(DOT),
-        (Kind::Number, Kind::Punctuator) => matches!(right.name(), DOT | ELLIPSIS | PLUS | MINUS | PLUS_PLUS | MINUS_MINUS | ARROW | PLUS_ASSIGN | MINUS_ASSIGN),
+        (Kind::Number, Kind::Punctuator) => matches!(
+            right.name(),
+            DOT | ELLIPSIS | PLUS | MINUS | PLUS_PLUS | MINUS_MINUS | ARROW | PLUS_ASSIGN | MINUS_ASSIGN
+        ),
         (Kind::Punctuator, _) | (_, Kind::Punctuator) => false,
         _ => true,
     }

@@ -90,7 +90,9 @@ impl<'a> SourceMap<'a> {
         let line_of = |origin: Origin| file.source.text.line(origin.0 - file.base);
         let mark = self.state.line_marks.range(file.base..written.0).next_back();
         match mark {
-            Some((_, mark)) => (&mark.file, mark.line.wrapping_add(line_of(written) - line_of(mark.origin)).wrapping_sub(1)),
+            Some((_, mark)) => {
+                (&mark.file, mark.line.wrapping_add(line_of(written) - line_of(mark.origin)).wrapping_sub(1))
+            }
             None => (&file.shown, line_of(written)),
         }
     }

@@ -163,7 +163,8 @@ impl Preprocessor<'_> {
         self.state.bytes_made += self.spelling.len();
         if self.spelling.len() > limits::TOKEN_BYTES || self.state.bytes_made > limits::MADE_TEXT_BYTES {
             let (one, all) = (limits::TOKEN_BYTES >> 20, limits::MADE_TEXT_BYTES >> 20);
-            let message = format!("`#` and `##` are over the macro expansion limit of {one} MiB a token, {all} MiB a file");
+            let message =
+                format!("`#` and `##` are over the macro expansion limit of {one} MiB a token, {all} MiB a file");
             return Err(self.error(origin, message));
         }
         Ok(self.names.intern_bytes(&self.spelling))

@@ -66,7 +66,12 @@ impl Parser<'_> {
         }
     }
 
-    fn function(&mut self, specifiers: Specifiers, declarator: Declarator, mut index: usize) -> Result<(FunctionDefinition, usize)> {
+    fn function(
+        &mut self,
+        specifiers: Specifiers,
+        declarator: Declarator,
+        mut index: usize,
+    ) -> Result<(FunctionDefinition, usize)> {
         if let Some(Derived::Function(Parameters::Prototype { parameters, .. })) = declarator.derived.last() {
             for name in parameters.iter().filter_map(|parameter| parameter.declarator.name) {
                 self.bind(name, Binding::Value);
@@ -105,7 +110,10 @@ impl Parser<'_> {
             if scope == Scope::File || is_function || specifiers.storage == Some(Storage::Extern) {
                 self.workspace.mentions.push(Mention::Ordinary(name));
             }
-            self.bind(name, if specifiers.storage == Some(Storage::Typedef) { Binding::Typedef } else { Binding::Value });
+            self.bind(
+                name,
+                if specifiers.storage == Some(Storage::Typedef) { Binding::Typedef } else { Binding::Value },
+            );
         }
         Ok((declarator, index))
     }

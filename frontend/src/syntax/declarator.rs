@@ -41,7 +41,13 @@ impl Parser<'_> {
         Ok((declarator, end))
     }
 
-    fn declarator_prefix(&mut self, start: usize, naming: Naming, piece: &mut Piece, out: &mut Declarator) -> Result<usize> {
+    fn declarator_prefix(
+        &mut self,
+        start: usize,
+        naming: Naming,
+        piece: &mut Piece,
+        out: &mut Declarator,
+    ) -> Result<usize> {
         let mut index = start;
         loop {
             match self.name(index) {

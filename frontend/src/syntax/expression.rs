@@ -128,12 +128,16 @@ impl Parser<'_> {
         let (index, before) = (piece.start_of(element), &piece.elements[..element]);
         let count = |wanted| before.iter().filter(|&&element| element == wanted).count();
         match self.name(index) {
-            REAL | IMAG => self.error(index, format!("`{}` is not supported: kjit has no `_Complex`", self.text(index))),
+            REAL | IMAG => {
+                self.error(index, format!("`{}` is not supported: kjit has no `_Complex`", self.text(index)))
+            }
             _ if !ends_with_operand(before) => self.expected(index, "an expression"),
             DOT | ARROW => self.expected(index + 1, "the name of a member"),
             word if word.is_between(ASSIGN, PIPE_ASSIGN) => self.error(index, "the left side cannot be assigned to"),
             _ if count(Element::Question) > count(Element::Colon) => self.expected(index, "`:`"),
-            _ if self.is_misspelled_cast(piece.start_of(element - 1)) => self.unknown_type(piece.start_of(element - 1) + 1),
+            _ if self.is_misspelled_cast(piece.start_of(element - 1)) => {
+                self.unknown_type(piece.start_of(element - 1) + 1)
+            }
             _ => self.expected_end(index, piece.start_of(piece.elements.len())),
         }
     }
@@ -179,7 +183,9 @@ impl Parser<'_> {
         let index = piece.take();
         let kind = match (&tree.operator.node, binary_operator(self.name(index)).map(|(operator, _)| operator)) {
             (c::BinaryOperator::Index, _) => ExprKind::Index(left, self.expression(self.inside(index))?.into()),
-            (c::BinaryOperator::Assign, operator) => ExprKind::Assign(operator, left, self.boxed(&tree.rhs.node, piece)?),
+            (c::BinaryOperator::Assign, operator) => {
+                ExprKind::Assign(operator, left, self.boxed(&tree.rhs.node, piece)?)
+            }
             (_, Some(operator)) => ExprKind::Binary(operator, left, self.boxed(&tree.rhs.node, piece)?),
             (_, None) => return Err(self.misparsed(index)),
         };

@@ -137,7 +137,10 @@ impl Parser<'_> {
     pub fn unknown_type(&self, index: usize) -> crate::Diagnostic {
         let name = self.text(index);
         let is_floating = ["_Float", "_Decimal", "__float", "__fp16"].iter().any(|prefix| name.starts_with(prefix));
-        self.error(index, if is_floating { format!("`{name}` is not supported") } else { format!("unknown type name `{name}`") })
+        self.error(
+            index,
+            if is_floating { format!("`{name}` is not supported") } else { format!("unknown type name `{name}`") },
+        )
     }
 
     #[cold]
@@ -246,7 +249,8 @@ impl Parser<'_> {
 
     fn field(&mut self, span: Span) -> Result<FieldDeclarator> {
         let is_unnamed = self.name(span.start) == COLON;
-        let (mut declarator, mut index) = self.declarator(span.start, if is_unnamed { Naming::Abstract } else { Naming::Named })?;
+        let (mut declarator, mut index) =
+            self.declarator(span.start, if is_unnamed { Naming::Abstract } else { Naming::Named })?;
         let mut width = None;
         if self.name(index) == COLON {
             let end = self.find(index + 1, ATTRIBUTE).min(span.end);

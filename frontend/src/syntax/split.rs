@@ -237,7 +237,8 @@ impl Skim<'_> {
         let mut parameters = None;
         if self.tokens.is_name(self.at) {
             self.declare(self.peek());
-            let is_alone_in_parentheses = self.tokens.name(self.at + 1) == R_PAREN && self.tokens.name(self.at.wrapping_sub(1)) == L_PAREN;
+            let is_alone_in_parentheses =
+                self.tokens.name(self.at + 1) == R_PAREN && self.tokens.name(self.at.wrapping_sub(1)) == L_PAREN;
             self.at += 1;
             parameters = Some(self.at + usize::from(is_alone_in_parentheses));
         } else {

@@ -11,7 +11,8 @@ use crate::words::*;
 impl Parser<'_> {
     pub fn block(&mut self, brace: usize) -> Result<Block> {
         let span = self.inside(brace);
-        let mut block = Block { at: self.at(brace), end: self.at(span.end), local_labels: Vec::new(), items: Vec::new() };
+        let mut block =
+            Block { at: self.at(brace), end: self.at(span.end), local_labels: Vec::new(), items: Vec::new() };
         self.in_scope(|this| {
             let mut index = span.start;
             while index < span.end {

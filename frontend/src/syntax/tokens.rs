@@ -23,7 +23,13 @@ pub struct Tokens {
 impl Tokens {
     /// `pack` is the `#pragma pack` in force at the start.
     pub fn new(output: Output, pack: Option<u32>, map: SourceMap) -> Result<Tokens> {
-        let mut tokens = Tokens { list: output.tokens, after: Vec::new(), packs: vec![(0, pack)], roles: output.roles, unrolls: Vec::new() };
+        let mut tokens = Tokens {
+            list: output.tokens,
+            after: Vec::new(),
+            packs: vec![(0, pack)],
+            roles: output.roles,
+            unrolls: Vec::new(),
+        };
         if tokens.list.iter().any(|token| token.kind() == Kind::Pragma) {
             tokens.take_pragmas(pack, map);
         }

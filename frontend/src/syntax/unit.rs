@@ -170,7 +170,8 @@ impl TranslationUnit {
             mentions.extend(&self.parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?.mentions);
         }
         // Without its first use, a tag in a prototype or a block would name a type of its own.
-        let forwards = first_uses.iter().map(|&token| Wanted { entry: self.index.entry_at(token), forward: Some(token) });
+        let forwards =
+            first_uses.iter().map(|&token| Wanted { entry: self.index.entry_at(token), forward: Some(token) });
         let mut wanted: Vec<Wanted> = forwards.filter(|forward| !kept.contains(&forward.entry)).collect();
         wanted.extend(entries.iter().map(|&entry| Wanted { entry, forward: None }));
         wanted.sort_unstable();
@@ -192,7 +193,12 @@ impl TranslationUnit {
         Ok(TopLevel { base, in_main_file, ast: parsed.ast.clone() })
     }
 
-    fn parsed<'p>(&self, wanted: Wanted, progress: &'p mut Progress, state: &mut SourceState) -> Result<&'p mut Parsed> {
+    fn parsed<'p>(
+        &self,
+        wanted: Wanted,
+        progress: &'p mut Progress,
+        state: &mut SourceState,
+    ) -> Result<&'p mut Parsed> {
         use std::collections::hash_map::Entry;
         Ok(match progress.parsed.entry(wanted) {
             Entry::Occupied(parsed) => parsed.into_mut(),
@@ -214,7 +220,12 @@ impl TranslationUnit {
     }
 
     /// The tokens to parse, if they are not those `written` in the unit.
-    fn own_tokens(&self, wanted: Wanted, written: &[Token], state: &mut preprocess::State) -> Result<Option<Vec<Token>>> {
+    fn own_tokens(
+        &self,
+        wanted: Wanted,
+        written: &[Token],
+        state: &mut preprocess::State,
+    ) -> Result<Option<Vec<Token>>> {
         if let Some(keyword) = wanted.forward {
             let tag = self.tokens.list[self.tokens.after_attributes(keyword + 1)];
             return Ok(Some(vec![self.tokens.list[keyword], tag, Token::new(Kind::Punctuator, SEMICOLON, tag.origin)]));
