@@ -1,0 +1,36 @@
+//! The loop passes.
+//!
+//! Each establishes loop form, plans with scalar evolution, and only then rewrites, so no analysis outlives a change.
+
+mod binomial;
+pub(super) mod close;
+pub(super) mod exit_values;
+mod expand;
+pub(super) mod form;
+mod legalize;
+mod log;
+pub(super) mod rotate;
+pub(super) mod unroll;
+mod users;
+
+use rustc_hash::FxHashMap;
+
+pub use log::LoopLog;
+
+use crate::ir::{Block, Function, Value};
+
+/// Appends copies of instructions to a block. `copies` says what stands for each operand, and learns of the new ones.
+fn copy_insts(function: &mut Function, insts: &[Value], to: Block, copies: &mut FxHashMap<Value, Value>) {
+    for &inst in insts {
+        let mut data = function[inst].clone();
+        data.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
+        let copy = function.values.push(data);
+        function[to].insts.push(copy);
+        copies.insert(inst, copy);
+    }
+}
+
+fn retarget(function: &mut Function, from: Block, old: Block, new: Block) {
+    let edges = function[from].terminator.edges_mut().iter_mut();
+    edges.filter(|edge| edge.target == old).for_each(|edge| edge.target = new);
+}
