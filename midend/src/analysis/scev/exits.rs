@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Scev;
 use super::bits::{self, Sign};
 use super::expr::{Expr, Extreme, Operands, Test};
+use super::guards::Context;
 use super::solver::{Doubt, Solution};
 use crate::analysis::Loop;
 use crate::ir::{Block, Cond, Terminator};
@@ -126,46 +127,50 @@ impl Scev<'_> {
 
     /// The number of backedges that have been taken when the loop leaves by this exit, if that is certain.
     pub fn exit_count(&mut self, id: Loop, exit: &Exit) -> Option<Expr> {
-        let tests: SmallVec<[_; 2]> = exit.tests.iter().map(|&test| (test, 0)).collect();
+        let tests: SmallVec<[_; 2]> = exit.tests.iter().map(|&test| (test, false)).collect();
         let count = self.earliest(id, &tests).filter(|count| exit.is_counted && count.provisos.is_empty())?;
         Some(count.count)
     }
 
     /// The least of the exits' counts, if every exit has one: a later exit's count says nothing by itself.
     pub fn backedge_count(&mut self, id: Loop) -> Option<BackedgeCount> {
-        self.count_passes(id, |_| 0)
+        self.count_passes(id, |_| false)
     }
 
     /// `precedes_body` says of an exit that it leaves before the body runs, as a `while`'s own test does.
     pub fn trip_count(&mut self, id: Loop, precedes_body: impl Fn(&Exit) -> bool) -> Option<TripCount> {
-        let BackedgeCount { count, provisos } = self.count_passes(id, |exit| (!precedes_body(exit)).into())?;
+        let BackedgeCount { count, provisos } = self.count_passes(id, |exit| !precedes_body(exit))?;
         let entry = self.at_start(self.loops[id].header);
         Some(TripCount { count, multiple: self.multiple(count, entry).max(1), is_certain: provisos.is_empty() })
     }
 
-    fn count_passes(&mut self, id: Loop, extra: impl Fn(&Exit) -> i128) -> Option<BackedgeCount> {
+    /// One more than a count, zero-extended by a bit if the count can be its largest value.
+    pub fn trips_for(&mut self, mut count: Expr, entry: Context) -> Option<Expr> {
+        let below_largest = Test::new(Cond::Ult, count, self.exprs.like(count, -1));
+        if !self.proves(below_largest, entry) {
+            let wider = Some(self.exprs.width(count) + 1).filter(|&wider| wider <= 128)?;
+            count = self.exprs.resize(count, wider, Sign::Unsigned);
+        }
+        Some(self.exprs.offset(count, 1))
+    }
+
+    fn count_passes(&mut self, id: Loop, adds_one: impl Fn(&Exit) -> bool) -> Option<BackedgeCount> {
         let exits = self.exits(id);
         if !exits.iter().all(|exit| exit.is_counted) {
             return None;
         }
-        let tests = exits.iter().flat_map(|exit| exit.tests.iter().map(|&test| (test, extra(exit))));
+        let tests = exits.iter().flat_map(|exit| exit.tests.iter().map(|&test| (test, adds_one(exit))));
         self.earliest(id, &tests.collect::<SmallVec<[_; 2]>>())
     }
 
-    /// The least of some tests' counts, each with 0 or 1 added.
-    fn earliest(&mut self, id: Loop, tests: &[(ExitTest, i128)]) -> Option<BackedgeCount> {
+    /// The least of some tests' counts, to some of which one is added.
+    fn earliest(&mut self, id: Loop, tests: &[(ExitTest, bool)]) -> Option<BackedgeCount> {
         let entry = self.at_start(self.loops[id].header);
         let may_miss = |test: &ExitTest| test.solution.doubt == Some(Doubt::MayMiss);
         let has_sure_test = !tests.iter().all(|(test, _)| may_miss(test));
         let mut counts = Operands::new();
-        for &(test, extra) in tests {
-            let mut count = test.solution.count;
-            let width = self.exprs.width(count);
-            let below_largest = Test::new(Cond::Ult, count, self.exprs.like(count, -1));
-            if extra != 0 && !self.proves(below_largest, entry) {
-                count = self.exprs.resize(count, Some(width + 1).filter(|&wider| wider <= 128)?, Sign::Unsigned);
-            }
-            counts.push(self.exprs.offset(count, extra));
+        for &(test, adds_one) in tests {
+            counts.push(if adds_one { self.trips_for(test.solution.count, entry)? } else { test.solution.count });
         }
         let width = counts.iter().map(|&count| self.exprs.width(count)).max()?;
         let mut provisos = SmallVec::new();

@@ -60,6 +60,7 @@ pub struct Scev<'f> {
     depth: u32,
 
     symbolic: SecondaryMap<Value, PackedOption<Expr>>,
+    holders: SecondaryMap<Expr, PackedOption<Value>>,
     recurrences: FxHashMap<Value, Option<Expr>>,
     exits: SecondaryMap<Loop, Option<Rc<[Exit]>>>,
     contexts: SecondaryMap<Block, Option<Context>>,
@@ -91,6 +92,7 @@ impl<'f> Scev<'f> {
             assumes,
             depth: 0,
             symbolic: SecondaryMap::with_capacity(function.values.len()),
+            holders: SecondaryMap::new(),
             recurrences: FxHashMap::default(),
             exits: SecondaryMap::new(),
             contexts: SecondaryMap::new(),

@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::bits::Sign;
 use super::expr::{Expr, Extreme, Kind, Test};
 use super::{MAX_SIZE, Scev};
+use crate::analysis::Loop;
 use crate::ir::{BinaryOp, Block, CastOp, Cond, Op, Terminator, Type, Value};
 
 /// One edge into a block, and what it passes to one parameter.
@@ -76,6 +77,17 @@ impl Scev<'_> {
         };
         let expr = expr.filter(|&expr| self.exprs.size(expr) <= MAX_SIZE).unwrap_or_else(|| self.unknown(value));
         self.symbolic[value] = expr.into();
+        if self.exprs.size(expr) > 1 && self.holders[expr].is_none() {
+            self.holders[expr] = value.into();
+        }
+    }
+
+    /// A value that has already computed the expression when the loop is entered.
+    pub fn holder(&self, expr: Expr, id: Loop) -> Option<Value> {
+        let (value, header) = (self.holders[expr].expand()?, self.loops[id].header);
+        let block = self.placement[value].expand().filter(|&block| block != header)?;
+        let is_current = self.loops.innermost(block).is_none_or(|around| self.loops.contains(around, header));
+        (is_current && self.dominators.dominates(block, header)).then_some(value)
     }
 
     fn read_inst(&mut self, value: Value) -> Option<Expr> {
@@ -158,7 +170,7 @@ impl Scev<'_> {
     }
 
     /// The loop whose header has this expression as a parameter.
-    pub(super) fn as_header_param(&self, expr: Expr) -> Option<(Value, crate::analysis::Loop)> {
+    pub(super) fn as_header_param(&self, expr: Expr) -> Option<(Value, Loop)> {
         let Kind::Unknown(value) = *self.exprs.kind(expr) else { return None };
         let block = self.placement[value].expand().filter(|_| self.function[value].op == Op::Param)?;
         self.loops.innermost(block).filter(|&id| self.loops[id].header == block).map(|id| (value, id))

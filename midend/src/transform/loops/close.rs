@@ -116,7 +116,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Result
         return Err(Obstacle::Fallback);
     }
 
-    let mut legalizer = Legalizer::new(context, scev.at_start(header));
+    let mut legalizer = Legalizer::new(scev, id, context);
     let mut starts = Vec::new();
     for (last, &first) in finals.into_iter().zip(&function[form.shape(id).preheader].terminator.edges()[0].args) {
         let first = scev.symbolic_at(first, header);

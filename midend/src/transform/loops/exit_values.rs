@@ -62,7 +62,7 @@ fn has_results(scev: &Scev, id: Loop) -> bool {
 fn plan(scev: &mut Scev, id: Loop, exit: &Exit, users: &Users, context: &PassContext) -> Option<Rewrite> {
     let (function, header) = (scev.function, scev.loops[id].header);
     let count = scev.exit_count(id, exit)?;
-    let mut legalizer = Legalizer::new(context, scev.at_start(header));
+    let mut legalizer = Legalizer::new(scev, id, context);
     let mut values = Vec::new();
     for (index, &arg) in function[exit.from].terminator.edges()[exit.edge].args.iter().enumerate() {
         if !function.ty(arg).is_int() || !scev.is_defined_in(arg, id) {

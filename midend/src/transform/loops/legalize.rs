@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::expand::container;
+use crate::analysis::Loop;
 use crate::analysis::scev::{Context, Expr, Exprs, Kind, Operands, Range, Scev, Sign, bits};
 use crate::ir::{BinaryOp, Type};
 use crate::target::{Operation, Support};
@@ -19,21 +20,33 @@ pub enum Illegal {
     TooWide,
 }
 
-/// Works for one place, at which `facts` hold.
+/// What may be spent before a loop to make each trip a little cheaper.
+const CHEAP: u32 = 32;
+
+/// Works for code that runs only if one loop is entered.
 pub struct Legalizer<'a> {
     context: &'a PassContext<'a>,
+    id: Loop,
     facts: Context,
     done: FxHashMap<Expr, Expr>,
 }
 
 impl<'a> Legalizer<'a> {
-    pub fn new(context: &'a PassContext<'a>, facts: Context) -> Legalizer<'a> {
-        Legalizer { context, facts, done: FxHashMap::default() }
+    pub fn new(scev: &mut Scev, id: Loop, context: &'a PassContext<'a>) -> Legalizer<'a> {
+        Legalizer { context, id, facts: scev.at_start(scev.loops[id].header), done: FxHashMap::default() }
+    }
+
+    /// A legal form that takes few instructions.
+    pub fn cheap(&mut self, scev: &mut Scev, expr: Expr) -> Option<Expr> {
+        self.legalize(scev, expr).ok().filter(|&legal| cost(&scev.exprs, [legal], scev.function.word) <= CHEAP)
     }
 
     pub fn legalize(&mut self, scev: &mut Scev, expr: Expr) -> Result<Expr, Illegal> {
         if let Some(&known) = self.done.get(&expr) {
             return Ok(known);
+        }
+        if let Some(computed) = scev.holder(expr, self.id) {
+            return Ok(scev.unknown(computed));
         }
         let plain = as_remainder(&mut scev.exprs, expr).unwrap_or(expr);
         let operands = scev.exprs.operands(plain).into_iter().map(|operand| self.legalize(scev, operand));

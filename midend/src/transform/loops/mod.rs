@@ -2,20 +2,34 @@
 //!
 //! Each establishes loop form, plans with scalar evolution, and only then rewrites, so no analysis outlives a change.
 
+mod addressing;
 mod binomial;
+mod cache_cost;
 pub(super) mod close;
+mod counters;
+mod dependence;
+pub(super) mod describe;
+pub(super) mod exit_test;
 pub(super) mod exit_values;
 mod expand;
+mod explain;
 pub(super) mod form;
+pub(super) mod interchange;
 mod legalize;
 mod log;
+mod nest;
+pub(super) mod reduce;
 pub(super) mod rotate;
+pub(super) mod simplify;
 pub(super) mod unroll;
+pub(super) mod unroll_partly;
 mod users;
+pub(super) mod widen;
 
 use rustc_hash::FxHashMap;
 
-pub use log::LoopLog;
+pub use explain::{Explanation, Outcome, explain_loops};
+pub use log::{Facts, LoopLog};
 
 use crate::ir::{Block, Function, Value};
 
