@@ -43,6 +43,8 @@ pub struct BlockData {
     pub terminator_loc: Loc,
     /// The source loop or label whose header this is. A pass that gives the loop another header moves the mark.
     pub source_loop: Option<Loc>,
+    /// The loop whose header this is has a closed form, and goes round only if that form's condition fails.
+    pub is_fallback: bool,
 }
 
 /// Memory in the frame. Until it is written, reading it gives some value, not undefined behaviour.
@@ -106,6 +108,7 @@ impl Function {
             terminator: Terminator::Trap(Trap::Unreachable),
             terminator_loc: Loc::UNKNOWN,
             source_loop: None,
+            is_fallback: false,
         });
         self.layout.push(block);
         block

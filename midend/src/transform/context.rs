@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 
+use super::loops::LoopLog;
 use crate::analysis::{CallGraph, ControlFlow};
 use crate::ir::{Function, Module, Symbol, Symbols};
 use crate::target::{Operation, Policy, Support, Target};
@@ -29,11 +30,21 @@ pub struct Options<'a> {
     pub time: bool,
     /// Function passes run only on the functions that this accepts.
     pub only: Option<&'a dyn Fn(Symbol) -> bool>,
+    /// Where the loop passes record what they find and do.
+    pub loop_log: Option<&'a LoopLog>,
 }
 
 impl<'a> Options<'a> {
     pub fn new(level: Level, policy: &'a dyn Policy) -> Options<'a> {
-        Options { level, policy, as_written: false, verify: cfg!(debug_assertions), time: false, only: None }
+        Options {
+            level,
+            policy,
+            as_written: false,
+            verify: cfg!(debug_assertions),
+            time: false,
+            only: None,
+            loop_log: None,
+        }
     }
 }
 
@@ -43,6 +54,7 @@ pub struct PassContext<'a> {
     pub level: Level,
     pub policy: &'a dyn Policy,
     pub as_written: bool,
+    pub loop_log: Option<&'a LoopLog>,
     pub symbols: &'a Symbols,
     /// How many times each symbol was named when this run of function passes began.
     pub references: &'a SecondaryMap<Symbol, u32>,
@@ -67,6 +79,7 @@ impl<'a> PassContext<'a> {
             symbols: &module.symbols,
             symbol,
             as_written: options.as_written,
+            loop_log: options.loop_log,
             references: &graph.references,
             module,
             flow: RefCell::default(),

@@ -12,6 +12,7 @@ mod if_convert;
 mod inline;
 mod is_constant;
 mod licm;
+pub mod loops;
 mod manager;
 mod memory;
 mod promote;

@@ -35,6 +35,18 @@ pub(super) const PASSES: &[(&str, Action)] = &[
     ("licm", Action::Function(super::licm::run)),
     ("expand-divisions", Action::Function(super::expand_divisions::run)),
     // Loop passes.
+    ("loop-form", Action::Function(super::loops::form::run)),
+    ("describe-loops", Action::Function(super::loops::describe::run)),
+    ("interchange", Action::Function(super::loops::interchange::run)),
+    ("close-loops", Action::Function(super::loops::close::run)),
+    ("exit-values", Action::Function(super::loops::exit_values::run)),
+    ("unroll", Action::Function(super::loops::unroll::run)),
+    ("rotate", Action::Function(super::loops::rotate::run)),
+    ("simplify-counters", Action::Function(super::loops::simplify::run)),
+    ("widen", Action::Function(super::loops::widen::run)),
+    ("reduce-strength", Action::Function(super::loops::reduce::run)),
+    ("replace-exit-tests", Action::Function(super::loops::exit_test::run)),
+    ("unroll-partly", Action::Function(super::loops::unroll_partly::run)),
 ];
 
 /// What even unoptimised code needs: kernel code relies on `always_inline` and on dead branches going.
@@ -53,7 +65,11 @@ const INLINING: &str = "
 const SCALAR: &str = "
     constants combine decide-is-constant tail-calls if-convert simplify-cfg thread-jumps combine dead-code simplify-cfg";
 
-const LOOPS: &str = "licm";
+/// Loops are closed before rotation, and again after it, once counters in memory have moved to registers.
+const LOOPS: &str = "
+    describe-loops interchange licm describe-loops close-loops exit-values unroll simplify-counters rotate
+    combine simplify-cfg dead-code promote memory combine dead-code simplify-cfg
+    licm close-loops widen combine dead-code reduce-strength dead-code replace-exit-tests dead-code unroll-partly";
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "

@@ -52,14 +52,18 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
             match plan(&mut scev, &form, id, context) {
                 Ok(plan) => plans.push((id, plan)),
                 Err(Obstacle::Fallback) => {}
-                Err(obstacle) => note(context, function, loops[id].header, || Event::Kept(obstacle.describe(&scev, context))),
+                Err(obstacle) => {
+                    note(context, function, loops[id].header, || Event::Kept(obstacle.describe(&scev, context)))
+                }
             }
         }
         if plans.is_empty() {
             break;
         }
         let exprs = scev.exprs;
-        let parent_stays = |id: Loop| loops[id].parent.is_some_and(|parent| plans.binary_search_by(|(other, _)| parent.cmp(other)).is_err());
+        let parent_stays = |id: Loop| {
+            loops[id].parent.is_some_and(|parent| plans.binary_search_by(|(other, _)| parent.cmp(other)).is_err())
+        };
         let again = plans.iter().any(|&(id, _)| parent_stays(id));
         for (id, plan) in plans {
             let shape = form.shape(id);
@@ -132,14 +136,16 @@ fn inner_cycles_end(scev: &mut Scev, form: &Form, id: Loop, assumed: &mut Vec<Te
     let loops = scev.loops;
     for &block in form.blocks(id).iter().filter(|&&block| form.flow.heads_cycle(block)) {
         let is_entered_once = |&inner: &Loop| {
-            let mut late = scev.cfg.predecessors(block).iter().filter(|&&from| scev.cfg.rank(from) >= scev.cfg.rank(block));
+            let mut late =
+                scev.cfg.predecessors(block).iter().filter(|&&from| scev.cfg.rank(from) >= scev.cfg.rank(block));
             loops[inner].header == block && late.all(|from| loops[inner].latches.contains(from))
         };
         let inner = loops.innermost(block).filter(is_entered_once).ok_or(Obstacle::Irreducible)?;
         if inner != id && scev.certain_counts(inner).is_empty() {
             let exits = scev.exits(inner);
             let mut provisos = exits.iter().flat_map(|exit| &exit.tests).filter_map(|test| test.proviso);
-            let is_fixed = |test: &Test| scev.exprs.exists_before(test.left, id) && scev.exprs.exists_before(test.right, id);
+            let is_fixed =
+                |test: &Test| scev.exprs.exists_before(test.left, id) && scev.exprs.exists_before(test.right, id);
             assumed.push(provisos.find(is_fixed).ok_or(Obstacle::InnerLoop)?);
         }
     }
@@ -150,7 +156,8 @@ fn inner_cycles_end(scev: &mut Scev, form: &Form, id: Loop, assumed: &mut Vec<Te
 fn sole_outcome(scev: &Scev, exits: &[Exit], id: Loop) -> Option<Edge> {
     let mut edges = exits.iter().map(|exit| &scev.function[exit.from].terminator.edges()[exit.edge]);
     let first = edges.next()?;
-    (edges.all(|edge| edge == first) && !first.args.iter().any(|&arg| scev.is_defined_in(arg, id))).then(|| first.clone())
+    (edges.all(|edge| edge == first) && !first.args.iter().any(|&arg| scev.is_defined_in(arg, id)))
+        .then(|| first.clone())
 }
 
 fn describe_conditions(scev: &Scev, provisos: &[(Doubt, Test)], assumed: &[Test]) -> String {

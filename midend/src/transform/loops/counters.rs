@@ -36,7 +36,8 @@ pub fn can_count(scev: &mut Scev, variable: &Variable, count: Expr, entry: Conte
 }
 
 pub fn fits(scev: &mut Scev, count: Expr, bits: u32, entry: Context) -> bool {
-    scev.exprs.width(count) <= bits || scev.range(count, Sign::Unsigned, entry).is_within(Range::full(bits, Sign::Unsigned))
+    scev.exprs.width(count) <= bits
+        || scev.range(count, Sign::Unsigned, entry).is_within(Range::full(bits, Sign::Unsigned))
 }
 
 /// Makes a block's branch leave, by the edge `exit`, when two values are equal.

@@ -17,12 +17,15 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let mut function = function.clone();
     let Some(form) = Form::establish(&mut function, context) else { return Changed::No };
     let mut scev = form.scev(&function);
-    let costs: rustc_hash::FxHashMap<Loop, u64> = form.innermost_loops().filter_map(|id| costs_of_nest(&mut scev, id)).flatten().collect();
+    let costs: rustc_hash::FxHashMap<Loop, u64> =
+        form.innermost_loops().filter_map(|id| costs_of_nest(&mut scev, id)).flatten().collect();
     let counts: Vec<_> = form.outer_first().map(|id| (id, trip_count(&mut scev, id, context))).collect();
     let printer = scev.c_printer();
     for (id, trips) in counts {
         let facts = Facts {
-            trip_count: trips.map(|trips| printer.expr(trips.count) + if trips.is_certain { "" } else { ", unless the counter misses its bound" }),
+            trip_count: trips.map(|trips| {
+                printer.expr(trips.count) + if trips.is_certain { "" } else { ", unless the counter misses its bound" }
+            }),
             trip_count_bits: trips.map(|trips| scev.exprs.width(trips.count)),
             trip_multiple: trips.map(|trips| if trips.is_certain { trips.multiple } else { 1 }),
             cache_cost: costs.get(&id).copied(),
@@ -36,7 +39,8 @@ fn trip_count(scev: &mut Scev, id: Loop, context: &PassContext) -> Option<TripCo
     let (function, header) = (scev.function, scev.loops[id].header);
     let (mark, body) = (function[header].source_loop?, source_of(context, function, header)?.body);
     scev.trip_count(id, |exit: &Exit| {
-        let in_own_frame = function.inline_chain(function[exit.from].terminator_loc).find(|loc| loc.frame == mark.frame);
+        let in_own_frame =
+            function.inline_chain(function[exit.from].terminator_loc).find(|loc| loc.frame == mark.frame);
         in_own_frame.zip(body).is_some_and(|(loc, body)| loc.pos < body)
     })
 }

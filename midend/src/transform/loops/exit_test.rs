@@ -47,9 +47,11 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
 fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option<Plan> {
     let (function, shape) = (scev.function, form.shape(id));
     let users = Users::of(scev, form, id);
-    let is_needed = |variable: &&Variable| variable.is_otherwise_used || variable.leaves_loop || !variable.addresses.is_empty();
+    let is_needed =
+        |variable: &&Variable| variable.is_otherwise_used || variable.leaves_loop || !variable.addresses.is_empty();
     let idle = users.variables.iter().find(|variable| !is_needed(variable) && variable.tests.len() == 1)?;
-    let needed = || users.variables.iter().filter(is_needed).filter(|variable| function.ty(variable.param) <= function.word);
+    let needed =
+        || users.variables.iter().filter(is_needed).filter(|variable| function.ty(variable.param) <= function.word);
     if needed().next().is_none() && function.word == Type::I64 {
         return None;
     }

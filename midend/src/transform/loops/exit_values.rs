@@ -72,11 +72,15 @@ fn plan(scev: &mut Scev, id: Loop, exit: &Exit, users: &Users, context: &PassCon
         let budget = if context.optimizes_for_size() { 0 } else { budget(users, arg) };
         match legalizer.legalize(scev, closed) {
             Ok(legal) if cost(&scev.exprs, [legal], function.word) <= budget => {
-                note(context, function, header, || Event::Remark(format!("{} is computed after it", name(function, arg))));
+                note(context, function, header, || {
+                    Event::Remark(format!("{} is computed after it", name(function, arg)))
+                });
                 values.push((index, legal));
             }
             Ok(_) => {}
-            Err(illegal) => note(context, function, header, || Event::Remark(format!("{} stays in it, since {illegal}", name(function, arg)))),
+            Err(illegal) => note(context, function, header, || {
+                Event::Remark(format!("{} stays in it, since {illegal}", name(function, arg)))
+            }),
         }
     }
     (!values.is_empty()).then_some(Rewrite { from: exit.from, edge: exit.edge, values })

@@ -49,7 +49,11 @@ pub fn explain_loops(module: &mut Module, options: &Options) -> Result<Vec<Expla
             let place = (unit, source.pos);
             // A label that nothing jumps back to is no loop, and nor is a macro's `do { } while (0)`.
             let is_no_loop = source.is_label || (source.body.is_none() && !data.sources.macros(source.pos).is_empty());
-            if !is_no_loop || entries.contains_key(&place) || cycles.contains_key(&place) || source.is_label && cycles_before.contains_key(&place) {
+            if !is_no_loop
+                || entries.contains_key(&place)
+                || cycles.contains_key(&place)
+                || source.is_label && cycles_before.contains_key(&place)
+            {
                 let entries = entries.get(&place).map_or(&[][..], Vec::as_slice);
                 explanations.push(explain(unit, source, entries, cycles.get(&place), options.level));
             }
@@ -71,7 +75,8 @@ fn retain_unreferenced(module: &mut Module) {
             work.extend(referenced_symbols(module, symbol));
         }
     }
-    let unreached: Vec<Symbol> = module.functions().map(|(symbol, _)| symbol).filter(|&s| !reached.contains(s)).collect();
+    let unreached: Vec<Symbol> =
+        module.functions().map(|(symbol, _)| symbol).filter(|&s| !reached.contains(s)).collect();
     unreached.into_iter().for_each(|symbol| module.symbols[symbol].retained = true);
 }
 
@@ -88,7 +93,8 @@ fn survivors(module: &Module) -> FxHashMap<Place, FxHashSet<Symbol>> {
 
 fn cycles(module: &Module, function: &Function) -> Vec<Place> {
     let flow = ControlFlow::new(function);
-    let heads = flow.cfg.order().iter().copied().filter(|&block| flow.heads_cycle(block) && !function[block].is_fallback);
+    let heads =
+        flow.cfg.order().iter().copied().filter(|&block| flow.heads_cycle(block) && !function[block].is_fallback);
     let (marked, unmarked): (Vec<_>, Vec<_>) = heads.partition(|&block| function[block].source_loop.is_some());
     let marks = marked.into_iter().filter_map(|block| function[block].source_loop);
     let mut places: Vec<Place> = marks.map(|loc| (function.frames[loc.frame].unit, loc.pos)).collect();
@@ -97,22 +103,32 @@ fn cycles(module: &Module, function: &Function) -> Vec<Place> {
         let Some(&from) = flow.cfg.predecessors(head).last() else { continue };
         let loc = function[from].terminator_loc;
         let unit = function.frames[loc.frame].unit;
-        let around = module.units[unit].loops.iter().rev().filter(|source| !source.is_label && (source.pos..=source.end).contains(&loc.pos));
+        let around = module.units[unit]
+            .loops
+            .iter()
+            .rev()
+            .filter(|source| !source.is_label && (source.pos..=source.end).contains(&loc.pos));
         let unclaimed = around.map(|source| (unit, source.pos)).find(|place| !places.contains(place));
         places.extend(unclaimed);
     }
     places
 }
 
-fn explain(unit: UnitId, source: &SourceLoop, entries: &[Entry], hosts: Option<&FxHashSet<Symbol>>, level: Level) -> Explanation {
+fn explain(
+    unit: UnitId,
+    source: &SourceLoop,
+    entries: &[Entry],
+    hosts: Option<&FxHashSet<Symbol>>,
+    level: Level,
+) -> Explanation {
     let facts = |entry: &Entry| match &entry.event {
-        Event::Facts(facts) => Some((entry.is_inlined, facts.clone())),
+        Event::Facts(facts) => Some(((entry.is_inlined, facts.trip_count.is_none()), facts.clone())),
         _ => None,
     };
     let mut explanation = Explanation {
         unit,
         source: source.clone(),
-        facts: entries.iter().filter_map(facts).min_by_key(|&(is_inlined, _)| is_inlined).unwrap_or_default().1,
+        facts: entries.iter().filter_map(facts).min_by_key(|&(rank, _)| rank).unwrap_or_default().1,
         widened: None,
         interchanged: entries.iter().any(|entry| matches!(entry.event, Event::Interchanged)),
         outcome: Outcome::Closed,
@@ -120,15 +136,19 @@ fn explain(unit: UnitId, source: &SourceLoop, entries: &[Entry], hosts: Option<&
     };
     if hosts.is_some() {
         explanation.outcome = Outcome::Kept;
-        explanation.reason = if level == Level::O0 { "optimisation is off" } else { "it is not a loop that can be analysed" }.into();
+        explanation.reason =
+            if level == Level::O0 { "optimisation is off" } else { "it is not a loop that can be analysed" }.into();
     }
     let mut remarks: Vec<&str> = Vec::new();
     for entry in entries {
         let is_in_survivor = hosts.is_some_and(|hosts| hosts.contains(&entry.host));
         match (&entry.event, hosts) {
-            (Event::Closed(reason), None) => (explanation.outcome, explanation.reason) = (Outcome::Closed, reason.clone()),
+            (Event::Closed(reason), None) => {
+                (explanation.outcome, explanation.reason) = (Outcome::Closed, reason.clone())
+            }
             (Event::Unrolled, None) => {
-                (explanation.outcome, explanation.reason) = (Outcome::Unrolled, "replaced by a copy of its body for each trip".into());
+                (explanation.outcome, explanation.reason) =
+                    (Outcome::Unrolled, "replaced by a copy of its body for each trip".into());
             }
             (Event::Kept(reason), Some(_)) => explanation.reason.clone_from(reason),
             (&Event::Widened(sign), _) if is_in_survivor => explanation.widened = explanation.widened.or(Some(sign)),

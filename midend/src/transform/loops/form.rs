@@ -116,7 +116,8 @@ fn add_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
             if let Some(id) = headed {
                 let all = sources.iter().map(|&from| (from, from)).chain(exits);
                 let (inside, outside): (Vec<_>, Vec<_>) = all.partition(|&(_, origin)| loops.contains(id, origin));
-                let [latches, entries] = [inside, outside].map(|list| list.into_iter().map(|(from, _)| from).collect::<Vec<_>>());
+                let [latches, entries] =
+                    [inside, outside].map(|list| list.into_iter().map(|(from, _)| from).collect::<Vec<_>>());
                 if !matches!(entries[..], [only] if matches!(function[only].terminator, Terminator::Jump(_))) {
                     funnel(function, &entries, block);
                 }
@@ -176,7 +177,8 @@ fn close_ssa(function: &mut Function, flow: &ControlFlow) -> Changed {
             gates[left].iter().copied().find(|&gate| dominators.dominates(gate, block))
         };
         let data = &function[block];
-        let uses = data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied()).chain(data.terminator.uses());
+        let uses =
+            data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied()).chain(data.terminator.uses());
         let escaping: Vec<(Value, Block)> = uses.filter_map(|value| Some((value, gate_for(value)?))).collect();
         if escaping.is_empty() {
             continue;
@@ -188,7 +190,9 @@ fn close_ssa(function: &mut Function, flow: &ControlFlow) -> Changed {
                 pass_as_param(function, value, flow.cfg.predecessors(gate), gate)
             });
         }
-        function.map_uses_in(block, |value| gate_for(value).and_then(|gate| params.get(&(value, gate)).copied()).unwrap_or(value));
+        function.map_uses_in(block, |value| {
+            gate_for(value).and_then(|gate| params.get(&(value, gate)).copied()).unwrap_or(value)
+        });
     }
     (!params.is_empty()).into()
 }

@@ -40,11 +40,14 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let mut plans = Vec::new();
     for id in form.innermost_loops() {
         let Some((nest, trips)) = cheaper_exchanged(&mut scev, id) else { continue };
-        let (aliases, uses) = analyses.get_or_insert_with(|| (Aliases::new(function, &form.flow.cfg, context.symbols), use_counts(function)));
+        let (aliases, uses) = analyses
+            .get_or_insert_with(|| (Aliases::new(function, &form.flow.cfg, context.symbols), use_counts(function)));
         if permits_interchange(&mut scev, aliases, &nest, trips) {
             plans.extend(levels(&mut scev, &form, [nest.loops[0], id], uses, context));
         } else {
-            note(context, function, form.shape(id).header, || Event::Remark("a possible dependence forbids an interchange".into()));
+            note(context, function, form.shape(id).header, || {
+                Event::Remark("a possible dependence forbids an interchange".into())
+            });
         }
     }
     let exprs = scev.exprs;
@@ -73,11 +76,18 @@ fn cheaper_exchanged(scev: &mut Scev, inner: Loop) -> Option<(Nest, [Expr; 2])> 
 }
 
 /// Both loops, outer first, if the nest is rectangular and carries nothing but counters and reductions.
-fn levels(scev: &mut Scev, form: &Form, ids: [Loop; 2], uses: &SecondaryMap<Value, u32>, context: &PassContext) -> Option<[Level; 2]> {
+fn levels(
+    scev: &mut Scev,
+    form: &Form,
+    ids: [Loop; 2],
+    uses: &SecondaryMap<Value, u32>,
+    context: &PassContext,
+) -> Option<[Level; 2]> {
     let function = scev.function;
     let mut legalizer = Legalizer::new(scev, ids[0], context);
     let [outer, inner] = ids.map(|id| {
-        let mut fixed = |scev: &mut Scev, expr| scev.exprs.exists_before(expr, ids[0]).then(|| legalizer.cheap(scev, expr))?;
+        let mut fixed =
+            |scev: &mut Scev, expr| scev.exprs.exists_before(expr, ids[0]).then(|| legalizer.cheap(scev, expr))?;
         let (shape, exits) = (form.shape(id), scev.exits(id));
         let [exit] = &exits[..] else { return None };
         let count = scev.exit_count(id, exit)?;
@@ -87,16 +97,20 @@ fn levels(scev: &mut Scev, form: &Form, ids: [Loop; 2], uses: &SecondaryMap<Valu
                 level.variables.push((param, fixed(scev, start)?, fixed(scev, step)?));
             }
         }
-        Some(level).filter(|level| super::expand::container(scev.exprs.width(level.count)).bits() == scev.exprs.width(level.count))
+        Some(level).filter(|level| {
+            super::expand::container(scev.exprs.width(level.count)).bits() == scev.exprs.width(level.count)
+        })
     });
     let (outer, inner) = (outer?, inner?);
 
     let header_only_tests = function[inner.shape.header].insts.iter().all(|&inst| function.can_speculate(inst));
     let at_top = |level: &Level| level.exit.from == level.shape.header && level.exit.from != level.shape.latch;
     let at_bottom = |level: &Level| level.exit.from == level.shape.latch;
-    let tests_agree = (at_top(&outer) && at_top(&inner) && header_only_tests) || (at_bottom(&outer) && at_bottom(&inner));
+    let tests_agree =
+        (at_top(&outer) && at_top(&inner) && header_only_tests) || (at_bottom(&outer) && at_bottom(&inner));
     let mut own = form.blocks(outer.id).iter().filter(|&&block| !scev.loops.contains(inner.id, block));
-    let is_straight = own.all(|&block| block == outer.exit.from || matches!(function[block].terminator, Terminator::Jump(_)));
+    let is_straight =
+        own.all(|&block| block == outer.exit.from || matches!(function[block].terminator, Terminator::Jump(_)));
     (tests_agree && is_straight && carries_only_reductions(scev, &outer, &inner, uses)).then_some([outer, inner])
 }
 
@@ -111,7 +125,10 @@ fn carries_only_reductions(scev: &Scev, outer: &Level, inner: &Level, uses: &Sec
     let (outer_params, inner_params) = (others(outer), others(inner));
     let at_top = inner.exit.from != inner.shape.latch;
     let is_reduction = |&(index, partial): &(usize, Value)| {
-        let (total, next) = (function[inner.shape.preheader].terminator.edges()[0].args[index], inner.shape.backedge(function).args[index]);
+        let (total, next) = (
+            function[inner.shape.preheader].terminator.edges()[0].args[index],
+            inner.shape.backedge(function).args[index],
+        );
         let &(outer_index, _) = outer_params.iter().find(|&&(_, param)| param == total)?;
         let position = leaving(inner).iter().position(|&arg| arg == if at_top { partial } else { next })?;
         let subtotal = function[inner.exit.to].params[position];
@@ -129,13 +146,23 @@ fn carries_only_reductions(scev: &Scev, outer: &Level, inner: &Level, uses: &Sec
 
 /// Whether `next` is `partial` combined with other values by one operator, whose order does not matter.
 fn accumulates(function: &Function, partial: Value, next: Value, uses: &SecondaryMap<Value, u32>) -> bool {
-    fn reaches(function: &Function, value: Value, partial: Value, op: &Op, uses: &SecondaryMap<Value, u32>, depth: u32) -> bool {
-        let goes_on = |&arg: &Value| arg == partial || (depth > 0 && uses[arg] == 1 && reaches(function, arg, partial, op, uses, depth - 1));
+    fn reaches(
+        function: &Function,
+        value: Value,
+        partial: Value,
+        op: &Op,
+        uses: &SecondaryMap<Value, u32>,
+        depth: u32,
+    ) -> bool {
+        let goes_on = |&arg: &Value| {
+            arg == partial || (depth > 0 && uses[arg] == 1 && reaches(function, arg, partial, op, uses, depth - 1))
+        };
         function[value].op == *op && function[value].args.iter().any(goes_on)
     }
     use BinaryOp::*;
     let op = &function[next].op;
-    matches!(op, Op::Binary(Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax)) && reaches(function, next, partial, op, uses, 4)
+    matches!(op, Op::Binary(Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax))
+        && reaches(function, next, partial, op, uses, 4)
 }
 
 fn exchange(function: &mut Function, form: &Form, exprs: &Exprs, [outer, inner]: &[Level; 2]) {

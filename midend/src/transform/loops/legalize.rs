@@ -84,7 +84,9 @@ impl<'a> Legalizer<'a> {
         };
         let narrow = [32, 64].into_iter().find(|&bits| fits(bits)).unwrap_or(width);
         let operation = Operation::Binary(op, container(narrow).max(Type::I32));
-        if let (None, Support::Forbidden(helper)) = (constant, self.context.policy.support(self.context.target, operation)) {
+        if let (None, Support::Forbidden(helper)) =
+            (constant, self.context.policy.support(self.context.target, operation))
+        {
             return Err(Illegal::Helper(helper));
         }
         let [dividend, divisor] = [legal[0], legal[1]].map(|side| scev.exprs.resize(side, narrow, Sign::Unsigned));

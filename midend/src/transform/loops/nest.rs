@@ -44,7 +44,9 @@ impl Nest {
         let function = scev.function;
         let mut references = Vec::new();
         for &block in &scev.loops[loops[loops.len() - 1]].blocks {
-            for &inst in function[block].insts.iter().filter(|&&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_))) {
+            for &inst in
+                function[block].insts.iter().filter(|&&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_)))
+            {
                 let address = scev.symbolic_at(function[inst].args[0], block);
                 let address = loops.iter().rev().fold(address, |address, &id| scev.evolution_in(address, id, block));
                 let bytes = Location::of(function, inst).and_then(|location| location.size).unwrap_or(1);

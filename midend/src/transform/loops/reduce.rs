@@ -85,7 +85,10 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Vec<(S
         let choice = indexed.or_else(|| {
             let pays = frees_counter || cost > if runs_every_trip { 1 } else { 3 };
             pointers_left = pointers_left.checked_sub(1).filter(|_| pays)?;
-            Some(Choice::Pointer { start: legalizer.cheap(scev, stream.start)?, step: legalizer.cheap(scev, stream.step)? })
+            Some(Choice::Pointer {
+                start: legalizer.cheap(scev, stream.start)?,
+                step: legalizer.cheap(scev, stream.step)?,
+            })
         });
         choices.extend(choice.map(|choice| (stream, choice)));
     }
@@ -125,7 +128,8 @@ fn address_cost(scev: &Scev, id: Loop, address: Address, bytes: u32, target: Tar
     let varying: Vec<Value> = data.args.iter().copied().filter(|&arg| scev.is_defined_in(arg, id)).collect();
     if let (Op::Binary(BinaryOp::Add), &[term]) = (&data.op, &varying[..]) {
         let shift = Some(&function[term]).filter(|term| term.op == Op::Binary(BinaryOp::Shl));
-        let scaled = shift.and_then(|shift| Some((shift.args[0], function.constant(shift.args[1]).filter(|&c| c < 32)?)));
+        let scaled =
+            shift.and_then(|shift| Some((shift.args[0], function.constant(shift.args[1]).filter(|&c| c < 32)?)));
         let (index, scale) = scaled.map_or((term, 1), |(index, count)| (index, 1 << count));
         if has_indexed_mode(target, scale, address.offset != 0, bytes) {
             return chain_cost(scev, id, index, 4);
@@ -143,7 +147,13 @@ fn chain_cost(scev: &Scev, id: Loop, value: Value, depth: u32) -> u32 {
     own + data.args.iter().map(|&arg| chain_cost(scev, id, arg, depth - 1)).sum::<u32>()
 }
 
-fn indexed(scev: &mut Scev, users: &Users, stream: &Stream, target: Target, legalizer: &mut Legalizer) -> Option<Choice> {
+fn indexed(
+    scev: &mut Scev,
+    users: &Users,
+    stream: &Stream,
+    target: Target,
+    legalizer: &mut Legalizer,
+) -> Option<Choice> {
     let word = scev.function.word;
     let counters = users.variables.iter().filter(|variable| scev.function.ty(variable.param) == word);
     let (variable, scale) = counters.into_iter().find_map(|variable| {

@@ -58,7 +58,8 @@ fn rotate(function: &mut Function, form: &Form, id: Loop, body: Block) {
         });
     }
     let passed = defined.into_iter().filter(|value| used[value]);
-    let params: FxHashMap<_, _> = passed.map(|value| (value, pass_as_param(function, value, &[header], body))).collect();
+    let params: FxHashMap<_, _> =
+        passed.map(|value| (value, pass_as_param(function, value, &[header], body))).collect();
     for &block in &form.blocks(id)[1..] {
         function.map_uses_in(block, |value| params.get(&value).copied().unwrap_or(value));
     }

@@ -61,7 +61,8 @@ fn simplify(scev: &mut Scev, inst: Value, block: Block) -> Option<Rewrite> {
     let facts = scev.at_start(block);
     let [left, right] = [0, 1].map(|index| scev.symbolic_at(data.args[index], block));
     let zero = scev.exprs.like(left, 0);
-    let mut winner = |cond| Some(Rewrite::Is(data.args[usize::from(!scev.outcome(Test::new(cond, left, right), facts)?)]));
+    let mut winner =
+        |cond| Some(Rewrite::Is(data.args[usize::from(!scev.outcome(Test::new(cond, left, right), facts)?)]));
     match data.op {
         Op::Binary(UMin) => winner(Cond::Ule),
         Op::Binary(UMax) => winner(Cond::Uge),

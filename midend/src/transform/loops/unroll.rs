@@ -78,7 +78,8 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
             continue;
         }
         size += if matches!(data.op, Op::Call(_)) { 8 } else { 1 };
-        indexes |= matches!(data.op, Op::Load(_) | Op::Store(_)) && indexes_known_object(scev, data.args[0], id, context);
+        indexes |=
+            matches!(data.op, Op::Load(_) | Op::Store(_)) && indexes_known_object(scev, data.args[0], id, context);
     }
     let budget = match source_of(context, function, header).and_then(|source| source.unroll) {
         Some(0 | 1) => return None,

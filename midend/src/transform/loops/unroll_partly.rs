@@ -42,7 +42,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     for plan in &plans {
         let shape = form.shape(plan.id);
         let rest = if plan.remainder.is_some() { "a" } else { "no" };
-        note(context, function, shape.header, || Event::Remark(format!("it is unrolled by {}, with {rest} remainder loop", plan.factor)));
+        note(context, function, shape.header, || {
+            Event::Remark(format!("it is unrolled by {}, with {rest} remainder loop", plan.factor))
+        });
         let copies = repeat(function, &form, plan);
         let (first, last) = (&copies[0], &copies[copies.len() - 1]);
         match &plan.remainder {
@@ -125,7 +127,14 @@ fn repeat(function: &mut Function, form: &Form, plan: &Plan) -> Vec<Copies> {
     copies
 }
 
-fn run_before(function: &mut Function, exprs: &Exprs, shape: Shape, [first, last]: [&Copies; 2], exit: usize, remainder: &Remainder) {
+fn run_before(
+    function: &mut Function,
+    exprs: &Exprs,
+    shape: Shape,
+    [first, last]: [&Copies; 2],
+    exit: usize,
+    remainder: &Remainder,
+) {
     let (header, latch) = (first.block(shape.header), last.block(shape.latch));
     let mut expander = Expander::at_end(function, shape.preheader, exprs);
     let end = expander.value(remainder.end);

@@ -37,12 +37,24 @@ impl Users {
         let mut users = Users { variables: Vec::new(), derived: FxHashMap::default() };
         let shape = form.shape(id);
         for (&param, &next) in function[shape.header].params.iter().zip(&shape.backedge(function).args) {
-            let is_a_sum = matches!(function[next].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Cast(_) | Op::Param);
-            if let Some((start, step)) = (is_a_sum && function.ty(param).is_int()).then(|| scev.affine_param(param, id)).flatten() {
+            let is_a_sum =
+                matches!(function[next].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Cast(_) | Op::Param);
+            if let Some((start, step)) =
+                (is_a_sum && function.ty(param).is_int()).then(|| scev.affine_param(param, id)).flatten()
+            {
                 users.derived.insert(param, users.variables.len());
                 let (addresses, tests, extensions) = Default::default();
                 let (leaves_loop, is_otherwise_used) = (false, false);
-                users.variables.push(Variable { param, start, step, addresses, tests, extensions, leaves_loop, is_otherwise_used });
+                users.variables.push(Variable {
+                    param,
+                    start,
+                    step,
+                    addresses,
+                    tests,
+                    extensions,
+                    leaves_loop,
+                    is_otherwise_used,
+                });
             }
         }
         if !users.variables.is_empty() {
@@ -71,7 +83,9 @@ impl Users {
             let variable = &mut self.variables[index];
             match data.op {
                 Op::Binary(BinaryOp::Add | BinaryOp::Sub) if is_alone => _ = self.derived.insert(inst, index),
-                Op::Binary(BinaryOp::Mul) | Op::Cast(CastOp::Trunc) if varying == 1 => _ = self.derived.insert(inst, index),
+                Op::Binary(BinaryOp::Mul) | Op::Cast(CastOp::Trunc) if varying == 1 => {
+                    _ = self.derived.insert(inst, index)
+                }
                 Op::Binary(BinaryOp::Shl) if varying == 1 && position == 0 => _ = self.derived.insert(inst, index),
                 Op::Cast(CastOp::ZExt | CastOp::SExt) => {
                     variable.extensions.push(inst);

@@ -60,7 +60,8 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, variable: &Variable, context: &P
     let is_wider = |&ty: &Type| function.ty(variable.param) < ty && ty <= function.word;
     let wide = variable.extensions.iter().map(|&inst| function.ty(inst)).filter(is_wider).max()?;
     let widest = || variable.extensions.iter().copied().filter(|&inst| function.ty(inst) == wide);
-    let wanted = if widest().any(|inst| function[inst].op == Op::Cast(CastOp::SExt)) { Sign::Signed } else { Sign::Unsigned };
+    let wanted =
+        if widest().any(|inst| function[inst].op == Op::Cast(CastOp::SExt)) { Sign::Signed } else { Sign::Unsigned };
     let sign = [wanted, wanted.other()].into_iter().find(|&sign| scev.never_wraps(variable.param, sign))?;
 
     let mut legalizer = Legalizer::new(scev, id, context);
@@ -79,7 +80,15 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, variable: &Variable, context: &P
         Some(Multiple { factor, offset: legalizer.cheap(scev, offset)? })
     };
 
-    let mut plan = Plan { shape, narrow: variable.param, sign, start: legal[0], step: legal[1], extensions: vec![], tests: vec![] };
+    let mut plan = Plan {
+        shape,
+        narrow: variable.param,
+        sign,
+        start: legal[0],
+        step: legal[1],
+        extensions: vec![],
+        tests: vec![],
+    };
     for inst in widest().take(MAX_USES) {
         let block = scev.block_of(inst)?;
         plan.extensions.extend(multiple(scev, inst, sign, block).map(|multiple| (inst, block, multiple)));
@@ -113,7 +122,11 @@ fn widen(function: &mut Function, exprs: &Exprs, plan: &Plan, replacements: &mut
                 return offset;
             }
             let scaled = scale(builder, wide, factor);
-            if builder.function.constant(offset) == Some(0) { scaled } else { builder.binary(BinaryOp::Add, scaled, offset) }
+            if builder.function.constant(offset) == Some(0) {
+                scaled
+            } else {
+                builder.binary(BinaryOp::Add, scaled, offset)
+            }
         })
     };
     for &(inst, block, multiple) in &plan.extensions {
