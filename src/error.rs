@@ -55,6 +55,8 @@ pub enum Fault {
     Unresolved,
     /// An `asm` statement that kjit cannot run.
     Asm,
+    /// The host asked for more memory than the module can have.
+    OutOfMemory,
     /// The time-out passed.
     Timeout,
     /// The fuel ran out.
@@ -112,6 +114,16 @@ impl Error {
 
     pub(crate) fn usage(message: impl Into<String>) -> Error {
         Error::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn mismatch(message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Mismatch, message)
+    }
+
+    /// Says what the message is about: "argument 2 of `f`".
+    pub(crate) fn within(mut self, subject: fmt::Arguments) -> Error {
+        self.first_mut().message.insert_str(0, &format!("{subject}: "));
+        self
     }
 
     /// `verb` is what could not be done to the file: "read".

@@ -2,17 +2,27 @@
 
 #![warn(missing_docs)]
 
+mod builder;
 mod cli;
 mod compile;
 mod database;
 mod diagnostic;
 mod error;
 mod flags;
+mod kernel;
+mod load;
+mod module;
 mod options;
+mod runtime;
+mod types;
+mod value;
 
+pub use builder::Jit;
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind, Fault, Result};
+pub use module::{Call, Callback, Function, Module};
 pub use options::{OptLevel, Policy, Target};
+pub use value::{Arguments, FromC, HostResult, IntoC, Ptr, Scalar, ScalarArguments, Value};
 
 /// The `kjit` command, which lives here so that it can use the crate's internals. Not part of the API.
 #[doc(hidden)]

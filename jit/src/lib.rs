@@ -16,6 +16,7 @@ mod link;
 mod native;
 mod output;
 mod run;
+pub mod stdio;
 mod x86;
 
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile};

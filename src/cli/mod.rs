@@ -1,9 +1,11 @@
 //! The command: one file for each subcommand, which returns an exit status or an error for this one to report.
 
 mod arguments;
+mod emit;
 mod options;
 mod output;
 mod run;
+mod snippet;
 
 use std::process::ExitCode;
 
@@ -29,6 +31,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Emit(emit::Arguments),
 }
 
 /// Runs the command that the process's arguments give.
@@ -39,6 +42,7 @@ pub fn main() -> ExitCode {
 fn dispatch() -> Result<u8> {
     let (line, compiler_flags) = arguments::parse::<CommandLine>(std::env::args_os())?;
     match line.command {
+        Command::Emit(arguments) => emit::main(arguments, compiler_flags),
         Command::Run(arguments) => run::main(arguments, compiler_flags),
     }
 }

@@ -8,8 +8,11 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use kjit_frontend::Input;
+use kjit_jit::{Consent, Limits};
 
 use crate::compile::Recipe;
+use crate::load::Loader;
+use crate::runtime::Console;
 use crate::{Error, Policy, Target};
 
 /// What `--help` says of the flags that clap never sees.
@@ -73,6 +76,17 @@ pub struct Bounds {
     /// Stop the code after this many instructions (armv4t and armv7)
     #[arg(long, value_name = "INSTRUCTIONS")]
     pub fuel: Option<u64>,
+}
+
+impl Bounds {
+    /// A loader for a command, whose user has asked for the C to run, natively if that is how its target runs.
+    #[allow(unsafe_code)]
+    pub fn loader(&self, console: Console) -> Loader {
+        // SAFETY: the process exists only to run this C, so it has nothing that the C could harm but itself.
+        let consent = Some(unsafe { Consent::new() });
+        let limits = Limits { timeout: self.timeout, fuel: self.fuel };
+        Loader { entry: None, supplies: Vec::new(), consent, limits, c_library: false, console }
+    }
 }
 
 fn target(text: &str) -> Result<Target, &'static str> {

@@ -30,3 +30,10 @@ pub fn diagnose<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none()
 }
+
+/// Prints the table of `--time`, if that was given.
+pub fn report_time(timings: &crate::compile::Timings) {
+    if timings.is_on() {
+        remark(&timings.to_string());
+    }
+}

@@ -1,21 +1,175 @@
-//! `kjit run`.
+//! `kjit run`: calls `main`, or any function with arguments from the command line.
 
 use std::path::PathBuf;
 
+use kjit_frontend::{CKind, CType};
+
 use super::options::{Bounds, Shared};
-use crate::{Error, Result};
+use super::{output, snippet};
+use crate::compile::{Recipe, Timings};
+use crate::load::Loader;
+use crate::module::{check_count, sign_extend};
+use crate::runtime::Console;
+use crate::{Error, ErrorKind, Module, Ptr, Result, Value};
 
 /// Compile in memory and run
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// C files, linked together; `-` is standard input
+    #[arg(value_name = "FILE.c", required_unless_present_any = ["code", "script"])]
     files: Vec<PathBuf>,
+
+    /// Call this function, static or not, with the arguments, and print its result
+    #[arg(long, value_name = "NAME")]
+    call: Option<String>,
+
+    /// Run statements, and print the value of a final expression
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true, conflicts_with_all = ["call", "script"])]
+    code: Option<String>,
+
+    /// Run this file, and give every later argument to it: for a `#!` line
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+
     #[command(flatten)]
     shared: Shared,
+
     #[command(flatten)]
     bounds: Bounds,
+
+    /// Arguments for `main` or the called function
+    #[arg(last = true, value_name = "ARG")]
+    arguments: Vec<String>,
 }
 
-pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
-    arguments.shared.recipe(&arguments.files, compiler_flags)?.plan()?;
-    Err(Error::usage("running is not implemented yet"))
+pub fn main(mut arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
+    let mut timings = Timings::new(arguments.shared.time);
+    arguments.files.splice(0..0, arguments.script.take());
+    let mut recipe = arguments.shared.recipe(&arguments.files, compiler_flags)?;
+    let entry = arguments.call.as_deref().unwrap_or("main");
+    recipe.roots.push(entry.into());
+    let mut load = |recipe: &Recipe| {
+        let loader = Loader { entry: Some(entry.into()), c_library: true, ..arguments.bounds.loader(Console::Process) };
+        loader.load(&timings.phase("flags", || recipe.plan())?, &mut timings)
+    };
+    let module = match &arguments.code {
+        Some(code) => snippet::load(code, recipe, load)?,
+        None => load(&recipe)?,
+    };
+    output::diagnose(module.warnings());
+
+    kjit_jit::stdio::end_on_closed_pipe();
+    let outcome = timings.phase("run", || run(&module, &arguments));
+    module.runtime().console.flush();
+    output::report_time(&timings);
+    // The process is about to end, and frees it faster.
+    std::mem::forget(module);
+    outcome
+}
+
+fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
+    let values = match &arguments.call {
+        Some(name) => call_arguments(module, name, &arguments.arguments)?,
+        None => main_arguments(module, arguments)?,
+    };
+    module.run_constructors()?;
+    let result: Value = module.call(arguments.call.as_deref().unwrap_or("main"), values)?;
+    let status = match (&arguments.call, result) {
+        (None, Value::Signed(status)) => status as u8,
+        (None, Value::Unsigned(status)) => status as u8,
+        (None, _) | (_, Value::Void) => 0,
+        (Some(_), result) => {
+            module.runtime().console.write_output(format!("{}\n", show(module, result)?).as_bytes());
+            0
+        }
+    };
+    module.runtime().run_exit_handlers(module.program()).map_err(|fault| module.fault(fault))?;
+    Ok(status)
+}
+
+/// A `char *` shows as its string.
+fn show(module: &Module, result: Value) -> Result<String> {
+    match result {
+        Value::Pointer(pointer) if !pointer.is_null() && module.pointee(pointer).is_ok_and(|ty| is_char(&ty)) => {
+            module.read_string(pointer)
+        }
+        Value::Pointer(pointer) => Ok(pointer.address().to_string()),
+        _ => Ok(result.to_string()),
+    }
+}
+
+/// As many of `argc`, `argv` and an empty `envp` as `main` takes.
+fn main_arguments(module: &Module, arguments: &Arguments) -> Result<Vec<Value>> {
+    let wanted = module.find_function("main")?.1.params.len();
+    if wanted == 0 {
+        return Ok(Vec::new());
+    }
+    let program = arguments.files.first().map_or("kjit".into(), |file| file.display().to_string());
+    let width = module.target().pointer_size();
+    let mut table = Vec::new();
+    for word in std::iter::once(&program).chain(&arguments.arguments) {
+        let text = module.alloc_bytes(&terminated(word))?;
+        table.extend_from_slice(&text.address().to_le_bytes()[..width]);
+    }
+    let (count, end) = (table.len() / width, table.len());
+    table.resize(end + width, 0);
+    let argv = module.alloc_bytes(&table)?;
+    let all = [Value::Signed(count as i128), Value::Pointer(argv), Value::Pointer(argv.byte_offset(end as i64))];
+    Ok(all.into_iter().take(wanted).collect())
+}
+
+fn call_arguments(module: &Module, name: &str, words: &[String]) -> Result<Vec<Value>> {
+    let (_, signature) = module.find_function(name)?;
+    check_count(name, &signature, words.len())?;
+    let convert = |(index, word): (usize, &String)| match signature.params.get(index) {
+        Some(ty) => convert(word, ty).ok_or_else(|| {
+            let message = format!("argument {} of `{name}`: cannot read `{word}` as `{}`", index + 1, ty.name());
+            Error::new(ErrorKind::Usage, message)
+        }),
+        None => Ok(integer(word).map_or_else(|| Value::Bytes(terminated(word)), |bits| Value::Signed(bits as i128))),
+    };
+    words.iter().enumerate().map(convert).collect()
+}
+
+/// An integer wraps to the parameter's type, as it would in C.
+fn convert(word: &str, ty: &CType) -> Option<Value> {
+    let width = 8 * ty.size()? as u32;
+    let character = || matches!(word.as_bytes(), [_] if width == 8).then(|| word.as_bytes()[0].into());
+    Some(match ty.kind() {
+        CKind::Bool => Value::Unsigned(word.parse().ok().or_else(|| Some(integer(word)? != 0))?.into()),
+        CKind::Integer { signed } => {
+            let bits = integer(word).or_else(character)?;
+            if signed {
+                Value::Signed(sign_extend(bits, width))
+            } else {
+                Value::Unsigned(bits & u128::MAX >> (128 - width))
+            }
+        }
+        CKind::Float => Value::Float(word.parse().ok().or_else(|| Some(integer(word)? as i128 as f64))?),
+        CKind::Pointer(pointee) if is_char(&pointee) => Value::Bytes(terminated(word)),
+        CKind::Pointer(pointee) => match (integer(word), pointee.kind()) {
+            (Some(address), _) => Value::Pointer(Ptr::new(address as u64)),
+            (None, CKind::Void) => Value::Bytes(terminated(word)),
+            (None, _) => return None,
+        },
+        _ => return None,
+    })
+}
+
+fn is_char(ty: &CType) -> bool {
+    matches!(ty.kind(), CKind::Integer { .. }) && ty.size() == Some(1)
+}
+
+fn terminated(word: &str) -> Vec<u8> {
+    [word.as_bytes(), &[0]].concat()
+}
+
+/// The bits of a decimal or hexadecimal number, which may be negative.
+fn integer(word: &str) -> Option<u128> {
+    let digits = word.strip_prefix('-').unwrap_or(word);
+    let magnitude = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
+        Some(hexadecimal) => u128::from_str_radix(hexadecimal, 16).ok()?,
+        None => digits.parse().ok()?,
+    };
+    Some(if digits.len() < word.len() { magnitude.wrapping_neg() } else { magnitude })
 }

@@ -5,10 +5,12 @@
 mod recipe;
 mod timings;
 
-use kjit_frontend::Input;
+use kjit_frontend::{Input, Session};
 use kjit_midend::{ir, transform};
+use rayon::prelude::*;
 
-use crate::{Diagnostic, Error, ErrorKind, OptLevel, Policy, Result, Target};
+use crate::types::Types;
+use crate::{Diagnostic, Error, ErrorKind, Location, OptLevel, Policy, Result, Severity, Target};
 pub use recipe::Recipe;
 pub use timings::Timings;
 
@@ -27,7 +29,41 @@ pub struct Unit {
     pub options: kjit_frontend::Options,
 }
 
+/// Every unit's IR, linked and not yet optimised.
+pub struct Lowered {
+    pub module: ir::Module,
+    pub types: Types,
+    /// The plan's notes, then the compiler's warnings.
+    pub warnings: Vec<Diagnostic>,
+}
+
 impl Plan {
+    pub fn lower(&self, timings: &mut Timings) -> Result<Lowered> {
+        let session = Session::new();
+        let compile = |unit: &Unit| session.compile(&unit.input, &unit.options);
+        // One file must not pay for starting a pool of threads.
+        let results: Vec<_> = timings.phase("frontend", || match &self.units[..] {
+            [unit] => vec![compile(unit)],
+            units => units.par_iter().map(compile).collect(),
+        });
+        let mut errors = results.iter().filter_map(|result| result.as_ref().err()).map(Diagnostic::from_frontend);
+        if let Some(first) = errors.next() {
+            return Err(Error::of(ErrorKind::Compile, first).with_more(errors));
+        }
+        let mut module = ir::Module::new(self.target.description());
+        let (mut interfaces, mut warnings) = (Vec::new(), self.notes.clone());
+        for compiled in results.into_iter().flatten() {
+            if interfaces.is_empty() {
+                module = compiled.module;
+            } else {
+                module.link(compiled.module)?;
+            }
+            interfaces.push(compiled.interface);
+            warnings.extend(compiled.warnings.iter().map(Diagnostic::from_frontend));
+        }
+        Ok(Lowered { module, types: Types::new(interfaces), warnings })
+    }
+
     pub fn pass_options(&self) -> transform::Options<'static> {
         let level = match self.level {
             OptLevel::O0 => transform::Level::O0,
@@ -43,6 +79,26 @@ impl Plan {
         let report = timings.phase("optimise", || transform::optimize(module, &options))?;
         timings.add_passes(&report);
         Ok(())
+    }
+
+    /// Runs the target's back end over an optimised module. A helper that the policy forbids is an error.
+    pub fn emit(&self, module: &ir::Module, timings: &mut Timings) -> Result<kjit_jit::Compiled> {
+        let emit = || kjit_jit::compile(module, self.level != OptLevel::O0, self.policy.rules());
+        timings.phase("back end", emit).or_else(|error| {
+            if let kjit_jit::LinkError::Forbidden(_) = error {
+                crate::check::refuse_forbidden(module)?;
+            }
+            Err(error.into())
+        })
+    }
+}
+
+impl From<ir::DuplicateSymbol> for Error {
+    fn from(error: ir::DuplicateSymbol) -> Error {
+        let locate = |position: &Option<ir::Position>| Some(Location::new(position.as_ref()?, &ir::NoSources));
+        let mut diagnostic = Diagnostic::new(Severity::Error, error.to_string(), locate(&error.second));
+        diagnostic.notes.push(Diagnostic::note("the first definition is here", locate(&error.first)));
+        Error::of(ErrorKind::Compile, diagnostic)
     }
 }
 
