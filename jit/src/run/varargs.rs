@@ -53,10 +53,15 @@ impl<'a> VaList<'a> {
         }
         let target = self.program.target();
         let slot = ty.bytes().max(target.word().bytes());
-        let align = u64::from(if target == Target::I686 { 4 } else { slot });
+        let align = if target == Target::I686 { 4 } else { slot };
+        self.program.read_scalar(self.in_memory(slot.into(), align.into()), ty)
+    }
+
+    /// The address of the next argument, which is of a kind that never travels in registers.
+    pub fn in_memory(&mut self, size: u64, align: u64) -> u64 {
         let address = self.stack.wrapping_add(align - 1) & !(align - 1);
-        self.stack = address.wrapping_add(slot.into());
-        self.program.read_scalar(address, ty)
+        self.stack = address.wrapping_add(size);
+        address
     }
 
     fn in_registers(&mut self, ty: Type) -> Option<u128> {
