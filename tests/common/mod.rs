@@ -46,7 +46,11 @@ pub fn kernel_tree(target: Target) -> PathBuf {
     let default = || std::env::home_dir().unwrap_or_default().join(".cache/kjit-linux");
     let trees = std::env::var_os("KJIT_KERNEL_TREES").map_or_else(default, PathBuf::from);
     let tree = trees.join(format!("6.12-{target}"));
-    assert!(tree.join("compile_commands.json").exists(), "{} is missing: run tools/kernel-tree {target}", tree.display());
+    assert!(
+        tree.join("compile_commands.json").exists(),
+        "{} is missing: run tools/kernel-tree {target}",
+        tree.display()
+    );
     tree
 }
 

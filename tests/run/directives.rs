@@ -66,8 +66,13 @@ pub fn check(path: &Path, text: &str, target: Target) -> Result<(), Failure> {
     Program { path, target, policy, flags: &flags, calls: &calls, output, interpret: flags.is_empty() }.check()?;
 
     let command = |subcommand: &[&str]| {
-        let output = common::command().args(subcommand).args(["--target", target.name()]).args(&flags).arg(path).output()?;
-        if output.status.success() { Ok(output.stdout) } else { Err(Failure::from(String::from_utf8_lossy(&output.stderr))) }
+        let output =
+            common::command().args(subcommand).args(["--target", target.name()]).args(&flags).arg(path).output()?;
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(Failure::from(String::from_utf8_lossy(&output.stderr)))
+        }
     };
     if !loops.is_empty() {
         let report: serde_json::Value = serde_json::from_slice(&command(&["loops", "--format", "json"])?)?;

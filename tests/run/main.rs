@@ -78,7 +78,8 @@ fn errors() {
         if !directives::applies(text, target) {
             return Ok(());
         }
-        let marked = (1..).zip(text.lines()).find_map(|(number, line)| Some((number, line.split_once("// error: ")?.1)));
+        let marked =
+            (1..).zip(text.lines()).find_map(|(number, line)| Some((number, line.split_once("// error: ")?.1)));
         let (line, message) = marked.ok_or("no line has `// error:`")?;
         let error = common::jit(target).file(path).build().err().ok_or("it compiled")?;
         let is_expected = matches!(error.kind(), ErrorKind::Compile | ErrorKind::Policy)

@@ -1,0 +1,200 @@
+//! `kjit run` and `kjit emit`, as a shell would drive them.
+
+mod common;
+
+use std::io::Read;
+use std::process::Stdio;
+
+use common::{Outcome, kjit, kjit_with_input};
+use kjit::Target;
+
+/// Runs `kjit run - WORDS` on a source.
+fn run(source: &str, words: &str) -> Outcome {
+    kjit_with_input(&["run", "-"].into_iter().chain(words.split_whitespace()).collect::<Vec<_>>(), source)
+}
+
+#[track_caller]
+fn prints(outcome: Outcome, expected: &str) {
+    assert_eq!((outcome.status, &*outcome.stdout), (Some(0), expected), "{}", outcome.stderr);
+}
+
+#[track_caller]
+fn fails(outcome: Outcome, status: i32, parts: &[&str]) {
+    let says_all = parts.iter().chain(&["error"]).all(|part| outcome.stderr.contains(part));
+    assert!(outcome.status == Some(status) && says_all && !outcome.stderr.contains("panicked"), "{outcome:#?}");
+}
+
+#[test]
+fn the_examples_print_what_their_comments_say() {
+    prints(kjit(&["run", "examples/partmap.c"]), PARTMAP);
+    prints(kjit(&["run", "--target", "armv4t", "examples/partmap.c"]), PARTMAP);
+    prints(kjit(&["run", "examples/long.c"]), "block 40000 starts at byte 5242880000\n");
+    prints(kjit(&["run", "--target", "armv7", "examples/long.c"]), "block 40000 starts at byte 947912704\n");
+}
+
+const PARTMAP: &str = "partition 0: 256 KiB at 0x000000\npartition 1: 4096 KiB at 0x040000\n\
+    partition 2: 12032 KiB at 0x440000\n3 partitions, 16777216 bytes\n";
+
+#[test]
+fn main_gets_its_arguments_and_gives_the_status() {
+    let source = "#include <stdio.h>\nint main(int argc, char **argv) { while (*++argv) puts(*argv); return argc; }";
+    for target in Target::ALL {
+        let outcome = run(source, &format!("--target {target} -- one -O0 --help"));
+        assert_eq!((outcome.status, &*outcome.stdout), (Some(4), "one\n-O0\n--help\n"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn output_keeps_its_order_through_exit_and_faults() {
+    let source = r#"#include <stdio.h>
+        #include <stdlib.h>
+        int printk(const char *, ...);
+        static void last(void) { putchar('d'); }
+        int main(int argc, char **argv) { atexit(last); printf("a"); printk("\0013b"); fputs("c", stdout);
+            if (argc > 1) abort(); exit(9); }"#;
+    for target in Target::ALL {
+        let (exited, aborted) =
+            (run(source, &format!("--target {target}")), run(source, &format!("--target {target} -- x")));
+        assert_eq!((exited.status, &*exited.stdout, &*exited.stderr), (Some(9), "abcd", ""));
+        assert_eq!((aborted.status, &*aborted.stdout), (Some(70), "abc"));
+    }
+}
+
+#[test]
+fn call_converts_arguments_and_prints_by_type() {
+    let source = "static unsigned long same(unsigned long x) { return x; }
+        signed char narrow(signed char x) { return x; }
+        int at(const char *s, int i) { return s[i]; }
+        void nothing(void) {}";
+    prints(run(source, "--call same -- -1"), "18446744073709551615\n");
+    prints(run(source, "--call same -m32 -- -1"), "4294967295\n");
+    prints(run(source, "--call narrow -- 0xff"), "-1\n");
+    prints(run(source, "--call at --target arm-linux-gnueabi -- 123 1"), "50\n");
+    prints(run(source, "--call nothing"), "");
+    fails(run(source, "--call sane -- 1"), 2, &["did you mean `same`?"]);
+    fails(run(source, "--call same"), 2, &["takes 1 argument, not 0"]);
+    fails(run(source, "--call same -- ten"), 2, &["cannot read `ten` as `unsigned long`"]);
+    fails(run(source, ""), 2, &["`main`", "--call"]);
+}
+
+#[test]
+fn a_snippet_prints_its_final_expression() {
+    for (code, expected) in [
+        ("6 * 7", "42\n"),
+        ("-1ULL;", "18446744073709551615\n"),
+        ("int s = 0; for (int i = 0; i < 5; i++) s -= i; s", "-10\n"),
+        ("strchr(\"a;b\", ';')", ";b\n"),
+        ("sqrt(2.25)", "1.5\n"),
+        ("u64 ns = 5000000000; div_u64(ns, 1000)", "5000000\n"),
+        ("printf(\"%d;\\n\", 1);", "1;\n"),
+        ("for (int i = 0; i < 2; i++) printk(\"%d\", i);", "01"),
+    ] {
+        prints(kjit(&["run", "-e", code]), expected);
+    }
+    prints(kjit(&["run", "--target", "armv4t", "-e", "sizeof(long)"]), "4\n");
+    prints(kjit(&["run", "examples/long.c", "-e", "block_start(1, 7)"]), "7\n");
+    fails(kjit(&["run", "-e", "1 + nobody"]), 2, &["<command line>:1:5", "1 + nobody"]);
+}
+
+#[test]
+fn a_script_takes_every_later_argument() {
+    let folder = tempfile::tempdir().unwrap();
+    let (script, other) = (folder.path().join("my script"), folder.path().join("other.c"));
+    let text = "#!/usr/bin/env -S kjit run --script\nint puts(const char *), last(int);\nint main(int n, char **v) { puts(v[last(n)]); }";
+    std::fs::write(&script, text).unwrap();
+    std::fs::write(&other, "int last(int n) { return n - BACK; }").unwrap();
+    prints(
+        kjit(&["run", "-D", "BACK=1", other.to_str().unwrap(), "--script", script.to_str().unwrap(), "--", "--time"]),
+        "--time\n",
+    );
+}
+
+#[test]
+fn a_compile_error_shows_its_place() {
+    fails(run("int main(void)\n{\n\treturn 1 +;\n}", ""), 2, &["<stdin>:3:", "return 1 +;", "^"]);
+    fails(run("struct s {} s;\nint main(void) { return s; }", ""), 2, &["<stdin>:2:", "struct s"]);
+    fails(run("\n#include <nowhere.h>", ""), 2, &["<stdin>:2:", "nowhere.h"]);
+    fails(run("_Complex double z;", ""), 2, &["<stdin>:1:", "_Complex"]);
+    fails(kjit(&["run", "no such.c"]), 2, &["no such.c"]);
+}
+
+#[test]
+fn wrong_usage_exits_2() {
+    fails(kjit(&["run"]), 2, &["FILE.c"]);
+    fails(run("", "--target mips"), 2, &["mips", "armv4t"]);
+    fails(run("", "--tiemout 1"), 2, &["--tiemout"]);
+    fails(run("", "--timeout 0"), 2, &["positive"]);
+    fails(run("", "-mbig-endian"), 2, &["-mbig-endian"]);
+}
+
+#[test]
+fn the_policy_applies_to_every_external_function() {
+    let source =
+        "long long rate(long long a, long long b) { return a / b; }\nint main(void) { return rate(6, 2) - 3; }";
+    fails(run(source, "--target armv7"), 2, &["__aeabi_ldivmod", "<stdin>:1:"]);
+    fails(run(source, "--target i686"), 2, &["__divdi3"]);
+    prints(run(source, "--target armv7 --policy hosted"), "");
+}
+
+#[test]
+fn a_fault_exits_70() {
+    let source = "#include <string.h>\nint load(int *p) { return *p; }\nvoid spin(void) { for (;;); }
+        int length(void *p) { return strlen(p); }";
+    for target in Target::ALL {
+        fails(run(source, &format!("--target {target} --call load -- 0")), 70, &["`load`", "<stdin>:2:"]);
+        fails(run(source, &format!("--target {target} --call length -- 0")), 70, &["`length`", "<stdin>:4:"]);
+        fails(run(source, &format!("--target {target} --call spin --timeout 0.05")), 70, &["`spin`", "time"]);
+    }
+    fails(run(source, "--target armv7 --call spin --fuel 100"), 70, &["fuel"]);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    for target in ["host", "armv7"] {
+        let mut command = common::command();
+        command.args(["run", "--timeout", "60", "--target", target, "-e", "for (;;) puts(\"y\");"]);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 2]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (None, Vec::new()));
+    }
+}
+
+#[test]
+fn time_lists_phases_and_passes() {
+    let outcome = kjit(&["run", "examples/partmap.c", "--time"]);
+    assert!(
+        ["frontend", "\n  inline", "back end", "total"].iter().all(|row| outcome.stderr.contains(row)),
+        "{outcome:#?}"
+    );
+    prints(outcome, PARTMAP);
+}
+
+#[test]
+fn emit_shows_each_stage() {
+    let source = "#define THREE 3\nint triple(int x) { return x * THREE; }";
+    for (words, part) in [
+        ("pp", "x * 3"),
+        ("ir", "triple"),
+        ("clif", "function"),
+        ("asm --target armv4t", "bx lr"),
+        ("asm", "return x * THREE;"),
+        ("obj -o - --target i686", "\x7fELF"),
+    ] {
+        let arguments: Vec<&str> = ["emit"].into_iter().chain(words.split(' ')).chain(["-"]).collect();
+        let outcome = kjit_with_input(&arguments, source);
+        assert!(outcome.status == Some(0) && outcome.stdout.contains(part), "{words}: {outcome:#?}");
+    }
+}
+
+#[test]
+fn emit_runs_chosen_passes_on_ir_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("unused.ir");
+    let path = path.to_str().unwrap();
+    prints(kjit_with_input(&["emit", "ir", "--passes=", "-", "-o", path], "void f(int x) { x * 77; }"), "");
+    assert!(kjit(&["emit", "ir", "--passes=", path]).stdout.contains("77"));
+    let cleaned = kjit(&["emit", "ir", "--passes=dead-code", path]);
+    assert!(cleaned.status == Some(0) && !cleaned.stdout.contains("77"), "{cleaned:#?}");
+    fails(kjit(&["emit", "ir", "--passes=dead-cod", path]), 2, &["did you mean `dead-code`?"]);
+}
