@@ -35,6 +35,10 @@ impl Lowering<'_> {
             ExprKind::Address(place) => self.place(place).address,
             ExprKind::Read(place) => self.read(place),
             ExprKind::Convert(operand) => self.conversion(id, operand),
+            ExprKind::Narrow(operand, width) => {
+                let [value] = self.operands(id, [operand]);
+                self.narrow(value, width, expr.ty)
+            }
             ExprKind::Binary(op, left, right) => {
                 let [left, right] = self.operands(id, [left, right]);
                 self.code.binary(op, left, right)

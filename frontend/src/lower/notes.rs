@@ -78,7 +78,9 @@ impl Lowering<'_> {
             ExprKind::Binary(_, left, right) | ExprKind::Conditional { then: left, otherwise: right, .. } => {
                 vec![left, right]
             }
-            ExprKind::Read(inner) | ExprKind::Reuse(inner) | ExprKind::Convert(inner) => vec![inner],
+            ExprKind::Read(inner) | ExprKind::Reuse(inner) | ExprKind::Convert(inner) | ExprKind::Narrow(inner, _) => {
+                vec![inner]
+            }
             ExprKind::Sequence { value, .. } | ExprKind::Assign(value, _) | ExprKind::Update { target: value, .. } => {
                 vec![value]
             }

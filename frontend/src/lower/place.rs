@@ -138,7 +138,7 @@ impl Lowering<'_> {
             let part = self.code.binary_const(BinaryOp::Shl, part, chunk.position);
             value = self.code.binary(BinaryOp::Or, part, value);
         }
-        self.narrow(value, field, place.ty)
+        self.narrow(value, field.width, place.ty)
     }
 
     fn store_bit_field(&mut self, place: Place, field: BitField, value: Value) -> Value {
@@ -155,14 +155,14 @@ impl Lowering<'_> {
             }
             self.code.store(address, word, place.access(chunk.offset));
         }
-        self.narrow(value, field, place.ty)
+        self.narrow(value, field.width, place.ty)
     }
 
-    /// Keeps the low bits of a value, and extends them by the sign of the field's type.
-    fn narrow(&mut self, value: Value, field: BitField, ty: Type) -> Value {
-        let spare = self.types.bits(ty) - u32::from(field.width);
+    /// Keeps the low bits of a value, and extends them by the sign of its type.
+    pub fn narrow(&mut self, value: Value, width: u8, ty: Type) -> Value {
+        let spare = self.types.bits(ty) - u32::from(width);
         if spare != 0 && !self.types.is_signed(ty) {
-            return self.code.binary_const(BinaryOp::And, value, ones(field.width.into()));
+            return self.code.binary_const(BinaryOp::And, value, ones(width.into()));
         }
         let high = self.code.binary_const(BinaryOp::Shl, value, spare);
         self.code.binary_const(BinaryOp::AShr, high, spare)

@@ -177,7 +177,7 @@ impl Sema {
             Local(_) | Global(_) | Const(_) | Reuse(_) | IsConstant(_) => false,
             Read(place) => self.ty(place).is_volatile() || any(&[place]),
             Deref { pointer: inner, .. } | Member { base: inner, .. } => any(&[inner]),
-            Address(inner) | Convert(inner) | Expect(inner, _) => any(&[inner]),
+            Address(inner) | Convert(inner) | Narrow(inner, _) | Expect(inner, _) => any(&[inner]),
             Binary(_, left, right) | Compare(_, left, right) | FloatCompare(_, left, right) => any(&[left, right]),
             Logical { left, right, .. } => any(&[left, right]),
             Conditional { condition, then, otherwise } => any(&[condition, then, otherwise]),

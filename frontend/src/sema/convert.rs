@@ -84,6 +84,7 @@ impl Sema {
     fn field_width_of(&self, value: ExprId) -> Option<u8> {
         match self.tree[value].kind {
             ExprKind::Member { bits, .. } => bits.map(|bits| bits.width),
+            ExprKind::Narrow(_, width) => Some(width),
             ExprKind::Read(inner)
             | ExprKind::Reuse(inner)
             | ExprKind::Assign(inner, _)
@@ -108,10 +109,32 @@ impl Sema {
         self.convert(value, self.promoted_type(value))
     }
 
+    /// The bits in which an integer computes. gcc takes a bit-field wider than `int` for a type of its own width.
+    pub(super) fn precision(&self, value: ExprId) -> u32 {
+        let width = self.field_width_of(value).filter(|&width| width > 32);
+        width.map_or_else(|| self.types.bits(self.promoted_type(value)), u32::from)
+    }
+
+    pub(super) fn narrow(&mut self, value: ExprId, precision: u32) -> ExprId {
+        let ty = self.ty(value);
+        if precision >= self.types.bits(ty) || self.field_width_of(value) == Some(precision as u8) {
+            return value;
+        }
+        self.node(ExprKind::Narrow(value, precision as u8), ty, self.tree[value].pos)
+    }
+
     /// The usual arithmetic conversions.
     pub(super) fn balance(&mut self, left: ExprId, right: ExprId) -> (ExprId, ExprId) {
-        let common = self.types.common(self.promoted_type(left), self.promoted_type(right));
-        (self.convert(left, common), self.convert(right, common))
+        let mut common = self.types.common(self.promoted_type(left), self.promoted_type(right));
+        if self.types.is_float(common) {
+            return (self.convert(left, common), self.convert(right, common));
+        }
+        let (precision, other) = (self.precision(left), self.precision(right));
+        if precision != other {
+            common = self.promoted_type(if precision > other { left } else { right });
+        }
+        let (left, right) = (self.convert(left, common), self.convert(right, common));
+        (self.narrow(left, precision.max(other)), self.narrow(right, precision.max(other)))
     }
 
     pub(super) fn is_null_pointer_constant(&self, value: ExprId) -> bool {

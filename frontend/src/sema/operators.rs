@@ -89,13 +89,14 @@ impl Sema {
         if !self.types.is_arithmetic(ty) || is_float && op == UnaryOp::Complement {
             return self.fail(pos, format!("invalid operand of type `{}` to a unary operator", self.spell(ty)));
         }
-        let value = self.promote(value);
-        Ok(match op {
+        let (precision, value) = (self.precision(value), self.promote(value));
+        let result = match op {
             UnaryOp::Minus if is_float => self.primitive(Op::Unary(ir::UnaryOp::FNeg), ty, &[value], pos),
             UnaryOp::Minus => self.negate(value, pos),
             UnaryOp::Complement => self.binary_const(BinaryOp::Xor, value, u128::MAX, pos),
             _ => value,
-        })
+        };
+        Ok(self.narrow(result, precision))
     }
 
     pub(super) fn negate(&mut self, integer: ExprId, pos: Pos) -> ExprId {
@@ -141,7 +142,8 @@ impl Sema {
             let (left, right) = (self.spell(left_type), self.spell(right_type));
             return self.fail(pos, format!("invalid operands to `{spelling}`: `{left}` and `{right}`"));
         };
-        let may_need_helper = match self.tree[result].kind {
+        let operation = if let ExprKind::Narrow(inner, _) = self.tree[result].kind { inner } else { result };
+        let may_need_helper = match self.tree[operation].kind {
             ExprKind::Binary(op, ..) => op.is_division() || op.is_float(),
             ExprKind::FloatCompare(..) => true,
             _ => false,
@@ -154,7 +156,9 @@ impl Sema {
 
     fn operate_on_numbers(&mut self, operator: Operator, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
         let is_float = self.types.is_float(self.ty(left)) || self.types.is_float(self.ty(right));
-        let (left, right) = if matches!(operator, Operator::Shl | Operator::Shr) {
+        let is_shift = matches!(operator, Operator::Shl | Operator::Shr);
+        let precision = self.precision(left).max(if is_shift { 0 } else { self.precision(right) });
+        let (left, right) = if is_shift {
             let left = self.promote(left);
             (left, self.convert(right, self.ty(left)))
         } else {
@@ -169,7 +173,8 @@ impl Sema {
         }
         let (unsigned, signed, float) = arithmetic(operator)?;
         let integer = if is_signed { signed } else { unsigned };
-        Some(self.binary(if is_float { float? } else { integer }, left, right, pos))
+        let result = self.binary(if is_float { float? } else { integer }, left, right, pos);
+        Some(if is_float { result } else { self.narrow(result, precision) })
     }
 
     /// `None` if the operator does not take such operands.

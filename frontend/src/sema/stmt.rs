@@ -165,7 +165,7 @@ impl Sema {
         if !runs_once {
             let always_enters = !tests_first || fixed.is_some_and(|bits| bits != 0);
             let body = (!always_enters).then(|| self.pos(written.body.at));
-            let source = SourceLoop { body, ..self.source_loop(statement.at, statement.end) };
+            let source = SourceLoop { body, unroll: statement.unroll, ..self.source_loop(statement.at, statement.end) };
             self.function.loops.push(source);
         }
         Ok(StmtKind::Loop(Box::new(Loop { condition, tests_first, runs_once, body, step, on_continue, on_break })))

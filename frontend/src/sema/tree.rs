@@ -85,6 +85,8 @@ pub enum ExprKind {
     Address(ExprId),
     /// Between scalars, but not to `_Bool`; or to `void`; or to the same type, to make something no constant.
     Convert(ExprId),
+    /// Cuts an integer to this many bits, and extends it again by its sign.
+    Narrow(ExprId, u8),
     Binary(BinaryOp, ExprId, ExprId),
     /// Comparisons and `Logical` give 0 or 1 in any integer type.
     Compare(Cond, ExprId, ExprId),
