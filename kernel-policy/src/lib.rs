@@ -2,6 +2,15 @@
 //!
 //! Internal to kjit: no stable API.
 
+mod advice;
+mod check;
+mod compilers;
+mod finding;
 mod linux;
+mod objects;
 
+pub use check::{Settings, check, forbidden_operations};
+pub use compilers::Builds;
+pub use finding::{Finding, Note, Place, Rule};
 pub use linux::{Features, Linux};
+pub use objects::{ObjectError, ObjectFindings, scan_objects};

@@ -46,6 +46,8 @@ impl Policy for Linux {
 pub struct Features {
     pub fpu: bool,
     pub popcount: bool,
+    /// Whether it can count leading zeros, which ARM can from version 5.
+    pub count_zeros: bool,
     /// The widest atomic read-modify-write.
     pub atomic_bits: u32,
 }
@@ -53,6 +55,7 @@ pub struct Features {
 impl Features {
     /// What a kernel's usual flags allow.
     pub fn of(target: Target) -> Features {
-        Features { fpu: false, popcount: false, atomic_bits: if target == Target::Armv4t { 0 } else { 64 } }
+        let is_old = target == Target::Armv4t;
+        Features { fpu: false, popcount: false, count_zeros: !is_old, atomic_bits: if is_old { 0 } else { 64 } }
     }
 }

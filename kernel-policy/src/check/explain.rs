@@ -1,0 +1,157 @@
+//! Puts a finding into words, from the side tables that say what the source looked like.
+
+use kjit_midend::ir::{BinaryOp, Function, Loc, Module, Op, OperationNote, Symbol, Value, WrittenOperand};
+use kjit_midend::target::Operation;
+
+use crate::compilers::loops::{DividingLoop, Purpose};
+use crate::{Builds, Finding, Note, Place, Rule, advice};
+
+/// A header's function that was not inlined is traced through this many calls, to find the user's own code.
+const CALLS_TO_FOLLOW: usize = 4;
+
+/// One function of a module, as the subject of findings.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub module: &'a Module,
+    pub symbol: Symbol,
+    pub function: &'a Function,
+}
+
+impl<'a> Subject<'a> {
+    pub fn note_at(&self, loc: Loc) -> Option<&'a OperationNote> {
+        self.module.unit_of(self.function, loc).notes.get(&loc.pos)
+    }
+
+    pub fn division(&self, inst: Value, symbol: &str, builds: Builds) -> Finding {
+        let (function, data) = (self.function, &self.function[inst]);
+        let op = if let Op::Binary(op) = data.op { op } else { BinaryOp::UDiv };
+        let written = advice::Written {
+            op,
+            ty: data.ty,
+            note: self.note_at(data.loc),
+            macros: &self.module.unit_of(function, data.loc).sources.macros(data.loc.pos),
+            constant: function.signed_constant(data.args[1]),
+            scales: function[data.args[0]].op == Op::Binary(BinaryOp::Mul),
+        };
+        let noun = if matches!(op, BinaryOp::URem | BinaryOp::SRem) { "remainder" } else { "division" };
+        let what = format!("{}-bit {noun}", data.ty.bits());
+        self.finding(Rule::Division, data.loc, &what, symbol, builds, written.advice())
+    }
+
+    pub fn float(&self, inst: Value, symbol: &str) -> Finding {
+        let what = match Operation::of(self.function, inst) {
+            Some(Operation::FloatCompare(..)) => "floating-point comparison",
+            Some(Operation::Cast { .. }) => "floating-point conversion",
+            _ => "floating-point arithmetic",
+        };
+        self.finding(Rule::Float, self.function[inst].loc, what, symbol, Builds::ALL, advice::FLOAT.into())
+    }
+
+    pub fn builtin(&self, inst: Value, symbol: &str, builds: Builds) -> Finding {
+        let loc = self.function[inst].loc;
+        let what = self.note_at(loc).map_or("this builtin".into(), |note| format!("`{}`", note.operator));
+        self.finding(Rule::Helper, loc, &what, symbol, builds, advice::for_helper(symbol).into())
+    }
+
+    pub fn is_unrolled_on_request(&self, loc: Loc) -> bool {
+        let mut loops = self.module.unit_of(self.function, loc).loops.iter();
+        loops.any(|source| source.pos == loc.pos && source.unroll.is_some_and(|times| times > 1))
+    }
+
+    pub fn dividing_loop(&self, found: &DividingLoop, symbol: &str) -> Finding {
+        let what = "clang counts this loop's trips with a 64-bit division that";
+        let mut finding = self.finding(Rule::LoopDivision, found.loc, what, symbol, found.builds, advice::LOOP.into());
+        let purpose = match found.purpose {
+            Purpose::Replace => "the loop has no other effect, so clang replaces it with its result",
+            Purpose::Recount => "the number of trips is used after the loop, and clang computes it afresh",
+            Purpose::Unroll => "clang needs the number of trips to unroll the loop as the pragma asks",
+        };
+        let step = found.step.map_or("the step".into(), |step| format!("the step, {step}"));
+        finding.notes.insert(0, Note { message: format!("{purpose}, dividing the distance by {step}"), place: None });
+        finding
+    }
+
+    /// `what` is the subject of the message: "64-bit division".
+    pub fn finding(&self, rule: Rule, loc: Loc, what: &str, symbol: &str, builds: Builds, help: String) -> Finding {
+        let declared = || {
+            let (unit, pos) = self.module.symbols[self.symbol].declared_at?;
+            let sources = &*self.module.units[unit].sources;
+            Some(Place::new(sources.position(pos)?, sources))
+        };
+        Finding {
+            rule,
+            symbol: symbol.to_owned(),
+            builds,
+            function: self.function.frames[loc.frame].function.to_string(),
+            place: self.place(loc).or_else(declared),
+            message: missing_helper(what, symbol),
+            help,
+            notes: self.operand_notes(loc).into_iter().chain(self.macro_notes(loc)).collect(),
+            callers: self.callers(loc),
+        }
+    }
+
+    pub fn place(&self, loc: Loc) -> Option<Place> {
+        let sources = &*self.module.unit_of(self.function, loc).sources;
+        Some(Place::new(sources.position(loc.pos)?, sources))
+    }
+
+    fn operand_notes(&self, loc: Loc) -> Vec<Note> {
+        let Some(OperationNote { operator, operands }) = self.note_at(loc) else { return Vec::new() };
+        let [left, right] = &operands[..] else { return Vec::new() };
+        let types = format!("the operands of `{operator}` are {} and {}", spelled(left), spelled(right));
+        let origin = operands.iter().find_map(|operand| operand.width_origin.as_ref()).map(|(pos, description)| {
+            let bits = left.bits.max(right.bits);
+            Note {
+                message: format!("the {bits} bits come from {description}"),
+                place: self.place(Loc { pos: *pos, ..loc }),
+            }
+        });
+        [Note { message: types, place: None }].into_iter().chain(origin).collect()
+    }
+
+    fn macro_notes(&self, loc: Loc) -> impl Iterator<Item = Note> {
+        let sources = &*self.module.unit_of(self.function, loc).sources;
+        sources.macros(loc.pos).into_iter().map(move |used| Note {
+            message: format!("in the macro `{}`", used.name),
+            place: Some(Place::new(used.position, sources)),
+        })
+    }
+
+    fn callers(&self, mut loc: Loc) -> Vec<Note> {
+        let (mut subject, mut notes) = (*self, Vec::new());
+        for _ in 0..CALLS_TO_FOLLOW {
+            let chain = subject.function.inline_chain(loc).skip(1);
+            notes.extend(chain.map(|call| subject.call_note("inlined into", call)));
+            let outermost = subject.function.inline_chain(loc).last().and_then(|loc| subject.place(loc));
+            let in_header = outermost.is_some_and(|place| place.position.file.ends_with(".h"));
+            let Some(call) = in_header.then(|| subject.first_call()).flatten() else { break };
+            (subject, loc) = call;
+            notes.push(subject.call_note("called from", loc));
+        }
+        notes
+    }
+
+    fn call_note(&self, relation: &str, call: Loc) -> Note {
+        Note { message: format!("{relation} `{}`", self.function.frames[call.frame].function), place: self.place(call) }
+    }
+
+    fn first_call(&self) -> Option<(Subject<'a>, Loc)> {
+        self.module.functions().filter(|&(symbol, _)| symbol != self.symbol).find_map(|(symbol, function)| {
+            let call = function.insts().find(|&inst| function.direct_callee(inst) == Some(self.symbol))?;
+            Some((Subject { symbol, function, ..*self }, function[call].loc))
+        })
+    }
+}
+
+pub fn missing_helper(what: &str, symbol: &str) -> String {
+    format!("{what} needs `{symbol}`, which Linux does not provide")
+}
+
+fn spelled(operand: &WrittenOperand) -> String {
+    if operand.type_name == operand.plain_type {
+        format!("`{}`", operand.type_name)
+    } else {
+        format!("`{}` (`{}`)", operand.type_name, operand.plain_type)
+    }
+}
