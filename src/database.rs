@@ -139,7 +139,13 @@ impl Database {
         {
             return Ok(Some(entry));
         }
-        Ok(self.named_like(&file)?.find(|entry| is_file(entry)).cloned())
+        Ok(self.entries_for(&file)?.first().copied().cloned())
+    }
+
+    /// Every entry for this very file.
+    pub fn entries_for(&self, file: &Path) -> Result<Vec<&Entry>> {
+        let file = real_path(file);
+        Ok(self.named_like(&file)?.filter(|entry| real_path(&entry.file) == file).collect())
     }
 
     fn folder(&self) -> &Path {
@@ -221,12 +227,13 @@ fn borrowed_flags(entry: &Entry) -> Result<Flags> {
     Ok(flags)
 }
 
-/// The names in a file's `#include` lines, whatever conditions they are under.
-fn included_names(text: &str) -> impl Iterator<Item = &str> {
+/// The names in a file's `#include` lines, whatever conditions they are under, and those of headers in its `#define`
+/// lines, which a computed `#include` may use.
+pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| {
-        let rest = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#')?;
-        let rest = rest.trim_start().strip_prefix("include")?.trim_start().strip_prefix(['"', '<'])?;
-        rest.split(['"', '>']).next()
+        let directive = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#')?.trim_start();
+        let name = directive.split(['"', '<', '>']).nth(1)?;
+        (directive.starts_with("include") || (directive.starts_with("define") && name.ends_with(".h"))).then_some(name)
     })
 }
 

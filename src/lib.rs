@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 mod builder;
+mod check;
 mod cli;
 mod compile;
 mod database;
@@ -18,6 +19,9 @@ mod types;
 mod value;
 
 pub use builder::Jit;
+mod report;
+
+pub use check::{Check, Compiler, Failure, Finding, Report, Rule};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind, Fault, Result};
 pub use module::{Call, Callback, Function, Module};

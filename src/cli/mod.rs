@@ -2,6 +2,7 @@
 
 mod arguments;
 mod emit;
+mod check;
 mod options;
 mod output;
 mod run;
@@ -32,6 +33,7 @@ struct CommandLine {
 enum Command {
     Run(run::Arguments),
     Emit(emit::Arguments),
+    Check(check::Arguments),
 }
 
 /// Runs the command that the process's arguments give.
@@ -43,6 +45,7 @@ fn dispatch() -> Result<u8> {
     let (line, compiler_flags) = arguments::parse::<CommandLine>(std::env::args_os())?;
     match line.command {
         Command::Emit(arguments) => emit::main(arguments, compiler_flags),
+        Command::Check(arguments) => check::main(arguments, compiler_flags),
         Command::Run(arguments) => run::main(arguments, compiler_flags),
     }
 }

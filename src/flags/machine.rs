@@ -228,6 +228,7 @@ impl Machine {
         if target.is_arm() {
             features.fpu = self.hard_float;
             if let Some(architecture) = self.arm_architecture().filter(|_| self.target().ok() == Some(Some(target))) {
+                features.count_zeros = self.arm_version() >= Some(5);
                 features.atomic_bits = match architecture {
                     _ if self.arm_version() < Some(6) => 0,
                     "6" | "6j" | "6z" | "6t2" | "7-m" | "7e-m" => 32,

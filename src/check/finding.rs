@@ -1,0 +1,155 @@
+//! What a check gives back.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use kjit_kernel_policy as policy;
+
+use crate::{Diagnostic, Error, Location, Severity, Target};
+
+/// The kind of a [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Rule {
+    /// A division or remainder twice as wide as a register.
+    Division,
+    /// A loop whose result clang computes with such a division.
+    LoopDivision,
+    /// Floating point, where there is no unit for it.
+    Float,
+    /// A builtin that becomes a call.
+    Helper,
+}
+
+impl Rule {
+    /// The name in reports: `division`, `loop-division`, `float` or `helper`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Rule::Division => "division",
+            Rule::LoopDivision => "loop-division",
+            Rule::Float => "float",
+            Rule::Helper => "helper",
+        }
+    }
+}
+
+/// A place that needs a runtime helper which Linux does not provide. It displays as the command prints it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What kind of thing needs the helper.
+    pub rule: Rule,
+    /// [`Severity::Error`] if the build fails, [`Severity::Warning`] if some builds do.
+    pub level: Severity,
+    /// The target on which it is needed.
+    pub target: Target,
+    /// The name that the linker would report.
+    pub symbol: String,
+    /// The operator, or the loop's header. In an object without debug information, the line and column are 0.
+    pub location: Location,
+    /// The function that holds `location`.
+    pub function: String,
+    /// What is wrong.
+    pub message: String,
+    /// What to write instead.
+    pub help: String,
+    /// The operands' types, the macros, and the compilers that need the helper.
+    pub notes: Vec<Diagnostic>,
+    /// The calls that lead to `function`, innermost first.
+    pub callers: Vec<Diagnostic>,
+    /// The file that was being checked, which differs from `location`'s for a finding in a header.
+    pub checked_file: PathBuf,
+}
+
+impl Finding {
+    /// `fallback` names the file if the finding has no place.
+    pub(super) fn new(found: policy::Finding, level: Severity, target: Target, fallback: &str) -> Finding {
+        let notes = |notes: Vec<policy::Note>| {
+            notes.into_iter().map(|note| Diagnostic::note(note.message, note.place.map(location))).collect()
+        };
+        let nowhere = || Location { file: fallback.to_owned(), line: 0, column: 0, text: None };
+        Finding {
+            rule: match found.rule {
+                policy::Rule::Division => Rule::Division,
+                policy::Rule::LoopDivision => Rule::LoopDivision,
+                policy::Rule::Float => Rule::Float,
+                policy::Rule::Helper => Rule::Helper,
+            },
+            level,
+            target,
+            symbol: found.symbol,
+            location: found.place.map_or_else(nowhere, location),
+            function: found.function,
+            message: found.message,
+            help: found.help,
+            notes: notes(found.notes),
+            callers: notes(found.callers),
+            checked_file: fallback.into(),
+        }
+    }
+
+    /// Its own location, then those of its callers.
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> {
+        std::iter::once(&self.location).chain(self.callers.iter().filter_map(|call| call.location.as_ref()))
+    }
+
+    pub(crate) fn diagnostic(&self) -> Diagnostic {
+        let Finding { rule, target, message, location, .. } = self;
+        let mut diagnostic = Diagnostic::new(self.level, format!("{message} [{}, {target}]", rule.name()), None);
+        if location.line == 0 {
+            diagnostic.message.insert_str(0, &format!("{}: ", location.file));
+        } else {
+            diagnostic.location = Some(location.clone());
+        }
+        diagnostic.notes = self.notes.iter().chain(&self.callers).cloned().collect();
+        diagnostic.help = Some(self.help.clone());
+        diagnostic
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostic().fmt(f)
+    }
+}
+
+fn location(policy::Place { position, line }: policy::Place) -> Location {
+    Location { file: position.file.to_string(), line: position.line, column: position.column, text: line }
+}
+
+/// A file that could not be analysed, and so is not known to be clean.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The file.
+    pub file: PathBuf,
+    /// Why not.
+    pub error: Error,
+}
+
+/// The outcome of a [`Check`](super::Check).
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many files were analysed.
+    pub checked: usize,
+    /// The files that were not, in order of name.
+    pub failed: Vec<Failure>,
+    /// In order of file, line and column. One that several files share, in a header, appears once.
+    pub findings: Vec<Finding>,
+    /// How many findings comments, allowed symbols or a baseline have silenced.
+    pub silenced: usize,
+    /// Remarks on the run itself, such as whose flags a file borrowed.
+    pub notes: Vec<Diagnostic>,
+}
+
+impl Report {
+    /// Whether every file was analysed and no finding is an error.
+    pub fn passed(&self) -> bool {
+        self.failed.is_empty() && self.count(Severity::Error) == 0
+    }
+
+    pub(crate) fn count(&self, level: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.level == level).count()
+    }
+}

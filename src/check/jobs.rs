@@ -1,0 +1,133 @@
+//! Chooses the files of a check: those named, those in folders, a database's, or those that a patch touches.
+
+use std::path::{Path, PathBuf};
+
+use kjit_frontend::Input;
+use rustc_hash::FxHashSet;
+use walkdir::WalkDir;
+
+use super::{Check, diff};
+use crate::compile::name_of;
+use crate::database::{Database, Entry, Found, real_path};
+use crate::flags::Flags;
+use crate::{Diagnostic, Error, Result};
+
+pub enum Job<'a> {
+    /// C whose flags are yet to be looked up.
+    Source(Input),
+    /// C as one entry of the database compiles it.
+    Listed(&'a Entry),
+    Object(PathBuf),
+}
+
+impl Job<'_> {
+    pub fn path(&self) -> &Path {
+        match self {
+            Job::Source(input) => name_of(input),
+            Job::Listed(entry) => entry.file(),
+            Job::Object(path) => path,
+        }
+    }
+
+    pub fn input(&self) -> Input {
+        match self {
+            Job::Source(input) => input.clone(),
+            _ => Input::Path(self.path().to_owned()),
+        }
+    }
+
+    /// The database's flags, then the user's.
+    pub fn flags(&self, check: &Check, database: Option<&Database>) -> Result<Found> {
+        let mut found = match (self, database) {
+            (Job::Listed(entry), _) => Found { flags: entry.flags()?, note: None },
+            (_, Some(database)) => database.flags_for(self.path(), check.flags_from.as_deref())?,
+            (_, None) => Found { flags: Flags::default(), note: None },
+        };
+        found.flags.apply(&check.flags)?;
+        Ok(found)
+    }
+}
+
+/// The jobs in order of name. A file that the database compiles in two ways has two.
+pub fn select<'a>(check: &Check, database: Option<&'a Database>, notes: &mut Vec<Diagnostic>) -> Result<Vec<Job<'a>>> {
+    let mut jobs = Vec::new();
+    for input in &check.inputs {
+        match input {
+            Input::Path(path) if path.is_dir() => jobs.extend(in_folder(path, database, notes)?),
+            Input::Path(path) => jobs.push(named(path, database)?),
+            Input::Text { .. } => jobs.push(Job::Source(input.clone())),
+        }
+    }
+    match (database, &check.patch) {
+        _ if !check.inputs.is_empty() => {}
+        (Some(database), _) => jobs.extend(database.entries()?.iter().map(Job::Listed)),
+        (None, Some(_)) => jobs.extend(c_files(Path::new("."))?.into_iter().map(source)),
+        (None, None) => {
+            return Err(Error::usage("there is nothing to check").with_help("name a file or folder, or use `-p`"));
+        }
+    }
+    if let Some(patch) = &check.patch {
+        jobs = diff::touched(patch, jobs, check, database, notes)?;
+    } else if jobs.is_empty() {
+        return Err(Error::usage("there is no C file to check"));
+    }
+    jobs.sort_by(|a, b| a.path().cmp(b.path()));
+    let (mut files, mut entries) = (FxHashSet::default(), FxHashSet::default());
+    jobs.retain(|job| match job {
+        Job::Listed(entry) => entries.insert(std::ptr::from_ref(*entry)),
+        Job::Source(Input::Text { .. }) => true,
+        _ => files.insert(real_path(job.path())),
+    });
+    Ok(jobs)
+}
+
+pub fn source<'a>(path: PathBuf) -> Job<'a> {
+    Job::Source(Input::Path(path))
+}
+
+/// A path that names no file may be the end of a listed one: `lib/sort.c`.
+fn named<'a>(path: &Path, database: Option<&Database>) -> Result<Job<'a>> {
+    if path.extension().is_some_and(|extension| ["o", "a", "ko"].iter().any(|known| extension == *known)) {
+        return Ok(Job::Object(path.to_owned()));
+    }
+    let listed = database.filter(|_| !path.exists()).map(|database| database.entry_ending_in(path)).transpose()?;
+    Ok(source(listed.flatten().map_or_else(|| path.to_owned(), |entry| entry.file().to_owned())))
+}
+
+/// If the database lists any of a folder's files, the rest are not part of that build.
+fn in_folder<'a>(folder: &Path, database: Option<&'a Database>, notes: &mut Vec<Diagnostic>) -> Result<Vec<Job<'a>>> {
+    let files = c_files(folder)?;
+    let mut listed = Vec::new();
+    let mut unlisted = 0;
+    for file in &files {
+        let entries = database.map(|database| database.entries_for(file)).transpose()?.unwrap_or_default();
+        unlisted += usize::from(entries.is_empty());
+        listed.extend(entries.into_iter().map(Job::Listed));
+    }
+    if listed.is_empty() {
+        return Ok(files.into_iter().map(source).collect());
+    }
+    if unlisted > 0 {
+        let message = format!(
+            "{unlisted} of the C files in {} are not in the compilation database, and are checked only if named",
+            folder.display()
+        );
+        notes.push(Diagnostic::note(message, None));
+    }
+    Ok(listed)
+}
+
+/// Hidden folders and kbuild's generated `.mod.c` files are left out.
+fn c_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).into_iter().filter_entry(is_visible) {
+        let entry = entry.map_err(|cause| Error::io("read", folder, cause.into()))?;
+        let name = entry.file_name().to_string_lossy();
+        if name.ends_with(".c") && !name.ends_with(".mod.c") && !entry.file_type().is_dir() {
+            files.push(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned());
+        }
+    }
+    Ok(files)
+}
