@@ -2,6 +2,7 @@
 //!
 //! Every pass takes verified IR to verified IR that behaves the same, so any list of them is a correct pipeline.
 
+mod bytes;
 mod combine;
 mod constants;
 mod context;

@@ -22,6 +22,7 @@ pub(super) const PASSES: &[(&str, Action)] = &[
     ("combine", Action::Function(super::combine::run)),
     ("idioms", Action::Function(super::combine::idioms)),
     ("reassociate", Action::Function(super::reassociate::run)),
+    ("bytes", Action::Function(super::bytes::run)),
     ("memory", Action::Function(super::memory::run)),
     ("dead-code", Action::Function(super::dead_code::run)),
     ("simplify-cfg", Action::Function(super::simplify_cfg::run)),
@@ -73,7 +74,7 @@ const LOOPS: &str = "
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "
-    idioms dead-code simplify-cfg if-convert reassociate expand-divisions idioms dead-code simplify-cfg expand-divisions
+    bytes idioms dead-code simplify-cfg if-convert reassociate expand-divisions idioms dead-code simplify-cfg expand-divisions
     remove-unused";
 
 /// The passes that `optimize` runs, in order.

@@ -147,10 +147,53 @@ impl Generator {
                 let result = self.value(Type::I64, format!("call (i64, i64) -> i64 @helper, {a}, {b}"));
                 format!("store.1 ${}_0, {}", name(ty), self.resize(&result, Type::I64, ty))
             }
+            4 if ty != Type::I8 => return self.store_bytes(ty),
             4..10 => format!("store.1 {}, {}", self.address(ty.bytes()), self.expression(ty, 2)),
             choice => format!("store.1 ${}_{}, {}", name(ty), self.rng.u8(..3), self.expression(ty, choice % 4)),
         };
         self.line(statement);
+    }
+
+    /// The offsets of some of a word's bytes, mostly in one order or the other, with their shift counts.
+    fn byte_order(&mut self, ty: Type) -> Vec<(u32, u32)> {
+        let (count, reversed) = (ty.bytes().min(2 << self.rng.u8(..3)), self.rng.bool());
+        let mut offsets: Vec<u32> = (0..count).map(|at| if reversed { count - 1 - at } else { at }).collect();
+        if self.rng.u8(..4) == 0 {
+            offsets[0] = self.rng.u32(..count);
+        }
+        offsets.into_iter().zip((0..).step_by(8)).collect()
+    }
+
+    fn store_bytes(&mut self, ty: Type) {
+        let (base, word) = (self.address(8), self.expression(ty, 1));
+        for (offset, count) in self.byte_order(ty) {
+            let shifted = self.value(ty, format!("lshr {word}, {count}{}", name(ty)));
+            let address = self.value(self.word, format!("add {base}, {offset}{}", name(self.word)));
+            let byte = self.resize(&shifted, ty, Type::I8);
+            self.line(format!("store.1 {address}, {byte}"));
+        }
+    }
+
+    /// A word put together from the bytes of memory or of a value.
+    fn gather_bytes(&mut self, ty: Type) -> String {
+        let (base, source) = (self.address(8), self.rng.bool().then(|| self.expression(ty, 0)));
+        let mut word = Generator::literal(ty, 0);
+        for (offset, count) in self.byte_order(ty) {
+            let byte = match &source {
+                Some(source) => {
+                    let shifted = self.value(ty, format!("lshr {source}, {}{}", 8 * offset, name(ty)));
+                    format!("and {shifted}, 255{}", name(ty))
+                }
+                None => {
+                    let address = self.value(self.word, format!("add {base}, {offset}{}", name(self.word)));
+                    format!("zext {}", self.value(Type::I8, format!("load.1 {address}")))
+                }
+            };
+            let byte = self.value(ty, byte);
+            let placed = self.value(ty, format!("shl {byte}, {count}{}", name(ty)));
+            word = self.value(ty, format!("or {word}, {placed}"));
+        }
+        word
     }
 
     fn object(&mut self) -> &'static str {
@@ -250,6 +293,7 @@ impl Generator {
                 let condition = self.condition(depth);
                 return self.resize(&condition, Type::I1, ty);
             }
+            6 if ty != Type::I8 && self.rng.bool() => return self.gather_bytes(ty),
             4 => format!("select {}, {}, {}", self.condition(0), self.expression(ty, depth), self.expression(ty, 0)),
             5 => {
                 let (a, b, cond) =
