@@ -1,0 +1,154 @@
+//! The speed of kjit's code and of its compiles, on the workloads.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::process::{Result, command, geometric_mean, kjit, race, run, succeed};
+
+const GCC_FLAGS: [&str; 5] = ["-O2", "-fno-tree-vectorize", "-fno-strict-aliasing", "-fno-strict-overflow", "-w"];
+const ARM_GCC: &str = "arm-linux-gnueabi-gcc";
+const SUITES: [&str; 2] = ["tests/cases/workloads", "benches/workloads"];
+/// It measures loop interchange, and would swamp a mean.
+const INTERCHANGED: &str = "columns.c";
+
+struct Workload {
+    name: String,
+    path: PathBuf,
+    rounds: u32,
+    result: String,
+}
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn driver() -> PathBuf {
+    in_repository(SUITES[0]).join("main.c")
+}
+
+fn workloads(suite: &str) -> Result<Vec<Workload>> {
+    let folder = in_repository(suite);
+    let row = |line: &str| match line.split('\t').collect::<Vec<_>>()[..] {
+        [name, .., rounds, result] => {
+            Ok(Workload { name: name.into(), path: folder.join(name), rounds: rounds.parse()?, result: result.into() })
+        }
+        _ => Err(format!("{suite}/expected.tsv: a row is too short").into()),
+    };
+    std::fs::read_to_string(folder.join("expected.tsv"))?.lines().skip(1).map(row).collect()
+}
+
+impl Workload {
+    fn under_kjit(&self, options: &[&str], rounds: u32) -> Command {
+        let mut command = kjit(&["run", "-O2"]);
+        command.args(options).arg(&self.path).args(["--call", "bench", "--", &rounds.to_string()]);
+        command
+    }
+
+    fn under_tcc(&self, rounds: u32) -> Command {
+        let mut command = command("tcc", &["-w"]);
+        command.arg(&self.path).arg("-run").arg(driver()).arg(rounds.to_string());
+        command
+    }
+}
+
+/// Builds a program from the driver and a workload's source or object.
+fn link(compiler: &str, flags: &[&str], input: &Path, program: PathBuf) -> Result<PathBuf> {
+    succeed(command(compiler, &GCC_FLAGS).args(flags).arg(input).arg(driver()).arg("-o").arg(&program))?;
+    Ok(program)
+}
+
+/// Prints each workload's speed as a share of gcc's, with the mean and the worst of each suite.
+fn compare(mut measure: impl FnMut(&Workload) -> Result<(f64, f64, String)>) -> Result<()> {
+    for suite in SUITES {
+        println!("{suite:<24} gcc ms  kjit ms  speed");
+        let mut speeds = Vec::new();
+        for workload in workloads(suite)? {
+            let (gcc, kjit, more) = measure(&workload)?;
+            println!("  {:<20} {:8.0} {:8.0} {:6.2}{more}", workload.name, 1e3 * gcc, 1e3 * kjit, gcc / kjit);
+            speeds.extend((workload.name != INTERCHANGED).then_some(gcc / kjit));
+        }
+        let worst = speeds.iter().copied().fold(f64::INFINITY, f64::min);
+        println!("  mean {:.2} of gcc's speed, worst {worst:.2}", geometric_mean(&speeds));
+    }
+    Ok(())
+}
+
+/// gcc's time and kjit's, which includes its compile.
+fn race_natively(workload: &Workload, scratch: &Path, compiler: &str, target: &str) -> Result<(f64, f64)> {
+    let program = link(compiler, &["-static"], &workload.path, scratch.join("gcc"))?;
+    let gcc = command(program, &[&workload.rounds.to_string()]);
+    let kjit = workload.under_kjit(&["--target", target], workload.rounds);
+    let [gcc, kjit] = race(2, [(gcc, &workload.result), (kjit, &workload.result)])?;
+    Ok((gcc.cpu, kjit.cpu))
+}
+
+pub fn host(scratch: &Path) -> Result<()> {
+    compare(|workload| {
+        let (gcc, kjit) = race_natively(workload, scratch, "gcc", "host")?;
+        let [tcc] = race(1, [(workload.under_tcc(workload.rounds), &workload.result)])?;
+        Ok((gcc, kjit, format!("   (tcc {:.2})", gcc / tcc.cpu)))
+    })
+}
+
+pub fn i686(scratch: &Path) -> Result<()> {
+    compare(|workload| {
+        let (gcc, kjit) = race_natively(workload, scratch, "i686-linux-gnu-gcc", "i686")?;
+        Ok((gcc, kjit, String::new()))
+    })
+}
+
+/// A quarter of the rounds, for which gcc's program gives the expected result.
+pub fn armv7(scratch: &Path) -> Result<()> {
+    const FLAGS: [&str; 3] = ["-static", "-march=armv7-a", "-marm"];
+    compare(|workload| {
+        let object = scratch.join("kjit.o");
+        succeed(kjit(&["emit", "obj", "-O2", "--target", "armv7"]).arg(&workload.path).arg("-o").arg(&object))?;
+        let emulate = |input: &Path, name: &str| -> Result<Command> {
+            let mut qemu = Command::new("qemu-arm");
+            qemu.arg(link(ARM_GCC, &FLAGS, input, scratch.join(name))?).arg((workload.rounds / 4).to_string());
+            Ok(qemu)
+        };
+        let gcc = succeed(&mut emulate(&workload.path, "gcc")?)?;
+        let [kjit] = race(1, [(emulate(&object, "kjit")?, gcc.stdout.trim())])?;
+        Ok((gcc.cpu, kjit.cpu, String::new()))
+    })
+}
+
+/// Times a run that is cut off after a known number of instructions.
+pub fn interpreter(_: &Path) -> Result<()> {
+    const FUEL: u32 = 100_000_000;
+    let mut rates = Vec::new();
+    for workload in workloads(SUITES[0])? {
+        let cut_off = run(&mut workload.under_kjit(&["--target", "armv7", "--fuel", &FUEL.to_string()], u32::MAX))?;
+        if cut_off.status != Some(70) || !cut_off.stderr.contains("fuel") {
+            return Err(format!("{} did not run out of fuel: {}", workload.name, cut_off.stderr).into());
+        }
+        rates.push(f64::from(FUEL) / 1e6 / cut_off.cpu);
+        println!("  {:<20} {:6.0}", workload.name, rates[rates.len() - 1]);
+    }
+    println!("  mean {:.0} million instructions a second", geometric_mean(&rates));
+    Ok(())
+}
+
+/// The whole process, from source to the return of a call that does no rounds.
+pub fn compile_time(scratch: &Path) -> Result<()> {
+    for suite in SUITES {
+        println!("{suite:<24} gcc ms  kjit ms  speed  (tcc)  kjit MB");
+        let (mut ratios, mut tcc_ratios) = (Vec::new(), Vec::new());
+        for workload in workloads(suite)? {
+            let mut gcc = command("gcc", &GCC_FLAGS);
+            gcc.arg("-c").arg(&workload.path).arg("-o").arg(scratch.join("gcc.o"));
+            let result = succeed(&mut workload.under_tcc(0))?.stdout;
+            let runs =
+                [(gcc, ""), (workload.under_kjit(&[], 0), result.trim()), (workload.under_tcc(0), result.trim())];
+            let [gcc, kjit, tcc] = race(7, runs)?;
+            let (ratio, tcc_ratio) = (gcc.cpu / kjit.cpu, gcc.cpu / tcc.cpu);
+            let times = format!("{:8.1} {:8.1}", 1e3 * gcc.cpu, 1e3 * kjit.cpu);
+            println!("  {:<20} {times} {ratio:6.1} {tcc_ratio:6.1} {:8.1}", workload.name, kjit.megabytes);
+            ratios.push(ratio);
+            tcc_ratios.push(tcc_ratio);
+        }
+        println!("  mean {:.1} times as fast as gcc (tcc {:.1})", geometric_mean(&ratios), geometric_mean(&tcc_ratios));
+    }
+    Ok(())
+}

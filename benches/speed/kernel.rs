@@ -1,0 +1,114 @@
+//! `kjit check` beside sparse, and `kjit test`, on the kernel trees.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use crate::process::{Result, Run, command, kjit, run, succeed};
+
+const FILES: usize = 40;
+
+/// What kbuild passes to sparse for ARM, before the compiler's flags.
+const SPARSE_FLAGS: &str = "-D__linux__ -Dlinux -D__STDC__ -Dunix -D__unix__ -Wbitwise -Wno-return-void \
+                            -Wno-unknown-attribute -D__arm__ --arch=arm -mlittle-endian -m32";
+
+/// Each suite, then the files that it tests.
+const KUNIT_SUITES: [&str; 8] = [
+    "lib/math/rational-test.c lib/math/rational.c",
+    "lib/math/tests/int_pow_kunit.c lib/math/int_pow.c",
+    "lib/test_sort.c lib/sort.c",
+    "lib/test_list_sort.c lib/list_sort.c",
+    "lib/hashtable_test.c",
+    "lib/bitfield_kunit.c",
+    "lib/siphash_kunit.c lib/siphash.c",
+    "kernel/time/time_test.c kernel/time/timeconv.c lib/math/div64.c",
+];
+
+#[derive(Deserialize, Serialize)]
+struct Entry {
+    directory: PathBuf,
+    file: String,
+    arguments: Vec<String>,
+}
+
+fn tree(name: &str) -> Result<PathBuf> {
+    let default = || std::env::home_dir().unwrap_or_default().join(".cache/kjit-linux");
+    let tree = std::env::var_os("KJIT_KERNEL_TREES").map_or_else(default, PathBuf::from).join(format!("6.12-{name}"));
+    if !tree.exists() {
+        return Err(format!("{} is missing: run tools/kernel-tree {name}", tree.display()).into());
+    }
+    Ok(tree)
+}
+
+impl Entry {
+    /// A checker as kbuild runs it: with the compiler's flags, less those about its output.
+    fn checked_by(&self, mut checker: Command) -> Command {
+        let flags =
+            self.arguments[1..].iter().take_while(|flag| *flag != "-c").filter(|flag| !flag.starts_with("-Wp,"));
+        checker.args(flags).arg(&self.file).current_dir(&self.directory);
+        checker
+    }
+}
+
+pub fn check(scratch: &Path) -> Result<()> {
+    let mut entries: Vec<Entry> =
+        serde_json::from_slice(&std::fs::read(tree("armv7")?.join("compile_commands.json"))?)?;
+    entries.retain(|entry| entry.file.ends_with(".c"));
+    fastrand::Rng::with_seed(1).shuffle(&mut entries);
+    let (mut sample, mut sparse, mut alone) = (Vec::new(), Cost::default(), Cost::default());
+    for entry in entries {
+        let peer = run(&mut entry.checked_by(command("sparse", &SPARSE_FLAGS.split_whitespace().collect::<Vec<_>>())))?;
+        // Some files include a header that only a full build generates.
+        if !peer.stderr.contains("unable to open") {
+            sparse.add(&peer);
+            let flags = ["check", "--target", "armv7"];
+            alone.add(&succeed(&mut entry.checked_by(kjit(&flags)))?);
+            sample.push(entry);
+        }
+        if sample.len() == FILES {
+            break;
+        }
+    }
+    std::fs::write(scratch.join("compile_commands.json"), serde_json::to_vec(&sample)?)?;
+    let batch = succeed(kjit(&["check", "--format", "json", "-p"]).arg(scratch))?;
+    if serde_json::from_str::<serde_json::Value>(&batch.stdout)?["checked"] != FILES {
+        return Err(format!("not every file was checked: {}", batch.stdout).into());
+    }
+    let mut together = Cost::default();
+    together.add(&batch);
+    println!("{FILES} armv7 files             CPU ms a file  speed  peak MB");
+    for (name, cost) in [("sparse", &sparse), ("check, a file a process", &alone), ("check -p", &together)] {
+        let (each, speed) = (1e3 * cost.cpu / FILES as f64, sparse.cpu / cost.cpu);
+        println!("  {name:<30} {each:7.1} {speed:6.2} {:8.0}", cost.megabytes);
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Cost {
+    cpu: f64,
+    megabytes: f64,
+}
+
+impl Cost {
+    fn add(&mut self, run: &Run) {
+        self.cpu += run.cpu;
+        self.megabytes = self.megabytes.max(run.megabytes);
+    }
+}
+
+pub fn kunit(_: &Path) -> Result<()> {
+    let tree = tree("x86_64")?;
+    println!("command to verdict                  wall ms  peak MB");
+    for suite in KUNIT_SUITES {
+        let files: Vec<&str> = suite.split(' ').collect();
+        let paths = files.iter().map(|file| tree.join("source").join(file));
+        let verdict = succeed(kjit(&["test", "-p"]).arg(&tree).args(paths))?;
+        if !verdict.stdout.lines().any(|line| line.starts_with("ok ")) {
+            return Err(format!("{} passed no test:\n{}", files[0], verdict.stdout).into());
+        }
+        println!("  {:<32} {:8.0} {:8.0}", files[0], 1e3 * verdict.wall, verdict.megabytes);
+    }
+    Ok(())
+}

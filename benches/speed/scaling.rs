@@ -1,0 +1,78 @@
+//! What ten times the input costs in time and in memory.
+
+use std::path::Path;
+
+use crate::process::{Result, kjit, race};
+
+/// A program with a function `unsigned f(unsigned x)`, and the value of `f(1)`.
+type Program = (String, u32);
+
+type Shape = fn(count: u32) -> Program;
+
+const SHAPES: [(&str, u32, Shape); 5] = [
+    ("functions", 300, functions),
+    ("statements", 2000, statements),
+    ("branches", 500, branches),
+    ("loops", 100, loops),
+    ("initialiser elements", 30_000, elements),
+];
+
+pub fn run(scratch: &Path) -> Result<()> {
+    println!("ten times the                 from      ms    time  memory");
+    for (name, count, shape) in SHAPES {
+        let [small, large] = [count, 10 * count].map(|count| -> Result<_> {
+            let ((source, result), path) = (shape(count), scratch.join(format!("{count}.c")));
+            std::fs::write(&path, source)?;
+            let mut command = kjit(&["run"]);
+            command.arg(path).args(["--call", "f", "--", "1"]);
+            Ok((command, result.to_string()))
+        });
+        let ((small, small_result), (large, large_result)) = (small?, large?);
+        let [small, large] = race(2, [(small, &small_result), (large, &large_result)])?;
+        let (time, memory) = (large.cpu / small.cpu, large.megabytes / small.megabytes);
+        println!("  {name:<24} {count:7} {:7.1} {time:7.1} {memory:7.1}", 1e3 * small.cpu);
+    }
+    Ok(())
+}
+
+/// A function of `count` steps, each written by `text` and computed by `step`.
+fn sequence(count: u32, text: impl Fn(u32) -> String, step: impl Fn(u32, u32) -> u32) -> Program {
+    (
+        format!("unsigned f(unsigned x) {{\n{}return x;\n}}\n", (0..count).map(text).collect::<String>()),
+        (0..count).fold(1, step),
+    )
+}
+
+fn stir(x: u32, n: u32) -> u32 {
+    (x ^ n).wrapping_mul(33).wrapping_add(x >> 3)
+}
+
+fn functions(count: u32) -> Program {
+    let define =
+        |n| format!("__attribute__((noinline)) unsigned g{n}(unsigned x) {{ return (x ^ {n}) * 33 + (x >> 3); }}\n");
+    let (caller, result) = sequence(count, |n| format!("x = g{n}(x);\n"), stir);
+    ((0..count).map(define).chain([caller]).collect(), result)
+}
+
+fn statements(count: u32) -> Program {
+    sequence(count, |n| format!("x = (x ^ {n}) * 33 + (x >> 3);\n"), stir)
+}
+
+fn branches(count: u32) -> Program {
+    let text = |n| format!("if (x & 4) {{ volatile unsigned t = x; x = (t ^ {n}) * 33 + (t >> 3); }} else x++;\n");
+    sequence(count, text, |x, n| if x & 4 != 0 { stir(x, n) } else { x.wrapping_add(1) })
+}
+
+fn loops(count: u32) -> Program {
+    let text = |n| format!("for (unsigned i = x & 7; i < 9; i++) x = (x ^ {n}) * 33 + (x >> 3);\n");
+    sequence(count, text, |x, n| (x & 7..9).fold(x, |x, _| stir(x, n)))
+}
+
+fn elements(count: u32) -> Program {
+    let table: String = (0..count).map(|n| format!("{},\n", stir(n, n))).collect();
+    let last = count - 1;
+    (
+        format!("unsigned table[] = {{ {table} }};\nunsigned f(unsigned x) {{ return table[x * {last}]; }}\n"),
+        stir(last, last),
+    )
+}

@@ -1,0 +1,78 @@
+//! Csmith's random programs must print the checksum that they print when gcc compiles them, on every target.
+//!
+//! `KJIT_SAMPLE` sets how many seeds are tried, and `KJIT_SEED` the first.
+
+mod common;
+
+use std::path::Path;
+use std::process::Command;
+
+const HEADERS: &str = "-I/usr/include/csmith";
+
+/// A target, the gcc for it, and what runs that gcc's programs. The two ARM targets lay data out alike.
+const JUDGES: [(&[&str], &str, Option<&str>); 3] = [
+    (&["x86_64"], "gcc", None),
+    (&["i686"], "i686-linux-gnu-gcc", None),
+    (&["armv4t", "armv7"], "arm-linux-gnueabi-gcc", Some("qemu-arm")),
+];
+
+/// The seed also picks among these, for programs with more arithmetic, more pointers or fewer barriers.
+const STYLES: [&[&str]; 4] = [
+    &[],
+    &["--no-volatiles", "--max-funcs", "5"],
+    &["--no-volatiles", "--no-pointers", "--max-expr-complexity", "6", "--inline-function"],
+    &["--no-volatiles", "--max-block-depth", "3", "--max-array-dim", "2", "--max-funcs", "20"],
+];
+
+fn build(command: &mut Command) {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// What gcc's program prints, unless it runs for long, as many of Csmith's do for ever.
+fn reference(folder: &Path, compiler: &str, emulator: Option<&str>) -> Option<Vec<u8>> {
+    build(Command::new(compiler).args(["-w", "-static", HEADERS, "random.c", "-o", "judge"]).current_dir(folder));
+    let limit = if emulator.is_some() { "2" } else { "0.2" };
+    let output = Command::new("timeout").arg(limit).args(emulator).arg(folder.join("judge")).output().unwrap();
+    assert!(!matches!(output.status.code(), Some(125..=127)), "{}", String::from_utf8_lossy(&output.stderr));
+    output.status.success().then_some(output.stdout)
+}
+
+/// The differences that one seed shows, or `None` if its program does not end.
+fn differences(seed: usize, folder: &Path) -> Option<Vec<String>> {
+    let style = STYLES[seed % STYLES.len()];
+    build(Command::new("csmith").args(style).args(["--seed", &seed.to_string(), "-o", "random.c"]).current_dir(folder));
+    let mut found = Vec::new();
+    for (targets, compiler, emulator) in JUDGES {
+        let expected = reference(folder, compiler, emulator)?;
+        for target in targets {
+            for level in if seed.is_multiple_of(5) { &["-O2", "-O0"][..] } else { &["-O2"] } {
+                let options =
+                    ["run", "-w", "--policy", "hosted", "--timeout", "30", HEADERS, level, "--target", target];
+                let output = common::command().args(options).arg(folder.join("random.c")).output().unwrap();
+                if output.stdout != expected || !output.status.success() {
+                    let (status, stderr) = (output.status, String::from_utf8_lossy(&output.stderr));
+                    let first_line = stderr.lines().next().unwrap_or("a different checksum");
+                    found.push(format!(
+                        "csmith --seed {seed} {}: {target} {level}: {status}: {first_line}",
+                        style.join(" ")
+                    ));
+                }
+            }
+        }
+    }
+    Some(found)
+}
+
+#[test]
+#[ignore = "needs csmith, libcsmith-dev, qemu-user, and gcc for the host, i686 and armel"]
+fn random_programs_agree_with_gcc() {
+    let first = std::env::var("KJIT_SEED").map_or(1, |seed| seed.parse().expect("KJIT_SEED is a number"));
+    let folder = tempfile::tempdir().unwrap();
+    let count = common::sample_size(8);
+    let outcomes = (first..first + 2 * count + 8).filter_map(|seed| differences(seed, folder.path()));
+    let outcomes: Vec<_> =
+        outcomes.take(count).inspect(|found| found.iter().for_each(|line| eprintln!("{line}"))).collect();
+    assert_eq!(outcomes.len(), count, "too few of the programs ended");
+    assert_eq!(outcomes.concat(), Vec::<String>::new());
+}
