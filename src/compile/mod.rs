@@ -86,7 +86,7 @@ impl Plan {
         let emit = || kjit_jit::compile(module, self.level != OptLevel::O0, self.policy.rules());
         timings.phase("back end", emit).or_else(|error| {
             if let kjit_jit::LinkError::Forbidden(_) = error {
-                // refuse_forbidden
+                crate::check::refuse_forbidden(module)?;
             }
             Err(error.into())
         })
