@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Scev;
 use super::bits::{self, Sign};
 use super::expr::{Expr, Extreme, Kind, Test};
-use crate::ir::{BinaryOp, Cond, Op, Value};
+use crate::ir::{BinaryOp, Cond, Op, Value, text};
 
 /// How tightly a piece of text binds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,8 +21,8 @@ enum Level {
 pub struct Printer<'a, 'f> {
     scev: &'a Scev<'f>,
     names: FxHashMap<Expr, Arc<str>>,
-    /// Values are written as the IR numbers them, and not by their names or definitions.
-    as_ir: bool,
+    /// Spells values and blocks as the IR's text does, in place of their names and definitions.
+    ir: Option<&'a text::Printer<'a>>,
 }
 
 impl<'f> Scev<'f> {
@@ -38,12 +38,12 @@ impl<'f> Scev<'f> {
                 }
             }
         }
-        Printer { scev: self, names, as_ir: false }
+        Printer { scev: self, names, ir: None }
     }
 
     /// Writes a value as its number.
-    pub fn ir_printer(&self) -> Printer<'_, 'f> {
-        Printer { scev: self, names: FxHashMap::default(), as_ir: true }
+    pub fn ir_printer<'a>(&'a self, ir: &'a text::Printer) -> Printer<'a, 'f> {
+        Printer { scev: self, names: FxHashMap::default(), ir: Some(ir) }
     }
 }
 
@@ -110,7 +110,7 @@ impl Printer<'_, '_> {
             Kind::Trunc(wide) => format!("(u{width}){}", self.at(wide, Level::Tight)),
             Kind::Extreme(extreme, ref list) => {
                 let name = if matches!(extreme, Extreme::Min(_)) { "min" } else { "max" };
-                let prefix = if !self.as_ir {
+                let prefix = if self.ir.is_none() {
                     ""
                 } else if extreme.sign() == Sign::Signed {
                     "s"
@@ -121,11 +121,9 @@ impl Printer<'_, '_> {
             }
             Kind::Choose(n, k) => format!("choose({}, {k})", self.expr(n)),
             Kind::Rec(id, ref operands) => {
-                format!(
-                    "{{{}}}<{}>",
-                    self.list(operands, Sign::Signed, Level::Sum, ", +, "),
-                    self.scev.loops[id].header
-                )
+                let header = self.scev.loops[id].header;
+                let header = self.ir.map_or(header.to_string(), |ir| ir.block(header));
+                format!("{{{}}}<{header}>", self.list(operands, Sign::Signed, Level::Sum, ", +, "))
             }
         };
         (text, Level::Tight)
@@ -157,7 +155,7 @@ impl Printer<'_, '_> {
         let function = self.scev.function;
         let operand = |index: usize| self.value(function[value].args[index], depth - 1);
         match (function.names.get(&value), function.signed_constant(value), &function[value].op) {
-            _ if self.as_ir => value.to_string(),
+            _ if let Some(ir) = self.ir => ir.value(value),
             (_, Some(constant), _) => constant.to_string(),
             (Some(name), ..) => name.to_string(),
             _ if depth == 0 => value.to_string(),

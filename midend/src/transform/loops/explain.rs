@@ -63,7 +63,7 @@ pub fn explain_loops(module: &mut Module, options: &Options) -> Result<Vec<Expla
 }
 
 /// A function that nothing calls would vanish, with its loops unexplained.
-fn retain_unreferenced(module: &mut Module) {
+pub(super) fn retain_unreferenced(module: &mut Module) {
     let is_root = |symbol: &Symbol| {
         let data = &module.symbols[*symbol];
         data.retained || (data.linkage != Linkage::Internal && !data.attributes().inline_only)

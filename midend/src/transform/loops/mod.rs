@@ -16,6 +16,7 @@ mod explain;
 pub(super) mod form;
 pub(super) mod interchange;
 mod legalize;
+mod listings;
 mod log;
 mod nest;
 pub(super) mod reduce;
@@ -29,6 +30,7 @@ pub(super) mod widen;
 use rustc_hash::FxHashMap;
 
 pub use explain::{Explanation, Outcome, explain_loops};
+pub use listings::{dot, evolutions, prepare_for_listing};
 pub use log::{Facts, LoopLog};
 
 use crate::ir::{Block, Function, Value};
