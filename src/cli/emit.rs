@@ -38,6 +38,10 @@ enum Stage {
     Pp,
     /// kjit's IR, after the passes
     Ir,
+    /// The evolution of each value in a loop, before the loop passes
+    Scev,
+    /// The control flow for Graphviz, with loops as clusters, before the loop passes
+    Dot,
     /// Cranelift's IR, for the host
     Clif,
     /// Disassembly, with source lines
@@ -53,6 +57,8 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let bytes = match arguments.stage {
         Stage::Pp => timings.phase("preprocess", || preprocess(&plan))?,
         Stage::Ir => ir::text::print(&optimized(&mut timings)?).into_bytes(),
+        Stage::Scev => transform::loops::evolutions(&optimized(&mut timings)?).into_bytes(),
+        Stage::Dot => transform::loops::dot(&optimized(&mut timings)?).into_bytes(),
         Stage::Clif => clif(&optimized(&mut timings)?)?.into_bytes(),
         Stage::Asm => {
             let module = optimized(&mut timings)?;
@@ -93,6 +99,10 @@ fn optimized(arguments: &Arguments, plan: &mut Plan, timings: &mut Timings) -> R
         lowered.module
     };
     plan.target = Target::described_by(module.target);
+    if arguments.passes.is_none() && matches!(arguments.stage, Stage::Scev | Stage::Dot) {
+        transform::loops::prepare_for_listing(&mut module, &plan.pass_options())?;
+        return Ok(module);
+    }
     let Some(passes) = &arguments.passes else { return plan.optimize(&mut module, timings).map(|()| module) };
     let names: Vec<&str> = passes.split(',').filter(|name| !name.is_empty()).collect();
     let options = transform::Options { verify: true, time: timings.is_on(), ..plan.pass_options() };

@@ -3,6 +3,7 @@
 mod arguments;
 mod emit;
 mod check;
+mod loops;
 mod options;
 mod output;
 mod run;
@@ -32,6 +33,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Loops(loops::Arguments),
     Emit(emit::Arguments),
     Check(check::Arguments),
 }
@@ -46,6 +48,7 @@ fn dispatch() -> Result<u8> {
     match line.command {
         Command::Emit(arguments) => emit::main(arguments, compiler_flags),
         Command::Check(arguments) => check::main(arguments, compiler_flags),
+        Command::Loops(arguments) => loops::main(arguments, compiler_flags),
         Command::Run(arguments) => run::main(arguments, compiler_flags),
     }
 }
