@@ -7,7 +7,8 @@
 //! | below 0x8000_0000 | the image, then the stacks and the heap as they grow |
 //! | from 0x9000_0000 | the windows of unresolved objects |
 //!
-//! A program has one processor. Threads take turns at it, and give it up only to call a host function.
+//! A program has one processor. Threads take turns at it, and change only at a host function or a backward jump,
+//! so code without either is atomic.
 
 mod alu;
 mod builtins;
@@ -49,6 +50,8 @@ pub(crate) struct Interpreter {
     /// One for each word of the image's text.
     ops: Vec<Op>,
     memory: Mutex<Memory>,
+    /// Held while waiting for the memory, so that a thread in a loop cannot take it back first.
+    turn: Mutex<()>,
     /// The lowest address of each stack that no call is using.
     idle_stacks: Mutex<Vec<u32>>,
     executed: AtomicU64,
@@ -102,8 +105,8 @@ impl Interpreter {
                 words.iter().map(|&word| decode::decode(u32::from_le_bytes(word), target).unwrap_or(Op::REFUSED)),
             );
         }
-        let (idle_stacks, executed) = Default::default();
-        Ok((Interpreter { target, ops, memory: Mutex::new(memory), idle_stacks, executed }, map))
+        let (turn, idle_stacks, executed) = Default::default();
+        Ok((Interpreter { target, ops, memory: Mutex::new(memory), turn, idle_stacks, executed }, map))
     }
 
     pub fn service_address(index: u32) -> Option<u64> {
@@ -119,19 +122,19 @@ impl Interpreter {
     }
 
     pub fn grow(&self, bytes: u64) -> Option<u64> {
-        lock(&self.memory).grow(bytes).map(u64::from)
+        self.memory().grow(bytes).map(u64::from)
     }
 
     /// On failure, gives the first address that could not be read.
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), u64> {
         let start = u32::try_from(address).map_err(|_| address)?;
-        into.copy_from_slice(lock(&self.memory).readable(start, into.len())?);
+        into.copy_from_slice(self.memory().readable(start, into.len())?);
         Ok(())
     }
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), u64> {
         let start = u32::try_from(address).map_err(|_| address)?;
-        lock(&self.memory).writable(start, bytes.len())?.copy_from_slice(bytes);
+        self.memory().writable(start, bytes.len())?.copy_from_slice(bytes);
         Ok(())
     }
 
@@ -140,7 +143,7 @@ impl Interpreter {
             return Ok(Stack { allowance, pool: None });
         }
         // The stack pointer is checked after each instruction, so a push may reach a little way below the bottom.
-        let create = || Some(lock(&self.memory).grow(PAGE + STACK_BYTES)? + PAGE as u32);
+        let create = || Some(self.memory().grow(PAGE + STACK_BYTES)? + PAGE as u32);
         let idle = lock(&self.idle_stacks).pop();
         let stack_bottom = idle.or_else(create).ok_or(FaultKind::OutOfMemory)?;
         let limits = program.limits();
@@ -201,20 +204,42 @@ impl Interpreter {
 
     /// Runs instructions and built-in helpers for a short while.
     fn run_slice(&self, cpu: &mut Cpu, allowance: &mut Allowance) -> Exit {
-        let mut memory = lock(&self.memory);
-        let granted = allowance.fuel.min(SLICE);
+        let mut memory = self.wait_for_memory();
+        let mut exit = self.run_for(SLICE, cpu, &mut memory, allowance);
+        while exit == Exit::Paused && allowance.fuel > 0 {
+            let from = cpu.r[PC];
+            exit = self.run_for(1, cpu, &mut memory, allowance);
+            if cpu.r[PC] <= from {
+                break;
+            }
+        }
+        exit
+    }
+
+    fn run_for(&self, count: u64, cpu: &mut Cpu, memory: &mut Memory, allowance: &mut Allowance) -> Exit {
+        let granted = allowance.fuel.min(count);
         let mut left = granted;
         let exit = loop {
-            let exit = cpu.run(&self.ops, &mut memory, &mut left);
+            let exit = cpu.run(&self.ops, memory, &mut left);
             let index = cpu.r[PC].wrapping_sub(FIRST_BUILTIN).rotate_right(2);
             let (Exit::Left, Some((_, builtin))) = (exit, BUILTINS.get(index as usize)) else { break exit };
-            if let Err(exit) = builtin(cpu, &mut memory) {
+            if let Err(exit) = builtin(cpu, memory) {
                 break exit;
             }
         };
         allowance.fuel -= granted - left;
-        self.executed.fetch_add(granted - left, Relaxed);
+        // Only the thread that has the memory adds to the count.
+        self.executed.store(self.executed.load(Relaxed) + granted - left, Relaxed);
         exit
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.try_lock().unwrap_or_else(|_| self.wait_for_memory())
+    }
+
+    fn wait_for_memory(&self) -> MutexGuard<'_, Memory> {
+        let _turn = lock(&self.turn);
+        lock(&self.memory)
     }
 
     fn explain(&self, program: &Program, exit: Exit, pc: u32) -> FaultKind {
@@ -227,7 +252,7 @@ impl Interpreter {
             Exit::StackOverflow => FaultKind::StackOverflow,
             Exit::DivisionByZero => FaultKind::DivisionByZero,
             Exit::Refused => map.trap_at(pc.into()).map(FaultKind::from).unwrap_or_else(|| {
-                let word = lock(&self.memory).load(pc).map_or(0, u32::from_le_bytes);
+                let word = self.memory().load(pc).map_or(0, u32::from_le_bytes);
                 match decode::decode(word, self.target) {
                     Err(refusal) => FaultKind::IllegalInstruction(format!("{word:#010x} {refusal}")),
                     Ok(_) => FaultKind::BadAddress { address: pc.into(), touch: Touch::Execute },

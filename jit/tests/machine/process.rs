@@ -135,3 +135,30 @@ fn threads_share_one_program() {
         std::thread::scope(|scope| (0..8).for_each(|n| drop(scope.spawn(move || work(n)))));
     }
 }
+
+#[test]
+fn threads_wait_for_each_other_and_count_atomically() {
+    let source = "data @count size 4 align 4
+        function @f(i32) -> i32 {
+        entry(each: i32):
+            jump add(each)
+        add(left: i32):
+            old: i32 = atomic_add @count, 1i32
+            fewer: i32 = sub left, 1i32
+            switch fewer [0: wait] add(fewer)
+        wait:
+            seen: i32 = load.4.volatile @count
+            switch seen [200000: done] wait
+        done:
+            return seen
+        }";
+    for target in Target::ALL {
+        let guest = Guest::load(target, source, &[]);
+        guest.program.set_limits(Limits { timeout: Some(Duration::from_secs(60)), fuel: None });
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert_eq!(guest.call("f", &[50_000]).unwrap(), 200_000));
+            }
+        });
+    }
+}
