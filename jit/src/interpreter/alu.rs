@@ -84,6 +84,12 @@ pub(super) fn result_and_flags(op: DataOp, left: u32, (right, shifted_out): (u32
     (sum, Flags::new(sum >> 31 != 0, sum == 0, wide >> 32 != 0, ((left ^ sum) & (right ^ sum)) >> 31 != 0))
 }
 
+#[inline(always)]
+pub(super) fn compare(left: u32, right: u32) -> Flags {
+    let (difference, overflow) = (left as i32).overflowing_sub(right as i32);
+    Flags::new(difference < 0, difference == 0, left >= right, overflow)
+}
+
 pub(super) fn unary(op: Unary, value: u32) -> u32 {
     match op {
         Unary::Clz => value.leading_zeros(),

@@ -10,6 +10,7 @@ use crate::run::marshal::Registers;
 
 /// Why the loop stopped. The pc is then that of the instruction at fault, or of the next to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub(super) enum Exit {
     /// The pc is not that of any word of the code.
     Left,
@@ -64,53 +65,76 @@ impl Cpu {
     }
 
     /// Runs from the pc, and takes one from `budget` for each instruction. `ops` begin where the memory does.
+    #[inline(never)]
     pub fn run(&mut self, ops: &[Op], memory: &mut Memory, budget: &mut u64) -> Exit {
-        let (base, mut pc, mut left) = (memory.base(), self.r[PC], *budget);
-        let exit = loop {
+        loop {
+            let start = self.r[PC];
             // The rotation puts an address that is odd, as Thumb's are, far out of range.
-            let Some(op) = ops.get(pc.wrapping_sub(base).rotate_right(2) as usize) else { break Exit::Left };
-            if left == 0 {
-                break Exit::Paused;
+            let index = start.wrapping_sub(memory.base()).rotate_right(2) as usize;
+            let Some(ahead @ [_, ..]) = ops.get(index..) else { return Exit::Left };
+            if *budget == 0 {
+                return Exit::Paused;
             }
-            left -= 1;
-            if u32::from(op.passes) >> self.flags.0 & 1 == 0 {
-                pc += 4;
+            let allowed = &ahead[..ahead.len().min(*budget as usize)];
+            let mut rest = allowed.iter();
+            let outcome = self.run_to_jump(&mut rest, start, memory);
+            let count = allowed.len() - rest.len();
+            *budget -= count as u64;
+            if let Err(exit) = outcome {
+                self.r[PC] = start + 4 * (count as u32 - 1);
+                return exit;
+            }
+        }
+    }
+
+    /// Leaves the pc at the next instruction, unless there is a fault.
+    #[inline(always)]
+    fn run_to_jump(&mut self, ops: &mut std::slice::Iter<Op>, start: u32, memory: &mut Memory) -> Result<(), Exit> {
+        let mut next = start;
+        for op in ops {
+            next += 4;
+            if op.passes != u16::MAX && u32::from(op.passes) >> self.flags.0 & 1 == 0 {
                 continue;
             }
-            self.r[PC] = pc + 8;
-            if let Err(exit) = self.execute(&op.inst, pc, memory) {
-                break exit;
-            }
+            self.r[PC] = next + 4;
+            self.execute(&op.inst, next - 4, memory)?;
             // As a signed number, a stack pointer that has wrapped past zero is also too low.
             if (self.r[SP] as i32) < self.stack_bottom as i32 {
-                break Exit::StackOverflow;
+                return Err(Exit::StackOverflow);
             }
             if op.writes_pc {
-                std::hint::cold_path();
-                pc = self.r[PC];
-            } else {
-                pc += 4;
+                return Ok(());
             }
-        };
-        (self.r[PC], *budget) = (pc, left);
-        exit
+        }
+        self.r[PC] = next;
+        Ok(())
     }
 
     #[inline(always)]
     pub fn execute(&mut self, inst: &Inst, pc: u32, memory: &mut Memory) -> Result<(), Exit> {
-        let carry = self.flags.carry();
         match *inst {
-            Inst::DataImmediate { data, value, rotated } => {
-                self.data(data, (value, if rotated { value >> 31 != 0 } else { carry }));
+            Inst::Constant { rd, value } => self.r[rd] = value,
+            Inst::Move { rd, rm } => self.r[rd] = self.r[rm],
+            Inst::AddImmediate { rd, rn, value } => self.r[rd] = self.r[rn].wrapping_add(value),
+            Inst::AddShifted { rd, rn, rm, left } => self.r[rd] = self.r[rn].wrapping_add(self.r[rm] << left),
+            Inst::CompareImmediate { rn, value } => self.flags = alu::compare(self.r[rn], value),
+            Inst::CompareRegister { rn, rm } => self.flags = alu::compare(self.r[rn], self.r[rm]),
+            Inst::LoadWord { rt, rn, offset } => {
+                self.access(Access::Ldr, rt, self.r[rn].wrapping_add_signed(offset), memory)?
             }
-            Inst::DataRegister { data, rm } => self.data(data, (self.r[rm], carry)),
+            Inst::StoreWord { rt, rn, offset } => {
+                self.access(Access::Str, rt, self.r[rn].wrapping_add_signed(offset), memory)?
+            }
+            Inst::DataImmediate { data, value, rotated } => {
+                self.data(data, (value, if rotated { value >> 31 != 0 } else { self.flags.carry() }));
+            }
+            Inst::DataRegister { data, rm } => self.data(data, (self.r[rm], self.flags.carry())),
             Inst::DataShifted { data, rm, shift, amount } => {
-                self.data(data, alu::shift(self.r[rm], shift, amount, carry))
+                self.data(data, alu::shift(self.r[rm], shift, amount, self.flags.carry()))
             }
             Inst::DataShiftedByRegister { data, rm, shift, rs } => {
-                self.data(data, alu::shift(self.r[rm], shift, self.r[rs] as u8, carry));
+                self.data(data, alu::shift(self.r[rm], shift, self.r[rs] as u8, self.flags.carry()));
             }
-            Inst::MoveWide { rd, value } => self.r[rd] = value.into(),
             Inst::MoveTop { rd, value } => self.r[rd] = u32::from(value) << 16 | self.r[rd] & 0xffff,
             Inst::Multiply { op, rd, rn, rm, ra, sets_flags } => {
                 let product = i64::from(self.r[rn] as i32) * i64::from(self.r[rm] as i32);
@@ -140,7 +164,7 @@ impl Cpu {
             }
             Inst::TransferImmediate { transfer, offset } => self.transfer(transfer, offset as u32, memory)?,
             Inst::TransferRegister { transfer, rm, shift, amount, subtract } => {
-                let (offset, _) = alu::shift(self.r[rm], shift, amount, carry);
+                let (offset, _) = alu::shift(self.r[rm], shift, amount, self.flags.carry());
                 self.transfer(transfer, if subtract { offset.wrapping_neg() } else { offset }, memory)?;
             }
             Inst::Multiple { load, rn, registers, first, step } => {

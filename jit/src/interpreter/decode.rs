@@ -40,7 +40,32 @@ pub(super) fn decode(bits: u32, target: Target) -> Result<Op, Refusal> {
         Inst::Branch { .. } | Inst::BranchRegister { .. } => true,
         _ => false,
     };
-    Ok(Op { inst, passes: PASSES[word.field(28, 4) as usize], writes_pc })
+    Ok(Op { inst: specialise(inst), passes: PASSES[word.field(28, 4) as usize], writes_pc })
+}
+
+fn specialise(inst: Inst) -> Inst {
+    use {DataOp::*, Inst::*};
+    match inst {
+        DataImmediate { data: Data { op: Cmp, rn, .. }, value, .. } => CompareImmediate { rn, value },
+        DataRegister { data: Data { op: Cmp, rn, .. }, rm } => CompareRegister { rn, rm },
+        DataImmediate { data: Data { op, sets_flags: false, rd, rn }, value, .. } => match op {
+            Mov => Constant { rd, value },
+            Add => AddImmediate { rd, rn, value },
+            Sub => AddImmediate { rd, rn, value: value.wrapping_neg() },
+            _ => inst,
+        },
+        DataRegister { data: Data { op: Mov, sets_flags: false, rd, .. }, rm } => Move { rd, rm },
+        DataRegister { data: Data { op: Add, sets_flags: false, rd, rn }, rm } => AddShifted { rd, rn, rm, left: 0 },
+        DataShifted { data: Data { op: Add, sets_flags: false, rd, rn }, rm, shift: Shift::Left, amount } => {
+            AddShifted { rd, rn, rm, left: amount }
+        }
+        TransferImmediate { transfer: Transfer { kind, rt, rn, indexing: Indexing::Offset }, offset } => match kind {
+            Access::Ldr => LoadWord { rt, rn, offset },
+            Access::Str => StoreWord { rt, rn, offset },
+            _ => inst,
+        },
+        _ => inst,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -166,7 +191,7 @@ impl Word {
     fn wide_immediate(self) -> Decoded {
         let value = (self.field(16, 4) << 12 | self.field(0, 12)) as u16;
         let inst = match self.field(21, 2) {
-            0b00 => Inst::MoveWide { rd: self.register(12)?, value },
+            0b00 => Inst::Constant { rd: self.register(12)?, value: value.into() },
             0b10 => Inst::MoveTop { rd: self.register(12)?, value },
             // `nop` and `yield`
             _ if self.is(0x0fff_fffe, 0x0320_f000) => Inst::Nothing,

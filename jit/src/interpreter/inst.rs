@@ -40,6 +40,45 @@ impl Op {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Inst {
+    // The commonest forms of the general instructions that follow, which then take one dispatch rather than two.
+    Constant {
+        rd: Reg,
+        value: u32,
+    },
+    Move {
+        rd: Reg,
+        rm: Reg,
+    },
+    AddImmediate {
+        rd: Reg,
+        rn: Reg,
+        value: u32,
+    },
+    AddShifted {
+        rd: Reg,
+        rn: Reg,
+        rm: Reg,
+        left: u8,
+    },
+    CompareImmediate {
+        rn: Reg,
+        value: u32,
+    },
+    CompareRegister {
+        rn: Reg,
+        rm: Reg,
+    },
+    LoadWord {
+        rt: Reg,
+        rn: Reg,
+        offset: i32,
+    },
+    StoreWord {
+        rt: Reg,
+        rn: Reg,
+        offset: i32,
+    },
+
     /// A rotated immediate gives the carry of a logical operation.
     DataImmediate {
         data: Data,
@@ -61,10 +100,6 @@ pub(super) enum Inst {
         rm: Reg,
         shift: Shift,
         rs: Reg,
-    },
-    MoveWide {
-        rd: Reg,
-        value: u16,
     },
     MoveTop {
         rd: Reg,

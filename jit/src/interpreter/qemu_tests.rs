@@ -124,7 +124,7 @@ fn load_constant(rd: u32, value: u32) -> [u32; 3] {
 /// The code, and the memory from `CODE` on.
 fn program(target: Target, random: &mut fastrand::Rng) -> (Vec<u32>, Vec<u8>) {
     let vocabulary = vocabulary(target, random);
-    assert!(vocabulary.len() >= if target == Target::Armv7 { 17 } else { 10 }, "a kind of instruction is missing");
+    assert!(vocabulary.len() >= if target == Target::Armv7 { 24 } else { 18 }, "a kind of instruction is missing");
     let data: Vec<u32> = (0..SCRATCH_BYTES as usize / 4 + CASES * RECORD_WORDS).map(|_| interesting(random)).collect();
     let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
     let (scratch, records) = data.split_at(SCRATCH_BYTES as usize / 4);
