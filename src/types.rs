@@ -56,6 +56,10 @@ impl Types {
         self.units.iter().find_map(|unit| unit.enumerator(name))
     }
 
+    pub fn macro_text(&self, name: &str) -> Option<String> {
+        self.enumerator(name).map(|value| value.to_string())
+    }
+
     /// Reads a type name such as `struct mtd_info *`, in the first file in which it is complete, if there is one.
     pub fn type_named(&self, name: &str) -> Result<CType> {
         let mut readings: Vec<_> = self.units.iter().map(|unit| unit.type_named(name)).collect();

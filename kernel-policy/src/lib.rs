@@ -8,6 +8,7 @@ mod compilers;
 mod finding;
 mod linux;
 mod objects;
+pub mod primitives;
 
 pub use check::{Settings, check, forbidden_operations};
 pub use compilers::Builds;

@@ -1,13 +1,14 @@
 //! The command: one file for each subcommand, which returns an exit status or an error for this one to report.
 
 mod arguments;
-mod emit;
 mod check;
+mod emit;
 mod loops;
 mod options;
 mod output;
 mod run;
 mod snippet;
+mod test;
 
 use std::process::ExitCode;
 
@@ -34,6 +35,7 @@ struct CommandLine {
 enum Command {
     Run(run::Arguments),
     Loops(loops::Arguments),
+    Test(test::Arguments),
     Emit(emit::Arguments),
     Check(check::Arguments),
 }
@@ -49,6 +51,7 @@ fn dispatch() -> Result<u8> {
         Command::Emit(arguments) => emit::main(arguments, compiler_flags),
         Command::Check(arguments) => check::main(arguments, compiler_flags),
         Command::Loops(arguments) => loops::main(arguments, compiler_flags),
+        Command::Test(arguments) => test::main(arguments, compiler_flags),
         Command::Run(arguments) => run::main(arguments, compiler_flags),
     }
 }

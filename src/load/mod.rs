@@ -13,7 +13,7 @@ use crate::compile::{Lowered, Plan, Timings};
 use crate::module::{Export, Shared};
 use crate::runtime::{Console, Runtime};
 use crate::types::Types;
-use crate::{Callback, Error, ErrorKind, Module, OptLevel, Result, kernel};
+use crate::{Callback, Error, ErrorKind, Module, OptLevel, Result, kernel, kunit};
 
 /// What stands for a C name. Of two for one name, the later counts.
 #[derive(Clone, Debug)]
@@ -45,6 +45,11 @@ impl Loader {
         remove_mocked(&mut module, &supplies);
         timings.phase("kernel primitives", || kernel::prepare(&mut module));
         let optional = match &self.entry {
+            Some(entry) if entry == kunit::SUITES => {
+                let suites = kunit::collect_suites(&mut module)?;
+                roots::keep_only(&mut module, plan, suites);
+                Vec::new()
+            }
             Some(entry) => roots::keep_entry(&mut module, &types, plan, entry).map(|()| Vec::new())?,
             None => roots::keep_user_symbols(&mut module, &types, plan),
         };

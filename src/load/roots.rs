@@ -13,6 +13,11 @@ pub fn keep_entry(module: &mut ir::Module, types: &Types, plan: &Plan, name: &st
     let Some(entry) = entry.filter(|&symbol| module.is_defined(symbol)) else {
         return Err(no_entry(module, types, name));
     };
+    keep_only(module, plan, entry);
+    Ok(())
+}
+
+pub fn keep_only(module: &mut ir::Module, plan: &Plan, entry: Symbol) {
     // The kernel's linker refuses a forbidden helper in any external function, reached or not.
     let externals_stay = may_break_policy(module, plan);
     for symbol in module.symbols.keys() {
@@ -24,7 +29,6 @@ pub fn keep_entry(module: &mut ir::Module, types: &Types, plan: &Plan, name: &st
             data.linkage = if data.retained { Linkage::External } else { Linkage::Internal };
         }
     }
-    Ok(())
 }
 
 fn no_entry(module: &ir::Module, types: &Types, name: &str) -> Error {

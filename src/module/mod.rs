@@ -129,6 +129,11 @@ impl Module {
         Ok((address, self.types().unit(unit).function(name).unwrap_or(declared).signature))
     }
 
+    /// The address of a retained symbol that has no C declaration.
+    pub(crate) fn symbol_address(&self, name: &str) -> Result<u64> {
+        self.find_export(name, name).map(|(address, _)| address)
+    }
+
     fn find_global(&self, name: &str) -> Result<(u64, CType)> {
         let unknown = || Error::not_found("global", name, self.types().global_names());
         let declared = self.types().global(name).ok_or_else(unknown)?;

@@ -1,15 +1,17 @@
 //! The few primitives that their instructions do not reveal: `readl` is a plain load, and `current` a plain register.
 //! They are known by their names, which are the kernel's interface to drivers and do not change.
 
-use kjit_midend::ir::{Builder, Function, Op, Terminator, Type, Value};
+use kjit_midend::ir::{Builder, Function, Op, Replacements, Terminator, Type, Value};
 
 use super::runtime::{Hook, Imports};
+
+const TASK_POINTERS: &[&str] = &["__current", "const_pcpu_hot", "current_task", "pcpu_hot"];
 
 /// If the function is one of them, makes it call the runtime instead.
 pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
     let entry = function.entry();
     let params = function[entry].params.clone();
-    let Some((hook, bytes)) = recognise(function) else { return false };
+    let Some((hook, bytes)) = recognise(function, imports) else { return false };
     let loc = function.insts().next().map_or(function[entry].terminator_loc, |inst| function[inst].loc);
     let bytes = function.int(Type::I64, bytes.into());
     let arguments: Vec<Value> = match (hook, &params[..]) {
@@ -32,14 +34,17 @@ pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
     true
 }
 
-fn recognise(function: &Function) -> Option<(Hook, u32)> {
+fn recognise(function: &Function, imports: &Imports) -> Option<(Hook, u32)> {
     let name = &**function.name();
     let bare = name.strip_prefix("__raw_").or(name.strip_prefix("__")).unwrap_or(name);
-    let width = |prefix| Some(1 << ["b", "w", "l", "q"].iter().position(|&suffix| bare.strip_prefix(prefix) == Some(suffix))?);
+    let width =
+        |prefix| Some(1 << ["b", "w", "l", "q"].iter().position(|&suffix| bare.strip_prefix(prefix) == Some(suffix))?);
     let found = match name {
         "get_current" => (Hook::Current, 0),
         "load_unaligned_zeropad" => (Hook::LoadZeroPadded, function.word.bytes()),
-        _ => width("read").map(|bytes| (Hook::ReadRegister, bytes)).or(width("write").map(|bytes| (Hook::WriteRegister, bytes)))?,
+        _ => width("read")
+            .map(|bytes| (Hook::ReadRegister, bytes))
+            .or(width("write").map(|bytes| (Hook::WriteRegister, bytes)))?,
     };
     // A function of the user's own that shares the name keeps its body.
     let is_the_kernels = function.insts().any(|inst| match &function[inst].op {
@@ -47,5 +52,30 @@ fn recognise(function: &Function) -> Option<(Hook, u32)> {
         Op::Load(access) | Op::Store(access) => access.volatile && name.starts_with("__raw_"),
         _ => false,
     });
-    is_the_kernels.then_some(found)
+    let reads_the_task = function.uses().any(|used| imports.is_extern(function, used, TASK_POINTERS));
+    (is_the_kernels || reads_the_task).then_some(found)
+}
+
+/// No timer interrupt updates `jiffies`, so each read of it asks the runtime's clock.
+pub fn replace_reads_of_jiffies(function: &mut Function, imports: &mut Imports) {
+    let mut reads = Replacements::default();
+    for block in function.layout.clone() {
+        let mut insts = Vec::with_capacity(function[block].insts.len());
+        for inst in std::mem::take(&mut function[block].insts) {
+            let data = &function[inst];
+            let (ty, loc) = (data.ty, data.loc);
+            if matches!(data.op, Op::Load(_))
+                && ty.is_int()
+                && imports.is_extern(function, data.args[0], &["jiffies", "jiffies_64"])
+            {
+                let mut builder = Builder::into_list(function, &mut insts, loc);
+                let ticks = imports.call(&mut builder, Hook::Jiffies, &[]);
+                reads.insert(inst, builder.resize(ticks, ty, false));
+            } else {
+                insts.push(inst);
+            }
+        }
+        function[block].insts = insts;
+    }
+    reads.apply(function);
 }

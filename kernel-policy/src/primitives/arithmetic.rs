@@ -11,7 +11,9 @@ pub enum Test {
     Less,
     LessOrEqual,
     /// Unsigned. ARM's carry is the opposite of a borrow.
-    BelowOrEqual { carry_is_borrow: bool },
+    BelowOrEqual {
+        carry_is_borrow: bool,
+    },
 }
 
 pub struct Sum {
@@ -57,10 +59,15 @@ impl Lifter<'_, '_> {
         let carry_in = builder.resize(carry, builder.ty(left), false);
         let partial = builder.binary(BinaryOp::Add, left, right);
         let value = builder.binary(BinaryOp::Add, partial, carry_in);
-        let [first, second] = [(partial, left), (value, partial)].map(|(sum, term)| builder.compare(Cond::Ult, sum, term));
+        let [first, second] =
+            [(partial, left), (value, partial)].map(|(sum, term)| builder.compare(Cond::Ult, sum, term));
         let [from_left, from_right] = [left, right].map(|term| builder.binary(BinaryOp::Xor, term, value));
         let sign_changed = builder.binary(BinaryOp::And, from_left, from_right);
-        Sum { value, carry: builder.binary(BinaryOp::Or, first, second), overflow: builder.compare_const(Cond::Slt, sign_changed, 0) }
+        Sum {
+            value,
+            carry: builder.binary(BinaryOp::Or, first, second),
+            overflow: builder.compare_const(Cond::Slt, sign_changed, 0),
+        }
     }
 
     pub fn join(&mut self, low: Value, high: Value) -> Value {

@@ -3,7 +3,8 @@
 //! Registers and flags live in stack slots, which the optimiser promotes. `None` always means "cannot translate".
 
 use kjit_midend::ir::{
-    Access, Asm, AsmOperand, BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, Slot, SlotData, Terminator, Type, Value,
+    Access, Asm, AsmOperand, BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, Slot, SlotData, Terminator, Type,
+    Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,11 +15,16 @@ use super::tables;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Register {
     /// The register that the compiler would have chosen for an operand, or the second of a pair.
-    Chosen { operand: usize, high: bool },
+    Chosen {
+        operand: usize,
+        high: bool,
+    },
     Numbered(u8),
     Flag(Flag),
     /// Which label of an `asm goto` was taken.
     Exit,
+    /// Only its address is used.
+    StackMark,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,6 +123,10 @@ impl<'a, 'm> Lifter<'a, 'm> {
                         self.continue_at(self.labels[self.labels_passed].1);
                         self.labels_passed += 1;
                     }
+                    Statement::Instruction { mnemonic: "read_register", .. } => self.read_stack_pointer()?,
+                    Statement::Instruction { mnemonic: "write_register", .. } => {
+                        self.is_stack_pointer(0).then_some(())?
+                    }
                     Statement::Instruction { mnemonic, operands } => I::instruction(self, mnemonic, operands)?,
                 }
             }
@@ -125,11 +135,24 @@ impl<'a, 'm> Lifter<'a, 'm> {
         Some(())
     }
 
+    fn is_stack_pointer(&self, operand: usize) -> bool {
+        self.operand(operand).and_then(|operand| operand.register.as_deref()).is_some_and(|name| name.ends_with("sp"))
+    }
+
+    /// The headers make `current_stack_pointer` an operand only to order an `asm`, so any address in the frame will do.
+    fn read_stack_pointer(&mut self) -> Option<()> {
+        self.is_stack_pointer(0).then_some(())?;
+        let address = self.address_of(Register::StackMark);
+        self.set(self.homes[0][0], address);
+        Some(())
+    }
+
     fn bind_operands<I: InstructionSet>(&mut self) -> Option<()> {
         let asm = self.asm;
         for (index, operand) in asm.outputs.iter().chain(&asm.inputs).enumerate() {
             let argument = asm.argument_of(index);
-            let matched = (0..index.min(asm.outputs.len())).find(|&output| argument.is_some() && asm.tied_argument(output) == argument);
+            let matched = (0..index.min(asm.outputs.len()))
+                .find(|&output| argument.is_some() && asm.tied_argument(output) == argument);
             let chosen = [false, true].map(|high| Register::Chosen { operand: index, high });
             self.homes.push(matched.map(|output| self.homes[output]).or(I::fixed_registers(operand)).unwrap_or(chosen));
             if let Some(value) = self.argument(index).filter(|_| !operand.in_memory) {
@@ -143,7 +166,9 @@ impl<'a, 'm> Lifter<'a, 'm> {
     }
 
     fn output<I: InstructionSet>(&mut self, output: Value) -> Option<Value> {
-        let (Op::AsmOutput(index), ty) = (self.function[output].op.clone(), self.function.ty(output)) else { return None };
+        let (Op::AsmOutput(index), ty) = (self.function[output].op.clone(), self.function.ty(output)) else {
+            return None;
+        };
         let value = match self.asm.outputs.get(index as usize) {
             None => self.get(Register::Exit),
             Some(operand) => match operand.constraint.strip_prefix("=@cc") {
@@ -191,7 +216,9 @@ impl<'a, 'm> Lifter<'a, 'm> {
         let operand = match text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some(name) => {
                 let operands = self.asm.outputs.iter().chain(&self.asm.inputs).map(|operand| operand.name.as_deref());
-                operands.chain(self.asm.labels.iter().map(|label| Some(label.as_str()))).position(|known| known == Some(name))?
+                operands
+                    .chain(self.asm.labels.iter().map(|label| Some(label.as_str())))
+                    .position(|known| known == Some(name))?
             }
             None => text.parse().ok()?,
         };
@@ -223,7 +250,10 @@ impl<'a, 'm> Lifter<'a, 'm> {
     fn address_of(&mut self, register: Register) -> Value {
         let bytes = self.word.bytes();
         let slots = &mut self.function.slots;
-        let slot = *self.slots.entry(register).or_insert_with(|| slots.push(SlotData { size: bytes, align: bytes, name: None }));
+        let slot = *self
+            .slots
+            .entry(register)
+            .or_insert_with(|| slots.push(SlotData { size: bytes, align: bytes, name: None }));
         self.function.slot_addr(slot)
     }
 

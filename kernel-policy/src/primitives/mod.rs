@@ -23,8 +23,12 @@ use runtime::Imports;
 
 /// Rewrites freshly lowered IR. The result may call the `Hook`s, which the runtime has to supply.
 pub fn translate(module: &mut Module) {
+    let has_jiffies = module.symbols.values().any(|symbol| symbol.name.starts_with("jiffies"));
     let mut imports = Imports::new(&mut module.symbols, module.target);
     for function in module.bodies.values_mut().flatten() {
+        if has_jiffies {
+            accessors::replace_reads_of_jiffies(function, &mut imports);
+        }
         if !accessors::replace(function, &mut imports) {
             translate_statements(function, module.target, &mut imports);
         }
@@ -56,12 +60,16 @@ fn translate_statement(
     let inst = function[block].insts[index];
     let Op::Asm(asm) = &function[inst].op else { return };
     let (asm, blocks_before) = (Arc::clone(asm), function.layout.len());
-    let is_output = |function: &Function, value: Value| matches!(function[value].op, Op::AsmOutput(_)) && function[value].args[0] == inst;
-    let read: Vec<Value> = function[block].insts[index..].iter().copied().filter(|&value| is_output(function, value)).collect();
+    let is_output = |function: &Function, value: Value| {
+        matches!(function[value].op, Op::AsmOutput(_)) && function[value].args[0] == inst
+    };
+    let read: Vec<Value> =
+        function[block].insts[index..].iter().copied().filter(|&value| is_output(function, value)).collect();
 
     let mut lifter = Lifter::new(function, imports, &asm, inst);
     let first = lifter.block;
-    let results = if target.is_arm() { lifter.translate::<arm::Arm>(&read) } else { lifter.translate::<x86::X86>(&read) };
+    let results =
+        if target.is_arm() { lifter.translate::<arm::Arm>(&read) } else { lifter.translate::<x86::X86>(&read) };
     let last = lifter.block;
     let Some(results) = results else { return function.layout.truncate(blocks_before) };
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kjit_midend::ir::{
-    Attributes, Builder, Data, Linkage, Signature, Symbol, SymbolData, SymbolKind, Symbols, Type, Value,
+    Attributes, Builder, Data, Function, Linkage, Signature, Symbol, SymbolData, SymbolKind, Symbols, Type, Value,
 };
 use kjit_midend::target::Target;
 use rustc_hash::FxHashMap;
@@ -19,17 +19,20 @@ pub enum Hook {
     LoadZeroPadded,
     /// `() -> task`
     Current,
+    /// `() -> ticks`
+    Jiffies,
     /// `(is_warning)`
     Bug,
 }
 
 impl Hook {
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Hook::ReadRegister => "__kjit_read_register",
             Hook::WriteRegister => "__kjit_write_register",
             Hook::LoadZeroPadded => "__kjit_load_zero_padded",
             Hook::Current => "__kjit_current",
+            Hook::Jiffies => "__kjit_jiffies",
             Hook::Bug => "__kjit_bug",
         }
     }
@@ -52,8 +55,17 @@ impl<'a> Imports<'a> {
         self.symbols[symbol].name.clone()
     }
 
+    /// Whether the value is the address of an object that has one of these names, and that the module leaves undefined.
+    pub fn is_extern(&self, function: &Function, address: Value, names: &[&str]) -> bool {
+        function
+            .symbol(address)
+            .map(|symbol| &self.symbols[symbol])
+            .is_some_and(|symbol| matches!(symbol.kind, SymbolKind::Data(None)) && names.contains(&&*symbol.name))
+    }
+
     pub fn call(&mut self, builder: &mut Builder, hook: Hook, arguments: &[Value]) -> Value {
-        let arguments: Vec<Value> = arguments.iter().map(|&argument| builder.resize(argument, Type::I64, false)).collect();
+        let arguments: Vec<Value> =
+            arguments.iter().map(|&argument| builder.resize(argument, Type::I64, false)).collect();
         let signature = Arc::new(Signature::of_scalars(&vec![Type::I64; arguments.len()], Type::I64));
         let symbol = *self.hooks.entry(hook).or_insert_with(|| {
             let kind = SymbolKind::Function { signature: signature.clone(), attributes: Attributes::default() };

@@ -4,7 +4,10 @@
 pub enum Statement<'a> {
     Label(&'a str),
     /// An instruction, or a directive such as `.byte` that stands for one.
-    Instruction { mnemonic: &'a str, operands: &'a str },
+    Instruction {
+        mnemonic: &'a str,
+        operands: &'a str,
+    },
 }
 
 #[derive(Default)]
@@ -17,7 +20,15 @@ pub struct Listing<'a> {
 
 /// Sections that describe the code, or hold a faster equivalent of it. Any other may patch it at boot.
 const HARMLESS_SECTIONS: &[&str] = &[
-    ".alt.smp.init", ".altinstr", ".discard", ".rodata", ".smp_locks", ".text.fixup", "__bug_table", "__ex_table", "__jump_table",
+    ".alt.smp.init",
+    ".altinstr",
+    ".discard",
+    ".rodata",
+    ".smp_locks",
+    ".text.fixup",
+    "__bug_table",
+    "__ex_table",
+    "__jump_table",
 ];
 /// x86 tests a CPU feature here until the test is patched out.
 const ASIDE: &str = ".altinstr_aux";

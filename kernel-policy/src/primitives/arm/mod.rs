@@ -20,13 +20,16 @@ const BUG_INSTRUCTION: &str = "0xe7f001f2";
 /// Barriers and hints, which one CPU has no need of.
 const NO_EFFECT: &[&str] = &["clrex", "dmb", "dsb", "isb", "nop", "pld", "pldw", "sev", "wfe", "yield"];
 const DATA_PROCESSING: &[&str] = &[
-    "adc", "add", "and", "asr", "bic", "cmn", "cmp", "eor", "lsl", "lsr", "mov", "mvn", "orr", "ror", "rsb", "sbc", "sub", "teq", "tst",
+    "adc", "add", "and", "asr", "bic", "cmn", "cmp", "eor", "lsl", "lsr", "mov", "mvn", "orr", "ror", "rsb", "sbc",
+    "sub", "teq", "tst",
 ];
 const TRANSFERS: &[&str] = &[
-    "ldr", "ldrb", "ldrh", "ldrex", "ldrexb", "ldrexh", "ldrexd", "str", "strb", "strh", "strex", "strexb", "strexh", "strexd", "swp", "swpb",
+    "ldr", "ldrb", "ldrh", "ldrex", "ldrexb", "ldrexh", "ldrexd", "str", "strb", "strh", "strex", "strexb", "strexh",
+    "strexd", "swp", "swpb",
 ];
 const OTHERS: &[&str] = &[
-    "b", "bl", "clz", "cpsid", "cpsie", "mcr", "mla", "mrc", "mrs", "msr", "mul", "rbit", "rev", "rev16", "smlal", "smull", "umlal", "umull",
+    "b", "bl", "clz", "cpsid", "cpsie", "mcr", "mla", "mrc", "mrs", "msr", "mul", "rbit", "rev", "rev16", "smlal",
+    "smull", "umlal", "umull",
 ];
 
 fn test_for(code: &str) -> Option<(Test, bool)> {
@@ -39,7 +42,10 @@ fn test_for(code: &str) -> Option<(Test, bool)> {
         (&["lt"], &["ge"], Test::Less),
         (&["le"], &["gt"], Test::LessOrEqual),
     ];
-    tests.into_iter().find(|(yes, no, _)| yes.contains(&code) || no.contains(&code)).map(|(_, no, test)| (test, no.contains(&code)))
+    tests
+        .into_iter()
+        .find(|(yes, no, _)| yes.contains(&code) || no.contains(&code))
+        .map(|(_, no, test)| (test, no.contains(&code)))
 }
 
 /// Splits `rsbspl` into the operation, whether it sets the flags, and the condition.
@@ -102,7 +108,9 @@ fn encoded(lifter: &mut Lifter, word: &str) -> Option<()> {
 fn data_processing(lifter: &mut Lifter, name: &str, sets_flags: bool, operands: &[&str]) -> Option<()> {
     let compares = matches!(name, "cmp" | "cmn" | "teq" | "tst");
     let (left, right) = match (name, operands) {
-        ("asr" | "lsl" | "lsr" | "ror", [_, value, count]) => (lifter.constant(0), shifted(lifter, name, value, count)?),
+        ("asr" | "lsl" | "lsr" | "ror", [_, value, count]) => {
+            (lifter.constant(0), shifted(lifter, name, value, count)?)
+        }
         ("mov" | "mvn", [_, rest @ ..]) => (lifter.constant(0), flexible(lifter, rest)?),
         (_, [left, rest @ ..]) if compares => (read(lifter, left)?, flexible(lifter, rest)?),
         (_, [_, left, rest @ ..]) => (read(lifter, left)?, flexible(lifter, rest)?),
@@ -184,7 +192,8 @@ fn other(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
         }
         ("mul" | "mla", [_, left, right, addend @ ..]) => {
             let (left, right) = (read(lifter, left)?, read(lifter, right)?);
-            let (product, addend) = (lifter.binary(BinaryOp::Mul, left, right), read(lifter, addend.first().unwrap_or(&"#0"))?);
+            let (product, addend) =
+                (lifter.binary(BinaryOp::Mul, left, right), read(lifter, addend.first().unwrap_or(&"#0"))?);
             lifter.binary(BinaryOp::Add, product, addend)
         }
         ("clz" | "rev" | "rev16" | "rbit", [_, value]) => {

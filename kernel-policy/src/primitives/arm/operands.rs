@@ -12,7 +12,9 @@ pub fn numbered(name: &str) -> Option<u8> {
 
 pub fn register(lifter: &Lifter, text: &str) -> Option<Register> {
     let Some(reference) = lifter.reference(text) else { return numbered(text).map(Register::Numbered) };
-    let [low, high] = lifter.home(reference.operand).filter(|_| lifter.operand(reference.operand).is_some_and(|operand| !operand.in_memory))?;
+    let [low, high] = lifter
+        .home(reference.operand)
+        .filter(|_| lifter.operand(reference.operand).is_some_and(|operand| !operand.in_memory))?;
     match reference.modifier {
         None | Some('Q') => Some(low),
         Some('R' | 'H') => Some(high),
@@ -56,7 +58,9 @@ pub fn shifted(lifter: &mut Lifter, kind: &str, value: &str, count: &str) -> Opt
 pub fn address(lifter: &mut Lifter, text: &str) -> Option<Value> {
     if let Some(reference) = lifter.reference(text) {
         let is_address = lifter.operand(reference.operand)?.in_memory || reference.modifier == Some('a');
-        return lifter.argument(reference.operand).filter(|&value| is_address && lifter.function.ty(value) == lifter.word);
+        return lifter
+            .argument(reference.operand)
+            .filter(|&value| is_address && lifter.function.ty(value) == lifter.word);
     }
     let parts = operands(text.strip_prefix('[')?.strip_suffix(']')?);
     let (base, offset) = parts.split_first()?;

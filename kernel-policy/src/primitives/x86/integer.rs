@@ -7,16 +7,52 @@ use super::operands::{AX, BX, CX, DX, Operand};
 use crate::primitives::lifter::{Flag, InstructionSet, Lifter};
 
 const OPERATIONS: &[&str] = &[
-    "adc", "add", "and", "bsf", "bsr", "bswap", "bt", "btc", "btr", "bts", "cmp", "cmpxchg", "cmpxchg16b", "cmpxchg8b", "dec", "div",
-    "inc", "lea", "mov", "movnti", "mul", "neg", "not", "or", "popcnt", "rol", "ror", "sar", "sbb", "shl", "shr", "sub", "test", "tzcnt",
-    "xadd", "xchg", "xor",
+    "adc",
+    "add",
+    "and",
+    "bsf",
+    "bsr",
+    "bswap",
+    "bt",
+    "btc",
+    "btr",
+    "bts",
+    "cmp",
+    "cmpxchg",
+    "cmpxchg16b",
+    "cmpxchg8b",
+    "dec",
+    "div",
+    "inc",
+    "lea",
+    "mov",
+    "movnti",
+    "mul",
+    "neg",
+    "not",
+    "or",
+    "popcnt",
+    "rol",
+    "ror",
+    "sar",
+    "sbb",
+    "shl",
+    "shr",
+    "sub",
+    "test",
+    "tzcnt",
+    "xadd",
+    "xchg",
+    "xor",
 ];
 const ALL_FLAGS: [Flag; 4] = [Flag::Zero, Flag::Negative, Flag::Carry, Flag::Overflow];
 
 /// Whether the mnemonic is whole without a suffix. `cmovl` is, and `cmovzl` is not.
 pub fn is_operation(mnemonic: &str) -> bool {
     let code = mnemonic.strip_prefix("cmov").map(|code| code.trim_start_matches('n'));
-    OPERATIONS.contains(&mnemonic) || mnemonic.starts_with("set") || code.is_some_and(|code| code.len() == 1 || code.ends_with('e'))
+    OPERATIONS.contains(&mnemonic)
+        || mnemonic.starts_with("set")
+        || code.is_some_and(|code| code.len() == 1 || code.ends_with('e'))
 }
 
 pub fn execute(lifter: &mut Lifter, name: &str, ty: Type, operands: &[Operand]) -> Option<()> {

@@ -14,7 +14,8 @@ use super::statements::{first_word, operands as split};
 pub struct X86;
 
 /// Barriers and hints, which one CPU has no need of.
-const NO_EFFECT: &[&str] = &["clflush", "lfence", "mfence", "nop", "pause", "prefetchnta", "prefetcht0", "prefetchw", "sfence"];
+const NO_EFFECT: &[&str] =
+    &["clflush", "lfence", "mfence", "nop", "pause", "prefetchnta", "prefetcht0", "prefetchw", "sfence"];
 const INTERRUPTS_ON_BIT: u128 = 9;
 /// Stands for the top of the stack between a `pushf` and its `pop`.
 const PUSHED_FLAGS: Register = Register::Numbered(u8::MAX);
@@ -91,7 +92,10 @@ impl InstructionSet for X86 {
 }
 
 fn suffix_width(suffix: &str) -> Option<Type> {
-    [("b", Type::I8), ("w", Type::I16), ("l", Type::I32), ("q", Type::I64)].into_iter().find(|(letter, _)| *letter == suffix).map(|(_, ty)| ty)
+    [("b", Type::I8), ("w", Type::I16), ("l", Type::I32), ("q", Type::I64)]
+        .into_iter()
+        .find(|(letter, _)| *letter == suffix)
+        .map(|(_, ty)| ty)
 }
 
 /// Finds the operation's width: in its suffix or, without one, in its last register.

@@ -21,7 +21,8 @@ pub enum Operand {
 }
 
 pub fn named(name: &str) -> Option<(Register, Type)> {
-    let registers = [("ax", "al", AX), ("cx", "cl", CX), ("dx", "dl", DX), ("bx", "bl", BX), ("si", "sil", SI), ("di", "dil", DI)];
+    let registers =
+        [("ax", "al", AX), ("cx", "cl", CX), ("dx", "dl", DX), ("bx", "bl", BX), ("si", "sil", SI), ("di", "dil", DI)];
     registers.into_iter().find_map(|(word, byte, register)| match name.strip_suffix(word) {
         Some("") => Some((register, Type::I16)),
         Some("e") => Some((register, Type::I32)),

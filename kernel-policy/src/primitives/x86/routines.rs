@@ -38,9 +38,11 @@ pub fn string(lifter: &mut Lifter, mnemonic: &str, repeated: bool) -> Option<()>
 }
 
 pub fn call(lifter: &mut Lifter, callee: &str) -> Option<()> {
-    let name = lifter.reference(callee).map_or(Some(callee.into()), |reference| lifter.symbol_name(reference.operand))?;
+    let name =
+        lifter.reference(callee).map_or(Some(callee.into()), |reference| lifter.symbol_name(reference.operand))?;
     if let Some(bits) = name.strip_prefix("__sw_hweight") {
-        let argument = Operand::from(if lifter.word == Type::I64 { DI } else { AX }).read(lifter, Type::int(bits.parse().ok()?)?);
+        let argument =
+            Operand::from(if lifter.word == Type::I64 { DI } else { AX }).read(lifter, Type::int(bits.parse().ok()?)?);
         let count = lifter.build().unary(UnaryOp::Popcount, argument);
         lifter.set(AX, count);
         return Some(());
