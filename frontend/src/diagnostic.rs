@@ -31,9 +31,6 @@ pub struct Note {
     pub position: Option<Position>,
 }
 
-/// Longer lines are generated text, which helps nobody in a message.
-const LONGEST_QUOTED_LINE: usize = 400;
-
 impl Diagnostic {
     pub fn new(severity: Severity, message: impl Into<String>, position: Option<Position>) -> Diagnostic {
         let data = DiagnosticData { severity, message: message.into(), position, line: None, notes: Vec::new() };
@@ -69,9 +66,7 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let label = if self.severity == Severity::Error { "error" } else { "warning" };
         write_message(f, self.position.as_ref(), label, &self.message)?;
-        if let (Some(position), Some(line)) = (&self.position, &self.line)
-            && line.len() <= LONGEST_QUOTED_LINE
-        {
+        if let (Some(position), Some(line)) = (&self.position, &self.line) {
             let before = line.chars().take(position.column.saturating_sub(1) as usize);
             let indent: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
             write!(f, "\n{:5} | {line}\n      | {indent}^", position.line)?;

@@ -11,7 +11,7 @@ use crate::interface::Interface;
 use crate::limits;
 use crate::options::{Input, Options};
 use crate::preprocess::{self, Headers};
-use crate::syntax::{Shapes, TranslationUnit};
+use crate::syntax::{Cache, TranslationUnit};
 
 /// Compiles files, on any number of threads, and remembers their headers.
 ///
@@ -25,7 +25,7 @@ pub struct Session {
 #[derive(Clone, Default)]
 struct Caches {
     headers: Arc<Headers>,
-    shapes: Arc<Shapes>,
+    trees: Arc<Cache>,
 }
 
 pub struct Compiled {
@@ -58,8 +58,8 @@ impl Session {
 
     pub fn compile(&self, input: &Input, options: &Options) -> Result<Compiled, Diagnostic> {
         on_large_stack(|| {
-            let Caches { headers, shapes } = self.caches();
-            let unit = Arc::new(TranslationUnit::read(headers, shapes, input, options)?);
+            let Caches { headers, trees } = self.caches();
+            let unit = Arc::new(TranslationUnit::read(headers, trees, input, options)?);
             let analysis = analysis::analyze(unit.clone(), options)?;
             let mut warnings = Vec::new();
             if !options.no_warnings {
@@ -75,7 +75,7 @@ impl Session {
             return Caches::default();
         }
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
-        caches.take_if(|caches| caches.headers.bytes() + caches.shapes.bytes() > limits::CACHE_BYTES);
+        caches.take_if(|caches| caches.headers.bytes() + caches.trees.bytes() > limits::CACHE_BYTES);
         caches.get_or_insert_default().clone()
     }
 }

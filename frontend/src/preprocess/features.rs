@@ -31,7 +31,7 @@ const BUILTINS: &str = "add_overflow add_overflow_p alloca alloca_with_align ass
     umulll_overflow unreachable usub_overflow usubl_overflow usubll_overflow va_copy va_end va_start FILE FUNCTION LINE";
 
 /// These are builtins with or without `__builtin_`.
-const LIBRARY: &str = "abort abs bcmp bzero calloc copysign copysignf exit fabs fabsf fabsl ffs ffsl ffsll free isinf \
+const LIBRARY: &str = "abort abs bcmp bzero calloc copysign copysignf exit fabs fabsf fabsl ffs ffsl ffsll free isdigit isinf \
     isnan labs llabs malloc memchr memcmp memcpy memmove mempcpy memset nan nanf nanl printf putchar puts realloc \
     signbit snprintf sprintf sqrt sqrtf stpcpy strcat strchr strcmp strcpy strcspn strlen strncat strncmp strncpy \
     strnlen strpbrk strrchr strspn strstr";

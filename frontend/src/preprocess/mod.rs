@@ -72,6 +72,12 @@ pub struct State {
     pub warnings: Vec<Diagnostic>,
 }
 
+impl State {
+    pub fn has_deferred_bodies(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+}
+
 struct DeferredBody {
     file: u32,
     tokens: Range<usize>,
@@ -126,7 +132,7 @@ struct Preprocessor<'a> {
     outermost: (Token, u64),
     /// `#pragma push_macro`.
     saved_macros: FxHashMap<Name, Vec<Meaning>>,
-    /// Where the current file changed since the output was last told.
+    /// The current file has changed since the last token of the output.
     changed_file: bool,
 }
 

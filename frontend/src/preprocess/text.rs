@@ -6,12 +6,16 @@ use std::sync::OnceLock;
 
 use memchr::{memchr, memchr_iter};
 
+/// Longer lines are generated text, which helps nobody in a message.
+const LONGEST_SHOWN_LINE: u32 = 1000;
+
 pub struct Text {
     /// Lines end in `\n`, the last one too, and a backslash that ends a line is gone with that ending.
     bytes: Vec<u8>,
     /// Where lines were joined.
     splices: Vec<u32>,
     line_starts: OnceLock<Vec<u32>>,
+    is_ascii: OnceLock<bool>,
 }
 
 impl Text {
@@ -30,7 +34,7 @@ impl Text {
         if bytes.last() != Some(&b'\n') {
             bytes.push(b'\n');
         }
-        Ok(Text { bytes, splices, line_starts: OnceLock::new() })
+        Ok(Text { bytes, splices, line_starts: OnceLock::new(), is_ascii: OnceLock::new() })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -55,12 +59,19 @@ impl Text {
     /// The column of a byte, in characters from 1. A byte that is not UTF-8 is one character.
     pub fn column(&self, offset: u32) -> u32 {
         let start = self.line_starts()[self.line(offset) as usize - 1];
+        if *self.is_ascii.get_or_init(|| self.bytes.is_ascii()) {
+            return 1 + offset - start;
+        }
         let chunks = self.bytes[start as usize..offset as usize].utf8_chunks();
         1 + chunks.map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum::<usize>() as u32
     }
 
+    /// `None` for a line that is too long to show.
     pub fn line_text(&self, line: u32) -> Option<String> {
         let &[start, end, ..] = self.line_starts().get(line.checked_sub(1)? as usize..)? else { return None };
+        if end - start > LONGEST_SHOWN_LINE {
+            return None;
+        }
         let text = String::from_utf8_lossy(&self.bytes[start as usize..end as usize]);
         Some(text.strip_suffix('\n').map_or_else(|| format!("{text}\\"), str::to_owned))
     }

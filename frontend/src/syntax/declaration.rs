@@ -2,6 +2,7 @@
 
 use super::Result;
 use super::ast::*;
+use super::cache::Declared;
 use super::declarator::Naming;
 use super::parser::{Binding, Parser, Span};
 use super::split::Mention;
@@ -14,7 +15,13 @@ enum Scope {
 }
 
 impl Parser<'_> {
-    pub fn external(&mut self, span: Span) -> Result<External> {
+    pub fn parse_top_level(&mut self, span: Span) -> Result<Declared> {
+        self.workspace.mentions.clear();
+        let ast = self.external(span)?.into();
+        Ok(Declared { ast, mentions: self.workspace.mentions[..].into() })
+    }
+
+    fn external(&mut self, span: Span) -> Result<External> {
         let start = self.after_extensions(span.start);
         let (external, end) = match self.name(start) {
             STATIC_ASSERT => {

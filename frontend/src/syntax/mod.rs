@@ -7,6 +7,7 @@
 //!    as a *shape* (see `shapes`). It reads GNU's additions, which lang-c rejects or misreads, from the tokens.
 
 pub mod ast;
+mod cache;
 mod declaration;
 mod declarator;
 mod expression;
@@ -19,7 +20,7 @@ mod statement;
 mod tokens;
 mod unit;
 
-pub(crate) use shapes::Shapes;
+pub(crate) use cache::Cache;
 pub use unit::{TopLevel, TranslationUnit};
 
 type Result<T> = std::result::Result<T, crate::diagnostic::Diagnostic>;

@@ -237,6 +237,7 @@ impl<'a> Parser<'a> {
     /// The error for a token at `index` where the one at `end` should have come.
     #[cold]
     pub fn expected_end(&self, index: usize, end: usize) -> Diagnostic {
-        self.expected(index, &format!("`{}`", if self.name(end) == END { ";" } else { self.text(end) }))
+        let is_statement = self.name(end) == END || self.name(index).is_between(IF, RETURN);
+        self.expected(index, &format!("`{}`", if is_statement { ";" } else { self.text(end) }))
     }
 }

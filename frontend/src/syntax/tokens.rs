@@ -1,5 +1,7 @@
 //! Preprocessed tokens made ready to parse: one spelling for each keyword, no pragmas, and every bracket matched.
 
+use std::ops::Range;
+
 use super::Result;
 use crate::diagnostic::Severity;
 use crate::limits;
@@ -13,7 +15,7 @@ pub struct Tokens {
     pub list: Vec<Token>,
     /// For each token, the index of the next one, or for an opening bracket of the one after its partner.
     after: Vec<u32>,
-    /// Each holds from its index up to the next one's.
+    /// Each holds from its index up to the next one's. Every pragma has an entry in `packs`.
     packs: Vec<(usize, Option<u32>)>,
     roles: Vec<(usize, Role)>,
     /// The token after each `#pragma GCC unroll`, and the count.
@@ -114,6 +116,12 @@ impl Tokens {
 
     pub fn pack(&self, index: usize) -> Option<u32> {
         in_force(&self.packs, index).flatten()
+    }
+
+    /// Whether a pragma comes after the first token of a range, and up to its last.
+    pub fn has_pragma(&self, range: &Range<usize>) -> bool {
+        let count = |end: usize| self.packs.partition_point(|&(start, _)| start < end);
+        count(range.start + 1) != count(range.end)
     }
 
     pub fn unroll(&self, index: usize) -> Option<u32> {

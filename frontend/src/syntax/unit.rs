@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Result;
 use super::ast::{At, External, TypeName};
+use super::cache::{Cache, Declared};
 use super::parser::{Parser, Workspace};
-use super::shapes::Shapes;
 use super::split::{Index, Mention};
 use super::tokens::Tokens;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -37,7 +37,7 @@ impl TopLevel {
 
 pub struct TranslationUnit {
     sources: Arc<UnitSources>,
-    shapes: Arc<Shapes>,
+    cache: Arc<Cache>,
     tokens: Tokens,
     index: Index,
     progress: Mutex<Progress>,
@@ -70,8 +70,7 @@ struct Progress {
 }
 
 struct Parsed {
-    ast: Arc<External>,
-    mentions: Vec<Mention>,
+    declared: Declared,
     place: Place,
 }
 
@@ -82,14 +81,30 @@ enum Place {
 }
 
 impl TranslationUnit {
-    pub(crate) fn read(headers: Arc<Headers>, shapes: Arc<Shapes>, input: &Input, options: &Options) -> Result<Self> {
-        let unit = preprocess::Unit::new(headers, options);
+    pub(crate) fn read(headers: Arc<Headers>, cache: Arc<Cache>, input: &Input, options: &Options) -> Result<Self> {
+        Self::read_with(headers, cache, input, options, Bodies::Defer)
+    }
+
+    fn read_with(
+        headers: Arc<Headers>,
+        cache: Arc<Cache>,
+        input: &Input,
+        options: &Options,
+        bodies: Bodies,
+    ) -> Result<Self> {
+        let unit = preprocess::Unit::new(headers.clone(), options);
         let mut state = preprocess::State::default();
-        let output = unit.preprocess(&mut state, input, Bodies::Defer)?;
-        let tokens = Tokens::new(output, None, unit.source_map(&state))?;
+        let output = unit.preprocess(&mut state, input, bodies)?;
+        let tokens = match Tokens::new(output, None, unit.source_map(&state)) {
+            // A body's written braces need not match, if a macro has one of them.
+            Err(_) if state.has_deferred_bodies() => {
+                return Self::read_with(headers, cache, input, options, Bodies::Expand);
+            }
+            tokens => tokens?,
+        };
         let state = Mutex::new(SourceState { preprocessor: state, origins: Vec::new() });
         let (sources, index) = (Arc::new(UnitSources { unit, state }), Index::new(&tokens));
-        Ok(TranslationUnit { sources, shapes, tokens, index, progress: Mutex::default() })
+        Ok(TranslationUnit { sources, cache, tokens, index, progress: Mutex::default() })
     }
 
     pub fn names(&self) -> &Names {
@@ -167,7 +182,8 @@ impl TranslationUnit {
             }
             let Some(&entry) = entries.get(done) else { break };
             done += 1;
-            mentions.extend(&self.parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?.mentions);
+            mentions
+                .extend(&*self.parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?.declared.mentions);
         }
         // Without its first use, a tag in a prototype or a block would name a type of its own.
         let forwards =
@@ -189,8 +205,11 @@ impl TranslationUnit {
             }
         };
         parsed.place = Place::At(base);
-        let in_main_file = self.tokens.role(self.index.entries[wanted.entry].tokens.start as usize) == Role::Main;
-        Ok(TopLevel { base, in_main_file, ast: parsed.ast.clone() })
+        Ok(TopLevel { base, in_main_file: self.is_in_main_file(wanted), ast: parsed.declared.ast.clone() })
+    }
+
+    fn is_in_main_file(&self, wanted: Wanted) -> bool {
+        self.tokens.role(self.index.entries[wanted.entry].tokens.start as usize) == Role::Main
     }
 
     fn parsed<'p>(
@@ -213,10 +232,14 @@ impl TranslationUnit {
         let map = self.sources.unit.source_map(state);
         let own = own.map(|list| Tokens::new(list.into(), self.tokens.pack(span.start), map)).transpose()?;
         let (tokens, span) = own.as_ref().map_or((&self.tokens, span), |own| (own, 0..own.list.len()));
-        workspace.mentions.clear();
-        let ast = self.parser(tokens, span.start, wanted.entry, map, workspace).external(span.clone())?;
-        let origins = tokens.list[span].iter().map(|token| token.origin).collect();
-        Ok(Parsed { ast: Arc::new(ast), mentions: workspace.mentions.clone(), place: Place::Waiting(origins) })
+        let origins = tokens.list[span.clone()].iter().map(|token| token.origin).collect();
+        let mut parser = self.parser(tokens, span.start, wanted.entry, map, workspace);
+        let declared = if self.is_in_main_file(wanted) {
+            parser.parse_top_level(span)?
+        } else {
+            self.cache.parse(&mut parser, span)?
+        };
+        Ok(Parsed { declared, place: Place::Waiting(origins) })
     }
 
     /// The tokens to parse, if they are not those `written` in the unit.
@@ -251,7 +274,7 @@ impl TranslationUnit {
         map: SourceMap<'a>,
         workspace: &'a mut Workspace,
     ) -> Parser<'a> {
-        Parser { tokens, start, entry, index: &self.index, shapes: &self.shapes, map, workspace, depth: 0 }
+        Parser { tokens, start, entry, index: &self.index, shapes: &self.cache.shapes, map, workspace, depth: 0 }
     }
 }
 
