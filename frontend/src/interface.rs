@@ -109,6 +109,11 @@ impl Interface {
         Some(sema.types.number(sema.ty(constant), sema.tree.constant(constant)?))
     }
 
+    /// What an object-like macro is defined as at the end of the unit.
+    pub fn macro_text(&self, name: &str) -> Option<String> {
+        self.sema().unit.macro_text(name)
+    }
+
     /// The type that a C type name such as `struct mtd_info *` stands for, or why there is none.
     pub fn type_named(&self, text: &str) -> Result<CType, String> {
         let sema = &mut *self.sema();

@@ -117,6 +117,11 @@ impl<'a> Preprocessor<'a> {
             self.state.macros.definitions[index as usize].active = true;
             self.pending.push(Token::numbered(Kind::EndOfMacro, index, name.origin));
             self.push_result(&call)?;
+        } else if name.is_spaced()
+            && let Some(next) = self.pending.iter_mut().rfind(|token| token.kind() != Kind::EndOfMacro)
+        {
+            // `#` can see the space before a macro that comes to nothing.
+            *next = next.spaced(true);
         }
         self.scratch.truncate(scratch);
         Ok(None)

@@ -104,6 +104,11 @@ impl Unit {
         std::iter::from_fn(|| lexer.next_on_line()).map(|token| token.at(Origin(0))).collect()
     }
 
+    pub fn macro_text(&self, state: &State, name: &str) -> Option<String> {
+        let (_, _, definition) = self.written_macro(state.macros.meaning(self.names().intern(name)))?;
+        definition.parameters.is_none().then(|| substitute::spell(&definition.body, self.names()))
+    }
+
     /// The files that came from disk, in the order in which they were first read.
     pub fn paths(&self) -> Vec<PathBuf> {
         self.files.iter().filter_map(|file| file.source.path.clone()).collect()

@@ -19,7 +19,7 @@ use crate::syntax::ast::{self, Derived, Ident, Storage};
 
 /// A definition whose declarator has been checked, but not its body.
 pub struct Unchecked {
-    external: Arc<ast::External>,
+    external: Arc<crate::syntax::Tree>,
     base: u32,
     parameters: Parameters,
 }
@@ -60,7 +60,7 @@ impl Sema {
     pub(super) fn function_definition(
         &mut self,
         definition: &ast::FunctionDefinition,
-        external: &Arc<ast::External>,
+        external: &Arc<crate::syntax::Tree>,
     ) -> Result<()> {
         let ast::FunctionDefinition { specifiers, declarator, .. } = definition;
         let specified = self.specifiers(specifiers)?;
@@ -149,7 +149,7 @@ impl Sema {
     fn body(&mut self, id: GlobalId, Unchecked { external, base, parameters }: Unchecked) -> Result<Body> {
         let global = &self.tree.globals[id];
         let (name, pos) = (global.name, global.pos);
-        let (ast::External::Function(definition), Some(ty)) = (&*external, self.types.function(global.ty).cloned())
+        let (ast::External::Function(definition), Some(ty)) = (&**external, self.types.function(global.ty).cloned())
         else {
             return self.fail(pos, "only a function can have a body");
         };

@@ -95,6 +95,12 @@ impl Locate for ExprId {
     }
 }
 
+impl Drop for Sema {
+    fn drop(&mut self) {
+        self.unit.dispose_of(std::mem::take(&mut self.tree));
+    }
+}
+
 impl Sema {
     pub fn new(unit: Arc<TranslationUnit>, options: &Options) -> Sema {
         Sema {
@@ -159,8 +165,8 @@ impl Sema {
         result
     }
 
-    fn external(&mut self, external: &Arc<ast::External>) -> Result<()> {
-        match &**external {
+    fn external(&mut self, external: &Arc<crate::syntax::Tree>) -> Result<()> {
+        match &***external {
             ast::External::Declaration(declaration) => self.declaration(declaration, &mut Vec::new()),
             ast::External::Function(definition) => self.function_definition(definition, external),
             ast::External::StaticAssert(assertion) => self.static_assert(assertion),

@@ -9,10 +9,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Result;
-use super::ast::External;
+
 use super::parser::{Parser, Span};
 use super::shapes::Shapes;
 use super::split::Mention;
+use super::tree::Tree;
 
 const SHARDS: usize = 32;
 
@@ -22,7 +23,7 @@ const BYTES_PER_HASH: usize = 32;
 
 #[derive(Clone)]
 pub struct Declared {
-    pub ast: Arc<External>,
+    pub ast: Arc<Tree>,
     /// The names at file scope that it needs.
     pub mentions: Arc<[Mention]>,
 }

@@ -6,6 +6,7 @@ use super::cache::Declared;
 use super::declarator::Naming;
 use super::parser::{Binding, Parser, Span};
 use super::split::Mention;
+use super::tree::Tree;
 use crate::words::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +18,7 @@ enum Scope {
 impl Parser<'_> {
     pub fn parse_top_level(&mut self, span: Span) -> Result<Declared> {
         self.workspace.mentions.clear();
-        let ast = self.external(span)?.into();
+        let ast = Tree::new(self.external(span)?, self.deepest).into();
         Ok(Declared { ast, mentions: self.workspace.mentions[..].into() })
     }
 

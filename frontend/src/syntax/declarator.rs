@@ -5,7 +5,7 @@ use lang_c::ast as c;
 use super::Result;
 use super::ast::*;
 use super::parser::{Binding, Parser, Span};
-use super::shapes::{Element, Grammar, Piece, Tree};
+use super::shapes::{Element, Grammar, Outline, Piece};
 use crate::words::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Parser<'_> {
             piece.finish(end);
             let fault = |this: &Self, element| this.expected(piece.start_of(element), "`)`");
             let tree = self.tree(Grammar::Declarator, &piece, fault)?;
-            let Tree::Declarator(tree) = &*tree else { return Err(self.misparsed(start)) };
+            let Outline::Declarator(tree) = &*tree else { return Err(self.misparsed(start)) };
             self.derive(tree, &mut piece, &mut declarator.derived)?;
         }
         Ok((declarator, end))

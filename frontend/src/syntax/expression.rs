@@ -5,7 +5,7 @@ use lang_c::ast as c;
 use super::Result;
 use super::ast::*;
 use super::parser::{Parser, Span};
-use super::shapes::{Element, Grammar, Piece, Tree};
+use super::shapes::{Element, Grammar, Outline, Piece};
 use crate::diagnostic::Diagnostic;
 use crate::literal::{self, Number};
 use crate::names::Name;
@@ -85,7 +85,7 @@ impl Parser<'_> {
             return self.nested(span.start, |this| this.operand(piece.take()));
         }
         let tree = self.tree(Grammar::Expression, &piece, |this, element| this.expression_fault(&piece, element))?;
-        let Tree::Expression(tree) = &*tree else { return Err(self.misparsed(span.start)) };
+        let Outline::Expression(tree) = &*tree else { return Err(self.misparsed(span.start)) };
         self.convert(tree, &mut piece)
     }
 

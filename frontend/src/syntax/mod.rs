@@ -18,9 +18,11 @@ mod specifiers;
 mod split;
 mod statement;
 mod tokens;
+mod tree;
 mod unit;
 
 pub(crate) use cache::Cache;
+pub use tree::Tree;
 pub use unit::{TopLevel, TranslationUnit};
 
 type Result<T> = std::result::Result<T, crate::diagnostic::Diagnostic>;

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Result;
 use super::ast::{At, Ident};
-use super::shapes::{Grammar, Known, Piece, Shapes, Tree};
+use super::shapes::{Grammar, Known, Outline, Piece, Shapes};
 use super::split::{Index, Mention};
 use super::tokens::{Tokens, stray_message};
 use crate::diagnostic::{Diagnostic, Severity};
@@ -47,6 +47,7 @@ pub struct Parser<'a> {
     pub map: SourceMap<'a>,
     pub workspace: &'a mut Workspace,
     pub depth: u32,
+    pub deepest: u32,
 }
 
 impl<'a> Parser<'a> {
@@ -140,6 +141,7 @@ impl<'a> Parser<'a> {
             return Err(self.error(index, format!("the code is over the nesting limit of {} levels", limits::NESTING)));
         }
         self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
         let result = step(self);
         self.depth -= 1;
         result
@@ -193,7 +195,7 @@ impl<'a> Parser<'a> {
         grammar: Grammar,
         piece: &Piece,
         fault: impl FnOnce(&Self, usize) -> Diagnostic,
-    ) -> Result<Cow<'a, Tree>> {
+    ) -> Result<Cow<'a, Outline>> {
         if piece.elements.len() > limits::PIECE_TOKENS {
             let message = format!("the code is over the nesting limit of {} tokens at one level", limits::PIECE_TOKENS);
             return Err(self.error(piece.start_of(0), message));

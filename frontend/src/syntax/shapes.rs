@@ -172,7 +172,7 @@ impl Piece {
 }
 
 #[derive(Clone)]
-pub enum Tree {
+pub enum Outline {
     Expression(c::Expression),
     Statement(c::Statement),
     Declarator(c::Declarator),
@@ -188,7 +188,7 @@ pub type Known = FxHashMap<Box<[u8]>, u32>;
 /// The shapes that a session has met.
 #[derive(Default)]
 pub struct Shapes {
-    trees: AppendOnly<Tree>,
+    trees: AppendOnly<Outline>,
     known: RwLock<Known>,
 }
 
@@ -199,7 +199,7 @@ impl Shapes {
     }
 
     /// The tree of a shape, or the index of the element at which it stops making sense. `nearby` spares the lock.
-    pub fn parse(&self, grammar: Grammar, elements: &[Element], nearby: &mut Known) -> Result<Cow<'_, Tree>, usize> {
+    pub fn parse(&self, grammar: Grammar, elements: &[Element], nearby: &mut Known) -> Result<Cow<'_, Outline>, usize> {
         if elements.len() > LONGEST_REMEMBERED {
             return parse(grammar, elements).map(Cow::Owned);
         }
@@ -223,7 +223,7 @@ impl Shapes {
     }
 }
 
-fn parse(grammar: Grammar, elements: &[Element]) -> Result<Tree, usize> {
+fn parse(grammar: Grammar, elements: &[Element]) -> Result<Outline, usize> {
     let (before, after) = grammar.frame();
     let mut text = String::from(before);
     text.extend(elements.iter().flat_map(|element| [element.spelling(), " "]));
@@ -242,10 +242,10 @@ fn parse(grammar: Grammar, elements: &[Element]) -> Result<Tree, usize> {
     }
 }
 
-fn unframe(grammar: Grammar, unit: c::TranslationUnit) -> Option<Tree> {
+fn unframe(grammar: Grammar, unit: c::TranslationUnit) -> Option<Outline> {
     let body = match only(unit.0)?.node {
         c::ExternalDeclaration::Declaration(declaration) => {
-            return Some(Tree::Declarator(only(declaration.node.declarators)?.node.declarator.node));
+            return Some(Outline::Declarator(only(declaration.node.declarators)?.node.declarator.node));
         }
         c::ExternalDeclaration::FunctionDefinition(function) => function.node.statement.node,
         c::ExternalDeclaration::StaticAssert(_) => return None,
@@ -253,8 +253,8 @@ fn unframe(grammar: Grammar, unit: c::TranslationUnit) -> Option<Tree> {
     let c::Statement::Compound(items) = body else { return None };
     let c::BlockItem::Statement(statement) = only(items)?.node else { return None };
     match (grammar, statement.node) {
-        (Grammar::Expression, c::Statement::Return(value)) => Some(Tree::Expression(value?.node)),
-        (_, statement) => Some(Tree::Statement(statement)),
+        (Grammar::Expression, c::Statement::Return(value)) => Some(Outline::Expression(value?.node)),
+        (_, statement) => Some(Outline::Statement(statement)),
     }
 }
 

@@ -5,7 +5,7 @@ use lang_c::ast as c;
 use super::Result;
 use super::ast::*;
 use super::parser::{Parser, Span};
-use super::shapes::{Element, Grammar, Piece, Tree};
+use super::shapes::{Element, Grammar, Outline, Piece};
 use crate::words::*;
 
 impl Parser<'_> {
@@ -83,7 +83,7 @@ impl Parser<'_> {
             }
         };
         let tree = self.tree(Grammar::Statement, &piece, fault)?;
-        let Tree::Statement(tree) = &*tree else { return Err(self.misparsed(start)) };
+        let Outline::Statement(tree) = &*tree else { return Err(self.misparsed(start)) };
         Ok((self.convert_statement(tree, &mut piece)?, end))
     }
 

@@ -7,11 +7,12 @@ use kjit_midend::ir::{MacroUse, Pos, Position, Sources};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Result;
-use super::ast::{At, External, TypeName};
+use super::ast::{At, TypeName};
 use super::cache::{Cache, Declared};
 use super::parser::{Parser, Workspace};
 use super::split::{Index, Mention};
 use super::tokens::Tokens;
+use super::tree::{Tree, drop_on_large_stack};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::names::Names;
 use crate::options::{Input, Options};
@@ -26,7 +27,7 @@ pub struct TopLevel {
     pub base: u32,
     /// It is written in the main file, or in a `.c` file that is included.
     pub in_main_file: bool,
-    pub ast: Arc<External>,
+    pub ast: Arc<Tree>,
 }
 
 impl TopLevel {
@@ -123,6 +124,11 @@ impl TranslationUnit {
         self.sources.lock().preprocessor.warnings.clone()
     }
 
+    /// What an object-like macro is defined as at the end of the unit.
+    pub fn macro_text(&self, name: &str) -> Option<String> {
+        self.sources.unit.macro_text(&self.sources.lock().preprocessor, name)
+    }
+
     pub fn position(&self, pos: Pos) -> Option<Position> {
         self.sources.position(pos)
     }
@@ -165,6 +171,14 @@ impl TranslationUnit {
         };
         let ty = parsed.map_err(|error| Diagnostic::error(format!("in the type `{text}`: {}", error.message), None))?;
         Ok((self.closure(Vec::new(), workspace.mentions)?, ty))
+    }
+
+    /// Drops something that nests as deeply as the unit's syntax, whatever stack is left.
+    pub fn dispose_of(&self, value: impl Send) {
+        let progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        if progress.parsed.values().any(|parsed| parsed.declared.ast.is_deep()) {
+            drop_on_large_stack(value);
+        }
     }
 
     fn closure(&self, mut entries: Vec<usize>, mut mentions: Vec<Mention>) -> Result<Vec<TopLevel>> {
@@ -274,7 +288,17 @@ impl TranslationUnit {
         map: SourceMap<'a>,
         workspace: &'a mut Workspace,
     ) -> Parser<'a> {
-        Parser { tokens, start, entry, index: &self.index, shapes: &self.cache.shapes, map, workspace, depth: 0 }
+        Parser {
+            tokens,
+            start,
+            entry,
+            index: &self.index,
+            shapes: &self.cache.shapes,
+            map,
+            workspace,
+            depth: 0,
+            deepest: 0,
+        }
     }
 }
 

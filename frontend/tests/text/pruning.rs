@@ -61,7 +61,7 @@ fn a_macro_may_hold_one_of_a_bodys_braces() {
 fn sharing_changes_no_result() {
     let header = "#if KIND\ntypedef char T;\n#else\nenum { T = 9 };\n#endif\n#if PACK\n#pragma pack(1)\n#endif
         struct s { char c; long l; };
-        static inline int f(void) { return (T) - 1 + '\\xff' + sizeof(struct s) + sizeof L\"\" + VALUE; }";
+        static inline int f(void) { return (T) - 1 + '\\xff' + 10000 * sizeof(struct s) + sizeof L\"\" + VALUE; }";
     let (_folder, options) = folder(&[("include/h.h", header)]);
     let (shared, unshared) = (Session::new(), Session::without_sharing());
     let mut results = std::collections::BTreeSet::new();

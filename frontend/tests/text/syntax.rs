@@ -60,7 +60,7 @@ fn expressions_keep_their_precedence_and_values() {
         ("1 ? 2, 3 : 4", 3),
         ("0 ?: 5 ?: 6", 5),
         ("a = b += 2, a * b", 25),
-        ("a+++b + - -a", 7),
+        ("a+++b + - -b", 7),
         ("sizeof(int) - 1 + sizeof (char[3]) * 2 + sizeof (short){0} + sizeof a++", 15),
         ("sizeof (int[]){1, 2}[0] + (int)(char)257 + (short)-1", 4),
         ("-(int[]){4, 5}[1] * *&b", -15),
