@@ -1,4 +1,44 @@
 //! An embedded JIT for the Linux kernel's dialect of C.
+//!
+//! A [`Jit`] compiles strings or unmodified kernel files for one of four [`Target`]s, with Rust closures in place of
+//! any functions that you choose. The [`Module`] that it builds calls C functions, checked against their signatures,
+//! and lays out C objects for the target. [`Check`] finds the 64-bit divisions that would not link into a 32-bit kernel.
+//!
+//! ```
+//! use kjit::{Jit, Target};
+//!
+//! let source = "
+//!     struct flash { unsigned long long size; unsigned block; };
+//!     int is_bad(long long offset);
+//!
+//!     static int good_blocks(struct flash *flash)
+//!     {
+//!         int count = 0;
+//!
+//!         for (long long at = 0; at < flash->size; at += flash->block)
+//!             count += !is_bad(at);
+//!         return count;
+//!     }";
+//! let module = Jit::new(Target::Armv4t)
+//!     .source("flash.c", source)
+//!     .mock("is_bad", |call| Ok(call.arg::<i64>(0)? == 0x2000))
+//!     .build()?;
+//! let flash = module.alloc("struct flash")?;
+//! module.set(flash, "size", 0x8000)?;
+//! module.set(flash, "block", 0x1000)?;
+//! assert_eq!(module.call::<i32>("good_blocks", (flash,))?, 7);
+//! # Ok::<(), kjit::Error>(())
+//! ```
+//!
+//! ARM code is interpreted, and cannot reach the process's memory. x86_64 and i686 code runs natively, after one
+//! `unsafe` consent: [`Jit::allow_native`]. On every target a fault in the C is an [`Error`] that names its line.
+//!
+//! Unoptimised, kjit and Cranelift compile many times more slowly. Put this in your `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 2
+//! ```
 
 #![warn(missing_docs)]
 
@@ -16,13 +56,12 @@ mod load;
 mod loops;
 mod module;
 mod options;
+mod report;
 mod runtime;
 mod types;
 mod value;
 
 pub use builder::Jit;
-mod report;
-
 pub use check::{Check, Compiler, Failure, Finding, Report, Rule};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind, Fault, Result};

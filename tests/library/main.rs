@@ -3,6 +3,7 @@
 mod calls;
 #[path = "../common/mod.rs"]
 mod common;
+mod drivers;
 mod faults;
 mod mocks;
 mod objects;
