@@ -156,6 +156,7 @@ fn explain(
             _ => {}
         }
     }
+    remarks.retain(|remark| !remark.ends_with(&explanation.reason));
     remarks.into_iter().for_each(|remark| explanation.reason.extend(["; ", remark]));
     explanation
 }

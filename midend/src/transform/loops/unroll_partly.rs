@@ -19,6 +19,8 @@ use crate::transform::{Changed, PassContext};
 
 /// The most copies that a pragma gets.
 const MAX_REQUESTED: u32 = 16;
+/// A loop that cannot be this long gains less than its remainder costs.
+const MIN_BACKEDGES: i128 = 15;
 
 struct Plan {
     id: Loop,
@@ -94,7 +96,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
     let (count, entry) = (scev.exit_count(id, exit)?, scev.at_start(shape.header));
     // A fixed loop that no other repeats is mostly setting up, and is not worth its compile time.
     let runs_once = scev.exprs.as_constant(count).is_some() && scev.loops[id].depth == 1;
-    if requested.is_none() && (runs_once || scev.range(count, Sign::Unsigned, entry).max < 4 * i128::from(factor)) {
+    if requested.is_none() && (runs_once || scev.range(count, Sign::Unsigned, entry).max < MIN_BACKEDGES) {
         return None;
     }
 
