@@ -84,13 +84,72 @@ const SCAN: &str = "unsigned scan(unsigned at, unsigned end)\n{\n\twhile (at < e
 
 #[test]
 fn the_command_prints_text_and_json() {
-    expect![[""]].assert_eq(&kjit_with_input(&["loops", "-"], SCAN).stdout);
+    expect![[r#"
+        <stdin>:3: loop of depth 1 in `scan`: closed
+          why: replaced by its closed form if the counter does not wrap (`at + 12 * DIV_ROUND_UP(max(end, at) - at, 12) >= end`); that is tested at run time, with the loop as the fallback
+          trips: DIV_ROUND_UP(max(end, at) - at, 12), unless the counter misses its bound (32 bits, a multiple of 1)
+    "#]].assert_eq(&kjit_with_input(&["loops", "-"], SCAN).stdout);
     let output = kjit(&["loops", "--format", "json", "tests/cases/loops/guard-mod6-u32.c"]);
-    expect![[""]].assert_eq(&output.stdout);
+    expect![[r#"
+        {
+          "loops": [
+            {
+              "cache_cost": null,
+              "depth": 1,
+              "file": "tests/cases/loops/guard-mod6-u32.c",
+              "function": "f",
+              "interchanged": false,
+              "line": 8,
+              "outcome": "closed",
+              "reason": "replaced by its closed form",
+              "trip_count": "n",
+              "trip_count_bits": 32,
+              "trip_multiple": 6,
+              "widened": null
+            }
+          ]
+        }
+    "#]]
+    .assert_eq(&output.stdout);
 }
 
 #[test]
 fn evolutions_are_listed_and_loops_are_drawn_as_clusters() {
-    expect![[""]].assert_eq(&kjit_with_input(&["emit", "scev", "-"], SCAN).stdout);
-    expect![[""]].assert_eq(&kjit_with_input(&["emit", "dot", "-"], SCAN).stdout);
+    expect![[r#"
+        function scan
+        b0(v0: i32, v1: i32):
+            jump b1(v0)
+        b1(v2: i32):
+            ; loop of depth 1, backedge count DIV_ROUND_UP(umax(v1, v0) - v0, 12)
+            ; exit from b1 after DIV_ROUND_UP(umax(v1, v0) - v0, 12) if v0 + 12 * DIV_ROUND_UP(umax(v1, v0) - v0, 12) >= v1
+            ; v2 = {v0, +, 12}<b1>
+            v3: i1 = ult v2, v1                      ; {v0, +, 12}<b1> < v1 ? 1 : 0
+            branch v3, b2, b3(v2)
+        b2:
+            v4: i32 = add v2, 12i32                  ; {v0 + 12, +, 12}<b1>
+            jump b1(v4)
+        b3(v5: i32):
+            return v5
+
+    "#]].assert_eq(&kjit_with_input(&["emit", "scev", "-"], SCAN).stdout);
+    expect![[r#"
+        digraph kjit {
+        node [shape=box, fontname=monospace];
+        subgraph cluster_symbol0 {
+        label="scan";
+        symbol0_b0 [label="b0(v0: i32, v1: i32):\ljump b1(v0)\l"];
+        symbol0_b3 [label="b3(v5: i32):\lreturn v5\l"];
+        subgraph cluster_symbol0_loop0 {
+        label="loop at line 3";
+        symbol0_b1 [label="b1(v2: i32):\lv3: i1 = ult v2, v1\lbranch v3, b2, b3(v2)\l"];
+        symbol0_b2 [label="b2:\lv4: i32 = add v2, 12i32\ljump b1(v4)\l"];
+        }
+        }
+        symbol0_b0 -> symbol0_b1;
+        symbol0_b1 -> symbol0_b2 [label=true];
+        symbol0_b1 -> symbol0_b3 [label=false];
+        symbol0_b2 -> symbol0_b1;
+        }
+    "#]]
+    .assert_eq(&kjit_with_input(&["emit", "dot", "-"], SCAN).stdout);
 }

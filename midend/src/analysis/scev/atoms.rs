@@ -62,6 +62,13 @@ impl Scev<'_> {
         self.interval(&lifted).intersect(Range::full(self.exprs.width(expr), sign))
     }
 
+    /// Whether the expression is a product that cannot wrap.
+    pub(super) fn is_exact_product(&mut self, expr: Expr, sign: Sign) -> bool {
+        let full = Range::full(self.exprs.width(expr), sign);
+        matches!(self.exprs.kind(expr), Kind::Product(_))
+            && self.congruent_range(expr, sign).is_some_and(|range| range.is_within(full))
+    }
+
     /// The range of some number that has the expression's bits.
     fn congruent_range(&mut self, expr: Expr, sign: Sign) -> Option<Range> {
         match self.exprs.kind(expr).clone() {

@@ -41,8 +41,13 @@ impl Scev<'_> {
 
     fn param_after(&mut self, param: Value, id: Loop, count: Expr, assumed: Assumptions) -> Option<Expr> {
         if let Some(recurrence) = self.recurrence(param, id) {
-            let operands = self.exprs.as_polynomial(recurrence, id)?;
-            return Some(self.exprs.evaluate(&operands, count));
+            let (sign, counter) = match *self.exprs.kind(recurrence) {
+                Kind::Extend(sign, narrow) => (sign, narrow),
+                _ => (Sign::Unsigned, recurrence),
+            };
+            let operands = self.exprs.as_polynomial(counter, id)?;
+            let last = self.exprs.evaluate(&operands, count);
+            return Some(self.exprs.resize(last, self.exprs.width(recurrence), sign));
         }
         let (start, next) = self.start_and_next(param, id)?;
         let resolved = self.plain_evolution_in(next, id);
@@ -61,7 +66,11 @@ impl Scev<'_> {
     /// A recurrence that holds for `count` backedges if inner loops end as counted and extended values do not wrap.
     fn assumed_recurrence(&mut self, param: Value, id: Loop, count: Expr, assumed: &mut Vec<Test>) -> Option<Expr> {
         let (start, next) = self.start_and_next(param, id)?;
-        let next = self.through_inner_loops(next, id, assumed)?;
+        let mut on_each_trip = Vec::new();
+        let next = self.through_inner_loops(next, id, &mut on_each_trip)?;
+        for test in on_each_trip {
+            self.assume_on_each_trip(test, id, count, assumed)?;
+        }
         let own = self.unknown(param);
         let step = self.exprs.sub(next, own);
         let step = self.on_backedge(step, id)?;
@@ -69,14 +78,29 @@ impl Scev<'_> {
         self.accumulate(start, step, id)
     }
 
+    /// A test that does not change is made once. A line that is below a limit at both ends is below it throughout.
+    fn assume_on_each_trip(&mut self, test: Test, id: Loop, count: Expr, assumed: &mut Vec<Test>) -> Option<()> {
+        if self.exprs.exists_before(test.left, id) && self.exprs.exists_before(test.right, id) {
+            assumed.push(test);
+            return Some(());
+        }
+        let line = self.on_backedge(test.left, id)?;
+        let (first, step) = self.exprs.as_affine(line, id)?;
+        // With these sizes the line cannot leave the range and wrap back into it.
+        self.exprs.as_signed(step).filter(|step| step.unsigned_abs() < 1 << 31)?;
+        self.exprs.as_constant(test.right).filter(|&limit| limit <= 1 << 32 && test.cond == Cond::Ult)?;
+        (self.exprs.width(line) == 64 && self.exprs.width(count) <= 32).then(|| {
+            let last = self.exprs.evaluate(&[first, step], count);
+            assumed.extend([first, last].map(|left| Test { left, ..test }));
+        })
+    }
+
     fn through_inner_loops(&mut self, expr: Expr, id: Loop, assumed: &mut Vec<Test>) -> Option<Expr> {
         match *self.exprs.kind(expr) {
             _ if self.exprs.exists_before(expr, id) || self.as_header_param(expr).is_some() => Some(expr),
             Kind::Unknown(value) if self.function[value].op == Op::Param => self.nested(|scev| {
                 let summary = scev.after_inner_loop(value, Some(assumed))?;
-                let is_fixed = |test: &Test| [test.left, test.right].iter().all(|&e| scev.exprs.exists_before(e, id));
-                let is_testable = assumed.len() <= MAX_ASSUMPTIONS && assumed.iter().all(is_fixed);
-                scev.through_inner_loops(Some(summary).filter(|_| is_testable)?, id, assumed)
+                scev.through_inner_loops(Some(summary).filter(|_| assumed.len() <= MAX_ASSUMPTIONS)?, id, assumed)
             }),
             Kind::Unknown(_) => None,
             _ => {

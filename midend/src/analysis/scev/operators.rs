@@ -129,6 +129,9 @@ impl Exprs {
                 _ => self.extreme(Extreme::Max(test.sign()), &[if_true, if_false]),
             };
         }
+        if let Some(recurrence) = self.select_recurrences(test, if_true, if_false) {
+            return recurrence;
+        }
         // What both sides add is added outside, so that `if (c) sum += x` shows `sum` with a step.
         let width = self.width(if_true);
         let of_false = self.terms(if_false).1;
@@ -137,6 +140,20 @@ impl Exprs {
         let (if_true, if_false) = (self.sub(if_true, shared), self.sub(if_false, shared));
         let choice = self.intern(Kind::Select(test, if_true, if_false), width);
         self.add(shared, choice)
+    }
+
+    /// A choice that is made before a loop is made for each operand.
+    fn select_recurrences(&mut self, test: Test, if_true: Expr, if_false: Expr) -> Option<Expr> {
+        let is_made_before = |&id: &_| self.exists_before(test.left, id) && self.exists_before(test.right, id);
+        let id = self.innermost_loop([if_true, if_false]).filter(is_made_before)?;
+        let arms = [self.as_polynomial(if_true, id)?, self.as_polynomial(if_false, id)?];
+        let zero = self.like(if_true, 0);
+        let choose = |index: usize| {
+            let [if_true, if_false] = arms.each_ref().map(|arm| arm.get(index).copied().unwrap_or(zero));
+            self.select(test, if_true, if_false)
+        };
+        let operands: Operands = (0..arms[0].len().max(arms[1].len())).map(choose).collect();
+        Some(self.rec(id, &operands))
     }
 
     /// The low `width` bits of the binomial coefficient of the unsigned number `n`.

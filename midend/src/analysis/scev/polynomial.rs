@@ -78,7 +78,7 @@ impl Exprs {
         }
     }
 
-    fn innermost_loop(&self, exprs: impl IntoIterator<Item = Expr>) -> Option<Loop> {
+    pub(super) fn innermost_loop(&self, exprs: impl IntoIterator<Item = Expr>) -> Option<Loop> {
         let loops = exprs.into_iter().filter_map(|expr| match *self.kind(expr) {
             Kind::Rec(id, _) => Some(id),
             _ => None,

@@ -33,12 +33,23 @@ impl<'f> Scev<'f> {
             for &value in self.function[block].params.iter().chain(&self.function[block].insts) {
                 if let (Some(expr), Some(name)) = (self.symbolic[value].expand(), self.function.names.get(&value))
                     && self.exprs.as_constant(expr).is_none()
+                    && !self.is_update_of(expr, name)
                 {
                     names.entry(expr).or_insert_with(|| name.clone());
                 }
             }
         }
         Printer { scev: self, names, ir: None }
+    }
+
+    /// `i + 1` has the name `i` too, but is not what a reader takes `i` for.
+    fn is_update_of(&self, expr: Expr, name: &str) -> bool {
+        self.exprs.any(expr, &mut |part| match self.exprs.kind(part) {
+            Kind::Unknown(value) => {
+                part != expr && self.function.names.get(value).is_some_and(|other| **other == *name)
+            }
+            _ => false,
+        })
     }
 
     /// Writes a value as its number.
@@ -132,11 +143,16 @@ impl Printer<'_, '_> {
     /// What is added comes before what is subtracted.
     fn sum(&self, width: u32, constant: u128, terms: &[(Expr, u128)]) -> (String, Level) {
         let mut parts: Vec<(bool, String)> = Vec::new();
-        for &(term, coefficient) in terms {
+        let ceilings: Vec<_> = terms.iter().map(|&term| self.as_ceiling(term, terms)).collect();
+        for (&(term, coefficient), ceiling) in terms.iter().zip(&ceilings) {
+            if ceilings.iter().flatten().any(|&(first, _)| first == term) {
+                continue;
+            }
             let coefficient = bits::signed(width, coefficient);
+            let text = |level| ceiling.clone().map_or_else(|| self.at(term, level), |(_, text)| text);
             parts.push(match coefficient.unsigned_abs() {
-                1 => (coefficient < 0, self.at(term, Level::Product)),
-                size => (coefficient < 0, format!("{size} * {}", self.at(term, Level::Tight))),
+                1 => (coefficient < 0, text(Level::Product)),
+                size => (coefficient < 0, format!("{size} * {}", text(Level::Tight))),
             });
         }
         let constant = bits::signed(width, constant);
@@ -148,6 +164,19 @@ impl Printer<'_, '_> {
             text += part;
         }
         (text, if parts.len() == 1 { Level::Product } else { Level::Sum })
+    }
+
+    /// Reads the second term of `min(d, 1) + (d - min(d, 1)) / s` as the whole, and says which term is the first.
+    fn as_ceiling(&self, (term, coefficient): (Expr, u128), terms: &[(Expr, u128)]) -> Option<(Expr, String)> {
+        let exprs = &self.scev.exprs;
+        let Kind::Div(rest, divisor) = *exprs.kind(term) else { return None };
+        terms.iter().filter(|other| other.1 == coefficient).find_map(|&(first, _)| {
+            let Kind::Extreme(Extreme::Min(Sign::Unsigned), list) = exprs.kind(first) else { return None };
+            let (constant, mut parts) = exprs.terms(rest);
+            parts.retain(|part| *part != (first, bits::mask(exprs.width(first))));
+            (list.len() == 2 && exprs.as_constant(list[1]) == Some(1) && exprs.terms(list[0]) == (constant, parts))
+                .then(|| (first, format!("DIV_ROUND_UP({}, {})", self.expr(list[0]), self.expr(divisor))))
+        })
     }
 
     /// A value without a name is described by its definition, to a small depth.

@@ -88,6 +88,16 @@ impl Scev<'_> {
             let step = self.on_backedge(step, id)?;
             return self.accumulate(start, step, id);
         }
+        // A counter that is masked on every trip is a narrower one, extended.
+        if let Kind::Extend(sign, narrow) = *self.exprs.kind(next) {
+            let (width, wide) = (self.exprs.width(narrow), self.exprs.width(next));
+            let [own_low, start_low] = [own, start].map(|expr| self.exprs.resize(expr, width, sign));
+            let step = self.exprs.sub(narrow, own_low);
+            if self.exprs.exists_before(step, id) && self.exprs.resize(start_low, wide, sign) == start {
+                let counter = self.exprs.rec(id, &[start_low, step]);
+                return Some(self.exprs.resize(counter, wide, sign));
+            }
+        }
         // A copy of a counter that is one trip behind it.
         let next = self.plain_evolution_in(next, id);
         let (second, step) = self.exprs.as_affine(next, id)?;
@@ -165,6 +175,13 @@ impl Scev<'_> {
                     let step = if stride.descends { self.exprs.negate(size) } else { size };
                     let start = self.exprs.resize(start, width, sign);
                     self.exprs.rec(id, &[start, step])
+                }
+                _ if self.is_exact_product(expr, sign) => {
+                    let mut factors = self.exprs.operands(expr).into_iter();
+                    factors.try_fold(self.exprs.constant(width, 1), |product, factor| {
+                        let factor = self.resolve_extension(factor, sign, width, id, block)?;
+                        Some(self.exprs.mul(product, factor))
+                    })?
                 }
                 _ => return None,
             };
