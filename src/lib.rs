@@ -50,6 +50,8 @@ mod database;
 mod diagnostic;
 mod error;
 mod flags;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod kernel;
 mod kunit;
 mod load;
