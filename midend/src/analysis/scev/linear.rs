@@ -82,12 +82,15 @@ impl Scev<'_> {
             Kind::Const(_) | Kind::Unknown(_) => return Linear::atom(self.atom(expr, sign)),
             _ => {}
         }
-        if let Some(known) = self.lifted.get(&(expr, sign, context)) {
-            return known.clone();
-        }
-        let lifted = self.lift_operands(expr, sign, context).unwrap_or_else(|| Linear::atom(self.atom(expr, sign)));
-        self.lifted.insert((expr, sign, context), lifted.clone());
-        lifted
+        let key = (expr, sign, context);
+        let lifted = self.lifted.get(&key).cloned().unwrap_or_else(|| {
+            // The proof may come back to this expression through a fact, and then finds an atom.
+            self.lifted.insert(key, None);
+            let lifted = self.nested(|scev| scev.lift_operands(expr, sign, context));
+            self.lifted.insert(key, lifted.clone());
+            lifted
+        });
+        lifted.unwrap_or_else(|| Linear::atom(self.atom(expr, sign)))
     }
 
     fn lift_operands(&mut self, expr: Expr, sign: Sign, context: Context) -> Option<Linear> {

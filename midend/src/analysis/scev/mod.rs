@@ -67,7 +67,7 @@ pub struct Scev<'f> {
     guards: Vec<guards::Guard>,
     atoms: PrimaryMap<linear::Atom, atoms::AtomData>,
     atom_of: FxHashMap<(Expr, Sign), linear::Atom>,
-    lifted: FxHashMap<(Expr, Sign, Context), linear::Linear>,
+    lifted: FxHashMap<(Expr, Sign, Context), Option<linear::Linear>>,
 }
 
 impl<'f> Scev<'f> {
