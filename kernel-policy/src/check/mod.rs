@@ -3,6 +3,7 @@
 mod explain;
 mod passes;
 mod scope;
+mod unused;
 
 use std::cell::LazyCell;
 

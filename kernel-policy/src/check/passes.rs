@@ -3,6 +3,7 @@
 use kjit_midend::ir::{Module, Symbol};
 use kjit_midend::transform::{Level, Options, PassError, run_passes};
 
+use super::unused;
 use crate::compilers::loops::cells;
 use crate::{Linux, Settings};
 
@@ -19,7 +20,9 @@ const SHARED_PASSES: &str = "
 
 /// Leaves the code that both compilers would still have when they come to choose instructions.
 pub fn simplify(module: &mut Module, settings: &Settings) -> Result<(), PassError> {
-    run(module, SHARED_PASSES, &options(settings))
+    run(module, SHARED_PASSES, &options(settings))?;
+    unused::cut(module);
+    run(module, "dead-code", &options(settings))
 }
 
 /// Gives the loops of these functions, which are in order, the form in which clang sees their counters.

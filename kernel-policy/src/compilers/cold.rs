@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntitySet;
 use kjit_midend::analysis::CallGraph;
-use kjit_midend::ir::{Block, Linkage, Module, Symbol, Terminator, Trap, Value};
+use kjit_midend::ir::{Block, Linkage, Module, Op, Symbol, Terminator, Trap, Value};
 
 use super::facts::Facts;
 
@@ -17,8 +17,7 @@ pub fn cold_functions(module: &Module) -> EntitySet<Symbol> {
         let is_private = data.linkage == Linkage::Internal && !data.retained;
         if data.attributes().cold || (is_private && !reached_from_warm.contains(symbol)) {
             cold.insert(symbol);
-            let callee_or_none = |inst: Value| body.direct_callee(inst).map_or(0, |_| 1);
-            let passed = body.insts().flat_map(|inst| &body[inst].args[callee_or_none(inst)..]);
+            let passed = body.insts().flat_map(|inst| &body[inst].args[body.direct_callee(inst).iter().len()..]);
             reached_from_warm.extend(passed.filter_map(|&arg| body.symbol(arg)));
         } else {
             reached_from_warm.extend(body.uses().filter_map(|used| body.symbol(used)));
@@ -30,8 +29,6 @@ pub fn cold_functions(module: &Module) -> EntitySet<Symbol> {
 /// The blocks of one function that lie on a path through a cold call or into a `noreturn` one.
 pub struct ColdPaths {
     blocks: EntitySet<Block>,
-    /// The instructions of the entry block that follow a cold call.
-    late_in_entry: EntitySet<Value>,
 }
 
 impl ColdPaths {
@@ -49,27 +46,25 @@ impl ColdPaths {
                 doomed.insert(block);
             }
         }
-        // A call that every run makes is no hint about the code before it.
-        let is_avoidable = !doomed.contains(function.entry());
-        let mut blocks = EntitySet::new();
+        // A cold call that every run makes is a hint only if no other call comes first.
+        let (entry, mut blocks) = (function.entry(), EntitySet::new());
+        let first_call = function[entry].insts.iter().find(|&&inst| matches!(function[inst].op, Op::Call(_)));
+        blocks.extend(first_call.is_some_and(is_cold_call).then_some(entry));
+        let is_avoidable = !doomed.contains(entry);
         for &block in &cfg.order()[1..] {
-            let follows_cold = cfg.predecessors(block).iter().all(|&from| {
-                blocks.contains(from) || calls_cold(from) || facts.flow.dominators().dominates(block, from)
-            });
+            let is_backedge = |from| facts.flow.dominators().dominates(block, from);
+            let follows_cold = cfg.predecessors(block).iter().all(|&from| blocks.contains(from) || is_backedge(from));
             let ends_run = function[block].terminator == Terminator::Trap(Trap::Unreachable);
             if follows_cold || (doomed.contains(block) && (is_avoidable || ends_run)) {
                 blocks.insert(block);
             }
         }
-        let mut late_in_entry = EntitySet::new();
-        late_in_entry.extend(function[function.entry()].insts.iter().copied().skip_while(|inst| !is_cold_call(inst)));
-        ColdPaths { blocks, late_in_entry }
+        ColdPaths { blocks }
     }
 
     /// gcc sinks an instruction to its users, so it is cold if they all are.
     pub fn contains(&self, facts: &Facts, inst: Value) -> bool {
-        self.late_in_entry.contains(inst)
-            || facts.block_of(inst).is_some_and(|block| self.blocks.contains(block))
+        facts.block_of(inst).is_some_and(|block| self.blocks.contains(block))
             || facts.uses(inst).iter().all(|used| self.blocks.contains(used.block))
     }
 }

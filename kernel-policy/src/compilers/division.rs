@@ -108,6 +108,7 @@ impl<'a> Division<'a> {
             || divisor.is_some_and(|divisor| divisor.umax <= 1)
             || dividend.zip(divisor).is_some_and(is_below)
             || self.facts.is_constant_by_path(self.inst)
+            || self.facts.is_constant_when_unrolled(self.inst)
             || self.exact_product().is_some_and(|(a, b)| !self.is_remainder() && [a, b].contains(&self.divisor))
             || self.op == BinaryOp::UDiv && self.is_only_compared(is_zero_test)
             || self.op == BinaryOp::UDiv && numerator == Some(self.ty.mask()) && self.is_only_compared(is_overflow_test)
@@ -143,8 +144,7 @@ impl<'a> Division<'a> {
         let cannot_overflow = !left.signed || denominator.is_some_and(|denominator| denominator != -1);
         let is_truncated =
             self.facts.only_user(self.inst).is_some_and(|user| self.facts.cast(user, CastOp::Trunc).is_some());
-        (cannot_overflow && fits_one_type)
-            || (same_sign && !left.narrowest_signed && is_truncated && !self.is_remainder())
+        (cannot_overflow && fits_one_type) || (same_sign && is_truncated && self.op == BinaryOp::UDiv)
     }
 
     fn clang_avoids(&self, version: Compiler) -> bool {

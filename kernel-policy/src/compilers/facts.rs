@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use kjit_midend::analysis::scev::Scev;
 use kjit_midend::analysis::{Bounds, ControlFlow, Incoming};
 use kjit_midend::ir::{BinaryOp, Block, CastOp, Cond, Function, Op, Terminator, Type, Value};
 
@@ -11,6 +12,7 @@ use kjit_midend::ir::{BinaryOp, Block, CastOp, Cond, Function, Op, Terminator, T
 const EFFORT: u32 = 200;
 /// How far above a place a guard still counts.
 const GUARD_DISTANCE: usize = 24;
+const UNROLLED_TRIPS: u128 = 16;
 const DEEPEST_EXPRESSION: u32 = 8;
 
 /// Where a value is used: by an instruction, or else by the block's terminator.
@@ -105,6 +107,28 @@ impl<'a> Facts<'a> {
             _ => false,
         };
         is_choice && *chooser.get_or_insert(value) == value
+    }
+
+    /// Whether the value is computed from constants alone, in a loop so short that compilers unroll it.
+    pub fn is_constant_when_unrolled(&self, value: Value) -> bool {
+        let (function, flow) = (self.function, &self.flow);
+        let Some(id) = self.block_of(value).and_then(|block| flow.loops().innermost(block)) else { return false };
+        let (mut seen, mut pending) = (vec![value], vec![value]);
+        while let Some(next) = pending.pop() {
+            let (data, is_counter) = (&function[next], self.block_of(next) == Some(flow.loops()[id].header));
+            if !(data.op.is_pure() || (data.op == Op::Param && is_counter)) || seen.len() > EFFORT as usize {
+                return false;
+            }
+            for source in data.args.iter().copied().chain(self.incoming.of(next)) {
+                if function.constant(source).is_none() && !seen.contains(&source) {
+                    seen.push(source);
+                    pending.push(source);
+                }
+            }
+        }
+        let mut scev = Scev::new(function, &flow.cfg, flow.dominators(), flow.loops());
+        let count = scev.backedge_count(id).and_then(|backedges| scev.exprs.as_constant(backedges.count));
+        count.is_some_and(|count| count <= UNROLLED_TRIPS)
     }
 
     /// The bounds that follow from how the value is computed. `None` if it is no integer of at most 64 bits.

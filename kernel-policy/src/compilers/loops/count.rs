@@ -17,6 +17,8 @@ pub struct Count {
     pub builds: Builds,
     /// Whether the formula is short enough for clang to use beside a loop that stays.
     pub is_short: bool,
+    /// Whether it descends from a 32-bit start. Only clang 14 then divides in 64 bits, and only if the loop stays.
+    pub is_narrow: bool,
     /// The size of the step, if it is a constant.
     pub step: Option<u64>,
 }
@@ -53,7 +55,7 @@ impl Counter<'_, '_> {
                 data.args.iter().all(is_compare).then_some(())?;
                 let (first, second) =
                     (self.count(data.args[0], stays, block)?, self.count(data.args[1], stays, block)?);
-                Some(Count { builds: first.builds | second.builds, is_short: false, step: first.step.max(second.step) })
+                Some(Count { is_short: false, ..if first.builds.is_empty() { second } else { first } })
             }
             _ => None,
         }
@@ -99,14 +101,15 @@ impl Counter<'_, '_> {
             || by_shift
             || step.is_some_and(|step| is_free_divisor(step.into(), false, bound.ty))
             || (has_constant_start && bound.constant().is_some() && step.is_some())
-            || (self.is_narrow(test.start) && if ascends { size.umin == 0 } else { bound.is_non_negative() });
+            || (size.umin == 0 && self.is_narrow(test.start));
+        let is_narrow = !ascends && bound.is_non_negative() && self.is_narrow(test.start);
         let builds = Builds::such_that(|compiler, for_size| match step {
-            _ if is_free || compiler == Compiler::Gcc => false,
+            _ if is_free || compiler == Compiler::Gcc || (is_narrow && compiler == Compiler::Clang19) => false,
             Some(step) => for_size || self.is_cold || !expands_inline(compiler, step.into(), false, word),
             None => compiler == Compiler::Clang19,
         });
         let is_short = if ascends { has_constant_start && is_strict } else { bound.constant().is_some() };
-        Some(Count { builds, is_short, step })
+        Some(Count { builds, is_short, is_narrow, step })
     }
 
     /// The bounds of the distance that one step covers, and whether it is a shifted power of two.

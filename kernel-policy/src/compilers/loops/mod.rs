@@ -52,9 +52,9 @@ pub fn dividing_loops(facts: &Facts, is_cold: bool, wanted: impl Fn(Purpose, Loc
             let purpose = purposes.find(|&purpose| {
                 wanted(purpose, loc)
                     && match purpose {
-                        Purpose::Replace => counter.can_be_replaced(&exits),
+                        Purpose::Replace => !count.is_narrow && counter.can_be_replaced(&exits),
                         Purpose::Recount => count.is_short && counter.trips_are_used_after(exit),
-                        Purpose::Unroll => true,
+                        Purpose::Unroll => exits.len() == 1,
                     }
             })?;
             Some(DividingLoop { loc, purpose, builds: count.builds, step: count.step })
@@ -130,7 +130,8 @@ impl<'f> Counter<'_, 'f> {
         let after = self.blocks_after(exit);
         function[self.scev.loops[self.id].header].params.iter().any(|&value| {
             let counts_trips = self.affine(value, exit.from).is_some_and(|(start, step)| {
-                self.scev.exprs.as_constant(start) == Some(0) && self.scev.exprs.as_constant(step) == Some(1)
+                matches!(self.scev.exprs.as_constant(start), Some(0 | 1))
+                    && self.scev.exprs.as_constant(step) == Some(1)
             });
             let is_narrow = function.ty(value).bits() <= function.word.bits();
             let mut later_uses = facts.uses(value).iter().filter(|used| after.contains(used.block));
@@ -139,7 +140,7 @@ impl<'f> Counter<'_, 'f> {
             } else {
                 later_uses.any(|used| used.inst.is_some_and(|user| facts.cast(user, CastOp::Trunc).is_some()))
             };
-            counts_trips && is_used && !self.feeds_effect(value)
+            counts_trips && is_used && !self.reaches_memory_or_call(value)
         })
     }
 
@@ -153,10 +154,11 @@ impl<'f> Counter<'_, 'f> {
         reached
     }
 
-    fn feeds_effect(&self, value: Value) -> bool {
+    fn reaches_memory_or_call(&self, value: Value) -> bool {
         let (mut reached, mut pending) = (EntitySet::new(), vec![value]);
         while let Some(value) = pending.pop() {
-            if self.scev.function[value].op.has_side_effects() {
+            let op = &self.scev.function[value].op;
+            if op.has_side_effects() || op.reads_memory() {
                 return true;
             }
             let users =
