@@ -239,14 +239,17 @@ pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
 
 /// The absolute path without links, or as near to that as a missing file allows.
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
-        let mut real = PathBuf::new();
-        for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
-            match component {
-                Component::ParentDir => drop(real.pop()),
-                _ => real.push(component),
-            }
+    path.canonicalize().unwrap_or_else(|_| without_detours(&std::path::absolute(path).unwrap_or_else(|_| path.into())))
+}
+
+/// The path with each `folder/..` taken out, which names the same file unless the folder is a link.
+pub fn without_detours(path: &Path) -> PathBuf {
+    let mut short = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir if short.file_name().is_some() => drop(short.pop()),
+            _ => short.push(component),
         }
-        real
-    })
+    }
+    short
 }

@@ -1,10 +1,11 @@
 //! What a check gives back.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kjit_kernel_policy as policy;
 
+use crate::database::{real_path, without_detours};
 use crate::{Diagnostic, Error, Location, Severity, Target};
 
 /// The kind of a [`Finding`].
@@ -91,6 +92,17 @@ impl Finding {
     /// Its own location, then those of its callers.
     pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> {
         std::iter::once(&self.location).chain(self.callers.iter().filter_map(|call| call.location.as_ref()))
+    }
+
+    /// Takes `..` out of its paths, so that a header has one name whichever file included it.
+    pub(super) fn shorten_paths(&mut self) {
+        let others = self.notes.iter_mut().chain(&mut self.callers).filter_map(|note| note.location.as_mut());
+        for location in others.chain([&mut self.location]) {
+            let (written, short) = (Path::new(&location.file), without_detours(location.file.as_ref()));
+            if short.as_os_str() != written.as_os_str() && real_path(&short) == real_path(written) {
+                location.file = short.to_string_lossy().into_owned();
+            }
+        }
     }
 
     pub(crate) fn diagnostic(&self) -> Diagnostic {

@@ -175,6 +175,7 @@ fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
         let Finding { location, rule, target, symbol, function, level, .. } = finding;
         (file, location.line, location.column, *rule, target.name(), symbol.clone(), function.clone(), *level)
     };
+    findings.iter_mut().for_each(Finding::shorten_paths);
     let mut seen = FxHashSet::default();
     findings.retain(|finding| seen.insert(key(finding, real_path(finding.location.file.as_ref()))));
     findings.sort_by_cached_key(|finding| key(finding, finding.location.file.as_str().into()));
