@@ -35,6 +35,7 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("-fms-extensions", "-fno-ms-extensions"),
     ("-fplan9-extensions", "-fno-plan9-extensions"),
     ("-ftrapv", "-fno-trapv"),
+    ("-finstrument-functions", "-fno-instrument-functions"),
 ];
 
 /// The flags for one file. Later flags win over earlier ones.
