@@ -209,6 +209,7 @@ impl ArmEncoder {
                     this.data(op, sets_flags, to.map_or(0, reg), left.map_or(0, reg), right.map(reg))
                 });
             }
+            Inst::Copy { to, from } => self.add_constant(reg(to), reg(from), 0),
             Inst::Constant { to, value } => self.constant(reg(to), value),
             Inst::SymbolAddress { to, symbol, addend } => {
                 self.symbol_address(reg(to), RelocationTarget::Symbol(symbol), addend)

@@ -141,6 +141,10 @@ pub enum Inst {
         left: Option<Reg>,
         right: Operand,
     },
+    Copy {
+        to: Reg,
+        from: Reg,
+    },
     Constant {
         to: Reg,
         value: u32,

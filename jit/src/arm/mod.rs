@@ -13,6 +13,7 @@ use kjit_midend::ir::Cond;
 use crate::emit::allocate::Registers;
 use crate::emit::graph::{Graph, Kind, Word};
 use crate::emit::select::{Isa, Selector};
+use inst::Inst;
 
 const FP: u8 = 11;
 const IP: u8 = 12;
@@ -23,7 +24,7 @@ const PC: u8 = 15;
 pub struct Arm;
 
 impl Isa for Arm {
-    type Inst = inst::Inst;
+    type Inst = Inst;
     type Encoder = frame::ArmEncoder;
 
     const REGISTERS: Registers = Registers {
@@ -44,6 +45,11 @@ impl Isa for Arm {
 
     fn materialize(selector: &mut Selector<Arm>, floating: Kind, to: Word) {
         selector.floating(floating, to);
+    }
+
+    fn copy(selector: &mut Selector<Arm>, from: Word, to: Word) {
+        let inst = Inst::Copy { from: selector.read(from), to: selector.write(to) };
+        selector.push(inst);
     }
 
     fn compare(selector: &mut Selector<Arm>, compare: Word) -> Cond {

@@ -86,17 +86,7 @@ impl Selector<'_, Arm> {
                 self.clobber(&[0, LR]);
                 Inst::GrowStack { bytes: self.read_fixed(args[0], 0) }
             }
-            Kind::SetStackPointer => {
-                let right = Operand::plain(self.read(args[0]));
-                Inst::Data {
-                    cond: None,
-                    op: Op::Mov,
-                    sets_flags: false,
-                    to: Some(Reg::StackPointer),
-                    left: None,
-                    right,
-                }
-            }
+            Kind::SetStackPointer => Inst::Copy { to: Reg::StackPointer, from: self.read(args[0]) },
             _ => unreachable!("{kind:?} is not selected on ARM"),
         }
     }

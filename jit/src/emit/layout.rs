@@ -50,11 +50,11 @@ impl Layout {
     fn rotate_loops<M>(&self, code: &VCode<M>, order: &mut Vec<Block>) {
         let mut above: Vec<Option<Block>> = vec![None; code.blocks.len()];
         let mut moved = vec![false; code.blocks.len()];
-        for &[test, last, after] in order.array_windows() {
+        for &[test, last] in order.array_windows() {
             if let (Operation::Branch(_), Operation::Jump) = (code.exit(test), code.exit(last)) {
                 let (top, ways) = (self.successor(code, last, 0), [0, 1].map(|way| self.successor(code, test, way)));
                 let is_free = above[top.index()].is_none() && !moved[top.index()] && !code.blocks[top.index()].cold;
-                if top <= test && is_free && ways.contains(&last) && ways.contains(&after) {
+                if top <= test && is_free && ways.contains(&last) && ways.iter().any(|&way| way > last) {
                     above[top.index()] = Some(last);
                     moved[last.index()] = true;
                 }

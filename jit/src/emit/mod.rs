@@ -18,6 +18,7 @@ mod layout;
 mod legalize;
 mod order;
 pub(crate) mod select;
+mod spills;
 mod tidy;
 pub(crate) mod vcode;
 
@@ -48,7 +49,8 @@ fn generate<I: Isa>(mut graph: Graph, optimize: bool) -> Result<Code, String> {
         constants::share::<I>(&mut graph);
     }
     let code = select::run::<I>(&graph);
-    let (allocation, changed) = allocate::run::<I>(&graph, &code)?;
+    let (mut allocation, changed) = allocate::run::<I>(&graph, &code)?;
+    spills::clean(&code, &mut allocation);
     let encoder = I::Encoder::new(&graph, allocation.num_spillslots, changed)?;
     assemble::run(encoder, &code, &allocation)
 }

@@ -23,8 +23,11 @@ pub trait Isa: Sized + 'static {
     /// Chooses the instructions for a node that is neither floating nor a `Select`.
     fn select(selector: &mut Selector<Self>, word: Word);
 
-    /// Puts a constant or an address in `to`, and leaves the flags alone.
+    /// Puts a constant or an address in `to`, and leaves the flags alone unless they are dead.
     fn materialize(selector: &mut Selector<Self>, floating: Kind, to: Word);
+
+    /// Copies a word, and leaves the flags alone.
+    fn copy(selector: &mut Selector<Self>, from: Word, to: Word);
 
     /// Sets the flags for a `Compare` node, and says under which condition it then holds.
     fn compare(selector: &mut Selector<Self>, compare: Word) -> Cond;
@@ -66,6 +69,8 @@ pub struct Selector<'a, I: Isa> {
     loc: Loc,
     operands: SmallVec<[Operand; 8]>,
     clobbers: PRegSet,
+    /// Whether the instructions in hand only pass values on, so that a constant may be made by arithmetic.
+    pub flags_are_dead: bool,
     /// Steps of an address that an earlier access makes on their behalf.
     pub folded_steps: SmallVec<[(Word, Word); 4]>,
 }
@@ -86,6 +91,7 @@ pub fn run<I: Isa>(graph: &Graph) -> VCode<I::Inst> {
         loc: Loc::UNKNOWN,
         operands: SmallVec::new(),
         clobbers: PRegSet::empty(),
+        flags_are_dead: false,
         folded_steps: SmallVec::new(),
     };
     let mut numbers = SecondaryMap::with_default(regalloc2::Block::invalid());
@@ -166,6 +172,7 @@ impl<'a, I: Isa> Selector<'a, I> {
     fn select_node(&mut self, word: Word) {
         let graph = self.graph;
         let node = &graph[word];
+        self.flags_are_dead = matches!(node.kind, Kind::Call(_));
         match node.kind {
             Kind::Shared => I::materialize(self, graph[node.args[0]].kind, word),
             Kind::Trap(trap) => self.finish(Operation::Fault(graph.traps[trap].clone())),
@@ -188,6 +195,7 @@ impl<'a, I: Isa> Selector<'a, I> {
     fn select_exit(&mut self, numbers: &SecondaryMap<Label, regalloc2::Block>) -> SmallVec<[VReg; 4]> {
         let block = &self.graph[self.block];
         let mut jump_args = SmallVec::new();
+        self.flags_are_dead = !matches!(block.exit, Exit::Branch);
         let operation = match &block.exit {
             Exit::Jump => {
                 jump_args.extend(block.exit_args.iter().map(|&arg| self.register_of(arg)));
@@ -270,7 +278,14 @@ impl<'a, I: Isa> Selector<'a, I> {
         self.read_with(word, OperandConstraint::Reg, OperandPos::Late)
     }
 
-    pub fn read_fixed(&mut self, word: Word, register: u8) -> Reg {
+    /// A word that lives on is copied first. The allocator would otherwise want that register for the word's whole
+    /// life, and spill it on finding that it cannot have it.
+    pub fn read_fixed(&mut self, mut word: Word, register: u8) -> Reg {
+        if !self.dies(word) || self.is_loop_variable(word) {
+            let copy = self.temporary();
+            self.beforehand(|this| I::copy(this, word, copy));
+            word = copy;
+        }
         self.read_with(word, OperandConstraint::FixedReg(physical(register)), OperandPos::Early)
     }
 
@@ -327,6 +342,12 @@ impl<'a, I: Isa> Selector<'a, I> {
     pub fn dies(&self, word: Word) -> bool {
         let Some(home) = self.graph.nodes.get(word).and_then(|node| node.block.expand()) else { return true };
         !self.is_needed(word) && self.graph[home].header == self.graph[self.block].header
+    }
+
+    /// Whether the word is likely to share its register with the earlier and later values of a loop's variable.
+    fn is_loop_variable(&self, word: Word) -> bool {
+        let Some(node) = self.graph.nodes.get(word) else { return false };
+        self.graph[self.block].header.is_some() && node.kind == Kind::Param
     }
 
     pub fn is_local(&self, word: Word) -> bool {

@@ -124,7 +124,9 @@ impl X86Encoder {
     }
 
     pub(super) fn move_between(&mut self, bytes: u8, to: Location, from: Location) {
-        self.between(0x88, bytes, to, from);
+        if to != from {
+            self.between(0x88, bytes, to, from);
+        }
     }
 
     pub(super) fn arithmetic_between(&mut self, op: Arithmetic, bytes: u8, to: Location, from: Location) {
@@ -169,9 +171,7 @@ impl X86Encoder {
 
     fn extend(&mut self, signed: bool, bytes: u8, to: u8, mut from: Location) {
         if bytes == 1 && matches!(from, Location::Register(BYTE_REGISTERS..)) {
-            if from != Location::Register(to) {
-                self.move_between(4, Location::Register(to), from);
-            }
+            self.move_between(4, Location::Register(to), from);
             from = Location::Register(to);
             match (to, signed) {
                 (..BYTE_REGISTERS, _) => {}
@@ -182,16 +182,20 @@ impl X86Encoder {
         self.with_operand(&[0x0f, 0xb6 | u8::from(signed) << 3 | (bytes - 1)], to, from);
     }
 
+    fn clear(&mut self, to: Location) {
+        match to {
+            Location::Register(_) => self.arithmetic_between(Arithmetic::Xor, 4, to, to),
+            Location::Memory { .. } => self.move_immediate(4, to, Immediate::default()),
+        }
+    }
+
     fn divide(&mut self, signed: bool, may_overflow: bool) {
-        let clear_edx = |this: &mut Self| {
-            this.arithmetic_between(Arithmetic::Xor, 4, Location::Register(EDX), Location::Register(EDX))
-        };
         if may_overflow {
             // Dividing the negated number by 1 gives the same result, and wraps where `idiv` would fault.
             self.adjust(Arithmetic::Cmp, ECX, u32::MAX);
             self.skipping(Some(Cond::Ne), |this| {
                 this.with_operand(&[0xf7], Unary::Neg as u8, Location::Register(EAX));
-                clear_edx(this);
+                this.clear(Location::Register(EDX));
                 // jmp over the `cdq` and the `idiv`
                 this.buffer.put(&[0xeb, 3]);
             });
@@ -199,7 +203,7 @@ impl X86Encoder {
         if signed {
             self.buffer.put(&[0x99])
         } else {
-            clear_edx(self)
+            self.clear(Location::Register(EDX))
         }
         self.mark_trap(TrapCause::DivisionByZero);
         self.with_operand(&[0xf7], 6 | u8::from(signed), Location::Register(ECX));
@@ -220,6 +224,7 @@ impl X86Encoder {
         match inst {
             Inst::Move { bytes, to, from: Source::Place(from) } => self.move_between(bytes, at(to), at(from)),
             Inst::Move { bytes, to, from: Source::Immediate(from) } => self.move_immediate(bytes, at(to), from),
+            Inst::Clear(place) => self.clear(at(place)),
             Inst::Extend { signed, bytes, to, from } => self.extend(signed, bytes, reg(to), at(from)),
             Inst::Lea { to, address } => self.with_operand(&[0x8d], reg(to), self.memory(address, places)),
             Inst::Arithmetic { op, bytes, to, from } => match from {

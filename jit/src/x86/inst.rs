@@ -90,6 +90,8 @@ pub enum Inst {
         to: Place,
         from: Source,
     },
+    /// Moves zero, and may change the flags.
+    Clear(Place),
     /// From one or two bytes.
     Extend {
         signed: bool,

@@ -12,6 +12,7 @@ use kjit_midend::ir::Cond;
 use crate::emit::allocate::Registers;
 use crate::emit::graph::{Graph, Kind, Word};
 use crate::emit::select::{Isa, Selector};
+use inst::{Inst, Place};
 
 const EAX: u8 = 0;
 const ECX: u8 = 1;
@@ -28,7 +29,7 @@ const BYTE_REGISTERS: u8 = 4;
 pub struct X86;
 
 impl Isa for X86 {
-    type Inst = inst::Inst;
+    type Inst = Inst;
     type Encoder = frame::X86Encoder;
 
     const REGISTERS: Registers = Registers {
@@ -48,6 +49,11 @@ impl Isa for X86 {
 
     fn materialize(selector: &mut Selector<X86>, floating: Kind, to: Word) {
         selector.floating(floating, to);
+    }
+
+    fn copy(selector: &mut Selector<X86>, from: Word, to: Word) {
+        let inst = Inst::Move { bytes: 4, from: selector.source(from), to: Place::Operand(selector.write(to)) };
+        selector.push(inst);
     }
 
     fn compare(selector: &mut Selector<X86>, compare: Word) -> Cond {

@@ -107,7 +107,12 @@ impl Selector<'_, X86> {
             _ => unreachable!("{floating:?} is not floating"),
         };
         let to = Place::Operand(self.write_with(to, OperandConstraint::Any));
-        self.push(Inst::Move { bytes: 4, to, from: Source::Immediate(immediate) });
+        let clears = floating == Kind::Const(0) && self.flags_are_dead;
+        self.push(if clears {
+            Inst::Clear(to)
+        } else {
+            Inst::Move { bytes: 4, to, from: Source::Immediate(immediate) }
+        });
     }
 
     fn frame_address(&mut self, area: Area, offset: i32, to: Word) -> Inst {
@@ -214,7 +219,7 @@ impl Selector<'_, X86> {
     }
 
     fn wide_multiply(&mut self, signed: bool, word: Word, left: Word, right: Word) -> Inst {
-        let swap = self.immediate(right).is_some() || self.is_in_memory(left);
+        let swap = self.is_in_memory(left) || (self.immediate(right).is_some() && !self.dies(left));
         let (in_eax, other) = if swap { (right, left) } else { (left, right) };
         self.read_fixed(in_eax, EAX);
         let place = self.place(other);

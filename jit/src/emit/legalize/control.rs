@@ -141,8 +141,9 @@ impl Legalizer<'_> {
         let (position, header) = if self.positions[to].rank <= self.positions[from].rank {
             (Position { side: Side::EdgeBackFrom, ..self.positions[from] }, graph[to].header)
         } else {
-            let enters_loop = graph[to].header == to.into();
-            (Position { side: Side::EdgeInto, ..self.positions[to] }, graph[if enters_loop { from } else { to }].header)
+            let loops = &self.order.loops;
+            let around = loops.enclosing(edge.target).map(|id| loops[id].header).find(|&header| header != edge.target);
+            (Position { side: Side::EdgeInto, ..self.positions[to] }, around.map(|header| self.label(header)).into())
         };
         let label = self.add_block(position, cold, header.expand());
         self.jump(label, edge);

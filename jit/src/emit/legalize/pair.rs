@@ -118,6 +118,12 @@ impl Legalizer<'_> {
         build.alu(Alu::Or, kept, incoming)
     }
 
+    /// The mask changes nothing, but ARM needs it and has made it for the funnel already.
+    fn word_by_count(&mut self, op: Alu, word: Word, count: Word) -> Word {
+        let count = self.build.alu_const(Alu::And, count, 31);
+        self.build.alu(op, word, count)
+    }
+
     /// Whether a shift by `count` moves a whole word.
     fn crosses_words(&mut self, count: Word) -> Word {
         let bit = self.build.alu_const(Alu::And, count, 32);
@@ -126,7 +132,7 @@ impl Legalizer<'_> {
 
     fn shift_left(&mut self, value: Pair, count: Word) -> Pair {
         let high = self.funnel(Alu::Shl, value.high, value.low, count);
-        let low = self.build.alu(Alu::Shl, value.low, count);
+        let low = self.word_by_count(Alu::Shl, value.low, count);
         let (crosses, zero) = (self.crosses_words(count), self.build.constant(0));
         let high = self.build.select(crosses, low, high);
         Pair { high, low: self.build.select(crosses, zero, low) }
@@ -135,7 +141,7 @@ impl Legalizer<'_> {
     fn shift_right(&mut self, op: Alu, value: Pair, count: Word) -> Pair {
         let low = self.funnel(Alu::LShr, value.low, value.high, count);
         let fill = if op == Alu::AShr { self.build.alu_const(op, value.high, 31) } else { self.build.constant(0) };
-        let high = self.build.alu(op, value.high, count);
+        let high = self.word_by_count(op, value.high, count);
         let crosses = self.crosses_words(count);
         self.select(crosses, Type::I64, Pair { low: high, high: fill }, Pair { low, high })
     }
