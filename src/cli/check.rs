@@ -138,7 +138,12 @@ fn run(arguments: &Arguments, check: &Check) -> Result<Report> {
 
 fn show(report: &Report, format: Format) -> Result<()> {
     output::diagnose(&report.notes);
-    output::print(format.render(report, output::wants_colour(&io::stdout())))?;
+    // Under `make -s`, kbuild throws standard output away, and the build would stop with no word of why.
+    if format == Format::Text && !report.findings.is_empty() && std::env::var("quiet").as_deref() == Ok("silent_") {
+        output::remark(format.render(report, output::wants_colour(&io::stderr())).trim_end());
+    } else {
+        output::print(format.render(report, output::wants_colour(&io::stdout())))?;
+    }
     for failure in &report.failed {
         let mut diagnostic = failure.error.diagnostics()[0].clone();
         diagnostic.notes.push(Diagnostic::note(format!("{} was not analysed", failure.file.display()), None));

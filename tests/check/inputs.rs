@@ -54,6 +54,8 @@ fn kbuilds_flags_for_sparse_are_understood() {
     let report = project.json(&format!("{sparse} -Wp,-MMD,.a.o.d -march=armv4t --param=min-pagesize=0 a.c"));
     assert_eq!(report["findings"][0]["target"], "armv4t");
     project.check("--arch=i386 -m32 --target=x86_64-linux-gnu a.c").expect(1, "__udivdi3");
+    let silent = project.run("env", &format!("quiet=silent_ '{}' check {sparse} a.c", env!("CARGO_BIN_EXE_kjit")));
+    assert!(silent.stderr.contains("a.c:3:15"));
     project.check("--arch=riscv -m32 a.c").expect(2, "riscv");
 }
 
