@@ -42,6 +42,7 @@ impl Lowering<'_> {
             signed: self.types.is_signed(ty),
             narrowest_bits,
             narrowest_signed,
+            is_constant: matches!(self.tree[operand].kind, ExprKind::Const(_)),
             width_origin: self.is_wide(operand).then(|| self.width_origin(operand)),
         }
     }

@@ -134,8 +134,8 @@ impl<'a> Division<'a> {
             let least = if operand.narrowest_signed { -1 << bits } else { 0 };
             constant.is_some_and(|constant| (least..1 << bits).contains(&constant))
         };
-        let (numerator, denominator) =
-            (function.signed_constant(self.dividend), function.signed_constant(self.divisor));
+        let written = |operand: &WrittenOperand, value| function.signed_constant(value).filter(|_| operand.is_constant);
+        let (numerator, denominator) = (written(left, self.dividend), written(right, self.divisor));
         let same_sign = is_narrow(left) && is_narrow(right) && left.narrowest_signed == right.narrowest_signed;
         let fits_one_type = (same_sign && left.narrowest_bits == right.narrowest_bits)
             || (is_narrow(left) && holds(left, denominator))

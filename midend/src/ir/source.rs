@@ -130,6 +130,8 @@ pub struct WrittenOperand {
     /// The width and sign that are left when widening casts are peeled off: 32 bits for `(u64)count`.
     pub narrowest_bits: u32,
     pub narrowest_signed: bool,
+    /// A constant expression, as opposed to a variable whose value the passes find.
+    pub is_constant: bool,
     /// For an operand wider than a word, the part that made it so, and its description: "`offs`, a `loff_t`".
     pub width_origin: Option<(Pos, String)>,
 }

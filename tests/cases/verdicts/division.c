@@ -266,8 +266,8 @@ s64 f265(s32 a) { return a / -1000LL; } // fails: none
 s64 f266(s32 a) { return a / 3000000000LL; } // fails: none
 s64 f267(s32 a) { return a / 3000000000; } // fails: none
 u64 f268(u32 a) { return a / 3000000000; } // fails: none
-u64 f269(u32 a) { const u64 d = 1000; return a / d; } // fails: gcc-O2 gcc-Os (differs)
-u64 f270(u32 a) { u64 d = 1000; return a / d; } // fails: gcc-O2 gcc-Os (differs)
+u64 f269(u32 a) { const u64 d = 1000; return a / d; } // fails: gcc-O2 gcc-Os
+u64 f270(u32 a) { u64 d = 1000; return a / d; } // fails: gcc-O2 gcc-Os
 enum { T271 = 1ULL << 40 }; u64 f271(u32 a) { return T271 / a; } // fails: gcc-O2 gcc-Os clang14-O2 clang14-Os clang19-O2 clang19-Os
 u64 f272(u32 a) { return ~0ULL / a; } // fails: gcc-O2 gcc-Os clang14-O2 clang14-Os clang19-O2 clang19-Os
 u64 f273(u32 a) { return (1ULL << 32) / a; } // fails: gcc-O2 gcc-Os clang14-O2 clang14-Os clang19-O2 clang19-Os
