@@ -21,6 +21,8 @@ pub fn load(code: &str, mut recipe: Recipe, mut load: impl FnMut(&Recipe) -> Res
     }
     if head.is_empty() && recipe.database.is_none() {
         head += "#define KJIT_STANDARD_HEADERS\n";
+    } else {
+        head = format!("#define main kjit_replaced_main\n{head}#undef main\n");
     }
     let mut attempt = |before: &str, after: &str| {
         let main =
