@@ -7,10 +7,12 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use kjit_frontend::Input;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::compile::name_of;
 use crate::flags::{self, Flags};
 use crate::{Error, Result};
 
@@ -108,7 +110,8 @@ impl Database {
 
     /// The flags of `lender` if there is one, else the file's own, else those of a listed file that it includes, else
     /// those of its nearest neighbour.
-    pub fn flags_for(&self, file: &Path, lender: Option<&Path>) -> Result<Found> {
+    pub fn flags_for(&self, input: &Input, lender: Option<&Path>) -> Result<Found> {
+        let file = name_of(input);
         if let Some(lender) = lender {
             let unlisted = || Error::usage(format!("{} has no entry for {}", self.path.display(), lender.display()));
             let entry = self.entry(lender)?.or(self.entry_ending_in(lender)?).ok_or_else(unlisted)?;
@@ -117,7 +120,7 @@ impl Database {
         if let Some(entry) = self.entry(file)? {
             return Ok(Found { flags: entry.flags()?, note: None });
         }
-        let (entry, relation) = match self.included_entry(file)? {
+        let (entry, relation) = match self.included_entry(input)? {
             Some(entry) => (entry, "which it includes"),
             None => (self.nearest_entry(file)?, "its nearest neighbour"),
         };
@@ -193,8 +196,12 @@ impl Database {
         Ok(matching.min_by_key(|entry| entry.file.components().count()).cloned())
     }
 
-    fn included_entry(&self, file: &Path) -> Result<Option<Entry>> {
-        let text = std::fs::read(file).unwrap_or_default();
+    fn included_entry(&self, input: &Input) -> Result<Option<Entry>> {
+        let file = name_of(input);
+        let text = match input {
+            Input::Path(path) => std::fs::read(path).unwrap_or_default(),
+            Input::Text { text, .. } => text.clone(),
+        };
         for name in included_names(&String::from_utf8_lossy(&text)).filter(|name| name.ends_with(".c")) {
             let beside = file.with_file_name(name);
             let entry = if beside.exists() { self.entry(&beside)? } else { self.entry_ending_in(name.as_ref())? };

@@ -81,7 +81,12 @@ impl Diagnostic {
             self.notes.iter().map(|note| note.place(Group::with_title(Level::NOTE.secondary_title(&note.message)))),
         );
         groups.extend(self.help.iter().map(|help| Group::with_title(Level::HELP.secondary_title(help))));
-        if styled { Renderer::styled() } else { Renderer::plain() }.render(&groups)
+        let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+        if self.location.as_ref().is_some_and(|location| location.text.is_some()) {
+            return renderer.render(&groups);
+        }
+        // Rendered together, the parts would be joined by a margin that has no source beside it.
+        groups.chunks(1).map(|group| renderer.render(group)).collect::<Vec<_>>().join("\n")
     }
 
     fn place<'a>(&'a self, group: Group<'a>) -> Group<'a> {

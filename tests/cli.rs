@@ -65,11 +65,16 @@ fn call_converts_arguments_and_prints_by_type() {
     let source = "static unsigned long same(unsigned long x) { return x; }
         signed char narrow(signed char x) { return x; }
         int at(const char *s, int i) { return s[i]; }
-        void nothing(void) {}";
+        void nothing(void) {}
+        struct pair { int low; const char *name; } pair(int low) { return (struct pair){ low, \"x\" }; }
+        long double half(long double x) { return x / 2; }";
+    prints(run(source, "--call pair -- -3"), "{ .low = -3, .name = x }\n");
+    prints(run(source, "--call half -- -0.75"), "-0.375\n");
+    fails(run(source, "--call same 1"), 2, &["after `--`"]);
     prints(run(source, "--call same -- -1"), "18446744073709551615\n");
-    prints(run(source, "--call same -m32 -- -1"), "4294967295\n");
+    prints(run(source, "--call same -m32 --policy hosted -- -1"), "4294967295\n");
     prints(run(source, "--call narrow -- 0xff"), "-1\n");
-    prints(run(source, "--call at --target arm-linux-gnueabi -- 123 1"), "50\n");
+    prints(run(source, "--call at --policy hosted --target arm-linux-gnueabi -- 123 1"), "50\n");
     prints(run(source, "--call nothing"), "");
     fails(run(source, "--call sane -- 1"), 2, &["did you mean `same`?"]);
     fails(run(source, "--call same"), 2, &["takes 1 argument, not 0"]);
@@ -94,6 +99,15 @@ fn a_snippet_prints_its_final_expression() {
     prints(kjit(&["run", "--target", "armv4t", "-e", "sizeof(long)"]), "4\n");
     prints(kjit(&["run", "examples/long.c", "-e", "block_start(1, 7)"]), "7\n");
     fails(kjit(&["run", "-e", "1 + nobody"]), 2, &["<command line>:1:5", "1 + nobody"]);
+}
+
+#[test]
+fn the_program_reads_standard_input() {
+    let code = r#"int a, b; char rest[9]; scanf("%d,%d", &a, &b); ungetc('<', stdin); fgets(rest, 9, stdin);
+        printf("%d %s%c ", a * b, rest, getchar()); printf("%d", scanf("%d", &a));"#;
+    for target in Target::ALL {
+        prints(kjit_with_input(&["run", "--target", target.name(), "-e", code], "6,\n\n 7>\nz\n"), "42 <>\nz -1");
+    }
 }
 
 #[test]
@@ -146,6 +160,7 @@ fn a_fault_exits_70() {
         fails(run(source, &format!("--target {target} --call spin --timeout 0.05")), 70, &["`spin`", "time"]);
     }
     fails(run(source, "--target armv7 --call spin --fuel 100"), 70, &["fuel"]);
+    fails(run("#include <unistd.h>\nint main(void) { sleep(100); }", "--timeout 0.05"), 70, &["time"]);
 }
 
 #[test]
@@ -179,7 +194,7 @@ fn emit_shows_each_stage() {
         ("clif", "function"),
         ("asm --target armv4t", "bx lr"),
         ("asm", "return x * THREE;"),
-        ("obj -o - --target i686", "\x7fELF"),
+        ("obj -o- -pipe --target=i686", "\x7fELF"),
     ] {
         let arguments: Vec<&str> = ["emit"].into_iter().chain(words.split(' ')).chain(["-"]).collect();
         let outcome = kjit_with_input(&arguments, source);

@@ -39,9 +39,9 @@ double strtod(const char *, char **);
 int abs(int);
 long labs(long);
 long long llabs(long long);
-div_t div(int, int);
-ldiv_t ldiv(long, long);
-lldiv_t lldiv(long long, long long);
+static __inline__ div_t div(int __a, int __b) { return (div_t){ __a / __b, __a % __b }; }
+static __inline__ ldiv_t ldiv(long __a, long __b) { return (ldiv_t){ __a / __b, __a % __b }; }
+static __inline__ lldiv_t lldiv(long long __a, long long __b) { return (lldiv_t){ __a / __b, __a % __b }; }
 
 int rand(void);
 void srand(unsigned int);

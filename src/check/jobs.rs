@@ -40,7 +40,7 @@ impl Job<'_> {
     pub fn flags(&self, check: &Check, database: Option<&Database>) -> Result<Found> {
         let mut found = match (self, database) {
             (Job::Listed(entry), _) => Found { flags: entry.flags()?, note: None },
-            (_, Some(database)) => database.flags_for(self.path(), check.flags_from.as_deref())?,
+            (_, Some(database)) => database.flags_for(&self.input(), check.flags_from.as_deref())?,
             (_, None) => Found { flags: Flags::default(), note: None },
         };
         found.flags.apply(&check.flags)?;

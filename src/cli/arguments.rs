@@ -55,7 +55,9 @@ fn own_word(word: &str, subcommand: &Command) -> Option<bool> {
     if !word.starts_with('-') || matches!(word, "-" | "-h" | "--help") {
         return Some(false);
     }
-    let name = word.split('=').next().unwrap_or(word);
+    // A short option's value may be joined to it, as in `-j4`, unless that could be one of gcc's words, like `-pipe`.
+    let is_joined = !word.starts_with("--") && word.chars().nth(2).is_some_and(|next| !next.is_alphabetic());
+    let name = if is_joined || word.starts_with("-o") { word.get(..2)? } else { word.split('=').next()? };
     let option = subcommand.get_arguments().find(|option| match name.strip_prefix("--") {
         Some(long) => option.get_long() == Some(long),
         None => option.get_short().is_some_and(|short| name[1..].chars().eq([short])),

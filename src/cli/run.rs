@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use kjit_frontend::{CKind, CType};
+use kjit_frontend::{CField, CKind, CType};
 
 use super::options::{Bounds, Shared};
 use super::{output, snippet};
-use crate::compile::{Recipe, Timings};
+use crate::compile::{Plan, Timings};
 use crate::load::Loader;
 use crate::module::{check_count, sign_extend};
 use crate::runtime::Console;
@@ -43,23 +43,40 @@ pub struct Arguments {
 }
 
 pub fn main(mut arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
-    let mut timings = Timings::new(arguments.shared.time);
     arguments.files.splice(0..0, arguments.script.take());
+    compile_and_run(&arguments, compiler_flags).map_err(|error| match &arguments.code {
+        Some(code) => snippet::quote(code, error),
+        None => error,
+    })
+}
+
+fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result<u8> {
+    let mut timings = Timings::new(arguments.shared.time);
     let mut recipe = arguments.shared.recipe(&arguments.files, compiler_flags)?;
     let entry = arguments.call.as_deref().unwrap_or("main");
     recipe.roots.push(entry.into());
-    let mut load = |recipe: &Recipe| {
+    if arguments.code.is_some() {
+        snippet::add_default_input(&mut recipe);
+    }
+    let plan = timings.phase("flags", || recipe.plan())?;
+    let is_number = |file: &&PathBuf| file.to_str().and_then(integer).is_some() && !file.exists();
+    if let Some(number) = arguments.files.iter().find(is_number) {
+        return Err(
+            Error::usage(format!("there is no file `{}`", number.display())).with_help("arguments go after `--`")
+        );
+    }
+    let mut load = |plan: &Plan| {
         let loader = Loader { entry: Some(entry.into()), c_library: true, ..arguments.bounds.loader(Console::Process) };
-        loader.load(&timings.phase("flags", || recipe.plan())?, &mut timings)
+        loader.load(plan, &mut timings)
     };
     let module = match &arguments.code {
-        Some(code) => snippet::load(code, recipe, load)?,
-        None => load(&recipe)?,
+        Some(code) => snippet::load(code, plan, load)?,
+        None => load(&plan)?,
     };
     output::diagnose(module.warnings());
 
     kjit_jit::stdio::end_on_closed_pipe();
-    let outcome = timings.phase("run", || run(&module, &arguments));
+    let outcome = timings.phase("run", || run(&module, arguments));
     module.runtime().console.flush();
     output::report_time(&timings);
     // The process is about to end, and frees it faster.
@@ -78,8 +95,9 @@ fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
         (None, Value::Signed(status)) => status as u8,
         (None, Value::Unsigned(status)) => status as u8,
         (None, _) | (_, Value::Void) => 0,
-        (Some(_), result) => {
-            module.runtime().console.write_output(format!("{}\n", show(module, result)?).as_bytes());
+        (Some(name), result) => {
+            let text = show(module, result, &module.find_function(name)?.1.result)?;
+            module.runtime().console.write_output(format!("{text}\n").as_bytes());
             0
         }
     };
@@ -87,15 +105,24 @@ fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
     Ok(status)
 }
 
-/// A `char *` shows as its string.
-fn show(module: &Module, result: Value) -> Result<String> {
-    match result {
-        Value::Pointer(pointer) if !pointer.is_null() && module.pointee(pointer).is_ok_and(|ty| is_char(&ty)) => {
-            module.read_string(pointer)
+/// A `char *` shows as its string, and a struct as its initialiser.
+fn show(module: &Module, result: Value, ty: &CType) -> Result<String> {
+    Ok(match (result, ty.kind()) {
+        (Value::Pointer(pointer), CKind::Pointer(pointee)) => match pointee.name().trim_start_matches("const ") {
+            "char" if !pointer.is_null() => module.read_string(pointer)?,
+            _ => pointer.address().to_string(),
+        },
+        (Value::Float(value), _) if ty.size() == Some(4) => (value as f32).to_string(),
+        (Value::Bytes(bytes), CKind::Record { is_union: false }) => {
+            let object = module.pointer_to(module.alloc_bytes(&bytes)?.address(), ty);
+            let sized = ty.fields().into_iter().filter(|field| field.ty.size().is_some());
+            let fields = sized.map(|CField { name, ty, .. }| {
+                Ok(format!(".{name} = {}", show(module, module.get(object, &name)?, &ty)?))
+            });
+            format!("{{ {} }}", fields.collect::<Result<Vec<_>>>()?.join(", "))
         }
-        Value::Pointer(pointer) => Ok(pointer.address().to_string()),
-        _ => Ok(result.to_string()),
-    }
+        (result, _) => result.to_string(),
+    })
 }
 
 /// As many of `argc`, `argv` and an empty `envp` as `main` takes.

@@ -1,5 +1,5 @@
 /* What stands before the statements of `kjit run -e`. */
-#ifdef KJIT_STANDARD_HEADERS
+#ifdef KJIT_BUILT_IN_HEADERS
 #include <assert.h>
 #include <ctype.h>
 #include <limits.h>

@@ -2,33 +2,36 @@
 
 use kjit_frontend::Input;
 
-use crate::compile::Recipe;
-use crate::{ErrorKind, Module, Result};
+use crate::compile::{Plan, Recipe};
+use crate::{Diagnostic, Error, ErrorKind, Module, Result};
 
 const NAME: &str = "<command line>";
 const PRELUDE: &str = include_str!("snippet.h");
 
-/// Compiles the code so that it prints its final value, or failing that, as plain statements: only the compiler can
-/// tell whether the last statement is an expression, and of a type that can be shown.
-pub fn load(code: &str, mut recipe: Recipe, mut load: impl FnMut(&Recipe) -> Result<Module>) -> Result<Module> {
-    // The files become part of the snippet, so that it sees their types and statics.
-    let mut head = String::new();
-    for input in std::mem::take(&mut recipe.inputs) {
-        match input {
-            Input::Path(path) => head += &format!("#include \"{}\"\n", path.display()),
-            Input::Text { name, text } => head += &format!("#line 1 \"{name}\"\n{}\n", String::from_utf8_lossy(&text)),
-        }
+/// Without a file or a kernel tree, the snippet gets the built-in headers.
+pub fn add_default_input(recipe: &mut Recipe) {
+    if recipe.inputs.is_empty() {
+        let text = if recipe.database.is_none() { "#define KJIT_BUILT_IN_HEADERS" } else { "" };
+        recipe.inputs.push(Input::Text { name: NAME.into(), text: text.into() });
     }
-    if head.is_empty() && recipe.database.is_none() {
-        head += "#define KJIT_STANDARD_HEADERS\n";
-    } else {
-        head = format!("#define main kjit_replaced_main\n{head}#undef main\n");
-    }
+}
+
+/// Appends the code to the plan's first file, whose types and statics it then sees.
+///
+/// It is compiled so that it prints its final value, or failing that, as plain statements: only the compiler can tell
+/// whether the last statement is an expression, and of a type that can be shown.
+pub fn load(code: &str, mut plan: Plan, mut load: impl FnMut(&Plan) -> Result<Module>) -> Result<Module> {
+    let file = match &plan.units[0].input {
+        Input::Path(path) => format!("#include \"{}\"", path.display()),
+        Input::Text { name, text } => format!("#line 1 \"{name}\"\n{}", String::from_utf8_lossy(text)),
+    };
     let mut attempt = |before: &str, after: &str| {
-        let main =
-            format!("int main(int argc, char **argv) {{ {before}\n#line 1 \"{NAME}\"\n{code}\n{after} return 0; }}\n");
-        recipe.inputs = vec![Input::Text { name: "<snippet>".into(), text: [&head, PRELUDE, &main].concat().into() }];
-        load(&recipe)
+        let text = format!(
+            "#define main kjit_replaced_main\n{file}\n#undef main\n#line 1 \"<snippet>\"\n{PRELUDE}\
+             int main(int argc, char **argv) {{ {before}\n#line 1 \"{NAME}\"\n{code}\n#line 1\n{after} return 0; }}\n"
+        );
+        plan.units[0].input = Input::Text { name: "<snippet>".into(), text: text.into() };
+        load(&plan)
     };
     if !ends_by_printing(code) {
         let end = if code.trim_end().ends_with(';') { "" } else { ";" };
@@ -37,12 +40,19 @@ pub fn load(code: &str, mut recipe: Recipe, mut load: impl FnMut(&Recipe) -> Res
             outcome => return outcome,
         }
     }
-    attempt("{", "; }").map_err(|mut error| {
-        if let Some(location) = error.first_mut().location.as_mut().filter(|location| location.file == NAME) {
+    attempt("{", "; }")
+}
+
+/// Gives an error in the code its source line, which no file has.
+pub fn quote(code: &str, mut error: Error) -> Error {
+    fn fill(code: &str, diagnostic: &mut Diagnostic) {
+        if let Some(location) = diagnostic.location.as_mut().filter(|location| location.file == NAME) {
             location.text = code.lines().nth((location.line as usize).saturating_sub(1)).map(String::from);
         }
-        error
-    })
+        diagnostic.notes.iter_mut().for_each(|note| fill(code, note));
+    }
+    fill(code, error.first_mut());
+    error
 }
 
 /// Whether the last statement calls `printf` or the like, whose count of bytes nobody wants to see.

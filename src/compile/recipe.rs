@@ -59,7 +59,7 @@ impl Recipe {
             },
             _ => input.clone(),
         };
-        let found = database.flags_for(name_of(&input), self.flags_from.as_deref())?;
+        let found = database.flags_for(&input, self.flags_from.as_deref())?;
         notes.extend(found.note.map(|note| Diagnostic::note(note, None)));
         Ok((input, found.flags))
     }

@@ -7,6 +7,7 @@ use kjit_jit::{Program, Value as Raw};
 use kjit_midend::ir::{AbiType, Signature, Type};
 
 use super::Module;
+use crate::runtime::{from_x87, to_x87};
 use crate::types::is_compatible;
 use crate::value::traits::{Class, Incoming, Outgoing};
 use crate::{Error, Ptr, Result, Value};
@@ -56,6 +57,7 @@ impl Module {
             }
             (Value::Float(value), CKind::Float) if size == 4 => Raw::Bits((value as f32).to_bits().into()),
             (Value::Float(value), CKind::Float) if size == 8 => value.to_bits().into(),
+            (Value::Float(value), CKind::Float) => Raw::Bytes(to_x87(value).to_le_bytes()[..size as usize].into()),
             (Value::Signed(0) | Value::Unsigned(0), CKind::Pointer(_)) => 0.into(),
             (Value::Pointer(pointer), CKind::Pointer(pointee)) => self.address_of(pointer, &pointee)?.into(),
             (Value::Pointer(pointer), CKind::Record { .. }) => {
@@ -113,7 +115,7 @@ impl Module {
         }
     }
 
-    pub(super) fn pointer_to(&self, address: u64, pointee: &CType) -> Ptr {
+    pub(crate) fn pointer_to(&self, address: u64, pointee: &CType) -> Ptr {
         Ptr::typed(address, Some(self.types().intern(pointee)))
     }
 
@@ -137,7 +139,7 @@ impl Module {
             (_, CKind::Integer { .. } | CKind::Bool) => Value::Unsigned(raw.bits()),
             (_, CKind::Float) if size == 4 => Value::Float(f32::from_bits(raw.word() as u32).into()),
             (_, CKind::Float) if size == 8 => Value::Float(f64::from_bits(raw.word())),
-            (_, CKind::Float) => Value::Float(crate::runtime::from_x87(raw.bits())),
+            (_, CKind::Float) => Value::Float(from_x87(raw.bits())),
             (_, CKind::Array { .. } | CKind::Record { .. }) => Value::Bytes(bytes()),
         };
         finish(value)

@@ -129,7 +129,7 @@ impl Module {
         Ok(self.pointer_to(address, ty))
     }
 
-    pub(crate) fn pointee(&self, pointer: Ptr) -> Result<CType> {
+    pub(super) fn pointee(&self, pointer: Ptr) -> Result<CType> {
         let ty = pointer.pointee.map(|id| self.types().resolve(id)).transpose()?;
         ty.filter(|ty| !matches!(ty.kind(), CKind::Void))
             .ok_or_else(|| Error::mismatch("the pointer has no type").with_help("`Module::cast` gives it one"))

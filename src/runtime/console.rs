@@ -1,6 +1,6 @@
 //! Where the C's standard streams and its `printk` log lead.
 
-use std::io::Read;
+use std::io::BufRead;
 use std::sync::{Mutex, PoisonError};
 
 use kjit_jit::stdio;
@@ -50,9 +50,9 @@ impl Console {
         }
     }
 
-    pub fn read_byte(&self) -> Option<u8> {
-        let mut byte = [0];
-        (matches!(self, Console::Process) && std::io::stdin().read_exact(&mut byte).is_ok()).then_some(byte[0])
+    /// Appends one line of standard input, and says whether there was one.
+    pub fn read_line(&self, to: &mut Vec<u8>) -> bool {
+        matches!(self, Console::Process) && std::io::stdin().lock().read_until(b'\n', to).is_ok_and(|length| length > 0)
     }
 
     pub fn take_output(&self) -> String {

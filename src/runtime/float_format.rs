@@ -74,3 +74,15 @@ pub fn from_x87(bits: u128) -> f64 {
     };
     if bits >> 79 & 1 == 1 { -magnitude } else { magnitude }
 }
+
+pub fn to_x87(value: f64) -> u128 {
+    let (biased, fraction) =
+        ((value.to_bits() >> FRACTION_BITS) as u32 & 0x7ff, value.to_bits() % (1 << FRACTION_BITS));
+    let (exponent, significand) = match (biased, fraction) {
+        (0, 0) => (0, 0),
+        (0, _) => (16383 - 1022 + 11 - fraction.leading_zeros(), fraction << fraction.leading_zeros()),
+        (0x7ff, _) => (0x7fff, 1 << 63 | fraction << 11),
+        _ => (biased + 16383 - 1023, 1 << 63 | fraction << 11),
+    };
+    u128::from(value.is_sign_negative()) << 79 | u128::from(exponent) << 64 | u128::from(significand)
+}

@@ -27,7 +27,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     }
     binary {
         atan2: f64::atan2, copysign: f64::copysign, fmax: f64::max, fmin: f64::min, fmod: std::ops::Rem::rem,
-        hypot: f64::hypot, pow: f64::powf,
+        fdim: |x: f64, y| if x <= y { 0.0 } else { x - y }, hypot: f64::hypot, pow: f64::powf,
     }
     ("fma", "d:ddd", |a| double(double_arg(a, 0).mul_add(double_arg(a, 1), double_arg(a, 2)))),
     ("ldexp scalbn", "d:di", |a| double(scale(double_arg(a, 0), a.int(1)))),

@@ -8,6 +8,7 @@ mod float_format;
 mod math;
 pub mod printf;
 mod scanf;
+mod stdin;
 pub mod stdio;
 mod stdlib;
 mod string;
@@ -20,7 +21,7 @@ use kjit_midend::ir::{Signature, SymbolData, SymbolKind, Type};
 use crate::types::Types;
 use crate::{Target, kernel};
 pub use console::Console;
-pub use float_format::from_x87;
+pub use float_format::{from_x87, to_x87};
 
 /// The bits of a result, of which those beyond its type's are ignored. An error ends the whole call into C.
 pub type Outcome = Result<u64, Fault>;
@@ -33,7 +34,8 @@ pub type Outcome = Result<u64, Fault>;
 pub type Builtin = (&'static str, &'static str, fn(&Args) -> Outcome);
 
 /// What the process's C library replaces when it is in use, since its streams and its heap must be all its own.
-const STANDARD: &[&[Builtin]] = &[stdio::STREAMS, stdlib::FUNCTIONS, string::FUNCTIONS, math::FUNCTIONS];
+const STANDARD: &[&[Builtin]] =
+    &[stdio::STREAMS, stdin::FUNCTIONS, stdlib::FUNCTIONS, string::FUNCTIONS, math::FUNCTIONS];
 
 /// One module's share of the runtime.
 pub struct Runtime {
@@ -43,13 +45,15 @@ pub struct Runtime {
     pub kernel: kernel::State,
     /// Whether the process's C library is in use.
     c_library: bool,
+    stdin: stdin::Stdin,
     stdlib: stdlib::State,
 }
 
 impl Runtime {
     pub fn new(target: Target, types: Types, console: Console, c_library: bool) -> Runtime {
         let c_library = c_library && target == Target::HOST;
-        Runtime { target, types, console, c_library, kernel: Default::default(), stdlib: Default::default() }
+        let (kernel, stdin, stdlib) = Default::default();
+        Runtime { target, types, console, kernel, c_library, stdin, stdlib }
     }
 
     /// What an undefined symbol stands for.

@@ -1,10 +1,12 @@
 //! Reads numbers from text: the `strtol` family's syntax, and `sscanf`.
 
-use kjit_jit::VaList;
+use kjit_jit::{Fault, VaList};
 use kjit_midend::ir::Type;
 
+use super::Args;
 use super::printf::{decimal, length_modifier, take_while};
-use super::{Args, Outcome};
+
+pub const EOF: u64 = u64::MAX;
 
 /// C's `isspace`, which unlike Rust's counts the vertical tab.
 pub fn is_space(byte: &u8) -> bool {
@@ -47,29 +49,44 @@ pub fn float(text: &[u8]) -> Option<(f64, usize)> {
     (1..=word.len().min(1024)).rev().find_map(|length| Some((word[..length].parse().ok()?, spaces + length)))
 }
 
-pub fn scan(args: &Args, text: &[u8], mut template: &[u8], list: &mut VaList) -> Outcome {
+pub struct Scanned {
+    /// What `scanf` returns.
+    pub result: u64,
+    /// How many bytes were read.
+    pub length: usize,
+    /// Whether it stopped for want of text.
+    pub starved: bool,
+}
+
+pub fn scan(args: &Args, text: &[u8], mut template: &[u8], mut list: VaList) -> Result<Scanned, Fault> {
     let (mut rest, mut assigned) = (text, 0);
-    while let Some(&expected) = template.split_off_first() {
+    let stopped = loop {
+        let Some(&expected) = template.split_off_first() else { break false };
         if is_space(&expected) {
             take_while(&mut rest, is_space);
             continue;
         }
         if expected != b'%' || template.starts_with(b"%") {
             template = &template[usize::from(expected == b'%')..];
-            let Some(after) = rest.strip_prefix(&[expected]) else { break };
+            let Some(after) = rest.strip_prefix(&[expected]) else { break true };
             rest = after;
             continue;
         }
         let wanted = take_while(&mut template, |&byte| byte == b'*').is_empty();
         let counts = !template.starts_with(b"n");
         let position = text.len() - rest.len();
-        let Some(bytes) = convert(&mut template, &mut rest, position, args.runtime.word()) else { break };
+        let Some(bytes) = convert(&mut template, &mut rest, position, args.runtime.word()) else { break true };
         if wanted {
             args.program().write(list.arg(args.runtime.word())? as u64, &bytes)?;
             assigned += u64::from(counts);
         }
-    }
-    Ok(if assigned == 0 && text.iter().all(is_space) { u64::MAX } else { assigned })
+    };
+    let starved = stopped && rest.is_empty();
+    Ok(Scanned {
+        result: if starved && assigned == 0 { EOF } else { assigned },
+        length: text.len() - rest.len(),
+        starved,
+    })
 }
 
 /// Performs one conversion, and gives the bytes to store.

@@ -1,17 +1,15 @@
-//! The standard streams, the `snprintf` family and `printk`.
+//! The standard output streams, the `snprintf` family and `printk`.
 
 use kjit_jit::{Fault, FaultKind, VaList};
 use kjit_midend::ir::Data;
 
 use super::printf::{self, Dialect};
-use super::{Args, Builtin, Outcome, scanf};
+use super::{Args, Builtin, Outcome, scanf, stdlib};
 
 // A `FILE *` is one of these numbers.
-const STDIN: u64 = 1;
+pub(super) const STDIN: u64 = 1;
 const STDOUT: u64 = 2;
 const STDERR: u64 = 3;
-
-const EOF: u64 = u64::MAX;
 
 pub const STREAMS: &[Builtin] = &[
     ("printf printf_unlocked", "i:w.", |a| put(a, STDOUT, &direct(a, 0, Dialect::Standard)?)),
@@ -30,14 +28,10 @@ pub const STREAMS: &[Builtin] = &[
         a.runtime.console.flush();
         Ok(0)
     }),
-    ("getchar", "i:", |a| Ok(a.runtime.console.read_byte().map_or(EOF, u64::from))),
-    ("getc fgetc", "i:w", |a| Ok(input(a, a.word(0))?.next().map_or(EOF, u64::from))),
-    ("fgets", "w:wiw", fgets),
-    ("fread", "w:wwww", |a| {
-        let bytes: Vec<u8> = input(a, a.word(3))?.take(a.word(1).saturating_mul(a.word(2)) as usize).collect();
-        a.program().write(a.word(0), &bytes)?;
-        Ok(bytes.len() as u64 / a.word(1).max(1))
-    }),
+    ("perror", "v:w", |a| put(a, STDERR, &[a.string(0)?, format!(": {}\n", stdlib::error_text(a)?).into()].concat())),
+    ("fileno", "i:w", |a| Ok(a.word(0).wrapping_sub(STDIN))),
+    ("write", "w:iww", |a| put(a, a.word(0) + STDIN, &a.program().read_bytes(a.word(1), a.word(2))?)),
+    ("setbuf setvbuf ferror clearerr", "i:", |_| Ok(0)),
 ];
 
 pub const STRINGS: &[Builtin] = &[
@@ -45,9 +39,9 @@ pub const STRINGS: &[Builtin] = &[
     ("vsprintf", "i:www", |a| store(a, u64::MAX, &listed(a, 1, dialect(a))?)),
     ("snprintf", "i:www.", |a| store(a, a.word(1), &direct(a, 2, dialect(a))?)),
     ("vsnprintf", "i:wwww", |a| store(a, a.word(1), &listed(a, 2, dialect(a))?)),
-    ("sscanf", "i:ww.", |a| scanf::scan(a, &a.string(0)?, &a.string(1)?, &mut a.call.variadic())),
+    ("sscanf", "i:ww.", |a| Ok(scanf::scan(a, &a.string(0)?, &a.string(1)?, a.call.variadic())?.result)),
     ("vsscanf", "i:www", |a| {
-        scanf::scan(a, &a.string(0)?, &a.string(1)?, &mut VaList::from_guest(a.program(), a.word(2))?)
+        Ok(scanf::scan(a, &a.string(0)?, &a.string(1)?, VaList::from_guest(a.program(), a.word(2))?)?.result)
     }),
 ];
 
@@ -88,7 +82,7 @@ pub fn log(args: &Args, mut message: &[u8]) -> Outcome {
     Ok(message.len() as u64)
 }
 
-fn bad_stream(address: u64) -> Fault {
+pub(super) fn bad_stream(address: u64) -> Fault {
     FaultKind::BadAddress { address, touch: kjit_jit::Touch::Read }.into()
 }
 
@@ -104,22 +98,6 @@ fn put(args: &Args, stream: u64, bytes: &[u8]) -> Outcome {
 fn put_byte(args: &Args, stream: u64) -> Outcome {
     let byte = args.word(0) as u8;
     put(args, stream, &[byte]).map(|_| byte.into())
-}
-
-fn input<'a>(args: &Args<'a>, stream: u64) -> Result<impl Iterator<Item = u8> + 'a, Fault> {
-    let console = &args.runtime.console;
-    if stream == STDIN { Ok(std::iter::from_fn(|| console.read_byte())) } else { Err(bad_stream(stream)) }
-}
-
-fn fgets(args: &Args) -> Outcome {
-    let mut line = Vec::new();
-    for byte in input(args, args.word(2))?.take(args.int(1).max(1) as usize - 1) {
-        line.push(byte);
-        if byte == b'\n' {
-            break;
-        }
-    }
-    if line.is_empty() { Ok(0) } else { args.write_string(args.word(0), &line).map(|()| args.word(0)) }
 }
 
 /// Fills the buffer in the first argument, and gives the length that the whole text has.

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Instant, UNIX_EPOCH};
 
 use kjit_jit::{Fault, FaultKind, Program};
 use kjit_midend::ir::{Signature, Type};
@@ -9,6 +10,7 @@ use kjit_midend::ir::{Signature, Type};
 use super::{Args, Builtin, Outcome, scanf};
 use crate::{Error, ErrorKind};
 
+const ENOMEM: u64 = 12;
 const ERANGE: u128 = 34;
 
 #[derive(Default)]
@@ -16,6 +18,8 @@ pub struct State {
     exit_handlers: Mutex<Vec<u64>>,
     random: AtomicU64,
     errno: OnceLock<u64>,
+    /// `clock` counts real time from its own first call.
+    first_clock: OnceLock<Instant>,
     /// Where `strtok` goes on.
     pub(super) next_token: AtomicU64,
 }
@@ -65,6 +69,23 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("bsearch", "w:wwwww", bsearch),
     ("rand", "i:", rand),
     ("srand", "v:i", |a| Ok(a.runtime.stdlib.random.swap(a.word(0).wrapping_sub(1), Relaxed))),
+    ("posix_memalign", "i:www", |a| match allocate(a, a.word(2), a.word(1)) {
+        0 => Ok(ENOMEM),
+        address => a.program().write_scalar(a.word(0), a.runtime.word(), address.into()).map(|()| 0),
+    }),
+    ("strerror", "w:i", |a| {
+        let text = describe_error(a.int(0));
+        let address = a.program().allocate(text.len() as u64 + 1, 1)?;
+        a.program().write(address, text.as_bytes()).map(|()| address)
+    }),
+    ("time", "w:w", |a| {
+        let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        if a.word(0) != 0 {
+            a.program().write_scalar(a.word(0), a.runtime.word(), seconds.into())?;
+        }
+        Ok(seconds)
+    }),
+    ("clock", "w:", |a| Ok(a.runtime.stdlib.first_clock.get_or_init(Instant::now).elapsed().as_micros() as u64)),
     ("getenv", "w:w", |_| Ok(0)),
     ("__errno_location", "w:", errno),
 ];
@@ -95,6 +116,15 @@ fn realloc(args: &Args) -> Outcome {
 
 fn errno(args: &Args) -> Outcome {
     Ok(*args.runtime.stdlib.errno.get_or_init(|| allocate(args, 4, 4)))
+}
+
+/// What `errno` now means.
+pub fn error_text(args: &Args) -> Result<String, Fault> {
+    Ok(describe_error(args.program().read_scalar(errno(args)?, Type::I32)? as i32))
+}
+
+fn describe_error(number: i32) -> String {
+    std::io::Error::from_raw_os_error(number).to_string().replace(&format!(" (os error {number})"), "")
 }
 
 fn atoll(args: &Args) -> Outcome {

@@ -31,7 +31,15 @@ pub const FUNCTIONS: &[Builtin] = &[
         let end = a.word(0) + span(a, a.word(0), false)?;
         Ok(if byte_at(a, end)? == 0 { 0 } else { end })
     }),
-    ("strtok", "w:ww", strtok),
+    ("strtok", "w:ww", |a| {
+        let (token, next) = strtok(a, a.runtime.stdlib.next_token.load(Relaxed))?;
+        a.runtime.stdlib.next_token.store(next, Relaxed);
+        Ok(token)
+    }),
+    ("strtok_r", "w:www", |a| {
+        let (token, next) = strtok(a, a.program().read_scalar(a.word(2), a.runtime.word())? as u64)?;
+        a.program().write_scalar(a.word(2), a.runtime.word(), next.into()).map(|()| token)
+    }),
     ("memchr", "w:wiw", memchr),
     ("mempcpy", "w:www", |a| {
         a.program().write(a.word(0), &a.program().read_bytes(a.word(1), a.word(2))?)?;
@@ -119,17 +127,16 @@ fn span(args: &Args, start: u64, inside: bool) -> Outcome {
     Ok(length)
 }
 
-fn strtok(args: &Args) -> Outcome {
-    let next = &args.runtime.stdlib.next_token;
-    let from = if args.word(0) == 0 { next.load(Relaxed) } else { args.word(0) };
+/// The next token, and where to resume after it.
+fn strtok(args: &Args, resume: u64) -> Result<(u64, u64), Fault> {
+    let from = if args.word(0) == 0 { resume } else { args.word(0) };
     let start = from + span(args, from, true)?;
     let end = start + span(args, start, false)?;
     let goes_on = byte_at(args, end)? != 0;
     if goes_on {
         args.program().write(end, &[0])?;
     }
-    next.store(end + u64::from(goes_on), Relaxed);
-    Ok(if start == end { 0 } else { start })
+    Ok((if start == end { 0 } else { start }, end + u64::from(goes_on)))
 }
 
 /// Reads no further than the match, as the length may overstate the object.

@@ -132,8 +132,7 @@ fn the_command_runs_a_file_that_includes_a_kernel_file() {
     let tree = common::kernel_tree(Target::X86_64);
     let run = |file: &str, main: &str| {
         let source = format!("#include \"{}\"\n{main}", tree.join("source").join(file).display());
-        let outcome =
-            common::kjit_with_input(&["run", "-p", tree.to_str().unwrap(), "--flags-from", file, "-"], &source);
+        let outcome = common::kjit_with_input(&["run", "-p", tree.to_str().unwrap(), "-"], &source);
         assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
         outcome.stdout
     };
@@ -145,4 +144,6 @@ fn the_command_runs_a_file_that_includes_a_kernel_file() {
         int main(void) { int v[] = { 5, 3, 9, 1, 7 }; sort(v, 5, sizeof(int), order, NULL);
             for (int i = 0; i < 5; i++) printf("%d", v[i]); return 0; }"#;
     assert_eq!(run("lib/sort.c", sorting), "13579");
+    let snippet = common::kjit(&["run", "-p", tree.to_str().unwrap(), "lib/math/gcd.c", "-e", "gcd(12, 18)"]);
+    assert_eq!(snippet.stdout, "6\n", "{}", snippet.stderr);
 }

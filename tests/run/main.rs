@@ -40,14 +40,15 @@ fn sources(folder: &str) -> Vec<(PathBuf, String)> {
 }
 
 /// Runs the calls that `expectation` makes of the rows of a folder's `expected.tsv`, under the kernel's policy.
-fn check_table(folder: &str, interpret: bool, expectation: impl Fn(&[String]) -> Option<String>) {
+fn check_table(folder: &str, targets: &[Target], interpret: bool, expectation: impl Fn(&[String]) -> Option<String>) {
     let mut files = BTreeMap::<PathBuf, Vec<Expectation>>::new();
     for row in common::table(&common::case(folder).join("expected.tsv")) {
         let calls = files.entry(common::case(folder).join(&row[0])).or_default();
         calls.extend(expectation(&row).map(|text| text.parse::<Expectation>().unwrap()));
     }
     for_each(&Vec::from_iter(files), |path, calls, target| {
-        Program { path, target, policy: Policy::Kernel, flags: &[], calls, output: None, interpret }.check()
+        let program = Program { path, target, policy: Policy::Kernel, flags: &[], calls, output: None, interpret };
+        if targets.contains(&target) { program.check() } else { Ok(()) }
     });
 }
 
@@ -56,19 +57,33 @@ fn run_cases() {
     for_each(&sources("run"), |path, text, target| directives::check(path, text, target));
 }
 
+fn check_workloads(targets: &[Target]) {
+    check_table("workloads", targets, false, |row| Some(format!("bench({}) == {}", row[1], row[2])));
+}
+
 #[test]
-fn workloads() {
-    check_table("workloads", false, |row| Some(format!("bench({}) == {}", row[1], row[2])));
+fn workloads_natively() {
+    check_workloads(&[Target::X86_64, Target::I686]);
+}
+
+#[test]
+#[ignore = "slow while the ARM interpreter is built without optimisation"]
+fn workloads_on_arm() {
+    check_workloads(&[Target::Armv4t, Target::Armv7]);
 }
 
 #[test]
 fn loops() {
-    check_table("loops", true, |row| (row[5] == "small").then(|| format!("f({}) == {}", row[1..4].join(", "), row[4])));
+    check_table("loops", Target::ALL, true, |row| {
+        (row[5] == "small").then(|| format!("f({}) == {}", row[1..4].join(", "), row[4]))
+    });
 }
 
 #[test]
 fn midend() {
-    check_table("midend", true, |row| Some(format!("{}({}) == {}", row[1], row[2].replace(' ', ", "), row[3])));
+    check_table("midend", Target::ALL, true, |row| {
+        Some(format!("{}({}) == {}", row[1], row[2].replace(' ', ", "), row[3]))
+    });
 }
 
 /// Each file has `// error: TEXT` on the line that the error must name, and TEXT is part of the message.

@@ -28,7 +28,7 @@ use self::timer::Deadline;
 use crate::compile::LinkError;
 use crate::link::{Layout, Map, PAGE};
 use crate::run::marshal::Registers;
-use crate::run::{Consent, Fault, Program, Services};
+use crate::run::{Consent, Fault, FaultKind, Program, Services};
 
 /// The size of a slot in a page of stubs for host functions.
 const STUB_BYTES: u32 = 64;
@@ -72,10 +72,15 @@ impl Native {
     /// `sp` is at or below `stack_top()`, 16-byte aligned, with the stack arguments in place.
     #[inline]
     pub fn run(&self, program: &Program, function: u64, sp: u64, registers: &mut Registers) -> Result<(), Fault> {
-        let _deadline = program.limits().timeout.map(Deadline::start).transpose()?;
+        let deadline = program.limits().timeout.map(Deadline::start).transpose()?;
         // SAFETY: the user consented to this code, and the stack is this thread's.
         let stop = unsafe { activate(program.0.map.text.clone(), self.gate, function, sp, registers) };
-        stop.map_or(Ok(()), |stop| Err(diagnose::explain(program, self.mode, stop)))
+        match stop {
+            Some(stop) => Err(diagnose::explain(program, self.mode, stop)),
+            // A tick cuts a `sleep` short, after which the code may return before the next, with a wrong result.
+            None if deadline.is_some_and(|deadline| deadline.has_passed()) => Err(FaultKind::Timeout.into()),
+            None => Ok(()),
+        }
     }
 
     /// On failure, gives the first address that could not be read.

@@ -52,6 +52,10 @@ impl Deadline {
         };
         Ok(TIMER.try_with(start).ok().flatten().ok_or(FaultKind::OutOfMemory)?)
     }
+
+    pub fn has_passed(&self) -> bool {
+        THREAD.with(|thread| thread.overdue_ticks.get() > 0)
+    }
 }
 
 impl Drop for Deadline {

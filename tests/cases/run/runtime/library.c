@@ -37,6 +37,7 @@ int numbers(void)
 	CHECK(strtol(" -0x1fz", &end, 0) == -31 && *end == 'z' && strtol("0x", &end, 16) == 0 && *end == 'x');
 	CHECK(strtol("99999999999999999999", NULL, 10) == LONG_MAX && strtoul("-1", NULL, 10) == ULONG_MAX);
 	CHECK(strtoll("-9223372036854775809", NULL, 10) == LLONG_MIN && strtol("017", NULL, 0) == 15 && atoi("12a") == 12);
+	CHECK(div(-7, 2).rem == -1 && !strcmp(strerror(22), "Invalid argument"));
 	CHECK(strtod("2.5e1e", &end) == 25 && *end == 'e');
 	CHECK(sscanf("12: ff0000000000 abc-", "%d: %llx %7[a-c]%n", &count, &wide, word, &used) == 3);
 	CHECK(count == 12 && wide == 0xff0000000000 && !strcmp(word, "abc") && used == 20 && sscanf("", "%d", &used) == EOF);
