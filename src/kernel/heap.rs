@@ -10,7 +10,7 @@ use crate::runtime::printf::Dialect;
 use crate::runtime::stdio::{direct, listed};
 use crate::runtime::{Args, Builtin, Outcome};
 
-const GFP_ZERO: u64 = 0x100;
+pub const GFP_ZERO: u64 = 0x100;
 /// What an allocation of no bytes gives: not null, and not usable.
 const ZERO_SIZE_POINTER: u64 = 16;
 /// Fills memory that was not asked to be zero, so that code which assumes so fails here as it would in a kernel.

@@ -32,6 +32,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         "",
         nothing,
     ),
+    ("cpu_hotplug_disable cpu_hotplug_enable cpus_read_lock cpus_read_unlock wake_up_process", "", nothing),
     ("__init_waitqueue_head __init_swait_queue_head __wake_up", "", nothing),
     // A completion begins with its count.
     ("complete", "", |a| a.update(0, Type::I32, |done| (done + 1).min(u32::MAX.into()))),

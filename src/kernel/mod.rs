@@ -19,7 +19,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use api::{Leak, RegisterAccess};
-pub use heap::{allocate, free};
+pub use heap::{GFP_ZERO, allocate, free, release_managed};
 use kjit_jit::Fault;
 use kjit_midend::ir::{self, Type};
 pub use objects::{current_task, object};

@@ -18,6 +18,7 @@ const ZEROED: &[&str] = &[
     "cpu_number",
     "empty_zero_page",
     "kmalloc_caches",
+    "numa_node",
     "oops_in_progress",
     "outer_cache",
     "pcpu_hot",

@@ -56,6 +56,11 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("memscan", "", |a| {
         Ok(end_of_run(a.word(0), &a.program().read_bytes(a.word(0), a.word(2))?, |byte| byte != a.word(1) as u8))
     }),
+    ("memcpy_and_pad", "", |a| {
+        let copied = a.word(1).min(a.word(3));
+        a.program().write(a.word(0), &a.program().read_bytes(a.word(2), copied)?)?;
+        a.program().fill(a.word(0) + copied, a.word(4) as u8, a.word(1) - copied).map(|()| 0)
+    }),
     ("memset16", "", |a| repeat(a, &a.word(1).to_le_bytes()[..2], 2 * a.word(2))),
     // ARM's count bytes, and take a 64-bit value in two halves around the count.
     ("__memset32", "", |a| repeat(a, &a.word(1).to_le_bytes()[..4], a.word(2))),
@@ -67,10 +72,11 @@ pub const FUNCTIONS: &[Builtin] = &[
     }),
     ("__check_object_size", "", super::nothing),
     (Hook::LoadZeroPadded.name(), "", |a| {
-        let first = a.program().read_scalar(a.word(0), Type::I8)?;
-        let rest =
-            (1..a.word(1)).map_while(|at| Some(a.program().read_scalar(a.word(0) + at, Type::I8).ok()? << (8 * at)));
-        Ok((first | rest.sum::<u128>()) as u64)
+        let read = |length: u64| {
+            let mut bytes = [0; 8];
+            a.program().read(a.word(0), &mut bytes[..length.min(8) as usize]).map(|()| u64::from_le_bytes(bytes))
+        };
+        (2..=a.word(1)).rev().find_map(|length| read(length).ok()).map_or_else(|| read(1), Ok)
     }),
     ("hex_to_bin", "", |a| Ok(char::from(a.word(0) as u8).to_digit(16).map_or(u64::MAX, u64::from))),
     ("bin2hex", "", |a| {

@@ -25,7 +25,8 @@ pub struct Running {
     test: u64,
     /// Kept here too, since a later `kunit_skip` overwrites the status in the struct.
     failed: bool,
-    cleanups: Vec<resources::Cleanup>,
+    /// Each with its `struct kunit`, since a case may make others.
+    cleanups: Vec<(u64, resources::Cleanup)>,
     /// Each redirected function, and its replacement.
     stubs: Vec<(u64, u64)>,
 }
@@ -34,6 +35,12 @@ pub struct Running {
 #[derive(Debug, thiserror::Error)]
 #[error("a KUnit case ended early")]
 struct Ended;
+
+impl Ended {
+    fn is(fault: &kjit_jit::Fault) -> bool {
+        matches!(fault.kind(), kjit_jit::FaultKind::Host(cause) if cause.is::<Ended>())
+    }
+}
 
 /// Adds [`SUITES`] to a linked module.
 pub fn collect_suites(module: &mut ir::Module) -> Result<ir::Symbol> {

@@ -4,6 +4,7 @@ use kjit_frontend::CType;
 use kjit_jit::{Entry, Fault, Program};
 use kjit_midend::ir::Type;
 
+use super::Ended;
 use crate::kernel::{self, Record, errno, lock};
 use crate::runtime::{Args, Builtin, Outcome, Runtime};
 
@@ -13,6 +14,8 @@ pub enum Cleanup {
     Free(u64),
     Action { address: u64, entry: Entry, context: u64 },
     Resource(CType, u64),
+    /// Releases the `devm` memory too.
+    Device(u64),
 }
 
 pub const FUNCTIONS: &[Builtin] = &[
@@ -30,6 +33,21 @@ pub const FUNCTIONS: &[Builtin] = &[
     }),
     ("kunit_remove_action", "", |a| Ok(take_action(a).map_or(0, |_| 0))),
     ("kunit_release_action", "", |a| finish(a, take_action(a))),
+    ("kunit_device_register", "", |a| {
+        let mut device = a.record("struct device", 0)?;
+        device.address = kernel::allocate(a, device.ty.size().unwrap_or(1), kernel::GFP_ZERO)?;
+        device.set("init_name", a.word(1)).and(add(a, Cleanup::Device(device.address))).map(|_| device.address)
+    }),
+    ("kunit_device_unregister", "", |a| finish(a, take(a, |cleanup| matches!(*cleanup, Cleanup::Device(address) if address == a.word(1))))),
+    ("kunit_init_test", "", |a| initialise(&a.record("struct kunit", a.word(0))?, a.word(1)).map(|()| 0)),
+    ("kunit_cleanup", "", |a| std::iter::from_fn(|| take(a, |_| true)).try_fold(0, |_, cleanup| finish(a, Some(cleanup)))),
+    ("kunit_try_catch_run", "", |a| {
+        let attempt = a.record("struct kunit_try_catch", a.word(0))?;
+        match attempt.call("try", &[a.word(1)]) {
+            Err(fault) if Ended::is(&fault) => attempt.call("catch", &[a.word(1)]),
+            outcome => outcome,
+        }
+    }),
     ("__kunit_add_resource", "", add_resource),
     ("kunit_remove_resource", "", |a| finish(a, take_resource(a, a.word(1)))),
     ("kunit_destroy_resource", "", destroy_resource),
@@ -49,13 +67,16 @@ impl Cleanup {
         match self {
             Cleanup::Free(address) => kernel::free(program, &runtime.kernel, address),
             Cleanup::Action { entry, context, .. } => entry.call_words(&[context]).map(drop),
+            Cleanup::Device(address) => {
+ kernel::release_managed(program, &runtime.kernel).and(kernel::free(program, &runtime.kernel, address))
+}
             Cleanup::Resource(ty, address) => drop_resource(program, runtime, &Record::new(program, ty, address)),
         }
     }
 }
 
 fn add(args: &Args, cleanup: Cleanup) -> Outcome {
-    lock(&args.runtime.kernel.kunit).cleanups.push(cleanup);
+    lock(&args.runtime.kernel.kunit).cleanups.push((args.word(0), cleanup));
     Ok(0)
 }
 
@@ -63,10 +84,11 @@ fn owned(args: &Args, address: u64) -> Outcome {
     add(args, Cleanup::Free(address)).map(|_| address)
 }
 
-/// Removes the latest cleanup that matches.
+/// Removes the latest cleanup that matches, of the test in the first argument.
 fn take(args: &Args, matches: impl Fn(&Cleanup) -> bool) -> Option<Cleanup> {
     let cleanups = &mut lock(&args.runtime.kernel.kunit).cleanups;
-    cleanups.iter().rposition(matches).map(|index| cleanups.remove(index))
+    let index = cleanups.iter().rposition(|(test, cleanup)| *test == args.word(0) && matches(cleanup))?;
+    Some(cleanups.remove(index).1)
 }
 
 fn take_action(args: &Args) -> Option<Cleanup> {
@@ -84,8 +106,16 @@ fn finish(args: &Args, cleanup: Option<Cleanup>) -> Outcome {
     cleanup.map_or(Ok(()), |cleanup| cleanup.run(args.program(), args.runtime)).map(|()| 0)
 }
 
+pub fn initialise(test: &Record, name: u64) -> Result<(), Fault> {
+    if test.has("resources") {
+        let list = test.member("resources")?;
+        link(&list, &list)?;
+    }
+    test.set("name", name).and(test.set("status", 0))
+}
+
 /// Makes `after` follow `before` in a `list_head` list.
-pub fn link(before: &Record, after: &Record) -> Result<(), Fault> {
+fn link(before: &Record, after: &Record) -> Result<(), Fault> {
     before.set("next", after.address).and(after.set("prev", before.address))
 }
 
@@ -106,7 +136,7 @@ fn add_resource(args: &Args) -> Outcome {
 
 fn destroy_resource(args: &Args) -> Outcome {
     let address_of =
-        |cleanup: &Cleanup| if let Cleanup::Resource(_, address) = *cleanup { Some(address) } else { None };
+        |(_, cleanup): &(u64, Cleanup)| if let Cleanup::Resource(_, address) = *cleanup { Some(address) } else { None };
     let resources: Vec<u64> = lock(&args.runtime.kernel.kunit).cleanups.iter().rev().filter_map(address_of).collect();
     for resource in resources {
         if args.entry(args.word(1), "i:www").call_words(&[args.word(0), resource, args.word(2)])? as u8 != 0 {

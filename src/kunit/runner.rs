@@ -1,6 +1,6 @@
 //! Runs suites, cases and parameters in the kernel's order. Whatever stops a case fails that case alone.
 
-use kjit_jit::{Fault, FaultKind};
+use kjit_jit::Fault;
 use rustc_hash::FxHashSet;
 
 use super::assertions::{FAILURE, SKIPPED};
@@ -146,7 +146,7 @@ impl Runner<'_> {
             sound &= self.step("the case", case.call("run_case", &arguments));
         }
         sound &= self.step("exit", suite.record.call("exit", &arguments));
-        while let Some(cleanup) = { lock(&runtime.kernel.kunit).cleanups.pop() } {
+        while let Some((_, cleanup)) = { lock(&runtime.kernel.kunit).cleanups.pop() } {
             sound &= self.step("a cleanup", cleanup.run(program, runtime).map(|()| 0));
         }
 
@@ -163,11 +163,8 @@ impl Runner<'_> {
         let (program, runtime) = (self.module.program(), self.module.runtime());
         let ty = runtime.types.type_named("struct kunit")?;
         let test = Record::new(program, ty.clone(), program.allocate(ty.size().unwrap_or(0), 64)?);
-        test.set("name", case.get("name")?).and(test.set("param_value", value)).and(test.set("param_index", index))?;
-        if test.has("resources") {
-            let list = test.member("resources")?;
-            resources::link(&list, &list)?;
-        }
+        resources::initialise(&test, case.get("name")?)?;
+        test.set("param_value", value).and(test.set("param_index", index))?;
         if let Some(task) =
             runtime.types.type_named("struct task_struct").ok().filter(|task| task.field("kunit_test").is_some())
         {
@@ -180,7 +177,7 @@ impl Runner<'_> {
     fn step(&self, what: &str, outcome: Result<u64, Fault>) -> bool {
         match outcome {
             Ok(0) => return true,
-            Err(fault) if matches!(fault.kind(), FaultKind::Host(cause) if cause.is::<Ended>()) => return true,
+            Err(fault) if Ended::is(&fault) => return true,
             Ok(status) => self.note(&format!("{what} failed with {}", status as i32)),
             Err(fault) => self.note(&self.module.fault(fault).to_string()),
         }
