@@ -57,7 +57,7 @@ impl Types {
     }
 
     pub fn macro_text(&self, name: &str) -> Option<String> {
-        self.enumerator(name).map(|value| value.to_string())
+        self.units.iter().find_map(|unit| unit.macro_text(name))
     }
 
     /// Reads a type name such as `struct mtd_info *`, in the first file in which it is complete, if there is one.

@@ -45,8 +45,8 @@ pub const FUNCTIONS: &[Builtin] = &[
         show(a, &format!("FAILED at {}:{}", String::from_utf8_lossy(&a.string(0)?), a.int(1)))?;
         message(a, 2)
     }),
-    // `kunit_log` has given the same text to `printk`.
-    ("kunit_log_append", "", |_| Ok(0)),
+    // `kunit_log` has given the same text to `printk`, which leaves only its line to end.
+    ("kunit_log_append", "", |a| if a.string(1)?.ends_with(b"\n") { Ok(0) } else { log(a, b"\n") }),
 ];
 
 #[derive(Clone, Copy)]

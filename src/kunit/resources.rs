@@ -12,7 +12,11 @@ const ENOENT: u64 = errno(2);
 
 pub enum Cleanup {
     Free(u64),
-    Action { address: u64, entry: Entry, context: u64 },
+    Action {
+        address: u64,
+        entry: Entry,
+        context: u64,
+    },
     Resource(CType, u64),
     /// Releases the `devm` memory too.
     Device(u64),
@@ -38,9 +42,13 @@ pub const FUNCTIONS: &[Builtin] = &[
         device.address = kernel::allocate(a, device.ty.size().unwrap_or(1), kernel::GFP_ZERO)?;
         device.set("init_name", a.word(1)).and(add(a, Cleanup::Device(device.address))).map(|_| device.address)
     }),
-    ("kunit_device_unregister", "", |a| finish(a, take(a, |cleanup| matches!(*cleanup, Cleanup::Device(address) if address == a.word(1))))),
+    ("kunit_device_unregister", "", |a| {
+        finish(a, take(a, |cleanup| matches!(*cleanup, Cleanup::Device(address) if address == a.word(1))))
+    }),
     ("kunit_init_test", "", |a| initialise(&a.record("struct kunit", a.word(0))?, a.word(1)).map(|()| 0)),
-    ("kunit_cleanup", "", |a| std::iter::from_fn(|| take(a, |_| true)).try_fold(0, |_, cleanup| finish(a, Some(cleanup)))),
+    ("kunit_cleanup", "", |a| {
+        std::iter::from_fn(|| take(a, |_| true)).try_fold(0, |_, cleanup| finish(a, Some(cleanup)))
+    }),
     ("kunit_try_catch_run", "", |a| {
         let attempt = a.record("struct kunit_try_catch", a.word(0))?;
         match attempt.call("try", &[a.word(1)]) {
@@ -68,8 +76,8 @@ impl Cleanup {
             Cleanup::Free(address) => kernel::free(program, &runtime.kernel, address),
             Cleanup::Action { entry, context, .. } => entry.call_words(&[context]).map(drop),
             Cleanup::Device(address) => {
- kernel::release_managed(program, &runtime.kernel).and(kernel::free(program, &runtime.kernel, address))
-}
+                kernel::release_managed(program, &runtime.kernel).and(kernel::free(program, &runtime.kernel, address))
+            }
             Cleanup::Resource(ty, address) => drop_resource(program, runtime, &Record::new(program, ty, address)),
         }
     }

@@ -66,7 +66,8 @@ void kunit_release_action(struct kunit *test, kunit_action_t *action, void *cont
 #define kunit_kcalloc(test, count, each, flags) kunit_kmalloc_array(test, count, each, (flags) | __GFP_ZERO)
 #define kunit_kzalloc(test, size, flags) kunit_kcalloc(test, size, 1, flags)
 
-#define kunit_info(test, format, ...) printk("    # %s: " format, (test)->name, ##__VA_ARGS__)
+void kunit_log_append(void *log, const char *format, ...);
+#define kunit_info(test, format, ...) (printk("# %s: " format, (test)->name, ##__VA_ARGS__), kunit_log_append(NULL, format))
 #define kunit_warn kunit_info
 #define kunit_err kunit_info
 

@@ -101,6 +101,10 @@ impl<'a, 'm> Lifter<'a, 'm> {
     pub fn translate<I: InstructionSet>(&mut self, outputs: &[Value]) -> Option<Vec<Value>> {
         let listing = Listing::read(&self.asm.template, I::COMMENT)?;
         self.bind_operands::<I>()?;
+        if self.asm.clobbers.iter().any(|name| name == "memory") {
+            let barrier = Asm { clobbers: vec!["memory".into()], volatile: true, ..Asm::default() };
+            self.build().emit(Op::Asm(barrier.into()), Type::Void, &[]);
+        }
         let fall_through = self.constant(0);
         self.set(Register::Exit, fall_through);
         if !tables::translate::<I>(self, &listing)? {

@@ -303,9 +303,15 @@ impl Asm {
         self.clobbers.iter().any(|name| name == "memory") || self.outputs.iter().any(|output| output.in_memory)
     }
 
-    /// Whether it has no instructions, so that each output is its tied input.
+    /// Whether it does nothing, so that each output is its tied input. Even without instructions, an output in a
+    /// named register gets whatever input lies there: that is how i686's `do_div` splits a 64-bit value.
     pub fn is_empty(&self) -> bool {
-        self.template.trim().is_empty()
+        let names_register = |operand: &AsmOperand| {
+            !operand.in_memory
+                && (operand.register.is_some() || operand.constraint.contains(['a', 'b', 'c', 'd', 'A', 'S', 'D']))
+        };
+        let is_moved = |(index, output)| names_register(output) && self.tied_argument(index).is_none();
+        self.template.trim().is_empty() && !self.outputs.iter().enumerate().any(is_moved)
     }
 
     /// The index of the argument that holds an operand's address or incoming value. Outputs are numbered first.

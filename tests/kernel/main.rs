@@ -1,0 +1,8 @@
+//! The kernel runtime, its inline assembly, and `kjit test`.
+
+mod asm;
+#[path = "../common/mod.rs"]
+mod common;
+mod kunit;
+mod runtime;
+mod suites;
