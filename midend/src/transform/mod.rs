@@ -19,6 +19,7 @@ mod memory;
 mod promote;
 mod reassociate;
 mod simplify_cfg;
+mod sink;
 mod symbols;
 mod table;
 mod tail_calls;

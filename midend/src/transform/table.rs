@@ -34,6 +34,7 @@ pub(super) const PASSES: &[(&str, Action)] = &[
     ("decide-is-constant", Action::Function(super::is_constant::run)),
     ("tail-calls", Action::Function(super::tail_calls::run)),
     ("licm", Action::Function(super::licm::run)),
+    ("sink", Action::Function(super::sink::run)),
     ("expand-divisions", Action::Function(super::expand_divisions::run)),
     // Loop passes.
     ("loop-form", Action::Function(super::loops::form::run)),
@@ -74,8 +75,8 @@ const LOOPS: &str = "
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "
-    bytes idioms dead-code simplify-cfg if-convert reassociate expand-divisions idioms dead-code simplify-cfg expand-divisions
-    remove-unused";
+    bytes idioms dead-code simplify-cfg if-convert reassociate expand-divisions idioms dead-code simplify-cfg
+    expand-divisions sink remove-unused";
 
 /// The passes that `optimize` runs, in order.
 pub fn pipeline(level: Level) -> Vec<&'static str> {
