@@ -88,11 +88,25 @@ impl Translator<'_> {
                     self.values[param] = value.into();
                 }
             }
+            // Cranelift may fold the latest load into its user, or through a comparison into a branch or a select.
+            // Such a user cannot fault by itself, so it takes the load's place in the source.
+            let mut foldable: Option<(Value, Loc)> = None;
             for &inst in &function[block].insts {
-                self.locate(function[inst].loc);
+                let data = &function[inst];
+                let folded = foldable.filter(|(value, _)| data.args.contains(value) && function.can_speculate(inst));
+                let loc = folded.map_or(data.loc, |(_, loc)| loc);
+                match data.op {
+                    Op::Load(_) => foldable = Some((inst, loc)),
+                    Op::Compare(_) if folded.is_some() => foldable = Some((inst, loc)),
+                    _ => {}
+                }
+                self.locate(loc);
                 self.values[inst] = self.instruction(inst).into();
             }
-            self.locate(function[block].terminator_loc);
+            let tested = foldable.filter(|&(value, _)| {
+                function.ty(value) == Type::I1 && function[block].terminator.operand() == Some(value)
+            });
+            self.locate(tested.map_or(function[block].terminator_loc, |(_, loc)| loc));
             self.terminator(&function[block].terminator);
         }
     }

@@ -44,7 +44,7 @@ fn fault_of(target: Target, body: &str, limits: Limits) -> Fault {
     fault
 }
 
-/// Each case is the one statement that fails, on line 2.
+/// Each case starts with the statement that fails, on line 2.
 fn check(target: Target, cases: &[(&str, &str)]) {
     for (statement, message) in cases {
         let end = if ["trap", "unreachable"].contains(statement) { "" } else { "; return" };
@@ -60,6 +60,8 @@ fn check(target: Target, cases: &[(&str, &str)]) {
 fn faults_name_their_line() {
     let cases = [
         ("x: i32 = load.4.volatile zero", "bad pointer: read of address 0x0"),
+        ("x: word = load.4 zero; y: word = xor x, zero; store.4 @buffer, y", "bad pointer: read of"),
+        ("x: i32 = load.4 zero; c: i1 = ult x, 9i32; branch c, a, b; a:; trap; b:", "bad pointer: read of"),
         ("store.4 zero, 1i32", "bad pointer: write to address 0x0"),
         ("store.4 @constant, 2i32", "bad pointer: write to"),
         ("call () zero", "bad pointer: jump to address 0x0"),
