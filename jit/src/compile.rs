@@ -64,7 +64,7 @@ pub fn compile(module: &Module, optimize: bool, policy: &dyn Policy) -> Result<C
 
 fn back_end(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
     match module.target {
-        Target::X86_64 => crate::cranelift::compile(module, symbol, optimize),
+        Target::X86_64 => crate::cranelift::compile(module, symbol),
         Target::I686 | Target::Armv4t | Target::Armv7 => crate::emit::compile(module, symbol, optimize),
     }
 }

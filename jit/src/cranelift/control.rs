@@ -1,11 +1,11 @@
 //! Terminators, traps and inline `asm`.
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, TrapCode};
-use cranelift_entity::SecondaryMap;
-use kjit_midend::analysis::Cfg;
+use kjit_midend::analysis::Shape;
 use kjit_midend::ir::{Asm, Block, Edge, Terminator, Trap, Value};
 use smallvec::SmallVec;
 
+use super::placement::likely_edge;
 use super::translate::{Translator, clif_type};
 use crate::code::TrapCause;
 
@@ -15,38 +15,38 @@ pub const OWN_TRAP: TrapCode = TrapCode::unwrap_user(1);
 const LARGEST_GAP: u64 = 8;
 
 impl Translator<'_> {
-    /// A block is cold if it traps, or if every way into it is unexpected or cold.
-    pub fn mark_cold_blocks(&mut self, cfg: &Cfg) {
-        let mut warm: SecondaryMap<Block, bool> = SecondaryMap::new();
-        warm[self.function.entry()] = true;
-        for &block in cfg.order() {
-            let terminator = &self.function[block].terminator;
-            let traps = matches!(terminator, Terminator::Trap(_)) && block != self.function.entry();
-            if !warm[block] || traps {
-                self.builder.set_cold_block(self.blocks[block].unwrap());
-                continue;
-            }
-            match terminator {
-                Terminator::Branch { edges, expected: Some(expected), .. } => {
-                    warm[edges[usize::from(!expected)].target] = true
-                }
-                _ => terminator.successors().for_each(|next| warm[next] = true),
-            }
-        }
-    }
-
-    pub fn terminator(&mut self, terminator: &Terminator) {
-        match terminator {
+    pub fn terminator(&mut self, block: Block) {
+        match &self.function[block].terminator {
             Terminator::Jump(edge) => self.jump(edge),
-            Terminator::Branch { condition, edges, .. } => {
-                let condition = self.value(*condition);
-                let [(then, then_args), (otherwise, otherwise_args)] = edges.each_ref().map(|edge| self.edge(edge));
-                self.builder.ins().brif(condition, then, &then_args, otherwise, &otherwise_args);
-            }
+            Terminator::Branch { condition, edges, .. } => self.branch(block, *condition, edges),
             Terminator::Switch { value, cases, edges } => self.switch(*value, cases, edges),
             Terminator::Return(value) => self.give_result(*value),
             Terminator::Trap(Trap::Unreachable) => self.trap(TrapCause::Unreachable),
             Terminator::Trap(Trap::Explicit) => self.trap(TrapCause::Explicit),
+        }
+    }
+
+    /// Falls through to the likely edge, or else to the first. An unlikely edge gets a block for its register moves,
+    /// which would otherwise lie in the way.
+    fn branch(&mut self, block: Block, condition: Value, edges: &[Edge; 2]) {
+        let likely = likely_edge(self.function, self.flow, block);
+        let (condition, next) = match Shape::of(self.function, condition) {
+            Shape::Compare(cond, left, right) if likely != Some(1) => (self.compare(cond.negated(), left, right), 0),
+            _ => (self.value(condition), 1),
+        };
+        let (near, far) = (&edges[next], &edges[1 - next]);
+        let is_latch = self.flow.cfg.rank(near.target) <= self.flow.cfg.rank(block);
+        let needs_detour = likely == Some(next) && self.flow.cfg.predecessors(far.target).len() > 1;
+        let detour = needs_detour.then(|| self.builder.create_block());
+        let (then, then_args) = detour.map_or_else(|| self.edge(far), |block| (block, SmallVec::new()));
+        let (otherwise, otherwise_args) = self.edge(near);
+        self.builder.ins().brif(condition, then, &then_args, otherwise, &otherwise_args);
+        if let Some(detour) = detour {
+            self.builder.switch_to_block(detour);
+            if !is_latch {
+                self.builder.set_cold_block(detour);
+            }
+            self.jump(far);
         }
     }
 

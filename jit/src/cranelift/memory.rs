@@ -39,9 +39,18 @@ impl Translator<'_> {
         result
     }
 
-    pub fn load(&mut self, ty: Type, address: Value, access: Access) -> clif::Value {
-        let address = self.value(address);
-        self.fenced(access, |this| this.builder.ins().load(clif_type(ty), flags(access), address, 0))
+    /// The machine extends as it loads. Saying so spares a second extension, which Cranelift would not remove.
+    pub fn load(&mut self, inst: Value, access: Access) -> clif::Value {
+        let (ty, address) = (self.function.ty(inst), self.value(self.function[inst].args[0]));
+        let value = self.fenced(access, |this| match ty {
+            Type::I8 => this.builder.ins().uload8(WORD, flags(access), address, 0),
+            Type::I16 => this.builder.ins().uload16(WORD, flags(access), address, 0),
+            _ => this.builder.ins().load(clif_type(ty), flags(access), address, 0),
+        });
+        if ty < Type::I32 {
+            self.zero_extended[inst] = value.into();
+        }
+        self.reinterpret(value, clif_type(ty))
     }
 
     pub fn store(&mut self, address: Value, value: Value, access: Access) {

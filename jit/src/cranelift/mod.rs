@@ -1,9 +1,13 @@
 //! The x86_64 back end: translates a function to Cranelift's IR, and Cranelift's output to `Code`.
+//!
+//! Cranelift's own optimiser is off. After kjit's passes it doubles the back end's time and gives slower loops, since
+//! it moves additions back into them.
 
 mod calls;
 mod control;
 mod memory;
 mod output;
+mod placement;
 mod scalar;
 mod translate;
 
@@ -23,8 +27,8 @@ thread_local! {
     static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
 }
 
-pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
-    let (function, isa) = (body(module, symbol)?, host(optimize)?);
+pub fn compile(module: &Module, symbol: Symbol) -> Result<Code, String> {
+    let (function, isa) = (body(module, symbol)?, host()?);
     CONTEXT.with_borrow_mut(|context| {
         context.clear();
         let tables =
@@ -39,7 +43,7 @@ pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, 
 /// The function as Cranelift receives it.
 pub fn clif_text(module: &Module, symbol: Symbol) -> Result<String, String> {
     let (function, mut clif) = (body(module, symbol)?, cranelift_codegen::ir::Function::new());
-    translate::function(module, function, &mut clif, &mut FunctionBuilderContext::new(), &**host(false)?);
+    translate::function(module, function, &mut clif, &mut FunctionBuilderContext::new(), &**host()?);
     clif.srclocs.clear();
     Ok(format!("; {}\n{}", function.name(), clif.display()))
 }
@@ -48,15 +52,15 @@ fn body(module: &Module, symbol: Symbol) -> Result<&Function, String> {
     module.body(symbol).ok_or_else(|| "it has no body".into())
 }
 
-fn host(optimize: bool) -> Result<&'static OwnedTargetIsa, String> {
-    static ISAS: [OnceLock<Result<OwnedTargetIsa, String>>; 2] = [const { OnceLock::new() }; 2];
-    ISAS[usize::from(optimize)].get_or_init(|| configure(optimize)).as_ref().map_err(String::clone)
+fn host() -> Result<&'static OwnedTargetIsa, String> {
+    static ISA: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
+    ISA.get_or_init(configure).as_ref().map_err(String::clone)
 }
 
-fn configure(optimize: bool) -> Result<OwnedTargetIsa, String> {
+fn configure() -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", if optimize { "speed" } else { "none" }),
+        ("opt_level", "none"),
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         // Faults walk the frames, and arguments on the stack are found through the frame pointer.
         ("preserve_frame_pointers", "true"),

@@ -124,6 +124,7 @@ impl Translator<'_> {
         let (value, result) = (self.value(operand), clif_type(to));
         let ins = self.builder.ins();
         match op {
+            CastOp::ZExt if let Some(whole) = self.zero_extended[operand].expand() => self.reinterpret(whole, result),
             CastOp::ZExt | CastOp::Trunc | CastOp::Bitcast => self.reinterpret(value, result),
             CastOp::SExt if from == Type::I1 => ins.bmask(result, value),
             CastOp::SExt => ins.sextend(result, value),

@@ -5,12 +5,13 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use kjit_midend::analysis::Cfg;
+use kjit_midend::analysis::{ControlFlow, Loop};
 use kjit_midend::ir::{Block, Function, Linkage, Loc, Module, Op, Slot, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::calls::Incoming;
 use super::output::{Reference, Tables};
+use super::placement::{cold_blocks, loop_addresses};
 use crate::code::{RelocationKind, RelocationTarget};
 
 pub const WORD: clif::Type = types::I64;
@@ -20,6 +21,7 @@ const STACK_ALIGN: u32 = 16;
 pub struct Translator<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
+    pub flow: &'a ControlFlow,
     pub builder: FunctionBuilder<'a>,
     pub tables: Tables,
     pub blocks: SecondaryMap<Block, PackedOption<clif::Block>>,
@@ -27,6 +29,10 @@ pub struct Translator<'a> {
     values: SecondaryMap<Value, PackedOption<clif::Value>>,
     slots: SecondaryMap<Slot, PackedOption<clif::StackSlot>>,
     addresses: FxHashMap<Symbol, clif::GlobalValue>,
+    current_loop: Option<Loop>,
+    held_addresses: FxHashMap<(Loop, Symbol), clif::Value>,
+    /// For a narrow load, the whole register that it filled with zeros above.
+    pub zero_extended: SecondaryMap<Value, PackedOption<clif::Value>>,
 }
 
 pub fn function(
@@ -36,9 +42,11 @@ pub fn function(
     context: &mut FunctionBuilderContext,
     isa: &dyn TargetIsa,
 ) -> Tables {
+    let flow = ControlFlow::new(function);
     let mut translator = Translator {
         module,
         function,
+        flow: &flow,
         builder: FunctionBuilder::new(output, context),
         tables: Tables::default(),
         blocks: SecondaryMap::with_capacity(function.blocks.len()),
@@ -46,6 +54,9 @@ pub fn function(
         values: SecondaryMap::with_capacity(function.values.len()),
         slots: SecondaryMap::new(),
         addresses: FxHashMap::default(),
+        current_loop: None,
+        held_addresses: FxHashMap::default(),
+        zero_extended: SecondaryMap::new(),
     };
     translator.body();
     let Translator { mut builder, tables, .. } = translator;
@@ -70,17 +81,20 @@ pub fn clif_type(ty: Type) -> clif::Type {
 impl Translator<'_> {
     fn body(&mut self) {
         let function = self.function;
-        let cfg = Cfg::new(function);
+        let (cfg, cold) = (&self.flow.cfg, cold_blocks(function, self.flow));
         for &block in cfg.order() {
             let new = self.builder.create_block();
             self.blocks[block] = new.into();
+            if cold.contains(block) {
+                self.builder.set_cold_block(new);
+            }
             if block != function.entry() {
                 for &param in &function[block].params {
                     self.values[param] = self.builder.append_block_param(new, clif_type(function.ty(param))).into();
                 }
             }
         }
-        self.mark_cold_blocks(&cfg);
+        let loop_addresses = loop_addresses(function, self.flow);
         for &block in cfg.order() {
             self.builder.switch_to_block(self.blocks[block].unwrap());
             if block == function.entry() {
@@ -88,27 +102,38 @@ impl Translator<'_> {
                     self.values[param] = value.into();
                 }
             }
-            // Cranelift may fold the latest load into its user, or through a comparison into a branch or a select.
-            // Such a user cannot fault by itself, so it takes the load's place in the source.
-            let mut foldable: Option<(Value, Loc)> = None;
-            for &inst in &function[block].insts {
-                let data = &function[inst];
-                let folded = foldable.filter(|(value, _)| data.args.contains(value) && function.can_speculate(inst));
-                let loc = folded.map_or(data.loc, |(_, loc)| loc);
-                match data.op {
-                    Op::Load(_) => foldable = Some((inst, loc)),
-                    Op::Compare(_) if folded.is_some() => foldable = Some((inst, loc)),
-                    _ => {}
-                }
-                self.locate(loc);
-                self.values[inst] = self.instruction(inst).into();
+            self.current_loop = self.flow.loops().innermost(block);
+            let terminator_loc = self.instructions(block);
+            for &(id, symbol) in &loop_addresses[block] {
+                let address = self.symbol_address(symbol);
+                self.held_addresses.insert((id, symbol), address);
             }
-            let tested = foldable.filter(|&(value, _)| {
-                function.ty(value) == Type::I1 && function[block].terminator.operand() == Some(value)
-            });
-            self.locate(tested.map_or(function[block].terminator_loc, |(_, loc)| loc));
-            self.terminator(&function[block].terminator);
+            self.locate(terminator_loc);
+            self.terminator(block);
         }
+    }
+
+    /// Returns the location for the terminator.
+    ///
+    /// Cranelift may fold the latest load into its user, or through a comparison into a branch or a select. Such a
+    /// user cannot fault by itself, so it takes the load's place in the source.
+    fn instructions(&mut self, block: Block) -> Loc {
+        let function = self.function;
+        let mut foldable: Option<(Value, Loc)> = None;
+        for &inst in &function[block].insts {
+            let data = &function[inst];
+            let folded = foldable.filter(|(value, _)| data.args.contains(value) && function.can_speculate(inst));
+            let loc = folded.map_or(data.loc, |(_, loc)| loc);
+            match data.op {
+                Op::Load(_) => foldable = Some((inst, loc)),
+                Op::Compare(_) if folded.is_some() => foldable = Some((inst, loc)),
+                _ => {}
+            }
+            self.locate(loc);
+            self.values[inst] = self.instruction(inst).into();
+        }
+        let is_tested = |value| function.ty(value) == Type::I1 && function[block].terminator.operand() == Some(value);
+        foldable.filter(|&(value, _)| is_tested(value)).map_or(function[block].terminator_loc, |(_, loc)| loc)
     }
 
     fn locate(&mut self, loc: Loc) {
@@ -131,7 +156,7 @@ impl Translator<'_> {
                 let [condition, if_true, if_false] = [args[0], args[1], args[2]].map(|arg| self.value(arg));
                 return Some(self.builder.ins().select(condition, if_true, if_false));
             }
-            &Op::Load(access) => return Some(self.load(ty, args[0], access)),
+            &Op::Load(access) => return Some(self.load(inst, access)),
             &Op::Store(access) => self.store(args[0], args[1], access),
             &Op::MemCopy(access) => self.copy(args[0], args[1], args[2], access),
             &Op::MemSet(access) => self.fill(args[0], args[1], args[2], access),
@@ -177,6 +202,9 @@ impl Translator<'_> {
     }
 
     fn symbol_address(&mut self, symbol: Symbol) -> clif::Value {
+        if let Some(&held) = self.current_loop.and_then(|id| self.held_addresses.get(&(id, symbol))) {
+            return held;
+        }
         let near = self.module.is_defined(symbol) && self.module.symbols[symbol].linkage != Linkage::Weak;
         let global = *self.addresses.entry(symbol).or_insert_with(|| {
             let kind = if near { RelocationKind::Relative32 } else { RelocationKind::GotRelative32 };

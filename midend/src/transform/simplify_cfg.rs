@@ -7,7 +7,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::edit::{remove_unreachable_blocks, retain_params};
 use super::{Changed, PassContext};
 use crate::analysis::{ControlFlow, Incoming, use_counts};
-use crate::ir::{Block, Builder, Edge, Function, Op, Replacements, Terminator, Trap, Type};
+use crate::ir::{Block, Builder, Edge, Function, Op, Replacements, Terminator, Trap, Type, Value};
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     if function.layout.len() == 1 {
@@ -20,7 +20,7 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     changed | join_chains(function, &flow)
 }
 
-/// A parameter that receives only one value, or itself, is that value.
+/// A parameter that receives only one value, or itself, is that value. Two that receive the same values are one.
 fn remove_trivial_params(function: &mut Function, flow: &ControlFlow) -> Changed {
     const MOST_SWEEPS: usize = 4;
     let incoming = Incoming::new(function);
@@ -41,11 +41,25 @@ fn remove_trivial_params(function: &mut Function, flow: &ControlFlow) -> Changed
             break;
         }
     }
+    for &block in &flow.cfg.order()[1..] {
+        merge_twins(&function[block].params, &incoming, &mut replacements);
+    }
     if replacements.is_empty() {
         return Changed::No;
     }
     replacements.apply(function);
     retain_params(function, |param| replacements.resolve(param) == param)
+}
+
+fn merge_twins(params: &[Value], incoming: &Incoming, replacements: &mut Replacements) {
+    const NEIGHBOURS: usize = 8;
+    for (index, &param) in params.iter().enumerate() {
+        let args = |param: Value| incoming.of(param).map(|arg| replacements.resolve(arg));
+        let is_twin = |&&other: &&Value| replacements.resolve(param) == param && args(other).eq(args(param));
+        if let Some(&twin) = params[..index].iter().rev().take(NEIGHBOURS).find(is_twin) {
+            replacements.insert(param, twin);
+        }
+    }
 }
 
 /// Works from the end, so that each edge skips a whole run of empty blocks in one step.

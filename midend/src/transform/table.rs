@@ -75,7 +75,7 @@ const LOOPS: &str = "
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "
-    bytes idioms dead-code simplify-cfg if-convert reassociate expand-divisions idioms dead-code simplify-cfg
+    reassociate expand-divisions idioms dead-code simplify-cfg if-convert bytes idioms dead-code simplify-cfg
     expand-divisions sink remove-unused";
 
 /// The passes that `optimize` runs, in order.
