@@ -17,11 +17,12 @@ const JUDGES: [(&[&str], &str, Option<&str>); 3] = [
 ];
 
 /// The seed also picks among these, for programs with more arithmetic, more pointers or fewer barriers.
-const STYLES: [&[&str]; 4] = [
-    &[],
-    &["--no-volatiles", "--max-funcs", "5"],
-    &["--no-volatiles", "--no-pointers", "--max-expr-complexity", "6", "--inline-function"],
-    &["--no-volatiles", "--max-block-depth", "3", "--max-array-dim", "2", "--max-funcs", "20"],
+/// Csmith takes the addresses of packed members, which ARM cannot load from, so none has both.
+const STYLES: [&str; 4] = [
+    "--no-packed-struct",
+    "--no-packed-struct --no-volatiles --max-funcs 5",
+    "--no-pointers --no-volatiles --max-expr-complexity 6 --inline-function",
+    "--no-packed-struct --no-volatiles --max-block-depth 3 --max-array-dim 2 --max-funcs 20",
 ];
 
 fn build(command: &mut Command) {
@@ -41,7 +42,12 @@ fn reference(folder: &Path, compiler: &str, emulator: Option<&str>) -> Option<Ve
 /// The differences that one seed shows, or `None` if its program does not end.
 fn differences(seed: usize, folder: &Path) -> Option<Vec<String>> {
     let style = STYLES[seed % STYLES.len()];
-    build(Command::new("csmith").args(style).args(["--seed", &seed.to_string(), "-o", "random.c"]).current_dir(folder));
+    build(
+        Command::new("csmith")
+            .args(style.split(' '))
+            .args(["--seed", &seed.to_string(), "-o", "random.c"])
+            .current_dir(folder),
+    );
     let mut found = Vec::new();
     for (targets, compiler, emulator) in JUDGES {
         let expected = reference(folder, compiler, emulator)?;
@@ -53,10 +59,7 @@ fn differences(seed: usize, folder: &Path) -> Option<Vec<String>> {
                 if output.stdout != expected || !output.status.success() {
                     let (status, stderr) = (output.status, String::from_utf8_lossy(&output.stderr));
                     let first_line = stderr.lines().next().unwrap_or("a different checksum");
-                    found.push(format!(
-                        "csmith --seed {seed} {}: {target} {level}: {status}: {first_line}",
-                        style.join(" ")
-                    ));
+                    found.push(format!("csmith --seed {seed} {style}: {target} {level}: {status}: {first_line}"));
                 }
             }
         }
