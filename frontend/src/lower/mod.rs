@@ -21,7 +21,7 @@ mod varargs;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use kjit_midend::ir::{self, DataRelocation, Module, Signature, Symbol, SymbolKind, Unit, UnitId};
+use kjit_midend::ir::{self, DataRelocation, Module, Pos, Signature, Symbol, SymbolKind, Unit, UnitId};
 use rustc_hash::FxHashMap;
 
 use crate::sema::tree::{Definition, GlobalId};
@@ -38,6 +38,8 @@ struct Output {
     /// Symbols that are referred to but not yet filled in.
     pending: VecDeque<(GlobalId, Symbol)>,
     signatures: FxHashMap<Type, Arc<Signature>>,
+    /// The first reference to a function that cannot be called.
+    refused: Option<(GlobalId, Pos)>,
 }
 
 pub fn lower(sema: &mut Sema) -> Result<Module> {
@@ -50,11 +52,16 @@ pub fn lower(sema: &mut Sema) -> Result<Module> {
         externals: FxHashMap::default(),
         pending: VecDeque::new(),
         signatures: FxHashMap::default(),
+        refused: None,
     };
     output.request_roots(sema);
     while let Some((global, symbol)) = output.pending.pop_front() {
         sema.check_body(global)?;
         output.define(sema, global, symbol)?;
+    }
+    if let Some((id, pos)) = output.refused {
+        return sema
+            .unsupported(pos, format_args!("a `long double` result from the external `{}`", sema.link_name(id)));
     }
     output.module.units[unit].loops.sort_by_key(|source| source.pos);
     Ok(output.module)
@@ -75,20 +82,25 @@ impl Output {
                 return Ok(());
             }
             (Definition::Data(image), _) => {
-                let relocation =
-                    |(&offset, &(target, addend))| DataRelocation { offset, symbol: self.symbol(sema, target), addend };
+                let relocation = |(&offset, &(target, addend))| {
+                    self.check_reference(sema, target, global.pos);
+                    DataRelocation { offset, symbol: self.symbol(sema, target), addend }
+                };
                 object(image.size, image.bytes.clone(), image.addresses.iter().map(relocation).collect())
             }
             (_, Some(_)) => SymbolKind::Alias(self.alias_target(sema, id)?),
             (Definition::Zero, None) => object(sema.tentative_size(id)?, Vec::new(), Vec::new()),
-            // The C library returns it in an x87 register, which no back end reads.
-            _ if sema.types.function(global.ty).is_some_and(|function| sema.types.is_x87(function.result)) => {
-                let name = sema.link_name(id);
-                return sema.unsupported(global.pos, format_args!("a `long double` result from the external `{name}`"));
-            }
             _ => return Ok(()),
         };
         Ok(())
+    }
+
+    /// The C library returns x86's `long double` in an x87 register, which no back end reads.
+    fn check_reference(&mut self, sema: &Sema, id: GlobalId, pos: Pos) {
+        let global = &sema.tree.globals[id];
+        if !global.is_defined() && sema.types.function(global.ty).is_some_and(|ty| sema.types.is_x87(ty.result)) {
+            self.refused.get_or_insert((id, pos));
+        }
     }
 
     /// The signature with which a function of this type is defined.

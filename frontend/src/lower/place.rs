@@ -68,6 +68,7 @@ impl Lowering<'_> {
                 return Place { bits, ..self.part(base, offset, expr.ty) };
             }
             ExprKind::Global(global) => {
+                self.output.check_reference(self.sema, global, expr.pos);
                 let symbol = self.output.symbol(self.sema, global);
                 self.code.function.symbol_addr(symbol)
             }

@@ -9,10 +9,11 @@ use crate::sema::{Result, Sema};
 /// gcc follows an alias of an alias. A longer chain than this is taken for a cycle.
 const LONGEST_ALIAS_CHAIN: usize = 64;
 
-/// A GNU `extern inline` wrapper often calls the function of its own name, so it becomes a private copy.
+/// Some inline definitions become private copies: a GNU wrapper, which often calls the function of its own name, and
+/// one in the main file, whose author expects it to run whether or not it is inlined.
 fn is_private(global: &Global) -> bool {
     let is_wrapper = global.attributes.gnu_inline || global.attributes.always_inline;
-    global.is_internal || global.is_inline_only() && global.is_defined() && is_wrapper
+    global.is_internal || global.is_inline_only() && global.is_defined() && (is_wrapper || global.in_main_file)
 }
 
 /// A function's section says nothing about its callers: gcc drops an unused `static __init` function too.

@@ -10,6 +10,9 @@ use super::types::{FunctionType, Kind, Length, Type};
 use super::{Result, Sema};
 use crate::syntax::ast::{self, At, Derived};
 
+/// The pointers, arrays, functions and parameters of one type, with its typedefs spelled out.
+const MOST_TYPE_PARTS: u32 = 4096;
+
 /// What a function's body needs from its parameter list.
 #[derive(Default)]
 pub struct Parameters {
@@ -50,6 +53,10 @@ impl Sema {
                     self.function_type(ty, parameters, declarator.at, keep)?
                 }
             };
+            if self.types.parts(ty) > MOST_TYPE_PARTS {
+                return self
+                    .fail(declarator.at, format!("this type has more than the limit of {MOST_TYPE_PARTS} parts"));
+            }
         }
         let mut attributes = specified.attributes.clone();
         self.read_attributes(&declarator.attributes, &mut attributes)?;

@@ -203,7 +203,7 @@ impl Sema {
 
     #[cold]
     fn warn(&mut self, place: impl Locate, message: impl Into<String>) {
-        if !self.options.no_warnings {
+        if !self.options.no_warnings && self.warnings.len() < crate::limits::WARNINGS {
             self.warnings.push(self.unit.warning(place.locate(self), message.into()));
         }
     }

@@ -3,7 +3,7 @@
 use kjit_midend::ir::{Access, BinaryOp, Op, Pos};
 
 use super::Use;
-use crate::sema::tree::{ExprId, ExprKind};
+use crate::sema::tree::{Definition, ExprId, ExprKind, Global};
 use crate::sema::types::Type;
 use crate::sema::{Result, Sema};
 use crate::syntax::ast;
@@ -39,8 +39,17 @@ impl Sema {
                 let (_, place) = self.temporary(pointer, pos);
                 self.address(place, pointer, pos)
             }
+            "thread_pointer" => self.arguments::<0>(call).map(|_| self.read_register("tp", pointer, pos))?,
             _ => return Ok(None),
         }))
+    }
+
+    fn read_register(&mut self, name: &str, ty: Type, pos: Pos) -> ExprId {
+        let variable =
+            Global { label: Some(name.into()), definition: Definition::Register, ..Global::new(None, ty, pos) };
+        let variable = self.tree.globals.push(variable);
+        let variable = self.global_expr(variable, pos);
+        self.read(variable)
     }
 
     fn frame_level(&mut self, call: Use) -> Result<i128> {

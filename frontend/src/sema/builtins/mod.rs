@@ -131,7 +131,7 @@ impl Sema {
         let known = match self.tree.constant(value) {
             Some(_) => true,
             None if !self.types.is_scalar(self.ty(value)) || self.has_side_effects(value) => false,
-            None if is_string => true,
+            None if is_string || self.tree.is_place(operand) && self.evaluate_bits(value).is_some() => true,
             None => return Ok(self.node(ExprKind::IsConstant(value), Type::INT, call.pos)),
         };
         Ok(self.constant(Type::INT, known.into(), call.pos))

@@ -5,10 +5,17 @@ use std::sync::Arc;
 use kjit_midend::ir::{self, AbiType, Aggregate, Convention, Extension, Signature};
 use kjit_midend::target::Target;
 
-use super::{FunctionType, Kind, Length, Type, Types};
+use super::{DeclaredField, FunctionType, Kind, Layout, Length, Type, Types};
 
 /// No convention looks inside an aggregate larger than this.
 const LARGEST_IN_REGISTERS: u64 = 16;
+
+#[derive(Clone, Default)]
+pub struct Contents {
+    /// Each scalar and its offset. A bit-field counts as its bytes.
+    scalars: Vec<(u32, ir::Type)>,
+    has_x87: bool,
+}
 
 impl Types {
     /// The signature with which a function is defined.
@@ -47,45 +54,50 @@ impl Types {
             };
             return AbiType::Scalar { ty: scalar, extension };
         }
-        let size = self.size(ty).unwrap_or(0);
-        // A typedef's alignment does not change how a type is passed.
-        let align = match self.record(ty).and_then(|id| self.records[id].layout.as_ref()) {
-            Some(layout) if self.target.is_arm() => layout.natural_align,
-            Some(layout) => layout.align,
-            None => self.align(Type::LONG_DOUBLE),
+        let size = self.size(ty).unwrap_or(0) as u32;
+        let Some(layout) = self.record(ty).and_then(|id| self.records[id].layout.as_ref()) else {
+            let align = self.align(Type::LONG_DOUBLE);
+            return AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars: Vec::new(), in_memory: true }));
         };
-        let mut aggregate =
-            Aggregate { size: size as u32, align: align.min(16), scalars: Vec::new(), in_memory: false };
-        if size <= LARGEST_IN_REGISTERS {
-            self.collect_scalars(ty, 0, &mut aggregate);
-        }
-        AbiType::Aggregate(Arc::new(aggregate))
+        // A typedef's alignment does not change how a type is passed.
+        let align = if self.target.is_arm() { layout.natural_align } else { layout.align }.min(16);
+        let Contents { scalars, has_x87 } = layout.contents.clone();
+        AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory: has_x87 }))
     }
 
-    fn collect_scalars(&self, ty: Type, offset: u64, into: &mut Aggregate) {
-        if self.size(ty).unwrap_or(0) == 0 {
-            return;
+    /// The contents of a record of `size` bytes, given the first bit of each field.
+    pub(super) fn contents<'a>(&self, size: u64, fields: impl Iterator<Item = (&'a DeclaredField, u64)>) -> Contents {
+        let mut contents = Contents::default();
+        for (field, start) in fields.take_while(|_| size <= LARGEST_IN_REGISTERS) {
+            let start = start as u32;
+            match field.width.map(u32::from) {
+                None => self.collect(field.ty, start / 8, &mut contents),
+                Some(0) => {}
+                Some(width) => {
+                    contents.scalars.extend((start / 8..(start + width).div_ceil(8)).map(|byte| (byte, ir::Type::I8)));
+                }
+            }
         }
-        let bytes = |(first, last): (u64, u64)| (first..=last).map(|byte| ((offset + byte) as u32, ir::Type::I8));
+        // The members of a union overlap.
+        contents.scalars.sort_unstable();
+        contents.scalars.dedup();
+        contents
+    }
+
+    fn collect(&self, ty: Type, offset: u32, into: &mut Contents) {
         match self.kind(ty) {
+            _ if self.size(ty).unwrap_or(0) == 0 => {}
             Kind::Array(element, Length::Fixed(count)) => {
-                let stride = self.size(element).unwrap_or(0);
-                (0..count).for_each(|index| self.collect_scalars(element, offset + index * stride, into));
+                let stride = self.size(element).unwrap_or(0) as u32;
+                (0..count as u32).for_each(|index| self.collect(element, offset + index * stride, into));
             }
             Kind::Record(id) => {
-                let Some(layout) = &self.records[id].layout else { return };
-                for field in &layout.fields {
-                    let Some(bits) = field.bits else {
-                        self.collect_scalars(field.ty, offset + field.offset, into);
-                        continue;
-                    };
-                    let first = 8 * field.offset + u64::from(bits.shift);
-                    into.scalars.extend(bytes((first / 8, (first + u64::from(bits.width) - 1) / 8)));
-                }
-                into.scalars.extend(layout.unnamed_bytes.iter().copied().flat_map(bytes));
+                let Some(Layout { contents, .. }) = &self.records[id].layout else { return };
+                into.scalars.extend(contents.scalars.iter().map(|&(inner, ty)| (offset + inner, ty)));
+                into.has_x87 |= contents.has_x87;
             }
-            _ if self.is_x87(ty) => into.in_memory = true,
-            _ => into.scalars.push((offset as u32, self.value_type(ty))),
+            _ if self.is_x87(ty) => into.has_x87 = true,
+            _ => into.scalars.push((offset, self.value_type(ty))),
         }
     }
 }

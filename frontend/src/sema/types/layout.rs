@@ -1,5 +1,6 @@
 //! Lays out structs and unions as gcc does for System V and the ARM EABI, and finds their members.
 
+use super::abi::Contents;
 use super::{RecordId, Type, Types};
 use crate::names::Name;
 
@@ -10,8 +11,8 @@ pub struct Layout {
     pub natural_align: u32,
     /// Unnamed bit-fields are left out.
     pub fields: Vec<Field>,
-    /// The first and last byte of each unnamed bit-field, which calling conventions take for integers.
-    pub unnamed_bytes: Vec<(u64, u64)>,
+    /// What calling conventions see inside, if it is small enough for them to look.
+    pub contents: Contents,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,15 +66,12 @@ impl Types {
 
         let align = natural_align.max(packing.aligned.unwrap_or(1));
         let size = end.div_ceil(8).next_multiple_of(align.into());
-        let mut layout = Layout { size, align, natural_align, fields: Vec::new(), unnamed_bytes: Vec::new() };
-        layout.fields.reserve_exact(declared.len());
+        let contents = self.contents(size, declared.iter().zip(starts.iter().map(|&(start, _)| start)));
+        let mut layout = Layout { size, align, natural_align, fields: Vec::with_capacity(declared.len()), contents };
         for (&DeclaredField { name, ty, width, .. }, (start, align)) in declared.iter().zip(starts) {
             match width {
                 None => layout.fields.push(Field { name, ty, offset: start / 8, align, bits: None }),
-                Some(0) => {}
-                Some(width) if name.is_none() => {
-                    layout.unnamed_bytes.push((start / 8, (start + u64::from(width) - 1) / 8));
-                }
+                Some(_) if name.is_none() => {}
                 Some(width) => {
                     let (offset, bits) = container(start, width, size);
                     layout.fields.push(Field { name, ty, offset, align, bits: Some(bits) });
@@ -87,7 +85,8 @@ impl Types {
     fn place(&self, field: &DeclaredField, after: u64, packing: Packing) -> (u64, u32) {
         let round = |bit: u64, align: u32| bit.next_multiple_of(8 * u64::from(align));
         let limit = |align: u32| align.min(packing.pragma.unwrap_or(u32::MAX));
-        let packed = field.packed || packing.packed;
+        // For a bit-field, the pragma takes the place of the attribute.
+        let packed = (field.packed || packing.packed) && (field.width.is_none() || packing.pragma.is_none());
         let type_align = self.align(field.ty);
         let align = limit(field.aligned.unwrap_or(1).max(if packed { 1 } else { type_align }));
         match field.width {

@@ -123,6 +123,8 @@ pub struct Types {
     pub enums: PrimaryMap<EnumId, Enum>,
     convention: Convention,
     data: Vec<TypeData>,
+    /// For each of `data`, how many types it is made of, not counting the members of records.
+    parts: Vec<u32>,
     indices: FxHashMap<TypeData, Type>,
     functions: PrimaryMap<FunctionId, Arc<FunctionType>>,
     function_ids: FxHashMap<Arc<FunctionType>, FunctionId>,
@@ -207,6 +209,7 @@ impl Types {
             records: PrimaryMap::new(),
             enums: PrimaryMap::new(),
             data: Vec::new(),
+            parts: Vec::new(),
             indices: FxHashMap::default(),
             functions: PrimaryMap::new(),
             function_ids: FxHashMap::default(),
@@ -229,10 +232,31 @@ impl Types {
     }
 
     fn intern_data(&mut self, data: TypeData) -> Type {
-        *self.indices.entry(data).or_insert_with(|| {
-            self.data.push(data);
-            Type::at(self.data.len() - 1)
-        })
+        if let Some(&ty) = self.indices.get(&data) {
+            return ty;
+        }
+        let inner = match data.kind {
+            Kind::Pointer(inner) | Kind::Array(inner, _) => self.parts(inner),
+            Kind::Function(id) => {
+                let function = &self.functions[id];
+                function
+                    .params
+                    .iter()
+                    .map(|&param| self.parts(param))
+                    .fold(self.parts(function.result), u32::saturating_add)
+            }
+            _ => 0,
+        };
+        let ty = Type::at(self.data.len());
+        self.data.push(data);
+        self.parts.push(inner.saturating_add(1));
+        self.indices.insert(data, ty);
+        ty
+    }
+
+    /// Bounds the work of whatever walks a type, which typedefs could otherwise make deep or exponentially wide.
+    pub fn parts(&self, ty: Type) -> u32 {
+        self.parts[ty.index()]
     }
 
     pub fn pointer_to(&mut self, pointee: Type) -> Type {
