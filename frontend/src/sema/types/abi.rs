@@ -14,7 +14,8 @@ const LARGEST_IN_REGISTERS: u64 = 16;
 pub struct Contents {
     /// Each scalar and its offset. A bit-field counts as its bytes.
     scalars: Vec<(u32, ir::Type)>,
-    has_x87: bool,
+    /// It holds something that keeps it out of registers.
+    in_memory: bool,
 }
 
 impl Types {
@@ -61,12 +62,17 @@ impl Types {
         };
         // A typedef's alignment does not change how a type is passed.
         let align = if self.target.is_arm() { layout.natural_align } else { layout.align }.min(16);
-        let Contents { scalars, has_x87 } = layout.contents.clone();
-        AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory: has_x87 }))
+        let Contents { scalars, in_memory } = layout.contents.clone();
+        AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory }))
     }
 
     /// The contents of a record of `size` bytes, given the first bit of each field.
-    pub(super) fn contents<'a>(&self, size: u64, fields: impl Iterator<Item = (&'a DeclaredField, u64)>) -> Contents {
+    pub(super) fn contents<'a>(
+        &self,
+        size: u64,
+        is_union: bool,
+        fields: impl Iterator<Item = (&'a DeclaredField, u64)>,
+    ) -> Contents {
         let mut contents = Contents::default();
         for (field, start) in fields.take_while(|_| size <= LARGEST_IN_REGISTERS) {
             let start = start as u32;
@@ -78,6 +84,10 @@ impl Types {
                 }
             }
         }
+        // gcc gives a union an integer mode, and i686's conventions go by the mode.
+        if is_union && self.target == Target::I686 {
+            contents.scalars.iter_mut().for_each(|(_, ty)| *ty = ir::Type::int(ty.bits()).unwrap_or(*ty));
+        }
         // The members of a union overlap.
         contents.scalars.sort_unstable();
         contents.scalars.dedup();
@@ -85,8 +95,10 @@ impl Types {
     }
 
     fn collect(&self, ty: Type, offset: u32, into: &mut Contents) {
+        let size = self.size(ty).unwrap_or(0);
+        into.in_memory |= self.target == Target::I686 && !matches!(size, 0 | 1 | 2 | 4 | 8);
         match self.kind(ty) {
-            _ if self.size(ty).unwrap_or(0) == 0 => {}
+            _ if size == 0 => {}
             Kind::Array(element, Length::Fixed(count)) => {
                 let stride = self.size(element).unwrap_or(0) as u32;
                 (0..count as u32).for_each(|index| self.collect(element, offset + index * stride, into));
@@ -94,9 +106,9 @@ impl Types {
             Kind::Record(id) => {
                 let Some(Layout { contents, .. }) = &self.records[id].layout else { return };
                 into.scalars.extend(contents.scalars.iter().map(|&(inner, ty)| (offset + inner, ty)));
-                into.has_x87 |= contents.has_x87;
+                into.in_memory |= contents.in_memory;
             }
-            _ if self.is_x87(ty) => into.has_x87 = true,
+            _ if self.is_x87(ty) => into.in_memory = true,
             _ => into.scalars.push((offset, self.value_type(ty))),
         }
     }

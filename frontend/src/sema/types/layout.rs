@@ -66,7 +66,7 @@ impl Types {
 
         let align = natural_align.max(packing.aligned.unwrap_or(1));
         let size = end.div_ceil(8).next_multiple_of(align.into());
-        let contents = self.contents(size, declared.iter().zip(starts.iter().map(|&(start, _)| start)));
+        let contents = self.contents(size, is_union, declared.iter().zip(starts.iter().map(|&(start, _)| start)));
         let mut layout = Layout { size, align, natural_align, fields: Vec::with_capacity(declared.len()), contents };
         for (&DeclaredField { name, ty, width, .. }, (start, align)) in declared.iter().zip(starts) {
             match width {
@@ -100,7 +100,8 @@ impl Types {
                 let unit = 8 * u64::from(type_align);
                 let straddles =
                     (start % unit + u64::from(width)).div_ceil(unit) > u64::from(self.bits(field.ty)) / unit;
-                let moves = straddles && !packed && packing.pragma.is_none();
+                let is_whole_word = matches!(width, 8 | 16 | 32 | 64) && start % u64::from(width) == 0;
+                let moves = straddles && !is_whole_word && !packed && packing.pragma.is_none();
                 (if moves { round(start, type_align) } else { start }, align)
             }
         }
