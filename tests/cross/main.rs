@@ -4,6 +4,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod shapes;
 mod signatures;
 mod tools;
 

@@ -75,8 +75,8 @@ impl Selector<'_, Arm> {
     /// Leaves the step of a pointer to the access that last uses its old value, if there is one.
     pub(super) fn fold_step(&mut self, stepped: Word) -> bool {
         let graph = self.graph;
-        let Some((pointer, by)) = graph.with_constant(stepped, Alu::Add) else { return false };
-        if graph[pointer].kind != Kind::Param || !self.dies(pointer) || (by as i32).unsigned_abs() > SHORT_REACH {
+        let Some((pointer, by)) = graph.as_step(stepped) else { return false };
+        if !self.dies(pointer) || (by as i32).unsigned_abs() > SHORT_REACH {
             return false;
         }
         let last_use = self.preceding().take(STEP_WINDOW).find(|&word| graph[word].args.contains(&pointer));
@@ -98,6 +98,6 @@ impl Selector<'_, Arm> {
     fn take_step(&mut self, access: Word) -> Option<(Word, i32)> {
         let position = self.folded_steps.iter().position(|&(taken, _)| taken == access)?;
         let (_, stepped) = self.folded_steps.swap_remove(position);
-        self.graph.with_constant(stepped, Alu::Add).map(|(_, by)| (stepped, by as i32))
+        self.graph.as_step(stepped).map(|(_, by)| (stepped, by as i32))
     }
 }

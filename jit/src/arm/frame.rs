@@ -23,6 +23,9 @@ const UDF: u32 = 0x07f0_00f0;
 /// The bytes that r0 to r3 take when they are pushed.
 const HOME_BYTES: u32 = 16;
 
+/// Pushing a register that holds no result aligns the stack without an instruction of its own.
+const PADDING: u8 = 3;
+
 pub struct ArmEncoder {
     pub(super) buffer: Buffer,
     pub(super) frame: Frame,
@@ -34,15 +37,21 @@ pub struct ArmEncoder {
 impl Encoder for ArmEncoder {
     type Inst = Inst;
 
-    fn new(graph: &Graph, spills: usize, changed: PRegSet) -> Result<ArmEncoder, String> {
+    fn new(graph: &Graph, spills: usize, mut changed: PRegSet) -> Result<ArmEncoder, String> {
+        let homes = if graph.frame.homes_arguments { HOME_BYTES } else { 0 };
         let frame = |changed: PRegSet| {
-            let saved = Arm::REGISTERS.callee_saved.iter().filter(|&&register| changed.contains(physical(register)));
-            let homes = if graph.frame.homes_arguments { HOME_BYTES } else { 0 };
+            let saved =
+                [PADDING].iter().chain(Arm::REGISTERS.callee_saved).filter(|&&saved| changed.contains(physical(saved)));
             Frame::new(&graph.frame, spills, saved.copied().collect(), homes)
         };
-        // Probing overwrites lr.
-        let plain = frame(changed)?;
-        let frame = if plain.needs_probes() { frame(changed.with(physical(LR)))? } else { plain };
+        changed.remove(physical(PADDING));
+        let (plain, padded) = (frame(changed)?, frame(changed.with(physical(PADDING)))?);
+        let frame = match plain.size {
+            // Probing overwrites lr.
+            _ if plain.needs_probes() => frame(changed.with(physical(LR)))?,
+            4 if padded.size == 0 => padded,
+            _ => plain,
+        };
         Ok(ArmEncoder {
             buffer: Buffer::new(graph.order.len()),
             frame,

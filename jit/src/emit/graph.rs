@@ -274,6 +274,11 @@ impl Graph {
         Some((left, self.constant(right)?))
     }
 
+    /// The parameter and the constant, if `word` is their sum, as the step of a loop's variable is.
+    pub fn as_step(&self, word: Word) -> Option<(Word, u32)> {
+        self.with_constant(word, Alu::Add).filter(|&(variable, _)| self[variable].kind == Kind::Param)
+    }
+
     /// The value that `word` negates.
     pub fn negation_of(&self, word: Word) -> Option<Word> {
         self.operands(word, Alu::Sub).filter(|&(left, _)| self.constant(left) == Some(0)).map(|(_, right)| right)

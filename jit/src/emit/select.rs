@@ -53,7 +53,7 @@ struct State {
     needed: bool,
     /// An instruction for another node defines it.
     claimed: bool,
-    /// Two nodes have the same epoch if they are in one block with no effect between them.
+    /// Two nodes have the same epoch if they are in one block and a load may move from one to the other.
     epoch: u32,
 }
 
@@ -103,7 +103,9 @@ pub fn run<I: Isa>(graph: &Graph) -> VCode<I::Inst> {
         epochs += 1;
         for &word in &graph[label].nodes {
             selector.states[word].epoch = epochs;
-            epochs += u32::from(graph[word].kind.has_effect());
+            // A load that moved past the step of its pointer would keep the old value and the new one alive at once.
+            let steps_in_loop = graph[label].header.is_some() && graph.as_step(word).is_some();
+            epochs += u32::from(graph[word].kind.has_effect() || steps_in_loop);
         }
         selector.epoch = epochs;
         selector.select_block(label, &numbers);

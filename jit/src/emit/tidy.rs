@@ -81,9 +81,7 @@ pub fn delay_increments(graph: &mut Graph) {
         let mut delayed = Vec::new();
         let mut nodes = Vec::with_capacity(graph[label].nodes.len());
         for &word in &graph[label].nodes {
-            if let Some((variable, _)) = graph.with_constant(word, Alu::Add)
-                && graph[variable].kind == Kind::Param
-            {
+            if let Some((variable, _)) = graph.as_step(word) {
                 waiting[word] = true;
                 step_of[variable] = word.into();
                 delayed.push(word);
@@ -106,7 +104,7 @@ fn test_after_step(graph: &mut Graph, label: Label, step_of: &SecondaryMap<Word,
         && graph[test].uses == 1
         && graph[new].block == label.into()
         && let Some(value) = graph.constant(limit)
-        && let Some((_, step)) = graph.with_constant(new, Alu::Add)
+        && let Some((_, step)) = graph.as_step(new)
     {
         let value = value.wrapping_add(step);
         let limit = graph.nodes.push(Node { kind: Kind::Const(value), zeros: !value, ..graph[limit].clone() });

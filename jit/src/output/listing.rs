@@ -62,7 +62,32 @@ fn words(bytes: &[u8], start: u32, text: impl Fn(u32) -> String) -> Vec<Line> {
 
 fn arm(word: u32) -> String {
     let decoded = yaxpeax_arm::armv7::InstDecoder::default().decode(&mut U8Reader::new(&word.to_le_bytes()));
-    decoded.map_or_else(|_| format!(".inst {word:#010x}"), |instruction| instruction.to_string())
+    let text = decoded.ok().map(|instruction| instruction.to_string()).or_else(|| arm_media(word));
+    text.unwrap_or_else(|| format!(".inst {word:#010x}"))
+}
+
+/// The armv7 instructions that the back end uses and the disassembler does not know.
+fn arm_media(word: u32) -> Option<String> {
+    const CONDITIONS: [&str; 15] =
+        ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", ""];
+    const REGISTERS: [&str; 16] =
+        ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "sb", "r10", "fp", "ip", "sp", "lr", "pc"];
+    let field = |lowest: u32, bits: u32| (word >> lowest & ((1 << bits) - 1)) as usize;
+    let bit_range = format!(", {}, {}", field(7, 5), field(16, 5) + 1);
+    let (name, rest) = match (word & 0x0fff_0ff0, word & 0x0fe0_0070) {
+        _ if word == 0xf57f_f05b => return Some("dmb ish".into()),
+        (0x06bf_0f30, _) => ("rev", ""),
+        (0x06ff_0f30, _) => ("rbit", ""),
+        (_, 0x07a0_0050) => ("sbfx", &*bit_range),
+        (_, 0x07e0_0050) => ("ubfx", &*bit_range),
+        _ => return None,
+    };
+    Some(format!(
+        "{name}{} {}, {}{rest}",
+        CONDITIONS.get(field(28, 4))?,
+        REGISTERS[field(12, 4)],
+        REGISTERS[field(0, 4)]
+    ))
 }
 
 fn x86(bytes: &[u8], start: u32, bits: u32) -> Vec<Line> {

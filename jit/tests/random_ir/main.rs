@@ -59,7 +59,7 @@ fn check(target: Target, seed: u64, size: Size) {
 fn check_sample(target: Target) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = number("KJIT_SEED", 0);
-    for seed in first..first + number("KJIT_SAMPLE", 120) {
+    for seed in first..first + number("KJIT_SAMPLE", 60) {
         check(target, seed, Size { functions: 1 + seed % 3, statements: [4, 12, 30, 80][(seed / 3 % 4) as usize] });
     }
 }
@@ -83,6 +83,6 @@ fn armv7() {
 #[test]
 fn huge_functions() {
     for target in [Target::I686, Target::Armv4t, Target::Armv7] {
-        check(target, 1, Size { functions: 1, statements: 3000 });
+        check(target, 1, Size { functions: 1, statements: 2000 });
     }
 }

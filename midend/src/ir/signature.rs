@@ -47,7 +47,8 @@ pub struct Aggregate {
     pub align: u32,
     /// The offset and type of each scalar inside, if `size` is at most 16. A bit-field counts as its bytes.
     pub scalars: Vec<(u32, Type)>,
-    /// It holds an x87 `long double`, which x86_64 never passes in registers.
+    /// It holds an x87 `long double`, which x86_64 never passes in registers. On i686, it may instead hold a member
+    /// whose size no register has, and gcc then returns it in memory.
     pub in_memory: bool,
 }
 

@@ -81,13 +81,15 @@ impl Target {
         let size = result.size();
         match (self, result) {
             (Target::X86_64, _) => Some(eightbytes(size, &eightbyte_classes(result)?, &mut 0, &mut 0)),
-            (Target::I686, AbiType::Scalar { ty, .. }) if ty.is_float() && !signature.convention.soft_float => {
+            (Target::I686, AbiType::Aggregate(aggregate))
+                if !signature.convention.reg_struct_return || aggregate.in_memory || !matches!(size, 1 | 2 | 4 | 8) =>
+            {
+                None
+            }
+            (Target::I686, _) if is_lone_float(result) && !signature.convention.soft_float => {
                 Some(smallvec![Piece { offset: 0, size, place: Place::Float(0) }])
             }
-            (_, AbiType::Scalar { .. }) => Some(words(size, 0)),
-            (Target::I686, AbiType::Aggregate(_)) => {
-                (signature.convention.reg_struct_return && matches!(size, 1 | 2 | 4 | 8)).then(|| words(size, 0))
-            }
+            (Target::I686, _) | (_, AbiType::Scalar { .. }) => Some(words(size, 0)),
             (_, AbiType::Aggregate(_)) => (size <= 4).then(|| words(size, 0)),
         }
     }
@@ -128,13 +130,7 @@ impl Cursor {
     /// An argument that does not fit uses up the remaining registers all the same. Floating values skip them.
     fn regparm(&mut self, param: &AbiType) -> Pieces {
         let size = param.size();
-        let floating = match param {
-            AbiType::Scalar { ty, .. } => ty.is_float(),
-            AbiType::Aggregate(aggregate) => {
-                matches!(aggregate.scalars[..], [(_, ty)] if ty.is_float() && ty.bytes() == size)
-            }
-        };
-        if !floating {
+        if !is_lone_float(param) {
             if size.div_ceil(4) <= u32::from(self.int_limit - self.ints) {
                 return self.take_words(size);
             }
@@ -166,6 +162,16 @@ impl Cursor {
         let at = self.stack.next_multiple_of(align);
         self.stack = at + size.next_multiple_of(self.target.word().bytes());
         Piece { offset, size, place: Place::Stack(at) }
+    }
+}
+
+/// On i686, a struct that holds one floating value and nothing else travels as that value does.
+fn is_lone_float(value: &AbiType) -> bool {
+    match value {
+        AbiType::Scalar { ty, .. } => ty.is_float(),
+        AbiType::Aggregate(aggregate) => {
+            matches!(aggregate.scalars[..], [(_, ty)] if ty.is_float() && ty.bytes() == aggregate.size)
+        }
     }
 }
 

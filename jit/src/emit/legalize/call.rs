@@ -142,8 +142,11 @@ impl Legalizer<'_> {
             (None, None) => self.constant(0),
         };
         if let [Piece { place: Place::Float(_), size, .. }] = pieces[..] {
-            let (address, to) = self.float_transfer();
-            self.store_pair(to, value, abi.value_type(Type::I32));
+            let address = self.entry.result_address.unwrap_or_else(|| {
+                let (address, to) = self.float_transfer();
+                self.store_pair(to, value, abi.value_type(Type::I32));
+                address
+            });
             self.build.append(Kind::PushFloat { bytes: size as u8 }, &[address]);
             return Words::new();
         }
@@ -258,8 +261,12 @@ impl Legalizer<'_> {
         address: Option<&Pair>,
     ) -> Pair {
         if let [Piece { place: Place::Float(_), size, .. }] = *pieces {
+            let pop = Kind::PopFloat { bytes: size as u8 };
+            if let Some(address) = address {
+                return Pair::single(self.build.append(pop, &[address.low]));
+            }
             let (address, from) = self.float_transfer();
-            self.build.append(Kind::PopFloat { bytes: size as u8 }, &[address]);
+            self.build.append(pop, &[address]);
             return self.load_pair(from, signature.result_type());
         }
         if let Some(address) = address {
