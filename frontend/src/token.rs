@@ -16,7 +16,7 @@ pub enum Kind {
     Slot,
     /// Where the expansion of the numbered definition ends.
     EndOfMacro,
-    /// The numbered function body, braces and all, whose macros are not expanded yet.
+    /// The numbered stretch of an inline function, whose macros are not expanded yet.
     Deferred,
 }
 

@@ -184,7 +184,8 @@ impl<'a> Preprocessor<'a> {
             call.lacks_variadic = call.definition.variadic && self.unit.options.gnu;
         } else if given != expected {
             let name = self.text(call.name);
-            let message = format!("the macro `{name}` takes {expected} arguments, but is given {given}");
+            let message =
+                format!("wrong number of arguments for the macro `{name}`: it takes {expected}, and is given {given}");
             return Err(self.error(call.name.origin, message));
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! The preprocessor: C11 with GNU's extensions, from files to tokens that remember where they came from.
 //!
-//! A kernel file includes thousands of inline functions and calls a few dozen, and their bodies are most of the
-//! work. So such a body is left as one `Deferred` token, and `Unit::expand_deferred` expands it if it is wanted,
-//! with the macros that were defined where it stands. Only the numbers that `__COUNTER__` gives can tell.
+//! What does not depend on macros is done once a session (`text`, `lexer`, `file`, `headers`). The rest is one
+//! `Preprocessor`, which `output` drives.
 
 mod condition;
+mod defer;
 mod directives;
 mod dynamic;
 mod expand;
@@ -23,7 +23,7 @@ mod substitute;
 mod text;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ use crate::names::{Name, Names};
 use crate::options::Options;
 use crate::token::{Origin, Token};
 use include::{Frame, Search};
-use macros::{MacroTable, Meaning, Moment};
+use macros::{MacroTable, Meaning};
 use source_map::{Expansion, LineMark, UsedFile};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -64,24 +64,12 @@ pub struct State {
     /// How many origins the expansions have taken.
     expanded_origins: u32,
     line_marks: BTreeMap<u32, LineMark>,
-    deferred: Vec<DeferredBody>,
+    deferred: Vec<defer::Deferred>,
     counter: u32,
     /// The tokens handled, and the bytes that `#` and `##` made, for the limits.
     tokens_made: u64,
     bytes_made: usize,
     pub warnings: Vec<Diagnostic>,
-}
-
-impl State {
-    pub fn has_deferred_bodies(&self) -> bool {
-        !self.deferred.is_empty()
-    }
-}
-
-struct DeferredBody {
-    file: u32,
-    tokens: Range<usize>,
-    moment: Moment,
 }
 
 impl Unit {

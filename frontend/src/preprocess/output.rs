@@ -1,16 +1,16 @@
-//! Runs the preprocessor over a translation unit, and over the function bodies that it put off.
+//! Runs the preprocessor over a translation unit.
 
 use std::sync::Arc;
 
 use super::include::Role;
-use super::macros::Moment;
-use super::{DeferredBody, Preprocessor, Result, State, Unit, dynamic, predefined};
+
+use super::{Preprocessor, Result, State, Unit, dynamic, predefined};
 use crate::diagnostic::Diagnostic;
 use crate::options::Input;
-use crate::token::{Kind, Token};
+use crate::token::Token;
 use crate::words::*;
 
-/// What to do with the bodies of the inline functions in library headers.
+/// What to do with the inline functions in library headers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Bodies {
     Expand,
@@ -51,27 +51,6 @@ impl Unit {
         preprocessor.run(&mut output, bodies)?;
         Ok(output)
     }
-
-    /// Appends the tokens that a `Deferred` token stands for.
-    pub fn expand_deferred(&self, state: &mut State, deferred: Token, tokens: &mut Vec<Token>) -> Result<()> {
-        let body = &state.deferred[deferred.number() as usize];
-        let file = self.files.get(body.file);
-        let input = &file.source.tokens[body.tokens.clone()];
-        state.macros.as_of = body.moment;
-        let mut preprocessor = Preprocessor { input, base: file.base, ..Preprocessor::new(self, state) };
-        let result = loop {
-            match preprocessor.next_expanded() {
-                Ok(token) if token.is(END) => break Ok(()),
-                Ok(token) => tokens.push(token),
-                Err(error) => break Err(error),
-            }
-        };
-        state.macros.as_of = Moment::LATEST;
-        if result.is_err() {
-            state.macros.definitions.iter_mut().for_each(|definition| definition.active = false);
-        }
-        result
-    }
 }
 
 impl Preprocessor<'_> {
@@ -88,6 +67,12 @@ impl Preprocessor<'_> {
                 END => return Ok(()),
                 INLINE | PLAIN_INLINE | SHORT_INLINE => is_inline |= depth == 0 && bodies == Bodies::Defer,
                 SEMICOLON => is_inline = false,
+                STATIC if depth == 0 && bodies == Bodies::Defer => {
+                    if let Some(function) = self.defer_function(token, output.tokens.last()) {
+                        output.tokens.extend(function);
+                        continue;
+                    }
+                }
                 L_BRACE => {
                     let is_body = std::mem::take(&mut is_inline) && output.tokens.last().is_some_and(|t| t.is(R_PAREN));
                     match is_body.then(|| self.defer_body(token)).flatten() {
@@ -100,26 +85,5 @@ impl Preprocessor<'_> {
             }
             output.tokens.push(token);
         }
-    }
-
-    /// Skips the body that `brace` opens, if it is written out in a library header and holds no directive.
-    fn defer_body(&mut self, brace: Token) -> Option<Token> {
-        let frame = self.frame();
-        let start = (frame.source.tokens.len() - self.input.len()).checked_sub(1)?;
-        if frame.role != Role::Library || !self.pending.is_empty() || self.located(frame.source.tokens[start]) != brace
-        {
-            return None;
-        }
-        let mut depth = 1;
-        let last = self.input.iter().position(|token| {
-            depth += i32::from(token.is(L_BRACE)) - i32::from(token.is(R_BRACE));
-            depth == 0 || token.kind() == Kind::Slot
-        });
-        let length = last.filter(|_| depth == 0)? + 1;
-        let body =
-            DeferredBody { file: frame.file, tokens: start..start + 1 + length, moment: self.state.macros.now() };
-        self.input = &self.input[length..];
-        self.state.deferred.push(body);
-        Some(Token::numbered(Kind::Deferred, self.state.deferred.len() as u32 - 1, brace.origin))
     }
 }

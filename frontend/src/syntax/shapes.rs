@@ -126,7 +126,7 @@ impl Grammar {
     /// What makes a translation unit of a shape, since lang-c parses nothing less.
     fn frame(self) -> (&'static str, &'static str) {
         match self {
-            Grammar::Expression => ("int f(){return ", ";}"),
+            Grammar::Expression => ("int x=(", ");"),
             Grammar::Statement => ("int f(){", "}"),
             Grammar::Declarator => ("int ", ";"),
         }
@@ -171,6 +171,7 @@ impl Piece {
     }
 }
 
+/// What lang-c made of a shape.
 #[derive(Clone)]
 pub enum Outline {
     Expression(c::Expression),
@@ -230,7 +231,7 @@ fn parse(grammar: Grammar, elements: &[Element]) -> Result<Outline, usize> {
     text.push_str(after);
     let config = Config { cpp_command: String::new(), cpp_options: Vec::new(), flavor: Flavor::StdC11 };
     match parse_preprocessed(&config, text) {
-        Ok(parsed) => unframe(grammar, parsed.unit).ok_or(0),
+        Ok(parsed) => unframe(parsed.unit).ok_or(0),
         Err(error) => {
             let mut end = before.len();
             let is_passed = |element: &&Element| {
@@ -242,19 +243,22 @@ fn parse(grammar: Grammar, elements: &[Element]) -> Result<Outline, usize> {
     }
 }
 
-fn unframe(grammar: Grammar, unit: c::TranslationUnit) -> Option<Outline> {
-    let body = match only(unit.0)?.node {
+fn unframe(unit: c::TranslationUnit) -> Option<Outline> {
+    match only(unit.0)?.node {
         c::ExternalDeclaration::Declaration(declaration) => {
-            return Some(Outline::Declarator(only(declaration.node.declarators)?.node.declarator.node));
+            let c::InitDeclarator { declarator, initializer } = only(declaration.node.declarators)?.node;
+            match initializer.map(|initializer| initializer.node) {
+                None => Some(Outline::Declarator(declarator.node)),
+                Some(c::Initializer::Expression(value)) => Some(Outline::Expression(value.node)),
+                Some(c::Initializer::List(_)) => None,
+            }
         }
-        c::ExternalDeclaration::FunctionDefinition(function) => function.node.statement.node,
-        c::ExternalDeclaration::StaticAssert(_) => return None,
-    };
-    let c::Statement::Compound(items) = body else { return None };
-    let c::BlockItem::Statement(statement) = only(items)?.node else { return None };
-    match (grammar, statement.node) {
-        (Grammar::Expression, c::Statement::Return(value)) => Some(Outline::Expression(value?.node)),
-        (_, statement) => Some(Outline::Statement(statement)),
+        c::ExternalDeclaration::FunctionDefinition(function) => {
+            let c::Statement::Compound(items) = function.node.statement.node else { return None };
+            let c::BlockItem::Statement(statement) = only(items)?.node else { return None };
+            Some(Outline::Statement(statement.node))
+        }
+        c::ExternalDeclaration::StaticAssert(_) => None,
     }
 }
 

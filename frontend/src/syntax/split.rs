@@ -132,6 +132,12 @@ impl Skim<'_> {
     /// Passes one declaration, and says whether it is a root.
     fn declaration(&mut self) -> bool {
         let start = self.at;
+        if self.tokens.list[start].kind() == Kind::Deferred && self.tokens.is_name(start + 1) {
+            // A `static inline` function, of which the preprocessor has shown only the name.
+            self.declare(self.tokens.name(start + 1));
+            self.at += 3;
+            return false;
+        }
         self.specifiers();
         if let keyword @ (STATIC_ASSERT | ASM) = self.peek() {
             self.skip_until(&[SEMICOLON]);

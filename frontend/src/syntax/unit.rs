@@ -98,7 +98,7 @@ impl TranslationUnit {
         let output = unit.preprocess(&mut state, input, bodies)?;
         let tokens = match Tokens::new(output, None, unit.source_map(&state)) {
             // A body's written braces need not match, if a macro has one of them.
-            Err(_) if state.has_deferred_bodies() => {
+            Err(_) if state.has_deferred() => {
                 return Self::read_with(headers, cache, input, options, Bodies::Expand);
             }
             tokens => tokens?,

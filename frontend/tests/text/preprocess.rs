@@ -130,7 +130,10 @@ fn faults_are_reported_where_they_are() {
         ("#if 1 / 0\n#endif", "1:7: error: division by zero in `#if`"),
         ("#define f(a, a) 1", "1:1: error: two parameters of the macro have the same name"),
         ("#define f(a) #b", "1:1: error: `#` must be followed by a macro parameter"),
-        ("#define f(a) a\nf(1, 2)", "2:1: error: the macro `f` takes 1 arguments, but is given 2"),
+        (
+            "#define f(a) a\nf(1, 2)",
+            "2:1: error: wrong number of arguments for the macro `f`: it takes 1, and is given 2",
+        ),
         ("#define f(a) a\n f(1", "2:2: error: the arguments of the macro `f` lack a `)`"),
         ("#define f(a) a##+\nf(x)", "2:3: error: pasting `x` and `+` does not give one token"),
     ] {
