@@ -1,8 +1,10 @@
 //! The frontend's entry points, and what translation units share.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use corosensei::stack::DefaultStack;
 use kjit_midend::ir::Module;
 
 use crate::analysis;
@@ -81,12 +83,9 @@ impl Session {
 }
 
 /// Runs work that recurses as deeply as the limits allow, whatever stack the caller has left.
-pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().name("kjit frontend".into()).stack_size(limits::STACK_BYTES);
-        let running = thread
-            .spawn_scoped(scope, work)
-            .map_err(|error| Diagnostic::error(format!("cannot start a thread to compile on: {error}"), None))?;
-        running.join().unwrap_or_else(|_| Err(Diagnostic::error("internal error in kjit's C frontend", None)))
-    })
+pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+    let stack = DefaultStack::new(limits::STACK_BYTES)
+        .map_err(|error| Diagnostic::error(format!("cannot get a stack to compile on: {error}"), None))?;
+    let result = corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(work)));
+    result.unwrap_or_else(|_| Err(Diagnostic::error("internal error in kjit's C frontend", None)))
 }

@@ -7,7 +7,7 @@ use super::include::Role;
 use super::{Preprocessor, Result, State, Unit, dynamic, predefined};
 use crate::diagnostic::Diagnostic;
 use crate::options::Input;
-use crate::token::Token;
+use crate::token::{Kind, Token};
 use crate::words::*;
 
 /// What to do with the inline functions in library headers.
@@ -22,11 +22,14 @@ pub struct Output {
     pub tokens: Vec<Token>,
     /// Each role holds from its index in `tokens` up to the next one's.
     pub roles: Vec<(usize, Role)>,
+    /// The indices of the `Pragma` tokens.
+    pub pragmas: Vec<usize>,
 }
 
 impl From<Vec<Token>> for Output {
     fn from(tokens: Vec<Token>) -> Output {
-        Output { tokens, roles: Vec::new() }
+        let pragmas = (0..tokens.len()).filter(|&index| tokens[index].kind() == Kind::Pragma).collect();
+        Output { tokens, roles: Vec::new(), pragmas }
     }
 }
 
@@ -81,6 +84,7 @@ impl Preprocessor<'_> {
                     }
                 }
                 R_BRACE => depth = depth.saturating_sub(1),
+                _ if token.kind() == Kind::Pragma => output.pragmas.push(output.tokens.len()),
                 _ => {}
             }
             output.tokens.push(token);

@@ -99,6 +99,7 @@ impl Parser<'_> {
             let message = format!("the declarator is over the nesting limit of {}", crate::limits::BRACKETS);
             return Err(self.error(piece.next_start(), message));
         }
+        derived.reserve_exact(tree.derived.len());
         let pointers = tree.derived.iter().filter(|step| matches!(step.node, c::DerivedDeclarator::Pointer(_))).count();
         for _ in 0..pointers {
             derived.push(Derived::Pointer(self.qualifiers(piece.take() + 1).0));

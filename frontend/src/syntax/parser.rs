@@ -119,6 +119,10 @@ impl<'a> Parser<'a> {
         let mut start = span.start;
         while !span.is_empty() && start <= span.end {
             let end = self.find(start, COMMA).min(span.end);
+            if items.is_empty() && end == span.end {
+                // Most lists have one item, and the items are large.
+                items.reserve_exact(1);
+            }
             items.push(read(self, start..end)?);
             if self.name(end) != COMMA {
                 self.expect_end(end, &span)?;

@@ -32,28 +32,27 @@ impl Tokens {
             roles: output.roles,
             unrolls: Vec::new(),
         };
-        if tokens.list.iter().any(|token| token.kind() == Kind::Pragma) {
-            tokens.take_pragmas(pack, map);
-        }
+        tokens.take_pragmas(&output.pragmas, pack, map);
         tokens.match_brackets(map)?;
         Ok(tokens)
     }
 
-    fn take_pragmas(&mut self, pack: Option<u32>, map: SourceMap) {
+    fn take_pragmas(&mut self, pragmas: &[usize], pack: Option<u32>, map: SourceMap) {
         let mut packing = Packing::starting_at(pack);
-        let mut removed = Vec::new();
-        for (index, &token) in self.list.iter().enumerate().filter(|(_, token)| token.kind() == Kind::Pragma) {
-            packing.apply(token, map.names());
-            self.packs.push((index - removed.len(), packing.current));
-            let count = map.names().text(Name(token.number())).strip_prefix("GCC unroll ");
+        for (removed, &index) in pragmas.iter().enumerate() {
+            let pragma = self.list[index];
+            packing.apply(pragma, map.names());
+            self.packs.push((index - removed, packing.current));
+            let count = map.names().text(Name(pragma.number())).strip_prefix("GCC unroll ");
             if let Some(count) = count.and_then(|count| count.trim_matches(['(', ')', ' ']).parse().ok()) {
-                self.unrolls.push((index - removed.len(), count));
+                self.unrolls.push((index - removed, count));
             }
-            removed.push(index);
+            let next = pragmas.get(removed + 1).copied().unwrap_or(self.list.len());
+            self.list.copy_within(index + 1..next, index - removed);
         }
-        self.list.retain(|token| token.kind() != Kind::Pragma);
+        self.list.truncate(self.list.len() - pragmas.len());
         for (start, _) in &mut self.roles {
-            *start -= removed.partition_point(|index| index < start);
+            *start -= pragmas.partition_point(|index| index < start);
         }
     }
 

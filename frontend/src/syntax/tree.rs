@@ -40,8 +40,8 @@ impl Drop for Tree {
     }
 }
 
-pub(super) fn drop_on_large_stack(value: impl Send) {
-    // If no thread can be had, the value is dropped here after all.
+pub(super) fn drop_on_large_stack(value: impl Sized) {
+    // If no stack can be had, the value is dropped here after all.
     let _ = on_large_stack(move || {
         drop(value);
         Ok(())

@@ -174,7 +174,7 @@ impl TranslationUnit {
     }
 
     /// Drops something that nests as deeply as the unit's syntax, whatever stack is left.
-    pub fn dispose_of(&self, value: impl Send) {
+    pub fn dispose_of(&self, value: impl Sized) {
         let progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
         if progress.parsed.values().any(|parsed| parsed.declared.ast.is_deep()) {
             drop_on_large_stack(value);
