@@ -69,9 +69,8 @@ const SCALAR: &str = "
 
 /// Loops are closed before rotation, and again after it, once counters in memory have moved to registers.
 const LOOPS: &str = "
-    describe-loops interchange licm describe-loops close-loops exit-values unroll simplify-counters rotate
-    combine simplify-cfg dead-code promote memory combine dead-code simplify-cfg
-    licm close-loops widen combine dead-code reduce-strength dead-code replace-exit-tests dead-code unroll-partly";
+    describe-loops interchange licm describe-loops close-loops exit-values unroll simplify-counters widen rotate
+    simplify-cfg combine dead-code licm close-loops reduce-strength dead-code replace-exit-tests dead-code unroll-partly";
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "

@@ -16,6 +16,8 @@ pub(super) struct AtomData {
     pub range: Range,
     /// Sums that are not negative.
     pub facts: SmallVec<[Linear; 2]>,
+    /// Those of the expression and of the facts.
+    pub unknowns: u64,
     /// For a counter that never wraps, read with this sign.
     pub stride: Option<Stride>,
 }
@@ -34,7 +36,14 @@ impl Scev<'_> {
         }
         // It is entered with the full range first, so that a proof about it cannot rest on its own conclusion.
         let full = Range::full(self.exprs.width(expr), sign);
-        let atom = self.atoms.push(AtomData { expr, sign, range: full, facts: SmallVec::new(), stride: None });
+        let atom = self.atoms.push(AtomData {
+            expr,
+            sign,
+            range: full,
+            facts: SmallVec::new(),
+            unknowns: self.exprs.unknowns(expr),
+            stride: None,
+        });
         self.atom_of.insert((expr, sign), atom);
         if let Some((param, id)) = self.as_header_param(expr) {
             self.nested(|scev| scev.bound_counter(atom, param, id));
@@ -178,7 +187,10 @@ impl Scev<'_> {
         let high = lasts.iter().map(|last| self.interval(last).max).fold(limit, i128::min);
         let range = if stride.descends { Range { min: -high, max: -low } } else { Range { min: low, max: high } };
         let above_first = counter.clone().plus(-1, &first);
+        let ends = lasts.iter().chain([&first]).flat_map(|end| &end.terms);
+        let unknowns = ends.fold(0, |all, &(other, _)| all | self.atoms[other].unknowns);
         let data = &mut self.atoms[atom];
+        data.unknowns |= unknowns;
         data.facts = lasts.into_iter().map(|last| last.plus(-1, &counter)).chain([above_first]).flatten().collect();
         data.range = full.intersect(range);
         data.stride = Some(stride);

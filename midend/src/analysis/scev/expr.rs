@@ -106,16 +106,27 @@ struct Node {
     width: u32,
     size: u32,
     rank: u32,
+    unknowns: u64,
 }
 
-#[derive(Default)]
 pub struct Exprs {
     nodes: PrimaryMap<Expr, Node>,
     unique: FxHashMap<(Kind, u32), Expr>,
+    unknowns_made: u32,
     pub(super) header_ranks: SecondaryMap<Loop, u32>,
 }
 
 impl Exprs {
+    pub(super) fn new() -> Exprs {
+        const USUAL: usize = 56;
+        Exprs {
+            nodes: PrimaryMap::with_capacity(USUAL),
+            unique: FxHashMap::with_capacity_and_hasher(USUAL, Default::default()),
+            unknowns_made: 0,
+            header_ranks: SecondaryMap::new(),
+        }
+    }
+
     pub fn kind(&self, expr: Expr) -> &Kind {
         &self.nodes[expr].kind
     }
@@ -133,6 +144,11 @@ impl Exprs {
     /// expression's use, so that block is dominated by the others.
     pub(super) fn rank(&self, expr: Expr) -> u32 {
         self.nodes[expr].rank
+    }
+
+    /// A bit for each unknown in it. Two expressions that share no bit share no unknown.
+    pub(super) fn unknowns(&self, expr: Expr) -> u64 {
+        self.nodes[expr].unknowns
     }
 
     /// Whether an expression that is used in or after a loop has its value before the loop is entered.
@@ -195,19 +211,25 @@ impl Exprs {
     /// `rank` is that of the value's block.
     pub(super) fn unknown(&mut self, value: Value, width: u32, rank: u32) -> Expr {
         let expr = self.intern(Kind::Unknown(value), width);
-        self.nodes[expr].rank = rank;
+        let node = &mut self.nodes[expr];
+        if node.unknowns == 0 {
+            (node.rank, node.unknowns) = (rank, 1u64.rotate_left(self.unknowns_made));
+            self.unknowns_made += 1;
+        }
         expr
     }
 
     pub(super) fn intern(&mut self, kind: Kind, width: u32) -> Expr {
-        let Exprs { nodes, unique, header_ranks } = self;
+        let Exprs { nodes, unique, header_ranks, .. } = self;
         *unique.entry((kind, width)).or_insert_with_key(|(kind, _)| {
             let (mut size, mut rank) = (1u32, if let Kind::Rec(id, _) = *kind { header_ranks[id] } else { 0 });
+            let mut unknowns = 0;
             for operand in operands(kind) {
+                unknowns |= nodes[operand].unknowns;
                 size = size.saturating_add(nodes[operand].size);
                 rank = rank.max(nodes[operand].rank);
             }
-            nodes.push(Node { kind: kind.clone(), width, size, rank })
+            nodes.push(Node { kind: kind.clone(), width, size, rank, unknowns })
         })
     }
 

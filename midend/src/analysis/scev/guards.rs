@@ -10,9 +10,9 @@ use super::expr::Test;
 use super::linear::Linear;
 use crate::ir::{BinaryOp, Block, Cond, Op, Terminator, Value};
 
-/// How many dominators are read for a block, and how many facts a proof sees: the nearest ones.
+/// How many dominators are read for a block, and how many guards a proof sees: the nearest ones.
 const MAX_DOMINATORS: usize = 64;
-pub(super) const MAX_FACTS: usize = 64;
+const MAX_GUARDS: usize = 48;
 /// How deep a condition's `and`s and `or`s are followed.
 const MAX_CONNECTIVES: u32 = 4;
 
@@ -26,12 +26,9 @@ impl Context {
 
 pub(super) struct Guard {
     rest: Context,
-    pub fact: Fact,
-}
-
-pub(super) enum Fact {
-    Holds(Test),
-    NotNegative(Linear),
+    test: Test,
+    /// Sums that the test keeps from being negative. Most guards bear on no proof, so they are lifted on demand.
+    pub gaps: Option<Vec<Linear>>,
 }
 
 /// Conditions, each with the outcome that it has.
@@ -121,26 +118,45 @@ impl Scev<'_> {
 
     /// The context in which the test holds too.
     pub fn assume(&mut self, context: Context, test: Test) -> Context {
-        let test = test.ascending();
-        let mut gaps: SmallVec<[Option<Linear>; 4]> = SmallVec::new();
-        if !test.is_equality() {
-            gaps.push(self.gap(test, context));
+        self.guards.push(Guard { rest: context, test: test.ascending(), gaps: None });
+        Context(self.guards.len() as u32)
+    }
+
+    /// The guards that mention one of these unknowns, or share one with a guard that does. They have been lifted.
+    pub(super) fn guards_about(&mut self, mut unknowns: u64, context: Context) -> SmallVec<[usize; 16]> {
+        let about = |index: usize| {
+            self.exprs.unknowns(self.guards[index].test.left) | self.exprs.unknowns(self.guards[index].test.right)
+        };
+        unknowns =
+            self.guards_of(context).map(about).filter(|of_guard| of_guard & unknowns != 0).fold(unknowns, |a, b| a | b);
+        let relevant: SmallVec<[usize; 16]> =
+            self.guards_of(context).filter(|&index| about(index) & unknowns != 0).collect();
+        for &index in relevant.iter().rev() {
+            if self.guards[index].gaps.is_none() {
+                self.guards[index].gaps = Some(Vec::new());
+                self.guards[index].gaps =
+                    self.nested(|scev| Some(scev.gaps(scev.guards[index].test, scev.guards[index].rest)));
+            }
         }
-        for sign in [Sign::Unsigned, Sign::Signed].into_iter().filter(|_| test.is_equality()) {
+        relevant
+    }
+
+    fn gaps(&mut self, test: Test, context: Context) -> Vec<Linear> {
+        if !test.is_equality() {
+            return self.gap(test, context).into_iter().collect();
+        }
+        let mut gaps = Vec::new();
+        for sign in [Sign::Unsigned, Sign::Signed] {
             for side in [test, test.swapped()] {
                 let at_most = Test { cond: sign.at_most(), ..side };
                 if test.cond == Cond::Eq {
-                    gaps.push(self.gap(at_most, context));
+                    gaps.extend(self.gap(at_most, context));
                 } else if self.may_be_ordered(at_most) && self.proves(at_most, context) {
-                    gaps.push(self.gap(Test { cond: sign.less(), ..side }, context));
+                    gaps.extend(self.gap(Test { cond: sign.less(), ..side }, context));
                 }
             }
         }
-        let facts = gaps.into_iter().flatten().filter(|gap| !gap.terms.is_empty()).map(Fact::NotNegative);
-        facts.chain([Fact::Holds(test)]).fold(context, |rest, fact| {
-            self.guards.push(Guard { rest, fact });
-            Context(self.guards.len() as u32)
-        })
+        gaps
     }
 
     /// Whether it is worth a proof that two unequal values are in order: most are pointers, flags and data.
@@ -153,16 +169,13 @@ impl Scev<'_> {
         }
     }
 
-    /// The indices in `guards` of a context's facts, nearest first.
-    pub(super) fn facts(&self, context: Context) -> impl Iterator<Item = usize> {
+    /// The indices in `guards` of a context's guards, nearest first.
+    fn guards_of(&self, context: Context) -> impl Iterator<Item = usize> {
         let index = |context: Context| (context.0 as usize).checked_sub(1);
-        std::iter::successors(index(context), move |&at| index(self.guards[at].rest)).take(MAX_FACTS)
+        std::iter::successors(index(context), move |&at| index(self.guards[at].rest)).take(MAX_GUARDS)
     }
 
     pub(super) fn tests(&self, context: Context) -> impl Iterator<Item = Test> {
-        self.facts(context).filter_map(|index| match self.guards[index].fact {
-            Fact::Holds(test) => Some(test),
-            Fact::NotNegative(_) => None,
-        })
+        self.guards_of(context).map(|index| self.guards[index].test)
     }
 }

@@ -72,7 +72,7 @@ pub struct Scev<'f> {
 
 impl<'f> Scev<'f> {
     pub fn new(function: &'f Function, cfg: &'f Cfg, dominators: &'f Dominators, loops: &'f Loops) -> Scev<'f> {
-        let mut exprs = Exprs::default();
+        let mut exprs = Exprs::new();
         for id in loops.inner_first() {
             exprs.header_ranks[id] = cfg.rank(loops[id].header) as u32;
         }

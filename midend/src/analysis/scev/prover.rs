@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Scev;
 use super::bits::{self, Range, Sign};
 use super::expr::{Expr, Extreme, Kind, Test};
-use super::guards::{Context, Fact};
+use super::guards::Context;
 use super::linear::{Atom, Linear};
 use crate::ir::Cond;
 
@@ -82,7 +82,8 @@ impl Scev<'_> {
         if rough >= goal {
             return rough;
         }
-        let facts = self.facts(context).filter(|&at| matches!(self.guards[at].fact, Fact::NotNegative(_))).collect();
+        let unknowns = sum.terms.iter().fold(0, |all, &(atom, _)| all | self.atoms[atom].unknowns);
+        let facts = self.guards_about(unknowns, context);
         self.eliminate(sum, goal, Chain::default(), &mut Search { context, facts, steps: MAX_STEPS })
     }
 
@@ -133,11 +134,8 @@ impl Scev<'_> {
         let mut bounds = SmallVec::new();
         if chain.facts.count_ones() < MAX_CHAIN {
             for (bit, &index) in search.facts.iter().enumerate().filter(|(bit, _)| chain.facts >> bit & 1 == 0) {
-                if let Fact::NotNegative(fact) = &self.guards[index].fact
-                    && helps(fact)
-                {
-                    bounds.push((fact.clone(), Chain { facts: chain.facts | 1 << bit, ..chain }));
-                }
+                let facts = self.guards[index].gaps.iter().flatten().filter(|fact| helps(fact));
+                bounds.extend(facts.map(|fact| (fact.clone(), Chain { facts: chain.facts | 1 << bit, ..chain })));
             }
         }
         bounds.extend(self.atoms[atom].facts.iter().filter(|fact| helps(fact)).map(|fact| (fact.clone(), chain)));

@@ -10,7 +10,7 @@ use super::legalize::{Illegal, Legalizer};
 use super::log::{Event, note};
 use crate::analysis::Loop;
 use crate::analysis::scev::{Doubt, Exit, Expr, Scev, Test};
-use crate::ir::{Edge, Function, Op, Terminator, Value};
+use crate::ir::{Block, Edge, Function, Op, Terminator, Value};
 use crate::transform::edit::remove_unreachable_blocks;
 use crate::transform::{Changed, PassContext};
 
@@ -43,6 +43,11 @@ enum Obstacle {
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let mut changed = Changed::No;
     for _ in 0..MAX_ROUNDS {
+        let flow = context.flow(function);
+        let has_no_effect = |id| first_effect(function, &flow.loops()[id].blocks).is_none();
+        if context.loop_log.is_none() && !(flow.has_cycle() && flow.loops().inner_first().any(has_no_effect)) {
+            break;
+        }
         let Some(form) = Form::establish(function, context) else { break };
         changed |= form.changed;
         let loops = form.flow.loops();
@@ -90,10 +95,14 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     changed
 }
 
+fn first_effect(function: &Function, blocks: &[Block]) -> Option<Value> {
+    let has_effect = |op: &Op| (op.has_side_effects() && !matches!(op, Op::Assume)) || matches!(op, Op::Alloca);
+    blocks.iter().flat_map(|&block| function[block].insts.iter().copied()).find(|&inst| has_effect(&function[inst].op))
+}
+
 fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Result<Plan, Obstacle> {
     let (function, header) = (scev.function, scev.loops[id].header);
-    let has_effect = |&inst: &Value| function[inst].op.has_side_effects() && function[inst].op != Op::Assume;
-    if let Some(inst) = form.insts(function, id).find(|inst| has_effect(inst) || function[*inst].op == Op::Alloca) {
+    if let Some(inst) = first_effect(function, form.blocks(id)) {
         return Err(Obstacle::Effect(inst));
     }
     let exits = scev.exits(id);

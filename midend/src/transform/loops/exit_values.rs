@@ -38,7 +38,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     for id in form.outer_first().filter(|&id| !function[form.shape(id).header].is_fallback) {
         if has_results(&scev, id) {
             let users = Users::of(&mut scev, &form, id);
-            rewrites.extend(scev.exits(id).iter().filter_map(|exit| plan(&mut scev, id, exit, &users, context)));
+            if users.variables.iter().any(|variable| variable.leaves_loop) {
+                rewrites.extend(scev.exits(id).iter().filter_map(|exit| plan(&mut scev, id, exit, &users, context)));
+            }
         }
     }
     let exprs = scev.exprs;

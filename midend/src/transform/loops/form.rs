@@ -104,9 +104,9 @@ fn add_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
     for &block in flow.cfg.order() {
         let headed = loops.innermost(block).filter(|&id| loops[id].header == block);
         let is_exit = |from: Block| loops.innermost(from).is_some_and(|id| !loops.contains(id, block));
-        let mut sources = flow.cfg.predecessors(block).to_vec();
-        let innermost = loops.innermost(*sources.first().unwrap_or(&block));
-        if headed.is_some() || sources.iter().any(|&from| loops.innermost(from) != innermost) {
+        let sources = flow.cfg.predecessors(block);
+        if headed.is_some() || sources.windows(2).any(|pair| loops.innermost(pair[0]) != loops.innermost(pair[1])) {
+            let mut sources = sources.to_vec();
             let mut exiting: Vec<Block> = sources.extract_if(.., |&mut from| is_exit(from)).collect();
             exiting.sort_by_key(|&from| loops.innermost(from));
             let mut exits = Vec::new();
@@ -157,7 +157,8 @@ fn funnel(function: &mut Function, sources: &[Block], target: Block) -> Block {
 
 fn close_ssa(function: &mut Function, flow: &ControlFlow) -> Changed {
     let (loops, dominators) = (flow.loops(), flow.dominators());
-    let mut homes: SecondaryMap<Value, Option<Loop>> = SecondaryMap::with_capacity(function.values.len());
+    let mut homes: SecondaryMap<Value, Option<Loop>> = SecondaryMap::new();
+    homes.resize(function.values.len());
     // The blocks outside each loop whose immediate dominator is inside. One of them dominates any later use.
     let mut gates: SecondaryMap<Loop, Vec<Block>> = SecondaryMap::new();
     for &block in flow.cfg.order() {
@@ -176,10 +177,14 @@ fn close_ssa(function: &mut Function, flow: &ControlFlow) -> Changed {
             let left = around.take_while(|&id| !loops.contains(id, block)).last()?;
             gates[left].iter().copied().find(|&gate| dominators.dominates(gate, block))
         };
-        let data = &function[block];
-        let uses =
-            data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied()).chain(data.terminator.uses());
-        let escaping: Vec<(Value, Block)> = uses.filter_map(|value| Some((value, gate_for(value)?))).collect();
+        let (own, mut escaping) = (loops.innermost(block), Vec::new());
+        let mut visit = |value: Value| {
+            if homes[value].is_some_and(|home| Some(home) != own) {
+                escaping.extend(gate_for(value).map(|gate| (value, gate)));
+            }
+        };
+        function[block].insts.iter().for_each(|&inst| function[inst].args.iter().for_each(|&arg| visit(arg)));
+        function[block].terminator.uses().for_each(visit);
         if escaping.is_empty() {
             continue;
         }

@@ -45,7 +45,9 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, rewrites: &mut Vec<(Value, Rewri
     let own_test = function[shape.latch].terminator.operand().or(function[shape.header].terminator.operand());
     for &block in form.blocks(id) {
         for &inst in function[block].insts.iter().filter(|&&inst| Some(inst) != own_test) {
-            if function[inst].args.iter().any(|&arg| users.variable_of(arg).is_some()) {
+            let args = &function[inst].args;
+            let is_known = |&arg: &Value| users.variable_of(arg).is_some() || !scev.is_defined_in(arg, id);
+            if args.iter().any(|&arg| users.variable_of(arg).is_some()) && args.iter().all(is_known) {
                 rewrites.extend(simplify(scev, inst, block).map(|rewrite| (inst, rewrite)));
             }
         }

@@ -8,7 +8,7 @@ use crate::analysis::Loop;
 use crate::analysis::scev::{Exit, Kind, Scev};
 use crate::ir::{Function, Op, Value};
 use crate::transform::edit::{clone_blocks, remove_unreachable_blocks};
-use crate::transform::{Changed, PassContext};
+use crate::transform::{Changed, PassContext, combine, dead_code, memory, promote, simplify_cfg};
 
 const MAX_TRIPS: u128 = 64;
 /// How many instructions the copies may have in all: in any loop, in one that indexes a small local array or a constant
@@ -29,7 +29,7 @@ struct Plan {
 }
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
-    let mut changed = Changed::No;
+    let (mut changed, mut has_unrolled) = (Changed::No, false);
     for _ in 0..MAX_ROUNDS {
         let Some(form) = Form::establish(function, context) else { break };
         let mut scev = form.scev(function);
@@ -43,12 +43,18 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
             unroll(function, &form, plan);
         }
         remove_unreachable_blocks(function, &context.flow(function).cfg);
-        changed = Changed::Yes;
+        has_unrolled = true;
         if plans.iter().all(|plan| form.flow.loops()[plan.id].parent.is_none()) {
             break;
         }
     }
-    changed
+    if has_unrolled {
+        // Fixed indices turn arrays into scalars. Few functions need this, so it is not left to the pipeline.
+        for tidy in [simplify_cfg::run, combine::run, dead_code::run, promote::run, memory::run] {
+            tidy(function, context);
+        }
+    }
+    changed | has_unrolled.into()
 }
 
 fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option<Plan> {

@@ -3,19 +3,20 @@
 //! If the factor divides the trip count, that is all. Otherwise the repeated copy runs first, and the original loop
 //! does the last trips: always at least one, so every value that leaves by the counted exit still comes from it.
 
+use super::addressing::has_post_increment;
 use super::counters::{can_count, leave_when_equal, next_value};
 use super::expand::Expander;
 use super::form::{Form, Shape, force_edge};
 use super::legalize::Legalizer;
 use super::log::{Event, note, source_of};
-use super::retarget;
 use super::users::Users;
+use super::{reduce, retarget};
 use crate::analysis::Loop;
 use crate::analysis::scev::{Expr, Exprs, Scev, Sign};
 use crate::ir::{Cond, Edge, Function, Op, Terminator, Value};
 use crate::target::Target;
 use crate::transform::edit::{Copies, clone_blocks};
-use crate::transform::{Changed, PassContext};
+use crate::transform::{Changed, PassContext, simplify_cfg};
 
 /// The most copies that a pragma gets.
 const MAX_REQUESTED: u32 = 16;
@@ -60,6 +61,11 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
             }
             Some(remainder) => run_before(function, &exprs, shape, [first, last], plan.exit, remainder),
         }
+    }
+    if !plans.is_empty() && !has_post_increment(context.target) {
+        // Each copy's index becomes a displacement from the first one's.
+        simplify_cfg::run(function, context);
+        reduce::run(function, context);
     }
     form.changed | (!plans.is_empty()).into()
 }

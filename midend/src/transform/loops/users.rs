@@ -37,8 +37,7 @@ impl Users {
         let mut users = Users { variables: Vec::new(), derived: FxHashMap::default() };
         let shape = form.shape(id);
         for (&param, &next) in function[shape.header].params.iter().zip(&shape.backedge(function).args) {
-            let is_a_sum =
-                matches!(function[next].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Cast(_) | Op::Param);
+            let is_a_sum = matches!(function[next].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Cast(_));
             if let Some((start, step)) =
                 (is_a_sum && function.ty(param).is_int()).then(|| scev.affine_param(param, id)).flatten()
             {
