@@ -147,3 +147,23 @@ fn the_command_runs_a_file_that_includes_a_kernel_file() {
     let snippet = common::kjit(&["run", "-p", tree.to_str().unwrap(), "lib/math/gcd.c", "-e", "gcd(12, 18)"]);
     assert_eq!(snippet.stdout, "6\n", "{}", snippet.stderr);
 }
+
+#[test]
+#[ignore = "needs the kernel trees"]
+fn a_sample_of_kernel_files_load_as_modules() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut failures = Vec::new();
+    for &target in Target::ALL {
+        let database = std::fs::read(common::kernel_tree(target).join("compile_commands.json")).unwrap();
+        let entries: Vec<serde_json::Value> = serde_json::from_slice(&database).unwrap();
+        let files = entries.iter().filter_map(|entry| entry["file"].as_str());
+        let drivers = files.filter(|file| file.contains("/drivers/") && file.ends_with(".c"));
+        for file in random.choose_multiple(drivers, common::sample_size(2)) {
+            // A few files include headers that only a full build generates.
+            let error =
+                driver(target, file).build().err().filter(|error| !error.message().contains("cannot find the header"));
+            failures.extend(error.map(|error| format!("{file} on {target}: {error}")));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
