@@ -4,7 +4,7 @@
 
 mod common;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const HEADERS: &str = "-I/usr/include/csmith";
@@ -32,25 +32,42 @@ fn build(command: &mut Command) {
 
 /// What gcc's program prints, unless it runs for long, as many of Csmith's do for ever.
 fn reference(folder: &Path, compiler: &str, emulator: Option<&str>) -> Option<Vec<u8>> {
-    build(Command::new(compiler).args(["-w", "-static", HEADERS, "random.c", "-o", "judge"]).current_dir(folder));
+    let flags = ["60", compiler, "-w", "-static", HEADERS, "random.c", "-o", "judge"];
+    build(Command::new("timeout").args(flags).current_dir(folder));
     let limit = if emulator.is_some() { "2" } else { "0.2" };
     let output = Command::new("timeout").arg(limit).args(emulator).arg(folder.join("judge")).output().unwrap();
     assert!(!matches!(output.status.code(), Some(125..=127)), "{}", String::from_utf8_lossy(&output.stderr));
+    std::fs::remove_file(folder.join("judge")).unwrap();
     output.status.success().then_some(output.stdout)
 }
 
+/// A folder with the seed's program and, if it ends, its output under each gcc's name.
+/// Making one takes ten times as long as kjit's runs, so it is kept for the next time.
+fn judged_program(seed: usize, style: &str) -> PathBuf {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let folder = root.join(format!("csmith-{seed}{}", style.replace(' ', "")));
+    if !folder.exists() {
+        let staging = tempfile::tempdir_in(root).unwrap();
+        let mut csmith = Command::new("csmith");
+        build(
+            csmith.args(style.split(' ')).args(["--seed", &seed.to_string(), "-o", "random.c"]).current_dir(&staging),
+        );
+        for (_, compiler, emulator) in JUDGES {
+            let Some(output) = reference(staging.path(), compiler, emulator) else { break };
+            std::fs::write(staging.path().join(compiler), output).unwrap();
+        }
+        std::fs::rename(staging.keep(), &folder).unwrap();
+    }
+    folder
+}
+
 /// The differences that one seed shows, or `None` if its program does not end.
-fn differences(seed: usize, folder: &Path) -> Option<Vec<String>> {
+fn differences(seed: usize) -> Option<Vec<String>> {
     let style = STYLES[seed % STYLES.len()];
-    build(
-        Command::new("csmith")
-            .args(style.split(' '))
-            .args(["--seed", &seed.to_string(), "-o", "random.c"])
-            .current_dir(folder),
-    );
+    let folder = judged_program(seed, style);
     let mut found = Vec::new();
-    for (targets, compiler, emulator) in JUDGES {
-        let expected = reference(folder, compiler, emulator)?;
+    for (targets, compiler, _) in JUDGES {
+        let expected = std::fs::read(folder.join(compiler)).ok()?;
         for target in targets {
             for level in if seed.is_multiple_of(5) { &["-O2", "-O0"][..] } else { &["-O2"] } {
                 let options =
@@ -64,6 +81,7 @@ fn differences(seed: usize, folder: &Path) -> Option<Vec<String>> {
             }
         }
     }
+    found.iter().for_each(|line| eprintln!("{line}"));
     Some(found)
 }
 
@@ -71,11 +89,8 @@ fn differences(seed: usize, folder: &Path) -> Option<Vec<String>> {
 #[ignore = "needs csmith, libcsmith-dev, qemu-user, and gcc for the host, i686 and armel"]
 fn random_programs_agree_with_gcc() {
     let first = std::env::var("KJIT_SEED").map_or(1, |seed| seed.parse().expect("KJIT_SEED is a number"));
-    let folder = tempfile::tempdir().unwrap();
     let count = common::sample_size(8);
-    let outcomes = (first..first + 2 * count + 8).filter_map(|seed| differences(seed, folder.path()));
-    let outcomes: Vec<_> =
-        outcomes.take(count).inspect(|found| found.iter().for_each(|line| eprintln!("{line}"))).collect();
+    let outcomes: Vec<_> = (first..first + 2 * count + 8).filter_map(differences).take(count).collect();
     assert_eq!(outcomes.len(), count, "too few of the programs ended");
     assert_eq!(outcomes.concat(), Vec::<String>::new());
 }

@@ -62,9 +62,9 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-/// The command, started in the repository's root.
+/// The command that was built with the tests, or the one that `KJIT` names, started in the repository's root.
 pub fn command() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kjit"));
+    let mut command = Command::new(std::env::var_os("KJIT").unwrap_or(env!("CARGO_BIN_EXE_kjit").into()));
     command.current_dir(repository());
     command
 }
