@@ -45,6 +45,45 @@ fn main_gets_its_arguments_and_gives_the_status() {
 }
 
 #[test]
+fn files_behave_as_the_c_librarys_do() {
+    let source = r#"#include <errno.h>
+        #include <stdio.h>
+        int main(int argc, char **argv) {
+            char line[16]; int number;
+            FILE *file = fopen(argv[1], "r");
+            printf("%d %d ", !file, errno);
+            file = fopen(argv[1], "w+");
+            fprintf(file, "one\n%d two\n", 42);
+            rewind(file);
+            printf("%s", fgets(line, sizeof(line), file));
+            fscanf(file, "%d", &number);
+            printf("%d %ld ", number, ftell(file));
+            fseek(file, 1, SEEK_CUR);
+            fputc('T', file);
+            fclose(file);
+            file = fopen(argv[1], "rb");
+            printf("%d ", fputc('x', file));
+            printf("%d ", !!ferror(file));
+            fseek(file, -4, SEEK_END);
+            printf("%d ", (int)fread(line, 1, sizeof(line), file));
+            printf("%.3s %d\n", line, !!feof(file));
+            freopen(argv[1], "a", stdout);
+            puts("three");
+        }"#;
+    for target in Target::ALL {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("text");
+        prints(run(source, &format!("--target {target} -- {}", path.display())), "1 2 one\n42 6 -1 1 4 Two 1\n");
+        assert_eq!(std::fs::read_to_string(path).unwrap(), "one\n42 Two\nthree\n");
+    }
+}
+
+#[test]
+fn an_external_variable_is_no_constant_to_the_builtin() {
+    prints(run("int limit = 3; int f(void) { return __builtin_constant_p(limit); }", "--call f"), "0\n");
+}
+
+#[test]
 fn output_keeps_its_order_through_exit_and_faults() {
     let source = r#"#include <stdio.h>
         #include <stdlib.h>

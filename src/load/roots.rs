@@ -1,6 +1,6 @@
 //! Which symbols must outlive the optimiser. All others may be inlined away, specialised or taken as never written.
 
-use kjit_midend::ir::{self, Function, Linkage, Symbol};
+use kjit_midend::ir::{self, Function, Linkage, Op, Symbol};
 use kjit_midend::target::{Operation, Support};
 
 use crate::compile::Plan;
@@ -20,11 +20,15 @@ pub fn keep_entry(module: &mut ir::Module, types: &Types, plan: &Plan, name: &st
 pub fn keep_only(module: &mut ir::Module, plan: &Plan, entry: Symbol) {
     // The kernel's linker refuses a forbidden helper in any external function, reached or not.
     let externals_stay = may_break_policy(module, plan);
+    // To gcc an external variable is no constant, even if the whole program never writes it.
+    let asks = |function: &Function| function.insts().any(|inst| function[inst].op == Op::IsConstant);
+    let numbers_stay = module.functions().any(|(_, function)| asks(function));
     for symbol in module.symbols.keys() {
         let defined = module.is_defined(symbol);
         let data = &mut module.symbols[symbol];
         let is_external = defined && data.linkage != Linkage::Internal;
-        data.retained = symbol == entry || data.attributes().constructor || (is_external && externals_stay);
+        let stays = externals_stay || (numbers_stay && data.data().is_some_and(|data| data.relocations.is_empty()));
+        data.retained = symbol == entry || data.attributes().constructor || (is_external && stays);
         if is_external {
             data.linkage = if data.retained { Linkage::External } else { Linkage::Internal };
         }

@@ -50,9 +50,11 @@ impl Console {
         }
     }
 
-    /// Appends one line of standard input, and says whether there was one.
-    pub fn read_line(&self, to: &mut Vec<u8>) -> bool {
-        matches!(self, Console::Process) && std::io::stdin().lock().read_until(b'\n', to).is_ok_and(|length| length > 0)
+    /// Appends one line of standard input. An error is its end.
+    pub fn read_line(&self, to: &mut Vec<u8>) {
+        if let Console::Process = self {
+            let _ = std::io::stdin().lock().read_until(b'\n', to);
+        }
     }
 
     pub fn take_output(&self) -> String {

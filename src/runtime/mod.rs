@@ -4,13 +4,15 @@
 //! uses. A mock wins over a definition in the C, which wins over a host function, which wins over these.
 
 mod console;
+mod files;
 mod float_format;
+mod input;
 mod math;
 pub mod printf;
 mod scanf;
-mod stdin;
 pub mod stdio;
 mod stdlib;
+mod streams;
 mod string;
 
 use std::sync::Arc;
@@ -35,7 +37,7 @@ pub type Builtin = (&'static str, &'static str, fn(&Args) -> Outcome);
 
 /// What the process's C library replaces when it is in use, since its streams and its heap must be all its own.
 const STANDARD: &[&[Builtin]] =
-    &[stdio::STREAMS, stdin::FUNCTIONS, stdlib::FUNCTIONS, string::FUNCTIONS, math::FUNCTIONS];
+    &[stdio::STREAMS, input::FUNCTIONS, stdlib::FUNCTIONS, string::FUNCTIONS, math::FUNCTIONS];
 
 /// One module's share of the runtime.
 pub struct Runtime {
@@ -45,15 +47,15 @@ pub struct Runtime {
     pub kernel: kernel::State,
     /// Whether the process's C library is in use.
     c_library: bool,
-    stdin: stdin::Stdin,
+    streams: streams::Streams,
     stdlib: stdlib::State,
 }
 
 impl Runtime {
     pub fn new(target: Target, types: Types, console: Console, c_library: bool) -> Runtime {
         let c_library = c_library && target == Target::HOST;
-        let (kernel, stdin, stdlib) = Default::default();
-        Runtime { target, types, console, kernel, c_library, stdin, stdlib }
+        let (kernel, streams, stdlib) = Default::default();
+        Runtime { target, types, console, kernel, c_library, streams, stdlib }
     }
 
     /// What an undefined symbol stands for.
@@ -86,6 +88,9 @@ impl Runtime {
         (find(kernel::FUNCTIONS).or_else(|| find(&[stdio::LOG, stdlib::ENDINGS])))
             .or_else(|| find(&[stdio::STRINGS]).filter(|_| is_own()))
             .or_else(|| find(STANDARD).filter(|_| !self.c_library))
+            .or_else(|| {
+                find(&[files::FUNCTIONS]).filter(|_| !self.c_library && matches!(self.console, Console::Process))
+            })
     }
 
     fn object(&self, name: &str) -> Option<kjit_midend::ir::Data> {

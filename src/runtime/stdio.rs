@@ -1,15 +1,12 @@
-//! The standard output streams, the `snprintf` family and `printk`.
+//! Writing to a stream, the `snprintf` family and `printk`.
 
-use kjit_jit::{Fault, FaultKind, VaList};
+use kjit_jit::{Fault, VaList};
 use kjit_midend::ir::Data;
 
 use super::printf::{self, Dialect};
-use super::{Args, Builtin, Outcome, scanf, stdlib};
-
-// A `FILE *` is one of these numbers.
-pub(super) const STDIN: u64 = 1;
-const STDOUT: u64 = 2;
-const STDERR: u64 = 3;
+use super::scanf::{self, EOF};
+use super::streams::{STDERR, STDIN, STDOUT, with_stream};
+use super::{Args, Builtin, Outcome, stdlib};
 
 pub const STREAMS: &[Builtin] = &[
     ("printf printf_unlocked", "i:w.", |a| put(a, STDOUT, &direct(a, 0, Dialect::Standard)?)),
@@ -22,7 +19,7 @@ pub const STREAMS: &[Builtin] = &[
     ("putc fputc", "i:iw", |a| put_byte(a, a.word(1))),
     ("fwrite", "w:wwww", |a| {
         let bytes = a.program().read_bytes(a.word(0), a.word(1).saturating_mul(a.word(2)))?;
-        Ok(put(a, a.word(3), &bytes)? / a.word(1).max(1))
+        Ok(if bytes.is_empty() || put(a, a.word(3), &bytes)? == EOF { 0 } else { a.word(2) })
     }),
     ("fflush", "i:w", |a| {
         a.runtime.console.flush();
@@ -31,7 +28,11 @@ pub const STREAMS: &[Builtin] = &[
     ("perror", "v:w", |a| put(a, STDERR, &[a.string(0)?, format!(": {}\n", stdlib::error_text(a)?).into()].concat())),
     ("fileno", "i:w", |a| Ok(a.word(0).wrapping_sub(STDIN))),
     ("write", "w:iww", |a| put(a, a.word(0) + STDIN, &a.program().read_bytes(a.word(1), a.word(2))?)),
-    ("setbuf setvbuf ferror clearerr", "i:", |_| Ok(0)),
+    ("ferror", "i:w", |a| with_stream(a, a.word(0), |open| open.stream.failed.into())),
+    ("clearerr", "v:w", |a| {
+        with_stream(a, a.word(0), |open| (open.stream.failed, open.stream.ended) = (false, false)).map(|()| 0)
+    }),
+    ("setbuf setvbuf", "i:", |_| Ok(0)),
 ];
 
 pub const STRINGS: &[Builtin] = &[
@@ -82,22 +83,13 @@ pub fn log(args: &Args, mut message: &[u8]) -> Outcome {
     Ok(message.len() as u64)
 }
 
-pub(super) fn bad_stream(address: u64) -> Fault {
-    FaultKind::BadAddress { address, touch: kjit_jit::Touch::Read }.into()
-}
-
 fn put(args: &Args, stream: u64, bytes: &[u8]) -> Outcome {
-    match stream {
-        STDOUT => args.runtime.console.write_output(bytes),
-        STDERR => args.runtime.console.write_error(bytes),
-        _ => return Err(bad_stream(stream)),
-    }
-    Ok(bytes.len() as u64)
+    with_stream(args, stream, |open| if open.write(bytes) { bytes.len() as u64 } else { EOF })
 }
 
 fn put_byte(args: &Args, stream: u64) -> Outcome {
     let byte = args.word(0) as u8;
-    put(args, stream, &[byte]).map(|_| byte.into())
+    put(args, stream, &[byte]).map(|count| if count == EOF { EOF } else { byte.into() })
 }
 
 /// Fills the buffer in the first argument, and gives the length that the whole text has.

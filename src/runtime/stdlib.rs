@@ -11,7 +11,7 @@ use super::{Args, Builtin, Outcome, scanf};
 use crate::{Error, ErrorKind};
 
 const ENOMEM: u64 = 12;
-const ERANGE: u128 = 34;
+const ERANGE: i32 = 34;
 
 #[derive(Default)]
 pub struct State {
@@ -118,6 +118,10 @@ fn errno(args: &Args) -> Outcome {
     Ok(*args.runtime.stdlib.errno.get_or_init(|| allocate(args, 4, 4)))
 }
 
+pub(super) fn set_errno(args: &Args, number: i32) -> Result<(), Fault> {
+    args.program().write_scalar(errno(args)?, Type::I32, number as _)
+}
+
 /// What `errno` now means.
 pub fn error_text(args: &Args) -> Result<String, Fault> {
     Ok(describe_error(args.program().read_scalar(errno(args)?, Type::I32)? as i32))
@@ -149,7 +153,7 @@ fn strtol(args: &Args, ty: Type, signed: bool) -> Outcome {
         false => value,
     };
     if in_range != value {
-        args.program().write_scalar(errno(args)?, Type::I32, ERANGE)?;
+        set_errno(args, ERANGE)?;
     }
     Ok(in_range as u64)
 }

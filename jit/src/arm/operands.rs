@@ -67,7 +67,7 @@ pub fn is_costly(graph: &Graph, user: Word, argument: usize) -> bool {
         Kind::Alu(Alu::Mul) => return as_shift_and_add(value).is_none(),
         Kind::WideMul { .. } => return true,
         Kind::Store(_) => return true,
-        Kind::Alu(Alu::And) if graph.target == Target::Armv7 && is_low_mask(value) => return false,
+        Kind::Alu(Alu::And) if is_low_mask(value) => return false,
         Kind::Alu(Alu::Xor) if value == u32::MAX => return false,
         Kind::Alu(Alu::And) => Op::And,
         Kind::Alu(Alu::Or | Alu::Xor) => Op::Orr,

@@ -328,8 +328,10 @@ impl Asm {
     pub fn tied_argument(&self, output: usize) -> Option<usize> {
         let name = self.outputs.get(output)?.name.as_deref();
         let matches = |input: &AsmOperand| {
-            let by_name = input.constraint.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-            input.constraint.parse() == Ok(output) || (by_name.is_some() && by_name == name)
+            // `%` lets the compiler swap two operands, and `rm0` offers it other places; neither is needed.
+            let tie = input.constraint.trim_start_matches(|c: char| c == '%' || c.is_ascii_alphabetic());
+            let by_name = tie.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            tie.parse() == Ok(output) || (by_name.is_some() && by_name == name)
         };
         self.argument_of(output)
             .or_else(|| self.argument_of(self.outputs.len() + self.inputs.iter().position(matches)?))

@@ -24,6 +24,8 @@ static int differs(u32 a, u32 b, u32 c)
 
 	asm("mull %3" : "=a"(x), "=d"(y) : "0"(a), "rm"(b));
 	SAME((u64)y << 32 | x, (u64)a * b);
+	asm("mull %3" : "=a"(x), "=d"(y) : "%0"(b), "rm"(c));
+	SAME((u64)y << 32 | x, (u64)b * c);
 	if (b < c) {
 		asm("divl %4" : "=a"(x), "=d"(y) : "0"(a), "1"(b), "rm"(c));
 		SAME((u64)x * c + y, wide);
