@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::process::{Result, command, geometric_mean, kjit, race, run, succeed};
+use crate::process::{Result, command, geometric_mean, kjit, peak_megabytes, race, run, succeed};
 
 const GCC_FLAGS: [&str; 5] = ["-O2", "-fno-tree-vectorize", "-fno-strict-aliasing", "-fno-strict-overflow", "-w"];
 const ARM_GCC: &str = "arm-linux-gnueabi-gcc";
@@ -78,7 +78,7 @@ fn race_natively(workload: &Workload, scratch: &Path, compiler: &str, target: &s
     let program = link(compiler, &["-static"], &workload.path, scratch.join("gcc"))?;
     let gcc = command(program, &[&workload.rounds.to_string()]);
     let kjit = workload.under_kjit(&["--target", target], workload.rounds);
-    let [gcc, kjit] = race(2, [(gcc, &workload.result), (kjit, &workload.result)])?;
+    let [gcc, kjit] = race(3, [(gcc, &workload.result), (kjit, &workload.result)])?;
     Ok((gcc.cpu, kjit.cpu))
 }
 
@@ -141,10 +141,11 @@ pub fn compile_time(scratch: &Path) -> Result<()> {
             let result = succeed(&mut workload.under_tcc(0))?.stdout;
             let runs =
                 [(gcc, ""), (workload.under_kjit(&[], 0), result.trim()), (workload.under_tcc(0), result.trim())];
-            let [gcc, kjit, tcc] = race(7, runs)?;
+            let [gcc, kjit, tcc] = race(15, runs)?;
             let (ratio, tcc_ratio) = (gcc.cpu / kjit.cpu, gcc.cpu / tcc.cpu);
             let times = format!("{:8.1} {:8.1}", 1e3 * gcc.cpu, 1e3 * kjit.cpu);
-            println!("  {:<20} {times} {ratio:6.1} {tcc_ratio:6.1} {:8.1}", workload.name, kjit.megabytes);
+            let megabytes = peak_megabytes(&workload.under_kjit(&[], 0))?;
+            println!("  {:<20} {times} {ratio:6.1} {tcc_ratio:6.1} {megabytes:8.1}", workload.name);
             ratios.push(ratio);
             tcc_ratios.push(tcc_ratio);
         }

@@ -1,11 +1,11 @@
-//! `kjit check` beside sparse, and `kjit test`, on the kernel trees.
+//! `kjit check` beside sparse and gcc, and `kjit test`, on the kernel trees.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::process::{Result, Run, command, kjit, run, succeed};
+use crate::process::{Result, Run, command, kjit, peak_megabytes, run, succeed};
 
 const FILES: usize = 40;
 
@@ -56,14 +56,18 @@ pub fn check(scratch: &Path) -> Result<()> {
         serde_json::from_slice(&std::fs::read(tree("armv7")?.join("compile_commands.json"))?)?;
     entries.retain(|entry| entry.file.ends_with(".c"));
     fastrand::Rng::with_seed(1).shuffle(&mut entries);
-    let (mut sample, mut sparse, mut alone) = (Vec::new(), Cost::default(), Cost::default());
+    let mut sample = Vec::new();
+    let [mut gcc, mut sparse, mut alone, mut together] = [Cost::default(); 4];
     for entry in entries {
-        let peer = run(&mut entry.checked_by(command("sparse", &SPARSE_FLAGS.split_whitespace().collect::<Vec<_>>())))?;
+        let mut peer = entry.checked_by(command("sparse", &SPARSE_FLAGS.split_whitespace().collect::<Vec<_>>()));
+        let outcome = run(&mut peer)?;
         // Some files include a header that only a full build generates.
-        if !peer.stderr.contains("unable to open") {
-            sparse.add(&peer);
-            let flags = ["check", "--target", "armv7"];
-            alone.add(&succeed(&mut entry.checked_by(kjit(&flags)))?);
+        if !outcome.stderr.contains("unable to open") {
+            sparse.add(&outcome, &peer)?;
+            let mut check = entry.checked_by(kjit(&["check", "--target", "armv7"]));
+            alone.add(&succeed(&mut check)?, &check)?;
+            let mut compiler = entry.checked_by(Command::new(&entry.arguments[0]));
+            gcc.add(&succeed(compiler.arg("-c").arg("-o").arg(scratch.join("gcc.o")))?, &compiler)?;
             sample.push(entry);
         }
         if sample.len() == FILES {
@@ -71,44 +75,54 @@ pub fn check(scratch: &Path) -> Result<()> {
         }
     }
     std::fs::write(scratch.join("compile_commands.json"), serde_json::to_vec(&sample)?)?;
-    let batch = succeed(kjit(&["check", "--format", "json", "-p"]).arg(scratch))?;
+    let mut check = kjit(&["check", "--format", "json", "-p"]);
+    let batch = succeed(check.arg(scratch))?;
     if serde_json::from_str::<serde_json::Value>(&batch.stdout)?["checked"] != FILES {
         return Err(format!("not every file was checked: {}", batch.stdout).into());
     }
-    let mut together = Cost::default();
-    together.add(&batch);
+    together.add(&batch, &check)?;
     println!("{FILES} armv7 files             CPU ms a file  speed  peak MB");
-    for (name, cost) in [("sparse", &sparse), ("check, a file a process", &alone), ("check -p", &together)] {
+    for (name, cost) in
+        [("gcc -c", gcc), ("sparse", sparse), ("check, a file a process", alone), ("check -p", together)]
+    {
         let (each, speed) = (1e3 * cost.cpu / FILES as f64, sparse.cpu / cost.cpu);
         println!("  {name:<30} {each:7.1} {speed:6.2} {:8.0}", cost.megabytes);
     }
     Ok(())
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Cost {
     cpu: f64,
     megabytes: f64,
 }
 
 impl Cost {
-    fn add(&mut self, run: &Run) {
+    fn add(&mut self, run: &Run, command: &Command) -> Result<()> {
         self.cpu += run.cpu;
-        self.megabytes = self.megabytes.max(run.megabytes);
+        self.megabytes = self.megabytes.max(peak_megabytes(command)?);
+        Ok(())
     }
 }
 
 pub fn kunit(_: &Path) -> Result<()> {
     let tree = tree("x86_64")?;
-    println!("command to verdict                  wall ms  peak MB");
+    println!("command to verdict                  wall ms  compiling  peak MB");
     for suite in KUNIT_SUITES {
         let files: Vec<&str> = suite.split(' ').collect();
         let paths = files.iter().map(|file| tree.join("source").join(file));
-        let verdict = succeed(kjit(&["test", "-p"]).arg(&tree).args(paths))?;
+        let mut test = kjit(&["test", "--time", "-p"]);
+        let verdict = succeed(test.arg(&tree).args(paths))?;
         if !verdict.stdout.lines().any(|line| line.starts_with("ok ")) {
             return Err(format!("{} passed no test:\n{}", files[0], verdict.stdout).into());
         }
-        println!("  {:<32} {:8.0} {:8.0}", files[0], 1e3 * verdict.wall, verdict.megabytes);
+        let wall = 1e3 * verdict.wall;
+        let compiling = wall - milliseconds_running(&verdict.stderr).ok_or("--time has no line for the run")?;
+        println!("  {:<32} {wall:8.0} {compiling:10.0} {:8.0}", files[0], peak_megabytes(&test)?);
     }
     Ok(())
+}
+
+fn milliseconds_running(times: &str) -> Option<f64> {
+    times.lines().find_map(|line| line.strip_prefix("run ")?.split_whitespace().next()?.parse().ok())
 }

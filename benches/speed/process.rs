@@ -16,7 +16,6 @@ pub struct Run {
     /// User and system seconds, of all its threads and children.
     pub cpu: f64,
     pub wall: f64,
-    pub megabytes: f64,
 }
 
 /// The command that was built with the benchmark, or the one that `KJIT` names.
@@ -49,8 +48,16 @@ pub fn run(command: &mut Command) -> Result<Run> {
         stderr: stderr?,
         cpu: (end.rusage.utime + end.rusage.stime).as_secs_f64(),
         wall,
-        megabytes: end.rusage.maxrss as f64 / f64::from(1 << 20),
     })
+}
+
+/// Runs the command again under GNU time. A child of the benchmark itself would report the benchmark's peak as its own.
+pub fn peak_megabytes(measured: &Command) -> Result<f64> {
+    let mut time = command("time", &["--format=%M"]);
+    time.arg(measured.get_program()).args(measured.get_args());
+    time.current_dir(measured.get_current_dir().unwrap_or(".".as_ref()));
+    let report = run(&mut time)?.stderr;
+    Ok(report.lines().last().unwrap_or_default().parse::<f64>()? / 1024.0)
 }
 
 pub fn succeed(command: &mut Command) -> Result<Run> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::process::{Result, kjit, race};
+use crate::process::{Result, kjit, peak_megabytes, race};
 
 /// A program with a function `unsigned f(unsigned x)`, and the value of `f(1)`.
 type Program = (String, u32);
@@ -28,8 +28,9 @@ pub fn run(scratch: &Path) -> Result<()> {
             Ok((command, result.to_string()))
         });
         let ((small, small_result), (large, large_result)) = (small?, large?);
-        let [small, large] = race(2, [(small, &small_result), (large, &large_result)])?;
-        let (time, memory) = (large.cpu / small.cpu, large.megabytes / small.megabytes);
+        let memory = peak_megabytes(&large)? / peak_megabytes(&small)?;
+        let [small, large] = race(3, [(small, &small_result), (large, &large_result)])?;
+        let time = large.cpu / small.cpu;
         println!("  {name:<24} {count:7} {:7.1} {time:7.1} {memory:7.1}", 1e3 * small.cpu);
     }
     Ok(())
