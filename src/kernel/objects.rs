@@ -72,13 +72,16 @@ fn character_class(byte: u8) -> u8 {
     classes.into_iter().rev().fold(0, |bits, class| bits << 1 | u8::from(class))
 }
 
-/// A zeroed `task_struct`.
+/// A `task_struct` that is zero but for the reference that a running task holds on itself.
 pub fn current_task(program: &Program, runtime: &Runtime) -> Result<u64, Fault> {
     if let Some(&task) = runtime.kernel.task.get() {
         return Ok(task);
     }
-    let size = runtime.types.type_named("struct task_struct").ok().and_then(|ty| ty.size()).unwrap_or(DEFAULT_BYTES);
-    let task = program.allocate(size, 64)?;
+    let ty = runtime.types.type_named("struct task_struct").ok();
+    let task = program.allocate(ty.as_ref().and_then(|ty| ty.size()).unwrap_or(DEFAULT_BYTES), 64)?;
+    if let Some(usage) = ty.and_then(|ty| ty.field("usage")) {
+        program.write_scalar(task + usage.offset, Type::I32, 1)?;
+    }
     Ok(*runtime.kernel.task.get_or_init(|| task))
 }
 

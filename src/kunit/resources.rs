@@ -94,8 +94,12 @@ fn owned(args: &Args, address: u64) -> Outcome {
 
 /// Removes the latest cleanup that matches, of the test in the first argument.
 fn take(args: &Args, matches: impl Fn(&Cleanup) -> bool) -> Option<Cleanup> {
+    take_from_any_test(args, |(test, cleanup)| *test == args.word(0) && matches(cleanup))
+}
+
+fn take_from_any_test(args: &Args, matches: impl Fn(&(u64, Cleanup)) -> bool) -> Option<Cleanup> {
     let cleanups = &mut lock(&args.runtime.kernel.kunit).cleanups;
-    let index = cleanups.iter().rposition(|(test, cleanup)| *test == args.word(0) && matches(cleanup))?;
+    let index = cleanups.iter().rposition(matches)?;
     Some(cleanups.remove(index).1)
 }
 
@@ -106,8 +110,9 @@ fn take_action(args: &Args) -> Option<Cleanup> {
     )
 }
 
+/// A resource leaves whichever list it is on, as in the kernel.
 fn take_resource(args: &Args, resource: u64) -> Option<Cleanup> {
-    take(args, |cleanup| matches!(*cleanup, Cleanup::Resource(_, address) if address == resource))
+    take_from_any_test(args, |(_, cleanup)| matches!(*cleanup, Cleanup::Resource(_, address) if address == resource))
 }
 
 fn finish(args: &Args, cleanup: Option<Cleanup>) -> Outcome {

@@ -7,7 +7,7 @@ use kjit::Target;
 
 use crate::common::{Outcome, case, kernel_tree, kjit};
 
-const SUITES: [&[&str]; 7] = [
+const SUITES: [&[&str]; 8] = [
     &["lib/math/rational-test.c", "lib/math/rational.c"],
     &["lib/math/tests/int_pow_kunit.c", "lib/math/int_pow.c"],
     &["lib/test_sort.c", "lib/sort.c"],
@@ -15,6 +15,7 @@ const SUITES: [&[&str]; 7] = [
     &["lib/hashtable_test.c"],
     &["lib/bitfield_kunit.c"],
     &["lib/siphash_kunit.c", "lib/siphash.c"],
+    &["lib/list-test.c", "lib/klist.c"],
 ];
 
 /// A relative path is in the tree. Any other file takes the flags of one that is.

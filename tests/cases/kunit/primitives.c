@@ -113,6 +113,7 @@ static void per_cpu_and_current(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, smp_processor_id(), 0);
 	KUNIT_EXPECT_PTR_EQ(test, current->kunit_test, test);
 	KUNIT_EXPECT_FALSE(test, signal_pending(current) || in_interrupt());
+	KUNIT_EXPECT_EQ(test, refcount_read(&current->usage), 1);
 }
 
 static DEFINE_STATIC_KEY_FALSE(off);

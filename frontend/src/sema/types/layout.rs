@@ -100,7 +100,7 @@ impl Types {
                 let unit = 8 * u64::from(type_align);
                 let straddles =
                     (start % unit + u64::from(width)).div_ceil(unit) > u64::from(self.bits(field.ty)) / unit;
-                let is_whole_word = matches!(width, 8 | 16 | 32 | 64) && start % u64::from(width) == 0;
+                let is_whole_word = matches!(width, 8 | 16 | 32 | 64) && start.is_multiple_of(width.into());
                 let moves = straddles && !is_whole_word && !packed && packing.pragma.is_none();
                 (if moves { round(start, type_align) } else { start }, align)
             }
