@@ -49,6 +49,8 @@ pub struct Flags {
     machine: Machine,
     unsupported: Vec<&'static str>,
     keeps_loops: bool,
+    /// The macros of the last `-fpic` or `-fpie`. The code is the same, but the kernel's headers test them.
+    position_macros: &'static [&'static str],
 }
 
 impl Default for Flags {
@@ -61,6 +63,7 @@ impl Default for Flags {
             machine: Machine::default(),
             unsupported: Vec::new(),
             keeps_loops: false,
+            position_macros: &[],
         }
     }
 }
@@ -130,6 +133,7 @@ impl Flags {
             let thumb = ["__thumb__", "__thumb2__"].map(|name| MacroOption::Define(name.into()));
             options.macros.splice(0..0, thumb);
         }
+        options.macros.splice(0..0, self.position_macros.iter().map(|&text| MacroOption::Define(text.into())));
         Ok(options)
     }
 
@@ -200,6 +204,11 @@ impl Flags {
             ("-fsigned-char" | "-fno-unsigned-char", _) => self.unsigned_char = Some(false),
             ("-fshort-wchar" | "-fno-short-wchar", _) => options.short_wchar = word == "-fshort-wchar",
             ("-ffreestanding" | "-fhosted", _) => options.freestanding = word == "-ffreestanding",
+            ("-fpic", _) => self.position_macros = &["__pic__=1", "__PIC__=1"],
+            ("-fPIC", _) => self.position_macros = &["__pic__=2", "__PIC__=2"],
+            ("-fpie", _) => self.position_macros = &["__pic__=1", "__PIC__=1", "__pie__=1", "__PIE__=1"],
+            ("-fPIE", _) => self.position_macros = &["__pic__=2", "__PIC__=2", "__pie__=2", "__PIE__=2"],
+            ("-fno-pic" | "-fno-PIC" | "-fno-pie" | "-fno-PIE", _) => self.position_macros = &[],
             ("-freg-struct-return", _) => options.convention.reg_struct_return = true,
             ("-fpcc-struct-return", _) => options.convention.reg_struct_return = false,
             ("-msoft-float" | "-mno-80387" | "-mno-fp-ret-in-387", _) => options.convention.soft_float = true,
@@ -296,6 +305,13 @@ mod tests {
         assert!(!fpu("-mhard-float -msoft-float", Target::I686));
         assert!(!fpu("-mfpu=vfp -msoft-float", Target::Armv7));
         assert!(fpu("-msoft-float -mfpu=neon -mfloat-abi=softfp", Target::Armv7));
+    }
+
+    #[test]
+    fn the_last_position_flag_defines_its_macros() {
+        let macros = |line| parse(line).unwrap().options(Target::HOST).unwrap().macros;
+        assert_eq!(macros("-fPIE -fPIC"), ["__pic__=2", "__PIC__=2"].map(|text| MacroOption::Define(text.into())));
+        assert_eq!(macros("-fPIC -fno-PIE"), []);
     }
 
     #[test]
