@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::process::{Result, command, geometric_mean, kjit, peak_megabytes, race, run, succeed};
+use crate::process::{Result, command, geometric_mean, kjit, peak_megabytes, race, run, succeed, time_running};
 
 const GCC_FLAGS: [&str; 5] = ["-O2", "-fno-tree-vectorize", "-fno-strict-aliasing", "-fno-strict-overflow", "-w"];
 const ARM_GCC: &str = "arm-linux-gnueabi-gcc";
@@ -130,11 +130,11 @@ pub fn interpreter(_: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The whole process, from source to the return of a call that does no rounds.
+/// The whole process, for a call that does no rounds. That call still fills the workload's tables, which is no compiling.
 pub fn compile_time(scratch: &Path) -> Result<()> {
     for suite in SUITES {
-        println!("{suite:<24} gcc ms  kjit ms  speed  (tcc)  kjit MB");
-        let (mut ratios, mut tcc_ratios) = (Vec::new(), Vec::new());
+        println!("{suite:<24} gcc ms  kjit ms  call ms  speed  with call  (tcc)  kjit MB");
+        let mut rows = Vec::new();
         for workload in workloads(suite)? {
             let mut gcc = command("gcc", &GCC_FLAGS);
             gcc.arg("-c").arg(&workload.path).arg("-o").arg(scratch.join("gcc.o"));
@@ -142,14 +142,17 @@ pub fn compile_time(scratch: &Path) -> Result<()> {
             let runs =
                 [(gcc, ""), (workload.under_kjit(&[], 0), result.trim()), (workload.under_tcc(0), result.trim())];
             let [gcc, kjit, tcc] = race(15, runs)?;
-            let (ratio, tcc_ratio) = (gcc.cpu / kjit.cpu, gcc.cpu / tcc.cpu);
-            let times = format!("{:8.1} {:8.1}", 1e3 * gcc.cpu, 1e3 * kjit.cpu);
+            let [timed] = race(15, [(workload.under_kjit(&["--time"], 0), result.trim())])?;
+            let call = time_running(&timed)?;
+            let row @ [speed, whole, tcc] = [kjit.cpu - call, kjit.cpu, tcc.cpu].map(|time| gcc.cpu / time);
+            let times = format!("{:8.1} {:8.1} {:8.1}", 1e3 * gcc.cpu, 1e3 * kjit.cpu, 1e3 * call);
             let megabytes = peak_megabytes(&workload.under_kjit(&[], 0))?;
-            println!("  {:<20} {times} {ratio:6.1} {tcc_ratio:6.1} {megabytes:8.1}", workload.name);
-            ratios.push(ratio);
-            tcc_ratios.push(tcc_ratio);
+            println!("  {:<20} {times} {speed:6.1} {whole:10.1} {tcc:6.1} {megabytes:8.1}", workload.name);
+            rows.push(row);
         }
-        println!("  mean {:.1} times as fast as gcc (tcc {:.1})", geometric_mean(&ratios), geometric_mean(&tcc_ratios));
+        let [speed, whole, tcc] =
+            [0, 1, 2].map(|at| geometric_mean(&rows.iter().map(|row| row[at]).collect::<Vec<_>>()));
+        println!("  mean {speed:.1} times as fast as gcc to the first call, {whole:.1} with that call (tcc {tcc:.1})");
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::process::{Result, Run, command, kjit, peak_megabytes, run, succeed};
+use crate::process::{Result, Run, command, kjit, peak_megabytes, run, succeed, time_running};
 
 const FILES: usize = 40;
 
@@ -117,12 +117,8 @@ pub fn kunit(_: &Path) -> Result<()> {
             return Err(format!("{} passed no test:\n{}", files[0], verdict.stdout).into());
         }
         let wall = 1e3 * verdict.wall;
-        let compiling = wall - milliseconds_running(&verdict.stderr).ok_or("--time has no line for the run")?;
+        let compiling = wall - 1e3 * time_running(&verdict)?;
         println!("  {:<32} {wall:8.0} {compiling:10.0} {:8.0}", files[0], peak_megabytes(&test)?);
     }
     Ok(())
-}
-
-fn milliseconds_running(times: &str) -> Option<f64> {
-    times.lines().find_map(|line| line.strip_prefix("run ")?.split_whitespace().next()?.parse().ok())
 }

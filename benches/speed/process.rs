@@ -25,7 +25,8 @@ pub fn kjit(arguments: &[&str]) -> Command {
 
 pub fn command(program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
     let mut command = Command::new(program);
-    command.args(arguments);
+    // Cargo sets this, and every start would search its folders for the C library.
+    command.args(arguments).env_remove("LD_LIBRARY_PATH");
     command
 }
 
@@ -58,6 +59,12 @@ pub fn peak_megabytes(measured: &Command) -> Result<f64> {
     time.current_dir(measured.get_current_dir().unwrap_or(".".as_ref()));
     let report = run(&mut time)?.stderr;
     Ok(report.lines().last().unwrap_or_default().parse::<f64>()? / 1024.0)
+}
+
+/// The seconds that kjit's `--time` gives for running the code.
+pub fn time_running(run: &Run) -> Result<f64> {
+    let milliseconds = run.stderr.lines().find_map(|line| line.strip_prefix("run ")?.split_whitespace().next());
+    Ok(milliseconds.ok_or("--time has no line for the run")?.parse::<f64>()? / 1e3)
 }
 
 pub fn succeed(command: &mut Command) -> Result<Run> {
