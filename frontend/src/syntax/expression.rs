@@ -1,6 +1,7 @@
 //! Reads expressions (C11 6.5): spells one level as a shape, and converts the tree that lang-c makes of it.
 
 use lang_c::ast as c;
+use smallvec::SmallVec;
 
 use super::Result;
 use super::ast::*;
@@ -55,8 +56,7 @@ fn ends_with_operand(elements: &[Element]) -> bool {
     let steps = elements.iter().rev().take_while(|&&element| element == Element::Step).count();
     matches!(
         elements[..elements.len() - steps],
-        [.., Element::Operand | Element::Arguments | Element::Subscript | Element::Member]
-            | [.., Element::SizeOf, Element::Type]
+        [.., Element::Operand | Element::Suffix] | [.., Element::SizeOf, Element::Type]
     )
 }
 
@@ -74,7 +74,9 @@ impl Parser<'_> {
                 _ if after_operand => self.element_after_operand(index),
                 _ => self.element_before_operand(index),
             };
-            piece.push(element, index);
+            if element != Element::Suffix || piece.elements.last() != Some(&Element::Operand) {
+                piece.push(element, index);
+            }
             if element != Element::Step {
                 after_operand = ends_with_operand(&piece.elements);
             }
@@ -82,8 +84,9 @@ impl Parser<'_> {
         }
         piece.finish(span.end);
         if piece.elements[..] == [Element::Operand] {
-            return self.nested(span.start, |this| this.operand(piece.take()));
+            return self.nested(span.start, |this| this.whole_operand(&mut piece));
         }
+        piece.rank_operators();
         let tree = self.tree(Grammar::Expression, &piece, |this, element| this.expression_fault(&piece, element))?;
         let Outline::Expression(tree) = &*tree else { return Err(self.misparsed(span.start)) };
         self.convert(tree, &mut piece)
@@ -110,10 +113,9 @@ impl Parser<'_> {
 
     fn element_after_operand(&self, index: usize) -> (Element, usize) {
         let element = match self.name(index) {
-            DOT | ARROW if self.tokens.is_name(index + 1) => return (Element::Member, index + 2),
+            DOT | ARROW if self.tokens.is_name(index + 1) => return (Element::Suffix, index + 2),
             QUESTION if self.name(index + 1) == COLON => return (Element::Elvis, index + 2),
-            L_PAREN => Element::Arguments,
-            L_BRACKET => Element::Subscript,
+            L_PAREN | L_BRACKET => Element::Suffix,
             QUESTION => Element::Question,
             COLON => Element::Colon,
             COMMA => Element::Comma,
@@ -155,20 +157,13 @@ impl Parser<'_> {
 
     fn convert(&mut self, tree: &c::Expression, piece: &mut Piece) -> Result<Expr> {
         self.nested(piece.next_start(), |this| match tree {
-            c::Expression::Identifier(_) => this.operand(piece.take()),
+            c::Expression::Identifier(_) => this.whole_operand(piece),
             c::Expression::BinaryOperator(binary) => this.binary(&binary.node, piece),
             c::Expression::UnaryOperator(unary) => this.unary(&unary.node, piece),
             c::Expression::Conditional(conditional) => this.conditional(&conditional.node, piece),
-            c::Expression::Call(call) => {
-                let callee = this.boxed(&call.node.callee.node, piece)?;
-                let arguments = this.list(this.inside(piece.take()), Self::expression)?;
-                Ok(Expr { at: callee.at, kind: ExprKind::Call { callee, arguments } })
-            }
             c::Expression::Member(member) => {
                 let base = this.boxed(&member.node.expression.node, piece)?;
-                let operator = piece.take();
-                let (member, arrow) = (this.name(operator + 1), this.name(operator) == ARROW);
-                Ok(Expr { at: this.at(operator + 1), kind: ExprKind::Member { base, member, arrow } })
+                this.suffix(base, piece.take())
             }
             c::Expression::Cast(cast) => this.cast(&cast.node, piece),
             c::Expression::SizeOfTy(_) => this.size_of(None, piece),
@@ -178,11 +173,38 @@ impl Parser<'_> {
         })
     }
 
+    fn whole_operand(&mut self, piece: &mut Piece) -> Result<Expr> {
+        let start = piece.take();
+        let (mut suffixes, mut index) = (SmallVec::<[usize; 8]>::new(), self.element_before_operand(start).1);
+        while index < piece.next_start() {
+            suffixes.push(index);
+            index = self.element_after_operand(index).1;
+        }
+        self.with_suffixes(start, &suffixes)
+    }
+
+    /// Recurses, so that each suffix counts as the level of the tree that it is.
+    fn with_suffixes(&mut self, start: usize, suffixes: &[usize]) -> Result<Expr> {
+        let Some((&last, earlier)) = suffixes.split_last() else { return self.operand(start) };
+        let base = self.nested(start, |this| this.with_suffixes(start, earlier))?;
+        self.suffix(base.into(), last)
+    }
+
+    fn suffix(&mut self, base: Box<Expr>, index: usize) -> Result<Expr> {
+        let (at, kind) = match self.name(index) {
+            L_PAREN => {
+                (base.at, ExprKind::Call { callee: base, arguments: self.list(self.inside(index), Self::expression)? })
+            }
+            L_BRACKET => (self.at(index), ExprKind::Index(base, self.expression(self.inside(index))?.into())),
+            word => (self.at(index + 1), ExprKind::Member { base, member: self.name(index + 1), arrow: word == ARROW }),
+        };
+        Ok(Expr { at, kind })
+    }
+
     fn binary(&mut self, tree: &c::BinaryOperatorExpression, piece: &mut Piece) -> Result<Expr> {
         let left = self.boxed(&tree.lhs.node, piece)?;
         let index = piece.take();
         let kind = match (&tree.operator.node, binary_operator(self.name(index)).map(|(operator, _)| operator)) {
-            (c::BinaryOperator::Index, _) => ExprKind::Index(left, self.expression(self.inside(index))?.into()),
             (c::BinaryOperator::Assign, operator) => {
                 ExprKind::Assign(operator, left, self.boxed(&tree.rhs.node, piece)?)
             }

@@ -1,7 +1,8 @@
 //! Gives lang-c the *shape* of a statement, an expression or a declarator, and remembers what it made of it.
 //!
-//! A shape is one level of the text, re-spelled from the table below: `p->len * (a + b)` has the shape `x .x / x`.
-//! What is in brackets is a piece of its own, every operand is `x`, and one operator stands for its whole precedence.
+//! A shape is one level of the text, re-spelled from the table below: `p->len & (a + b)` has the shape `x / x`.
+//! What is in brackets is a piece of its own, every operand is `x`, and a binary operator shows only its rank among the
+//! shape's others. Each new shape costs a small compile a third of a percent, so whatever parses alike is spelled alike.
 //! Whoever converts lang-c's tree walks it in source order and takes the real tokens back from the `Piece`.
 //!
 //! So lang-c never has to know a typedef name, an attribute or a GNU extension, where it fails or silently misreads;
@@ -22,13 +23,15 @@ use crate::append_only::AppendOnly;
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Element {
-    /// A name, a literal, anything in parentheses, a compound literal, `&&label` or a builtin that takes a type.
+    /// A name, a literal, anything in parentheses, a compound literal, `&&label` or a builtin that takes a type, with
+    /// the suffixes that follow it at once.
     Operand,
     /// A type in parentheses, or a declarator's parameters.
     Type,
-    Arguments,
+    /// A declarator's array bounds.
     Subscript,
-    Member,
+    /// Arguments, a subscript or a member, after `++` or `--`.
+    Suffix,
     Step,
     Prefix,
     /// Also `_Alignof` and `__alignof__`, which may take an expression.
@@ -55,17 +58,15 @@ pub enum Element {
     Close,
     /// A run of labels and cases.
     Labels,
-    /// A statement with no statement in it, up to its `;`.
+    /// A block, or a statement with no statement in it, up to its `;`.
     Simple,
-    Block,
     If,
     Else,
-    Switch,
+    /// Also the head of a `for` or a `switch`.
     While,
     Do,
     /// The `;` after the condition of a `do`.
     Semicolon,
-    For,
     /// A token that has no place in this kind of piece.
     Stray,
 }
@@ -76,9 +77,8 @@ impl Element {
         match self {
             Operand => "x",
             Type => "(int)",
-            Arguments => "()",
             Subscript => "[x]",
-            Member => ".x",
+            Suffix => ".x",
             Step => "++",
             Prefix => "!",
             SizeOf => "sizeof",
@@ -102,14 +102,11 @@ impl Element {
             Close => ")",
             Labels => "x:",
             Simple => "break;",
-            Block => "{}",
             If => "if(x)",
             Else => "else",
-            Switch => "switch(x)",
             While => "while(x)",
             Do => "do",
             Semicolon => ";",
-            For => "for(;;)",
             Stray => "@",
         }
     }
@@ -151,6 +148,19 @@ impl Piece {
     /// Notes the token after the last element.
     pub fn finish(&mut self, end: usize) {
         self.starts.push(end as u32);
+    }
+
+    /// Replaces the binary operators with the tightest ones that bind in the same order.
+    pub fn rank_operators(&mut self) {
+        use Element::*;
+        const LEVELS: [Element; 10] = [Product, Sum, Shift, Relation, Equality, And, Xor, Or, LogicalAnd, LogicalOr];
+        let bit = |element| LEVELS.iter().position(|&level| level == element).map(|level| 1u32 << level);
+        let present = self.elements.iter().filter_map(|&element| bit(element)).fold(0, |all, bit| all | bit);
+        for element in &mut self.elements {
+            if let Some(bit) = bit(*element) {
+                *element = LEVELS[(present & (bit - 1)).count_ones() as usize];
+            }
+        }
     }
 
     pub fn start_of(&self, element: usize) -> usize {

@@ -75,6 +75,9 @@ impl Parser<'_> {
         let mut piece = Piece::default();
         let end = self.spell_statement(start, &mut piece)?;
         piece.finish(end);
+        if piece.elements[..] == [Element::Simple] {
+            return Ok((self.convert_statement(&c::Statement::Break, &mut piece)?, end));
+        }
         let fault = |this: &Self, element| {
             let index = piece.start_of(element);
             match this.name(index) {
@@ -95,7 +98,7 @@ impl Parser<'_> {
             index = next;
             ifs += u32::from(element == Element::If);
             open_dos += u32::from(element == Element::Do);
-            if !matches!(element, Element::Simple | Element::Block) {
+            if element != Element::Simple {
                 continue;
             }
             while open_dos > 0 && self.name(index) != ELSE {
@@ -118,11 +121,9 @@ impl Parser<'_> {
         let head = |element| Ok((element, self.parenthesized(index + 1)?.end + 1));
         match self.name(index) {
             IF => head(Element::If),
-            SWITCH => head(Element::Switch),
-            WHILE => head(Element::While),
-            FOR => head(Element::For),
+            SWITCH | WHILE | FOR => head(Element::While),
             DO => Ok((Element::Do, index + 1)),
-            L_BRACE => Ok((Element::Block, self.tokens.after(index))),
+            L_BRACE => Ok((Element::Simple, self.tokens.after(index))),
             ELSE => Err(self.error(index, "`else` without an `if`")),
             // The labels get an empty statement of no tokens.
             word if after_labels && (word == R_BRACE || self.starts_declaration(index)) => Ok((Element::Simple, index)),
@@ -153,20 +154,20 @@ impl Parser<'_> {
     fn convert_statement(&mut self, tree: &c::Statement, piece: &mut Piece) -> Result<Stmt> {
         let start = piece.take();
         let kind = self.nested(start, |this| match tree {
+            c::Statement::Break if this.name(start) == L_BRACE => this.block(start).map(StmtKind::Block),
             c::Statement::Break => this.simple(start..piece.next_start()),
-            c::Statement::Compound(_) => this.block(start).map(StmtKind::Block),
             c::Statement::Labeled(labeled) => {
                 let labels = this.labels(start)?;
                 Ok(StmtKind::Labeled { labels, statement: this.body(&labeled.node.statement.node, piece)? })
             }
             c::Statement::If(first) => this.if_chain(start, &first.node, piece),
-            c::Statement::Switch(switch) => this.in_scope(|this| {
-                let value = this.condition(start)?;
-                Ok(StmtKind::Switch { value, body: this.body(&switch.node.statement.node, piece)? })
-            }),
             c::Statement::While(head) => this.in_scope(|this| {
-                let condition = this.condition(start)?;
-                Ok(StmtKind::While { condition, body: this.body(&head.node.statement.node, piece)? })
+                let body = &head.node.statement.node;
+                match this.name(start) {
+                    FOR => this.for_loop(start, body, piece),
+                    SWITCH => Ok(StmtKind::Switch { value: this.condition(start)?, body: this.body(body, piece)? }),
+                    _ => Ok(StmtKind::While { condition: this.condition(start)?, body: this.body(body, piece)? }),
+                }
             }),
             c::Statement::DoWhile(head) => this.in_scope(|this| {
                 let body = this.body(&head.node.statement.node, piece)?;
@@ -174,7 +175,6 @@ impl Parser<'_> {
                 piece.take();
                 Ok(StmtKind::DoWhile { body, condition })
             }),
-            c::Statement::For(head) => this.in_scope(|this| this.for_loop(start, &head.node.statement.node, piece)),
             _ => Err(this.misparsed(start)),
         })?;
         Ok(self.stmt(start.min(piece.next_start() - 1)..piece.next_start(), kind))
