@@ -2,7 +2,7 @@
 //!
 //! A shape is one level of the text, re-spelled from the table below: `p->len & (a + b)` has the shape `x / x`.
 //! What is in brackets is a piece of its own, every operand is `x`, and a binary operator shows only its rank among the
-//! shape's others. Each new shape costs a small compile a third of a percent, so whatever parses alike is spelled alike.
+//! shape's others. Each new shape costs a run of lang-c, so whatever parses alike is spelled alike.
 //! Whoever converts lang-c's tree walks it in source order and takes the real tokens back from the `Piece`.
 //!
 //! So lang-c never has to know a typedef name, an attribute or a GNU extension, where it fails or silently misreads;
