@@ -53,11 +53,7 @@ fn prefix_operator(word: Name) -> Option<UnaryOp> {
 
 /// Whether an operator may follow these elements.
 fn ends_with_operand(elements: &[Element]) -> bool {
-    let steps = elements.iter().rev().take_while(|&&element| element == Element::Step).count();
-    matches!(
-        elements[..elements.len() - steps],
-        [.., Element::Operand | Element::Suffix] | [.., Element::SizeOf, Element::Type]
-    )
+    matches!(elements, [.., Element::Operand | Element::Suffix | Element::Step] | [.., Element::SizeOf, Element::Type])
 }
 
 impl Parser<'_> {
@@ -70,16 +66,13 @@ impl Parser<'_> {
                     index += 1;
                     continue;
                 }
-                PLUS_PLUS | MINUS_MINUS => (Element::Step, index + 1),
                 _ if after_operand => self.element_after_operand(index),
                 _ => self.element_before_operand(index),
             };
             if element != Element::Suffix || piece.elements.last() != Some(&Element::Operand) {
                 piece.push(element, index);
             }
-            if element != Element::Step {
-                after_operand = ends_with_operand(&piece.elements);
-            }
+            after_operand = ends_with_operand(&piece.elements);
             index = next;
         }
         piece.finish(span.end);
@@ -116,6 +109,7 @@ impl Parser<'_> {
             DOT | ARROW if self.tokens.is_name(index + 1) => return (Element::Suffix, index + 2),
             QUESTION if self.name(index + 1) == COLON => return (Element::Elvis, index + 2),
             L_PAREN | L_BRACKET => Element::Suffix,
+            PLUS_PLUS | MINUS_MINUS => Element::Step,
             QUESTION => Element::Question,
             COLON => Element::Colon,
             COMMA => Element::Comma,

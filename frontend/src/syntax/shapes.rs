@@ -32,7 +32,9 @@ pub enum Element {
     Subscript,
     /// Arguments, a subscript or a member, after `++` or `--`.
     Suffix,
+    /// `++` or `--` after an operand.
     Step,
+    /// Also `++` or `--` before an operand, which lang-c would try as two signs too, doubling its work with each.
     Prefix,
     /// Also `_Alignof` and `__alignof__`, which may take an expression.
     SizeOf,

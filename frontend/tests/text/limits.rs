@@ -83,3 +83,12 @@ fn an_endless_file_is_refused() {
     let error = Session::new().compile(&Input::Path("/dev/zero".into()), &host()).err().unwrap();
     assert_eq!(error.message, "cannot read `/dev/zero`: it is over the file size limit of 64 MiB");
 }
+
+#[test]
+fn a_long_run_of_operators_with_no_operand_is_refused() {
+    let operators = ["--", "++", "-", "!", "sizeof", "(int)"];
+    for (first, second) in operators.iter().flat_map(|first| operators.map(|second| (first, second))) {
+        let message = refusal(main_with(&format!("{first} {second} ").repeat(100)), &host());
+        assert!(message.contains("error: expected "), "{message}");
+    }
+}

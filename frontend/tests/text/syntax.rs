@@ -115,6 +115,7 @@ fn a_syntax_error_says_what_was_expected_and_where() {
         ("int f(int a) { return a ? 1; }", "1:28: error: expected `:` before `;`"),
         ("int f(int a) { f(a a); }", "1:20: error: expected `)` before `a`"),
         ("int f(int a) { a + 1 = 2; }", "1:22: error: the left side cannot be assigned to"),
+        ("int f(int a) { ++(int)a; }", "1:16: error: cannot assign to something that is not an lvalue"),
         ("int f(int a) { else a; }", "1:16: error: `else` without an `if`"),
         ("int f(int a) { do a++; }", "1:24: error: expected `while` before `}`"),
         ("int f(void) {\n", "1:13: error: expected `}` at the end of the input"),
