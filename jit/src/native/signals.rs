@@ -137,14 +137,16 @@ unsafe fn forward(number: c_int, info: *mut siginfo_t, context: *mut c_void) {
     }
 }
 
-/// The stack on which the handler runs, since the guest's may be full. Rust's own threads already have one.
+/// The stack on which the handler runs, since the guest's may be full. A smaller one is replaced: Rust's 8 KiB do not
+/// hold the two AVX-512 frames of a handler that aborts.
 pub(super) struct AlternateStack(Option<Mapping>);
 
 impl AlternateStack {
     const BYTES: u64 = 64 << 10;
 
     pub fn ensure() -> io::Result<AlternateStack> {
-        if swap_stack(None).ss_flags & libc::SS_DISABLE == 0 {
+        let current = swap_stack(None);
+        if current.ss_flags & libc::SS_DISABLE == 0 && current.ss_size >= Self::BYTES as usize {
             return Ok(AlternateStack(None));
         }
         let mapping = Mapping::fenced(Self::BYTES, PAGE, Mode::Long)?;

@@ -45,6 +45,8 @@ fn fault_in_a_host_function() {
 fn a_fault_in_host_code_reaches_the_earlier_handler() {
     let output = alone("a_fault_in_host_code_reaches_the_earlier_handler", || {
         extern "C" fn earlier(_: libc::c_int) {
+            // More than the signal stack that Rust gives a thread.
+            std::hint::black_box(&mut [0u8; 16 << 10]);
             // SAFETY: `_exit` may be called from a handler.
             unsafe { libc::_exit(33) }
         }
