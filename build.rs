@@ -1,4 +1,5 @@
-//! Lays the command's start-up code out together. `tools/startup-order` says why, and writes the script.
+//! Lays the command's start-up code out together. `tools/startup-order` says why, and writes the
+//! script.
 
 use std::env;
 

@@ -17,7 +17,10 @@ fn main() -> kjit::Result<()> {
     }
     for finding in &report.findings {
         let builds = if finding.level == Severity::Error { "every build" } else { "some builds" };
-        println!("{}: `{}` needs {} in {builds}: {}", finding.location, finding.function, finding.symbol, finding.help);
+        println!(
+            "{}: `{}` needs {} in {builds}: {}",
+            finding.location, finding.function, finding.symbol, finding.help
+        );
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Tests a static function of `flash_map.c` over a mocked flash, on all four targets.
 //!
-//! `cargo test --example flash_test` runs the tests, and `cargo run --example flash_test` shows one scan.
+//! `cargo test --example flash_test` runs the tests, and `cargo run --example flash_test` shows one
+//! scan.
 
 #![allow(unsafe_code)]
 
@@ -32,7 +33,9 @@ impl Flash {
         // SAFETY: the file under test is trusted as any linked C would be.
         unsafe { Jit::new(target).allow_native() }
             .file(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/flash_map.c"))
-            .mock("flash_block_is_bad", move |call| Ok(self.bad_block == Some(call.arg::<usize>(1)? / BLOCK)))
+            .mock("flash_block_is_bad", move |call| {
+                Ok(self.bad_block == Some(call.arg::<usize>(1)? / BLOCK))
+            })
             .mock("flash_read", move |call| {
                 let from: usize = call.arg(1)?;
                 let range = from..from + call.arg::<usize>(2)?;
@@ -61,7 +64,10 @@ fn main() -> Result<()> {
     let (count, map) = find_map(&module)?;
     print!("{}", module.take_log());
     for slot in 0..count {
-        println!("partition {slot} has {} bytes", module.get::<u32>(map, &format!("[{slot}].bytes"))?);
+        println!(
+            "partition {slot} has {} bytes",
+            module.get::<u32>(map, &format!("[{slot}].bytes"))?
+        );
     }
     Ok(())
 }

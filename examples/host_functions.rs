@@ -19,7 +19,10 @@ fn main() -> kjit::Result<()> {
         .source("blocks.c", SOURCE)
         .host_function("setting", move |call| {
             let name: String = call.arg(0)?;
-            settings.get(&*name).copied().ok_or_else(|| Error::host(format!("there is no setting `{name}`")))
+            settings
+                .get(&*name)
+                .copied()
+                .ok_or_else(|| Error::host(format!("there is no setting `{name}`")))
         })
         .build()?;
 

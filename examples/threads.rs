@@ -20,7 +20,9 @@ fn main() -> kjit::Result<()> {
     let workers: Vec<_> = (0..4)
         .map(|seed| {
             let hash = hash.clone();
-            std::thread::spawn(move || (0..1_000_000).try_fold(seed + 1, |key, _| hash.call((key,))))
+            std::thread::spawn(move || {
+                (0..1_000_000).try_fold(seed + 1, |key, _| hash.call((key,)))
+            })
         })
         .collect();
     for worker in workers {

@@ -11,7 +11,9 @@ fn main() -> io::Result<()> {
     names.sort();
     let mut table = String::from("&[\n");
     for name in names {
-        let text = format!("include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/include/\", {name:?}))");
+        let text = format!(
+            "include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/include/\", {name:?}))"
+        );
         writeln!(table, "    ({name:?}, {text}),").expect("a string takes any text");
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

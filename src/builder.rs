@@ -13,7 +13,8 @@ use crate::{Call, Callback, HostResult, Module, OptLevel, Policy, Result, Target
 
 /// Builds a [`Module`] from C.
 ///
-/// Nothing is read before [`build`](Jit::build), which reports every mistake. A clone shares its closures.
+/// Nothing is read before [`build`](Jit::build), which reports every mistake. A clone shares its
+/// closures.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Jit {
@@ -28,30 +29,39 @@ impl Jit {
     /// Starts with no source, at [`OptLevel::O2`] and under [`Policy::Kernel`].
     pub fn new(target: Target) -> Jit {
         let recipe = Recipe { target: Some(target), ..Recipe::default() };
-        Jit { recipe, supplies: Vec::new(), consent: None, limits: Limits::default(), c_library: false }
+        Jit {
+            recipe,
+            supplies: Vec::new(),
+            consent: None,
+            limits: Limits::default(),
+            c_library: false,
+        }
     }
 
-    /// Adds a translation unit from a string. `name` stands for its path in messages and for `#include "..."`.
+    /// Adds a translation unit from a string. `name` stands for its path in messages and for
+    /// `#include "..."`.
     pub fn source(mut self, name: impl Into<String>, text: impl Into<Vec<u8>>) -> Jit {
         self.recipe.inputs.push(Input::Text { name: name.into(), text: text.into() });
         self
     }
 
-    /// Adds a translation unit from a file. With a database, the end of a listed path will do: `lib/sort.c`.
+    /// Adds a translation unit from a file. With a database, the end of a listed path will do:
+    /// `lib/sort.c`.
     pub fn file(mut self, path: impl AsRef<Path>) -> Jit {
         self.recipe.inputs.push(Input::Path(path.as_ref().to_owned()));
         self
     }
 
-    /// Adds flags for every file, as gcc spells them, a word to an item: `["-DDEBUG", "-I", "include"]`.
-    /// They override the database's.
+    /// Adds flags for every file, as gcc spells them, a word to an item:
+    /// `["-DDEBUG", "-I", "include"]`. They override the database's.
     pub fn flags(mut self, flags: impl IntoIterator<Item: Into<String>>) -> Jit {
         self.recipe.flags.extend(flags.into_iter().map(Into::into));
         self
     }
 
-    /// Takes each file's flags from this `compile_commands.json`, or the one in this folder. A source that it lacks
-    /// borrows those of a listed file that it includes, or of its nearest neighbour.
+    /// Takes each file's flags from this `compile_commands.json`, or the one in this folder. A
+    /// source that it lacks borrows those of a listed file that it includes, or of its nearest
+    /// neighbour.
     pub fn compile_commands(mut self, path: impl Into<PathBuf>) -> Jit {
         self.recipe.database = Some(path.into());
         self
@@ -74,13 +84,15 @@ impl Jit {
         self
     }
 
-    /// Consents to running x86_64 or i686 code natively in this process. The ARM targets need no consent.
+    /// Consents to running x86_64 or i686 code natively in this process. The ARM targets need no
+    /// consent.
     ///
     /// # Safety
     ///
-    /// Native code is not sandboxed. kjit turns the faults that the processor notices into errors, but a stray write
-    /// can reach any memory of the process. The C, and every [`Ptr`](crate::Ptr) that is given to the module, must
-    /// leave alone the memory that Rust code relies on, just as for any `extern "C"` call.
+    /// Native code is not sandboxed. kjit turns the faults that the processor notices into errors,
+    /// but a stray write can reach any memory of the process. The C, and every [`Ptr`](crate::Ptr)
+    /// that is given to the module, must leave alone the memory that Rust code relies on, just as
+    /// for any `extern "C"` call.
     #[allow(unsafe_code)]
     pub unsafe fn allow_native(mut self) -> Jit {
         // SAFETY: the caller has made the same promise.
@@ -88,8 +100,8 @@ impl Jit {
         self
     }
 
-    /// On the host, resolves what is still undefined in the process's C library. Its streams and its heap then replace
-    /// kjit's, so `printf` really prints. Other targets are unaffected.
+    /// On the host, resolves what is still undefined in the process's C library. Its streams and
+    /// its heap then replace kjit's, so `printf` really prints. Other targets are unaffected.
     pub fn c_library(mut self) -> Jit {
         self.c_library = true;
         self
@@ -107,16 +119,21 @@ impl Jit {
         self
     }
 
-    /// Supplies a function that the C declares and does not define. Unlike a mock, it may run on several threads at
-    /// once and inside itself, and the C need not know its name.
-    pub fn host_function<R: HostResult>(self, name: &str, body: impl Fn(&Call) -> R + Send + Sync + 'static) -> Jit {
+    /// Supplies a function that the C declares and does not define. Unlike a mock, it may run on
+    /// several threads at once and inside itself, and the C need not know its name.
+    pub fn host_function<R: HostResult>(
+        self,
+        name: &str,
+        body: impl Fn(&Call) -> R + Send + Sync + 'static,
+    ) -> Jit {
         self.supply(name, Supply::Function(Callback::shared(body)))
     }
 
-    /// Replaces a function with a closure, be it external, static, inline or the runtime's. A name that no file
-    /// declares is an error.
+    /// Replaces a function with a closure, be it external, static, inline or the runtime's. A name
+    /// that no file declares is an error.
     ///
-    /// If the closure returns an error or panics, the call into C ends with an [`Error`](crate::Error).
+    /// If the closure returns an error or panics, the call into C ends with an
+    /// [`Error`](crate::Error).
     ///
     /// ```
     /// # use kjit::{Jit, Target};
@@ -127,7 +144,11 @@ impl Jit {
     /// assert_eq!(module.call::<i32>("poll", ())?, 3);
     /// # Ok::<(), kjit::Error>(())
     /// ```
-    pub fn mock<R: HostResult>(self, name: &str, body: impl FnMut(&Call) -> R + Send + 'static) -> Jit {
+    pub fn mock<R: HostResult>(
+        self,
+        name: &str,
+        body: impl FnMut(&Call) -> R + Send + 'static,
+    ) -> Jit {
         self.supply(name, Supply::Mock(Callback::new(body)))
     }
 
@@ -136,7 +157,8 @@ impl Jit {
         self.export(name).supply(name, Supply::Object)
     }
 
-    /// Keeps a function or object of a header, so that the host can use it. Those of `.c` files are always kept.
+    /// Keeps a function or object of a header, so that the host can use it. Those of `.c` files are
+    /// always kept.
     pub fn export(mut self, name: &str) -> Jit {
         self.recipe.roots.push(name.into());
         self
@@ -145,7 +167,14 @@ impl Jit {
     /// Compiles and links the sources, and runs their `constructor` functions.
     pub fn build(self) -> Result<Module> {
         let Jit { recipe, supplies, consent, limits, c_library } = self;
-        let loader = Loader { entry: None, supplies, consent, limits, c_library, console: Console::captured() };
+        let loader = Loader {
+            entry: None,
+            supplies,
+            consent,
+            limits,
+            c_library,
+            console: Console::captured(),
+        };
         let module = loader.load(&recipe.plan()?, &mut Timings::default())?;
         module.run_constructors().map(|()| module)
     }

@@ -1,6 +1,7 @@
 //! A `compile_commands.json`: which files a build compiles, and with which flags.
 //!
-//! A kernel's database is 15 MB, so one file's entry is found by a text search, and the whole is parsed on demand.
+//! A kernel's database is 15 MB, so one file's entry is found by a text search, and the whole is
+//! parsed on demand.
 
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -51,9 +52,12 @@ impl Entry {
 
     fn words(&self) -> Result<Vec<String>, String> {
         match (&self.arguments, &self.command) {
-            (Some(arguments), _) => serde_json::from_str(arguments.get()).map_err(|error| error.to_string()),
+            (Some(arguments), _) => {
+                serde_json::from_str(arguments.get()).map_err(|error| error.to_string())
+            }
             (None, Some(command)) => {
-                let command: String = serde_json::from_str(command.get()).map_err(|error| error.to_string())?;
+                let command: String =
+                    serde_json::from_str(command.get()).map_err(|error| error.to_string())?;
                 flags::split(&command).ok_or_else(|| "a quotation is not closed".into())
             }
             (None, None) => Err("it has neither `arguments` nor `command`".into()),
@@ -61,12 +65,19 @@ impl Entry {
     }
 
     pub fn flags(&self) -> Result<Flags> {
-        let malformed =
-            |why| Error::usage(format!("the database's entry for {} is malformed: {why}", self.file.display()));
+        let malformed = |why| {
+            Error::usage(format!(
+                "the database's entry for {} is malformed: {why}",
+                self.file.display()
+            ))
+        };
         let words = self.words().map_err(malformed)?;
         let program = |word: &str| word.rsplit('/').next().unwrap_or(word).to_owned();
         let is_prefix = |word: &String| LAUNCHERS.contains(&&*program(word)) || word.contains('=');
-        let start = words.iter().position(|word| word.starts_with('-') || !is_prefix(word)).unwrap_or(words.len());
+        let start = words
+            .iter()
+            .position(|word| word.starts_with('-') || !is_prefix(word))
+            .unwrap_or(words.len());
         let mut flags = Flags::default();
         if let Some(compiler) = words.get(start) {
             flags.set_compiler(&program(compiler));
@@ -98,8 +109,8 @@ impl Database {
     /// Reads the database at `path`, or in that folder.
     pub fn open(path: &Path) -> Result<Database> {
         let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-        let text =
-            std::fs::read_to_string(&path).map_err(|cause| Error::io("read the compilation database", &path, cause))?;
+        let text = std::fs::read_to_string(&path)
+            .map_err(|cause| Error::io("read the compilation database", &path, cause))?;
         Ok(Database { path: real_path(&path), text, searches: 0.into(), index: OnceLock::new() })
     }
 
@@ -108,13 +119,20 @@ impl Database {
         Ok(&self.index()?.entries)
     }
 
-    /// The flags of `lender` if there is one, else the file's own, else those of a listed file that it includes, else
-    /// those of its nearest neighbour.
+    /// The flags of `lender` if there is one, else the file's own, else those of a listed file that
+    /// it includes, else those of its nearest neighbour.
     pub fn flags_for(&self, input: &Input, lender: Option<&Path>) -> Result<Found> {
         let file = name_of(input);
         if let Some(lender) = lender {
-            let unlisted = || Error::usage(format!("{} has no entry for {}", self.path.display(), lender.display()));
-            let entry = self.entry(lender)?.or(self.entry_ending_in(lender)?).ok_or_else(unlisted)?;
+            let unlisted = || {
+                Error::usage(format!(
+                    "{} has no entry for {}",
+                    self.path.display(),
+                    lender.display()
+                ))
+            };
+            let entry =
+                self.entry(lender)?.or(self.entry_ending_in(lender)?).ok_or_else(unlisted)?;
             return Ok(Found { flags: borrowed_flags(&entry)?, note: None });
         }
         if let Some(entry) = self.entry(file)? {
@@ -155,29 +173,46 @@ impl Database {
         self.path.parent().unwrap_or(&self.path)
     }
 
-    /// The entries whose text has the file's name at the end of a string. An entry holds no other object, and a
-    /// brace inside a string starts nothing that parses as one, so the nearest brace that does is the entry's.
+    /// The entries whose text has the file's name at the end of a string. An entry holds no other
+    /// object, and a brace inside a string starts nothing that parses as one, so the nearest brace
+    /// that does is the entry's.
     fn search(&self, file: &Path) -> impl Iterator<Item = Entry> {
         let needle = format!("{}\"", file.file_name().unwrap_or_default().to_string_lossy());
         let hits: Vec<usize> = memchr::memmem::find_iter(self.text.as_bytes(), &needle).collect();
         hits.into_iter().filter_map(|hit| {
-            let parse = |start: usize| Entry::deserialize(&mut serde_json::Deserializer::from_str(&self.text[start..]));
+            let parse = |start: usize| {
+                Entry::deserialize(&mut serde_json::Deserializer::from_str(&self.text[start..]))
+            };
             let braces = memchr::memrchr_iter(b'{', &self.text.as_bytes()[..hit]);
-            braces.take(8).find_map(|start| parse(start).ok()).map(|entry| entry.resolved(self.folder()))
+            braces
+                .take(8)
+                .find_map(|start| parse(start).ok())
+                .map(|entry| entry.resolved(self.folder()))
         })
     }
 
     fn index(&self) -> Result<&Index> {
         let build = || {
-            let entries: Vec<Entry> =
-                serde_json::from_str(self.text.trim_start_matches('\u{feff}')).map_err(|error| {
-                    Error::usage(format!("{} is not a compilation database: {error}", self.path.display()))
-                })?;
-            let entries: Vec<Entry> =
-                entries.into_iter().filter(Entry::is_c).map(|entry| entry.resolved(self.folder())).collect();
+            let entries: Vec<Entry> = serde_json::from_str(
+                self.text.trim_start_matches('\u{feff}'),
+            )
+            .map_err(|error| {
+                Error::usage(format!(
+                    "{} is not a compilation database: {error}",
+                    self.path.display()
+                ))
+            })?;
+            let entries: Vec<Entry> = entries
+                .into_iter()
+                .filter(Entry::is_c)
+                .map(|entry| entry.resolved(self.folder()))
+                .collect();
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
             for (position, entry) in entries.iter().enumerate() {
-                by_name.entry(entry.file.file_name().unwrap_or_default().to_owned()).or_default().push(position);
+                by_name
+                    .entry(entry.file.file_name().unwrap_or_default().to_owned())
+                    .or_default()
+                    .push(position);
             }
             Ok(Index { entries, by_name })
         };
@@ -202,9 +237,15 @@ impl Database {
             Input::Path(path) => std::fs::read(path).unwrap_or_default(),
             Input::Text { text, .. } => text.clone(),
         };
-        for name in included_names(&String::from_utf8_lossy(&text)).filter(|name| name.ends_with(".c")) {
+        for name in
+            included_names(&String::from_utf8_lossy(&text)).filter(|name| name.ends_with(".c"))
+        {
             let beside = file.with_file_name(name);
-            let entry = if beside.exists() { self.entry(&beside)? } else { self.entry_ending_in(name.as_ref())? };
+            let entry = if beside.exists() {
+                self.entry(&beside)?
+            } else {
+                self.entry_ending_in(name.as_ref())?
+            };
             if entry.is_some() {
                 return Ok(entry);
             }
@@ -212,15 +253,21 @@ impl Database {
         Ok(None)
     }
 
-    /// Of the entries that share the most folders with the file, one of the same name (the file may be a copy), or
-    /// else the least deep, which is the least likely to have unusual flags.
+    /// Of the entries that share the most folders with the file, one of the same name (the file may
+    /// be a copy), or else the least deep, which is the least likely to have unusual flags.
     fn nearest_entry(&self, file: &Path) -> Result<Entry> {
         let file = real_path(file);
         let entries = self.entries()?;
-        let shared = |a: &Path, b: &Path| a.components().zip(b.components()).take_while(|(a, b)| a == b).count();
+        let shared = |a: &Path, b: &Path| {
+            a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
+        };
         let distance = |entry: &&Entry| {
             let other = &entry.file;
-            (usize::MAX - shared(other, &file), other.file_name() != file.file_name(), other.components().count())
+            (
+                usize::MAX - shared(other, &file),
+                other.file_name() != file.file_name(),
+                other.components().count(),
+            )
         };
         let nearest = entries.iter().min_by_key(distance).cloned();
         nearest.ok_or_else(|| Error::usage(format!("{} lists no C file", self.path.display())))
@@ -234,19 +281,24 @@ fn borrowed_flags(entry: &Entry) -> Result<Flags> {
     Ok(flags)
 }
 
-/// The names in a file's `#include` lines, whatever conditions they are under, and those of headers in its `#define`
-/// lines, which a computed `#include` may use.
+/// The names in a file's `#include` lines, whatever conditions they are under, and those of headers
+/// in its `#define` lines, which a computed `#include` may use.
 pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| {
-        let directive = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#')?.trim_start();
+        let directive =
+            line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#')?.trim_start();
         let name = directive.split(['"', '<', '>']).nth(1)?;
-        (directive.starts_with("include") || (directive.starts_with("define") && name.ends_with(".h"))).then_some(name)
+        (directive.starts_with("include")
+            || (directive.starts_with("define") && name.ends_with(".h")))
+        .then_some(name)
     })
 }
 
 /// The absolute path without links, or as near to that as a missing file allows.
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| without_detours(&std::path::absolute(path).unwrap_or_else(|_| path.into())))
+    path.canonicalize().unwrap_or_else(|_| {
+        without_detours(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
+    })
 }
 
 /// The path with each `folder/..` taken out, which names the same file unless the folder is a link.

@@ -22,7 +22,12 @@ pub struct Location {
 impl Location {
     pub(crate) fn new(position: &Position, sources: &dyn Sources) -> Location {
         let Position { file, line, column } = position;
-        Location { file: file.to_string(), line: *line, column: *column, text: sources.line_text(file, *line) }
+        Location {
+            file: file.to_string(),
+            line: *line,
+            column: *column,
+            text: sources.line_text(file, *line),
+        }
     }
 }
 
@@ -61,7 +66,11 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(severity: Severity, message: impl Into<String>, location: Option<Location>) -> Diagnostic {
+    pub(crate) fn new(
+        severity: Severity,
+        message: impl Into<String>,
+        location: Option<Location>,
+    ) -> Diagnostic {
         Diagnostic { severity, message: message.into(), location, notes: Vec::new(), help: None }
     }
 
@@ -78,9 +87,13 @@ impl Diagnostic {
         };
         let mut groups = vec![self.place(Group::with_title(level.primary_title(&self.message)))];
         groups.extend(
-            self.notes.iter().map(|note| note.place(Group::with_title(Level::NOTE.secondary_title(&note.message)))),
+            self.notes.iter().map(|note| {
+                note.place(Group::with_title(Level::NOTE.secondary_title(&note.message)))
+            }),
         );
-        groups.extend(self.help.iter().map(|help| Group::with_title(Level::HELP.secondary_title(help))));
+        groups.extend(
+            self.help.iter().map(|help| Group::with_title(Level::HELP.secondary_title(help))),
+        );
         let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
         if self.location.as_ref().is_some_and(|location| location.text.is_some()) {
             return renderer.render(&groups);
@@ -92,10 +105,18 @@ impl Diagnostic {
     fn place<'a>(&'a self, group: Group<'a>) -> Group<'a> {
         let Some(Location { file, line, column, text }) = &self.location else { return group };
         let (line, column) = (*line as usize, *column as usize);
-        let Some(text) = text else { return group.element(Origin::path(file).line(line).char_column(column)) };
+        let Some(text) = text else {
+            return group.element(Origin::path(file).line(line).char_column(column));
+        };
         let caret = text.char_indices().nth(column.saturating_sub(1));
-        let span = caret.map_or(text.len()..text.len(), |(at, character)| at..at + character.len_utf8());
-        group.element(Snippet::source(text).path(file).line_start(line).annotation(AnnotationKind::Primary.span(span)))
+        let span =
+            caret.map_or(text.len()..text.len(), |(at, character)| at..at + character.len_utf8());
+        group.element(
+            Snippet::source(text)
+                .path(file)
+                .line_start(line)
+                .annotation(AnnotationKind::Primary.span(span)),
+        )
     }
 
     pub(crate) fn from_frontend(diagnostic: &kjit_frontend::Diagnostic) -> Diagnostic {
@@ -107,9 +128,15 @@ impl Diagnostic {
             kjit_frontend::Severity::Error => Severity::Error,
             kjit_frontend::Severity::Warning => Severity::Warning,
         };
-        let notes = diagnostic.notes.iter().map(|note| Diagnostic::note(&note.message, locate(&note.position, None)));
+        let notes = diagnostic
+            .notes
+            .iter()
+            .map(|note| Diagnostic::note(&note.message, locate(&note.position, None)));
         let location = locate(&diagnostic.position, diagnostic.line.clone());
-        Diagnostic { notes: notes.collect(), ..Diagnostic::new(severity, &diagnostic.message, location) }
+        Diagnostic {
+            notes: notes.collect(),
+            ..Diagnostic::new(severity, &diagnostic.message, location)
+        }
     }
 }
 

@@ -31,7 +31,8 @@ pub enum ErrorKind {
     Fault(Fault),
     /// The running code called `exit` with this status.
     Exit(i32),
-    /// A host function returned an error, which is this error's [`source`](std::error::Error::source).
+    /// A host function returned an error, which is this error's
+    /// [`source`](std::error::Error::source).
     Host,
     /// A host function panicked.
     Panic,
@@ -63,7 +64,8 @@ pub enum Fault {
     OutOfFuel,
 }
 
-/// A failure. Both `{}` and `{:?}` show it as the command would print it, so `?` in a test gives a readable report.
+/// A failure. Both `{}` and `{:?}` show it as the command would print it, so `?` in a test gives a
+/// readable report.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
@@ -132,9 +134,15 @@ impl Error {
     }
 
     /// Says that there is no `what` called `name`, and suggests the nearest of `known`.
-    pub(crate) fn not_found<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Error {
+    pub(crate) fn not_found<S: AsRef<str>>(
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Error {
         let error = Error::new(ErrorKind::NotFound, format!("there is no {what} `{name}`"));
-        let distances = known.into_iter().map(|other| (strsim::damerau_levenshtein(name, other.as_ref()), other));
+        let distances = known
+            .into_iter()
+            .map(|other| (strsim::damerau_levenshtein(name, other.as_ref()), other));
         let near = distances.filter(|(distance, other)| {
             *distance <= name.len().div_ceil(3) || (name.len() > 2 && other.as_ref().contains(name))
         });

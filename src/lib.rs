@@ -1,8 +1,9 @@
 //! An embedded JIT for the Linux kernel's dialect of C.
 //!
-//! A [`Jit`] compiles strings or unmodified kernel files for one of four [`Target`]s, with Rust closures in place of
-//! any functions that you choose. The [`Module`] that it builds calls C functions, checked against their signatures,
-//! and lays out C objects for the target. [`Check`] finds the 64-bit divisions that would not link into a 32-bit kernel.
+//! A [`Jit`] compiles strings or unmodified kernel files for one of four [`Target`]s, with Rust
+//! closures in place of any functions that you choose. The [`Module`] that it builds calls C
+//! functions, checked against their signatures, and lays out C objects for the target. [`Check`]
+//! finds the 64-bit divisions that would not link into a 32-bit kernel.
 //!
 //! ```
 //! use kjit::{Jit, Target};
@@ -30,8 +31,9 @@
 //! # Ok::<(), kjit::Error>(())
 //! ```
 //!
-//! ARM code is interpreted, and cannot reach the process's memory. x86_64 and i686 code runs natively, after one
-//! `unsafe` consent: [`Jit::allow_native`]. On every target a fault in the C is an [`Error`] that names its line.
+//! ARM code is interpreted, and cannot reach the process's memory. x86_64 and i686 code runs
+//! natively, after one `unsafe` consent: [`Jit::allow_native`]. On every target a fault in the C is
+//! an [`Error`] that names its line.
 //!
 //! Unoptimised, kjit and Cranelift compile many times more slowly. Put this in your `Cargo.toml`:
 //!
@@ -73,6 +75,7 @@ pub use module::{Call, Callback, Function, Module};
 pub use options::{OptLevel, Policy, Target};
 pub use value::{Arguments, FromC, HostResult, IntoC, Ptr, Scalar, ScalarArguments, Value};
 
-/// The `kjit` command, which lives here so that it can use the crate's internals. Not part of the API.
+/// The `kjit` command, which lives here so that it can use the crate's internals. Not part of the
+/// API.
 #[doc(hidden)]
 pub use cli::main as command_main;

@@ -10,7 +10,8 @@ use kjit_midend::transform::loops::{Explanation, Outcome, explain_loops};
 use crate::compile::{Plan, Timings, name_of};
 use crate::{Diagnostic, Jit, Location, Result};
 
-/// One loop of the source, whether the optimiser removed it or copied it. It displays as `kjit loops` prints it.
+/// One loop of the source, whether the optimiser removed it or copied it. It displays as
+/// `kjit loops` prints it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoopReport {
@@ -61,7 +62,8 @@ pub enum Widening {
 }
 
 impl Jit {
-    /// Optimises the sources without running them, and explains each loop of the `.c` files, in source order.
+    /// Optimises the sources without running them, and explains each loop of the `.c` files, in
+    /// source order.
     ///
     /// ```
     /// use kjit::{Jit, LoopOutcome, Target};
@@ -77,21 +79,28 @@ impl Jit {
 }
 
 /// The loops, and the compiler's warnings.
-pub(crate) fn explain(plan: &Plan, timings: &mut Timings) -> Result<(Vec<LoopReport>, Vec<Diagnostic>)> {
+pub(crate) fn explain(
+    plan: &Plan,
+    timings: &mut Timings,
+) -> Result<(Vec<LoopReport>, Vec<Diagnostic>)> {
     let mut lowered = plan.lower(timings)?;
-    let explanations = timings.phase("optimise", || explain_loops(&mut lowered.module, &plan.pass_options()))?;
+    let explanations =
+        timings.phase("optimise", || explain_loops(&mut lowered.module, &plan.pass_options()))?;
     let is_users = |report: &LoopReport| {
         let file = Path::new(&report.location.file);
         file.extension().is_none_or(|extension| extension != "h")
             || plan.units.iter().any(|unit| name_of(&unit.input) == file)
     };
-    let reports = explanations.into_iter().filter_map(|explanation| LoopReport::new(&lowered.module, explanation));
+    let reports = explanations
+        .into_iter()
+        .filter_map(|explanation| LoopReport::new(&lowered.module, explanation));
     Ok((reports.filter(is_users).collect(), lowered.warnings))
 }
 
 impl LoopReport {
     fn new(module: &ir::Module, explanation: Explanation) -> Option<LoopReport> {
-        let Explanation { unit, source, facts, widened, interchanged, outcome, reason } = explanation;
+        let Explanation { unit, source, facts, widened, interchanged, outcome, reason } =
+            explanation;
         let sources = &*module.units[unit].sources;
         Some(LoopReport {
             function: source.function.to_string(),
@@ -100,7 +109,9 @@ impl LoopReport {
             trip_count: facts.trip_count,
             trip_count_bits: facts.trip_count_bits,
             trip_multiple: facts.trip_multiple.map(|multiple| multiple.try_into().unwrap_or(1)),
-            widened: widened.map(|sign| if sign == Sign::Signed { Widening::Signed } else { Widening::Unsigned }),
+            widened: widened.map(|sign| {
+                if sign == Sign::Signed { Widening::Signed } else { Widening::Unsigned }
+            }),
             cache_cost: facts.cache_cost,
             interchanged,
             outcome: match outcome {
@@ -131,7 +142,11 @@ impl fmt::Display for LoopReport {
         if let Some(lines) = self.cache_cost.filter(|&lines| lines > 0) {
             write!(f, "\n  cache cost: {lines} lines with this loop innermost")?;
         }
-        if self.interchanged { f.write_str("\n  interchanged with its neighbour in the nest") } else { Ok(()) }
+        if self.interchanged {
+            f.write_str("\n  interchanged with its neighbour in the nest")
+        } else {
+            Ok(())
+        }
     }
 }
 

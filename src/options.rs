@@ -73,14 +73,22 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Target, Error> {
-        let architecture = if text.starts_with("x86-64") { "x86_64" } else { text.split('-').next().unwrap_or(text) };
-        let older_arm = ["armv4", "armv5", "armv6", "armel"].iter().any(|prefix| architecture.starts_with(prefix));
+        let architecture = if text.starts_with("x86-64") {
+            "x86_64"
+        } else {
+            text.split('-').next().unwrap_or(text)
+        };
+        let older_arm = ["armv4", "armv5", "armv6", "armel"]
+            .iter()
+            .any(|prefix| architecture.starts_with(prefix));
         match architecture {
             "host" => Ok(Target::HOST),
             "x86_64" | "amd64" => Ok(Target::X86_64),
             "i386" | "i486" | "i586" | "i686" | "x86" => Ok(Target::I686),
             _ if older_arm && !architecture.ends_with(['b', 'm']) => Ok(Target::Armv4t),
-            "arm" | "armhf" | "armv7" | "armv7a" | "armv7l" | "armv7hl" | "armv7ve" => Ok(Target::Armv7),
+            "arm" | "armhf" | "armv7" | "armv7a" | "armv7l" | "armv7hl" | "armv7ve" => {
+                Ok(Target::Armv7)
+            }
             _ => Err(Error::new(ErrorKind::Usage, format!("unsupported target `{text}`"))
                 .with_help("the targets are host, x86_64, i686, armv4t and armv7")),
         }
@@ -91,8 +99,8 @@ impl FromStr for Target {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Policy {
-    /// Only those that Linux provides. On a 32-bit target that rules out floating point, and a 64-bit division by
-    /// anything but a constant.
+    /// Only those that Linux provides. On a 32-bit target that rules out floating point, and a
+    /// 64-bit division by anything but a constant.
     #[default]
     Kernel,
     /// All of them; kjit supplies each.

@@ -36,7 +36,10 @@ impl Types {
 
     /// The first definition, or else the first declaration.
     pub fn function(&self, name: &str) -> Option<CFunction> {
-        self.units.iter().filter_map(|unit| unit.function(name)).min_by_key(|function| !function.is_defined)
+        self.units
+            .iter()
+            .filter_map(|unit| unit.function(name))
+            .min_by_key(|function| !function.is_defined)
     }
 
     pub fn function_names(&self) -> impl Iterator<Item = String> {
@@ -60,12 +63,16 @@ impl Types {
         self.units.iter().find_map(|unit| unit.macro_text(name))
     }
 
-    /// Reads a type name such as `struct mtd_info *`, in the first file in which it is complete, if there is one.
+    /// Reads a type name such as `struct mtd_info *`, in the first file in which it is complete, if
+    /// there is one.
     pub fn type_named(&self, name: &str) -> Result<CType> {
         let mut readings: Vec<_> = self.units.iter().map(|unit| unit.type_named(name)).collect();
-        readings.sort_by_key(|reading| (reading.is_err(), !reading.as_ref().is_ok_and(is_complete)));
+        readings
+            .sort_by_key(|reading| (reading.is_err(), !reading.as_ref().is_ok_and(is_complete)));
         let best = readings.into_iter().next().unwrap_or_else(|| Err("there is no source".into()));
-        best.map_err(|why| Error::new(ErrorKind::NotFound, format!("cannot read `{name}` as a type: {why}")))
+        best.map_err(|why| {
+            Error::new(ErrorKind::NotFound, format!("cannot read `{name}` as a type: {why}"))
+        })
     }
 
     pub fn intern(&self, ty: &CType) -> TypeId {
@@ -75,7 +82,10 @@ impl Types {
         let (list, ids) = &mut *self.interned.write().unwrap_or_else(PoisonError::into_inner);
         *ids.entry(ty.clone()).or_insert_with(|| {
             list.push(ty.clone());
-            TypeId { owner: self.owner, number: NonZeroU32::MIN.saturating_add(list.len() as u32 - 1) }
+            TypeId {
+                owner: self.owner,
+                number: NonZeroU32::MIN.saturating_add(list.len() as u32 - 1),
+            }
         })
     }
 
@@ -83,7 +93,9 @@ impl Types {
         if id.owner != self.owner {
             return Err(Error::mismatch("the pointer belongs to another module"));
         }
-        Ok(self.interned.read().unwrap_or_else(PoisonError::into_inner).0[id.number.get() as usize - 1].clone())
+        Ok(self.interned.read().unwrap_or_else(PoisonError::into_inner).0
+            [id.number.get() as usize - 1]
+            .clone())
     }
 }
 
@@ -96,18 +108,23 @@ fn is_complete(ty: &CType) -> bool {
 
 /// Whether an object of the type `actual` may stand behind a pointer to `expected`.
 ///
-/// The types may come from two files, so structs are compared by their layouts. Signs and qualifiers do not count.
+/// The types may come from two files, so structs are compared by their layouts. Signs and
+/// qualifiers do not count.
 pub fn is_compatible(actual: &CType, expected: &CType) -> bool {
     let layout = |ty: &CType| ty.fields().into_iter().map(|field| (field.name, field.offset));
     actual == expected
         || match (actual.kind(), expected.kind()) {
             (CKind::Void, _) | (_, CKind::Void) => true,
             (_, CKind::Integer { .. }) if expected.size() == Some(1) => true,
-            (CKind::Array { element, .. }, CKind::Array { element: other, .. }) => is_compatible(&element, &other),
+            (CKind::Array { element, .. }, CKind::Array { element: other, .. }) => {
+                is_compatible(&element, &other)
+            }
             (CKind::Array { element, .. }, _) => is_compatible(&element, expected),
             (CKind::Pointer(actual), CKind::Pointer(expected)) => is_compatible(&actual, &expected),
             (CKind::Record { .. }, CKind::Record { .. }) => {
-                actual.size().is_none() || expected.size().is_none() || layout(actual).eq(layout(expected))
+                actual.size().is_none()
+                    || expected.size().is_none()
+                    || layout(actual).eq(layout(expected))
             }
             (CKind::Function(actual), CKind::Function(expected)) => actual.abi == expected.abi,
             (actual_kind, expected_kind) => {

@@ -1,4 +1,5 @@
-//! `kjit check`: its verdicts against those of real compilers, its ways in and out, and real kernel trees.
+//! `kjit check`: its verdicts against those of real compilers, its ways in and out, and real kernel
+//! trees.
 
 mod common;
 
@@ -19,8 +20,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const DIVIDES: &str =
-    "typedef unsigned long long u64;\nu64 mean(u64 total, unsigned count) {\n\treturn total / count;\n}\n";
+const DIVIDES: &str = "typedef unsigned long long u64;\nu64 mean(u64 total, unsigned count) {\n\treturn total / count;\n}\n";
 const CLEAN: &str = "int half(int x) { return x / 2; }\n";
 
 /// A scratch folder in which commands run.
@@ -50,10 +50,15 @@ impl Project {
 
     fn run(&self, program: &str, arguments: &str) -> Output {
         let mut command = Command::new(program);
-        let output = command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path()).output();
+        let output =
+            command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path()).output();
         let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { status: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Output {
+            status: output.status.code().unwrap(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     fn check(&self, arguments: &str) -> Output {
@@ -62,10 +67,12 @@ impl Project {
 
     fn json(&self, arguments: &str) -> Value {
         let output = self.check(&format!("--format json {arguments}"));
-        serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("no JSON: {}", output.stderr))
+        serde_json::from_str(&output.stdout)
+            .unwrap_or_else(|_| panic!("no JSON: {}", output.stderr))
     }
 
-    /// Each finding as `name:line level symbol`, with only the file's own name. Every file must be analysed.
+    /// Each finding as `name:line level symbol`, with only the file's own name. Every file must be
+    /// analysed.
     fn findings(&self, arguments: &str) -> Vec<String> {
         let report = self.json(arguments);
         assert_eq!(report["failed"], serde_json::json!([]));

@@ -10,7 +10,10 @@ use kjit::Target;
 
 /// Runs `kjit run - WORDS` on a source.
 fn run(source: &str, words: &str) -> Outcome {
-    kjit_with_input(&["run", "-"].into_iter().chain(words.split_whitespace()).collect::<Vec<_>>(), source)
+    kjit_with_input(
+        &["run", "-"].into_iter().chain(words.split_whitespace()).collect::<Vec<_>>(),
+        source,
+    )
 }
 
 #[track_caller]
@@ -21,7 +24,10 @@ fn prints(outcome: Outcome, expected: &str) {
 #[track_caller]
 fn fails(outcome: Outcome, status: i32, parts: &[&str]) {
     let says_all = parts.iter().chain(&["error"]).all(|part| outcome.stderr.contains(part));
-    assert!(outcome.status == Some(status) && says_all && !outcome.stderr.contains("panicked"), "{outcome:#?}");
+    assert!(
+        outcome.status == Some(status) && says_all && !outcome.stderr.contains("panicked"),
+        "{outcome:#?}"
+    );
 }
 
 #[test]
@@ -29,7 +35,10 @@ fn the_examples_print_what_their_comments_say() {
     prints(kjit(&["run", "examples/partmap.c"]), PARTMAP);
     prints(kjit(&["run", "--target", "armv4t", "examples/partmap.c"]), PARTMAP);
     prints(kjit(&["run", "examples/long.c"]), "block 40000 starts at byte 5242880000\n");
-    prints(kjit(&["run", "--target", "armv7", "examples/long.c"]), "block 40000 starts at byte 947912704\n");
+    prints(
+        kjit(&["run", "--target", "armv7", "examples/long.c"]),
+        "block 40000 starts at byte 947912704\n",
+    );
 }
 
 const PARTMAP: &str = "partition 0: 256 KiB at 0x000000\npartition 1: 4096 KiB at 0x040000\n\
@@ -40,7 +49,12 @@ fn main_gets_its_arguments_and_gives_the_status() {
     let source = "#include <stdio.h>\nint main(int argc, char **argv) { while (*++argv) puts(*argv); return argc; }";
     for target in Target::ALL {
         let outcome = run(source, &format!("--target {target} -- one -O0 --help"));
-        assert_eq!((outcome.status, &*outcome.stdout), (Some(4), "one\n-O0\n--help\n"), "{}", outcome.stderr);
+        assert_eq!(
+            (outcome.status, &*outcome.stdout),
+            (Some(4), "one\n-O0\n--help\n"),
+            "{}",
+            outcome.stderr
+        );
     }
 }
 
@@ -73,14 +87,20 @@ fn files_behave_as_the_c_librarys_do() {
     for target in Target::ALL {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("text");
-        prints(run(source, &format!("--target {target} -- {}", path.display())), "1 2 one\n42 6 -1 1 4 Two 1\n");
+        prints(
+            run(source, &format!("--target {target} -- {}", path.display())),
+            "1 2 one\n42 6 -1 1 4 Two 1\n",
+        );
         assert_eq!(std::fs::read_to_string(path).unwrap(), "one\n42 Two\nthree\n");
     }
 }
 
 #[test]
 fn an_external_variable_is_no_constant_to_the_builtin() {
-    prints(run("int limit = 3; int f(void) { return __builtin_constant_p(limit); }", "--call f"), "0\n");
+    prints(
+        run("int limit = 3; int f(void) { return __builtin_constant_p(limit); }", "--call f"),
+        "0\n",
+    );
 }
 
 #[test]
@@ -92,8 +112,10 @@ fn output_keeps_its_order_through_exit_and_faults() {
         int main(int argc, char **argv) { atexit(last); printf("a"); printk("\0013b"); fputs("c", stdout);
             if (argc > 1) abort(); exit(9); }"#;
     for target in Target::ALL {
-        let (exited, aborted) =
-            (run(source, &format!("--target {target}")), run(source, &format!("--target {target} -- x")));
+        let (exited, aborted) = (
+            run(source, &format!("--target {target}")),
+            run(source, &format!("--target {target} -- x")),
+        );
         assert_eq!((exited.status, &*exited.stdout, &*exited.stderr), (Some(9), "abcd", ""));
         assert_eq!((aborted.status, &*aborted.stdout), (Some(70), "abc"));
     }
@@ -145,7 +167,10 @@ fn the_program_reads_standard_input() {
     let code = r#"int a, b; char rest[9]; scanf("%d,%d", &a, &b); ungetc('<', stdin); fgets(rest, 9, stdin);
         printf("%d %s%c ", a * b, rest, getchar()); printf("%d", scanf("%d", &a));"#;
     for target in Target::ALL {
-        prints(kjit_with_input(&["run", "--target", target.name(), "-e", code], "6,\n\n 7>\nz\n"), "42 <>\nz -1");
+        prints(
+            kjit_with_input(&["run", "--target", target.name(), "-e", code], "6,\n\n 7>\nz\n"),
+            "42 <>\nz -1",
+        );
     }
 }
 
@@ -157,7 +182,16 @@ fn a_script_takes_every_later_argument() {
     std::fs::write(&script, text).unwrap();
     std::fs::write(&other, "int last(int n) { return n - BACK; }").unwrap();
     prints(
-        kjit(&["run", "-D", "BACK=1", other.to_str().unwrap(), "--script", script.to_str().unwrap(), "--", "--time"]),
+        kjit(&[
+            "run",
+            "-D",
+            "BACK=1",
+            other.to_str().unwrap(),
+            "--script",
+            script.to_str().unwrap(),
+            "--",
+            "--time",
+        ]),
         "--time\n",
     );
 }
@@ -182,8 +216,7 @@ fn wrong_usage_exits_2() {
 
 #[test]
 fn the_policy_applies_to_every_external_function() {
-    let source =
-        "long long rate(long long a, long long b) { return a / b; }\nint main(void) { return rate(6, 2) - 3; }";
+    let source = "long long rate(long long a, long long b) { return a / b; }\nint main(void) { return rate(6, 2) - 3; }";
     fails(run(source, "--target armv7"), 2, &["__aeabi_ldivmod", "<stdin>:1:"]);
     fails(run(source, "--target i686"), 2, &["__divdi3"]);
     prints(run(source, "--target armv7 --policy hosted"), "");
@@ -191,15 +224,32 @@ fn the_policy_applies_to_every_external_function() {
 
 #[test]
 fn a_fault_exits_70() {
-    let source = "#include <string.h>\nint load(int *p) { return *p; }\nvoid spin(void) { for (;;); }
+    let source =
+        "#include <string.h>\nint load(int *p) { return *p; }\nvoid spin(void) { for (;;); }
         int length(void *p) { return strlen(p); }";
     for target in Target::ALL {
-        fails(run(source, &format!("--target {target} --call load -- 0")), 70, &["`load`", "<stdin>:2:"]);
-        fails(run(source, &format!("--target {target} --call length -- 0")), 70, &["`length`", "<stdin>:4:"]);
-        fails(run(source, &format!("--target {target} --call spin --timeout 0.05")), 70, &["`spin`", "time"]);
+        fails(
+            run(source, &format!("--target {target} --call load -- 0")),
+            70,
+            &["`load`", "<stdin>:2:"],
+        );
+        fails(
+            run(source, &format!("--target {target} --call length -- 0")),
+            70,
+            &["`length`", "<stdin>:4:"],
+        );
+        fails(
+            run(source, &format!("--target {target} --call spin --timeout 0.05")),
+            70,
+            &["`spin`", "time"],
+        );
     }
     fails(run(source, "--target armv7 --call spin --fuel 100"), 70, &["fuel"]);
-    fails(run("#include <unistd.h>\nint main(void) { sleep(100); }", "--timeout 0.05"), 70, &["time"]);
+    fails(
+        run("#include <unistd.h>\nint main(void) { sleep(100); }", "--timeout 0.05"),
+        70,
+        &["time"],
+    );
 }
 
 #[test]
@@ -218,7 +268,9 @@ fn a_closed_pipe_ends_the_run_quietly() {
 fn time_lists_phases_and_passes() {
     let outcome = kjit(&["run", "examples/partmap.c", "--time"]);
     assert!(
-        ["frontend", "\n  inline", "back end", "total"].iter().all(|row| outcome.stderr.contains(row)),
+        ["frontend", "\n  inline", "back end", "total"]
+            .iter()
+            .all(|row| outcome.stderr.contains(row)),
         "{outcome:#?}"
     );
     prints(outcome, PARTMAP);
@@ -235,9 +287,13 @@ fn emit_shows_each_stage() {
         ("asm", "return x * THREE;"),
         ("obj -o- -pipe --target=i686", "\x7fELF"),
     ] {
-        let arguments: Vec<&str> = ["emit"].into_iter().chain(words.split(' ')).chain(["-"]).collect();
+        let arguments: Vec<&str> =
+            ["emit"].into_iter().chain(words.split(' ')).chain(["-"]).collect();
         let outcome = kjit_with_input(&arguments, source);
-        assert!(outcome.status == Some(0) && outcome.stdout.contains(part), "{words}: {outcome:#?}");
+        assert!(
+            outcome.status == Some(0) && outcome.stdout.contains(part),
+            "{words}: {outcome:#?}"
+        );
     }
 }
 
@@ -246,7 +302,10 @@ fn emit_runs_chosen_passes_on_ir_text() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("unused.ir");
     let path = path.to_str().unwrap();
-    prints(kjit_with_input(&["emit", "ir", "--passes=", "-", "-o", path], "void f(int x) { x * 77; }"), "");
+    prints(
+        kjit_with_input(&["emit", "ir", "--passes=", "-", "-o", path], "void f(int x) { x * 77; }"),
+        "",
+    );
     assert!(kjit(&["emit", "ir", "--passes=", path]).stdout.contains("77"));
     let cleaned = kjit(&["emit", "ir", "--passes=dead-code", path]);
     assert!(cleaned.status == Some(0) && !cleaned.stdout.contains("77"), "{cleaned:#?}");

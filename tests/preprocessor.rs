@@ -17,7 +17,10 @@ fn tokens(text: &[u8]) -> Vec<u8> {
                 spaced = true;
                 continue;
             }
-            if std::mem::take(&mut spaced) && is_in_word(&byte) && tokens.last().is_some_and(is_in_word) {
+            if std::mem::take(&mut spaced)
+                && is_in_word(&byte)
+                && tokens.last().is_some_and(is_in_word)
+            {
                 tokens.push(b' ');
             }
             tokens.push(byte);
@@ -41,21 +44,42 @@ fn kernel_files_give_gccs_tokens() {
         entries.retain(|entry| entry["file"].as_str().unwrap().ends_with(".c"));
         fastrand::Rng::with_seed(1).shuffle(&mut entries);
         let by_gcc = entries.iter().filter_map(|entry| {
-            let words: Vec<&str> =
-                entry["arguments"].as_array().unwrap().iter().flat_map(|word| word.as_str()).collect();
+            let words: Vec<&str> = entry["arguments"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .flat_map(|word| word.as_str())
+                .collect();
             let is_kept = |word: &str| {
-                !word.ends_with(".o") && !["-o", "-Wp,", "-fmacro-prefix-map"].iter().any(|flag| word.starts_with(flag))
+                !word.ends_with(".o")
+                    && !["-o", "-Wp,", "-fmacro-prefix-map"]
+                        .iter()
+                        .any(|flag| word.starts_with(flag))
             };
             let flags = words[1..].iter().filter(|word| is_kept(word));
-            let output = Command::new(words[0]).args(flags).arg("-E").current_dir(&tree).output().unwrap();
-            output.status.success().then(|| (entry["file"].as_str().unwrap(), tokens(&output.stdout)))
+            let output =
+                Command::new(words[0]).args(flags).arg("-E").current_dir(&tree).output().unwrap();
+            output
+                .status
+                .success()
+                .then(|| (entry["file"].as_str().unwrap(), tokens(&output.stdout)))
         });
         let mut compared = 0;
         for (file, expected) in by_gcc.take(common::sample_size(2)) {
-            let found = tokens(&common::command().args(["emit", "pp", file, "-p"]).arg(&tree).output().unwrap().stdout);
+            let found = tokens(
+                &common::command()
+                    .args(["emit", "pp", file, "-p"])
+                    .arg(&tree)
+                    .output()
+                    .unwrap()
+                    .stdout,
+            );
             let same = expected.iter().zip(&found).take_while(|(a, b)| a == b).count();
-            let around =
-                |text: &[u8]| text[same.saturating_sub(100)..text.len().min(same + 100)].escape_ascii().to_string();
+            let around = |text: &[u8]| {
+                text[same.saturating_sub(100)..text.len().min(same + 100)]
+                    .escape_ascii()
+                    .to_string()
+            };
             assert_eq!(around(&found), around(&expected), "{file} for {target}");
             compared += 1;
         }

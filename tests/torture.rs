@@ -1,7 +1,8 @@
 //! Runs GCC's execution torture tests, from Debian's `gcc-12-source`, on every target.
 //!
-//! Each must exit with 0 unless `cases/torture.tsv` lists it. A listed test must end as the list says: `refused` at
-//! compile time with the listed words in the message, or `fails` when it runs. `KJIT_SAMPLE=2000` takes them all.
+//! Each must exit with 0 unless `cases/torture.tsv` lists it. A listed test must end as the list
+//! says: `refused` at compile time with the listed words in the message, or `fails` when it runs.
+//! `KJIT_SAMPLE=2000` takes them all.
 
 mod common;
 
@@ -40,7 +41,8 @@ fn tests() -> Vec<PathBuf> {
     if !root.exists() {
         let staging = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let mut tar = Command::new("tar");
-        let status = tar.current_dir(&staging).args(["xf", ARCHIVE, FOLDER, NEIGHBOUR]).status().unwrap();
+        let status =
+            tar.current_dir(&staging).args(["xf", ARCHIVE, FOLDER, NEIGHBOUR]).status().unwrap();
         assert!(status.success(), "cannot unpack {ARCHIVE}: install gcc-12-source");
         std::fs::rename(staging.keep(), &root).unwrap();
     }
@@ -53,15 +55,28 @@ fn tests() -> Vec<PathBuf> {
 /// Whether the test passes, or how its end differs from what the list says.
 fn run(test: &Path, target: &str, exceptions: &[Exception]) -> Result<bool, String> {
     let name = test.file_name().unwrap().to_str().unwrap();
-    let applies = |row: &&Exception| row.test == name && (row.targets == "all" || row.targets.contains(target));
+    let applies = |row: &&Exception| {
+        row.test == name && (row.targets == "all" || row.targets.contains(target))
+    };
     let path = test.to_str().unwrap();
-    let outcome = common::kjit(&["run", "-w", "--policy", "hosted", "--timeout", "60", "--target", target, path]);
+    let outcome = common::kjit(&[
+        "run",
+        "-w",
+        "--policy",
+        "hosted",
+        "--timeout",
+        "60",
+        "--target",
+        target,
+        path,
+    ]);
     match (exceptions.iter().find(applies), outcome.status) {
         (None, Some(0)) => Ok(true),
         (Some(row), Some(2)) if row.is_refused && outcome.stderr.contains(&row.reason) => Ok(false),
         (Some(row), Some(1 | 70)) if !row.is_refused => Ok(false),
         (_, status) => {
-            let message = outcome.stderr.lines().find(|line| line.contains("error")).unwrap_or_default();
+            let message =
+                outcome.stderr.lines().find(|line| line.contains("error")).unwrap_or_default();
             Err(format!("{name}\t{target}\t{status:?}\t{message}"))
         }
     }
@@ -78,7 +93,11 @@ fn gcc_torture_tests_pass_or_are_listed() {
     let mut surprises = Vec::new();
     for target in TARGETS {
         let results: Vec<_> = tests.par_iter().map(|test| run(test, target, &exceptions)).collect();
-        println!("{target}: {} of {} pass", results.iter().filter(|result| result == &&Ok(true)).count(), tests.len());
+        println!(
+            "{target}: {} of {} pass",
+            results.iter().filter(|result| result == &&Ok(true)).count(),
+            tests.len()
+        );
         surprises.extend(results.into_iter().filter_map(Result::err));
     }
     surprises.sort();

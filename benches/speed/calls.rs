@@ -14,13 +14,18 @@ const CALLS: u64 = 5_000_000;
 pub fn run(_: &Path) -> Result<()> {
     // SAFETY: the C below touches no memory.
     let jit = unsafe { Jit::new(Target::HOST).allow_native() };
-    let module = jit.source("next.c", "unsigned long long next(unsigned long long x) { return x + 1; }").build()?;
+    let module = jit
+        .source("next.c", "unsigned long long next(unsigned long long x) { return x + 1; }")
+        .build()?;
     let handle = module.function::<(u64,), u64>("next")?;
     let pointer = handle.bare().ok_or("the host has no bare pointer")?;
     // SAFETY: `handle` keeps the code alive, and has checked the signature.
     let bare = nanoseconds(|count| Ok(unsafe { pointer(count) }))?;
     let guarded = nanoseconds(|count| Ok(handle.call((count,))?))?;
-    println!("  bare {bare:.1} ns, through the handle {guarded:.1} ns: {:.1} ns more", guarded - bare);
+    println!(
+        "  bare {bare:.1} ns, through the handle {guarded:.1} ns: {:.1} ns more",
+        guarded - bare
+    );
     Ok(())
 }
 

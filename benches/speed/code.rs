@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::process::{Result, command, geometric_mean, kjit, peak_megabytes, race, run, succeed, time_running};
+use crate::process::{
+    Result, command, geometric_mean, kjit, peak_megabytes, race, run, succeed, time_running,
+};
 
-const GCC_FLAGS: [&str; 5] = ["-O2", "-fno-tree-vectorize", "-fno-strict-aliasing", "-fno-strict-overflow", "-w"];
+const GCC_FLAGS: [&str; 5] =
+    ["-O2", "-fno-tree-vectorize", "-fno-strict-aliasing", "-fno-strict-overflow", "-w"];
 const ARM_GCC: &str = "arm-linux-gnueabi-gcc";
 const SUITES: [&str; 2] = ["tests/cases/workloads", "benches/workloads"];
 /// It measures loop interchange, and would swamp a mean.
@@ -29,9 +32,12 @@ fn driver() -> PathBuf {
 fn workloads(suite: &str) -> Result<Vec<Workload>> {
     let folder = in_repository(suite);
     let row = |line: &str| match line.split('\t').collect::<Vec<_>>()[..] {
-        [name, .., rounds, result] => {
-            Ok(Workload { name: name.into(), path: folder.join(name), rounds: rounds.parse()?, result: result.into() })
-        }
+        [name, .., rounds, result] => Ok(Workload {
+            name: name.into(),
+            path: folder.join(name),
+            rounds: rounds.parse()?,
+            result: result.into(),
+        }),
         _ => Err(format!("{suite}/expected.tsv: a row is too short").into()),
     };
     std::fs::read_to_string(folder.join("expected.tsv"))?.lines().skip(1).map(row).collect()
@@ -53,7 +59,9 @@ impl Workload {
 
 /// Builds a program from the driver and a workload's source or object.
 fn link(compiler: &str, flags: &[&str], input: &Path, program: PathBuf) -> Result<PathBuf> {
-    succeed(command(compiler, &GCC_FLAGS).args(flags).arg(input).arg(driver()).arg("-o").arg(&program))?;
+    succeed(
+        command(compiler, &GCC_FLAGS).args(flags).arg(input).arg(driver()).arg("-o").arg(&program),
+    )?;
     Ok(program)
 }
 
@@ -64,7 +72,13 @@ fn compare(mut measure: impl FnMut(&Workload) -> Result<(f64, f64, String)>) -> 
         let mut speeds = Vec::new();
         for workload in workloads(suite)? {
             let (gcc, kjit, more) = measure(&workload)?;
-            println!("  {:<20} {:8.0} {:8.0} {:6.2}{more}", workload.name, 1e3 * gcc, 1e3 * kjit, gcc / kjit);
+            println!(
+                "  {:<20} {:8.0} {:8.0} {:6.2}{more}",
+                workload.name,
+                1e3 * gcc,
+                1e3 * kjit,
+                gcc / kjit
+            );
             speeds.extend((workload.name != INTERCHANGED).then_some(gcc / kjit));
         }
         let worst = speeds.iter().copied().fold(f64::INFINITY, f64::min);
@@ -74,7 +88,12 @@ fn compare(mut measure: impl FnMut(&Workload) -> Result<(f64, f64, String)>) -> 
 }
 
 /// gcc's time and kjit's, which includes its compile.
-fn race_natively(workload: &Workload, scratch: &Path, compiler: &str, target: &str) -> Result<(f64, f64)> {
+fn race_natively(
+    workload: &Workload,
+    scratch: &Path,
+    compiler: &str,
+    target: &str,
+) -> Result<(f64, f64)> {
     let program = link(compiler, &["-static"], &workload.path, scratch.join("gcc"))?;
     let gcc = command(program, &[&workload.rounds.to_string()]);
     let kjit = workload.under_kjit(&["--target", target], workload.rounds);
@@ -102,10 +121,16 @@ pub fn armv7(scratch: &Path) -> Result<()> {
     const FLAGS: [&str; 3] = ["-static", "-march=armv7-a", "-marm"];
     compare(|workload| {
         let object = scratch.join("kjit.o");
-        succeed(kjit(&["emit", "obj", "-O2", "--target", "armv7"]).arg(&workload.path).arg("-o").arg(&object))?;
+        succeed(
+            kjit(&["emit", "obj", "-O2", "--target", "armv7"])
+                .arg(&workload.path)
+                .arg("-o")
+                .arg(&object),
+        )?;
         let emulate = |input: &Path, name: &str| -> Result<Command> {
             let mut qemu = Command::new("qemu-arm");
-            qemu.arg(link(ARM_GCC, &FLAGS, input, scratch.join(name))?).arg((workload.rounds / 4).to_string());
+            qemu.arg(link(ARM_GCC, &FLAGS, input, scratch.join(name))?)
+                .arg((workload.rounds / 4).to_string());
             Ok(qemu)
         };
         let gcc = succeed(&mut emulate(&workload.path, "gcc")?)?;
@@ -119,9 +144,13 @@ pub fn interpreter(_: &Path) -> Result<()> {
     const FUEL: u32 = 100_000_000;
     let mut rates = Vec::new();
     for workload in workloads(SUITES[0])? {
-        let cut_off = run(&mut workload.under_kjit(&["--target", "armv7", "--fuel", &FUEL.to_string()], u32::MAX))?;
+        let cut_off =
+            run(&mut workload
+                .under_kjit(&["--target", "armv7", "--fuel", &FUEL.to_string()], u32::MAX))?;
         if cut_off.status != Some(70) || !cut_off.stderr.contains("fuel") {
-            return Err(format!("{} did not run out of fuel: {}", workload.name, cut_off.stderr).into());
+            return Err(
+                format!("{} did not run out of fuel: {}", workload.name, cut_off.stderr).into()
+            );
         }
         rates.push(f64::from(FUEL) / 1e6 / cut_off.cpu);
         println!("  {:<20} {:6.0}", workload.name, rates[rates.len() - 1]);
@@ -130,7 +159,8 @@ pub fn interpreter(_: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The whole process, for a call that does no rounds. That call still fills the workload's tables, which is no compiling.
+/// The whole process, for a call that does no rounds. That call still fills the workload's tables,
+/// which is no compiling.
 pub fn compile_time(scratch: &Path) -> Result<()> {
     for suite in SUITES {
         println!("{suite:<24} gcc ms  kjit ms  call ms  speed  with call  (tcc)  kjit MB");
@@ -139,20 +169,29 @@ pub fn compile_time(scratch: &Path) -> Result<()> {
             let mut gcc = command("gcc", &GCC_FLAGS);
             gcc.arg("-c").arg(&workload.path).arg("-o").arg(scratch.join("gcc.o"));
             let result = succeed(&mut workload.under_tcc(0))?.stdout;
-            let runs =
-                [(gcc, ""), (workload.under_kjit(&[], 0), result.trim()), (workload.under_tcc(0), result.trim())];
+            let runs = [
+                (gcc, ""),
+                (workload.under_kjit(&[], 0), result.trim()),
+                (workload.under_tcc(0), result.trim()),
+            ];
             let [gcc, kjit, tcc] = race(15, runs)?;
             let [timed] = race(15, [(workload.under_kjit(&["--time"], 0), result.trim())])?;
             let call = time_running(&timed)?;
-            let row @ [speed, whole, tcc] = [kjit.cpu - call, kjit.cpu, tcc.cpu].map(|time| gcc.cpu / time);
+            let row @ [speed, whole, tcc] =
+                [kjit.cpu - call, kjit.cpu, tcc.cpu].map(|time| gcc.cpu / time);
             let times = format!("{:8.1} {:8.1} {:8.1}", 1e3 * gcc.cpu, 1e3 * kjit.cpu, 1e3 * call);
             let megabytes = peak_megabytes(&workload.under_kjit(&[], 0))?;
-            println!("  {:<20} {times} {speed:6.1} {whole:10.1} {tcc:6.1} {megabytes:8.1}", workload.name);
+            println!(
+                "  {:<20} {times} {speed:6.1} {whole:10.1} {tcc:6.1} {megabytes:8.1}",
+                workload.name
+            );
             rows.push(row);
         }
         let [speed, whole, tcc] =
             [0, 1, 2].map(|at| geometric_mean(&rows.iter().map(|row| row[at]).collect::<Vec<_>>()));
-        println!("  mean {speed:.1} times as fast as gcc to the first call, {whole:.1} with that call (tcc {tcc:.1})");
+        println!(
+            "  mean {speed:.1} times as fast as gcc to the first call, {whole:.1} with that call (tcc {tcc:.1})"
+        );
     }
     Ok(())
 }

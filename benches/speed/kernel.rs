@@ -34,7 +34,9 @@ struct Entry {
 
 fn tree(name: &str) -> Result<PathBuf> {
     let default = || std::env::home_dir().unwrap_or_default().join(".cache/kjit-linux");
-    let tree = std::env::var_os("KJIT_KERNEL_TREES").map_or_else(default, PathBuf::from).join(format!("6.12-{name}"));
+    let tree = std::env::var_os("KJIT_KERNEL_TREES")
+        .map_or_else(default, PathBuf::from)
+        .join(format!("6.12-{name}"));
     if !tree.exists() {
         return Err(format!("{} is missing: run tools/kernel-tree {name}", tree.display()).into());
     }
@@ -44,8 +46,10 @@ fn tree(name: &str) -> Result<PathBuf> {
 impl Entry {
     /// A checker as kbuild runs it: with the compiler's flags, less those about its output.
     fn checked_by(&self, mut checker: Command) -> Command {
-        let flags =
-            self.arguments[1..].iter().take_while(|flag| *flag != "-c").filter(|flag| !flag.starts_with("-Wp,"));
+        let flags = self.arguments[1..]
+            .iter()
+            .take_while(|flag| *flag != "-c")
+            .filter(|flag| !flag.starts_with("-Wp,"));
         checker.args(flags).arg(&self.file).current_dir(&self.directory);
         checker
     }
@@ -59,7 +63,8 @@ pub fn check(scratch: &Path) -> Result<()> {
     let mut sample = Vec::new();
     let [mut gcc, mut sparse, mut alone, mut together] = [Cost::default(); 4];
     for entry in entries {
-        let mut peer = entry.checked_by(command("sparse", &SPARSE_FLAGS.split_whitespace().collect::<Vec<_>>()));
+        let mut peer = entry
+            .checked_by(command("sparse", &SPARSE_FLAGS.split_whitespace().collect::<Vec<_>>()));
         let outcome = run(&mut peer)?;
         // Some files include a header that only a full build generates.
         if !outcome.stderr.contains("unable to open") {
@@ -82,9 +87,12 @@ pub fn check(scratch: &Path) -> Result<()> {
     }
     together.add(&batch, &check)?;
     println!("{FILES} armv7 files             CPU ms a file  speed  peak MB");
-    for (name, cost) in
-        [("gcc -c", gcc), ("sparse", sparse), ("check, a file a process", alone), ("check -p", together)]
-    {
+    for (name, cost) in [
+        ("gcc -c", gcc),
+        ("sparse", sparse),
+        ("check, a file a process", alone),
+        ("check -p", together),
+    ] {
         let (each, speed) = (1e3 * cost.cpu / FILES as f64, sparse.cpu / cost.cpu);
         println!("  {name:<30} {each:7.1} {speed:6.2} {:8.0}", cost.megabytes);
     }

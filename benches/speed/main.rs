@@ -1,4 +1,5 @@
-//! Measures kjit beside gcc, tcc and sparse, and checks every result. `docs/performance.md` explains the method.
+//! Measures kjit beside gcc, tcc and sparse, and checks every result. `docs/performance.md`
+//! explains the method.
 //!
 //! `cargo bench` runs every section, and `cargo bench -- host compile` runs those that it names.
 
@@ -27,7 +28,8 @@ const SECTIONS: [(&str, Section); 9] = [
 ];
 
 fn main() -> ExitCode {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let names = SECTIONS.map(|(name, _)| name);
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!("error: there is no section `{unknown}`; there are {}", names.join(", "));
@@ -37,7 +39,9 @@ fn main() -> ExitCode {
     for (name, section) in SECTIONS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             println!("\n## {name}");
-            if let Err(error) = tempfile::tempdir().map_err(Into::into).and_then(|scratch| section(scratch.path())) {
+            if let Err(error) =
+                tempfile::tempdir().map_err(Into::into).and_then(|scratch| section(scratch.path()))
+            {
                 eprintln!("error: {name}: {error}");
                 status = ExitCode::FAILURE;
             }

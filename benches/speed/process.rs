@@ -34,7 +34,9 @@ pub fn run(command: &mut Command) -> Result<Run> {
     let files = [tempfile::tempfile()?, tempfile::tempfile()?];
     command.stdin(Stdio::null()).stdout(files[0].try_clone()?).stderr(files[1].try_clone()?);
     let start = Instant::now();
-    let child = command.spawn().map_err(|error| format!("cannot run {:?}: {error}", command.get_program()))?;
+    let child = command
+        .spawn()
+        .map_err(|error| format!("cannot run {:?}: {error}", command.get_program()))?;
     let end = child.wait4()?;
     let wall = start.elapsed().as_secs_f64();
     let [stdout, stderr] = files.map(|mut file| -> Result<String> {
@@ -52,7 +54,8 @@ pub fn run(command: &mut Command) -> Result<Run> {
     })
 }
 
-/// Runs the command again under GNU time. A child of the benchmark itself would report the benchmark's peak as its own.
+/// Runs the command again under GNU time. A child of the benchmark itself would report the
+/// benchmark's peak as its own.
 pub fn peak_megabytes(measured: &Command) -> Result<f64> {
     let mut time = command("time", &["--format=%M"]);
     time.arg(measured.get_program()).args(measured.get_args());
@@ -63,7 +66,8 @@ pub fn peak_megabytes(measured: &Command) -> Result<f64> {
 
 /// The seconds that kjit's `--time` gives for running the code.
 pub fn time_running(run: &Run) -> Result<f64> {
-    let milliseconds = run.stderr.lines().find_map(|line| line.strip_prefix("run ")?.split_whitespace().next());
+    let milliseconds =
+        run.stderr.lines().find_map(|line| line.strip_prefix("run ")?.split_whitespace().next());
     Ok(milliseconds.ok_or("--time has no line for the run")?.parse::<f64>()? / 1e3)
 }
 
@@ -84,8 +88,8 @@ pub fn expect(command: &mut Command, expected: &str) -> Result<Run> {
     Ok(run)
 }
 
-/// Runs the commands in turn several times, so that a change in the machine's load meets them all, and keeps the
-/// cheapest run of each. Each must print its text.
+/// Runs the commands in turn several times, so that a change in the machine's load meets them all,
+/// and keeps the cheapest run of each. Each must print its text.
 pub fn race<const N: usize>(times: usize, mut entrants: [(Command, &str); N]) -> Result<[Run; N]> {
     let mut best = [const { None::<Run> }; N];
     for _ in 0..times {

@@ -39,7 +39,10 @@ pub fn run(scratch: &Path) -> Result<()> {
 /// A function of `count` steps, each written by `text` and computed by `step`.
 fn sequence(count: u32, text: impl Fn(u32) -> String, step: impl Fn(u32, u32) -> u32) -> Program {
     (
-        format!("unsigned f(unsigned x) {{\n{}return x;\n}}\n", (0..count).map(text).collect::<String>()),
+        format!(
+            "unsigned f(unsigned x) {{\n{}return x;\n}}\n",
+            (0..count).map(text).collect::<String>()
+        ),
         (0..count).fold(1, step),
     )
 }
@@ -49,8 +52,11 @@ fn stir(x: u32, n: u32) -> u32 {
 }
 
 fn functions(count: u32) -> Program {
-    let define =
-        |n| format!("__attribute__((noinline)) unsigned g{n}(unsigned x) {{ return (x ^ {n}) * 33 + (x >> 3); }}\n");
+    let define = |n| {
+        format!(
+            "__attribute__((noinline)) unsigned g{n}(unsigned x) {{ return (x ^ {n}) * 33 + (x >> 3); }}\n"
+        )
+    };
     let (caller, result) = sequence(count, |n| format!("x = g{n}(x);\n"), stir);
     ((0..count).map(define).chain([caller]).collect(), result)
 }
@@ -60,7 +66,11 @@ fn statements(count: u32) -> Program {
 }
 
 fn branches(count: u32) -> Program {
-    let text = |n| format!("if (x & 4) {{ volatile unsigned t = x; x = (t ^ {n}) * 33 + (t >> 3); }} else x++;\n");
+    let text = |n| {
+        format!(
+            "if (x & 4) {{ volatile unsigned t = x; x = (t ^ {n}) * 33 + (t >> 3); }} else x++;\n"
+        )
+    };
     sequence(count, text, |x, n| if x & 4 != 0 { stir(x, n) } else { x.wrapping_add(1) })
 }
 
@@ -73,7 +83,9 @@ fn elements(count: u32) -> Program {
     let table: String = (0..count).map(|n| format!("{},\n", stir(n, n))).collect();
     let last = count - 1;
     (
-        format!("unsigned table[] = {{ {table} }};\nunsigned f(unsigned x) {{ return table[x * {last}]; }}\n"),
+        format!(
+            "unsigned table[] = {{ {table} }};\nunsigned f(unsigned x) {{ return table[x * {last}]; }}\n"
+        ),
         stir(last, last),
     )
 }

@@ -1,4 +1,5 @@
-//! A list that grows behind a shared reference, so that its items stay borrowed while more are added.
+//! A list that grows behind a shared reference, so that its items stay borrowed while more are
+//! added.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -25,7 +26,9 @@ impl<T> AppendOnly<T> {
     pub fn push(&self, item: T) -> u32 {
         let index = self.len.fetch_add(1, Ordering::Relaxed);
         let (segment, offset) = locate(index);
-        let allocate = || (0..1usize << (segment as u32 + FIRST_SEGMENT_BITS)).map(|_| OnceLock::new()).collect();
+        let allocate = || {
+            (0..1usize << (segment as u32 + FIRST_SEGMENT_BITS)).map(|_| OnceLock::new()).collect()
+        };
         self.segments[segment].get_or_init(allocate)[offset].get_or_init(|| item);
         index
     }
@@ -33,7 +36,10 @@ impl<T> AppendOnly<T> {
     #[inline]
     pub fn get(&self, index: u32) -> &T {
         let (segment, offset) = locate(index);
-        self.segments[segment].get().and_then(|items| items[offset].get()).expect("an index that `push` returned")
+        self.segments[segment]
+            .get()
+            .and_then(|items| items[offset].get())
+            .expect("an index that `push` returned")
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {

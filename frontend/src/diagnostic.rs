@@ -32,8 +32,18 @@ pub struct Note {
 }
 
 impl Diagnostic {
-    pub fn new(severity: Severity, message: impl Into<String>, position: Option<Position>) -> Diagnostic {
-        let data = DiagnosticData { severity, message: message.into(), position, line: None, notes: Vec::new() };
+    pub fn new(
+        severity: Severity,
+        message: impl Into<String>,
+        position: Option<Position>,
+    ) -> Diagnostic {
+        let data = DiagnosticData {
+            severity,
+            message: message.into(),
+            position,
+            line: None,
+            notes: Vec::new(),
+        };
         Diagnostic(Box::new(data))
     }
 
@@ -41,7 +51,11 @@ impl Diagnostic {
         Diagnostic::new(Severity::Error, message, position)
     }
 
-    pub fn with_note(mut self, message: impl Into<String>, position: Option<Position>) -> Diagnostic {
+    pub fn with_note(
+        mut self,
+        message: impl Into<String>,
+        position: Option<Position>,
+    ) -> Diagnostic {
         self.notes.push(Note { message: message.into(), position });
         self
     }
@@ -79,7 +93,12 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-fn write_message(f: &mut fmt::Formatter<'_>, position: Option<&Position>, label: &str, message: &str) -> fmt::Result {
+fn write_message(
+    f: &mut fmt::Formatter<'_>,
+    position: Option<&Position>,
+    label: &str,
+    message: &str,
+) -> fmt::Result {
     if let Some(Position { file, line, column }) = position {
         write!(f, "{file}:{line}:{column}: ")?;
     }

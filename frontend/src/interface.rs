@@ -1,4 +1,5 @@
-//! What a compiled file says about its functions, objects and types, for a host that calls it or lays out its data.
+//! What a compiled file says about its functions, objects and types, for a host that calls it or
+//! lays out its data.
 //!
 //! A declaration that pruning left out is parsed when it is first asked for.
 
@@ -31,7 +32,8 @@ pub struct CSignature {
     pub abi: Arc<Signature>,
 }
 
-/// A type, laid out for the unit's target. Two are equal if they come from one unit and are spelled alike.
+/// A type, laid out for the unit's target. Two are equal if they come from one unit and are spelled
+/// alike.
 #[derive(Clone)]
 pub struct CType {
     interface: Interface,
@@ -93,14 +95,20 @@ impl Interface {
         let id = find_global(sema, name)?;
         let global = &sema.tree.globals[id];
         let signature = self.signature(sema, global.ty)?;
-        Some(CFunction { link_name: sema.link_name(id).to_string(), signature, is_defined: global.is_defined() })
+        Some(CFunction {
+            link_name: sema.link_name(id).to_string(),
+            signature,
+            is_defined: global.is_defined(),
+        })
     }
 
     /// The type of a variable at file scope.
     pub fn global(&self, name: &str) -> Option<CType> {
         let sema = &mut *self.sema();
         let id = find_global(sema, name)?;
-        Some(sema.tree.globals[id].ty).filter(|&ty| !sema.types.is_function(ty)).map(|ty| self.wrap(ty))
+        Some(sema.tree.globals[id].ty)
+            .filter(|&ty| !sema.types.is_function(ty))
+            .map(|ty| self.wrap(ty))
     }
 
     pub fn enumerator(&self, name: &str) -> Option<i128> {
@@ -136,8 +144,14 @@ impl Interface {
 
     fn names(&self, functions: bool) -> Vec<String> {
         let sema = self.sema();
-        let wanted = sema.tree.globals.iter().filter(|(_, global)| sema.types.is_function(global.ty) == functions);
-        let names = wanted.filter_map(|(id, global)| global.name.filter(|&name| sema.lookup_global(name) == Some(id)));
+        let wanted = sema
+            .tree
+            .globals
+            .iter()
+            .filter(|(_, global)| sema.types.is_function(global.ty) == functions);
+        let names = wanted.filter_map(|(id, global)| {
+            global.name.filter(|&name| sema.lookup_global(name) == Some(id))
+        });
         names.map(|name| sema.text(name).to_owned()).collect()
     }
 
@@ -152,7 +166,8 @@ impl Interface {
     }
 }
 
-/// Takes the pruned declarations that a name needs. One that is in error just leaves the name unknown.
+/// Takes the pruned declarations that a name needs. One that is in error just leaves the name
+/// unknown.
 fn load(sema: &mut Sema, name: &str) -> Option<()> {
     let declarations = sema.unit.declarations_of(name).ok()?;
     sema.take(&declarations).ok()
@@ -214,7 +229,9 @@ impl CType {
                 length: if let Length::Fixed(count) = length { Some(count) } else { None },
             },
             Kind::Record(id) => CKind::Record { is_union: types.records[id].is_union },
-            Kind::Function(_) => interface.signature(&sema, self.ty).map_or(CKind::Void, CKind::Function),
+            Kind::Function(_) => {
+                interface.signature(&sema, self.ty).map_or(CKind::Void, CKind::Function)
+            }
         }
     }
 
@@ -223,7 +240,8 @@ impl CType {
         let sema = self.completed();
         let mut fields = Vec::new();
         for &field in sema.types.record(self.ty).map_or(&[][..], |id| sema.types.fields(id)) {
-            sema.types.visit_members(field, &mut |member| fields.extend(self.describe(&sema, member)));
+            sema.types
+                .visit_members(field, &mut |member| fields.extend(self.describe(&sema, member)));
         }
         fields
     }
@@ -238,7 +256,10 @@ impl CType {
             name: sema.text(field.name?).to_owned(),
             ty: self.interface.wrap(field.ty),
             offset: field.offset + field.bits.map_or(0, |bits| u64::from(bits.shift / 8)),
-            bits: field.bits.map(|bits| BitRange { shift: u32::from(bits.shift % 8), width: bits.width.into() }),
+            bits: field.bits.map(|bits| BitRange {
+                shift: u32::from(bits.shift % 8),
+                width: bits.width.into(),
+            }),
         })
     }
 }

@@ -32,7 +32,8 @@ pub const NESTING: u32 = 4096;
 /// The tokens of one expression, declarator or statement, not counting what is inside its brackets.
 pub const PIECE_TOKENS: usize = 16 << 10;
 
-/// Enough for any recursion within the limits above, in a debug build too. Untouched pages cost nothing.
+/// Enough for any recursion within the limits above, in a debug build too. Untouched pages cost
+/// nothing.
 pub const STACK_BYTES: usize = 64 << 20;
 
 /// A session starts afresh when its caches hold about this much.

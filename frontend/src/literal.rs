@@ -1,7 +1,10 @@
-//! Decodes numbers, character constants and strings (C11 6.4.4, 6.4.5). An error is the text of its message.
+//! Decodes numbers, character constants and strings (C11 6.4.4, 6.4.5). An error is the text of its
+//! message.
 
 use crate::options::Options;
-use crate::syntax::ast::{BasicType, CharacterLiteral, Encoding, FloatLiteral, IntegerLiteral, StringLiteral};
+use crate::syntax::ast::{
+    BasicType, CharacterLiteral, Encoding, FloatLiteral, IntegerLiteral, StringLiteral,
+};
 
 pub enum Number {
     Integer(IntegerLiteral),
@@ -74,7 +77,9 @@ fn hexadecimal_float(text: &str, ty: BasicType) -> Option<f64> {
         }
     }
     let (precision, least_exponent) = if ty == BasicType::Float { (24, -149) } else { (53, -1074) };
-    let excess = (i64::from(64 - mantissa.leading_zeros()) - precision).max(least_exponent - exponent).clamp(0, 100);
+    let excess = (i64::from(64 - mantissa.leading_zeros()) - precision)
+        .max(least_exponent - exponent)
+        .clamp(0, 100);
     let unit = 1u128 << excess;
     let (kept, rest) = (u128::from(mantissa) / unit, u128::from(mantissa) % unit);
     let rounded = kept + u128::from(2 * rest + (kept & 1) > unit);
@@ -97,7 +102,9 @@ pub fn character(quoted: &[u8], options: &Options) -> Result<CharacterLiteral, S
         (_, []) => return Err("empty character constant".into()),
         (Encoding::Narrow, &[byte]) if options.unsigned_char => i64::from(byte),
         (Encoding::Narrow, &[byte]) => i64::from(byte as i8),
-        (Encoding::Narrow, bytes) => i64::from(bytes.iter().fold(0, |value, byte| value << 8 | byte) as i32),
+        (Encoding::Narrow, bytes) => {
+            i64::from(bytes.iter().fold(0, |value, byte| value << 8 | byte) as i32)
+        }
         (Encoding::Wide, &[.., last]) if !options.target.is_arm() => i64::from(last as i32),
         (_, &[.., last]) => i64::from(last),
     };
@@ -105,8 +112,12 @@ pub fn character(quoted: &[u8], options: &Options) -> Result<CharacterLiteral, S
 }
 
 /// Joins adjacent strings.
-pub fn string<'a>(parts: impl Iterator<Item = &'a [u8]> + Clone, options: &Options) -> Result<StringLiteral, String> {
-    let mut encodings = parts.clone().map(|part| unquote(part).0).filter(|&encoding| encoding != Encoding::Narrow);
+pub fn string<'a>(
+    parts: impl Iterator<Item = &'a [u8]> + Clone,
+    options: &Options,
+) -> Result<StringLiteral, String> {
+    let mut encodings =
+        parts.clone().map(|part| unquote(part).0).filter(|&encoding| encoding != Encoding::Narrow);
     let encoding = encodings.next().unwrap_or(Encoding::Narrow);
     if encodings.any(|other| other != encoding) {
         return Err("adjacent strings have different prefixes".into());
@@ -118,7 +129,9 @@ pub fn string<'a>(parts: impl Iterator<Item = &'a [u8]> + Clone, options: &Optio
         if size == 1 && !content.contains(&b'\\') {
             bytes.extend_from_slice(content);
         } else {
-            decode(content, size, &mut |element| bytes.extend_from_slice(&element.to_le_bytes()[..size]))?;
+            decode(content, size, &mut |element| {
+                bytes.extend_from_slice(&element.to_le_bytes()[..size])
+            })?;
         }
     }
     Ok(StringLiteral { encoding, bytes: bytes.into() })
@@ -144,14 +157,17 @@ fn element_size(encoding: Encoding, options: &Options) -> usize {
     }
 }
 
-/// Gives each element of `size` bytes. Narrow text keeps the file's own bytes, whatever their encoding.
+/// Gives each element of `size` bytes. Narrow text keeps the file's own bytes, whatever their
+/// encoding.
 fn decode(mut content: &[u8], size: usize, emit: &mut dyn FnMut(u32)) -> Result<(), String> {
     while !content.is_empty() {
-        let (plain, rest) = content.split_at(memchr::memchr(b'\\', content).unwrap_or(content.len()));
+        let (plain, rest) =
+            content.split_at(memchr::memchr(b'\\', content).unwrap_or(content.len()));
         if size == 1 {
             plain.iter().for_each(|&byte| emit(byte.into()));
         } else {
-            let text = std::str::from_utf8(plain).map_err(|_| "a wide literal must be written in UTF-8")?;
+            let text = std::str::from_utf8(plain)
+                .map_err(|_| "a wide literal must be written in UTF-8")?;
             text.chars().for_each(|character| encode(character, size, emit));
         }
         content = if rest.is_empty() { rest } else { escape(&rest[1..], size, emit)? };
@@ -164,7 +180,9 @@ fn escape<'a>(text: &'a [u8], size: usize, emit: &mut dyn FnMut(u32)) -> Result<
     let (&first, rest) = text.split_first().ok_or("a literal ends with a backslash")?;
     let (value, rest) = match first {
         b'0'..=b'7' => leading_digits(text, 8, 3),
-        b'x' if rest.first().is_some_and(u8::is_ascii_hexdigit) => leading_digits(rest, 16, usize::MAX),
+        b'x' if rest.first().is_some_and(u8::is_ascii_hexdigit) => {
+            leading_digits(rest, 16, usize::MAX)
+        }
         b'x' => return Err("`\\x` needs hexadecimal digits".into()),
         b'u' | b'U' => {
             let count = if first == b'u' { 4 } else { 8 };
@@ -189,7 +207,8 @@ fn escape<'a>(text: &'a [u8], size: usize, emit: &mut dyn FnMut(u32)) -> Result<
 
 fn leading_digits(text: &[u8], radix: u32, most: usize) -> (u32, &[u8]) {
     let digits = text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-    let (value, count) = digits.fold((0u32, 0), |(value, count), digit| (value.wrapping_mul(radix) | digit, count + 1));
+    let (value, count) = digits
+        .fold((0u32, 0), |(value, count), digit| (value.wrapping_mul(radix) | digit, count + 1));
     (value, &text[count..])
 }
 
@@ -219,13 +238,28 @@ mod tests {
             ("0x1.000003p0f", 1.0 + 2.0 * f64::from(f32::EPSILON)),
             ("0x1p128f", f64::INFINITY),
         ] {
-            assert!(matches!(number(text), Ok(Number::Float(float)) if float.value == expected), "{text}");
+            assert!(
+                matches!(number(text), Ok(Number::Float(float)) if float.value == expected),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn malformed_numbers_are_refused() {
-        for text in ["08", "0x", "0b2", "1lL", "1uu", "1e", "1.2.3", "0x1.0", "1f", "18446744073709551616", "2i"] {
+        for text in [
+            "08",
+            "0x",
+            "0b2",
+            "1lL",
+            "1uu",
+            "1e",
+            "1.2.3",
+            "0x1.0",
+            "1f",
+            "18446744073709551616",
+            "2i",
+        ] {
             assert!(number(text).is_err(), "{text}");
         }
     }

@@ -1,7 +1,7 @@
 //! Interns the text of every token, so that tokens compare as integers.
 //!
-//! Threads share one table, and finding a name takes no lock. A name's number depends on which thread came first,
-//! so nothing may be ordered by it, nor by walking a hash map of names.
+//! Threads share one table, and finding a name takes no lock. A name's number depends on which
+//! thread came first, so nothing may be ordered by it, nor by walking a hash map of names.
 
 use std::hash::Hasher;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
@@ -21,7 +21,8 @@ const GROWTH: usize = 4;
 
 pub struct Names {
     texts: AppendOnly<SmallVec<[u8; 32]>>,
-    /// Open-addressed tables, each larger than the last. A slot has a hash above a name's number plus one.
+    /// Open-addressed tables, each larger than the last. A slot has a hash above a name's number
+    /// plus one.
     tables: [OnceLock<Box<[AtomicU64]>>; 12],
     current: AtomicUsize,
     inserting: Mutex<()>,
@@ -117,7 +118,8 @@ fn place(table: &[AtomicU64], slot: u64) {
 
 const PAGE: usize = 256;
 
-/// A number for each name, zero at first. One file uses few of a session's names, so pages come on demand.
+/// A number for each name, zero at first. One file uses few of a session's names, so pages come on
+/// demand.
 #[derive(Clone, Default)]
 pub(crate) struct NameMap {
     pages: Vec<Option<Box<[u32; PAGE]>>>,
@@ -151,7 +153,8 @@ mod tests {
     #[test]
     fn threads_agree_on_names_while_the_table_grows() {
         let names = Names::default();
-        let intern_all = || (0..20_000).map(|n| names.intern(&format!("name{n}"))).collect::<Vec<_>>();
+        let intern_all =
+            || (0..20_000).map(|n| names.intern(&format!("name{n}"))).collect::<Vec<_>>();
         let (first, second) = std::thread::scope(|scope| {
             let other = scope.spawn(intern_all);
             (intern_all(), other.join().unwrap())

@@ -17,7 +17,8 @@ use crate::syntax::{Cache, TranslationUnit};
 
 /// Compiles files, on any number of threads, and remembers their headers.
 ///
-/// A header is read once, so a session should not outlive an edit. Making one costs next to nothing.
+/// A header is read once, so a session should not outlive an edit. Making one costs next to
+/// nothing.
 #[derive(Default)]
 pub struct Session {
     caches: Mutex<Option<Caches>>,
@@ -67,7 +68,12 @@ impl Session {
             if !options.no_warnings {
                 warnings.extend(unit.warnings().into_iter().chain(analysis.warnings));
             }
-            Ok(Compiled { module: analysis.module, interface: analysis.interface, warnings, files: unit.files() })
+            Ok(Compiled {
+                module: analysis.module,
+                interface: analysis.interface,
+                warnings,
+                files: unit.files(),
+            })
         })
     }
 
@@ -77,15 +83,19 @@ impl Session {
             return Caches::default();
         }
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
-        caches.take_if(|caches| caches.headers.bytes() + caches.trees.bytes() > limits::CACHE_BYTES);
+        caches
+            .take_if(|caches| caches.headers.bytes() + caches.trees.bytes() > limits::CACHE_BYTES);
         caches.get_or_insert_default().clone()
     }
 }
 
 /// Runs work that recurses as deeply as the limits allow, whatever stack the caller has left.
-pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
-    let stack = DefaultStack::new(limits::STACK_BYTES)
-        .map_err(|error| Diagnostic::error(format!("cannot get a stack to compile on: {error}"), None))?;
+pub(crate) fn on_large_stack<T>(
+    work: impl FnOnce() -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
+    let stack = DefaultStack::new(limits::STACK_BYTES).map_err(|error| {
+        Diagnostic::error(format!("cannot get a stack to compile on: {error}"), None)
+    })?;
     let result = corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(work)));
     result.unwrap_or_else(|_| Err(Diagnostic::error("internal error in kjit's C frontend", None)))
 }

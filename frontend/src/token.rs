@@ -12,7 +12,8 @@ pub enum Kind {
     Punctuator,
     /// A `#pragma` for a later stage. Its name is the text after that word.
     Pragma,
-    /// In a file, a directive. In a macro's body, a parameter. Each has a number in place of a name.
+    /// In a file, a directive. In a macro's body, a parameter. Each has a number in place of a
+    /// name.
     Slot,
     /// Where the expansion of the numbered definition ends.
     EndOfMacro,
@@ -20,7 +21,8 @@ pub enum Kind {
     Deferred,
 }
 
-/// Where a token is from: a byte of a file, or a token of one expansion of a macro. `SourceMap` knows which.
+/// Where a token is from: a byte of a file, or a token of one expansion of a macro. `SourceMap`
+/// knows which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin(pub u32);
 
@@ -92,7 +94,8 @@ impl Token {
         Token { bits: self.bits & !SPACED | if spaced { SPACED } else { 0 }, ..self }
     }
 
-    /// An identifier that may name a macro: not one that was met inside its own expansion (C11 6.10.3.4).
+    /// An identifier that may name a macro: not one that was met inside its own expansion (C11
+    /// 6.10.3.4).
     #[inline]
     pub fn is_expandable(self) -> bool {
         self.bits & !(NUMBER | SPACED) == 0

@@ -84,8 +84,8 @@ impl Name {
         matches!(self, R_PAREN | R_BRACKET | R_BRACE)
     }
 
-    /// The one spelling of a keyword that the parser knows. Strict ISO C leaves `asm` and `typeof` to the user, and
-    /// C89 `restrict`.
+    /// The one spelling of a keyword that the parser knows. Strict ISO C leaves `asm` and `typeof`
+    /// to the user, and C89 `restrict`.
     #[inline]
     pub(crate) fn canonical(self, gnu: bool, c99: bool) -> Name {
         if !self.is_between(PLAIN_ASM, THREAD) {

@@ -1,4 +1,5 @@
-//! Lays out random structs and unions, and has gcc check each size, alignment and offset with a static assertion.
+//! Lays out random structs and unions, and has gcc check each size, alignment and offset with a
+//! static assertion.
 
 use std::fmt::Write as _;
 use std::io::Write as _;
@@ -36,9 +37,13 @@ fn member(random: &mut Rng, record: usize, index: usize) -> String {
 fn records(random: &mut Rng) -> String {
     let record = |record| {
         let keyword = if random.u8(..6) == 0 { "union" } else { "struct" };
-        let members: String = (0..random.usize(1..8)).map(|index| member(random, record, index)).collect();
+        let members: String =
+            (0..random.usize(1..8)).map(|index| member(random, record, index)).collect();
         let pack = ["", "", "", "", "1", "2", "4", "8"][random.usize(..8)];
-        format!("#pragma pack({pack})\ntypedef {keyword} {{ {members} }} {} T{record};\n", attribute(random))
+        format!(
+            "#pragma pack({pack})\ntypedef {keyword} {{ {members} }} {} T{record};\n",
+            attribute(random)
+        )
     };
     (0..RECORDS).map(record).collect()
 }
@@ -46,17 +51,25 @@ fn records(random: &mut Rng) -> String {
 #[test]
 #[ignore = "needs gcc, gcc-i686-linux-gnu and gcc-arm-linux-gnueabi"]
 fn layouts_agree_with_gcc() {
-    let compilers =
-        [(Target::X86_64, "gcc"), (Target::I686, "i686-linux-gnu-gcc"), (Target::Armv4t, "arm-linux-gnueabi-gcc")];
+    let compilers = [
+        (Target::X86_64, "gcc"),
+        (Target::I686, "i686-linux-gnu-gcc"),
+        (Target::Armv4t, "arm-linux-gnueabi-gcc"),
+    ];
     for (target, compiler) in compilers {
         let mut source = records(&mut Rng::with_seed(1));
         let input = Input::Text { name: "records.c".into(), text: source.clone().into() };
         let interface = Session::new().compile(&input, &Options::new(target)).unwrap().interface;
         for name in (0..RECORDS).map(|record| format!("T{record}")) {
             let ty = interface.type_named(&name).unwrap();
-            let mut facts = format!("sizeof({name}) == {} && _Alignof({name}) == {}", ty.size().unwrap(), ty.align());
+            let mut facts = format!(
+                "sizeof({name}) == {} && _Alignof({name}) == {}",
+                ty.size().unwrap(),
+                ty.align()
+            );
             for field in ty.fields().iter().filter(|field| field.bits.is_none()) {
-                write!(facts, " && __builtin_offsetof({name}, {}) == {}", field.name, field.offset).unwrap();
+                write!(facts, " && __builtin_offsetof({name}, {}) == {}", field.name, field.offset)
+                    .unwrap();
             }
             writeln!(source, "_Static_assert({facts}, \"{facts}\");").unwrap();
         }

@@ -1,4 +1,5 @@
-//! What the frontend hands on besides code: the C interface, the side tables and the choice of what to emit.
+//! What the frontend hands on besides code: the C interface, the side tables and the choice of what
+//! to emit.
 
 use kjit_frontend::{BitRange, CKind, Compiled, Input, Options, Session};
 use kjit_midend::ir::{self, Inlining, Linkage, Op, Terminator};
@@ -8,9 +9,11 @@ use kjit_midend::target::Target;
 fn compile_with_header(target: Target, header: &str, main: &str) -> Compiled {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("header.h"), header).unwrap();
-    let options = Options { forced_includes: vec![folder.path().join("header.h")], ..Options::new(target) };
+    let options =
+        Options { forced_includes: vec![folder.path().join("header.h")], ..Options::new(target) };
     let input = Input::Text { name: "main.c".into(), text: main.into() };
-    let compiled = Session::new().compile(&input, &options).unwrap_or_else(|error| panic!("{error}"));
+    let compiled =
+        Session::new().compile(&input, &options).unwrap_or_else(|error| panic!("{error}"));
     ir::verify(&compiled.module).unwrap();
     compiled
 }
@@ -30,7 +33,9 @@ fn a_pruned_type_is_laid_out_when_it_is_asked_for() {
         enum { SHIFT = -12 };";
     for (target, size, offset) in [(Target::I686, 16, 4), (Target::Armv7, 24, 8)] {
         let interface = compile_with_header(target, header, "int unrelated;").interface;
-        let CKind::Pointer(device) = interface.type_named("struct device *").unwrap().kind() else { panic!() };
+        let CKind::Pointer(device) = interface.type_named("struct device *").unwrap().kind() else {
+            panic!()
+        };
         assert_eq!(device.size(), Some(size));
         let names: Vec<String> = device.fields().into_iter().map(|field| field.name).collect();
         assert_eq!(names, ["kind", "size", "flags", "low", "high"]);
@@ -44,10 +49,13 @@ fn a_pruned_type_is_laid_out_when_it_is_asked_for() {
 
 #[test]
 fn functions_have_their_c_signatures_and_conventions() {
-    let header =
-        "__attribute__((regparm(3))) long probe(const char *name, int (*done)(void), ...) asm(\"real_probe\");";
-    let interface =
-        compile_with_header(Target::I686, header, "static short table[3]; static void own(void) {}").interface;
+    let header = "__attribute__((regparm(3))) long probe(const char *name, int (*done)(void), ...) asm(\"real_probe\");";
+    let interface = compile_with_header(
+        Target::I686,
+        header,
+        "static short table[3]; static void own(void) {}",
+    )
+    .interface;
     let probe = interface.function("probe").unwrap();
     let params: Vec<String> = probe.signature.params.iter().map(|param| param.name()).collect();
     assert_eq!(params, ["const char *", "int (*)(void)"]);
@@ -63,7 +71,8 @@ fn only_what_live_code_reaches_is_emitted() {
     let header = "void live(void), dead(void);
         static inline void wanted(void) { live(); }
         static inline void unwanted(void) { dead(); }";
-    let main = "void f(int x) { if (x && sizeof x == 1) unwanted(); else wanted(); return; dead(); }";
+    let main =
+        "void f(int x) { if (x && sizeof x == 1) unwanted(); else wanted(); return; dead(); }";
     let module = compile_with_header(Target::Armv7, header, main).module;
     let names: Vec<&str> = module.symbols.values().map(|symbol| &*symbol.name).collect();
     assert_eq!(names, ["f", "wanted", "live"]);
@@ -79,8 +88,14 @@ fn attributes_reach_the_symbols() {
     .module;
     let symbol = |name| &module.symbols[module.find(name).unwrap()];
     assert!(symbol("kept").retained && symbol("kept").attributes().cold && !symbol("one").retained);
-    assert_eq!([symbol("kept"), symbol("one")].map(|f| f.attributes().inlining), [Inlining::Never, Inlining::Always]);
-    assert_eq!([symbol("kept").linkage, symbol("fallback").linkage], [Linkage::Internal, Linkage::Weak]);
+    assert_eq!(
+        [symbol("kept"), symbol("one")].map(|f| f.attributes().inlining),
+        [Inlining::Never, Inlining::Always]
+    );
+    assert_eq!(
+        [symbol("kept").linkage, symbol("fallback").linkage],
+        [Linkage::Internal, Linkage::Weak]
+    );
 }
 
 #[test]
@@ -90,11 +105,16 @@ fn a_division_remembers_how_it_was_written() {
         long long f(loff_t offs, unsigned size, int skip) { return (skip + offs) % (unsigned long long)size; }",
     );
     let function = body(&compiled, "f");
-    let division = function.insts().find(|&inst| matches!(function[inst].op, Op::Binary(op) if op.is_division()));
+    let division = function
+        .insts()
+        .find(|&inst| matches!(function[inst].op, Op::Binary(op) if op.is_division()));
     let loc = function[division.unwrap()].loc;
     let note = &compiled.module.unit_of(function, loc).notes[&loc.pos];
     let [left, right] = &note.operands[..] else { panic!() };
-    assert_eq!((note.operator, left.type_name.as_str(), left.plain_type.as_str()), ("%", "loff_t", "long long"));
+    assert_eq!(
+        (note.operator, left.type_name.as_str(), left.plain_type.as_str()),
+        ("%", "loff_t", "long long")
+    );
     assert_eq!(left.width_origin.as_ref().unwrap().1, "`offs`, a `loff_t`");
     assert_eq!((right.bits, right.narrowest_bits, right.narrowest_signed), (64, 32, false));
 }
@@ -110,18 +130,27 @@ fn loops_and_labels_are_listed_with_their_depths() {
     );
     let function = body(&compiled, "f");
     let unit = compiled.module.unit_of(function, ir::Loc::UNKNOWN);
-    let row =
-        |source: &ir::SourceLoop| (unit.sources.position(source.pos).unwrap().line, source.depth, source.is_label);
-    assert_eq!(unit.loops.iter().map(row).collect::<Vec<_>>(), [(2, 1, false), (3, 2, false), (4, 1, true)]);
-    let marks = function.layout.iter().filter_map(|&block| function[block].source_loop).map(|loc| loc.pos);
+    let row = |source: &ir::SourceLoop| {
+        (unit.sources.position(source.pos).unwrap().line, source.depth, source.is_label)
+    };
+    assert_eq!(
+        unit.loops.iter().map(row).collect::<Vec<_>>(),
+        [(2, 1, false), (3, 2, false), (4, 1, true)]
+    );
+    let marks =
+        function.layout.iter().filter_map(|&block| function[block].source_loop).map(|loc| loc.pos);
     assert!(marks.eq(unit.loops.iter().map(|source| source.pos)));
 }
 
 #[test]
 fn an_expectation_goes_on_the_branch() {
-    let compiled = compile("void g(void); void f(int x) { if (!__builtin_expect(!!(x > 3), 0)) g(); }");
+    let compiled =
+        compile("void g(void); void f(int x) { if (!__builtin_expect(!!(x > 3), 0)) g(); }");
     let function = body(&compiled, "f");
-    assert!(matches!(function[function.entry()].terminator, Terminator::Branch { expected: Some(false), .. }));
+    assert!(matches!(
+        function[function.entry()].terminator,
+        Terminator::Branch { expected: Some(false), .. }
+    ));
 }
 
 #[test]

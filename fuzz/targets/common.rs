@@ -9,6 +9,9 @@ pub fn c_file(data: &[u8]) -> Option<(Input, Options)> {
     if has(b"include") && (has(b"\"/") || has(b"</") || has(b"./")) {
         return None;
     }
-    let options = Options { directory: "seeds".into(), ..Options::new(Target::ALL[data.len() % Target::ALL.len()]) };
+    let options = Options {
+        directory: "seeds".into(),
+        ..Options::new(Target::ALL[data.len() % Target::ALL.len()])
+    };
     Some((Input::Text { name: "fuzz.c".into(), text: data.into() }, options))
 }

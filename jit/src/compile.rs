@@ -43,13 +43,19 @@ pub enum LinkError {
     Invalid(String),
 }
 
-pub fn compile(module: &Module, optimize: bool, policy: &dyn Policy) -> Result<Compiled, LinkError> {
+pub fn compile(
+    module: &Module,
+    optimize: bool,
+    policy: &dyn Policy,
+) -> Result<Compiled, LinkError> {
     let defined = || module.functions().filter(|&(symbol, _)| module.is_defined(symbol));
     let symbols: Vec<Symbol> = defined().map(|(symbol, _)| symbol).collect();
     let values: usize = defined().map(|(_, function)| function.values.len()).sum();
     let compile_one = |&symbol: &Symbol| match back_end(module, symbol, optimize) {
         Ok(code) => Ok((symbol, code)),
-        Err(message) => Err(LinkError::Backend { function: module.symbols[symbol].name.clone(), message }),
+        Err(message) => {
+            Err(LinkError::Backend { function: module.symbols[symbol].name.clone(), message })
+        }
     };
     // Collecting every result first makes the error the same on every run.
     let results: Vec<_> = if symbols.len() >= 8 && values >= PARALLEL_VALUES {
@@ -65,7 +71,9 @@ pub fn compile(module: &Module, optimize: bool, policy: &dyn Policy) -> Result<C
 fn back_end(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
     match module.target {
         Target::X86_64 => crate::cranelift::compile(module, symbol),
-        Target::I686 | Target::Armv4t | Target::Armv7 => crate::emit::compile(module, symbol, optimize),
+        Target::I686 | Target::Armv4t | Target::Armv7 => {
+            crate::emit::compile(module, symbol, optimize)
+        }
     }
 }
 
@@ -77,7 +85,11 @@ fn forbidden_calls(target: Target, compiled: &Compiled, policy: &dyn Policy) -> 
                 && !helper.starts_with("__kjit_")
                 && !policy.permits(target, helper)
             {
-                calls.push(ForbiddenCall { helper, function: *function, loc: loc_at(code, relocation.offset) });
+                calls.push(ForbiddenCall {
+                    helper,
+                    function: *function,
+                    loc: loc_at(code, relocation.offset),
+                });
             }
         }
     }
@@ -85,9 +97,11 @@ fn forbidden_calls(target: Target, compiled: &Compiled, policy: &dyn Policy) -> 
     calls
 }
 
-/// The source of the code at an offset. Code that has none, such as a prologue, borrows its neighbour's.
+/// The source of the code at an offset. Code that has none, such as a prologue, borrows its
+/// neighbour's.
 pub(crate) fn loc_at(code: &Code, offset: u32) -> Loc {
-    let (before, after) = code.locations.split_at(code.locations.partition_point(|&(start, _)| start <= offset));
+    let (before, after) =
+        code.locations.split_at(code.locations.partition_point(|&(start, _)| start <= offset));
     let mut nearest = before.iter().rev().chain(after).map(|&(_, loc)| loc);
     nearest.find(|loc| loc.pos != Loc::UNKNOWN.pos).unwrap_or(Loc::UNKNOWN)
 }

@@ -1,4 +1,5 @@
-//! What each runtime helper computes, by the name that gcc gives it. The machines decide how it is reached.
+//! What each runtime helper computes, by the name that gcc gives it. The machines decide how it is
+//! reached.
 
 use kjit_midend::ir::{BinaryOp, CastOp, FloatCond, Signature, Type, UnaryOp, eval};
 use kjit_midend::target::{Operation, Target};
@@ -48,11 +49,16 @@ pub(crate) enum Arithmetic {
 impl Arithmetic {
     /// ARM's `divmod` helpers also give a remainder, which the interpreter adds.
     pub fn named(target: Target, name: &str) -> Option<Arithmetic> {
-        let by_operation = || operations().find(|&operation| helper_of(target, operation) == Some(name));
+        let by_operation =
+            || operations().find(|&operation| helper_of(target, operation) == Some(name));
         Arithmetic::of_libgcc(name).or_else(|| {
             Some(match by_operation()? {
-                Operation::Binary(op, ty) | Operation::ByConstant(op, ty) => Arithmetic::Binary(op, ty),
-                Operation::FloatCompare(cond, ty) if target.is_arm() || cond == FloatCond::Unordered => {
+                Operation::Binary(op, ty) | Operation::ByConstant(op, ty) => {
+                    Arithmetic::Binary(op, ty)
+                }
+                Operation::FloatCompare(cond, ty)
+                    if target.is_arm() || cond == FloatCond::Unordered =>
+                {
                     Arithmetic::Holds(cond, ty)
                 }
                 Operation::FloatCompare(cond, ty) => Arithmetic::Order(cond, ty),
@@ -91,7 +97,9 @@ impl Arithmetic {
             Arithmetic::Shift(_) => Signature::of_scalars(&[Type::I64, Type::I32], Type::I64),
             Arithmetic::Count(_, ty) => Signature::of_scalars(&[ty], Type::I32),
             Arithmetic::ByteSwap(ty) => Signature::of_scalars(&[ty], ty),
-            Arithmetic::Holds(_, ty) | Arithmetic::Order(_, ty) => Signature::of_scalars(&[ty, ty], Type::I32),
+            Arithmetic::Holds(_, ty) | Arithmetic::Order(_, ty) => {
+                Signature::of_scalars(&[ty, ty], Type::I32)
+            }
             Arithmetic::Cast { from, to, .. } => Signature::of_scalars(&[from], to),
         }
     }
@@ -128,19 +136,28 @@ fn helper_of(target: Target, operation: Operation) -> Option<&'static str> {
     }
 }
 
-/// Every operation that has a helper on some target. Where two share one, the first says what it computes.
+/// Every operation that has a helper on some target. Where two share one, the first says what it
+/// computes.
 fn operations() -> impl Iterator<Item = Operation> {
     use {BinaryOp::*, CastOp::*, FloatCond::*, Type::*};
-    let divisions =
-        [I32, I64, I128].into_iter().flat_map(|ty| [UDiv, SDiv, URem, SRem].map(|op| Operation::Binary(op, ty)));
+    let divisions = [I32, I64, I128]
+        .into_iter()
+        .flat_map(|ty| [UDiv, SDiv, URem, SRem].map(|op| Operation::Binary(op, ty)));
     let floating = [(F32, F64), (F64, F32)].into_iter().flat_map(|(ty, other)| {
         let arithmetic = [FAdd, FSub, FMul, FDiv].map(|op| Operation::Binary(op, ty));
-        let comparisons = [Eq, Ne, Lt, Le, Gt, Ge, Unordered].map(|cond| Operation::FloatCompare(cond, ty));
+        let comparisons =
+            [Eq, Ne, Lt, Le, Gt, Ge, Unordered].map(|cond| Operation::FloatCompare(cond, ty));
         let conversions = [I32, I64, I128].into_iter().flat_map(move |int| {
-            [(SIntToFloat, int, ty), (UIntToFloat, int, ty), (FloatToSInt, ty, int), (FloatToUInt, ty, int)]
+            [
+                (SIntToFloat, int, ty),
+                (UIntToFloat, int, ty),
+                (FloatToSInt, ty, int),
+                (FloatToUInt, ty, int),
+            ]
         });
-        let casts =
-            conversions.chain([(FloatResize, ty, other)]).map(|(op, from, to)| Operation::Cast { op, from, to });
+        let casts = conversions
+            .chain([(FloatResize, ty, other)])
+            .map(|(op, from, to)| Operation::Cast { op, from, to });
         arithmetic.into_iter().chain(comparisons).chain(casts)
     });
     divisions.chain(floating)

@@ -25,6 +25,6 @@ pub use huge_page::start_heap_on_huge_page;
 pub use link::Binding;
 pub use output::{disassemble, write_object};
 pub use run::{
-    BarePointer, Call, Consent, Entry, Fault, FaultKind, HostFunction, Limits, Options, Program, Site, Touch, VaList,
-    Value,
+    BarePointer, Call, Consent, Entry, Fault, FaultKind, HostFunction, Limits, Options, Program,
+    Site, Touch, VaList, Value,
 };

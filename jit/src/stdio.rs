@@ -1,4 +1,5 @@
-//! The process's C streams, through which the command writes so that its output and the C library's stay in order.
+//! The process's C streams, through which the command writes so that its output and the C library's
+//! stay in order.
 
 #![allow(unsafe_code)]
 
@@ -10,7 +11,8 @@ unsafe extern "C" {
 
 /// A failure goes unreported, as it does in most C programs.
 pub fn write_output(bytes: &[u8]) {
-    // SAFETY: the pointer and the length are a slice's, and the C library keeps `stdout` valid and locks it.
+    // SAFETY: the pointer and the length are a slice's, and the C library keeps `stdout` valid and
+    // locks it.
     unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout) };
 }
 
@@ -24,7 +26,8 @@ pub fn flush() {
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
 
-/// Lets a write to a closed pipe end the process, as it ends a C program. Rust's start-up code turns that off.
+/// Lets a write to a closed pipe end the process, as it ends a C program. Rust's start-up code
+/// turns that off.
 pub fn end_on_closed_pipe() {
     // SAFETY: the default action runs no code of ours.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };

@@ -1,4 +1,5 @@
-//! What to write instead: the `linux/math64.h` function for the operands' types, or for the macro that divided.
+//! What to write instead: the `linux/math64.h` function for the operands' types, or for the macro
+//! that divided.
 
 use kjit_midend::ir::{BinaryOp, MacroUse, OperationNote, Type};
 
@@ -9,9 +10,11 @@ pub const LOOP: &str = "make the counter 32 bits wide, divide with `div_u64_rem`
     counter with `asm(\"\" : \"+r\"(counter))` in the loop";
 
 /// For a division whose types are unknown.
-pub const ANY_DIVISION: &str = "use `div_u64`, `div_s64`, `div64_u64`, `div64_s64` or their kin from <linux/math64.h>";
+pub const ANY_DIVISION: &str =
+    "use `div_u64`, `div_s64`, `div64_u64`, `div64_s64` or their kin from <linux/math64.h>";
 
-const WIDEST_DIVISION: &str = "use `mul_u64_u64_div_u64(a, b, c)` from <linux/math64.h>, or divide in 64 bits";
+const WIDEST_DIVISION: &str =
+    "use `mul_u64_u64_div_u64(a, b, c)` from <linux/math64.h>, or divide in 64 bits";
 
 /// For a builtin's helper, by its name.
 pub fn for_helper(symbol: &str) -> &'static str {
@@ -67,11 +70,17 @@ impl Written<'_> {
     }
 
     fn divisor(&self) -> Divisor {
-        let range = if self.is_signed() { i32::MIN.into()..=i32::MAX.into() } else { 0..=i128::from(u32::MAX) };
+        let range = if self.is_signed() {
+            i32::MIN.into()..=i32::MAX.into()
+        } else {
+            0..=i128::from(u32::MAX)
+        };
         match (self.constant, self.note.and_then(|note| note.operands.get(1))) {
             (Some(constant), _) if range.contains(&constant) => Divisor::Bits32,
             (Some(_), _) | (None, None) => Divisor::Bits64,
-            (None, Some(operand)) if matches!(&*operand.plain_type, "long" | "unsigned long") => Divisor::Long,
+            (None, Some(operand)) if matches!(&*operand.plain_type, "long" | "unsigned long") => {
+                Divisor::Long
+            }
             (None, Some(operand)) if operand.narrowest_bits <= 32 => Divisor::Bits32,
             (None, Some(_)) => Divisor::Bits64,
         }
@@ -80,8 +89,12 @@ impl Written<'_> {
     fn for_macro(&self, name: &str) -> Option<&'static str> {
         let narrow = self.divisor() == Divisor::Bits32;
         Some(match name {
-            "DIV_ROUND_UP" | "__KERNEL_DIV_ROUND_UP" if narrow => "use `DIV_ROUND_UP_ULL(a, b)` from <linux/math.h>",
-            "DIV_ROUND_UP" | "__KERNEL_DIV_ROUND_UP" => "use `DIV64_U64_ROUND_UP(a, b)` from <linux/math64.h>",
+            "DIV_ROUND_UP" | "__KERNEL_DIV_ROUND_UP" if narrow => {
+                "use `DIV_ROUND_UP_ULL(a, b)` from <linux/math.h>"
+            }
+            "DIV_ROUND_UP" | "__KERNEL_DIV_ROUND_UP" => {
+                "use `DIV64_U64_ROUND_UP(a, b)` from <linux/math64.h>"
+            }
             "DIV_ROUND_CLOSEST" => match (self.is_signed(), narrow) {
                 (true, true) => "use `DIV_S64_ROUND_CLOSEST(a, b)` from <linux/math64.h>",
                 (true, false) => {
@@ -91,10 +104,18 @@ impl Written<'_> {
                 (false, true) => "use `DIV_ROUND_CLOSEST_ULL(a, b)` from <linux/math.h>",
                 (false, false) => "use `DIV64_U64_ROUND_CLOSEST(a, b)` from <linux/math64.h>",
             },
-            "roundup" if narrow => "use `roundup_u64(x, y)` from <linux/math64.h>, or `round_up` for a power of two",
-            "roundup" => "use `DIV64_U64_ROUND_UP(x, y) * y` from <linux/math64.h>, or `round_up` for a power of two",
-            "rounddown" if narrow => "use `DIV_ROUND_DOWN_ULL(x, y) * y`, or `round_down` for a power of two",
-            "rounddown" => "use `div64_u64(x, y) * y` from <linux/math64.h>, or `round_down` for a power of two",
+            "roundup" if narrow => {
+                "use `roundup_u64(x, y)` from <linux/math64.h>, or `round_up` for a power of two"
+            }
+            "roundup" => {
+                "use `DIV64_U64_ROUND_UP(x, y) * y` from <linux/math64.h>, or `round_up` for a power of two"
+            }
+            "rounddown" if narrow => {
+                "use `DIV_ROUND_DOWN_ULL(x, y) * y`, or `round_down` for a power of two"
+            }
+            "rounddown" => {
+                "use `div64_u64(x, y) * y` from <linux/math64.h>, or `round_down` for a power of two"
+            }
             "mult_frac" if narrow => {
                 "use `mul_u64_u32_div(x, n, d)` from <linux/math64.h>, or `mul_u64_u64_div_u64` for a 64-bit factor"
             }
@@ -105,11 +126,17 @@ impl Written<'_> {
 
     fn for_ktime(&self) -> Option<&'static str> {
         let dividend = self.note?.operands.first()?;
-        (dividend.type_name.ends_with("ktime_t") && !self.is_remainder()).then_some(match self.constant {
-            Some(1_000) => "use `ktime_to_us(t)`, which is `ktime_divns(t, 1000)`, from <linux/ktime.h>",
-            Some(1_000_000) => "use `ktime_to_ms(t)`, which is `ktime_divns(t, 1000000)`, from <linux/ktime.h>",
-            _ => "use `ktime_divns(t, n)` from <linux/ktime.h>",
-        })
+        (dividend.type_name.ends_with("ktime_t") && !self.is_remainder()).then_some(
+            match self.constant {
+                Some(1_000) => {
+                    "use `ktime_to_us(t)`, which is `ktime_divns(t, 1000)`, from <linux/ktime.h>"
+                }
+                Some(1_000_000) => {
+                    "use `ktime_to_ms(t)`, which is `ktime_divns(t, 1000000)`, from <linux/ktime.h>"
+                }
+                _ => "use `ktime_divns(t, n)` from <linux/ktime.h>",
+            },
+        )
     }
 
     fn for_operator(&self) -> String {
@@ -131,8 +158,10 @@ impl Written<'_> {
 
     fn alternative(&self, divisor: Divisor) -> &'static str {
         let operand = |index: usize| self.note.and_then(|note| note.operands.get(index));
-        let assigns = self.note.is_some_and(|note| note.operator == "/=") && operand(0).is_some_and(|a| a.bits == 64);
-        let may_exceed_s32 = self.constant.is_none() && operand(1).is_some_and(|b| b.bits == 32 && !b.signed);
+        let assigns = self.note.is_some_and(|note| note.operator == "/=")
+            && operand(0).is_some_and(|a| a.bits == 64);
+        let may_exceed_s32 =
+            self.constant.is_none() && operand(1).is_some_and(|b| b.bits == 32 && !b.signed);
         match (self.op, divisor) {
             (BinaryOp::UDiv, Divisor::Bits32) if assigns => {
                 ", or `do_div(a, b)`, which changes `a` and returns the remainder"
@@ -140,8 +169,12 @@ impl Written<'_> {
             (BinaryOp::UDiv, Divisor::Bits32) if self.scales => {
                 ", or `mul_u64_u32_div(x, y, b)` if `x * y` may overflow"
             }
-            (BinaryOp::UDiv, _) if self.scales => ", or `mul_u64_u64_div_u64(x, y, b)` if `x * y` may overflow",
-            (BinaryOp::SDiv, Divisor::Bits32) if may_exceed_s32 => ", or `div64_s64` if the divisor can reach 2^31",
+            (BinaryOp::UDiv, _) if self.scales => {
+                ", or `mul_u64_u64_div_u64(x, y, b)` if `x * y` may overflow"
+            }
+            (BinaryOp::SDiv, Divisor::Bits32) if may_exceed_s32 => {
+                ", or `div64_s64` if the divisor can reach 2^31"
+            }
             (BinaryOp::SRem, Divisor::Bits32) if may_exceed_s32 => {
                 ", or `div_u64_rem` if the dividend is never negative"
             }

@@ -1,9 +1,11 @@
-//! The runtime helpers that Linux defines for itself. It links no libgcc, so every other one is missing.
+//! The runtime helpers that Linux defines for itself. It links no libgcc, so every other one is
+//! missing.
 
 use kjit_midend::target::{Policy, Target};
 
-const EVERYWHERE: &[&str] =
-    &["memcpy", "memmove", "memset", "memcmp", "bcmp", "__clzsi2", "__clzdi2", "__ctzsi2", "__ctzdi2"];
+const EVERYWHERE: &[&str] = &[
+    "memcpy", "memmove", "memset", "memcmp", "bcmp", "__clzsi2", "__clzdi2", "__ctzsi2", "__ctzdi2",
+];
 
 const ON_ARM: &[&str] = &[
     "__aeabi_idiv",
@@ -56,6 +58,11 @@ impl Features {
     /// What a kernel's usual flags allow.
     pub fn of(target: Target) -> Features {
         let is_old = target == Target::Armv4t;
-        Features { fpu: false, popcount: false, count_zeros: !is_old, atomic_bits: if is_old { 0 } else { 64 } }
+        Features {
+            fpu: false,
+            popcount: false,
+            count_zeros: !is_old,
+            atomic_bits: if is_old { 0 } else { 64 },
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the missing helpers that compiled code calls, in ELF objects, modules and archives.
 //!
-//! Each relocation against one is traced to the function that holds it, and to a line if there is DWARF.
+//! Each relocation against one is traced to the function that holds it, and to a line if there is
+//! DWARF.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -10,7 +11,8 @@ use kjit_midend::ir::Position;
 use kjit_midend::target::{Policy, Target};
 use object::read::archive::ArchiveFile;
 use object::{
-    Architecture, File, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex, SectionKind, SymbolKind,
+    Architecture, File, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex,
+    SectionKind, SymbolKind,
 };
 
 use crate::check::missing_helper;
@@ -43,7 +45,8 @@ pub struct ObjectFindings {
     pub findings: Vec<Finding>,
 }
 
-/// Scans the file at `path`, whose content is `bytes`. A helper that any member of an archive defines is not missing.
+/// Scans the file at `path`, whose content is `bytes`. A helper that any member of an archive
+/// defines is not missing.
 pub fn scan_objects(path: &Path, bytes: &[u8]) -> Result<Vec<ObjectFindings>, ObjectError> {
     let mut scan = Scan::default();
     scan.file(path, None, bytes, 0)?;
@@ -60,7 +63,13 @@ struct Scan {
 }
 
 impl Scan {
-    fn file(&mut self, path: &Path, member: Option<String>, bytes: &[u8], depth: u32) -> Result<(), ObjectError> {
+    fn file(
+        &mut self,
+        path: &Path,
+        member: Option<String>,
+        bytes: &[u8],
+        depth: u32,
+    ) -> Result<(), ObjectError> {
         if !bytes.starts_with(b"!<") {
             return self.object(member, &File::parse(bytes)?);
         }
@@ -72,7 +81,10 @@ impl Scan {
             let name = String::from_utf8_lossy(member.name()).into_owned();
             let path = path.with_file_name(&name);
             let content = if member.is_thin() {
-                Cow::Owned(std::fs::read(&path).map_err(|cause| ObjectError::Member(name.clone(), cause))?)
+                Cow::Owned(
+                    std::fs::read(&path)
+                        .map_err(|cause| ObjectError::Member(name.clone(), cause))?,
+                )
             } else {
                 Cow::Borrowed(member.data(bytes)?)
             };
@@ -88,7 +100,9 @@ impl Scan {
             Architecture::X86_64 => Target::X86_64,
             other => return Err(ObjectError::Architecture(other)),
         };
-        if file.kind() != object::ObjectKind::Relocatable || file.symbol_by_name("__gnu_lto_slim").is_some() {
+        if file.kind() != object::ObjectKind::Relocatable
+            || file.symbol_by_name("__gnu_lto_slim").is_some()
+        {
             return Err(ObjectError::NoRelocatableCode);
         }
         let exported = file.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined());
@@ -102,9 +116,11 @@ impl Scan {
                 let RelocationTarget::Symbol(index) = relocation.target() else { continue };
                 let symbol = file.symbol_by_index(index)?;
                 let name = symbol.name()?;
-                let is_missing = symbol.is_undefined() && !symbol.is_weak() && !Linux.permits(target, name);
+                let is_missing =
+                    symbol.is_undefined() && !symbol.is_weak() && !Linux.permits(target, name);
                 if let Some(rule) = rule_of(name).filter(|_| is_missing) {
-                    let mut finding = call_finding(rule, name, enclosing_function(file, section.index(), offset));
+                    let mut finding =
+                        call_finding(rule, name, enclosing_function(file, section.index(), offset));
                     if let Some(lines) = &*lines {
                         lines.locate(&mut finding, section.index(), offset);
                     }
@@ -122,7 +138,8 @@ fn rule_of(symbol: &str) -> Option<Rule> {
     let name = symbol.strip_prefix("__")?;
     let starts = |name: &str, starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     if let Some(name) = name.strip_prefix("aeabi_") {
-        let is_float = starts(name, &["d", "f", "cd", "cf"]) || name.ends_with("2d") || name.ends_with("2f");
+        let is_float =
+            starts(name, &["d", "f", "cd", "cf"]) || name.ends_with("2d") || name.ends_with("2f");
         return Some(if name.contains("ldiv") {
             Rule::Division
         } else if is_float {
@@ -133,25 +150,37 @@ fn rule_of(symbol: &str) -> Option<Rule> {
     }
     if starts(name, &["atomic_", "sync_"]) {
         let is_sized = ["_1", "_2", "_4", "_8", "_16"].iter().any(|size| name.ends_with(size));
-        let generic = ["atomic_load", "atomic_store", "atomic_exchange", "atomic_compare_exchange", "sync_synchronize"];
+        let generic = [
+            "atomic_load",
+            "atomic_store",
+            "atomic_exchange",
+            "atomic_compare_exchange",
+            "sync_synchronize",
+        ];
         return (is_sized || generic.contains(&name)).then_some(Rule::Helper);
     }
-    // The rest are an operation, one or two machine modes, and perhaps a count of operands: `udivdi3`, `fixdfsi`.
-    let (mut stem, mut has_mode, mut is_float) = (name.trim_end_matches(['2', '3', '4']), false, false);
-    while let Some(mode) = ["si", "di", "ti", "sf", "df", "xf", "tf"].into_iter().find(|mode| stem.ends_with(mode)) {
-        (stem, has_mode, is_float) = (&stem[..stem.len() - 2], true, is_float || mode.ends_with('f'));
+    // The rest are an operation, one or two machine modes, and perhaps a count of operands:
+    // `udivdi3`, `fixdfsi`.
+    let (mut stem, mut has_mode, mut is_float) =
+        (name.trim_end_matches(['2', '3', '4']), false, false);
+    while let Some(mode) =
+        ["si", "di", "ti", "sf", "df", "xf", "tf"].into_iter().find(|mode| stem.ends_with(mode))
+    {
+        (stem, has_mode, is_float) =
+            (&stem[..stem.len() - 2], true, is_float || mode.ends_with('f'));
     }
     match stem {
         _ if !has_mode => None,
-        "add" | "sub" | "mul" | "div" | "neg" | "powi" | "cmp" | "unord" | "eq" | "ne" | "lt" | "le" | "gt" | "ge"
-        | "extend" | "trunc" | "fix" | "fixuns" | "float" | "floatun" | "floatuns"
+        "add" | "sub" | "mul" | "div" | "neg" | "powi" | "cmp" | "unord" | "eq" | "ne" | "lt"
+        | "le" | "gt" | "ge" | "extend" | "trunc" | "fix" | "fixuns" | "float" | "floatun"
+        | "floatuns"
             if is_float =>
         {
             Some(Rule::Float)
         }
         "div" | "udiv" | "mod" | "umod" | "divmod" | "udivmod" => Some(Rule::Division),
-        "popcount" | "parity" | "ffs" | "clrsb" | "clz" | "ctz" | "bswap" | "mul" | "mulo" | "ashl" | "ashr"
-        | "lshr" | "cmp" | "ucmp" | "neg" => Some(Rule::Helper),
+        "popcount" | "parity" | "ffs" | "clrsb" | "clz" | "ctz" | "bswap" | "mul" | "mulo"
+        | "ashl" | "ashr" | "lshr" | "cmp" | "ucmp" | "neg" => Some(Rule::Helper),
         _ => None,
     }
 }
@@ -178,7 +207,9 @@ fn call_finding(rule: Rule, symbol: &str, function: String) -> Finding {
 /// The function or object that holds an offset, or else the section's name.
 fn enclosing_function(file: &File, section: SectionIndex, offset: u64) -> String {
     // The address of a Thumb function is odd.
-    let start = |symbol: &object::Symbol| symbol.address() & !u64::from(file.architecture() == Architecture::Arm);
+    let start = |symbol: &object::Symbol| {
+        symbol.address() & !u64::from(file.architecture() == Architecture::Arm)
+    };
     let before = file.symbols().filter(|symbol| {
         let is_named = matches!(symbol.kind(), SymbolKind::Text | SymbolKind::Data);
         is_named && symbol.section_index() == Some(section) && start(symbol) <= offset
@@ -187,7 +218,8 @@ fn enclosing_function(file: &File, section: SectionIndex, offset: u64) -> String
     symbol.or_else(|| file.section_by_index(section).ok()?.name().ok()).unwrap_or("?").to_owned()
 }
 
-/// Every section of an object starts at zero, so each code section gets a range of its own in the 32-bit space.
+/// Every section of an object starts at zero, so each code section gets a range of its own in the
+/// 32-bit space.
 struct Layout(Vec<u64>);
 
 impl Layout {
@@ -216,22 +248,30 @@ struct Lines {
 impl Lines {
     fn new(file: &File) -> Option<Lines> {
         let layout = Layout::new(file);
-        let load = |id: gimli::SectionId| Ok::<_, ()>(relocated(file, &layout, id.name()).unwrap_or_default());
+        let load = |id: gimli::SectionId| {
+            Ok::<_, ()>(relocated(file, &layout, id.name()).unwrap_or_default())
+        };
         let sections = gimli::DwarfSections::load(load).ok()?;
         Some(Lines { layout, sections })
     }
 
-    /// Gives the finding its line, its innermost function, and the calls through which that was inlined.
+    /// Gives the finding its line, its innermost function, and the calls through which that was
+    /// inlined.
     fn locate(&self, finding: &mut Finding, section: SectionIndex, offset: u64) -> Option<()> {
-        let dwarf = self.sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
+        let dwarf =
+            self.sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
         let context = addr2line::Context::from_dwarf(dwarf).ok()?;
-        let mut frames = context.find_frames(self.layout.address(Some(section), offset)).skip_all_loads().ok()?;
+        let mut frames = context
+            .find_frames(self.layout.address(Some(section), offset))
+            .skip_all_loads()
+            .ok()?;
         while let Some(frame) = frames.next().ok()? {
             let location = frame.location?;
             let column = location.column.unwrap_or(1).max(1);
             let position = Position { file: location.file?.into(), line: location.line?, column };
             let place = Some(Place { position, line: None });
-            let name = frame.function.and_then(|function| Some(function.raw_name().ok()?.into_owned()));
+            let name =
+                frame.function.and_then(|function| Some(function.raw_name().ok()?.into_owned()));
             let name = name.unwrap_or_else(|| finding.function.clone());
             if finding.place.is_none() {
                 (finding.place, finding.function) = (place, name);
@@ -256,7 +296,9 @@ fn relocated(file: &File, layout: &Layout, name: &str) -> Option<Vec<u8>> {
             stored[..size].copy_from_slice(field);
         }
         let address = layout.address(symbol.section_index(), symbol.address());
-        let value = address.wrapping_add(u64::from_le_bytes(stored)).wrapping_add_signed(relocation.addend());
+        let value = address
+            .wrapping_add(u64::from_le_bytes(stored))
+            .wrapping_add_signed(relocation.addend());
         field.copy_from_slice(&value.to_le_bytes()[..size]);
     }
     Some(bytes)
@@ -270,9 +312,15 @@ mod tests {
     fn helpers_are_told_from_the_kernels_own_names() {
         let rules = [
             (Some(Rule::Division), "__udivdi3 __divmoddi4 __umodti3 __aeabi_uldivmod"),
-            (Some(Rule::Float), "__muldf3 __fixunsdfsi __floatunsisf __truncdfsf2 __aeabi_ui2d __aeabi_fcmpgt"),
+            (
+                Some(Rule::Float),
+                "__muldf3 __fixunsdfsi __floatunsisf __truncdfsf2 __aeabi_ui2d __aeabi_fcmpgt",
+            ),
             (Some(Rule::Helper), "__popcountsi2 __mulodi4 __atomic_load_8 __sync_fetch_and_add_4"),
-            (None, "printk __div64_32 __kmalloc __sync_dirty_buffer __atomic_notifier __fentry__ __si __add"),
+            (
+                None,
+                "printk __div64_32 __kmalloc __sync_dirty_buffer __atomic_notifier __fentry__ __si __add",
+            ),
         ];
         for (rule, names) in rules {
             names.split(' ').for_each(|name| assert_eq!(rule_of(name), rule, "{name}"));

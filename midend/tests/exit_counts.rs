@@ -1,6 +1,7 @@
 //! Exit counts of 8-bit loops, against running the loops.
 //!
-//! A count must never be too large. It must be exact if it has no proviso, and otherwise exactly when that holds.
+//! A count must never be too large. It must be exact if it has no proviso, and otherwise exactly
+//! when that holds.
 
 use kjit_midend::analysis::ControlFlow;
 use kjit_midend::analysis::scev::{ExitTest, Expr, Exprs, Extreme, Kind, Scev, Sign, Test, bits};
@@ -11,7 +12,8 @@ type Row = [u32; 256];
 
 const NEVER: u32 = u32::MAX;
 
-/// `for (i = start; extension(i) cond bound; i += step, bound += drift)`, entered only if `bound guard limit`.
+/// `for (i = start; extension(i) cond bound; i += step, bound += drift)`, entered only if `bound
+/// guard limit`.
 #[derive(Clone, Copy, Debug)]
 struct Shape {
     cond: Cond,
@@ -44,8 +46,9 @@ impl Shape {
         let (ty, cond, drift) = (format!("i{}", self.width()), name(self.cond), self.drift);
         let step = self.step.map_or("step".into(), |step| format!("{step}i8"));
         let (guard, limit) = self.guard.unwrap_or((Cond::Uge, 0));
-        let extended =
-            self.extension.map_or("add i, 0i8", |sign| if sign == Sign::Signed { "sext i" } else { "zext i" });
+        let extended = self
+            .extension
+            .map_or("add i, 0i8", |sign| if sign == Sign::Signed { "sext i" } else { "zext i" });
         let bound = if drift == 0 { "bound" } else { "end" };
         let source = format!(
             "function @f(i8, i8, {ty}) {{
@@ -72,7 +75,11 @@ impl Shape {
     }
 
     fn stays(self, i: u8, bound: u32) -> bool {
-        let tested = if self.extension == Some(Sign::Signed) { (i as i8 as u16).into() } else { u128::from(i) };
+        let tested = if self.extension == Some(Sign::Signed) {
+            (i as i8 as u16).into()
+        } else {
+            u128::from(i)
+        };
         bits::compare(self.cond, self.width(), tested, bound.into())
     }
 
@@ -85,10 +92,13 @@ impl Shape {
                     (bound as u8).wrapping_add(k.wrapping_mul(self.drift)).into(),
                 )
             };
-            return std::array::from_fn(|start| (0..=255).find(|&k| fails(start as u8, k)).map_or(NEVER, u32::from));
+            return std::array::from_fn(|start| {
+                (0..=255).find(|&k| fails(start as u8, k)).map_or(NEVER, u32::from)
+            });
         }
         // Runs it backwards from each value at which it stops.
-        let mut counts: Row = std::array::from_fn(|i| if self.stays(i as u8, bound) { NEVER } else { 0 });
+        let mut counts: Row =
+            std::array::from_fn(|i| if self.stays(i as u8, bound) { NEVER } else { 0 });
         for last in 0..=255u8 {
             let (mut i, mut count) = (last.wrapping_sub(step), 1);
             while counts[usize::from(last)] == 0 && counts[usize::from(i)] != 0 {
@@ -101,8 +111,9 @@ impl Shape {
 
     /// For every start.
     fn check(self, analysed: &Analysed, step: u8, bound: u32) {
-        let is_entered =
-            self.guard.is_none_or(|(cond, limit)| bits::compare(cond, self.width(), bound.into(), limit.into()));
+        let is_entered = self.guard.is_none_or(|(cond, limit)| {
+            bits::compare(cond, self.width(), bound.into(), limit.into())
+        });
         let Some(test) = analysed.test.filter(|_| is_entered) else { return };
         let inputs = [std::array::from_fn(|start| start as u32), [step.into(); 256], [bound; 256]];
         let counts = analysed.evaluate(test.solution.count, &inputs);
@@ -123,7 +134,9 @@ fn zip(left: Row, right: Row, op: impl Fn(u32, u32) -> u32) -> Row {
 
 impl Analysed {
     fn holds(&self, test: Test, inputs: &[Row; 3]) -> Row {
-        let compare = |a: u32, b: u32| bits::compare(test.cond, self.exprs.width(test.left), a.into(), b.into()).into();
+        let compare = |a: u32, b: u32| {
+            bits::compare(test.cond, self.exprs.width(test.left), a.into(), b.into()).into()
+        };
         zip(self.evaluate(test.left, inputs), self.evaluate(test.right, inputs), compare)
     }
 
@@ -131,10 +144,16 @@ impl Analysed {
         let (width, of) = (self.exprs.width(expr), |operand| self.evaluate(operand, inputs));
         let row = match *self.exprs.kind(expr) {
             Kind::Const(constant) => [constant as u32; 256],
-            Kind::Unknown(value) => inputs[self.params.iter().position(|&param| param == value).unwrap()],
-            Kind::Sum(constant, ref terms) => terms.iter().fold([constant as u32; 256], |sum, &(term, scale)| {
-                zip(sum, of(term), |sum, term| sum.wrapping_add(term.wrapping_mul(scale as u32)))
-            }),
+            Kind::Unknown(value) => {
+                inputs[self.params.iter().position(|&param| param == value).unwrap()]
+            }
+            Kind::Sum(constant, ref terms) => {
+                terms.iter().fold([constant as u32; 256], |sum, &(term, scale)| {
+                    zip(sum, of(term), |sum, term| {
+                        sum.wrapping_add(term.wrapping_mul(scale as u32))
+                    })
+                })
+            }
             Kind::Product(ref factors) => {
                 factors.iter().fold([1; 256], |product, &f| zip(product, of(f), u32::wrapping_mul))
             }
@@ -146,7 +165,11 @@ impl Analysed {
             Kind::Extreme(extreme, ref list) => {
                 let flip = extreme.sign().smallest(width) as u32;
                 let pick = |a: u32, b: u32| {
-                    if ((a ^ flip) < (b ^ flip)) == matches!(extreme, Extreme::Min(_)) { a } else { b }
+                    if ((a ^ flip) < (b ^ flip)) == matches!(extreme, Extreme::Min(_)) {
+                        a
+                    } else {
+                        b
+                    }
                 };
                 list.iter().map(|&operand| of(operand)).reduce(|a, b| zip(a, b, pick)).unwrap()
             }
@@ -190,13 +213,19 @@ fn a_sample_with_guards_promotions_and_moving_bounds() {
         let mut number = |width: u32| match random.u8(..4) {
             0 => random.u32(..1 << width),
             _ => {
-                [0u32, 0, 128, 256, 0xff80, 0x8000][random.usize(..6)].wrapping_add_signed(random.i32(-4..5))
+                [0u32, 0, 128, 256, 0xff80, 0x8000][random.usize(..6)]
+                    .wrapping_add_signed(random.i32(-4..5))
                     % (1 << width)
             }
         };
         let width = if extension.is_some() { 16 } else { 8 };
         let (step, drift, limit) = (number(8) as u8, number(8) as u8, number(width));
-        let bounds = [limit, (limit + 1) % (1 << width), limit.wrapping_sub(1) % (1 << width), number(width)];
+        let bounds = [
+            limit,
+            (limit + 1) % (1 << width),
+            limit.wrapping_sub(1) % (1 << width),
+            number(width),
+        ];
         let shape = Shape {
             cond: Cond::ALL[random.usize(..10)],
             step: (random.u8(..5) != 0).then_some(step),
@@ -209,5 +238,8 @@ fn a_sample_with_guards_promotions_and_moving_bounds() {
         counted += usize::from(analysed.test.is_some());
         certain += usize::from(analysed.test.is_some_and(|test| test.proviso.is_none()));
     }
-    assert!(counted > samples * 3 / 4 && certain > samples / 8, "{counted} counted, {certain} for certain");
+    assert!(
+        counted > samples * 3 / 4 && certain > samples / 8,
+        "{counted} counted, {certain} for certain"
+    );
 }

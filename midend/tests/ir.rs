@@ -67,7 +67,8 @@ fn the_verifier_names_what_is_wrong() {
         ("return", "wrong type"),
     ];
     for (body, problem) in cases {
-        let module = parse(&format!("function @f(i32) -> i32 {{\nentry(x: i32):\n {body}\n}}")).unwrap();
+        let module =
+            parse(&format!("function @f(i32) -> i32 {{\nentry(x: i32):\n {body}\n}}")).unwrap();
         let message = verify(&module).unwrap_err().to_string();
         assert!(message.contains(problem), "{body}: {message}");
     }
@@ -110,14 +111,20 @@ fn the_interpreter_reports_faults() {
 
 #[test]
 fn linking_prefers_strong_definitions_and_keeps_statics_apart() {
-    let returning = |head: &str, result: u32| format!("function {head}() -> i32 {{\nb:\n return {result}i32\n}}\n");
+    let returning = |head: &str, result: u32| {
+        format!("function {head}() -> i32 {{\nb:\n return {result}i32\n}}\n")
+    };
     let adding = |head: &str, other: &str| {
         format!(
             "function {head}() -> i32 {{\nb:\n x: i32 = call () -> i32 @own\n y: i32 = call () -> i32 {other}\n z: i32 = add x, y\n return z\n}}\n"
         )
     };
-    let first = [returning("internal @own", 1), returning("weak @hook", 20), adding("@main", "@hook")].concat();
-    let second = [returning("internal @own", 300), returning("@last", 4000), adding("@hook", "@last")].concat();
+    let first =
+        [returning("internal @own", 1), returning("weak @hook", 20), adding("@main", "@hook")]
+            .concat();
+    let second =
+        [returning("internal @own", 300), returning("@last", 4000), adding("@hook", "@last")]
+            .concat();
     let mut linked = module(&first);
     linked.link(module(&second)).unwrap();
     verify(&linked).unwrap();
@@ -132,7 +139,11 @@ fn arguments_go_where_the_conventions_say() {
         ("armv7", "(i32, size 16 align 4 []) -> size 8 align 4 []", "i1 | i2 i3 s0 -> *i0"),
         ("armv7", "(i32, i32, i32, i64, i32) -> f64", "i0 | i1 | i2 | s0 | s8 -> i0 i1"),
         ("i686", "(i32, i64) -> size 8 align 4 []", "s4 | s8 -> *s0"),
-        ("i686", "(i32, i32, i64, i32) -> size 8 align 4 [] regparm 3 reg_struct_return", "i0 | i1 | s0 | s8 -> i0 i1"),
+        (
+            "i686",
+            "(i32, i32, i64, i32) -> size 8 align 4 [] regparm 3 reg_struct_return",
+            "i0 | i1 | s0 | s8 -> i0 i1",
+        ),
         ("i686", "(i32, ..., i32) regparm 3", "s0 | s4 -> "),
         ("x86_64", "(size 16 align 8 [0: f64, 8: i32], f32) -> i128", "f0 i0 | f1 -> i0 i1"),
         ("x86_64", "(i64, i64, i64, i64, i64, i128, i8)", "i0 | i1 | i2 | i3 | i4 | s0 | i5 -> "),
@@ -143,10 +154,14 @@ fn arguments_go_where_the_conventions_say() {
         Place::Float(index) => format!("f{index}"),
         Place::Stack(offset) => format!("s{offset}"),
     };
-    let places = |pieces: &[Piece]| pieces.iter().map(|piece| place(piece.place)).collect::<Vec<_>>().join(" ");
+    let places = |pieces: &[Piece]| {
+        pieces.iter().map(|piece| place(piece.place)).collect::<Vec<_>>().join(" ")
+    };
     for (target, text, expected) in cases {
         let module = module(&format!("target {target}\nfunction @f{text}"));
-        let SymbolKind::Function { signature, .. } = &module.symbols.last().unwrap().1.kind else { unreachable!() };
+        let SymbolKind::Function { signature, .. } = &module.symbols.last().unwrap().1.kind else {
+            unreachable!()
+        };
         let layout = module.target.classify(signature);
         let params: Vec<_> = layout.params.iter().map(|pieces| places(pieces)).collect();
         let result = match &layout.returned {

@@ -47,12 +47,14 @@ impl<'a> Analyser<'a> {
         for job in jobs {
             let is_64_bit = match job {
                 Job::Object(path) => scan(path).ok().map(|objects| {
-                    Ok(!objects.is_empty() && objects.iter().all(|object| object.target.word().bits() == 64))
+                    Ok(!objects.is_empty()
+                        && objects.iter().all(|object| object.target.word().bits() == 64))
                 }),
-                _ => job
-                    .flags(self.check, self.database)
-                    .ok()
-                    .map(|found| self.chooser.choose(self.check.target, &found.flags).map(|choice| choice.is_64_bit)),
+                _ => job.flags(self.check, self.database).ok().map(|found| {
+                    self.chooser
+                        .choose(self.check.target, &found.flags)
+                        .map(|choice| choice.is_64_bit)
+                }),
             };
             match is_64_bit {
                 Some(Ok(true)) if self.check.target != Some(Target::X86_64) => {
@@ -80,24 +82,42 @@ impl<'a> Analyser<'a> {
         let found = job.flags(self.check, self.database)?;
         outcome.notes.extend(found.note.map(|note| Diagnostic::note(note, None)));
         let choice = self.chooser.choose(self.check.target, &found.flags)?;
-        choice.targets.into_iter().try_for_each(|target| self.source_for(job, &found.flags, target, outcome))
+        choice
+            .targets
+            .into_iter()
+            .try_for_each(|target| self.source_for(job, &found.flags, target, outcome))
     }
 
-    fn source_for(&self, job: &Job, flags: &Flags, target: Target, outcome: &mut Outcome) -> Result<()> {
+    fn source_for(
+        &self,
+        job: &Job,
+        flags: &Flags,
+        target: Target,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         let started = Instant::now();
         let options = Options { no_warnings: true, ..flags.options(target)? };
         let compiled = self.session.compile(&job.input(), &options);
-        let module = compiled.map_err(|error| Error::of(ErrorKind::Compile, Diagnostic::from_frontend(&error)))?.module;
+        let module = compiled
+            .map_err(|error| Error::of(ErrorKind::Compile, Diagnostic::from_frontend(&error)))?
+            .module;
         outcome.spent.frontend += started.elapsed();
 
         let started = Instant::now();
         if self.check.verify {
-            let invalid = |error| Error::new(ErrorKind::Compile, format!("internal error: invalid IR: {error}"));
+            let invalid = |error| {
+                Error::new(ErrorKind::Compile, format!("internal error: invalid IR: {error}"))
+            };
             kjit_midend::ir::verify(&module).map_err(invalid)?;
         }
-        let Some(sources) = module.units.values().next().map(|unit| unit.sources.clone()) else { return Ok(()) };
-        let settings =
-            Settings { features: flags.features(target), keeps_loops: flags.keeps_loops(), verify: self.check.verify };
+        let Some(sources) = module.units.values().next().map(|unit| unit.sources.clone()) else {
+            return Ok(());
+        };
+        let settings = Settings {
+            features: flags.features(target),
+            keeps_loops: flags.keeps_loops(),
+            verify: self.check.verify,
+        };
         let mut findings = Vec::new();
         for found in policy::check(module, &settings)? {
             let builds = found.builds;
@@ -106,7 +126,8 @@ impl<'a> Analyser<'a> {
             if finding.rule != Rule::Float {
                 finding.notes.push(Diagnostic::note(format!("the link fails with {builds}"), None));
             }
-            let is_silenced = self.is_allowed(&finding) || suppression::silences(&mut finding, &*sources);
+            let is_silenced =
+                self.is_allowed(&finding) || suppression::silences(&mut finding, &*sources);
             if is_silenced { &mut outcome.silenced } else { &mut findings }.push(finding);
         }
         outcome.findings.extend(strongest(findings));
@@ -116,17 +137,29 @@ impl<'a> Analyser<'a> {
 
     fn object(&self, path: &Path, outcome: &mut Outcome) -> Result<()> {
         for ObjectFindings { member, target, findings } in scan(path)? {
-            let asked = self.check.target.filter(|asked| asked.description().is_arm() && target.is_arm());
+            let asked =
+                self.check.target.filter(|asked| asked.description().is_arm() && target.is_arm());
             let target = asked.unwrap_or(Target::described_by(target));
-            let name = member.map_or_else(|| path.display().to_string(), |name| format!("{}({name})", path.display()));
+            let name = member.map_or_else(
+                || path.display().to_string(),
+                |name| format!("{}({name})", path.display()),
+            );
             for found in findings {
-                let mut finding =
-                    Finding { checked_file: path.into(), ..Finding::new(found, Severity::Error, target, &name) };
+                let mut finding = Finding {
+                    checked_file: path.into(),
+                    ..Finding::new(found, Severity::Error, target, &name)
+                };
                 if finding.location.line > 0 {
-                    finding.location.text = line_of(finding.location.file.as_ref(), finding.location.line);
+                    finding.location.text =
+                        line_of(finding.location.file.as_ref(), finding.location.line);
                     finding.notes.push(Diagnostic::note(format!("the call is in {name}"), None));
                 }
-                if self.is_allowed(&finding) { &mut outcome.silenced } else { &mut outcome.findings }.push(finding);
+                if self.is_allowed(&finding) {
+                    &mut outcome.silenced
+                } else {
+                    &mut outcome.findings
+                }
+                .push(finding);
             }
         }
         Ok(())
@@ -151,16 +184,19 @@ impl<'a> Analyser<'a> {
 /// Of the inlined copies of one place, drops the warnings if any is an error.
 fn strongest(findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
     let errors = findings.iter().filter(|finding| finding.level == Severity::Error);
-    let errors: rustc_hash::FxHashSet<_> = errors.map(|finding| (finding.location.clone(), finding.rule)).collect();
+    let errors: rustc_hash::FxHashSet<_> =
+        errors.map(|finding| (finding.location.clone(), finding.rule)).collect();
     let is_outranked = move |finding: &Finding| {
-        finding.level == Severity::Warning && errors.contains(&(finding.location.clone(), finding.rule))
+        finding.level == Severity::Warning
+            && errors.contains(&(finding.location.clone(), finding.rule))
     };
     findings.into_iter().filter(move |finding| !is_outranked(finding))
 }
 
 fn scan(path: &Path) -> Result<Vec<ObjectFindings>> {
     let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
-    policy::scan_objects(path, &bytes).map_err(|error| Error::new(ErrorKind::Compile, error.to_string()))
+    policy::scan_objects(path, &bytes)
+        .map_err(|error| Error::new(ErrorKind::Compile, error.to_string()))
 }
 
 fn line_of(file: &Path, line: u32) -> Option<String> {

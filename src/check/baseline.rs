@@ -1,6 +1,7 @@
 //! The findings that a project has accepted for now, so that only new ones fail.
 //!
-//! An entry holds the text of its line and no line number, so it survives edits elsewhere in the file.
+//! An entry holds the text of its line and no line number, so it survives edits elsewhere in the
+//! file.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -55,18 +56,26 @@ impl Baseline {
     }
 
     pub fn read(path: &Path) -> Result<Baseline> {
-        let text = std::fs::read_to_string(path).map_err(|cause| Error::io("read the baseline", path, cause))?;
+        let text = std::fs::read_to_string(path)
+            .map_err(|cause| Error::io("read the baseline", path, cause))?;
         let text = text.trim_start_matches('\u{feff}');
-        let malformed = |error| Error::usage(format!("{} is not a baseline: {error}", path.display()));
+        let malformed =
+            |error| Error::usage(format!("{} is not a baseline: {error}", path.display()));
         let Stored { version, .. } =
-            serde_json::from_str::<Stored<Option<serde::de::IgnoredAny>>>(text).map_err(malformed)?;
+            serde_json::from_str::<Stored<Option<serde::de::IgnoredAny>>>(text)
+                .map_err(malformed)?;
         if version != VERSION {
-            let message =
-                format!("{} is a baseline of version {version}, and this kjit reads version {VERSION}", path.display());
-            return Err(Error::usage(message).with_help("upgrade kjit, or write it again with `--write-baseline`"));
+            let message = format!(
+                "{} is a baseline of version {version}, and this kjit reads version {VERSION}",
+                path.display()
+            );
+            return Err(Error::usage(message)
+                .with_help("upgrade kjit, or write it again with `--write-baseline`"));
         }
         let mut baseline = Baseline::empty(path);
-        for Entry { key, count } in serde_json::from_str::<Stored<Vec<Entry>>>(text).map_err(malformed)?.findings {
+        for Entry { key, count } in
+            serde_json::from_str::<Stored<Vec<Entry>>>(text).map_err(malformed)?.findings
+        {
             baseline.add(key, count);
         }
         Ok(baseline)
@@ -78,11 +87,13 @@ impl Baseline {
         for finding in findings {
             baseline.add(baseline.key(finding), 1);
         }
-        let findings: Vec<Entry> = baseline.counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
+        let findings: Vec<Entry> =
+            baseline.counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
         let write = || {
             let text = serde_json::to_string_pretty(&Stored { version: VERSION, findings })?;
-            let mut file =
-                tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder_of(path))?;
+            let mut file = tempfile::Builder::new()
+                .permissions(PermissionsExt::from_mode(0o666))
+                .tempfile_in(folder_of(path))?;
             writeln!(file, "{text}")?;
             file.as_file().sync_all()?;
             file.persist(real_path(path)).map(drop).map_err(|error| error.error)
@@ -108,10 +119,13 @@ impl Baseline {
         *total = total.saturating_add(count);
     }
 
-    /// A file outside the root, such as a kernel header, is elsewhere on each machine, so only its name counts.
+    /// A file outside the root, such as a kernel header, is elsewhere on each machine, so only its
+    /// name counts.
     fn key(&self, finding: &Finding) -> Key {
         let path = real_path(finding.location.file.as_ref());
-        let file = path.strip_prefix(&self.root).map_or(path.file_name().unwrap_or_default(), Path::as_os_str);
+        let file = path
+            .strip_prefix(&self.root)
+            .map_or(path.file_name().unwrap_or_default(), Path::as_os_str);
         Key {
             file: file.to_string_lossy().into_owned(),
             function: finding.function.clone(),

@@ -1,7 +1,7 @@
 //! Narrows a check to the C files that a patch changes, or whose headers it changes.
 //!
-//! Includes are followed as text, whatever conditions they are under, so that no unaffected file is compiled. That
-//! can choose a file too many, never one too few.
+//! Includes are followed as text, whatever conditions they are under, so that no unaffected file is
+//! compiled. That can choose a file too many, never one too few.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -24,9 +24,11 @@ pub fn touched<'a>(
     notes: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Job<'a>>> {
     let roots = roots(&candidates);
-    let changed: Vec<PathBuf> = changed_files(patch)?.iter().map(|name| locate(name, &roots)).collect();
+    let changed: Vec<PathBuf> =
+        changed_files(patch)?.iter().map(|name| locate(name, &roots)).collect();
     let real: FxHashSet<PathBuf> = changed.iter().map(|path| real_path(path)).collect();
-    let own_files: FxHashSet<PathBuf> = candidates.iter().map(|job| real_path(job.path())).collect();
+    let own_files: FxHashSet<PathBuf> =
+        candidates.iter().map(|job| real_path(job.path())).collect();
     let may_be_included = real.iter().any(|path| !own_files.contains(path) && is_c_text(path));
 
     let mut graph = IncludeGraph::default();
@@ -34,7 +36,8 @@ pub fn touched<'a>(
     let mut jobs = Vec::new();
     for job in candidates {
         let file = real_path(job.path());
-        let options = || job.flags(check, database).and_then(|found| found.flags.options(Target::HOST)).ok();
+        let options =
+            || job.flags(check, database).and_then(|found| found.flags.options(Target::HOST)).ok();
         let inputs = match may_be_included.then(options).flatten() {
             Some(options) => graph.closure(&file, &options),
             None => graph.with_included_c(&file),
@@ -45,12 +48,17 @@ pub fn touched<'a>(
             jobs.push(job);
         }
     }
-    for path in changed.into_iter().filter(|path| is_c_text(path) && !reached.contains(&*real_path(path))) {
+    for path in
+        changed.into_iter().filter(|path| is_c_text(path) && !reached.contains(&*real_path(path)))
+    {
         let is_wanted = check.inputs.iter().all(|input| matches!(input, Input::Text { .. }));
         if is_wanted && path.extension().is_some_and(|extension| extension == "c") {
             jobs.push(jobs::source(path));
         } else {
-            let message = format!("{} is not checked: it is part of none of the files to check", path.display());
+            let message = format!(
+                "{} is not checked: it is part of none of the files to check",
+                path.display()
+            );
             notes.push(Diagnostic::note(message, None));
         }
     }
@@ -58,7 +66,8 @@ pub fn touched<'a>(
 }
 
 fn is_c_text(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["c", "h", "inc", "def"].iter().any(|known| extension == *known))
+    path.extension()
+        .is_some_and(|extension| ["c", "h", "inc", "def"].iter().any(|known| extension == *known))
 }
 
 /// The new names of the files that a unified diff changes. Deleted files have none.
@@ -70,7 +79,9 @@ fn changed_files(patch: &str) -> Result<Vec<PathBuf>> {
         // An added line can start with `++`, but only a header follows a `---` line.
         let header = line.strip_prefix("+++ ").filter(|_| previous.starts_with("--- "));
         is_diff |= header.is_some() || line.starts_with("diff ");
-        let name = header.or_else(|| line.strip_prefix("rename to ")).and_then(|rest| rest.split('\t').next());
+        let name = header
+            .or_else(|| line.strip_prefix("rename to "))
+            .and_then(|rest| rest.split('\t').next());
         names.extend(name.filter(|&name| name != "/dev/null").map(unquoted));
         previous = line;
     }
@@ -83,12 +94,16 @@ fn changed_files(patch: &str) -> Result<Vec<PathBuf>> {
 
 /// Git quotes an unusual name as a C string, with its bytes in octal.
 fn unquoted(name: &str) -> PathBuf {
-    let Some(quoted) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return name.into() };
+    let Some(quoted) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        return name.into();
+    };
     let (mut bytes, mut rest) = (Vec::new(), quoted.as_bytes());
     loop {
         let (byte, length) = match *rest {
             [] => return String::from_utf8_lossy(&bytes).into_owned().into(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 3) << 6 | (b & 7) << 3 | c & 7, 4),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                ((a & 3) << 6 | (b & 7) << 3 | c & 7, 4)
+            }
             [b'\\', b't', ..] => (b'\t', 2),
             [b'\\', byte, ..] => (byte, 2),
             [byte, ..] => (byte, 1),
@@ -100,7 +115,8 @@ fn unquoted(name: &str) -> PathBuf {
 
 /// Where a patch's paths may start: here, this repository, and then each folder above a candidate.
 fn roots(candidates: &[Job]) -> Vec<PathBuf> {
-    let folders: FxHashSet<&Path> = candidates.iter().flat_map(|job| job.path().ancestors().skip(1)).collect();
+    let folders: FxHashSet<&Path> =
+        candidates.iter().flat_map(|job| job.path().ancestors().skip(1)).collect();
     let mut folders: Vec<&Path> = folders.into_iter().collect();
     folders.sort_by_key(|folder| (folder.components().count(), *folder));
     let here = [PathBuf::new()].into_iter().chain(repository_of(Path::new(".")));
@@ -111,7 +127,8 @@ fn roots(candidates: &[Job]) -> Vec<PathBuf> {
 fn locate(name: &Path, roots: &[PathBuf]) -> PathBuf {
     let stripped: PathBuf = name.components().skip(1).collect();
     let likely = if name.starts_with("b") { [&stripped, name] } else { [name, &stripped] };
-    let mut paths = likely.into_iter().flat_map(|name| roots.iter().map(move |root| root.join(name)));
+    let mut paths =
+        likely.into_iter().flat_map(|name| roots.iter().map(move |root| root.join(name)));
     paths.find(|path| path.is_file()).unwrap_or_else(|| likely[0].to_owned())
 }
 
@@ -151,7 +168,10 @@ impl IncludeGraph {
     fn with_included_c(&mut self, file: &Path) -> FxHashSet<File> {
         let (file, folder): (File, _) = (file.into(), file.parent().unwrap_or(file));
         let names = self.names_in(&file);
-        let included = names.iter().filter(|name| name.ends_with(".c")).filter_map(|name| self.find(folder, name));
+        let included = names
+            .iter()
+            .filter(|name| name.ends_with(".c"))
+            .filter_map(|name| self.find(folder, name));
         included.chain([file]).collect()
     }
 
@@ -183,7 +203,10 @@ mod tests {
     fn only_headers_name_files() {
         let patch = "--- a/x.c\r\n+++ b/x.c\t2024\r\n@@ -1 +1 @@\r\n+++ i;\r\n--- a/gone.c\n+++ /dev/null\n\
             --- \"a/\\303\\251 1.c\"\n+++ \"b/\\303\\251 1.c\"\nrename to moved.c\n";
-        assert_eq!(changed_files(patch).unwrap(), ["b/x.c", "b/é 1.c", "moved.c"].map(PathBuf::from));
+        assert_eq!(
+            changed_files(patch).unwrap(),
+            ["b/x.c", "b/é 1.c", "moved.c"].map(PathBuf::from)
+        );
         assert!(changed_files("int main;").is_err());
     }
 }

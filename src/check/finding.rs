@@ -34,7 +34,8 @@ impl Rule {
     }
 }
 
-/// A place that needs a runtime helper which Linux does not provide. It displays as the command prints it.
+/// A place that needs a runtime helper which Linux does not provide. It displays as the command
+/// prints it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -46,7 +47,8 @@ pub struct Finding {
     pub target: Target,
     /// The name that the linker would report.
     pub symbol: String,
-    /// The operator, or the loop's header. In an object without debug information, the line and column are 0.
+    /// The operator, or the loop's header. In an object without debug information, the line and
+    /// column are 0.
     pub location: Location,
     /// The function that holds `location`.
     pub function: String,
@@ -64,9 +66,17 @@ pub struct Finding {
 
 impl Finding {
     /// `fallback` names the file if the finding has no place.
-    pub(super) fn new(found: policy::Finding, level: Severity, target: Target, fallback: &str) -> Finding {
+    pub(super) fn new(
+        found: policy::Finding,
+        level: Severity,
+        target: Target,
+        fallback: &str,
+    ) -> Finding {
         let notes = |notes: Vec<policy::Note>| {
-            notes.into_iter().map(|note| Diagnostic::note(note.message, note.place.map(location))).collect()
+            notes
+                .into_iter()
+                .map(|note| Diagnostic::note(note.message, note.place.map(location)))
+                .collect()
         };
         let nowhere = || Location { file: fallback.to_owned(), line: 0, column: 0, text: None };
         Finding {
@@ -91,14 +101,20 @@ impl Finding {
 
     /// Its own location, then those of its callers.
     pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> {
-        std::iter::once(&self.location).chain(self.callers.iter().filter_map(|call| call.location.as_ref()))
+        std::iter::once(&self.location)
+            .chain(self.callers.iter().filter_map(|call| call.location.as_ref()))
     }
 
     /// Takes `..` out of its paths, so that a header has one name whichever file included it.
     pub(super) fn shorten_paths(&mut self) {
-        let others = self.notes.iter_mut().chain(&mut self.callers).filter_map(|note| note.location.as_mut());
+        let others = self
+            .notes
+            .iter_mut()
+            .chain(&mut self.callers)
+            .filter_map(|note| note.location.as_mut());
         for location in others.chain([&mut self.location]) {
-            let (written, short) = (Path::new(&location.file), without_detours(location.file.as_ref()));
+            let (written, short) =
+                (Path::new(&location.file), without_detours(location.file.as_ref()));
             if short.as_os_str() != written.as_os_str() && real_path(&short) == real_path(written) {
                 location.file = short.to_string_lossy().into_owned();
             }
@@ -107,7 +123,8 @@ impl Finding {
 
     pub(crate) fn diagnostic(&self) -> Diagnostic {
         let Finding { rule, target, message, location, .. } = self;
-        let mut diagnostic = Diagnostic::new(self.level, format!("{message} [{}, {target}]", rule.name()), None);
+        let mut diagnostic =
+            Diagnostic::new(self.level, format!("{message} [{}, {target}]", rule.name()), None);
         if location.line == 0 {
             diagnostic.message.insert_str(0, &format!("{}: ", location.file));
         } else {
@@ -126,7 +143,12 @@ impl fmt::Display for Finding {
 }
 
 fn location(policy::Place { position, line }: policy::Place) -> Location {
-    Location { file: position.file.to_string(), line: position.line, column: position.column, text: line }
+    Location {
+        file: position.file.to_string(),
+        line: position.line,
+        column: position.column,
+        text: line,
+    }
 }
 
 /// A file that could not be analysed, and so is not known to be clean.

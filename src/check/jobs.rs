@@ -1,4 +1,5 @@
-//! Chooses the files of a check: those named, those in folders, a database's, or those that a patch touches.
+//! Chooses the files of a check: those named, those in folders, a database's, or those that a patch
+//! touches.
 
 use std::path::{Path, PathBuf};
 
@@ -40,7 +41,9 @@ impl Job<'_> {
     pub fn flags(&self, check: &Check, database: Option<&Database>) -> Result<Found> {
         let mut found = match (self, database) {
             (Job::Listed(entry), _) => Found { flags: entry.flags()?, note: None },
-            (_, Some(database)) => database.flags_for(&self.input(), check.flags_from.as_deref())?,
+            (_, Some(database)) => {
+                database.flags_for(&self.input(), check.flags_from.as_deref())?
+            }
             (_, None) => Found { flags: Flags::default(), note: None },
         };
         found.flags.apply(&check.flags)?;
@@ -49,7 +52,11 @@ impl Job<'_> {
 }
 
 /// The jobs in order of name. A file that the database compiles in two ways has two.
-pub fn select<'a>(check: &Check, database: Option<&'a Database>, notes: &mut Vec<Diagnostic>) -> Result<Vec<Job<'a>>> {
+pub fn select<'a>(
+    check: &Check,
+    database: Option<&'a Database>,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<Vec<Job<'a>>> {
     let mut jobs = Vec::new();
     for input in &check.inputs {
         match input {
@@ -63,7 +70,8 @@ pub fn select<'a>(check: &Check, database: Option<&'a Database>, notes: &mut Vec
         (Some(database), _) => jobs.extend(database.entries()?.iter().map(Job::Listed)),
         (None, Some(_)) => jobs.extend(c_files(Path::new("."))?.into_iter().map(source)),
         (None, None) => {
-            return Err(Error::usage("there is nothing to check").with_help("name a file or folder, or use `-p`"));
+            return Err(Error::usage("there is nothing to check")
+                .with_help("name a file or folder, or use `-p`"));
         }
     }
     if let Some(patch) = &check.patch {
@@ -87,20 +95,31 @@ pub fn source<'a>(path: PathBuf) -> Job<'a> {
 
 /// A path that names no file may be the end of a listed one: `lib/sort.c`.
 fn named<'a>(path: &Path, database: Option<&Database>) -> Result<Job<'a>> {
-    if path.extension().is_some_and(|extension| ["o", "a", "ko"].iter().any(|known| extension == *known)) {
+    if path
+        .extension()
+        .is_some_and(|extension| ["o", "a", "ko"].iter().any(|known| extension == *known))
+    {
         return Ok(Job::Object(path.to_owned()));
     }
-    let listed = database.filter(|_| !path.exists()).map(|database| database.entry_ending_in(path)).transpose()?;
+    let listed = database
+        .filter(|_| !path.exists())
+        .map(|database| database.entry_ending_in(path))
+        .transpose()?;
     Ok(source(listed.flatten().map_or_else(|| path.to_owned(), |entry| entry.file().to_owned())))
 }
 
 /// If the database lists any of a folder's files, the rest are not part of that build.
-fn in_folder<'a>(folder: &Path, database: Option<&'a Database>, notes: &mut Vec<Diagnostic>) -> Result<Vec<Job<'a>>> {
+fn in_folder<'a>(
+    folder: &Path,
+    database: Option<&'a Database>,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<Vec<Job<'a>>> {
     let files = c_files(folder)?;
     let mut listed = Vec::new();
     let mut unlisted = 0;
     for file in &files {
-        let entries = database.map(|database| database.entries_for(file)).transpose()?.unwrap_or_default();
+        let entries =
+            database.map(|database| database.entries_for(file)).transpose()?.unwrap_or_default();
         unlisted += usize::from(entries.is_empty());
         listed.extend(entries.into_iter().map(Job::Listed));
     }
@@ -119,8 +138,9 @@ fn in_folder<'a>(folder: &Path, database: Option<&'a Database>, notes: &mut Vec<
 
 /// Hidden folders and kbuild's generated `.mod.c` files are left out.
 fn c_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).into_iter().filter_entry(is_visible) {
         let entry = entry.map_err(|cause| Error::io("read", folder, cause.into()))?;

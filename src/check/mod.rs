@@ -37,7 +37,8 @@ pub enum Compiler {
     Clang,
 }
 
-/// Finds the code that would not link into a 32-bit kernel, as `kjit check` does. It runs none of the code.
+/// Finds the code that would not link into a 32-bit kernel, as `kjit check` does. It runs none of
+/// the code.
 ///
 /// ```
 /// let report = kjit::Check::new()
@@ -75,7 +76,8 @@ pub(crate) trait Progress: Sync {
 impl Progress for () {}
 
 impl Check {
-    /// A check of no files yet, for the target that their flags name, or else for both armv7 and i686.
+    /// A check of no files yet, for the target that their flags name, or else for both armv7 and
+    /// i686.
     pub fn new() -> Check {
         Check::default()
     }
@@ -104,7 +106,8 @@ impl Check {
         self
     }
 
-    /// Takes each file's flags from a `compile_commands.json`, or the one in a folder. With no file, checks them all.
+    /// Takes each file's flags from a `compile_commands.json`, or the one in a folder. With no
+    /// file, checks them all.
     pub fn compile_commands(mut self, path: impl Into<PathBuf>) -> Check {
         self.database = Some(path.into());
         self
@@ -122,8 +125,9 @@ impl Check {
         self
     }
 
-    /// Checks every file. One that cannot be analysed is in [`Report::failed`]; an `Err` means that the request
-    /// itself is wrong, as it is when there is nothing to check or every file is built for 64 bits.
+    /// Checks every file. One that cannot be analysed is in [`Report::failed`]; an `Err` means that
+    /// the request itself is wrong, as it is when there is nothing to check or every file is built
+    /// for 64 bits.
     pub fn run(&self) -> Result<Report> {
         self.run_with(&())
     }
@@ -150,8 +154,11 @@ impl Check {
             outcome
         };
         // One file needs no pool of threads, and kbuild starts a process for each.
-        let outcomes: Vec<Outcome> =
-            if jobs.len() == 1 { jobs.iter().map(analyse).collect() } else { jobs.par_iter().map(analyse).collect() };
+        let outcomes: Vec<Outcome> = if jobs.len() == 1 {
+            jobs.iter().map(analyse).collect()
+        } else {
+            jobs.par_iter().map(analyse).collect()
+        };
 
         let mut silenced = Vec::new();
         for (job, outcome) in jobs.iter().zip(outcomes) {
@@ -173,7 +180,16 @@ impl Check {
 fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
     let key = |finding: &Finding, file: PathBuf| {
         let Finding { location, rule, target, symbol, function, level, .. } = finding;
-        (file, location.line, location.column, *rule, target.name(), symbol.clone(), function.clone(), *level)
+        (
+            file,
+            location.line,
+            location.column,
+            *rule,
+            target.name(),
+            symbol.clone(),
+            function.clone(),
+            *level,
+        )
     };
     findings.iter_mut().for_each(Finding::shorten_paths);
     let mut seen = FxHashSet::default();
@@ -182,11 +198,16 @@ fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
-/// Refuses kjit's own optimised code if it needs a helper that Linux lacks, in the words of `check`.
+/// Refuses kjit's own optimised code if it needs a helper that Linux lacks, in the words of
+/// `check`.
 pub(crate) fn refuse_forbidden(module: &ir::Module) -> Result<()> {
     let target = Target::described_by(module.target);
     let found = kjit_kernel_policy::forbidden_operations(module).into_iter();
-    let findings = distinct(found.map(|found| Finding::new(found, Severity::Error, target, "<unknown>")).collect());
+    let findings = distinct(
+        found.map(|found| Finding::new(found, Severity::Error, target, "<unknown>")).collect(),
+    );
     let mut diagnostics = findings.iter().map(Finding::diagnostic);
-    diagnostics.next().map_or(Ok(()), |first| Err(Error::of(ErrorKind::Policy, first).with_more(diagnostics)))
+    diagnostics
+        .next()
+        .map_or(Ok(()), |first| Err(Error::of(ErrorKind::Policy, first).with_more(diagnostics)))
 }

@@ -36,20 +36,26 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn choose(&self, asked: Option<Target>, flags: &Flags) -> Result<Choice> {
-        let by_flags = if asked.is_some() { flags.target().unwrap_or(None) } else { flags.target()? };
-        let configured = self.is_configured_64_bit(&flags.options(asked.or(by_flags).unwrap_or(Target::I686))?);
+        let by_flags =
+            if asked.is_some() { flags.target().unwrap_or(None) } else { flags.target()? };
+        let configured =
+            self.is_configured_64_bit(&flags.options(asked.or(by_flags).unwrap_or(Target::I686))?);
         let targets = match (asked, by_flags, configured) {
             (Some(asked), _, Some(is_64_bit)) if is_64_bit != (asked == Target::X86_64) => {
-                let bits =
-                    if is_64_bit { "a 64-bit kernel (`CONFIG_64BIT`)" } else { "a 32-bit kernel (no `CONFIG_64BIT`)" };
+                let bits = if is_64_bit {
+                    "a 64-bit kernel (`CONFIG_64BIT`)"
+                } else {
+                    "a 32-bit kernel (no `CONFIG_64BIT`)"
+                };
                 let help = if is_64_bit {
                     HOW_TO_GET_32_BITS
                 } else {
                     "leave out `--target`: these 32-bit headers can be checked"
                 };
-                return Err(
-                    Error::usage(format!("the target is {asked}, but the headers are those of {bits}")).with_help(help)
-                );
+                return Err(Error::usage(format!(
+                    "the target is {asked}, but the headers are those of {bits}"
+                ))
+                .with_help(help));
             }
             (Some(Target::X86_64), Some(own), Some(true)) => vec![own],
             (Some(target), ..) | (None, Some(target), _) => vec![target],
@@ -59,7 +65,8 @@ impl Chooser {
         Ok(Choice { is_64_bit: configured == Some(true) || targets == [Target::X86_64], targets })
     }
 
-    /// The configuration is read as text, since headers of the wrong width do not get through the compiler.
+    /// The configuration is read as text, since headers of the wrong width do not get through the
+    /// compiler.
     fn is_configured_64_bit(&self, options: &Options) -> Option<bool> {
         let is_defined = |option: &MacroOption| matches!(option, MacroOption::Define(text) if text.split('=').next() == Some("CONFIG_64BIT"));
         if options.macros.iter().any(is_defined)
@@ -67,14 +74,17 @@ impl Chooser {
         {
             return Some(true);
         }
-        options.include_dirs.iter().find_map(|folder| self.read(&folder.join("generated/autoconf.h")))
+        options
+            .include_dirs
+            .iter()
+            .find_map(|folder| self.read(&folder.join("generated/autoconf.h")))
     }
 
     fn read(&self, header: &Path) -> Option<bool> {
         let defines = || {
             let text = std::fs::read(header).ok()?;
-            let mut ends =
-                memchr::memmem::find_iter(&text, "#define CONFIG_64BIT").map(|at| at + "#define CONFIG_64BIT".len());
+            let mut ends = memchr::memmem::find_iter(&text, "#define CONFIG_64BIT")
+                .map(|at| at + "#define CONFIG_64BIT".len());
             Some(ends.any(|end| text.get(end).is_none_or(u8::is_ascii_whitespace)))
         };
         let mut headers = self.headers.lock().unwrap_or_else(PoisonError::into_inner);

@@ -10,20 +10,24 @@ use crate::{Error, Result, flags};
 ///
 /// Like any clap parser, it exits after `--help` or a usage error.
 pub fn parse<P: Parser>(words: impl Iterator<Item = OsString>) -> Result<(P, Vec<String>)> {
-    let words = words.map(|word| word.into_string().map_err(|word| Error::usage(format!("{word:?} is not UTF-8"))));
+    let words = words.map(|word| {
+        word.into_string().map_err(|word| Error::usage(format!("{word:?} is not UTF-8")))
+    });
     let words = words.collect::<Result<Vec<String>>>()?;
     let mut command = P::command();
     let (own, compiler_flags) = match words.get(1).and_then(|name| command.find_subcommand(name)) {
         Some(subcommand) => split(words, subcommand),
         None => (words, Vec::new()),
     };
-    let parsed = command.try_get_matches_from_mut(own).and_then(|matches| P::from_arg_matches(&matches));
+    let parsed =
+        command.try_get_matches_from_mut(own).and_then(|matches| P::from_arg_matches(&matches));
     Ok((parsed.unwrap_or_else(|error| error.exit()), compiler_flags))
 }
 
 fn split(words: Vec<String>, subcommand: &Command) -> (Vec<String>, Vec<String>) {
     let (mut own, mut compiler_flags) = (Vec::new(), Vec::new());
-    // kbuild gives clang a triple that says less than the other flags do, so it must not pass for a choice.
+    // kbuild gives clang a triple that says less than the other flags do, so it must not pass for a
+    // choice.
     let from_kbuild = words.iter().any(|word| word.starts_with("--arch="));
     let is_clang_triple = |word: &str| {
         word.strip_prefix("--target=")
@@ -34,8 +38,12 @@ fn split(words: Vec<String>, subcommand: &Command) -> (Vec<String>, Vec<String>)
         if word == "--" {
             own.extend([word].into_iter().chain(words.by_ref()));
         } else if word == "--script" {
-            own.extend([word].into_iter().chain(words.next()).chain(["--".into()]).chain(words.by_ref()));
-        } else if let Some(value_follows) = own_word(&word, subcommand).filter(|_| !is_clang_triple(&word)) {
+            own.extend(
+                [word].into_iter().chain(words.next()).chain(["--".into()]).chain(words.by_ref()),
+            );
+        } else if let Some(value_follows) =
+            own_word(&word, subcommand).filter(|_| !is_clang_triple(&word))
+        {
             own.push(word);
             own.extend(words.by_ref().take(value_follows.into()));
         } else {
@@ -55,9 +63,15 @@ fn own_word(word: &str, subcommand: &Command) -> Option<bool> {
     if !word.starts_with('-') || matches!(word, "-" | "-h" | "--help") {
         return Some(false);
     }
-    // A short option's value may be joined to it, as in `-j4`, unless that could be one of gcc's words, like `-pipe`.
-    let is_joined = !word.starts_with("--") && word.chars().nth(2).is_some_and(|next| !next.is_alphabetic());
-    let name = if is_joined || word.starts_with("-o") { word.get(..2)? } else { word.split('=').next()? };
+    // A short option's value may be joined to it, as in `-j4`, unless that could be one of gcc's
+    // words, like `-pipe`.
+    let is_joined =
+        !word.starts_with("--") && word.chars().nth(2).is_some_and(|next| !next.is_alphabetic());
+    let name = if is_joined || word.starts_with("-o") {
+        word.get(..2)?
+    } else {
+        word.split('=').next()?
+    };
     let option = subcommand.get_arguments().find(|option| match name.strip_prefix("--") {
         Some(long) => option.get_long() == Some(long),
         None => option.get_short().is_some_and(|short| name[1..].chars().eq([short])),

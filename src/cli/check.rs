@@ -32,7 +32,8 @@ pub struct Arguments {
     #[arg(long, default_value = "any", value_parser = compiler())]
     compiler: Compiler,
 
-    /// Check only the C files that this patch changes, or whose headers it changes (- is standard input)
+    /// Check only the C files that this patch changes, or whose headers it changes (- is standard
+    /// input)
     #[arg(long, value_name = "FILE")]
     diff: Option<PathBuf>,
 
@@ -84,14 +85,16 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
             Baseline::write(path, &report.findings)?;
             report.silenced += std::mem::take(&mut report.findings).len();
         }
-        Some(_) => {
-            report.notes.push(Diagnostic::note("the baseline is not written, since it would be incomplete", None))
-        }
+        Some(_) => report.notes.push(Diagnostic::note(
+            "the baseline is not written, since it would be incomplete",
+            None,
+        )),
         None => {}
     }
     show(&report, arguments.format)?;
 
-    let fails = report.count(Severity::Error) > 0 || (arguments.deny_warnings && !report.findings.is_empty());
+    let fails = report.count(Severity::Error) > 0
+        || (arguments.deny_warnings && !report.findings.is_empty());
     Ok(match report.failed[..] {
         [_, ..] => CANNOT_PROCEED,
         [] if fails => FOUND_ERRORS,
@@ -128,8 +131,11 @@ fn run(arguments: &Arguments, check: &Check) -> Result<Report> {
     let report = check.run_with(&meter);
     meter.bar.finish_and_clear();
     if arguments.shared.time {
-        let Spent { frontend, policy } = meter.spent.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for (phase, time) in [("frontend", frontend), ("passes and models", policy), ("total", frontend + policy)] {
+        let Spent { frontend, policy } =
+            meter.spent.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for (phase, time) in
+            [("frontend", frontend), ("passes and models", policy), ("total", frontend + policy)]
+        {
             output::remark(&format!("{phase:<24}{:>10.3} ms", time.as_secs_f64() * 1e3));
         }
     }
@@ -138,20 +144,28 @@ fn run(arguments: &Arguments, check: &Check) -> Result<Report> {
 
 fn show(report: &Report, format: Format) -> Result<()> {
     output::diagnose(&report.notes);
-    // Under `make -s`, kbuild throws standard output away, and the build would stop with no word of why.
-    if format == Format::Text && !report.findings.is_empty() && std::env::var("quiet").as_deref() == Ok("silent_") {
+    // Under `make -s`, kbuild throws standard output away, and the build would stop with no word of
+    // why.
+    if format == Format::Text
+        && !report.findings.is_empty()
+        && std::env::var("quiet").as_deref() == Ok("silent_")
+    {
         output::remark(format.render(report, output::wants_colour(&io::stderr())).trim_end());
     } else {
         output::print(format.render(report, output::wants_colour(&io::stdout())))?;
     }
     for failure in &report.failed {
         let mut diagnostic = failure.error.diagnostics()[0].clone();
-        diagnostic.notes.push(Diagnostic::note(format!("{} was not analysed", failure.file.display()), None));
+        diagnostic
+            .notes
+            .push(Diagnostic::note(format!("{} was not analysed", failure.file.display()), None));
         output::diagnose([&diagnostic]);
     }
     // Under kbuild each file is a run of its own, and a clean one should be silent.
     let is_routine = report.checked == 1 && report.findings.is_empty() && report.failed.is_empty();
-    if format == Format::Text && (!is_routine || io::stdin().is_terminal() && std::env::var_os("MAKELEVEL").is_none()) {
+    if format == Format::Text
+        && (!is_routine || io::stdin().is_terminal() && std::env::var_os("MAKELEVEL").is_none())
+    {
         output::remark(&report::summary(report));
     }
     Ok(())
@@ -165,7 +179,9 @@ struct Meter {
 
 impl Progress for Meter {
     fn start(&self, files: usize) {
-        if let (2.., Ok(style)) = (files, ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")) {
+        if let (2.., Ok(style)) =
+            (files, ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left"))
+        {
             self.bar.set_style(style);
             self.bar.set_length(files as u64);
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
@@ -182,8 +198,13 @@ impl Progress for Meter {
 
 fn read_patch(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    let read = if path == "-" { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { std::fs::read(path) };
-    Ok(String::from_utf8_lossy(&read.map_err(|cause| Error::io("read the patch", path, cause))?).into_owned())
+    let read = if path == "-" {
+        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        std::fs::read(path)
+    };
+    Ok(String::from_utf8_lossy(&read.map_err(|cause| Error::io("read the patch", path, cause))?)
+        .into_owned())
 }
 
 fn compiler() -> impl TypedValueParser<Value = Compiler> {
@@ -195,7 +216,11 @@ fn compiler() -> impl TypedValueParser<Value = Compiler> {
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {
-    let numbers = text.split_once('/').and_then(|(part, parts)| Some((part.parse().ok()?, parts.parse().ok()?)));
+    let numbers = text
+        .split_once('/')
+        .and_then(|(part, parts)| Some((part.parse().ok()?, parts.parse().ok()?)));
     let valid = numbers.filter(|&(part, parts)| (1..=parts).contains(&part));
-    valid.map(|(part, parts): (usize, _)| (part - 1, parts)).ok_or("expected K/N, with K from 1 to N")
+    valid
+        .map(|(part, parts): (usize, _)| (part - 1, parts))
+        .ok_or("expected K/N, with K from 1 to N")
 }

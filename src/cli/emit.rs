@@ -52,7 +52,8 @@ enum Stage {
 
 pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let mut timings = Timings::new(arguments.shared.time);
-    let mut plan = arguments.shared.recipe(std::slice::from_ref(&arguments.file), compiler_flags)?.plan()?;
+    let mut plan =
+        arguments.shared.recipe(std::slice::from_ref(&arguments.file), compiler_flags)?.plan()?;
     let mut optimized = |timings: &mut Timings| optimized(&arguments, &mut plan, timings);
     let bytes = match arguments.stage {
         Stage::Pp => timings.phase("preprocess", || preprocess(&plan))?,
@@ -69,7 +70,8 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
             kjit_jit::write_object(&module, &plan.emit(&module, &mut timings)?)?
         }
     };
-    let object_name = || Path::new(arguments.file.file_name().unwrap_or_default()).with_extension("o");
+    let object_name =
+        || Path::new(arguments.file.file_name().unwrap_or_default()).with_extension("o");
     match arguments.output.clone().or_else(|| (arguments.stage == Stage::Obj).then(object_name)) {
         Some(path) if path != Path::new("-") => {
             std::fs::write(&path, bytes).map_err(|cause| Error::io("write", &path, cause))?;
@@ -85,7 +87,9 @@ fn preprocess(plan: &Plan) -> Result<Vec<u8>> {
     let unit = &plan.units[0];
     let preprocessed = (Session::new().preprocess(&unit.input, &unit.options))
         .map_err(|error| Error::of(ErrorKind::Compile, Diagnostic::from_frontend(&error)))?;
-    output::diagnose(&preprocessed.warnings.iter().map(Diagnostic::from_frontend).collect::<Vec<_>>());
+    output::diagnose(
+        &preprocessed.warnings.iter().map(Diagnostic::from_frontend).collect::<Vec<_>>(),
+    );
     Ok(preprocessed.text)
 }
 
@@ -103,31 +107,40 @@ fn optimized(arguments: &Arguments, plan: &mut Plan, timings: &mut Timings) -> R
         transform::loops::prepare_for_listing(&mut module, &plan.pass_options())?;
         return Ok(module);
     }
-    let Some(passes) = &arguments.passes else { return plan.optimize(&mut module, timings).map(|()| module) };
+    let Some(passes) = &arguments.passes else {
+        return plan.optimize(&mut module, timings).map(|()| module);
+    };
     let names: Vec<&str> = passes.split(',').filter(|name| !name.is_empty()).collect();
     let options = transform::Options { verify: true, time: timings.is_on(), ..plan.pass_options() };
-    let report = timings.phase("optimise", || transform::run_passes(&mut module, &names, &options))?;
+    let report =
+        timings.phase("optimise", || transform::run_passes(&mut module, &names, &options))?;
     timings.add_passes(&report);
     Ok(module)
 }
 
 fn read_ir(path: &Path) -> Result<ir::Module> {
-    let invalid =
-        |error: &dyn std::fmt::Display| Error::new(ErrorKind::Compile, format!("{}: {error}", path.display()));
+    let invalid = |error: &dyn std::fmt::Display| {
+        Error::new(ErrorKind::Compile, format!("{}: {error}", path.display()))
+    };
     let text = std::fs::read_to_string(path).map_err(|cause| Error::io("read", path, cause))?;
-    let module = ir::text::parse(text.trim_start_matches('\u{feff}')).map_err(|error| invalid(&error))?;
+    let module =
+        ir::text::parse(text.trim_start_matches('\u{feff}')).map_err(|error| invalid(&error))?;
     ir::verify(&module).map_err(|error| invalid(&error))?;
     Ok(module)
 }
 
 fn clif(module: &ir::Module) -> Result<String> {
     if module.target != Target::HOST.description() {
-        return Err(Error::usage(format!("Cranelift compiles only for the host, not for {}", module.target))
-            .with_help("`emit asm` shows the code of any target"));
+        return Err(Error::usage(format!(
+            "Cranelift compiles only for the host, not for {}",
+            module.target
+        ))
+        .with_help("`emit asm` shows the code of any target"));
     }
     let defined = module.functions().filter(|&(symbol, _)| module.is_defined(symbol));
     let texts = defined.map(|(symbol, _)| kjit_jit::cranelift::clif_text(module, symbol));
-    let texts =
-        texts.collect::<Result<Vec<_>, _>>().map_err(|error| Error::new(ErrorKind::Compile, error.to_string()))?;
+    let texts = texts
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|error| Error::new(ErrorKind::Compile, error.to_string()))?;
     Ok(texts.join("\n"))
 }

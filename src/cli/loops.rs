@@ -32,13 +32,16 @@ enum Format {
 
 pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let mut timings = Timings::new(arguments.shared.time);
-    let plan = arguments.shared.recipe(std::slice::from_ref(&arguments.file), compiler_flags)?.plan()?;
+    let plan =
+        arguments.shared.recipe(std::slice::from_ref(&arguments.file), compiler_flags)?.plan()?;
     let (loops, warnings) = crate::loops::explain(&plan, &mut timings)?;
     output::diagnose(&warnings);
     output::print(match arguments.format {
         Format::Text if loops.is_empty() => format!("{}: no loops\n", arguments.file.display()),
         Format::Text => loops.iter().map(|report| format!("{report}\n")).collect(),
-        Format::Json => format!("{:#}\n", json!({ "loops": loops.iter().map(row).collect::<Vec<_>>() })),
+        Format::Json => {
+            format!("{:#}\n", json!({ "loops": loops.iter().map(row).collect::<Vec<_>>() }))
+        }
     })?;
     output::report_time(&timings);
     Ok(0)

@@ -1,4 +1,5 @@
-//! The command: one file for each subcommand, which returns an exit status or an error for this one to report.
+//! The command: one file for each subcommand, which returns an exit status or an error for this one
+//! to report.
 
 mod arguments;
 mod check;

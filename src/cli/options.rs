@@ -63,7 +63,9 @@ fn input(file: &Path) -> crate::Result<Input> {
         return Ok(Input::Path(file.to_owned()));
     }
     let mut text = Vec::new();
-    std::io::stdin().read_to_end(&mut text).map_err(|cause| Error::io("read", Path::new("standard input"), cause))?;
+    std::io::stdin()
+        .read_to_end(&mut text)
+        .map_err(|cause| Error::io("read", Path::new("standard input"), cause))?;
     Ok(Input::Text { name: "<stdin>".into(), text })
 }
 
@@ -79,10 +81,12 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// A loader for a command, whose user has asked for the C to run, natively if that is how its target runs.
+    /// A loader for a command, whose user has asked for the C to run, natively if that is how its
+    /// target runs.
     #[allow(unsafe_code)]
     pub fn loader(&self, console: Console) -> Loader {
-        // SAFETY: the process exists only to run this C, so it has nothing that the C could harm but itself.
+        // SAFETY: the process exists only to run this C, so it has nothing that the C could harm
+        // but itself.
         let consent = Some(unsafe { Consent::new() });
         let limits = Limits { timeout: self.timeout, fuel: self.fuel };
         Loader { entry: None, supplies: Vec::new(), consent, limits, c_library: false, console }

@@ -1,4 +1,5 @@
-//! Results go to standard output and diagnostics to standard error. A reader that has gone away is no failure.
+//! Results go to standard output and diagnostics to standard error. A reader that has gone away is
+//! no failure.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;

@@ -61,12 +61,15 @@ fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result
     let plan = timings.phase("flags", || recipe.plan())?;
     let is_number = |file: &&PathBuf| file.to_str().and_then(integer).is_some() && !file.exists();
     if let Some(number) = arguments.files.iter().find(is_number) {
-        return Err(
-            Error::usage(format!("there is no file `{}`", number.display())).with_help("arguments go after `--`")
-        );
+        return Err(Error::usage(format!("there is no file `{}`", number.display()))
+            .with_help("arguments go after `--`"));
     }
     let mut load = |plan: &Plan| {
-        let loader = Loader { entry: Some(entry.into()), c_library: true, ..arguments.bounds.loader(Console::Process) };
+        let loader = Loader {
+            entry: Some(entry.into()),
+            c_library: true,
+            ..arguments.bounds.loader(Console::Process)
+        };
         loader.load(plan, &mut timings)
     };
     let module = match &arguments.code {
@@ -108,10 +111,12 @@ fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
 /// A `char *` shows as its string, and a struct as its initialiser.
 fn show(module: &Module, result: Value, ty: &CType) -> Result<String> {
     Ok(match (result, ty.kind()) {
-        (Value::Pointer(pointer), CKind::Pointer(pointee)) => match pointee.name().trim_start_matches("const ") {
-            "char" if !pointer.is_null() => module.read_string(pointer)?,
-            _ => pointer.address().to_string(),
-        },
+        (Value::Pointer(pointer), CKind::Pointer(pointee)) => {
+            match pointee.name().trim_start_matches("const ") {
+                "char" if !pointer.is_null() => module.read_string(pointer)?,
+                _ => pointer.address().to_string(),
+            }
+        }
         (Value::Float(value), _) if ty.size() == Some(4) => (value as f32).to_string(),
         (Value::Bytes(bytes), CKind::Record { is_union: false }) => {
             let object = module.pointer_to(module.alloc_bytes(&bytes)?.address(), ty);
@@ -141,7 +146,11 @@ fn main_arguments(module: &Module, arguments: &Arguments) -> Result<Vec<Value>> 
     let (count, end) = (table.len() / width, table.len());
     table.resize(end + width, 0);
     let argv = module.alloc_bytes(&table)?;
-    let all = [Value::Signed(count as i128), Value::Pointer(argv), Value::Pointer(argv.byte_offset(end as i64))];
+    let all = [
+        Value::Signed(count as i128),
+        Value::Pointer(argv),
+        Value::Pointer(argv.byte_offset(end as i64)),
+    ];
     Ok(all.into_iter().take(wanted).collect())
 }
 
@@ -150,10 +159,15 @@ fn call_arguments(module: &Module, name: &str, words: &[String]) -> Result<Vec<V
     check_count(name, &signature, words.len())?;
     let convert = |(index, word): (usize, &String)| match signature.params.get(index) {
         Some(ty) => convert(word, ty).ok_or_else(|| {
-            let message = format!("argument {} of `{name}`: cannot read `{word}` as `{}`", index + 1, ty.name());
+            let message = format!(
+                "argument {} of `{name}`: cannot read `{word}` as `{}`",
+                index + 1,
+                ty.name()
+            );
             Error::new(ErrorKind::Usage, message)
         }),
-        None => Ok(integer(word).map_or_else(|| Value::Bytes(terminated(word)), |bits| Value::Signed(bits as i128))),
+        None => Ok(integer(word)
+            .map_or_else(|| Value::Bytes(terminated(word)), |bits| Value::Signed(bits as i128))),
     };
     words.iter().enumerate().map(convert).collect()
 }
@@ -161,9 +175,12 @@ fn call_arguments(module: &Module, name: &str, words: &[String]) -> Result<Vec<V
 /// An integer wraps to the parameter's type, as it would in C.
 fn convert(word: &str, ty: &CType) -> Option<Value> {
     let width = 8 * ty.size()? as u32;
-    let character = || matches!(word.as_bytes(), [_] if width == 8).then(|| word.as_bytes()[0].into());
+    let character =
+        || matches!(word.as_bytes(), [_] if width == 8).then(|| word.as_bytes()[0].into());
     Some(match ty.kind() {
-        CKind::Bool => Value::Unsigned(word.parse().ok().or_else(|| Some(integer(word)? != 0))?.into()),
+        CKind::Bool => {
+            Value::Unsigned(word.parse().ok().or_else(|| Some(integer(word)? != 0))?.into())
+        }
         CKind::Integer { signed } => {
             let bits = integer(word).or_else(character)?;
             if signed {
@@ -172,7 +189,9 @@ fn convert(word: &str, ty: &CType) -> Option<Value> {
                 Value::Unsigned(bits & u128::MAX >> (128 - width))
             }
         }
-        CKind::Float => Value::Float(word.parse().ok().or_else(|| Some(integer(word)? as i128 as f64))?),
+        CKind::Float => {
+            Value::Float(word.parse().ok().or_else(|| Some(integer(word)? as i128 as f64))?)
+        }
         CKind::Pointer(pointee) if is_char(&pointee) => Value::Bytes(terminated(word)),
         CKind::Pointer(pointee) => match (integer(word), pointee.kind()) {
             (Some(address), _) => Value::Pointer(Ptr::new(address as u64)),

@@ -18,12 +18,18 @@ pub fn add_default_input(recipe: &mut Recipe) {
 
 /// Appends the code to the plan's first file, whose types and statics it then sees.
 ///
-/// It is compiled so that it prints its final value, or failing that, as plain statements: only the compiler can tell
-/// whether the last statement is an expression, and of a type that can be shown.
-pub fn load(code: &str, mut plan: Plan, mut load: impl FnMut(&Plan) -> Result<Module>) -> Result<Module> {
+/// It is compiled so that it prints its final value, or failing that, as plain statements: only the
+/// compiler can tell whether the last statement is an expression, and of a type that can be shown.
+pub fn load(
+    code: &str,
+    mut plan: Plan,
+    mut load: impl FnMut(&Plan) -> Result<Module>,
+) -> Result<Module> {
     let file = match &plan.units[0].input {
         Input::Path(path) => format!("#include \"{}\"", path.display()),
-        Input::Text { name, text } => format!("#line 1 \"{name}\"\n{}", String::from_utf8_lossy(text)),
+        Input::Text { name, text } => {
+            format!("#line 1 \"{name}\"\n{}", String::from_utf8_lossy(text))
+        }
     };
     let mut attempt = |before: &str, after: &str| {
         let text = format!(
@@ -35,7 +41,8 @@ pub fn load(code: &str, mut plan: Plan, mut load: impl FnMut(&Plan) -> Result<Mo
     };
     if !ends_by_printing(code) {
         let end = if code.trim_end().ends_with(';') { "" } else { ";" };
-        match attempt("__auto_type kjit_value = ({", &format!("{end} }}); kjit_show(kjit_value);")) {
+        match attempt("__auto_type kjit_value = ({", &format!("{end} }}); kjit_show(kjit_value);"))
+        {
             Err(error) if error.kind() == ErrorKind::Compile => {}
             outcome => return outcome,
         }
@@ -46,8 +53,11 @@ pub fn load(code: &str, mut plan: Plan, mut load: impl FnMut(&Plan) -> Result<Mo
 /// Gives an error in the code its source line, which no file has.
 pub fn quote(code: &str, mut error: Error) -> Error {
     fn fill(code: &str, diagnostic: &mut Diagnostic) {
-        if let Some(location) = diagnostic.location.as_mut().filter(|location| location.file == NAME) {
-            location.text = code.lines().nth((location.line as usize).saturating_sub(1)).map(String::from);
+        if let Some(location) =
+            diagnostic.location.as_mut().filter(|location| location.file == NAME)
+        {
+            location.text =
+                code.lines().nth((location.line as usize).saturating_sub(1)).map(String::from);
         }
         diagnostic.notes.iter_mut().for_each(|note| fill(code, note));
     }
@@ -69,6 +79,9 @@ fn ends_by_printing(code: &str) -> bool {
         }
     }
     let callee = code[start..].split('(').next().unwrap_or_default().trim();
-    let printers = ["printf", "fprintf", "printk", "puts", "fputs", "putchar", "putc", "fputc", "fwrite", "fflush"];
+    let printers = [
+        "printf", "fprintf", "printk", "puts", "fputs", "putchar", "putc", "fputc", "fwrite",
+        "fflush",
+    ];
     printers.contains(&callee) || callee.starts_with("pr_")
 }

@@ -36,7 +36,10 @@ pub fn main(mut arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8>
     let mut timings = Timings::new(arguments.shared.time);
     arguments.bounds.timeout.get_or_insert(DEFAULT_TIMEOUT);
     let recipe = arguments.shared.recipe(&arguments.files, compiler_flags)?;
-    let loader = Loader { entry: Some(kunit::SUITES.into()), ..arguments.bounds.loader(Console::captured()) };
+    let loader = Loader {
+        entry: Some(kunit::SUITES.into()),
+        ..arguments.bounds.loader(Console::captured())
+    };
     let module = loader.load(&timings.phase("flags", || recipe.plan())?, &mut timings)?;
     output::diagnose(module.warnings());
 

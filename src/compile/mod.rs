@@ -1,6 +1,7 @@
 //! The way from C to optimised IR, which the library and the subcommands share.
 //!
-//! `Recipe::plan` settles the flags, `Plan::lower` runs the frontend and links, and `Plan::optimize` runs the passes.
+//! `Recipe::plan` settles the flags, `Plan::lower` runs the frontend and links, and
+//! `Plan::optimize` runs the passes.
 
 mod recipe;
 mod timings;
@@ -46,7 +47,10 @@ impl Plan {
             [unit] => vec![compile(unit)],
             units => units.par_iter().map(compile).collect(),
         });
-        let mut errors = results.iter().filter_map(|result| result.as_ref().err()).map(Diagnostic::from_frontend);
+        let mut errors = results
+            .iter()
+            .filter_map(|result| result.as_ref().err())
+            .map(Diagnostic::from_frontend);
         if let Some(first) = errors.next() {
             return Err(Error::of(ErrorKind::Compile, first).with_more(errors));
         }
@@ -81,7 +85,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Runs the target's back end over an optimised module. A helper that the policy forbids is an error.
+    /// Runs the target's back end over an optimised module. A helper that the policy forbids is an
+    /// error.
     pub fn emit(&self, module: &ir::Module, timings: &mut Timings) -> Result<kjit_jit::Compiled> {
         let emit = || kjit_jit::compile(module, self.level != OptLevel::O0, self.policy.rules());
         timings.phase("back end", emit).or_else(|error| {
@@ -95,9 +100,14 @@ impl Plan {
 
 impl From<ir::DuplicateSymbol> for Error {
     fn from(error: ir::DuplicateSymbol) -> Error {
-        let locate = |position: &Option<ir::Position>| Some(Location::new(position.as_ref()?, &ir::NoSources));
-        let mut diagnostic = Diagnostic::new(Severity::Error, error.to_string(), locate(&error.second));
-        diagnostic.notes.push(Diagnostic::note("the first definition is here", locate(&error.first)));
+        let locate = |position: &Option<ir::Position>| {
+            Some(Location::new(position.as_ref()?, &ir::NoSources))
+        };
+        let mut diagnostic =
+            Diagnostic::new(Severity::Error, error.to_string(), locate(&error.second));
+        diagnostic
+            .notes
+            .push(Diagnostic::note("the first definition is here", locate(&error.first)));
         Error::of(ErrorKind::Compile, diagnostic)
     }
 }
@@ -105,7 +115,9 @@ impl From<ir::DuplicateSymbol> for Error {
 impl From<transform::PassError> for Error {
     fn from(error: transform::PassError) -> Error {
         match error {
-            transform::PassError::Unknown(name) => Error::not_found("pass", &name, transform::pass_names()),
+            transform::PassError::Unknown(name) => {
+                Error::not_found("pass", &name, transform::pass_names())
+            }
             _ => Error::new(ErrorKind::Compile, error.to_string()),
         }
     }

@@ -43,7 +43,8 @@ impl Recipe {
         let target = self.target.map_or_else(|| target_of(&files), Ok)?;
         let level = files.iter().find_map(|(_, flags)| flags.level()).unwrap_or(OptLevel::O2);
         let unit = |(input, flags): (Input, Flags)| {
-            let options = kjit_frontend::Options { roots: self.roots.clone(), ..flags.options(target)? };
+            let options =
+                kjit_frontend::Options { roots: self.roots.clone(), ..flags.options(target)? };
             Ok(Unit { input, options })
         };
         let units = files.into_iter().map(unit).collect::<Result<_>>()?;
@@ -51,7 +52,12 @@ impl Recipe {
     }
 
     /// A path that names no file may be the end of a listed one: `lib/sort.c`.
-    fn look_up(&self, input: &Input, database: &Database, notes: &mut Vec<Diagnostic>) -> Result<(Input, Flags)> {
+    fn look_up(
+        &self,
+        input: &Input,
+        database: &Database,
+        notes: &mut Vec<Diagnostic>,
+    ) -> Result<(Input, Flags)> {
         let input = match input {
             Input::Path(path) if !path.exists() => match database.entry_ending_in(path)? {
                 Some(entry) => Input::Path(entry.file().to_owned()),

@@ -38,7 +38,11 @@ impl fmt::Display for Timings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let total = self.started.map_or(Duration::ZERO, |started| started.elapsed());
         let row = |name: &str, time: Duration| {
-            format!("{name:<24}{:>10.3} ms {:>5.1}%", time.as_secs_f64() * 1e3, 100.0 * time.div_duration_f64(total))
+            format!(
+                "{name:<24}{:>10.3} ms {:>5.1}%",
+                time.as_secs_f64() * 1e3,
+                100.0 * time.div_duration_f64(total)
+            )
         };
         self.rows.iter().try_for_each(|(name, time)| writeln!(f, "{}", row(name, *time)))?;
         f.write_str(&row("total", total))

@@ -1,4 +1,5 @@
-//! What the flags say of the processor: which target it is nearest to, and which instructions it has.
+//! What the flags say of the processor: which target it is nearest to, and which instructions it
+//! has.
 
 use kjit_kernel_policy::Features;
 use kjit_midend::target::Target;
@@ -61,8 +62,10 @@ const ARM_CORES: &[(&str, &str)] = &[
 ];
 
 /// Each processor that gcc knows for 32-bit kernels, by the start of its name.
-const X86_32_CPUS: &[&str] =
-    &["i386", "i486", "i586", "i686", "pentium", "k6", "athlon", "c3", "geode", "winchip", "lakemont", "prescott"];
+const X86_32_CPUS: &[&str] = &[
+    "i386", "i486", "i586", "i686", "pentium", "k6", "athlon", "c3", "geode", "winchip",
+    "lakemont", "prescott",
+];
 
 const X86_CPUS_WITH_POPCNT: &[&str] = &[
     "x86-64-v",
@@ -97,7 +100,9 @@ impl Family {
     /// From the first part of a triple or of a compiler's name.
     fn named(name: &str) -> Option<Family> {
         Some(match name {
-            _ if FOREIGN_ARCHITECTURES.iter().any(|foreign| name.starts_with(foreign)) => Family::Foreign(name.into()),
+            _ if FOREIGN_ARCHITECTURES.iter().any(|foreign| name.starts_with(foreign)) => {
+                Family::Foreign(name.into())
+            }
             _ if name.starts_with("arm") || name.starts_with("thumb") => Family::Arm,
             "i386" | "i486" | "i586" | "i686" => Family::X86(Some(32)),
             "x86_64" | "amd64" => Family::X86(Some(64)),
@@ -138,7 +143,9 @@ impl Machine {
     /// Takes note of a flag, if it is about the processor.
     pub(super) fn apply(&mut self, flag: &str) {
         match flag.split_once('=').unwrap_or((flag, "")) {
-            ("--arch", name) => self.kbuild = Family::named(name).or_else(|| Some(Family::Foreign(name.into()))),
+            ("--arch", name) => {
+                self.kbuild = Family::named(name).or_else(|| Some(Family::Foreign(name.into())))
+            }
             ("--target", triple) => self.set_triple(triple),
             ("-march", name) => self.march = name.split('+').next().map(String::from),
             ("-mcpu", name) => self.mcpu = name.split('+').next().map(String::from),
@@ -146,7 +153,9 @@ impl Machine {
             ("-m64", _) => self.word_bits = Some(64),
             ("-mthumb", _) => self.thumb = true,
             ("-marm" | "-mno-thumb", _) => self.thumb = false,
-            ("-mhard-float" | "-m80387", _) | ("-mfloat-abi", "hard" | "softfp") => self.hard_float = true,
+            ("-mhard-float" | "-m80387", _) | ("-mfloat-abi", "hard" | "softfp") => {
+                self.hard_float = true
+            }
             ("-msoft-float" | "-mno-80387", _) | ("-mfloat-abi", "soft") => self.hard_float = false,
             ("-msse" | "-msse2", _) => self.sse = true,
             ("-mno-sse", _) => self.sse = false,
@@ -159,8 +168,13 @@ impl Machine {
 
     /// What follows `armv` in the architecture's name: `4t`, `7-a`.
     fn arm_architecture(&self) -> Option<&str> {
-        let of_core = |core: &str| ARM_CORES.iter().find(|(name, _)| core.starts_with(name)).map(|&(_, arch)| arch);
-        let march = self.march.as_deref().and_then(|name| name.strip_prefix("armv").or_else(|| of_core(name)));
+        let of_core = |core: &str| {
+            ARM_CORES.iter().find(|(name, _)| core.starts_with(name)).map(|&(_, arch)| arch)
+        };
+        let march = self
+            .march
+            .as_deref()
+            .and_then(|name| name.strip_prefix("armv").or_else(|| of_core(name)));
         march.or_else(|| of_core(self.mcpu.as_deref()?)).or(self.triple_version.as_deref())
     }
 
@@ -184,13 +198,21 @@ impl Machine {
             _ if self.arm_architecture().is_some() => Some(Family::Arm),
             _ if self.march_is(X86_32_CPUS) => Some(Family::X86(Some(32))),
             _ if self.march_is(&["x86-64"]) => Some(Family::X86(Some(64))),
-            (Some(cpu), _) if ["rv32", "rv64", "mips", "loongarch", "z1", "z9"].iter().any(|p| cpu.starts_with(p)) => {
+            (Some(cpu), _)
+                if ["rv32", "rv64", "mips", "loongarch", "z1", "z9"]
+                    .iter()
+                    .any(|p| cpu.starts_with(p)) =>
+            {
                 Some(Family::Foreign(cpu.clone()))
             }
             (_, Some(cpu)) if named.is_none() => Some(Family::Foreign(cpu.clone())),
             _ => None,
         };
-        self.kbuild.clone().or(by_cpu).or(named).or(self.word_bits.map(|bits| Family::X86(Some(bits))))
+        self.kbuild
+            .clone()
+            .or(by_cpu)
+            .or(named)
+            .or(self.word_bits.map(|bits| Family::X86(Some(bits))))
     }
 
     /// The target that the flags describe, if they describe one.
@@ -204,7 +226,9 @@ impl Machine {
             }
             Some(Family::X86(bits)) if self.word_bits.or(bits) == Some(32) => Some(Target::I686),
             Some(Family::X86(_)) => Some(Target::X86_64),
-            Some(Family::Arm) if self.arm_version().is_some_and(|version| version < 6) => Some(Target::Armv4t),
+            Some(Family::Arm) if self.arm_version().is_some_and(|version| version < 6) => {
+                Some(Target::Armv4t)
+            }
             Some(Family::Arm) => Some(Target::Armv7),
         })
     }
@@ -217,7 +241,9 @@ impl Machine {
             None => self.thumb && target == Target::Armv4t,
         };
         if thumb_1 && target.is_arm() {
-            return Err(Error::usage("the flags select Thumb-1, which is not supported: use `-marm`"));
+            return Err(Error::usage(
+                "the flags select Thumb-1, which is not supported: use `-marm`",
+            ));
         }
         Ok(())
     }
@@ -227,7 +253,9 @@ impl Machine {
         let mut features = Features::of(target);
         if target.is_arm() {
             features.fpu = self.hard_float;
-            if let Some(architecture) = self.arm_architecture().filter(|_| self.target().ok() == Some(Some(target))) {
+            if let Some(architecture) =
+                self.arm_architecture().filter(|_| self.target().ok() == Some(Some(target)))
+            {
                 features.count_zeros = self.arm_version() >= Some(5);
                 features.atomic_bits = match architecture {
                     _ if self.arm_version() < Some(6) => 0,

@@ -1,6 +1,7 @@
 //! The meaning of gcc's, clang's and sparse's flags.
 //!
-//! A flag takes effect, or is accepted because it cannot change what the C means, or is refused by name.
+//! A flag takes effect, or is accepted because it cannot change what the C means, or is refused by
+//! name.
 
 mod machine;
 mod words;
@@ -15,7 +16,8 @@ use crate::{Error, OptLevel, Result, Target};
 use machine::Machine;
 pub use words::{split, takes_value};
 
-/// Each flag that changes the meaning of C in a way that kjit does not follow, by its start, and what undoes it.
+/// Each flag that changes the meaning of C in a way that kjit does not follow, by its start, and
+/// what undoes it.
 const UNSUPPORTED: &[(&str, &str)] = &[
     ("-mbig-endian", "-mlittle-endian"),
     ("-mx32", "-m64"),
@@ -49,7 +51,8 @@ pub struct Flags {
     machine: Machine,
     unsupported: Vec<&'static str>,
     keeps_loops: bool,
-    /// The macros of the last `-fpic` or `-fpie`. The code is the same, but the kernel's headers test them.
+    /// The macros of the last `-fpic` or `-fpie`. The code is the same, but the kernel's headers
+    /// test them.
     position_macros: &'static [&'static str],
 }
 
@@ -71,10 +74,13 @@ impl Default for Flags {
 impl Flags {
     /// Adds flags that the user gave. A word that is no flag is an error.
     pub fn apply(&mut self, words: &[String]) -> Result<()> {
-        self.apply_all(words, Path::new(""), |word| Err(Error::usage(format!("unknown option `{word}`"))))
+        self.apply_all(words, Path::new(""), |word| {
+            Err(Error::usage(format!("unknown option `{word}`")))
+        })
     }
 
-    /// Adds the flags of a command that a build ran in `directory`, and passes over its other words.
+    /// Adds the flags of a command that a build ran in `directory`, and passes over its other
+    /// words.
     pub fn apply_recorded(&mut self, words: &[String], directory: &Path) -> Result<()> {
         self.apply_all(words, directory, |_| Ok(()))
     }
@@ -108,10 +114,13 @@ impl Flags {
         self.keeps_loops
     }
 
-    /// What the frontend needs to compile for `target`. It fails if a flag that kjit cannot follow is in force.
+    /// What the frontend needs to compile for `target`. It fails if a flag that kjit cannot follow
+    /// is in force.
     pub fn options(&self, target: Target) -> Result<Options> {
         if let Some(flag) = self.unsupported.first() {
-            return Err(Error::usage(format!("`{flag}` changes the meaning of the code, and is not supported")));
+            return Err(Error::usage(format!(
+                "`{flag}` changes the meaning of the code, and is not supported"
+            )));
         }
         let target = target.description();
         self.machine.refuse_thumb_1(target)?;
@@ -133,20 +142,32 @@ impl Flags {
             let thumb = ["__thumb__", "__thumb2__"].map(|name| MacroOption::Define(name.into()));
             options.macros.splice(0..0, thumb);
         }
-        options.macros.splice(0..0, self.position_macros.iter().map(|&text| MacroOption::Define(text.into())));
+        options.macros.splice(
+            0..0,
+            self.position_macros.iter().map(|&text| MacroOption::Define(text.into())),
+        );
         Ok(options)
     }
 
-    fn apply_all(&mut self, words: &[String], directory: &Path, unknown: impl Fn(&str) -> Result<()>) -> Result<()> {
+    fn apply_all(
+        &mut self,
+        words: &[String],
+        directory: &Path,
+        unknown: impl Fn(&str) -> Result<()>,
+    ) -> Result<()> {
         let mut words = words::expand_response_files(words, directory)?.into_iter();
         while let Some(word) = words.next() {
             if takes_value(&word) {
-                let value = words.next().ok_or_else(|| Error::usage(format!("`{word}` needs a value")))?;
+                let value =
+                    words.next().ok_or_else(|| Error::usage(format!("`{word}` needs a value")))?;
                 self.apply_with_value(&word, &value, directory)?;
             } else if let Some((flag, value)) = words::joined_value(&word) {
                 self.apply_with_value(flag, value, directory)?;
             } else if let Some(passed) = word.strip_prefix("-Wp,") {
-                self.apply_recorded(&passed.split(',').map(String::from).collect::<Vec<_>>(), directory)?;
+                self.apply_recorded(
+                    &passed.split(',').map(String::from).collect::<Vec<_>>(),
+                    directory,
+                )?;
             } else if words::is_known(&word) {
                 self.apply_word(&word)?;
             } else {
@@ -177,7 +198,9 @@ impl Flags {
                 }
             }
             "-x" if !matches!(value, "c" | "none") => {
-                return Err(Error::usage(format!("`-x {value}` is not supported: kjit reads only C")));
+                return Err(Error::usage(format!(
+                    "`-x {value}` is not supported: kjit reads only C"
+                )));
             }
             _ => {}
         }
@@ -188,39 +211,58 @@ impl Flags {
         let bad_value = || Error::usage(format!("`{word}` has a value that is not supported"));
         self.machine.apply(word);
         self.unsupported.retain(|flag| !UNSUPPORTED.contains(&(flag, word)));
-        self.unsupported.extend(UNSUPPORTED.iter().map(|&(flag, _)| flag).filter(|flag| word.starts_with(flag)));
+        self.unsupported.extend(
+            UNSUPPORTED.iter().map(|&(flag, _)| flag).filter(|flag| word.starts_with(flag)),
+        );
 
         let options = &mut self.options;
         match word.split_once('=').unwrap_or((word, "")) {
             ("-O0", _) => self.level = Some(OptLevel::O0),
             ("-Os" | "-Oz", _) => self.level = Some(OptLevel::Os),
-            ("-O" | "-O1" | "-O2" | "-O3" | "-O4" | "-Og" | "-Ofast", _) => self.level = Some(OptLevel::O2),
+            ("-O" | "-O1" | "-O2" | "-O3" | "-O4" | "-Og" | "-Ofast", _) => {
+                self.level = Some(OptLevel::O2)
+            }
             _ if word.starts_with("-O") => return Err(bad_value()),
-            ("-std" | "--std", name) => (options.standard, options.gnu) = standard(name).ok_or_else(bad_value)?,
+            ("-std" | "--std", name) => {
+                (options.standard, options.gnu) = standard(name).ok_or_else(bad_value)?
+            }
             ("-ansi", _) => (options.standard, options.gnu) = (Standard::C89, false),
             ("-nostdinc", _) => options.nostdinc = true,
             ("-w", _) => options.no_warnings = true,
             ("-funsigned-char" | "-fno-signed-char", _) => self.unsigned_char = Some(true),
             ("-fsigned-char" | "-fno-unsigned-char", _) => self.unsigned_char = Some(false),
-            ("-fshort-wchar" | "-fno-short-wchar", _) => options.short_wchar = word == "-fshort-wchar",
+            ("-fshort-wchar" | "-fno-short-wchar", _) => {
+                options.short_wchar = word == "-fshort-wchar"
+            }
             ("-ffreestanding" | "-fhosted", _) => options.freestanding = word == "-ffreestanding",
             ("-fpic", _) => self.position_macros = &["__pic__=1", "__PIC__=1"],
             ("-fPIC", _) => self.position_macros = &["__pic__=2", "__PIC__=2"],
-            ("-fpie", _) => self.position_macros = &["__pic__=1", "__PIC__=1", "__pie__=1", "__PIE__=1"],
-            ("-fPIE", _) => self.position_macros = &["__pic__=2", "__PIC__=2", "__pie__=2", "__PIE__=2"],
+            ("-fpie", _) => {
+                self.position_macros = &["__pic__=1", "__PIC__=1", "__pie__=1", "__PIE__=1"]
+            }
+            ("-fPIE", _) => {
+                self.position_macros = &["__pic__=2", "__PIC__=2", "__pie__=2", "__PIE__=2"]
+            }
             ("-fno-pic" | "-fno-PIC" | "-fno-pie" | "-fno-PIE", _) => self.position_macros = &[],
             ("-freg-struct-return", _) => options.convention.reg_struct_return = true,
             ("-fpcc-struct-return", _) => options.convention.reg_struct_return = false,
-            ("-msoft-float" | "-mno-80387" | "-mno-fp-ret-in-387", _) => options.convention.soft_float = true,
+            ("-msoft-float" | "-mno-80387" | "-mno-fp-ret-in-387", _) => {
+                options.convention.soft_float = true
+            }
             ("-mhard-float" | "-m80387", _) => options.convention.soft_float = false,
             ("-mregparm", count) => {
-                options.convention.regparm = count.parse().ok().filter(|&count| count <= 3).ok_or_else(bad_value)?;
+                options.convention.regparm =
+                    count.parse().ok().filter(|&count| count <= 3).ok_or_else(bad_value)?;
             }
             ("-ftrivial-auto-var-init", "zero") => options.auto_var_init = AutoVarInit::Zero,
             ("-ftrivial-auto-var-init", "pattern") => options.auto_var_init = AutoVarInit::Pattern,
-            ("-ftrivial-auto-var-init", "uninitialized") => options.auto_var_init = AutoVarInit::Uninitialized,
+            ("-ftrivial-auto-var-init", "uninitialized") => {
+                options.auto_var_init = AutoVarInit::Uninitialized
+            }
             ("-ftrivial-auto-var-init", _) => return Err(bad_value()),
-            ("-fexec-charset", name) if !name.eq_ignore_ascii_case("utf-8") => return Err(bad_value()),
+            ("-fexec-charset", name) if !name.eq_ignore_ascii_case("utf-8") => {
+                return Err(bad_value());
+            }
             _ => {}
         }
         Ok(())
@@ -229,7 +271,10 @@ impl Flags {
 
 /// The standard of this name, and whether it has GNU's extensions.
 fn standard(name: &str) -> Option<(Standard, bool)> {
-    let year = name.strip_prefix("gnu").or_else(|| name.strip_prefix('c')).or_else(|| name.strip_prefix("iso9899:"))?;
+    let year = name
+        .strip_prefix("gnu")
+        .or_else(|| name.strip_prefix('c'))
+        .or_else(|| name.strip_prefix("iso9899:"))?;
     let standard = match year {
         "89" | "90" | "1990" | "199409" => Standard::C89,
         "99" | "9x" | "1999" => Standard::C99,
@@ -251,7 +296,8 @@ mod tests {
     }
 
     fn refusal(line: &str) -> String {
-        let options = parse(line).and_then(|flags| flags.options(flags.target()?.unwrap_or(Target::HOST)));
+        let options =
+            parse(line).and_then(|flags| flags.options(flags.target()?.unwrap_or(Target::HOST)));
         options.unwrap_err().message().to_owned()
     }
 
@@ -276,7 +322,10 @@ mod tests {
 
     #[test]
     fn another_arm_version_keeps_its_number() {
-        assert_eq!(parse("-march=armv5te").unwrap().options(Target::Armv4t).unwrap().arm_arch, Some(5));
+        assert_eq!(
+            parse("-march=armv5te").unwrap().options(Target::Armv4t).unwrap().arm_arch,
+            Some(5)
+        );
     }
 
     #[test]
@@ -310,14 +359,21 @@ mod tests {
     #[test]
     fn the_last_position_flag_defines_its_macros() {
         let macros = |line| parse(line).unwrap().options(Target::HOST).unwrap().macros;
-        assert_eq!(macros("-fPIE -fPIC"), ["__pic__=2", "__PIC__=2"].map(|text| MacroOption::Define(text.into())));
+        assert_eq!(
+            macros("-fPIE -fPIC"),
+            ["__pic__=2", "__PIC__=2"].map(|text| MacroOption::Define(text.into()))
+        );
         assert_eq!(macros("-fPIC -fno-PIE"), []);
     }
 
     #[test]
     fn values_may_be_joined_or_apart() {
-        let options = parse("-DA=1 -U B -Wp,-MMD,x.d,-DC -Ia -I b -isystemc").unwrap().options(Target::HOST).unwrap();
-        let (define, undefine) = (|text: &str| MacroOption::Define(text.into()), MacroOption::Undefine("B".into()));
+        let options = parse("-DA=1 -U B -Wp,-MMD,x.d,-DC -Ia -I b -isystemc")
+            .unwrap()
+            .options(Target::HOST)
+            .unwrap();
+        let (define, undefine) =
+            (|text: &str| MacroOption::Define(text.into()), MacroOption::Undefine("B".into()));
         assert_eq!(options.macros, [define("A=1"), undefine, define("C")]);
         assert_eq!(options.include_dirs, [Path::new("a"), Path::new("b")]);
         assert_eq!(options.system_dirs, [Path::new("c")]);

@@ -53,8 +53,17 @@ const PREFIXES: &[&str] = &[
     "--gcc-toolchain=",
 ];
 
-const WHOLE_WORDS: &[&str] =
-    &["-c", "-w", "-pg", "-pipe", "-pthread", "-ansi", "-lm", "-Qunused-arguments", "-no-integrated-as"];
+const WHOLE_WORDS: &[&str] = &[
+    "-c",
+    "-w",
+    "-pg",
+    "-pipe",
+    "-pthread",
+    "-ansi",
+    "-lm",
+    "-Qunused-arguments",
+    "-no-integrated-as",
+];
 
 const RESPONSE_FILE_DEPTH: usize = 16;
 
@@ -65,7 +74,8 @@ pub fn takes_value(flag: &str) -> bool {
 
 /// Splits `-Iinclude` into its flag and its value.
 pub(super) fn joined_value(word: &str) -> Option<(&'static str, &str)> {
-    let joinable = ["-D", "-U", "-I", "-iquote", "-isystem", "-idirafter", "-isysroot", "-include", "-x"];
+    let joinable =
+        ["-D", "-U", "-I", "-iquote", "-isystem", "-idirafter", "-isysroot", "-include", "-x"];
     joinable.into_iter().find_map(|flag| Some((flag, word.strip_prefix(flag)?)))
 }
 
@@ -86,17 +96,26 @@ pub(super) fn expand_response_files(words: &[String], directory: &Path) -> Resul
     Ok(expanded)
 }
 
-fn expand_into(expanded: &mut Vec<String>, words: &[String], directory: &Path, depth: usize) -> Result<()> {
+fn expand_into(
+    expanded: &mut Vec<String>,
+    words: &[String],
+    directory: &Path,
+    depth: usize,
+) -> Result<()> {
     for word in words {
         let Some(name) = word.strip_prefix('@') else {
             expanded.push(word.clone());
             continue;
         };
-        let refuse = |reason: &str| Error::usage(format!("cannot use the response file `{name}`: {reason}"));
+        let refuse =
+            |reason: &str| Error::usage(format!("cannot use the response file `{name}`: {reason}"));
         if depth == RESPONSE_FILE_DEPTH {
-            return Err(refuse(&format!("response files nest more than {RESPONSE_FILE_DEPTH} deep")));
+            return Err(refuse(&format!(
+                "response files nest more than {RESPONSE_FILE_DEPTH} deep"
+            )));
         }
-        let text = std::fs::read_to_string(directory.join(name)).map_err(|error| refuse(&error.to_string()))?;
+        let text = std::fs::read_to_string(directory.join(name))
+            .map_err(|error| refuse(&error.to_string()))?;
         let inner = split(&text).ok_or_else(|| refuse("a quotation is not closed"))?;
         expand_into(expanded, &inner, directory, depth + 1)?;
     }

@@ -54,7 +54,8 @@ impl Module {
 
     /// Frees what the C allocated with `kmalloc` or `vmalloc` and left to its caller.
     pub fn kfree(&self, pointer: Ptr) -> Result<()> {
-        heap::free(self.program(), &self.runtime().kernel, pointer.address()).map_err(|fault| self.fault(fault))
+        heap::free(self.program(), &self.runtime().kernel, pointer.address())
+            .map_err(|fault| self.fault(fault))
     }
 
     /// Makes one kernel allocation fail: the next for 1, the one after it for 2. Zero cancels that.
@@ -63,12 +64,15 @@ impl Module {
         heap.failing = Some(heap.attempts.saturating_add(nth));
     }
 
-    /// Does what unbinding a driver does: runs the `devm` actions and frees the `devm` memory, latest first.
+    /// Does what unbinding a driver does: runs the `devm` actions and frees the `devm` memory,
+    /// latest first.
     pub fn release_devices(&self) -> Result<()> {
-        heap::release_managed(self.program(), &self.runtime().kernel).map_err(|fault| self.fault(fault))
+        heap::release_managed(self.program(), &self.runtime().kernel)
+            .map_err(|fault| self.fault(fault))
     }
 
-    /// Sends every register access to `hook` in place of memory. What it returns is the value of a read.
+    /// Sends every register access to `hook` in place of memory. What it returns is the value of a
+    /// read.
     ///
     /// ```
     /// # use kjit::{Jit, Target};

@@ -9,12 +9,18 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("_set_bit _test_and_set_bit", "", |a| change_bit(a, |_| true)),
     ("_clear_bit _test_and_clear_bit", "", |a| change_bit(a, |_| false)),
     ("_change_bit _test_and_change_bit", "", |a| change_bit(a, |bit| !bit)),
-    ("__sw_hweight8 __sw_hweight16 __sw_hweight32 __sw_hweight64", "", |a| Ok(a.word(0).count_ones().into())),
-    // A search from the first bit lacks the last argument, which then reads as zero.
-    ("_find_first_bit _find_first_bit_le _find_next_bit _find_next_bit_le", "", |a| find(a, 1, |[bit, _]| bit)),
-    ("_find_first_zero_bit _find_first_zero_bit_le _find_next_zero_bit _find_next_zero_bit_le", "", |a| {
-        find(a, 1, |[bit, _]| !bit)
+    ("__sw_hweight8 __sw_hweight16 __sw_hweight32 __sw_hweight64", "", |a| {
+        Ok(a.word(0).count_ones().into())
     }),
+    // A search from the first bit lacks the last argument, which then reads as zero.
+    ("_find_first_bit _find_first_bit_le _find_next_bit _find_next_bit_le", "", |a| {
+        find(a, 1, |[bit, _]| bit)
+    }),
+    (
+        "_find_first_zero_bit _find_first_zero_bit_le _find_next_zero_bit _find_next_zero_bit_le",
+        "",
+        |a| find(a, 1, |[bit, _]| !bit),
+    ),
     ("_find_first_and_bit _find_next_and_bit", "", |a| find(a, 2, |[one, other]| one && other)),
     ("_find_next_andnot_bit", "", |a| find(a, 2, |[one, other]| one && !other)),
     ("_find_next_or_bit", "", |a| find(a, 2, |[one, other]| one || other)),
@@ -28,7 +34,9 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("__bitmap_weight", "", |a| Ok(bitmap(a, 0, 1)?.into_iter().filter(|&bit| bit).count() as u64)),
     ("__bitmap_set", "", |a| write_bitmap(a, a.word(1), (0..a.word(2)).map(|_| true))),
     ("__bitmap_clear", "", |a| write_bitmap(a, a.word(1), (0..a.word(2)).map(|_| false))),
-    ("__bitmap_complement", "", |a| write_bitmap(a, 0, bitmap(a, 1, 2)?.into_iter().map(|bit| !bit))),
+    ("__bitmap_complement", "", |a| {
+        write_bitmap(a, 0, bitmap(a, 1, 2)?.into_iter().map(|bit| !bit))
+    }),
     ("__bitmap_and", "", |a| combine(a, |(one, other)| one && other)),
     ("__bitmap_andnot", "", |a| combine(a, |(one, other)| one && !other)),
     ("__bitmap_or", "", |a| combine(a, |(one, other)| one || other)),
@@ -45,7 +53,11 @@ fn bit_at(args: &Args, map: u64, index: u64) -> Result<bool, Fault> {
 
 fn set_bit_at(args: &Args, map: u64, index: u64, bit: bool) -> Result<(), Fault> {
     let byte = args.program().read_scalar(map + index / 8, Type::I8)?;
-    args.program().write_scalar(map + index / 8, Type::I8, byte & !(1 << (index % 8)) | u128::from(bit) << (index % 8))
+    args.program().write_scalar(
+        map + index / 8,
+        Type::I8,
+        byte & !(1 << (index % 8)) | u128::from(bit) << (index % 8),
+    )
 }
 
 pub fn read_bitmap(args: &Args, address: u64, bits: u64) -> Result<Vec<bool>, Fault> {
@@ -65,9 +77,9 @@ fn pairs(args: &Args, first: usize) -> Result<impl Iterator<Item = (bool, bool)>
 
 /// Writes into the first argument, and gives whether any bit was set.
 fn write_bitmap(args: &Args, start: u64, bits: impl Iterator<Item = bool>) -> Outcome {
-    (start..)
-        .zip(bits)
-        .try_fold(0, |any, (index, bit)| set_bit_at(args, args.word(0), index, bit).map(|()| any | u64::from(bit)))
+    (start..).zip(bits).try_fold(0, |any, (index, bit)| {
+        set_bit_at(args, args.word(0), index, bit).map(|()| any | u64::from(bit))
+    })
 }
 
 fn combine(args: &Args, combined: fn((bool, bool)) -> bool) -> Outcome {
@@ -83,7 +95,10 @@ fn change_bit(args: &Args, change: fn(bool) -> bool) -> Outcome {
 fn find(args: &Args, maps: usize, wanted: fn([bool; 2]) -> bool) -> Outcome {
     let length = args.word(maps);
     for index in args.word(maps + 1)..length {
-        if wanted([bit_at(args, args.word(0), index)?, maps == 2 && bit_at(args, args.word(1), index)?]) {
+        if wanted([
+            bit_at(args, args.word(0), index)?,
+            maps == 2 && bit_at(args, args.word(1), index)?,
+        ]) {
             return Ok(index);
         }
     }

@@ -10,7 +10,8 @@ use crate::runtime::{Args, Builtin, Outcome};
 const MICROSECOND: u64 = 1_000;
 const MILLISECOND: u64 = 1_000_000;
 const SECOND: u64 = 1_000_000_000;
-/// After this many readings with no delay between them, the code is taken to be spinning on the clock.
+/// After this many readings with no delay between them, the code is taken to be spinning on the
+/// clock.
 const PATIENCE: u64 = 100;
 
 #[derive(Default)]
@@ -32,14 +33,17 @@ impl Clock {
 
     /// A loop that only watches the clock must end, so time passes for it, faster and faster.
     fn read(&self) -> u64 {
-        let passing = self.readings_since_delay.fetch_add(1, Relaxed).saturating_sub(PATIENCE) * MICROSECOND;
+        let passing =
+            self.readings_since_delay.fetch_add(1, Relaxed).saturating_sub(PATIENCE) * MICROSECOND;
         self.nanoseconds.fetch_add(passing, Relaxed).wrapping_add(passing)
     }
 }
 
 pub const FUNCTIONS: &[Builtin] = &[
     ("ndelay __ndelay", "", |a| delay(a, a.word(0), 1)),
-    ("udelay __udelay __kjit_udelay usleep_range usleep_range_state", "", |a| delay(a, a.word(0), MICROSECOND)),
+    ("udelay __udelay __kjit_udelay usleep_range usleep_range_state", "", |a| {
+        delay(a, a.word(0), MICROSECOND)
+    }),
     ("mdelay msleep msleep_interruptible", "", |a| delay(a, a.word(0), MILLISECOND)),
     ("__const_udelay __kjit_const_udelay", "", scaled_delay),
     (
@@ -47,9 +51,11 @@ pub const FUNCTIONS: &[Builtin] = &[
         "",
         |a| wait_ticks(a, a.word(0)),
     ),
-    ("ktime_get ktime_get_with_offset ktime_get_raw ktime_get_mono_fast_ns sched_clock local_clock", "", |a| {
-        Ok(now(a))
-    }),
+    (
+        "ktime_get ktime_get_with_offset ktime_get_raw ktime_get_mono_fast_ns sched_clock local_clock",
+        "",
+        |a| Ok(now(a)),
+    ),
     ("ktime_get_seconds ktime_get_real_seconds", "", |a| Ok(now(a) / SECOND)),
     ("ktime_get_ts64 ktime_get_real_ts64", "", |a| {
         let (time, now) = (a.record("struct timespec64", a.word(0))?, now(a));
@@ -64,9 +70,13 @@ pub const FUNCTIONS: &[Builtin] = &[
     }),
     ("__usecs_to_jiffies", "", |a| Ok((a.word(0) * hz(a)).div_ceil(1_000_000))),
     ("nsecs_to_jiffies nsecs_to_jiffies64", "", |a| Ok(a.word(0) / tick(a))),
-    ("jiffies_to_msecs jiffies64_to_msecs", "", |a| Ok(a.word(0).wrapping_mul(1000).div_ceil(hz(a)))),
+    ("jiffies_to_msecs jiffies64_to_msecs", "", |a| {
+        Ok(a.word(0).wrapping_mul(1000).div_ceil(hz(a)))
+    }),
     ("jiffies_to_usecs", "", |a| Ok(a.word(0).wrapping_mul(1_000_000) / hz(a))),
-    ("__ktime_divns", "", |a| super::math::signed_quotient(a.word(0), Type::I64.signed(a.word(1).into()) as i64)),
+    ("__ktime_divns", "", |a| {
+        super::math::signed_quotient(a.word(0), Type::I64.signed(a.word(1).into()) as i64)
+    }),
 ];
 
 fn now(args: &Args) -> u64 {
@@ -74,7 +84,14 @@ fn now(args: &Args) -> u64 {
 }
 
 fn hz(args: &Args) -> u64 {
-    let configured = || args.runtime.types.macro_text("CONFIG_HZ")?.parse().ok().filter(|hz| (1..=SECOND).contains(hz));
+    let configured = || {
+        args.runtime
+            .types
+            .macro_text("CONFIG_HZ")?
+            .parse()
+            .ok()
+            .filter(|hz| (1..=SECOND).contains(hz))
+    };
     *args.runtime.kernel.clock.hz.get_or_init(|| configured().unwrap_or(1000))
 }
 

@@ -23,7 +23,9 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("__raw_writesb __raw_writesw __raw_writesl", "", |a| write_repeatedly(a, width(a))),
     ("memcpy_fromio mmiocpy", "", |a| {
         let bytes = (0..a.word(2)).map(|at| Ok(access(a, a.word(1) + at, 1, None)? as u8));
-        a.program().write(a.word(0), &bytes.collect::<Result<Vec<u8>, kjit_jit::Fault>>()?).map(|()| 0)
+        a.program()
+            .write(a.word(0), &bytes.collect::<Result<Vec<u8>, kjit_jit::Fault>>()?)
+            .map(|()| 0)
     }),
     ("memcpy_toio", "", |a| {
         let bytes = a.program().read_bytes(a.word(1), a.word(2))?;
@@ -36,11 +38,18 @@ pub const FUNCTIONS: &[Builtin] = &[
 fn width(args: &Args) -> u64 {
     let name = args.call.name();
     let bits = name.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().ok();
-    bits.map_or_else(|| 1 << ['b', 'w'].iter().position(|&letter| name.ends_with(letter)).unwrap_or(2), |bits| bits / 8)
+    bits.map_or_else(
+        || 1 << ['b', 'w'].iter().position(|&letter| name.ends_with(letter)).unwrap_or(2),
+        |bits| bits / 8,
+    )
 }
 
 fn in_device_order(args: &Args, value: u64) -> u64 {
-    if args.call.name().ends_with("be") { value.swap_bytes() >> (64 - 8 * width(args)) } else { value }
+    if args.call.name().ends_with("be") {
+        value.swap_bytes() >> (64 - 8 * width(args))
+    } else {
+        value
+    }
 }
 
 fn integer(bytes: u64) -> Type {
@@ -52,7 +61,8 @@ fn access(args: &Args, address: u64, bytes: u64, written: Option<u64>) -> Outcom
     let written = written.map(|value| value & ty.mask() as u64);
     if let Some(hook) = &mut *lock(&kernel.registers) {
         let elapsed = std::time::Duration::from_nanos(kernel.clock.elapsed());
-        return Ok(hook(RegisterAccess { address, size: bytes as usize, written, elapsed }) & ty.mask() as u64);
+        return Ok(hook(RegisterAccess { address, size: bytes as usize, written, elapsed })
+            & ty.mask() as u64);
     }
     match written {
         Some(value) => args.program().write_scalar(address, ty, value.into()).map(|()| 0),

@@ -13,7 +13,8 @@ use crate::runtime::{Args, Builtin, Outcome};
 pub const GFP_ZERO: u64 = 0x100;
 /// What an allocation of no bytes gives: not null, and not usable.
 const ZERO_SIZE_POINTER: u64 = 16;
-/// Fills memory that was not asked to be zero, so that code which assumes so fails here as it would in a kernel.
+/// Fills memory that was not asked to be zero, so that code which assumes so fails here as it would
+/// in a kernel.
 const UNINITIALISED: u8 = 0x5a;
 const LARGEST_ALLOCATION: u64 = 1 << 30;
 
@@ -53,22 +54,32 @@ pub const FUNCTIONS: &[Builtin] = &[
     }),
     ("__kmalloc_cache_noprof kmalloc_trace", "", |a| allocate(a, a.word(2), a.word(1))),
     ("__kmalloc_cache_node_noprof", "", |a| allocate(a, a.word(3), a.word(1))),
-    ("kzalloc vzalloc vzalloc_noprof vzalloc_node_noprof vmalloc_user_noprof pcpu_alloc_noprof", "", |a| {
-        allocate(a, a.word(0), GFP_ZERO)
+    (
+        "kzalloc vzalloc vzalloc_noprof vzalloc_node_noprof vmalloc_user_noprof pcpu_alloc_noprof",
+        "",
+        |a| allocate(a, a.word(0), GFP_ZERO),
+    ),
+    ("vmalloc vmalloc_noprof vmalloc_node_noprof vmalloc_32_noprof", "", |a| {
+        allocate(a, a.word(0), 0)
     }),
-    ("vmalloc vmalloc_noprof vmalloc_node_noprof vmalloc_32_noprof", "", |a| allocate(a, a.word(0), 0)),
     ("vmalloc_array_noprof", "", |a| allocate(a, a.word(0).saturating_mul(a.word(1)), 0)),
     ("kcalloc vcalloc_noprof", "", |a| allocate(a, a.word(0).saturating_mul(a.word(1)), GFP_ZERO)),
     ("krealloc krealloc_noprof kvrealloc_noprof vrealloc_noprof", "", |a| {
         reallocate(a, a.word(0), a.word(1), a.word(2))
     }),
-    ("kfree kvfree vfree kfree_sensitive kvfree_sensitive kfree_const free_percpu", "", |a| release(a, a.word(0))),
+    ("kfree kvfree vfree kfree_sensitive kvfree_sensitive kfree_const free_percpu", "", |a| {
+        release(a, a.word(0))
+    }),
     ("ksize", "", |a| Ok(size_of(a, a.word(0)).unwrap_or(0))),
     ("kmalloc_size_roundup", "", |a| Ok(a.word(0))),
     ("kstrdup kstrdup_const", "", |a| duplicate_string(a, 0, u64::MAX)),
     ("kstrndup", "", |a| duplicate_string(a, 0, a.word(1))),
-    ("kmemdup kmemdup_noprof kvmemdup", "", |a| duplicate(a, &a.program().read_bytes(a.word(0), a.word(1))?)),
-    ("kmemdup_array", "", |a| duplicate(a, &a.program().read_bytes(a.word(0), a.word(1).saturating_mul(a.word(2)))?)),
+    ("kmemdup kmemdup_noprof kvmemdup", "", |a| {
+        duplicate(a, &a.program().read_bytes(a.word(0), a.word(1))?)
+    }),
+    ("kmemdup_array", "", |a| {
+        duplicate(a, &a.program().read_bytes(a.word(0), a.word(1).saturating_mul(a.word(2)))?)
+    }),
     ("kmemdup_nul", "", |a| terminated(a, a.program().read_bytes(a.word(0), a.word(1))?)),
     ("kasprintf", "", |a| terminated(a, direct(a, 1, Dialect::Kernel)?)),
     ("kvasprintf", "", |a| terminated(a, listed(a, 1, Dialect::Kernel)?)),
@@ -77,11 +88,15 @@ pub const FUNCTIONS: &[Builtin] = &[
     // A cache is a word that holds the size of its objects.
     ("__kmem_cache_create_args kmem_cache_create", "", |a| duplicate(a, &a.word(1).to_le_bytes())),
     ("kmem_cache_destroy", "", |a| release(a, a.word(0))),
-    ("kmem_cache_alloc_noprof kmem_cache_alloc_node_noprof", "", |a| allocate(a, a.load(0, Type::I64)?, a.word(1))),
+    ("kmem_cache_alloc_noprof kmem_cache_alloc_node_noprof", "", |a| {
+        allocate(a, a.load(0, Type::I64)?, a.word(1))
+    }),
     ("kmem_cache_free", "", |a| release(a, a.word(1))),
     ("devm_kmalloc", "", |a| managed(a, allocate(a, a.word(1), a.word(2))?)),
     ("devm_kstrdup devm_kstrdup_const", "", |a| managed(a, duplicate_string(a, 1, u64::MAX)?)),
-    ("devm_kmemdup", "", |a| managed(a, duplicate(a, &a.program().read_bytes(a.word(1), a.word(2))?)?)),
+    ("devm_kmemdup", "", |a| {
+        managed(a, duplicate(a, &a.program().read_bytes(a.word(1), a.word(2))?)?)
+    }),
     ("devm_kasprintf", "", |a| managed(a, terminated(a, direct(a, 2, Dialect::Kernel)?)?)),
     ("devm_krealloc", "", |a| {
         let new = managed(a, reallocate(a, a.word(1), a.word(2), a.word(3))?)?;
@@ -121,10 +136,14 @@ pub fn allocate(args: &Args, size: u64, flags: u64) -> Outcome {
         return Ok(0);
     }
     // The kernel aligns a power of two to itself, up to a page.
-    let Ok(address) = args.program().allocate(size, (1 << size.trailing_zeros()).clamp(16, 4096)) else { return Ok(0) };
+    let Ok(address) = args.program().allocate(size, (1 << size.trailing_zeros()).clamp(16, 4096))
+    else {
+        return Ok(0);
+    };
     args.program().fill(address, if flags & GFP_ZERO == 0 { UNINITIALISED } else { 0 }, size)?;
     let attempt = heap.attempts;
-    heap.live.insert(address, Allocation { size, attempt, return_address: args.call.return_address() });
+    heap.live
+        .insert(address, Allocation { size, attempt, return_address: args.call.return_address() });
     Ok(address)
 }
 
@@ -142,8 +161,11 @@ fn release(args: &Args, address: u64) -> Outcome {
 }
 
 fn size_of(args: &Args, address: u64) -> Option<u64> {
-    let tracked = lock(&args.runtime.kernel.heap).live.get(&address).map(|allocation| allocation.size);
-    tracked.or_else(|| args.program().allocation_size(address)).or((address <= ZERO_SIZE_POINTER).then_some(0))
+    let tracked =
+        lock(&args.runtime.kernel.heap).live.get(&address).map(|allocation| allocation.size);
+    tracked
+        .or_else(|| args.program().allocation_size(address))
+        .or((address <= ZERO_SIZE_POINTER).then_some(0))
 }
 
 fn reallocate(args: &Args, old: u64, size: u64, flags: u64) -> Outcome {
@@ -184,7 +206,9 @@ fn managed(args: &Args, address: u64) -> Outcome {
 
 fn unmanage(args: &Args, address: u64) {
     let managed = &mut lock(&args.runtime.kernel.heap).managed;
-    if let Some(index) = managed.iter().position(|entry| matches!(entry, Managed::Memory(held) if *held == address)) {
+    if let Some(index) =
+        managed.iter().position(|entry| matches!(entry, Managed::Memory(held) if *held == address))
+    {
         managed.remove(index);
     }
 }
@@ -209,7 +233,11 @@ pub fn leaks(program: &Program, kernel: &State) -> Vec<(u64, u64, Option<Site>)>
     let mut unowned: Vec<_> = unowned.into_iter().collect();
     unowned.sort_by_key(|(_, allocation)| allocation.attempt);
     let describe = |(address, allocation): (u64, Allocation)| {
-        (address, allocation.size, super::log::users_site(program.sites_at(allocation.return_address - 1)))
+        (
+            address,
+            allocation.size,
+            super::log::users_site(program.sites_at(allocation.return_address - 1)),
+        )
     };
     unowned.into_iter().map(describe).collect()
 }

@@ -29,12 +29,23 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("print_hex_dump", "", |a| {
         let (prefix, row) = (a.string(1)?, if a.int(3) == 32 { 32 } else { 16 });
         let bytes = a.program().read_bytes(a.word(5), a.word(6))?;
-        bytes.chunks(row).try_fold(0, |_, row| log(a, &[&prefix, pointers::hex(row, " ").as_bytes(), b"\n"].concat()))
+        bytes.chunks(row).try_fold(0, |_, row| {
+            log(a, &[&prefix, pointers::hex(row, " ").as_bytes(), b"\n"].concat())
+        })
     }),
-    (Hook::Bug.name(), "", |a| Err(stop(if a.word(0) == 0 { "`BUG` was reached" } else { "a `WARN` fired" }))),
+    (Hook::Bug.name(), "", |a| {
+        Err(stop(if a.word(0) == 0 { "`BUG` was reached" } else { "a `WARN` fired" }))
+    }),
     ("__warn_printk", "", |a| Err(warning(&formatted(a, 0)?))),
-    ("warn_slowpath_fmt", "", |a| Err(warning(&if a.word(3) == 0 { Vec::new() } else { formatted(a, 3)? }))),
-    ("panic", "", |a| Err(stop(format!("kernel panic: {}", String::from_utf8_lossy(&formatted(a, 0)?).trim_end())))),
+    ("warn_slowpath_fmt", "", |a| {
+        Err(warning(&if a.word(3) == 0 { Vec::new() } else { formatted(a, 3)? }))
+    }),
+    ("panic", "", |a| {
+        Err(stop(format!(
+            "kernel panic: {}",
+            String::from_utf8_lossy(&formatted(a, 0)?).trim_end()
+        )))
+    }),
     ("__fortify_panic", "", |_| Err(stop("a fortified string function found a buffer overflow"))),
 ];
 
@@ -52,16 +63,20 @@ fn warning(mut message: &[u8]) -> Fault {
 
 /// A test's device is often a bare allocation or a made-up pointer, and then has no name to show.
 fn device(args: &Args, index: usize, message: &[u8]) -> Outcome {
-    let name = args.record("struct device", args.word(index)).and_then(|device| match device.text("init_name")? {
-        name if name.is_empty() => device.member("kobj")?.text("name"),
-        name => Ok(name),
+    let name = args.record("struct device", args.word(index)).and_then(|device| {
+        match device.text("init_name")? {
+            name if name.is_empty() => device.member("kobj")?.text("name"),
+            name => Ok(name),
+        }
     });
-    let prefix = name.ok().filter(|name| !name.is_empty()).map_or(String::new(), |name| name + ": ");
+    let prefix =
+        name.ok().filter(|name| !name.is_empty()).map_or(String::new(), |name| name + ": ");
     log(args, &[prefix.as_bytes(), message].concat())
 }
 
 /// Of a chain of inlined calls, the innermost that is not in a header.
 pub fn users_site(sites: Vec<Site>) -> Option<Site> {
-    let in_header = |site: &&Site| site.position.as_ref().is_some_and(|position| position.file.ends_with(".h"));
+    let in_header =
+        |site: &&Site| site.position.as_ref().is_some_and(|position| position.file.ends_with(".h"));
     sites.iter().find(|site| !in_header(site)).or(sites.last()).cloned()
 }

@@ -1,4 +1,5 @@
-//! `math64.h`'s out-of-line half, a little number theory, and random numbers that are the same on every run.
+//! `math64.h`'s out-of-line half, a little number theory, and random numbers that are the same on
+//! every run.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -16,7 +17,8 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("div64_s64", "", |a| signed_quotient(a.word(0), a.word(1) as i64)),
     ("div_s64_rem", "", |a| {
         let quotient = signed_quotient(a.word(0), a.int(1).into())?;
-        a.store(2, Type::I32, a.word(0).wrapping_sub(quotient.wrapping_mul(a.word(1)))).map(|()| quotient)
+        a.store(2, Type::I32, a.word(0).wrapping_sub(quotient.wrapping_mul(a.word(1))))
+            .map(|()| quotient)
     }),
     ("__div64_32", "", |a| {
         let (quotient, remainder) = divide(a.load(0, Type::I64)?.into(), a.word(1))?;
@@ -29,7 +31,9 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("gcd", "", |a| Ok(gcd(a.word(0), a.word(1)))),
     ("lcm", "", |a| Ok((a.word(0) / gcd(a.word(0), a.word(1)).max(1)).wrapping_mul(a.word(1)))),
     ("get_random_u8 get_random_u16 get_random_u32 get_random_u64", "", |a| Ok(random(a))),
-    ("__get_random_u32_below", "", |a| Ok(random(a) % a.word(0).wrapping_sub(1).min(u32::MAX.into()).wrapping_add(1))),
+    ("__get_random_u32_below", "", |a| {
+        Ok(random(a) % a.word(0).wrapping_sub(1).min(u32::MAX.into()).wrapping_add(1))
+    }),
     ("get_random_bytes", "", |a| fill(a, 0, || Ok(random(a)))),
     // The state of a `prandom` generator is at least 64 bits, which is all that this one needs.
     ("prandom_u32_state", "", next_of_own),
@@ -75,7 +79,8 @@ fn next_of_own(args: &Args) -> Outcome {
 fn fill(args: &Args, index: usize, mut next: impl FnMut() -> Outcome) -> Outcome {
     let (start, length) = (args.word(index), args.word(index + 1));
     for offset in (0..length).step_by(8) {
-        args.program().write(start + offset, &next()?.to_le_bytes()[..(length - offset).min(8) as usize])?;
+        args.program()
+            .write(start + offset, &next()?.to_le_bytes()[..(length - offset).min(8) as usize])?;
     }
     Ok(0)
 }

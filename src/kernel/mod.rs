@@ -1,6 +1,7 @@
 //! What kernel code expects to find around it: one CPU, one task, and no interrupts.
 //!
-//! Most functions here take their signature from the caller's own declaration, so they follow the kernel's version.
+//! Most functions here take their signature from the caller's own declaration, so they follow the
+//! kernel's version.
 
 mod api;
 mod bits;
@@ -63,7 +64,8 @@ pub struct State {
     pub kunit: Mutex<kunit::Running>,
 }
 
-/// Rewrites a linked module, in which mocked functions have already lost their bodies, before it is optimised.
+/// Rewrites a linked module, in which mocked functions have already lost their bodies, before it is
+/// optimised.
 pub fn prepare(module: &mut ir::Module) {
     kjit_kernel_policy::primitives::translate(module);
     objects::define_function_tables(module);

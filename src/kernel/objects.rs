@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use kjit_jit::{Fault, Program};
 use kjit_kernel_policy::primitives::Hook;
-use kjit_midend::ir::{self, Data, DataRelocation, Linkage, Signature, SymbolData, SymbolKind, Type};
+use kjit_midend::ir::{
+    self, Data, DataRelocation, Linkage, Signature, SymbolData, SymbolKind, Type,
+};
 
 use super::strings::is_space;
 use crate::runtime::{Builtin, Runtime};
@@ -38,7 +40,8 @@ const ONES: &[&str] = &[
 /// Room for an object whose declaration gives no size.
 const DEFAULT_BYTES: u64 = 4096;
 
-pub const FUNCTIONS: &[Builtin] = &[(Hook::Current.name(), "", |a| current_task(a.program(), a.runtime))];
+pub const FUNCTIONS: &[Builtin] =
+    &[(Hook::Current.name(), "", |a| current_task(a.program(), a.runtime))];
 
 /// The contents of an object that the kernel defines.
 pub fn object(runtime: &Runtime, name: &str) -> Option<Data> {
@@ -78,18 +81,26 @@ pub fn current_task(program: &Program, runtime: &Runtime) -> Result<u64, Fault> 
         return Ok(task);
     }
     let ty = runtime.types.type_named("struct task_struct").ok();
-    let task = program.allocate(ty.as_ref().and_then(|ty| ty.size()).unwrap_or(DEFAULT_BYTES), 64)?;
+    let task =
+        program.allocate(ty.as_ref().and_then(|ty| ty.size()).unwrap_or(DEFAULT_BYTES), 64)?;
     if let Some(usage) = ty.and_then(|ty| ty.field("usage")) {
         program.write_scalar(task + usage.offset, Type::I32, 1)?;
     }
     Ok(*runtime.kernel.task.get_or_init(|| task))
 }
 
-/// Objects that are tables of the runtime's functions. An entry has a name, a count of word parameters, and `...` or not.
+/// Objects that are tables of the runtime's functions. An entry has a name, a count of word
+/// parameters, and `...` or not.
 type Entry = Option<(&'static str, usize, bool)>;
 const FUNCTION_TABLES: &[(&str, &[Entry])] = &[
-    ("arm_delay_ops", &[None, Some(("__kjit_const_udelay", 1, false)), Some(("__kjit_udelay", 1, false)), None]),
-    ("kunit_hooks", &[Some(("__kjit_kunit_fail_current", 3, true)), Some(("__kjit_kunit_stub_for", 2, false))]),
+    (
+        "arm_delay_ops",
+        &[None, Some(("__kjit_const_udelay", 1, false)), Some(("__kjit_udelay", 1, false)), None],
+    ),
+    (
+        "kunit_hooks",
+        &[Some(("__kjit_kunit_fail_current", 3, true)), Some(("__kjit_kunit_stub_for", 2, false))],
+    ),
 ];
 
 /// These need relocations, so they become part of the module.
@@ -98,16 +109,24 @@ pub fn define_function_tables(module: &mut ir::Module) {
     for table in module.symbols.keys() {
         let symbol = &module.symbols[table];
         let entries = FUNCTION_TABLES.iter().find(|(name, _)| *name == &*symbol.name);
-        let (Some((_, entries)), SymbolKind::Data(None)) = (entries, &symbol.kind) else { continue };
-        let convention =
-            module.functions().map(|(_, function)| function.signature.convention).max_by_key(|used| used.regparm);
-        let mut data =
-            Data { size: entries.len() as u64 * u64::from(word.bytes()), align: word.bytes(), ..Data::default() };
+        let (Some((_, entries)), SymbolKind::Data(None)) = (entries, &symbol.kind) else {
+            continue;
+        };
+        let convention = module
+            .functions()
+            .map(|(_, function)| function.signature.convention)
+            .max_by_key(|used| used.regparm);
+        let mut data = Data {
+            size: entries.len() as u64 * u64::from(word.bytes()),
+            align: word.bytes(),
+            ..Data::default()
+        };
         for (offset, entry) in (0..).step_by(word.bytes() as usize).zip(*entries) {
             let &Some((name, params, variadic)) = entry else { continue };
             let types: Vec<Type> = vec![word; params];
             let (fixed, convention) = (variadic.then_some(params), convention.unwrap_or_default());
-            let signature = Arc::new(Signature { fixed, convention, ..Signature::of_scalars(&types, word) });
+            let signature =
+                Arc::new(Signature { fixed, convention, ..Signature::of_scalars(&types, word) });
             let kind = SymbolKind::Function { signature, attributes: Default::default() };
             let symbol = module.symbols.push(SymbolData::new(name.into(), Linkage::External, kind));
             data.relocations.push(DataRelocation { offset, symbol, addend: 0 });

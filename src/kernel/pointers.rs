@@ -13,7 +13,12 @@ const LARGEST_ERRNO: i64 = 4095;
 const ERRNO_HEADER: &str = include_str!("../../frontend/include/linux/errno.h");
 
 /// The text for `%p` and the letters after it, which is then padded as `spec` says.
-pub fn format_pointer(args: &Args, spec: &mut Spec, extension: &[u8], address: u64) -> Result<Vec<u8>, Fault> {
+pub fn format_pointer(
+    args: &Args,
+    spec: &mut Spec,
+    extension: &[u8],
+    address: u64,
+) -> Result<Vec<u8>, Fault> {
     let (program, word) = (args.program(), args.runtime.word());
     let bytes = |length: usize| program.read_bytes(address, length as u64);
     let number = word.signed(address.into()) as i64;
@@ -24,13 +29,19 @@ pub fn format_pointer(args: &Args, spec: &mut Spec, extension: &[u8], address: u
             Some((name, _)) => name.to_string(),
             None => format!("{address:#x}"),
         },
-        [] | [b'e' | b'x' | b'K', ..] => format!("{address:0digits$x}", digits = 2 * word.bytes() as usize),
+        [] | [b'e' | b'x' | b'K', ..] => {
+            format!("{address:0digits$x}", digits = 2 * word.bytes() as usize)
+        }
         _ if address == 0 => "(null)".into(),
         [b'V', ..] => return nested(args, address),
         [b'h', rest @ ..] => {
-            let separator =
-                [(b'C', ":"), (b'D', "-"), (b'N', "")].into_iter().find(|(letter, _)| rest.first() == Some(letter));
-            hex(&bytes(spec.width.take().unwrap_or(1).min(64))?, separator.map_or(" ", |(_, text)| text))
+            let separator = [(b'C', ":"), (b'D', "-"), (b'N', "")]
+                .into_iter()
+                .find(|(letter, _)| rest.first() == Some(letter));
+            hex(
+                &bytes(spec.width.take().unwrap_or(1).min(64))?,
+                separator.map_or(" ", |(_, text)| text),
+            )
         }
         [kind @ (b'M' | b'm'), rest @ ..] => {
             let mut octets = bytes(6)?;
@@ -52,12 +63,21 @@ pub fn format_pointer(args: &Args, spec: &mut Spec, extension: &[u8], address: u
             let digits = if *kind == b'i' { 3 } else { 1 };
             bytes(4)?.iter().map(|octet| format!("{octet:0digits$}")).collect::<Vec<_>>().join(".")
         }
-        [b'I', b'6', b'c', ..] => Ipv6Addr::from(program.read_scalar(address, Type::I128)?.to_le_bytes()).to_string(),
-        [kind @ (b'I' | b'i'), b'6', ..] => grouped(&bytes(16)?, &[2; 8], if *kind == b'I' { ":" } else { "" }),
+        [b'I', b'6', b'c', ..] => {
+            Ipv6Addr::from(program.read_scalar(address, Type::I128)?.to_le_bytes()).to_string()
+        }
+        [kind @ (b'I' | b'i'), b'6', ..] => {
+            grouped(&bytes(16)?, &[2; 8], if *kind == b'I' { ":" } else { "" })
+        }
         [b'U', rest @ ..] => uuid(bytes(16)?, rest.first().copied().unwrap_or(b'b')),
         [b'a', rest @ ..] => {
-            let ty = args.runtime.types.type_named(if rest.starts_with(b"d") { "dma_addr_t" } else { "phys_addr_t" });
-            let mut digits = bytes(ty.ok().and_then(|ty| ty.size()).unwrap_or(word.bytes().into()) as usize)?;
+            let ty = args.runtime.types.type_named(if rest.starts_with(b"d") {
+                "dma_addr_t"
+            } else {
+                "phys_addr_t"
+            });
+            let mut digits =
+                bytes(ty.ok().and_then(|ty| ty.size()).unwrap_or(word.bytes().into()) as usize)?;
             digits.reverse();
             format!("0x{}", hex(&digits, ""))
         }
@@ -66,9 +86,10 @@ pub fn format_pointer(args: &Args, spec: &mut Spec, extension: &[u8], address: u
             let kind = if resource.get("flags")? & 0x100 == 0 { "mem" } else { "io " };
             format!("[{kind} {:#010x}-{:#010x}]", resource.get("start")?, resource.get("end")?)
         }
-        [b'b', rest @ ..] => {
-            bitmap(&read_bitmap(args, address, spec.width.take().unwrap_or(0) as u64)?, rest.starts_with(b"l"))
-        }
+        [b'b', rest @ ..] => bitmap(
+            &read_bitmap(args, address, spec.width.take().unwrap_or(0) as u64)?,
+            rest.starts_with(b"l"),
+        ),
         [b'O', b'F', ..] => args.record("struct device_node", address)?.text("full_name")?,
         _ => format!("{address:0digits$x}", digits = 2 * word.bytes() as usize),
     };
@@ -78,7 +99,8 @@ pub fn format_pointer(args: &Args, spec: &mut Spec, extension: &[u8], address: u
 /// `-EINVAL`, or the number if it has no name.
 pub fn error_name(number: i64) -> String {
     let suffix = format!(" {}", number.unsigned_abs());
-    let name = ERRNO_HEADER.lines().find_map(|line| line.strip_prefix("#define ")?.strip_suffix(&suffix));
+    let name =
+        ERRNO_HEADER.lines().find_map(|line| line.strip_prefix("#define ")?.strip_suffix(&suffix));
     name.map_or(number.to_string(), |name| format!("-{name}"))
 }
 
@@ -87,7 +109,8 @@ pub fn hex(bytes: &[u8], separator: &str) -> String {
 }
 
 fn grouped(mut bytes: &[u8], lengths: &[usize], separator: &str) -> String {
-    let groups = lengths.iter().filter_map(|&length| bytes.split_off(..length)).map(|group| hex(group, ""));
+    let groups =
+        lengths.iter().filter_map(|&length| bytes.split_off(..length)).map(|group| hex(group, ""));
     groups.collect::<Vec<_>>().join(separator)
 }
 

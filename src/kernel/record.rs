@@ -30,7 +30,9 @@ impl<'a> Record<'a> {
     }
 
     pub fn member(&self, name: &str) -> Result<Record<'a>, Fault> {
-        let missing = || Error::new(ErrorKind::NotFound, format!("`{}` has no member `{name}`", self.ty.name()));
+        let missing = || {
+            Error::new(ErrorKind::NotFound, format!("`{}` has no member `{name}`", self.ty.name()))
+        };
         let CField { ty, offset, .. } = self.ty.field(name).ok_or_else(missing)?;
         Ok(Record::new(self.program, ty, self.address.wrapping_add(offset)))
     }
@@ -39,7 +41,8 @@ impl<'a> Record<'a> {
     pub fn follow(&self, name: &str) -> Result<Record<'a>, Fault> {
         match self.member(name)?.ty.kind() {
             CKind::Pointer(pointee) => Ok(Record::new(self.program, pointee, self.get(name)?)),
-            _ => Err(Error::mismatch(format!("`{name}` is not a pointer in `{}`", self.ty.name())).into()),
+            _ => Err(Error::mismatch(format!("`{name}` is not a pointer in `{}`", self.ty.name()))
+                .into()),
         }
     }
 
@@ -50,10 +53,16 @@ impl<'a> Record<'a> {
 
     fn scalar(&self, name: &str) -> Result<(u64, Type), Fault> {
         let member = self.member(name)?;
-        let ty = member.ty.size().filter(|&bytes| bytes <= 8).and_then(|bytes| Type::int(8 * bytes as u32));
+        let ty = member
+            .ty
+            .size()
+            .filter(|&bytes| bytes <= 8)
+            .and_then(|bytes| Type::int(8 * bytes as u32));
         Ok((
             member.address,
-            ty.ok_or_else(|| Error::mismatch(format!("`{name}` is not a scalar in `{}`", self.ty.name())))?,
+            ty.ok_or_else(|| {
+                Error::mismatch(format!("`{name}` is not a scalar in `{}`", self.ty.name()))
+            })?,
         ))
     }
 
@@ -74,7 +83,11 @@ impl<'a> Record<'a> {
             CKind::Array { length, .. } => (member.address, length.unwrap_or(u64::MAX)),
             _ => (self.get(name)?, u64::MAX),
         };
-        let bytes = if address == 0 { Vec::new() } else { self.program.read_c_string(address, limit as usize)? };
+        let bytes = if address == 0 {
+            Vec::new()
+        } else {
+            self.program.read_c_string(address, limit as usize)?
+        };
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -83,7 +96,8 @@ impl<'a> Record<'a> {
         let function = self.follow(name)?;
         match function.ty.kind() {
             CKind::Function(signature) if function.address != 0 => {
-                let result = self.program.entry(function.address, &signature.abi).call_words(arguments)?;
+                let result =
+                    self.program.entry(function.address, &signature.abi).call_words(arguments)?;
                 Ok(result & signature.abi.result_type().mask() as u64)
             }
             _ => Ok(0),

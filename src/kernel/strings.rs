@@ -11,7 +11,9 @@ const ERANGE: u64 = errno(34);
 
 pub const FUNCTIONS: &[Builtin] = &[
     ("sized_strscpy strscpy", "", |a| {
-        let Some(room) = a.word(2).checked_sub(1).filter(|&room| room < i32::MAX as u64) else { return Ok(E2BIG) };
+        let Some(room) = a.word(2).checked_sub(1).filter(|&room| room < i32::MAX as u64) else {
+            return Ok(E2BIG);
+        };
         let text = a.string_within(1, room + 1)?;
         a.write_string(a.word(0), &text[..text.len().min(room as usize)])?;
         Ok(if text.len() as u64 > room { E2BIG } else { text.len() as u64 })
@@ -24,7 +26,9 @@ pub const FUNCTIONS: &[Builtin] = &[
         Ok(used + text.len() as u64)
     }),
     ("strsep", "w:ww", strsep),
-    ("strchrnul", "w:wi", |a| Ok(end_of_run(a.word(0), &a.string(0)?, |byte| byte != a.word(1) as u8))),
+    ("strchrnul", "w:wi", |a| {
+        Ok(end_of_run(a.word(0), &a.string(0)?, |byte| byte != a.word(1) as u8))
+    }),
     ("strnchr", "", |a| {
         let mut text = a.string_within(0, a.word(1))?;
         text.extend(((text.len() as u64) < a.word(1)).then_some(0));
@@ -37,24 +41,38 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("skip_spaces", "", |a| Ok(end_of_run(a.word(0), &a.string(0)?, is_space))),
     ("strim", "", |a| {
         let text = a.string(0)?;
-        let kept = &text[..text.len() - text.iter().rev().take_while(|&&byte| is_space(byte)).count()];
+        let kept =
+            &text[..text.len() - text.iter().rev().take_while(|&&byte| is_space(byte)).count()];
         a.write_string(a.word(0), kept).map(|()| end_of_run(a.word(0), kept, is_space))
     }),
     ("strreplace", "", |a| {
-        let replaced =
-            a.string(0)?.into_iter().map(|byte| if byte == a.word(1) as u8 { a.word(2) as u8 } else { byte });
+        let replaced = a
+            .string(0)?
+            .into_iter()
+            .map(|byte| if byte == a.word(1) as u8 { a.word(2) as u8 } else { byte });
         a.program().write(a.word(0), &replaced.collect::<Vec<u8>>()).map(|()| a.word(0))
     }),
     ("sysfs_streq", "", |a| {
         let (one, other) = (a.string(0)?, a.string(1)?);
-        Ok((one == other || one.strip_suffix(b"\n") == Some(&other) || other.strip_suffix(b"\n") == Some(&one)).into())
+        Ok((one == other
+            || one.strip_suffix(b"\n") == Some(&other)
+            || other.strip_suffix(b"\n") == Some(&one))
+        .into())
     }),
     ("match_string", "", match_string),
     ("memchr_inv", "", |a| {
-        Ok(found(a, a.program().read_bytes(a.word(0), a.word(2))?.iter().position(|&byte| byte != a.word(1) as u8)))
+        Ok(found(
+            a,
+            a.program()
+                .read_bytes(a.word(0), a.word(2))?
+                .iter()
+                .position(|&byte| byte != a.word(1) as u8),
+        ))
     }),
     ("memscan", "", |a| {
-        Ok(end_of_run(a.word(0), &a.program().read_bytes(a.word(0), a.word(2))?, |byte| byte != a.word(1) as u8))
+        Ok(end_of_run(a.word(0), &a.program().read_bytes(a.word(0), a.word(2))?, |byte| {
+            byte != a.word(1) as u8
+        }))
     }),
     ("memcpy_and_pad", "", |a| {
         let copied = a.word(1).min(a.word(3));
@@ -66,19 +84,25 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("__memset32", "", |a| repeat(a, &a.word(1).to_le_bytes()[..4], a.word(2))),
     ("__memset64", "", |a| repeat(a, &(a.word(1) | a.word(3) << 32).to_le_bytes(), a.word(2))),
     ("_copy_from_user _copy_to_user arm_copy_from_user arm_copy_to_user", "", |a| {
-        let copied =
-            a.program().read_bytes(a.word(1), a.word(2)).and_then(|bytes| a.program().write(a.word(0), &bytes));
+        let copied = a
+            .program()
+            .read_bytes(a.word(1), a.word(2))
+            .and_then(|bytes| a.program().write(a.word(0), &bytes));
         Ok(copied.map_or(a.word(2), |()| 0))
     }),
     ("__check_object_size", "", super::nothing),
     (Hook::LoadZeroPadded.name(), "", |a| {
         let read = |length: u64| {
             let mut bytes = [0; 8];
-            a.program().read(a.word(0), &mut bytes[..length.min(8) as usize]).map(|()| u64::from_le_bytes(bytes))
+            a.program()
+                .read(a.word(0), &mut bytes[..length.min(8) as usize])
+                .map(|()| u64::from_le_bytes(bytes))
         };
         (2..=a.word(1)).rev().find_map(|length| read(length).ok()).map_or_else(|| read(1), Ok)
     }),
-    ("hex_to_bin", "", |a| Ok(char::from(a.word(0) as u8).to_digit(16).map_or(u64::MAX, u64::from))),
+    ("hex_to_bin", "", |a| {
+        Ok(char::from(a.word(0) as u8).to_digit(16).map_or(u64::MAX, u64::from))
+    }),
     ("bin2hex", "", |a| {
         let digits = pointers::hex(&a.program().read_bytes(a.word(1), a.word(2))?, "");
         a.program().write(a.word(0), digits.as_bytes()).map(|()| a.word(0) + digits.len() as u64)
@@ -118,7 +142,10 @@ fn found(args: &Args, index: Option<usize>) -> u64 {
 
 fn repeat(args: &Args, pattern: &[u8], bytes: u64) -> Outcome {
     let start = args.word(0);
-    (start..start + bytes).step_by(pattern.len()).try_for_each(|at| args.program().write(at, pattern)).map(|()| start)
+    (start..start + bytes)
+        .step_by(pattern.len())
+        .try_for_each(|at| args.program().write(at, pattern))
+        .map(|()| start)
 }
 
 fn strsep(args: &Args) -> Outcome {
@@ -158,7 +185,8 @@ fn digits(text: &mut &[u8], base: u64) -> Option<(u64, bool)> {
     if base == 16 && hexadecimal {
         *text = &text[2..];
     }
-    let values: Vec<u32> = text.iter().map_while(|&byte| char::from(byte).to_digit(base as u32)).collect();
+    let values: Vec<u32> =
+        text.iter().map_while(|&byte| char::from(byte).to_digit(base as u32)).collect();
     *text = &text[values.len()..];
     let push = |(number, overflowed): (u64, bool), &digit: &u32| {
         let wide = u128::from(number) * u128::from(base) + u128::from(digit);

@@ -1,4 +1,5 @@
-//! What KUnit's macros call when an expectation fails: both a tree's macros and those of the built-in header.
+//! What KUnit's macros call when an expectation fails: both a tree's macros and those of the
+//! built-in header.
 
 use kjit_jit::Fault;
 
@@ -31,9 +32,15 @@ pub const FUNCTIONS: &[Builtin] = &[
         let details = a.record("struct kunit_ptr_not_err_assert", a.word(0))?;
         show(a, &validity(a, &details.text("text")?, details.get("value")?))
     }),
-    ("kunit_binary_assert_format", "", |a| from_tree(a, "struct kunit_binary_assert", Compared::Integers)),
-    ("kunit_binary_ptr_assert_format", "", |a| from_tree(a, "struct kunit_binary_ptr_assert", Compared::Pointers)),
-    ("kunit_binary_str_assert_format", "", |a| from_tree(a, "struct kunit_binary_str_assert", Compared::Strings)),
+    ("kunit_binary_assert_format", "", |a| {
+        from_tree(a, "struct kunit_binary_assert", Compared::Integers)
+    }),
+    ("kunit_binary_ptr_assert_format", "", |a| {
+        from_tree(a, "struct kunit_binary_ptr_assert", Compared::Pointers)
+    }),
+    ("kunit_binary_str_assert_format", "", |a| {
+        from_tree(a, "struct kunit_binary_str_assert", Compared::Strings)
+    }),
     ("kunit_mem_assert_format", "", |a| {
         let size = a.record("struct kunit_mem_assert", a.word(0))?.get("size")?;
         from_tree(a, "struct kunit_mem_assert", Compared::Bytes(size))
@@ -115,18 +122,26 @@ fn validity(args: &Args, text: &str, pointer: u64) -> String {
     }
 }
 
-fn comparison(args: &Args, texts: &Record, values: [u64; 2], compared: Compared) -> Result<String, Fault> {
+fn comparison(
+    args: &Args,
+    texts: &Record,
+    values: [u64; 2],
+    compared: Compared,
+) -> Result<String, Fault> {
     let (left, right) = (texts.text("left_text")?, texts.text("right_text")?);
     let mut lines = vec![format!("Expected {left} {} {right}, but", texts.text("operation")?)];
     let shown = match compared {
         Compared::Integers => values.map(|value| format!("{} ({value:#x})", value as i64)),
         Compared::Strings => [string(args, values[0])?, string(args, values[1])?],
-        Compared::Bytes(size) if !values.contains(&0) => {
-            buffers([args.program().read_bytes(values[0], size)?, args.program().read_bytes(values[1], size)?])
-        }
+        Compared::Bytes(size) if !values.contains(&0) => buffers([
+            args.program().read_bytes(values[0], size)?,
+            args.program().read_bytes(values[1], size)?,
+        ]),
         Compared::Pointers | Compared::Bytes(_) => values.map(|value| format!("{value:#x}")),
     };
-    lines.extend([left, right].iter().zip(shown).map(|(text, value)| format!("    {text} == {value}")));
+    lines.extend(
+        [left, right].iter().zip(shown).map(|(text, value)| format!("    {text} == {value}")),
+    );
     Ok(lines.join("\n"))
 }
 
@@ -134,17 +149,30 @@ fn string(args: &Args, address: u64) -> Result<String, Fault> {
     if address == 0 {
         return Ok("NULL".into());
     }
-    Ok(format!("{:?}", String::from_utf8_lossy(&args.program().read_c_string(address, usize::MAX)?)))
+    Ok(format!(
+        "{:?}",
+        String::from_utf8_lossy(&args.program().read_c_string(address, usize::MAX)?)
+    ))
 }
 
 /// Bytes that differ are in angle brackets.
 fn buffers(both: [Vec<u8>; 2]) -> [String; 2] {
     let (size, differs) = (both[0].len(), |index: usize| both[0][index] != both[1][index]);
-    let start = if size > SHOWN_BYTES { (0..size).find(|&index| differs(index)).unwrap_or(0) } else { 0 };
+    let start =
+        if size > SHOWN_BYTES { (0..size).find(|&index| differs(index)).unwrap_or(0) } else { 0 };
     both.each_ref().map(|bytes| {
-        let byte =
-            |index| if differs(index) { format!("<{:02x}>", bytes[index]) } else { format!("{:02x}", bytes[index]) };
+        let byte = |index| {
+            if differs(index) {
+                format!("<{:02x}>", bytes[index])
+            } else {
+                format!("{:02x}", bytes[index])
+            }
+        };
         let offset = (size > SHOWN_BYTES).then(|| format!("(from byte {start})"));
-        offset.into_iter().chain((start..size).take(SHOWN_BYTES).map(byte)).collect::<Vec<_>>().join(" ")
+        offset
+            .into_iter()
+            .chain((start..size).take(SHOWN_BYTES).map(byte))
+            .collect::<Vec<_>>()
+            .join(" ")
     })
 }

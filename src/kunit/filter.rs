@@ -19,10 +19,12 @@ fn matches(pattern: &str, name: &str) -> bool {
     let mut prefixes: Vec<bool> = (0..=name.len()).map(|length| length == 0).collect();
     for wanted in pattern.chars() {
         let shortest = prefixes.iter().position(|&matched| matched).unwrap_or(usize::MAX);
-        let extends =
-            |length: usize| length > 0 && prefixes[length - 1] && (wanted == '?' || wanted == name[length - 1]);
-        prefixes =
-            (0..=name.len()).map(|length| if wanted == '*' { length >= shortest } else { extends(length) }).collect();
+        let extends = |length: usize| {
+            length > 0 && prefixes[length - 1] && (wanted == '?' || wanted == name[length - 1])
+        };
+        prefixes = (0..=name.len())
+            .map(|length| if wanted == '*' { length >= shortest } else { extends(length) })
+            .collect();
     }
     prefixes[name.len()]
 }

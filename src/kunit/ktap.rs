@@ -56,7 +56,9 @@ impl<'a> Ktap<'a> {
         self.line(&match verdict {
             Verdict::Passed => format!("ok {number} {}", label(name)),
             Verdict::Failed => format!("not ok {number} {}", label(name)),
-            Verdict::Skipped(reason) => format!("ok {number} {} # SKIP {}", label(name), one_line(reason.trim_end())),
+            Verdict::Skipped(reason) => {
+                format!("ok {number} {} # SKIP {}", label(name), one_line(reason.trim_end()))
+            }
         })
     }
 
@@ -72,7 +74,11 @@ impl<'a> Ktap<'a> {
 }
 
 fn one_line(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.into() }).collect()
+    text.chars()
+        .map(
+            |c| if c.is_control() && c != '\t' { c.escape_default().to_string() } else { c.into() },
+        )
+        .collect()
 }
 
 /// A `#` would start a directive.

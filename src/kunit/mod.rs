@@ -1,4 +1,5 @@
-//! Runs KUnit suites without a kernel. The suites are found where the kernel's linker would collect them.
+//! Runs KUnit suites without a kernel. The suites are found where the kernel's linker would collect
+//! them.
 
 mod assertions;
 mod filter;
@@ -45,14 +46,26 @@ impl Ended {
 /// Adds [`SUITES`] to a linked module.
 pub fn collect_suites(module: &mut ir::Module) -> Result<ir::Symbol> {
     let word = u64::from(module.target.word().bytes());
-    let in_section = |name| module.symbols.values().filter(move |symbol| symbol.section.as_deref() == Some(name));
+    let in_section = |name| {
+        module.symbols.values().filter(move |symbol| symbol.section.as_deref() == Some(name))
+    };
     let arrays = SECTIONS.into_iter().flat_map(in_section).filter_map(SymbolData::data);
     let entries = (0..).zip(arrays.flat_map(|array| &array.relocations));
-    let relocations: Vec<_> = entries.map(|(index, entry)| DataRelocation { offset: index * word, ..*entry }).collect();
+    let relocations: Vec<_> =
+        entries.map(|(index, entry)| DataRelocation { offset: index * word, ..*entry }).collect();
     if relocations.is_empty() {
         return Err(Error::usage("there is no KUnit suite in these files")
             .with_help("register one with `kunit_test_suite(name)`"));
     }
-    let data = Data { size: (relocations.len() as u64 + 1) * word, align: word as u32, relocations, ..Data::default() };
-    Ok(module.symbols.push(SymbolData::new(SUITES.into(), Linkage::External, SymbolKind::Data(Some(data)))))
+    let data = Data {
+        size: (relocations.len() as u64 + 1) * word,
+        align: word as u32,
+        relocations,
+        ..Data::default()
+    };
+    Ok(module.symbols.push(SymbolData::new(
+        SUITES.into(),
+        Linkage::External,
+        SymbolKind::Data(Some(data)),
+    )))
 }

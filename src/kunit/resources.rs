@@ -23,29 +23,49 @@ pub enum Cleanup {
 }
 
 pub const FUNCTIONS: &[Builtin] = &[
-    ("kunit_kmalloc_array", "", |a| owned(a, kernel::allocate(a, a.word(1).saturating_mul(a.word(2)), a.word(3))?)),
+    ("kunit_kmalloc_array", "", |a| {
+        owned(a, kernel::allocate(a, a.word(1).saturating_mul(a.word(2)), a.word(3))?)
+    }),
     ("kunit_kstrdup_const", "", |a| {
         let text = a.string(1)?;
         let copy = owned(a, kernel::allocate(a, text.len() as u64 + 1, 0)?)?;
         a.write_string(copy, &text).map(|()| copy)
     }),
     ("kunit_kfree kunit_kfree_const", "", |a| {
-        finish(a, take(a, |cleanup| matches!(cleanup, Cleanup::Free(address) if *address == a.word(1))))
+        finish(
+            a,
+            take(a, |cleanup| matches!(cleanup, Cleanup::Free(address) if *address == a.word(1))),
+        )
     }),
     ("kunit_add_action kunit_add_action_or_reset", "", |a| {
-        add(a, Cleanup::Action { address: a.word(1), entry: a.entry(a.word(1), "v:w"), context: a.word(2) })
+        add(
+            a,
+            Cleanup::Action {
+                address: a.word(1),
+                entry: a.entry(a.word(1), "v:w"),
+                context: a.word(2),
+            },
+        )
     }),
     ("kunit_remove_action", "", |a| Ok(take_action(a).map_or(0, |_| 0))),
     ("kunit_release_action", "", |a| finish(a, take_action(a))),
     ("kunit_device_register", "", |a| {
         let mut device = a.record("struct device", 0)?;
         device.address = kernel::allocate(a, device.ty.size().unwrap_or(1), kernel::GFP_ZERO)?;
-        device.set("init_name", a.word(1)).and(add(a, Cleanup::Device(device.address))).map(|_| device.address)
+        device
+            .set("init_name", a.word(1))
+            .and(add(a, Cleanup::Device(device.address)))
+            .map(|_| device.address)
     }),
     ("kunit_device_unregister", "", |a| {
-        finish(a, take(a, |cleanup| matches!(*cleanup, Cleanup::Device(address) if address == a.word(1))))
+        finish(
+            a,
+            take(a, |cleanup| matches!(*cleanup, Cleanup::Device(address) if address == a.word(1))),
+        )
     }),
-    ("kunit_init_test", "", |a| initialise(&a.record("struct kunit", a.word(0))?, a.word(1)).map(|()| 0)),
+    ("kunit_init_test", "", |a| {
+        initialise(&a.record("struct kunit", a.word(0))?, a.word(1)).map(|()| 0)
+    }),
     ("kunit_cleanup", "", |a| {
         std::iter::from_fn(|| take(a, |_| true)).try_fold(0, |_, cleanup| finish(a, Some(cleanup)))
     }),
@@ -66,7 +86,11 @@ pub const FUNCTIONS: &[Builtin] = &[
     }),
     ("__kjit_kunit_stub_for", "", |a| {
         let running = lock(&a.runtime.kernel.kunit);
-        Ok(running.stubs.iter().rfind(|(real, _)| *real == a.word(1)).map_or(0, |&(_, replacement)| replacement))
+        Ok(running
+            .stubs
+            .iter()
+            .rfind(|(real, _)| *real == a.word(1))
+            .map_or(0, |&(_, replacement)| replacement))
     }),
 ];
 
@@ -75,10 +99,11 @@ impl Cleanup {
         match self {
             Cleanup::Free(address) => kernel::free(program, &runtime.kernel, address),
             Cleanup::Action { entry, context, .. } => entry.call_words(&[context]).map(drop),
-            Cleanup::Device(address) => {
-                kernel::release_managed(program, &runtime.kernel).and(kernel::free(program, &runtime.kernel, address))
+            Cleanup::Device(address) => kernel::release_managed(program, &runtime.kernel)
+                .and(kernel::free(program, &runtime.kernel, address)),
+            Cleanup::Resource(ty, address) => {
+                drop_resource(program, runtime, &Record::new(program, ty, address))
             }
-            Cleanup::Resource(ty, address) => drop_resource(program, runtime, &Record::new(program, ty, address)),
         }
     }
 }
@@ -112,7 +137,10 @@ fn take_action(args: &Args) -> Option<Cleanup> {
 
 /// A resource leaves whichever list it is on, as in the kernel.
 fn take_resource(args: &Args, resource: u64) -> Option<Cleanup> {
-    take_from_any_test(args, |(_, cleanup)| matches!(*cleanup, Cleanup::Resource(_, address) if address == resource))
+    take_from_any_test(
+        args,
+        |(_, cleanup)| matches!(*cleanup, Cleanup::Resource(_, address) if address == resource),
+    )
 }
 
 fn finish(args: &Args, cleanup: Option<Cleanup>) -> Outcome {
@@ -139,20 +167,28 @@ fn add_resource(args: &Args) -> Outcome {
     args.program().write_scalar(resource.member("refcount")?.address, Type::I32, 1)?;
     if args.word(1) == 0 {
         resource.set("data", args.word(4))?;
-    } else if let error @ 1.. = args.entry(args.word(1), "i:ww").call_words(&[resource.address, args.word(4)])? as u32 {
+    } else if let error @ 1.. =
+        args.entry(args.word(1), "i:ww").call_words(&[resource.address, args.word(4)])? as u32
+    {
         return Ok(error.into());
     }
-    let (list, node) = (args.record("struct kunit", args.word(0))?.member("resources")?, resource.member("node")?);
+    let (list, node) =
+        (args.record("struct kunit", args.word(0))?.member("resources")?, resource.member("node")?);
     link(&list.follow("prev")?, &node).and(link(&node, &list))?;
     add(args, Cleanup::Resource(resource.ty, resource.address))
 }
 
 fn destroy_resource(args: &Args) -> Outcome {
-    let address_of =
-        |(_, cleanup): &(u64, Cleanup)| if let Cleanup::Resource(_, address) = *cleanup { Some(address) } else { None };
-    let resources: Vec<u64> = lock(&args.runtime.kernel.kunit).cleanups.iter().rev().filter_map(address_of).collect();
+    let address_of = |(_, cleanup): &(u64, Cleanup)| {
+        if let Cleanup::Resource(_, address) = *cleanup { Some(address) } else { None }
+    };
+    let resources: Vec<u64> =
+        lock(&args.runtime.kernel.kunit).cleanups.iter().rev().filter_map(address_of).collect();
     for resource in resources {
-        if args.entry(args.word(1), "i:www").call_words(&[args.word(0), resource, args.word(2)])? as u8 != 0 {
+        if args.entry(args.word(1), "i:www").call_words(&[args.word(0), resource, args.word(2)])?
+            as u8
+            != 0
+        {
             return finish(args, take_resource(args, resource));
         }
     }

@@ -1,4 +1,5 @@
-//! Runs suites, cases and parameters in the kernel's order. Whatever stops a case fails that case alone.
+//! Runs suites, cases and parameters in the kernel's order. Whatever stops a case fails that case
+//! alone.
 
 use kjit_jit::Fault;
 use rustc_hash::FxHashSet;
@@ -26,7 +27,11 @@ struct Runner<'a> {
 }
 
 /// Writes KTAP as the cases run, and says whether none failed.
-pub fn run<'a>(module: &'a Module, filter: &Filter, write: &'a mut dyn FnMut(&str) -> Result<()>) -> Result<bool> {
+pub fn run<'a>(
+    module: &'a Module,
+    filter: &Filter,
+    write: &'a mut dyn FnMut(&str) -> Result<()>,
+) -> Result<bool> {
     let table = module.symbol_address(SUITES)?;
     let suites = find_suites(module, table, filter).map_err(|fault| module.fault(fault))?;
     if let (true, Some(pattern)) = (suites.is_empty(), &filter.0) {
@@ -43,7 +48,11 @@ pub fn run<'a>(module: &'a Module, filter: &Filter, write: &'a mut dyn FnMut(&st
     Ok(passed)
 }
 
-fn find_suites<'a>(module: &'a Module, table: u64, filter: &Filter) -> Result<Vec<Suite<'a>>, Fault> {
+fn find_suites<'a>(
+    module: &'a Module,
+    table: u64,
+    filter: &Filter,
+) -> Result<Vec<Suite<'a>>, Fault> {
     let (program, word) = (module.program(), module.runtime().word());
     let ty = module.runtime().types.type_named("struct kunit_suite")?;
     let mut suites = Vec::new();
@@ -52,7 +61,8 @@ fn find_suites<'a>(module: &'a Module, table: u64, filter: &Filter) -> Result<Ve
         if record.address == 0 {
             break;
         }
-        let (name, mut cases, mut case) = (record.text("name")?, Vec::new(), record.follow("test_cases")?);
+        let (name, mut cases, mut case) =
+            (record.text("name")?, Vec::new(), record.follow("test_cases")?);
         while case.address != 0 && case.get("run_case")? != 0 {
             cases.push((case.text("name")?, case.clone()));
             case = case.successor();
@@ -77,7 +87,8 @@ impl Runner<'_> {
         self.ktap.open(Some(&suite.name), Some(suite.cases.len()))?;
         let mut verdict = Verdict::Skipped(String::new());
         for (name, case) in &suite.cases {
-            let has_parameters = case.get("generate_params").map_err(|fault| self.module.fault(fault))? != 0;
+            let has_parameters =
+                case.get("generate_params").map_err(|fault| self.module.fault(fault))? != 0;
             let of_case = if has_parameters {
                 self.parameterised(suite, name, case)?
             } else {
@@ -94,11 +105,15 @@ impl Runner<'_> {
 
     fn parameterised(&mut self, suite: &Suite, name: &str, case: &Record) -> Result<Verdict> {
         let module = self.module;
-        let description = module.program().allocate(DESCRIPTION_BYTES, 1).map_err(|fault| module.fault(fault))?;
+        let description =
+            module.program().allocate(DESCRIPTION_BYTES, 1).map_err(|fault| module.fault(fault))?;
         let next = |previous| -> Result<(u64, Vec<u8>), Fault> {
             module.program().write(description, &[0])?;
             let parameter = case.call("generate_params", &[previous, description])?;
-            Ok((parameter, module.program().read_c_string(description, DESCRIPTION_BYTES as usize)?))
+            Ok((
+                parameter,
+                module.program().read_c_string(description, DESCRIPTION_BYTES as usize)?,
+            ))
         };
         self.ktap.open(Some(name), None)?;
         let (mut verdict, mut previous) = (Verdict::Skipped(String::new()), 0);
@@ -114,8 +129,11 @@ impl Runner<'_> {
                 }
             };
             let of_parameter = self.case(suite, name, case, (previous, index))?;
-            let label =
-                if text.is_empty() { format!("param-{index}") } else { String::from_utf8_lossy(&text).into_owned() };
+            let label = if text.is_empty() {
+                format!("param-{index}")
+            } else {
+                String::from_utf8_lossy(&text).into_owned()
+            };
             self.ktap.result(&label, &of_parameter)?;
             verdict = verdict.and(&of_parameter);
         }
@@ -123,9 +141,20 @@ impl Runner<'_> {
         self.flush(name).map(|()| verdict)
     }
 
-    fn case(&mut self, suite: &Suite, name: &str, case: &Record, parameter: (u64, u64)) -> Result<Verdict> {
-        let verdict = self.execute(suite, case, parameter).map_err(|fault| self.module.fault(fault))?;
-        let leaks = self.module.leaks().into_iter().filter(|leak| self.known_leaks.insert(leak.pointer.address()));
+    fn case(
+        &mut self,
+        suite: &Suite,
+        name: &str,
+        case: &Record,
+        parameter: (u64, u64),
+    ) -> Result<Verdict> {
+        let verdict =
+            self.execute(suite, case, parameter).map_err(|fault| self.module.fault(fault))?;
+        let leaks = self
+            .module
+            .leaks()
+            .into_iter()
+            .filter(|leak| self.known_leaks.insert(leak.pointer.address()));
         let leaks: Vec<_> = leaks.collect();
         if let (Some(first), Verdict::Passed) = (leaks.first(), &verdict) {
             self.note(&format!("not freed: {} allocation(s), the first of {first}", leaks.len()));
@@ -133,7 +162,12 @@ impl Runner<'_> {
         self.flush(name).map(|()| verdict)
     }
 
-    fn execute(&self, suite: &Suite, case: &Record, parameter: (u64, u64)) -> Result<Verdict, Fault> {
+    fn execute(
+        &self,
+        suite: &Suite,
+        case: &Record,
+        parameter: (u64, u64),
+    ) -> Result<Verdict, Fault> {
         let (program, runtime) = (self.module.program(), self.module.runtime());
         let test = self.new_test(case, parameter)?;
         *lock(&runtime.kernel.kunit) = Running { test: test.address, ..Running::default() };
@@ -165,10 +199,14 @@ impl Runner<'_> {
         let test = Record::new(program, ty.clone(), program.allocate(ty.size().unwrap_or(0), 64)?);
         resources::initialise(&test, case.get("name")?)?;
         test.set("param_value", value).and(test.set("param_index", index))?;
-        if let Some(task) =
-            runtime.types.type_named("struct task_struct").ok().filter(|task| task.field("kunit_test").is_some())
+        if let Some(task) = runtime
+            .types
+            .type_named("struct task_struct")
+            .ok()
+            .filter(|task| task.field("kunit_test").is_some())
         {
-            Record::new(program, task, kernel::current_task(program, runtime)?).set("kunit_test", test.address)?;
+            Record::new(program, task, kernel::current_task(program, runtime)?)
+                .set("kunit_test", test.address)?;
         }
         Ok(test)
     }

@@ -1,4 +1,5 @@
-//! From a plan to a module in memory: mocks go in, roots are chosen, and the code is optimised, emitted and linked.
+//! From a plan to a module in memory: mocks go in, roots are chosen, and the code is optimised,
+//! emitted and linked.
 
 mod roots;
 
@@ -27,7 +28,8 @@ pub enum Supply {
 }
 
 pub struct Loader {
-    /// The only function that will be called. Without one, the host may use anything in the user's files.
+    /// The only function that will be called. Without one, the host may use anything in the user's
+    /// files.
     pub entry: Option<String>,
     pub supplies: Vec<(String, Supply)>,
     pub consent: Option<Consent>,
@@ -50,7 +52,9 @@ impl Loader {
                 roots::keep_only(&mut module, plan, suites);
                 Vec::new()
             }
-            Some(entry) => roots::keep_entry(&mut module, &types, plan, entry).map(|()| Vec::new())?,
+            Some(entry) => {
+                roots::keep_entry(&mut module, &types, plan, entry).map(|()| Vec::new())?
+            }
             None => roots::keep_user_symbols(&mut module, &types, plan),
         };
         let mut exports = FxHashMap::default();
@@ -61,20 +65,26 @@ impl Loader {
         let sources = module.units.values().map(|unit| unit.sources.clone()).collect();
         let shared = Arc::new(Shared { runtime, exports, sources, warnings });
         let (optimize, policy) = (plan.level != OptLevel::O0, plan.policy.rules());
-        let options = kjit_jit::Options { optimize, policy, consent: self.consent, limits: self.limits };
+        let options =
+            kjit_jit::Options { optimize, policy, consent: self.consent, limits: self.limits };
         let mut resolve = |_, symbol: &SymbolData| {
-            let supplied = supplies.get(&*symbol.name).and_then(|(name, supply)| bind(name, supply, symbol, &shared));
+            let supplied = supplies
+                .get(&*symbol.name)
+                .and_then(|(name, supply)| bind(name, supply, symbol, &shared));
             supplied.unwrap_or_else(|| shared.runtime.bind(symbol))
         };
-        let program = timings.phase("link", || Program::link(&module, compiled, &options, &mut resolve))?;
+        let program =
+            timings.phase("link", || Program::link(&module, compiled, &options, &mut resolve))?;
         Ok(Module::new(program, shared))
     }
 
     fn check(&self, plan: &Plan) -> Result<()> {
         let target = plan.target;
         if target.is_native() && self.consent.is_none() {
-            return Err(Error::usage(format!("{target} code runs natively in this process, which needs your consent"))
-                .with_help("call `Jit::allow_native`, or choose an ARM target, which is interpreted"));
+            return Err(Error::usage(format!(
+                "{target} code runs natively in this process, which needs your consent"
+            ))
+            .with_help("call `Jit::allow_native`, or choose an ARM target, which is interpreted"));
         }
         if target.is_native() && self.limits.fuel.is_some() {
             return Err(Error::usage(format!(
@@ -94,7 +104,9 @@ fn by_link_name(supplies: Vec<(String, Supply)>, types: &Types) -> Result<Suppli
     for (name, supply) in supplies {
         let link_name = match (&supply, types.function(&name)) {
             (Supply::Object, _) if types.global(&name).is_some() => name.clone(),
-            (Supply::Object, _) => return Err(Error::not_found("global", &name, types.global_names())),
+            (Supply::Object, _) => {
+                return Err(Error::not_found("global", &name, types.global_names()));
+            }
             (_, Some(function)) => function.link_name,
             (Supply::Function(_), None) => continue,
             (Supply::Mock(_), None) => {
@@ -103,7 +115,10 @@ fn by_link_name(supplies: Vec<(String, Supply)>, types: &Types) -> Result<Suppli
                 return Err(error);
             }
         };
-        if !matches!((&supply, found.get(&link_name)), (Supply::Function(_), Some((_, Supply::Mock(_))))) {
+        if !matches!(
+            (&supply, found.get(&link_name)),
+            (Supply::Function(_), Some((_, Supply::Mock(_))))
+        ) {
             found.insert(link_name, (name, supply));
         }
     }
@@ -116,15 +131,23 @@ fn remove_mocked(module: &mut ir::Module, supplies: &Supplies) {
         return;
     }
     for symbol in module.symbols.keys() {
-        let Some((_, supply @ (Supply::Mock(_) | Supply::Function(_)))) = supplies.get(&*module.symbols[symbol].name)
+        let Some((_, supply @ (Supply::Mock(_) | Supply::Function(_)))) =
+            supplies.get(&*module.symbols[symbol].name)
         else {
             continue;
         };
-        let SymbolKind::Function { signature, .. } = &module.symbols[module.aliased(symbol)].kind else { continue };
+        let SymbolKind::Function { signature, .. } = &module.symbols[module.aliased(symbol)].kind
+        else {
+            continue;
+        };
         if matches!(supply, Supply::Mock(_)) || !module.is_defined(symbol) {
-            let kind = SymbolKind::Function { signature: signature.clone(), attributes: Attributes::default() };
+            let kind = SymbolKind::Function {
+                signature: signature.clone(),
+                attributes: Attributes::default(),
+            };
             module.bodies[symbol] = None;
-            module.symbols[symbol] = SymbolData { kind, linkage: Linkage::External, ..module.symbols[symbol].clone() };
+            module.symbols[symbol] =
+                SymbolData { kind, linkage: Linkage::External, ..module.symbols[symbol].clone() };
         }
     }
 }
@@ -133,7 +156,8 @@ fn bind(name: &str, supply: &Supply, symbol: &SymbolData, shared: &Arc<Shared>) 
     let types = &shared.runtime.types;
     Some(match supply {
         Supply::Mock(callback) | Supply::Function(callback) => {
-            let declared = types.unit(unit_of(symbol)).function(name).or_else(|| types.function(name))?;
+            let declared =
+                types.unit(unit_of(symbol)).function(name).or_else(|| types.function(name))?;
             Binding::Function(callback.serve(name.into(), declared.signature, shared.clone()))
         }
         Supply::Object => {
@@ -147,15 +171,22 @@ fn unit_of(symbol: &SymbolData) -> usize {
     symbol.declared_at.map_or(0, |(unit, _)| unit.index())
 }
 
-/// In an order that lets a definition override a declaration, an external one a static, and an earlier file a later.
+/// In an order that lets a definition override a declaration, an external one a static, and an
+/// earlier file a later.
 fn retained(module: &ir::Module) -> impl Iterator<Item = (Arc<str>, Export)> {
     let mut symbols: Vec<_> = module.symbols.iter().filter(|(_, data)| data.retained).collect();
-    symbols.sort_by_key(|&(symbol, data)| (!module.is_defined(symbol), data.linkage == Linkage::Internal, symbol));
-    symbols.into_iter().rev().map(|(symbol, data)| (data.name.clone(), Export::Symbol(symbol, unit_of(data))))
+    symbols.sort_by_key(|&(symbol, data)| {
+        (!module.is_defined(symbol), data.linkage == Linkage::Internal, symbol)
+    });
+    symbols
+        .into_iter()
+        .rev()
+        .map(|(symbol, data)| (data.name.clone(), Export::Symbol(symbol, unit_of(data))))
 }
 
-/// A static that is kept for the host may need a forbidden helper where its own file does not: a divisor may be
-/// constant at every call, say. Such `optional` roots are given up, functions first, and recorded in `refused`.
+/// A static that is kept for the host may need a forbidden helper where its own file does not: a
+/// divisor may be constant at every call, say. Such `optional` roots are given up, functions first,
+/// and recorded in `refused`.
 fn emit_within_policy(
     mut lowered: ir::Module,
     mut optional: Vec<Symbol>,
@@ -175,13 +206,16 @@ fn emit_within_policy(
             Err(error) if error.kind() == ErrorKind::Policy && !optional.is_empty() => error,
             Err(error) => return Err(error),
         };
-        let offends = |&symbol: &Symbol| module.body(symbol).is_some_and(|body| roots::breaks_policy(body, plan));
+        let offends = |&symbol: &Symbol| {
+            module.body(symbol).is_some_and(|body| roots::breaks_policy(body, plan))
+        };
         let any_offends = optional.iter().any(offends);
         for symbol in optional.extract_if(.., |symbol| !any_offends || offends(symbol)) {
             lowered.symbols[symbol].retained = false;
             let name = lowered.symbols[symbol].name.clone();
-            let reason =
-                error.clone().with_help(format!("this applies only because the host asks for the static `{name}`"));
+            let reason = error.clone().with_help(format!(
+                "this applies only because the host asks for the static `{name}`"
+            ));
             refused.insert(name, Export::Refused(reason));
         }
     }

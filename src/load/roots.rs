@@ -1,4 +1,5 @@
-//! Which symbols must outlive the optimiser. All others may be inlined away, specialised or taken as never written.
+//! Which symbols must outlive the optimiser. All others may be inlined away, specialised or taken
+//! as never written.
 
 use kjit_midend::ir::{self, Function, Linkage, Op, Symbol};
 use kjit_midend::target::{Operation, Support};
@@ -7,7 +8,8 @@ use crate::compile::Plan;
 use crate::types::Types;
 use crate::{Error, ErrorKind, Result};
 
-/// For `kjit run`: the module is the whole program, so only what the entry point reaches is compiled.
+/// For `kjit run`: the module is the whole program, so only what the entry point reaches is
+/// compiled.
 pub fn keep_entry(module: &mut ir::Module, types: &Types, plan: &Plan, name: &str) -> Result<()> {
     let entry = types.function(name).and_then(|function| module.find(&function.link_name));
     let Some(entry) = entry.filter(|&symbol| module.is_defined(symbol)) else {
@@ -21,13 +23,15 @@ pub fn keep_only(module: &mut ir::Module, plan: &Plan, entry: Symbol) {
     // The kernel's linker refuses a forbidden helper in any external function, reached or not.
     let externals_stay = may_break_policy(module, plan);
     // To gcc an external variable is no constant, even if the whole program never writes it.
-    let asks = |function: &Function| function.insts().any(|inst| function[inst].op == Op::IsConstant);
+    let asks =
+        |function: &Function| function.insts().any(|inst| function[inst].op == Op::IsConstant);
     let numbers_stay = module.functions().any(|(_, function)| asks(function));
     for symbol in module.symbols.keys() {
         let defined = module.is_defined(symbol);
         let data = &mut module.symbols[symbol];
         let is_external = defined && data.linkage != Linkage::Internal;
-        let stays = externals_stay || (numbers_stay && data.data().is_some_and(|data| data.relocations.is_empty()));
+        let stays = externals_stay
+            || (numbers_stay && data.data().is_some_and(|data| data.relocations.is_empty()));
         data.retained = symbol == entry || data.attributes().constructor || (is_external && stays);
         if is_external {
             data.linkage = if data.retained { Linkage::External } else { Linkage::Internal };
@@ -37,15 +41,19 @@ pub fn keep_only(module: &mut ir::Module, plan: &Plan, entry: Symbol) {
 
 fn no_entry(module: &ir::Module, types: &Types, name: &str) -> Error {
     if types.function(name).is_some() {
-        return Error::new(ErrorKind::NotFound, format!("`{name}` is declared, but no file defines it"));
+        return Error::new(
+            ErrorKind::NotFound,
+            format!("`{name}` is declared, but no file defines it"),
+        );
     }
     let defined = module.functions().map(|(symbol, _)| module.symbols[symbol].name.clone());
     let error = Error::not_found("function", name, defined);
     if name == "main" { error.with_help("`--call NAME` runs another function") } else { error }
 }
 
-/// For the library: keeps every function and object of the user's own files, all that they leave undefined, and what
-/// was asked for by name. Returns the statics that are kept only in case the host wants them.
+/// For the library: keeps every function and object of the user's own files, all that they leave
+/// undefined, and what was asked for by name. Returns the statics that are kept only in case the
+/// host wants them.
 pub fn keep_user_symbols(module: &mut ir::Module, types: &Types, plan: &Plan) -> Vec<Symbol> {
     let requested = &plan.units[0].options.roots;
     let mut optional = Vec::new();
@@ -53,10 +61,15 @@ pub fn keep_user_symbols(module: &mut ir::Module, types: &Types, plan: &Plan) ->
         let data = &module.symbols[symbol];
         let defined = module.is_defined(symbol);
         let is_static = data.linkage == Linkage::Internal;
-        let required = data.retained || !is_static || requested.iter().any(|name| **name == *data.name);
+        let required =
+            data.retained || !is_static || requested.iter().any(|name| **name == *data.name);
         // String literals and static locals have no name that the host could ask for.
-        let is_named = || data.data().is_none() || types.unit(super::unit_of(data)).global(&data.name).is_some();
-        let in_user_file = || module.declared_position(symbol).is_some_and(|position| !position.file.ends_with(".h"));
+        let is_named = || {
+            data.data().is_none() || types.unit(super::unit_of(data)).global(&data.name).is_some()
+        };
+        let in_user_file = || {
+            module.declared_position(symbol).is_some_and(|position| !position.file.ends_with(".h"))
+        };
         if required || (in_user_file() && is_named()) {
             optional.extend((!required).then_some(symbol));
             let data = &mut module.symbols[symbol];

@@ -16,7 +16,8 @@ use crate::{Error, FromC, HostResult, Location, Ptr, Result, Value};
 
 type Body = dyn Fn(&Call) -> Result<Value> + Send + Sync;
 
-/// A closure to give to C as a pointer to a function. The parameter or field that receives it supplies the signature.
+/// A closure to give to C as a pointer to a function. The parameter or field that receives it
+/// supplies the signature.
 ///
 /// ```
 /// # use kjit::{Callback, Jit, Target};
@@ -29,13 +30,19 @@ type Body = dyn Fn(&Call) -> Result<Value> + Send + Sync;
 pub struct Callback(Arc<Body>);
 
 impl Callback {
-    /// A closure that may change its state. Threads take turns in it, and it is an error for it to reach itself.
+    /// A closure that may change its state. Threads take turns in it, and it is an error for it to
+    /// reach itself.
     pub fn new<R: HostResult>(body: impl FnMut(&Call) -> R + Send + 'static) -> Callback {
         let (body, running) = (Mutex::new(body), Running::default());
         Callback(Arc::new(move |call| {
             if running.is_this_thread() {
-                return Err(Error::usage(format!("the closure for `{}` was reached from inside itself", call.name()))
-                    .with_help("`Callback::shared` and `Jit::host_function` take a closure that may be"));
+                return Err(Error::usage(format!(
+                    "the closure for `{}` was reached from inside itself",
+                    call.name()
+                ))
+                .with_help(
+                    "`Callback::shared` and `Jit::host_function` take a closure that may be",
+                ));
             }
             let mut body = body.lock().unwrap_or_else(PoisonError::into_inner);
             let _turn = running.begin();
@@ -48,13 +55,19 @@ impl Callback {
         Callback(Arc::new(move |call| body(call).into_value()))
     }
 
-    pub(crate) fn serve(&self, name: Arc<str>, signature: CSignature, shared: Arc<Shared>) -> HostFunction {
+    pub(crate) fn serve(
+        &self,
+        name: Arc<str>,
+        signature: CSignature,
+        shared: Arc<Shared>,
+    ) -> HostFunction {
         let body = self.0.clone();
         HostFunction::new(name, signature.abi.clone(), move |raw| {
             let module = Module::new(raw.program().clone(), shared.clone());
             let call = Call { module, raw, signature: &signature, variadic: RefCell::new(None) };
             let result = call.module.encode_lasting(&body(&call)?, &signature.result);
-            Ok(result.map_err(|error| error.within(format_args!("the result of `{}`", call.name())))?)
+            Ok(result
+                .map_err(|error| error.within(format_args!("the result of `{}`", call.name())))?)
         })
     }
 }
@@ -92,7 +105,8 @@ impl Drop for Turn<'_> {
     }
 }
 
-/// One call from C to a closure. It dereferences to the [`Module`], for its memory and to call back in.
+/// One call from C to a closure. It dereferences to the [`Module`], for its memory and to call back
+/// in.
 pub struct Call<'a> {
     module: Module,
     raw: &'a kjit_jit::Call<'a>,
@@ -115,7 +129,10 @@ impl Call<'_> {
     pub fn arg<T: FromC>(&self, index: usize) -> Result<T> {
         let decoded = match self.raw.args().get(index).zip(self.signature.params.get(index)) {
             Some((raw, ty)) => self.module.decode(raw, ty),
-            None => Err(Error::mismatch(format!("it has {} named parameters", self.signature.params.len()))),
+            None => Err(Error::mismatch(format!(
+                "it has {} named parameters",
+                self.signature.params.len()
+            ))),
         };
         decoded.map_err(|error| error.within(format_args!("`arg({index})` of `{}`", self.name())))
     }
@@ -127,10 +144,14 @@ impl Call<'_> {
             (CKind::Float, Some(8)) => kjit_midend::ir::Type::F64,
             (CKind::Integer { .. } | CKind::Pointer(_), Some(8)) => kjit_midend::ir::Type::I64,
             (CKind::Integer { .. } | CKind::Pointer(_), Some(4)) => kjit_midend::ir::Type::I32,
-            _ => return Err(Error::mismatch(format!("`{type_name}` is not a promoted scalar type"))),
+            _ => {
+                return Err(Error::mismatch(format!("`{type_name}` is not a promoted scalar type")));
+            }
         };
-        let bits = self.variadic.borrow_mut().get_or_insert_with(|| self.raw.variadic()).arg(passed_as);
-        self.module.decode(&kjit_jit::Value::Bits(bits.map_err(|fault| self.module.fault(fault))?), &ty)
+        let bits =
+            self.variadic.borrow_mut().get_or_insert_with(|| self.raw.variadic()).arg(passed_as);
+        self.module
+            .decode(&kjit_jit::Value::Bits(bits.map_err(|fault| self.module.fault(fault))?), &ty)
     }
 
     /// What `printk` would make of the format in argument `index` and the arguments for `...`.
@@ -159,7 +180,8 @@ impl fmt::Debug for Call<'_> {
 impl Module {
     /// Makes a pointer to a closure, for a C type such as `"cmp_func_t"` or `"int (*)(void *)"`.
     ///
-    /// Each pointer lasts as long as the module, so make it once rather than pass the [`Callback`] to many calls.
+    /// Each pointer lasts as long as the module, so make it once rather than pass the [`Callback`]
+    /// to many calls.
     pub fn function_pointer(&self, type_name: &str, callback: Callback) -> Result<Ptr> {
         let ty = self.types().type_named(type_name)?;
         let function = if let CKind::Pointer(pointee) = ty.kind() { pointee } else { ty };
@@ -168,7 +190,10 @@ impl Module {
 
     pub(super) fn callback_address(&self, callback: &Callback, ty: &CType) -> Result<u64> {
         let CKind::Function(signature) = ty.kind() else {
-            return Err(Error::mismatch(format!("a pointer to `{}` cannot take a closure", ty.name())));
+            return Err(Error::mismatch(format!(
+                "a pointer to `{}` cannot take a closure",
+                ty.name()
+            )));
         };
         let function = callback.serve(ty.name().into(), signature, self.shared.clone());
         self.program.function_pointer(function).map_err(|fault| self.fault(fault))

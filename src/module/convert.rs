@@ -47,19 +47,32 @@ impl Module {
         self.encode(value, ty, &mut copy).inspect(|_| copy.address = None)
     }
 
-    pub(super) fn encode(&self, outgoing: &dyn Outgoing, ty: &CType, copy: &mut Temporary) -> Result<Raw> {
+    pub(super) fn encode(
+        &self,
+        outgoing: &dyn Outgoing,
+        ty: &CType,
+        copy: &mut Temporary,
+    ) -> Result<Raw> {
         let size = ty.size().unwrap_or(0);
         Ok(match (outgoing.to_value(), ty.kind()) {
             (_, CKind::Void) => Raw::VOID,
-            (value @ (Value::Signed(_) | Value::Unsigned(_)), CKind::Bool) => integer(&value, false, 1, ty)?,
+            (value @ (Value::Signed(_) | Value::Unsigned(_)), CKind::Bool) => {
+                integer(&value, false, 1, ty)?
+            }
             (value @ (Value::Signed(_) | Value::Unsigned(_)), CKind::Integer { signed }) => {
                 integer(&value, signed, 8 * size as u32, ty)?
             }
-            (Value::Float(value), CKind::Float) if size == 4 => Raw::Bits((value as f32).to_bits().into()),
+            (Value::Float(value), CKind::Float) if size == 4 => {
+                Raw::Bits((value as f32).to_bits().into())
+            }
             (Value::Float(value), CKind::Float) if size == 8 => value.to_bits().into(),
-            (Value::Float(value), CKind::Float) => Raw::Bytes(to_x87(value).to_le_bytes()[..size as usize].into()),
+            (Value::Float(value), CKind::Float) => {
+                Raw::Bytes(to_x87(value).to_le_bytes()[..size as usize].into())
+            }
             (Value::Signed(0) | Value::Unsigned(0), CKind::Pointer(_)) => 0.into(),
-            (Value::Pointer(pointer), CKind::Pointer(pointee)) => self.address_of(pointer, &pointee)?.into(),
+            (Value::Pointer(pointer), CKind::Pointer(pointee)) => {
+                self.address_of(pointer, &pointee)?.into()
+            }
             (Value::Pointer(pointer), CKind::Record { .. }) => {
                 Raw::Bytes(self.read(Ptr::new(self.address_of(pointer, ty)?), size as usize)?)
             }
@@ -74,9 +87,19 @@ impl Module {
                 bytes.resize(bytes.len().max(size as usize), 0);
                 Raw::Bytes(bytes)
             }
-            (Value::Bytes(bytes), CKind::Record { .. }) if bytes.len() as u64 == size => Raw::Bytes(bytes),
-            (Value::Callback(callback), CKind::Pointer(pointee)) => self.callback_address(&callback, &pointee)?.into(),
-            (value, _) => return Err(Error::mismatch(format!("`{}` cannot take {}", ty.name(), describe(&value)))),
+            (Value::Bytes(bytes), CKind::Record { .. }) if bytes.len() as u64 == size => {
+                Raw::Bytes(bytes)
+            }
+            (Value::Callback(callback), CKind::Pointer(pointee)) => {
+                self.callback_address(&callback, &pointee)?.into()
+            }
+            (value, _) => {
+                return Err(Error::mismatch(format!(
+                    "`{}` cannot take {}",
+                    ty.name(),
+                    describe(&value)
+                )));
+            }
         })
     }
 
@@ -99,7 +122,9 @@ impl Module {
             Value::Float(value) => (Type::F64, value.to_bits()),
             Value::Pointer(pointer) => (word, pointer.address()),
             Value::Bytes(bytes) => (word, copy.place(&bytes).map_err(|fault| self.fault(fault))?),
-            value => return Err(Error::mismatch(format!("`...` cannot take {}", describe(&value)))),
+            value => {
+                return Err(Error::mismatch(format!("`...` cannot take {}", describe(&value))));
+            }
         };
         abi.params.push(AbiType::scalar(ty));
         Ok(bits.into())
@@ -108,7 +133,11 @@ impl Module {
     fn address_of(&self, pointer: Ptr, expected: &CType) -> Result<u64> {
         match pointer.pointee.map(|id| self.types().resolve(id)).transpose()? {
             Some(actual) if !is_compatible(&actual, expected) => {
-                let message = format!("expected a pointer to `{}`, not to `{}`", expected.name(), actual.name());
+                let message = format!(
+                    "expected a pointer to `{}`, not to `{}`",
+                    expected.name(),
+                    actual.name()
+                );
                 Err(Error::mismatch(message).with_help("`Module::cast` changes a pointer's type"))
             }
             _ => Ok(pointer.address() & self.runtime().word().mask() as u64),
@@ -129,15 +158,21 @@ impl Module {
         let value = match (R::CLASS, ty.kind()) {
             (Class::Void, _) | (_, CKind::Void | CKind::Function(_)) => Value::Void,
             (Class::Text, CKind::Pointer(_)) => Value::Bytes(self.read_c_string(raw.word())?),
-            (Class::Text, _) => Value::Bytes(bytes().into_iter().take_while(|&byte| byte != 0).collect()),
+            (Class::Text, _) => {
+                Value::Bytes(bytes().into_iter().take_while(|&byte| byte != 0).collect())
+            }
             (Class::Pointer, CKind::Record { .. }) => {
                 let copy = self.alloc_type(ty, size)?;
                 self.write(copy, &bytes()).map(|()| Value::Pointer(copy))?
             }
             (_, CKind::Pointer(pointee)) => Value::Pointer(self.pointer_to(raw.word(), &pointee)),
-            (_, CKind::Integer { signed: true }) => Value::Signed(sign_extend(raw.bits(), 8 * size as u32)),
+            (_, CKind::Integer { signed: true }) => {
+                Value::Signed(sign_extend(raw.bits(), 8 * size as u32))
+            }
             (_, CKind::Integer { .. } | CKind::Bool) => Value::Unsigned(raw.bits()),
-            (_, CKind::Float) if size == 4 => Value::Float(f32::from_bits(raw.word() as u32).into()),
+            (_, CKind::Float) if size == 4 => {
+                Value::Float(f32::from_bits(raw.word() as u32).into())
+            }
             (_, CKind::Float) if size == 8 => Value::Float(f64::from_bits(raw.word())),
             (_, CKind::Float) => Value::Float(from_x87(raw.bits())),
             (_, CKind::Array { .. } | CKind::Record { .. }) => Value::Bytes(bytes()),
@@ -147,7 +182,8 @@ impl Module {
 }
 
 pub(super) fn finish<R: Incoming>(mut value: Value) -> Result<R> {
-    R::from_value(&mut value).ok_or_else(|| Error::mismatch(format!("{value} does not fit in `{}`", rust_name::<R>())))
+    R::from_value(&mut value)
+        .ok_or_else(|| Error::mismatch(format!("{value} does not fit in `{}`", rust_name::<R>())))
 }
 
 /// Whether `R` can stand for the type, whatever the value turns out to be.
@@ -156,12 +192,18 @@ pub(super) fn check_incoming<R: Incoming>(ty: &CType) -> Result<()> {
         (Class::Void | Class::Any, _) | (Class::Bool | Class::Integer { .. }, CKind::Bool) => true,
         (Class::Integer { bytes, .. }, CKind::Integer { .. }) => ty.size() <= Some(bytes),
         (Class::Float { bytes }, CKind::Float) => ty.size() <= Some(bytes) || bytes == 8,
-        (Class::Text, CKind::Pointer(element) | CKind::Array { element, .. }) => element.size() == Some(1),
+        (Class::Text, CKind::Pointer(element) | CKind::Array { element, .. }) => {
+            element.size() == Some(1)
+        }
         (Class::Pointer, CKind::Pointer(_)) => true,
         (Class::Pointer | Class::Bytes, CKind::Array { .. } | CKind::Record { .. }) => true,
         _ => false,
     };
-    if suits { Ok(()) } else { Err(Error::mismatch(format!("`{}` cannot hold a C `{}`", rust_name::<R>(), ty.name()))) }
+    if suits {
+        Ok(())
+    } else {
+        Err(Error::mismatch(format!("`{}` cannot hold a C `{}`", rust_name::<R>(), ty.name())))
+    }
 }
 
 fn rust_name<R>() -> &'static str {
@@ -172,8 +214,13 @@ fn rust_name<R>() -> &'static str {
 fn check_elements(slice: &dyn Outgoing, element: &CType) -> Result<()> {
     match (slice.width(), element.kind()) {
         (_, CKind::Function(_)) => Err(Error::mismatch("a pointer to a function cannot take data")),
-        (Some(width @ 2..), CKind::Integer { .. } | CKind::Float) if element.size() != Some(width) => {
-            Err(Error::mismatch(format!("`{}` is not {width} bytes wide on this target", element.name())))
+        (Some(width @ 2..), CKind::Integer { .. } | CKind::Float)
+            if element.size() != Some(width) =>
+        {
+            Err(Error::mismatch(format!(
+                "`{}` is not {width} bytes wide on this target",
+                element.name()
+            )))
         }
         _ => Ok(()),
     }
@@ -185,8 +232,13 @@ pub(super) fn integer(value: &Value, signed: bool, width: u32, ty: &CType) -> Re
     match *value {
         Value::Unsigned(value) if value <= largest => Ok(Raw::Bits(value)),
         Value::Signed(value @ 0..) if value as u128 <= largest => Ok(Raw::Bits(value as u128)),
-        Value::Signed(value @ ..0) if signed && !value as u128 <= largest => Ok(Raw::Bits(value as u128)),
-        _ => Err(Error::mismatch(format!("{value} does not fit in the {width} bits of `{}`", ty.name()))),
+        Value::Signed(value @ ..0) if signed && !value as u128 <= largest => {
+            Ok(Raw::Bits(value as u128))
+        }
+        _ => Err(Error::mismatch(format!(
+            "{value} does not fit in the {width} bits of `{}`",
+            ty.name()
+        ))),
     }
 }
 

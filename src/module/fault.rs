@@ -10,7 +10,8 @@ impl Module {
     pub(crate) fn fault(&self, fault: kjit_jit::Fault) -> Error {
         let (kind, sites) = fault.into_parts();
         let mut error = describe(kind, sites.first());
-        // An error from a call further in has its place already, and this one is how it was reached.
+        // An error from a call further in has its place already, and this one is how it was
+        // reached.
         let mut sites = sites.iter();
         let diagnostic = error.first_mut();
         if diagnostic.location.is_none()
@@ -19,14 +20,17 @@ impl Module {
             diagnostic.message += &format!(", in `{}`", site.function);
             diagnostic.location = self.locate(site);
         }
-        let called_from = |site: &Site| Diagnostic::note(format!("called from `{}`", site.function), self.locate(site));
+        let called_from = |site: &Site| {
+            Diagnostic::note(format!("called from `{}`", site.function), self.locate(site))
+        };
         diagnostic.notes.extend(sites.map(called_from));
         error
     }
 
     pub(crate) fn locate(&self, site: &Site) -> Option<Location> {
         let position = site.position.as_ref()?;
-        let locations = self.shared.sources.iter().map(|sources| Location::new(position, &**sources));
+        let locations =
+            self.shared.sources.iter().map(|sources| Location::new(position, &**sources));
         locations.min_by_key(|location| location.text.is_none())
     }
 }
@@ -41,7 +45,9 @@ fn describe(kind: FaultKind, site: Option<&Site>) -> Error {
         StackOverflow => fault(Fault::StackOverflow),
         Unreachable | Trap | IllegalInstruction(_) => fault(Fault::Trap),
         Asm(_) => match site {
-            Some(site) => fault(Fault::Asm).with_help(format!("a test can mock `{}`", site.function)),
+            Some(site) => {
+                fault(Fault::Asm).with_help(format!("a test can mock `{}`", site.function))
+            }
             None => fault(Fault::Asm),
         },
         UnresolvedFunction(_) | UnresolvedObject(_) => {
@@ -53,7 +59,9 @@ fn describe(kind: FaultKind, site: Option<&Site>) -> Error {
         OutOfMemory => fault(Fault::OutOfMemory),
         Mismatch(_) => error(ErrorKind::Mismatch),
         Panic { .. } => error(ErrorKind::Panic),
-        Host(cause) => cause.downcast_ref::<Error>().cloned().unwrap_or_else(|| error(ErrorKind::Host)),
+        Host(cause) => {
+            cause.downcast_ref::<Error>().cloned().unwrap_or_else(|| error(ErrorKind::Host))
+        }
     }
 }
 

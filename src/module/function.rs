@@ -10,7 +10,8 @@ use super::{Module, check_count, prototype};
 use crate::value::traits::Class;
 use crate::{Error, Ptr, Result, Scalar, ScalarArguments};
 
-/// A C function that takes the tuple `A` and returns `R`. It keeps its module alive, and is `Send` and `Sync`.
+/// A C function that takes the tuple `A` and returns `R`. It keeps its module alive, and is `Send`
+/// and `Sync`.
 pub struct Function<A, R> {
     entry: Entry,
     module: Module,
@@ -38,7 +39,8 @@ impl Module {
         if signature.variadic || !params_match || class_of(&signature.result) != R::CLASS {
             let (params, result) = (std::any::type_name::<A>(), std::any::type_name::<R>());
             let declared = prototype(name, &signature);
-            let message = format!("`{declared}` does not match `{params} -> {result}` on {}", self.target());
+            let message =
+                format!("`{declared}` does not match `{params} -> {result}` on {}", self.target());
             return Err(Error::mismatch(message.replace("kjit::value::", "")));
         }
         let result = match signature.result.kind() {
@@ -63,8 +65,8 @@ fn class_of(ty: &CType) -> Class {
 }
 
 impl<A: ScalarArguments, R: Scalar> Function<A, R> {
-    /// Calls the function; a fault is an error. On the host this takes no lock and allocates nothing, and makes no
-    /// system call unless there is a time-out.
+    /// Calls the function; a fault is an error. On the host this takes no lock and allocates
+    /// nothing, and makes no system call unless there is a time-out.
     #[inline]
     pub fn call(&self, arguments: A) -> Result<R> {
         match self.entry.call_words(arguments.to_words().as_ref()) {
@@ -73,10 +75,11 @@ impl<A: ScalarArguments, R: Scalar> Function<A, R> {
         }
     }
 
-    /// On the host, the function itself as an `unsafe extern "C" fn`, with `*mut c_void` for each [`Ptr`].
+    /// On the host, the function itself as an `unsafe extern "C" fn`, with `*mut c_void` for each
+    /// [`Ptr`].
     ///
-    /// The pointer dangles once the module and its handles are dropped. Nothing guards a call through it: a fault
-    /// ends the process, and no time-out applies.
+    /// The pointer dangles once the module and its handles are dropped. Nothing guards a call
+    /// through it: a fault ends the process, and no time-out applies.
     pub fn bare(&self) -> Option<A::Bare<R>> {
         self.entry.bare()
     }

@@ -25,8 +25,9 @@ pub use function::Function;
 
 /// Compiled C, with its own globals and its own heap.
 ///
-/// A clone is another handle to the same module. The code and the memory are released with the last handle and the
-/// last [`Function`]. Any number of threads may call in at once; whether that is right is up to the C.
+/// A clone is another handle to the same module. The code and the memory are released with the last
+/// handle and the last [`Function`]. Any number of threads may call in at once; whether that is
+/// right is up to the C.
 #[derive(Clone)]
 pub struct Module {
     program: Program,
@@ -65,7 +66,8 @@ impl Module {
         &self.shared.warnings
     }
 
-    /// Calls a function, static or not, after checking the arguments and the result against its C signature.
+    /// Calls a function, static or not, after checking the arguments and the result against its C
+    /// signature.
     ///
     /// See [`IntoC`](crate::IntoC) and [`FromC`] for what suits what.
     ///
@@ -83,7 +85,11 @@ impl Module {
     }
 
     /// Like [`call`](Module::call), through a pointer to a function that came from the C.
-    pub fn call_pointer<R: FromC>(&self, function: Ptr, mut arguments: impl Arguments) -> Result<R> {
+    pub fn call_pointer<R: FromC>(
+        &self,
+        function: Ptr,
+        mut arguments: impl Arguments,
+    ) -> Result<R> {
         let ty = self.pointee(function)?;
         let CKind::Function(signature) = ty.kind() else {
             return Err(Error::mismatch(format!("a pointer to `{}` cannot be called", ty.name())));
@@ -138,18 +144,30 @@ impl Module {
         let unknown = || Error::not_found("global", name, self.types().global_names());
         let declared = self.types().global(name).ok_or_else(unknown)?;
         let (address, unit) = self.find_export(name, name)?;
-        Ok((address, self.types().unit(unit).global(name).filter(|ty| ty.size().is_some()).unwrap_or(declared)))
+        Ok((
+            address,
+            self.types()
+                .unit(unit)
+                .global(name)
+                .filter(|ty| ty.size().is_some())
+                .unwrap_or(declared),
+        ))
     }
 
     fn find_export(&self, name: &str, link_name: &str) -> Result<(u64, usize)> {
         let found = match self.shared.exports.get(link_name) {
-            Some(&Export::Symbol(symbol, unit)) => self.program.address(symbol).map(|address| (address, unit)),
+            Some(&Export::Symbol(symbol, unit)) => {
+                self.program.address(symbol).map(|address| (address, unit))
+            }
             Some(Export::Refused(error)) => return Err(error.clone()),
             None => None,
         };
         found.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("`{name}` is declared, but was left out of the module"))
-                .with_help(format!("add `.export(\"{name}\")` to the builder"))
+            Error::new(
+                ErrorKind::NotFound,
+                format!("`{name}` is declared, but was left out of the module"),
+            )
+            .with_help(format!("add `.export(\"{name}\")` to the builder"))
         })
     }
 
@@ -172,13 +190,18 @@ impl Module {
                 Some(ty) => self.encode(&**argument, ty, &mut copy),
                 None => self.encode_variadic(&**argument, &mut abi, &mut copy),
             };
-            values.push(value.map_err(|error| error.within(format_args!("argument {} of `{name}`", index + 1)))?);
+            values.push(value.map_err(|error| {
+                error.within(format_args!("argument {} of `{name}`", index + 1))
+            })?);
             copies.push(copy);
         }
-        let result = self.program.call(address, &abi, &values).map_err(|fault| self.fault(fault))?;
+        let result =
+            self.program.call(address, &abi, &values).map_err(|fault| self.fault(fault))?;
         for (argument, copy) in arguments.iter_mut().zip(&copies) {
             if let Some(address) = copy.address() {
-                argument.read_back(&|bytes| self.program.read(address, bytes).map_err(|fault| self.fault(fault)))?;
+                argument.read_back(&|bytes| {
+                    self.program.read(address, bytes).map_err(|fault| self.fault(fault))
+                })?;
             }
         }
         self.decode(&result, &signature.result).map_err(of_result)
@@ -197,8 +220,10 @@ pub(crate) fn check_count(name: &str, signature: &CSignature, given: usize) -> R
 }
 
 fn prototype(name: &str, signature: &CSignature) -> String {
-    let params = signature.params.iter().map(CType::name).chain(signature.variadic.then(|| "...".into()));
-    let params = params.reduce(|list, next| format!("{list}, {next}")).unwrap_or_else(|| "void".into());
+    let params =
+        signature.params.iter().map(CType::name).chain(signature.variadic.then(|| "...".into()));
+    let params =
+        params.reduce(|list, next| format!("{list}, {next}")).unwrap_or_else(|| "void".into());
     format!("{} {name}({params})", signature.result.name()).replace("* ", "*")
 }
 

@@ -22,7 +22,8 @@ impl Module {
         self.alloc_with_extra(type_name, 0)
     }
 
-    /// Like [`alloc`](Module::alloc), with more bytes after the object for its flexible array member.
+    /// Like [`alloc`](Module::alloc), with more bytes after the object for its flexible array
+    /// member.
     pub fn alloc_with_extra(&self, type_name: &str, extra: usize) -> Result<Ptr> {
         let ty = self.types().type_named(type_name)?;
         self.alloc_type(&ty, size_of(&ty)?.saturating_add(extra as u64))
@@ -30,7 +31,9 @@ impl Module {
 
     /// Temporary bytes into a new allocation. The pointer has no type.
     pub fn alloc_bytes(&self, bytes: &[u8]) -> Result<Ptr> {
-        let pointer = Ptr::new(self.program.allocate(bytes.len() as u64, 1).map_err(|fault| self.fault(fault))?);
+        let pointer = Ptr::new(
+            self.program.allocate(bytes.len() as u64, 1).map_err(|fault| self.fault(fault))?,
+        );
         self.write(pointer, bytes).map(|()| pointer)
     }
 
@@ -51,7 +54,10 @@ impl Module {
 
     /// The value of an `enum` constant.
     pub fn enumerator<T: FromC>(&self, name: &str) -> Result<T> {
-        let value = self.types().enumerator(name).ok_or_else(|| Error::not_found("enumerator", name, [""; 0]))?;
+        let value = self
+            .types()
+            .enumerator(name)
+            .ok_or_else(|| Error::not_found("enumerator", name, [""; 0]))?;
         convert::finish(Value::Signed(value))
     }
 
@@ -66,8 +72,8 @@ impl Module {
 
     /// Reads part of an object.
     ///
-    /// A path is written as in C: `"erasesize"`, `"dev.kobj.name"`, `"parts[2].size"`, `"next->key"`, or `"[3]"` to
-    /// index the pointer itself. The empty path is the whole object.
+    /// A path is written as in C: `"erasesize"`, `"dev.kobj.name"`, `"parts[2].size"`,
+    /// `"next->key"`, or `"[3]"` to index the pointer itself. The empty path is the whole object.
     ///
     /// ```
     /// # use kjit::{Jit, Target};
@@ -125,14 +131,16 @@ impl Module {
     }
 
     pub(super) fn alloc_type(&self, ty: &CType, size: u64) -> Result<Ptr> {
-        let address = self.program.allocate(size, ty.align().into()).map_err(|fault| self.fault(fault))?;
+        let address =
+            self.program.allocate(size, ty.align().into()).map_err(|fault| self.fault(fault))?;
         Ok(self.pointer_to(address, ty))
     }
 
     pub(super) fn pointee(&self, pointer: Ptr) -> Result<CType> {
         let ty = pointer.pointee.map(|id| self.types().resolve(id)).transpose()?;
-        ty.filter(|ty| !matches!(ty.kind(), CKind::Void))
-            .ok_or_else(|| Error::mismatch("the pointer has no type").with_help("`Module::cast` gives it one"))
+        ty.filter(|ty| !matches!(ty.kind(), CKind::Void)).ok_or_else(|| {
+            Error::mismatch("the pointer has no type").with_help("`Module::cast` gives it one")
+        })
     }
 
     fn global_place(&self, path: &str) -> Result<Place> {
@@ -170,23 +178,26 @@ impl Module {
 
     fn member(&self, place: Place, name: &str) -> Result<Place> {
         let is_pointer = matches!(place.ty.kind(), CKind::Pointer(_));
-        let Place { address, mut ty, .. } = if is_pointer { self.subscript(place, 0)? } else { place };
+        let Place { address, mut ty, .. } =
+            if is_pointer { self.subscript(place, 0)? } else { place };
         if ty.size().is_none() {
             // Another file may define what this one only declares.
             ty = self.types().type_named(&ty.name()).unwrap_or(ty);
         }
         let Some(field) = ty.field(name) else {
             let known = ty.fields().into_iter().map(|field| field.name);
-            return Err(Error::not_found("field", name, known).within(format_args!("`{}`", ty.name())));
+            return Err(
+                Error::not_found("field", name, known).within(format_args!("`{}`", ty.name()))
+            );
         };
         Ok(Place { address: address.wrapping_add(field.offset), ty: field.ty, bits: field.bits })
     }
 
     fn subscript(&self, place: Place, index: u64) -> Result<Place> {
         match place.ty.kind() {
-            CKind::Array { length: Some(length @ 1..), .. } if index >= length => {
-                Err(Error::mismatch(format!("index {index} is past the end of `{}`", place.ty.name())))
-            }
+            CKind::Array { length: Some(length @ 1..), .. } if index >= length => Err(
+                Error::mismatch(format!("index {index} is past the end of `{}`", place.ty.name())),
+            ),
             CKind::Array { element: ty, .. } => element(place.address, ty, index),
             CKind::Pointer(ty) => element(self.load::<Ptr>(&place)?.address(), ty, index),
             _ => Err(Error::mismatch(format!("`{}` cannot be indexed", place.ty.name()))),
@@ -198,9 +209,12 @@ impl Module {
         let read = |size: u64| self.read(Ptr::new(*address), size as usize).map(Raw::Bytes);
         match (bits, T::CLASS, ty.kind()) {
             (&Some(BitRange { shift, width }), _, kind) => {
-                let bits = read((shift + width).div_ceil(8).into())?.bits() >> shift & u128::MAX >> (128 - width);
+                let bits = read((shift + width).div_ceil(8).into())?.bits() >> shift
+                    & u128::MAX >> (128 - width);
                 convert::finish(match kind {
-                    CKind::Integer { signed: true } => Value::Signed(convert::sign_extend(bits, width)),
+                    CKind::Integer { signed: true } => {
+                        Value::Signed(convert::sign_extend(bits, width))
+                    }
                     _ => Value::Unsigned(bits),
                 })
             }
@@ -219,19 +233,24 @@ impl Module {
         let Some(BitRange { shift, width }) = place.bits else {
             return match self.encode_lasting(&value, &place.ty)? {
                 Raw::Bytes(bytes) => self.write(at, &bytes),
-                Raw::Bits(bits) => self.write(at, &bits.to_le_bytes()[..size_of(&place.ty)? as usize]),
+                Raw::Bits(bits) => {
+                    self.write(at, &bits.to_le_bytes()[..size_of(&place.ty)? as usize])
+                }
             };
         };
         let signed = matches!(place.ty.kind(), CKind::Integer { signed: true });
         let new = convert::integer(&value.to_value(), signed, width, &place.ty)?.bits() << shift;
         let size = (shift + width).div_ceil(8).min(16) as usize;
-        let (old, mask) = (Raw::Bytes(self.read(at, size)?).bits(), u128::MAX >> (128 - width) << shift);
+        let (old, mask) =
+            (Raw::Bytes(self.read(at, size)?).bits(), u128::MAX >> (128 - width) << shift);
         self.write(at, &(old & !mask | new & mask).to_le_bytes()[..size])
     }
 }
 
 fn size_of(ty: &CType) -> Result<u64> {
-    ty.size().ok_or_else(|| Error::mismatch(format!("`{}` is incomplete: no file defines it", ty.name())))
+    ty.size().ok_or_else(|| {
+        Error::mismatch(format!("`{}` is incomplete: no file defines it", ty.name()))
+    })
 }
 
 fn element(base: u64, ty: CType, index: u64) -> Result<Place> {

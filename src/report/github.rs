@@ -1,4 +1,5 @@
-//! The report as GitHub Actions workflow commands, one a line. Escaping keeps a user's text from starting another.
+//! The report as GitHub Actions workflow commands, one a line. Escaping keeps a user's text from
+//! starting another.
 
 use super::repository::{Placed, Root};
 use super::{level_name, prose, reason};
@@ -22,7 +23,8 @@ pub fn render(report: &Report) -> String {
 }
 
 fn command(level: &str, at: &Placed, title: &str, message: &str) -> String {
-    let position = if at.line == 0 { String::new() } else { format!(",line={},col={}", at.line, at.column) };
+    let position =
+        if at.line == 0 { String::new() } else { format!(",line={},col={}", at.line, at.column) };
     let file = property(&at.path.to_string_lossy());
     format!("::{level} file={file}{position},title={}::{}\n", property(title), data(message))
 }

@@ -37,7 +37,9 @@ fn finding(finding: &Finding) -> Value {
 
 fn note(note: &Diagnostic) -> Value {
     match &note.location {
-        Some(at) => json!({"message": note.message, "file": at.file, "line": at.line, "column": at.column}),
+        Some(at) => {
+            json!({"message": note.message, "file": at.file, "line": at.line, "column": at.column})
+        }
         None => json!({"message": note.message}),
     }
 }

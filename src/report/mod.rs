@@ -41,7 +41,10 @@ pub fn level_name(level: Severity) -> &'static str {
 /// Why a file could not be analysed, on one line.
 fn reason(failure: &Failure) -> String {
     let message = failure.error.message();
-    failure.error.location().map_or_else(|| message.to_owned(), |location| format!("{location}: {message}"))
+    failure
+        .error
+        .location()
+        .map_or_else(|| message.to_owned(), |location| format!("{location}: {message}"))
 }
 
 /// A finding as plain sentences, for formats that show one text at one place.

@@ -6,17 +6,25 @@ use super::repository::{Placed, Root};
 use super::{level_name, prose, reason};
 use crate::{Failure, Finding, Report, Rule};
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 const RULES: [(Rule, &str); 4] = [
-    (Rule::Division, "A division wider than a register needs a helper that Linux does not provide."),
-    (Rule::LoopDivision, "Clang computes this loop's result with a division that needs a missing helper."),
+    (
+        Rule::Division,
+        "A division wider than a register needs a helper that Linux does not provide.",
+    ),
+    (
+        Rule::LoopDivision,
+        "Clang computes this loop's result with a division that needs a missing helper.",
+    ),
     (Rule::Float, "Floating point needs helpers that Linux does not provide."),
     (Rule::Helper, "A builtin needs a helper that Linux does not provide."),
 ];
 
 pub fn render(report: &Report) -> Value {
-    let rules = RULES.map(|(rule, text)| json!({"id": rule.name(), "shortDescription": {"text": text}}));
+    let rules =
+        RULES.map(|(rule, text)| json!({"id": rule.name(), "shortDescription": {"text": text}}));
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -65,7 +73,9 @@ fn message(text: &str) -> Value {
 
 fn physical(at: &Placed) -> Value {
     let escape = |&byte: &u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => {
+            char::from(byte).to_string()
+        }
         _ => format!("%{byte:02X}"),
     };
     let uri: String = at.path.as_os_str().as_encoded_bytes().iter().map(escape).collect();

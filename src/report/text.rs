@@ -6,7 +6,9 @@ use crate::{Diagnostic, Finding, Report, Severity};
 pub fn render(report: &Report, styled: bool) -> String {
     let show = |group: &[Finding]| {
         let mut diagnostic = group[0].diagnostic();
-        let also = |other: &Finding| Diagnostic::note(format!("on {} it needs `{}`", other.target, other.symbol), None);
+        let also = |other: &Finding| {
+            Diagnostic::note(format!("on {} it needs `{}`", other.target, other.symbol), None)
+        };
         diagnostic.notes.extend(group[1..].iter().map(also));
         diagnostic.render(styled) + "\n\n"
     };
@@ -14,14 +16,15 @@ pub fn render(report: &Report, styled: bool) -> String {
 }
 
 fn groups(report: &Report) -> impl Iterator<Item = &[Finding]> {
-    report
-        .findings
-        .chunk_by(|a, b| (&a.location, a.rule, a.level) == (&b.location, b.rule, b.level) && a.target != b.target)
+    report.findings.chunk_by(|a, b| {
+        (&a.location, a.rule, a.level) == (&b.location, b.rule, b.level) && a.target != b.target
+    })
 }
 
 /// "checked 3 files: 1 error, 2 warnings". It counts findings as the text shows them.
 pub fn summary(report: &Report) -> String {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let counted =
+        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let shown = |level| groups(report).filter(|group| group[0].level == level).count();
     let parts = [
         (shown(Severity::Error), "error", ""),

@@ -5,13 +5,15 @@ use std::sync::{Mutex, PoisonError};
 
 use kjit_jit::stdio;
 
-/// Beyond this, the older half of captured text is dropped, so that a loop that prints cannot fill the memory.
+/// Beyond this, the older half of captured text is dropped, so that a loop that prints cannot fill
+/// the memory.
 const CAPTURED_BYTES: usize = 16 << 20;
 
 pub enum Console {
     /// To the process's own streams, with the log on standard output.
     Process,
-    /// Standard output and standard error together, and the log, are kept for the host. The input is empty.
+    /// Standard output and standard error together, and the log, are kept for the host. The input
+    /// is empty.
     Captured { output: Capture, log: Capture },
 }
 

@@ -1,4 +1,5 @@
-//! Files, for the command alone: a module in the library reaches the outside only through what its host gives it.
+//! Files, for the command alone: a module in the library reaches the outside only through what its
+//! host gives it.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -19,13 +20,18 @@ const TEMPORARY_NAME_BYTES: u64 = 20;
 pub const FUNCTIONS: &[Builtin] = &[
     ("fopen", "w:ww", |a| or_errno(a, open(a)?.map(|file| a.runtime.streams.add(file)), 0)),
     ("freopen", "w:www", |a| match open(a)? {
-        Ok(file) => with_stream(a, a.word(2), |open| *open.stream = Stream::of(file)).map(|()| a.word(2)),
+        Ok(file) => {
+            with_stream(a, a.word(2), |open| *open.stream = Stream::of(file)).map(|()| a.word(2))
+        }
         Err(error) => or_errno(a, Err(error), 0),
     }),
-    ("tmpfile", "w:", |a| or_errno(a, tempfile::tempfile().map(|file| a.runtime.streams.add(file)), 0)),
+    ("tmpfile", "w:", |a| {
+        or_errno(a, tempfile::tempfile().map(|file| a.runtime.streams.add(file)), 0)
+    }),
     ("tmpnam", "w:w", |a| {
         let name: String = std::iter::repeat_with(fastrand::alphanumeric).take(10).collect();
-        let buffer = if a.word(0) == 0 { stdlib::allocate(a, TEMPORARY_NAME_BYTES, 1) } else { a.word(0) };
+        let buffer =
+            if a.word(0) == 0 { stdlib::allocate(a, TEMPORARY_NAME_BYTES, 1) } else { a.word(0) };
         a.write_string(buffer, format!("/tmp/{name}").as_bytes()).map(|()| buffer)
     }),
     ("fclose", "i:w", |a| a.runtime.streams.close(a.word(0)).map(|()| 0)),
@@ -36,7 +42,9 @@ pub const FUNCTIONS: &[Builtin] = &[
         _ => or_errno(a, Err(io::Error::from_raw_os_error(EINVAL)), EOF),
     }),
     ("rewind", "v:w", |a| seek(a, SeekFrom::Start(0))),
-    ("ftell", "w:w", |a| or_errno(a, with_stream(a, a.word(0), |open| open.stream.position())?, EOF)),
+    ("ftell", "w:w", |a| {
+        or_errno(a, with_stream(a, a.word(0), |open| open.stream.position())?, EOF)
+    }),
     ("remove", "i:w", |a| or_errno(a, std::fs::remove_file(path(a, 0)?).map(|()| 0), EOF)),
     ("rename", "i:ww", |a| or_errno(a, std::fs::rename(path(a, 0)?, path(a, 1)?).map(|()| 0), EOF)),
 ];
@@ -51,7 +59,12 @@ fn open(args: &Args) -> Result<io::Result<File>, Fault> {
     let updates = mode.contains(&b'+');
     match mode.first() {
         Some(b'r') => options.read(true).write(updates),
-        Some(b'w') => options.write(true).read(updates).create(true).truncate(true).create_new(mode.contains(&b'x')),
+        Some(b'w') => options
+            .write(true)
+            .read(updates)
+            .create(true)
+            .truncate(true)
+            .create_new(mode.contains(&b'x')),
         Some(b'a') => options.append(true).read(updates).create(true),
         _ => return Ok(Err(io::Error::from_raw_os_error(EINVAL))),
     };
@@ -64,5 +77,7 @@ fn seek(args: &Args, to: SeekFrom) -> Outcome {
 
 /// The one error that does not come from the system is a seek on the console.
 fn or_errno(args: &Args, result: io::Result<u64>, failure: u64) -> Outcome {
-    result.or_else(|error| stdlib::set_errno(args, error.raw_os_error().unwrap_or(ESPIPE)).map(|()| failure))
+    result.or_else(|error| {
+        stdlib::set_errno(args, error.raw_os_error().unwrap_or(ESPIPE)).map(|()| failure)
+    })
 }

@@ -48,14 +48,17 @@ fn without_zeros(digits: &str) -> String {
 }
 
 fn hexadecimal(value: f64, precision: Option<usize>) -> (String, String) {
-    let (biased, fraction) = ((value.to_bits() >> FRACTION_BITS) as i32, value.to_bits() % (1 << FRACTION_BITS));
+    let (biased, fraction) =
+        ((value.to_bits() >> FRACTION_BITS) as i32, value.to_bits() % (1 << FRACTION_BITS));
     let exponent = if value == 0.0 { 0 } else { biased.max(1) - 1023 };
     let mut significand = u64::from(biased != 0) << FRACTION_BITS | fraction;
-    if let Some(dropped @ 1..) = precision.map(|kept| FRACTION_BITS.saturating_sub(4 * kept as u32)) {
+    if let Some(dropped @ 1..) = precision.map(|kept| FRACTION_BITS.saturating_sub(4 * kept as u32))
+    {
         let to_even = (significand >> dropped) & 1;
         significand += (1 << (dropped - 1)) - 1 + to_even;
     }
-    let (whole, fraction) = (significand >> FRACTION_BITS, format!("{:013x}", significand % (1 << FRACTION_BITS)));
+    let (whole, fraction) =
+        (significand >> FRACTION_BITS, format!("{:013x}", significand % (1 << FRACTION_BITS)));
     let digits = match precision {
         None => without_zeros(&format!("{whole}.{fraction}")),
         Some(0) => whole.to_string(),
@@ -80,9 +83,13 @@ pub fn to_x87(value: f64) -> u128 {
         ((value.to_bits() >> FRACTION_BITS) as u32 & 0x7ff, value.to_bits() % (1 << FRACTION_BITS));
     let (exponent, significand) = match (biased, fraction) {
         (0, 0) => (0, 0),
-        (0, _) => (16383 - 1022 + 11 - fraction.leading_zeros(), fraction << fraction.leading_zeros()),
+        (0, _) => {
+            (16383 - 1022 + 11 - fraction.leading_zeros(), fraction << fraction.leading_zeros())
+        }
         (0x7ff, _) => (0x7fff, 1 << 63 | fraction << 11),
         _ => (biased + 16383 - 1023, 1 << 63 | fraction << 11),
     };
-    u128::from(value.is_sign_negative()) << 79 | u128::from(exponent) << 64 | u128::from(significand)
+    u128::from(value.is_sign_negative()) << 79
+        | u128::from(exponent) << 64
+        | u128::from(significand)
 }

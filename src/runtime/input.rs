@@ -41,15 +41,25 @@ fn fgets(args: &Args) -> Outcome {
             }
         }
     })?;
-    if line.is_empty() { Ok(0) } else { args.write_string(args.word(0), &line).map(|()| args.word(0)) }
+    if line.is_empty() {
+        Ok(0)
+    } else {
+        args.write_string(args.word(0), &line).map(|()| args.word(0))
+    }
 }
 
-/// Scans again from the start, with more text, for as long as the text runs out before the format does.
+/// Scans again from the start, with more text, for as long as the text runs out before the format
+/// does.
 fn scan(args: &Args, stream: u64, format: usize) -> Outcome {
     let template = args.string(format)?;
     with_stream(args, stream, |open| {
         loop {
-            let scanned = scanf::scan(args, open.stream.pending.make_contiguous(), &template, args.call.variadic())?;
+            let scanned = scanf::scan(
+                args,
+                open.stream.pending.make_contiguous(),
+                &template,
+                args.call.variadic(),
+            )?;
             if !scanned.starved || !open.read_more() {
                 open.stream.pending.drain(..scanned.length);
                 return Ok(scanned.result);

@@ -59,7 +59,9 @@ fn float(value: f64) -> Outcome {
 /// Multiplies by a power of two, in steps that are each a finite `double`.
 pub fn scale(value: f64, exponent: i32) -> f64 {
     let exponent = exponent.clamp(-3000, 3000);
-    [exponent / 3, exponent / 3, exponent - exponent / 3 * 2].iter().fold(value, |value, &step| value * 2f64.powi(step))
+    [exponent / 3, exponent / 3, exponent - exponent / 3 * 2]
+        .iter()
+        .fold(value, |value, &step| value * 2f64.powi(step))
 }
 
 fn frexp(args: &Args) -> Outcome {

@@ -1,7 +1,8 @@
 //! The functions and objects that C finds without defining them, the same on every target.
 //!
-//! Each is a Rust function over guest memory, listed in a constant table, so a program pays only for those that it
-//! uses. A mock wins over a definition in the C, which wins over a host function, which wins over these.
+//! Each is a Rust function over guest memory, listed in a constant table, so a program pays only
+//! for those that it uses. A mock wins over a definition in the C, which wins over a host function,
+//! which wins over these.
 
 mod console;
 mod files;
@@ -25,17 +26,20 @@ use crate::{Target, kernel};
 pub use console::Console;
 pub use float_format::{from_x87, to_x87};
 
-/// The bits of a result, of which those beyond its type's are ignored. An error ends the whole call into C.
+/// The bits of a result, of which those beyond its type's are ignored. An error ends the whole call
+/// into C.
 pub type Outcome = Result<u64, Fault>;
 
 /// Names, parted by spaces; a prototype; and the function.
 ///
-/// A prototype is the result, a colon and the parameters: `v`oid, `i`nt, a `w`ord (pointer, `long`, `size_t` or
-/// `va_list`), a `q`uad (`long long`), `f`loat, `d`ouble, and `.` for `...`. It holds however C declared the function,
-/// which old code does not do at all. An empty one stands for the declaration.
+/// A prototype is the result, a colon and the parameters: `v`oid, `i`nt, a `w`ord (pointer, `long`,
+/// `size_t` or `va_list`), a `q`uad (`long long`), `f`loat, `d`ouble, and `.` for `...`. It holds
+/// however C declared the function, which old code does not do at all. An empty one stands for the
+/// declaration.
 pub type Builtin = (&'static str, &'static str, fn(&Args) -> Outcome);
 
-/// What the process's C library replaces when it is in use, since its streams and its heap must be all its own.
+/// What the process's C library replaces when it is in use, since its streams and its heap must be
+/// all its own.
 const STANDARD: &[&[Builtin]] =
     &[stdio::STREAMS, input::FUNCTIONS, stdlib::FUNCTIONS, string::FUNCTIONS, math::FUNCTIONS];
 
@@ -82,24 +86,38 @@ impl Runtime {
 
     fn builtin(&self, name: &str) -> Option<Builtin> {
         let find = |tables: &[&[Builtin]]| {
-            tables.iter().copied().flatten().find(|(names, ..)| names.split(' ').any(|listed| listed == name)).copied()
+            tables
+                .iter()
+                .copied()
+                .flatten()
+                .find(|(names, ..)| names.split(' ').any(|listed| listed == name))
+                .copied()
         };
         let is_own = || !self.c_library || self.is_kernel_code();
         (find(kernel::FUNCTIONS).or_else(|| find(&[stdio::LOG, stdlib::ENDINGS])))
             .or_else(|| find(&[stdio::STRINGS]).filter(|_| is_own()))
             .or_else(|| find(STANDARD).filter(|_| !self.c_library))
             .or_else(|| {
-                find(&[files::FUNCTIONS]).filter(|_| !self.c_library && matches!(self.console, Console::Process))
+                find(&[files::FUNCTIONS])
+                    .filter(|_| !self.c_library && matches!(self.console, Console::Process))
             })
     }
 
     fn object(&self, name: &str) -> Option<kjit_midend::ir::Data> {
-        kernel::object(self, name).or_else(|| stdio::stream_object(name).filter(|_| !self.c_library))
+        kernel::object(self, name)
+            .or_else(|| stdio::stream_object(name).filter(|_| !self.c_library))
     }
 
-    fn serve(self: &Arc<Runtime>, symbol: &SymbolData, declared: &Signature, (_, prototype, body): Builtin) -> Binding {
+    fn serve(
+        self: &Arc<Runtime>,
+        symbol: &SymbolData,
+        declared: &Signature,
+        (_, prototype, body): Builtin,
+    ) -> Binding {
         let signature = match prototype.split_once(':') {
-            Some((result, params)) => Signature { convention: declared.convention, ..self.signature(result, params) },
+            Some((result, params)) => {
+                Signature { convention: declared.convention, ..self.signature(result, params) }
+            }
             None => declared.clone(),
         };
         let runtime = self.clone();
@@ -119,7 +137,10 @@ impl Runtime {
         };
         let named: Vec<Type> = params.trim_end_matches('.').bytes().map(type_of).collect();
         let result = result.bytes().next().map_or(Type::Void, type_of);
-        Signature { fixed: params.ends_with('.').then_some(named.len()), ..Signature::of_scalars(&named, result) }
+        Signature {
+            fixed: params.ends_with('.').then_some(named.len()),
+            ..Signature::of_scalars(&named, result)
+        }
     }
 
     pub fn word(&self) -> Type {
@@ -166,10 +187,12 @@ impl<'a> Args<'a> {
         self.program().write(address + text.len() as u64, &[0])
     }
 
-    /// Calls a C function pointer, under the convention of this call. `prototype` is as in [`Builtin`].
+    /// Calls a C function pointer, under the convention of this call. `prototype` is as in
+    /// [`Builtin`].
     pub fn entry(&self, address: u64, prototype: &str) -> kjit_jit::Entry {
         let (result, params) = prototype.split_once(':').unwrap_or((prototype, ""));
         let convention = self.call.signature().convention;
-        self.program().entry(address, &Signature { convention, ..self.runtime.signature(result, params) })
+        self.program()
+            .entry(address, &Signature { convention, ..self.runtime.signature(result, params) })
     }
 }

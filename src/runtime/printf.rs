@@ -28,7 +28,12 @@ pub struct Spec {
     pub precision: Option<usize>,
 }
 
-pub fn format(args: &Args, template: &[u8], list: &mut VaList, dialect: Dialect) -> Result<Vec<u8>, Fault> {
+pub fn format(
+    args: &Args,
+    template: &[u8],
+    list: &mut VaList,
+    dialect: Dialect,
+) -> Result<Vec<u8>, Fault> {
     let mut formatter = Formatter { args, list, dialect, rest: template, output: Vec::new() };
     while let Some(percent) = formatter.rest.iter().position(|&byte| byte == b'%') {
         formatter.output.extend_from_slice(&formatter.rest[..percent]);
@@ -84,11 +89,18 @@ impl Formatter<'_, '_> {
             Some(b'%') => self.output.push(b'%'),
             Some(letter @ (b'd' | b'i' | b'u' | b'o' | b'x' | b'X' | b'b')) => {
                 let bits = self.list.arg(ty.max(Type::I32))? & ty.mask();
-                self.integer(spec, letter, if matches!(letter, b'd' | b'i') { ty.signed(bits) } else { bits as i128 });
+                self.integer(
+                    spec,
+                    letter,
+                    if matches!(letter, b'd' | b'i') { ty.signed(bits) } else { bits as i128 },
+                );
             }
             Some(letter @ (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A')) => {
-                let value =
-                    if long_double { self.long_double()? } else { f64::from_bits(self.list.arg(Type::F64)? as u64) };
+                let value = if long_double {
+                    self.long_double()?
+                } else {
+                    f64::from_bits(self.list.arg(Type::F64)? as u64)
+                };
                 self.float(spec, letter, value);
             }
             Some(b'c') => {
@@ -143,7 +155,9 @@ impl Formatter<'_, '_> {
         let (size, align) = match self.args.runtime.target {
             Target::X86_64 => (16, 16),
             Target::I686 => (12, 4),
-            Target::Armv4t | Target::Armv7 => return Ok(f64::from_bits(self.list.arg(Type::F64)? as u64)),
+            Target::Armv4t | Target::Armv7 => {
+                return Ok(f64::from_bits(self.list.arg(Type::F64)? as u64));
+            }
         };
         let bytes = self.args.program().read_bytes(self.list.in_memory(size, align), 10)?;
         Ok(float_format::from_x87(kjit_jit::Value::Bytes(bytes).bits()))
@@ -159,7 +173,10 @@ impl Formatter<'_, '_> {
             b'b' => format!("{magnitude:b}"),
             _ => magnitude.to_string(),
         };
-        digits.insert_str(0, &"0".repeat(spec.precision.unwrap_or(0).min(WIDEST).saturating_sub(digits.len())));
+        digits.insert_str(
+            0,
+            &"0".repeat(spec.precision.unwrap_or(0).min(WIDEST).saturating_sub(digits.len())),
+        );
         let marked = spec.alternate && (magnitude != 0 || self.dialect == Dialect::Kernel);
         let prefix = match letter {
             b'd' | b'i' => sign(spec, value < 0),
@@ -169,7 +186,11 @@ impl Formatter<'_, '_> {
             b'b' if marked => "0b",
             _ => "",
         };
-        self.pad(Spec { zero: spec.zero && spec.precision.is_none(), ..spec }, prefix, digits.as_bytes());
+        self.pad(
+            Spec { zero: spec.zero && spec.precision.is_none(), ..spec },
+            prefix,
+            digits.as_bytes(),
+        );
     }
 
     fn float(&mut self, spec: Spec, letter: u8, value: f64) {
@@ -199,7 +220,9 @@ impl Formatter<'_, '_> {
         let address = self.word()?;
         match (self.dialect, address) {
             (Dialect::Standard, 0) => self.text(spec, b"(nil)"),
-            (Dialect::Standard, _) => self.integer(Spec { alternate: true, ..spec }, b'x', address.into()),
+            (Dialect::Standard, _) => {
+                self.integer(Spec { alternate: true, ..spec }, b'x', address.into())
+            }
             (Dialect::Kernel, _) => {
                 let extension = take_while(&mut self.rest, u8::is_ascii_alphanumeric);
                 let text = kernel::format_pointer(self.args, &mut spec, extension, address)?;

@@ -13,7 +13,8 @@ pub fn is_space(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
-/// The integer at the start of the text, and how many bytes it takes. A base of zero follows the prefix.
+/// The integer at the start of the text, and how many bytes it takes. A base of zero follows the
+/// prefix.
 ///
 /// A magnitude beyond 64 bits is given as 2^64.
 pub fn integer(text: &[u8], base: u32) -> Option<(i128, usize)> {
@@ -35,18 +36,23 @@ pub fn integer(text: &[u8], base: u32) -> Option<(i128, usize)> {
     };
     let digits = take_while(&mut rest, |&byte| char::from(byte).is_digit(base));
     let values = digits.iter().filter_map(|&byte| char::from(byte).to_digit(base));
-    let magnitude = values.fold(0, |sum: i128, digit| (sum * i128::from(base) + i128::from(digit)).min(1 << 64));
-    (!digits.is_empty()).then_some((if negative { -magnitude } else { magnitude }, text.len() - rest.len()))
+    let magnitude = values
+        .fold(0, |sum: i128, digit| (sum * i128::from(base) + i128::from(digit)).min(1 << 64));
+    (!digits.is_empty())
+        .then_some((if negative { -magnitude } else { magnitude }, text.len() - rest.len()))
 }
 
 /// The decimal floating number at the start of the text, and how many bytes it takes.
 pub fn float(text: &[u8]) -> Option<(f64, usize)> {
     let mut rest = text;
     let spaces = take_while(&mut rest, is_space).len();
-    let word =
-        str::from_utf8(take_while(&mut rest, |byte| b"+-.0123456789einfaty".contains(&byte.to_ascii_lowercase())))
-            .ok()?;
-    (1..=word.len().min(1024)).rev().find_map(|length| Some((word[..length].parse().ok()?, spaces + length)))
+    let word = str::from_utf8(take_while(&mut rest, |byte| {
+        b"+-.0123456789einfaty".contains(&byte.to_ascii_lowercase())
+    }))
+    .ok()?;
+    (1..=word.len().min(1024))
+        .rev()
+        .find_map(|length| Some((word[..length].parse().ok()?, spaces + length)))
 }
 
 pub struct Scanned {
@@ -58,7 +64,12 @@ pub struct Scanned {
     pub starved: bool,
 }
 
-pub fn scan(args: &Args, text: &[u8], mut template: &[u8], mut list: VaList) -> Result<Scanned, Fault> {
+pub fn scan(
+    args: &Args,
+    text: &[u8],
+    mut template: &[u8],
+    mut list: VaList,
+) -> Result<Scanned, Fault> {
     let (mut rest, mut assigned) = (text, 0);
     let stopped = loop {
         let Some(&expected) = template.split_off_first() else { break false };
@@ -75,7 +86,9 @@ pub fn scan(args: &Args, text: &[u8], mut template: &[u8], mut list: VaList) -> 
         let wanted = take_while(&mut template, |&byte| byte == b'*').is_empty();
         let counts = !template.starts_with(b"n");
         let position = text.len() - rest.len();
-        let Some(bytes) = convert(&mut template, &mut rest, position, args.runtime.word()) else { break true };
+        let Some(bytes) = convert(&mut template, &mut rest, position, args.runtime.word()) else {
+            break true;
+        };
         if wanted {
             args.program().write(list.arg(args.runtime.word())? as u64, &bytes)?;
             assigned += u64::from(counts);
@@ -99,7 +112,9 @@ fn convert(template: &mut &[u8], rest: &mut &[u8], position: usize, word: Type) 
         take_while(rest, is_space);
     }
     let mut field = &rest[..rest.len().min(width.unwrap_or(usize::MAX))];
-    let of_integer = |(value, length): (i128, usize)| (value.to_le_bytes()[..ty.bytes() as usize].to_vec(), length);
+    let of_integer = |(value, length): (i128, usize)| {
+        (value.to_le_bytes()[..ty.bytes() as usize].to_vec(), length)
+    };
     let of_string = |text: &[u8]| (!text.is_empty()).then(|| ([text, &[0]].concat(), text.len()));
     let (bytes, length) = match letter {
         b'd' | b'u' => of_integer(integer(field, 10)?),
@@ -107,8 +122,12 @@ fn convert(template: &mut &[u8], rest: &mut &[u8], position: usize, word: Type) 
         b'o' => of_integer(integer(field, 8)?),
         b'x' | b'X' => of_integer(integer(field, 16)?),
         b'n' => of_integer((position as i128, 0)),
-        b'e' | b'f' | b'g' if is_double => float(field).map(|(value, length)| (value.to_le_bytes().into(), length))?,
-        b'e' | b'f' | b'g' => float(field).map(|(value, length)| ((value as f32).to_le_bytes().into(), length))?,
+        b'e' | b'f' | b'g' if is_double => {
+            float(field).map(|(value, length)| (value.to_le_bytes().into(), length))?
+        }
+        b'e' | b'f' | b'g' => {
+            float(field).map(|(value, length)| ((value as f32).to_le_bytes().into(), length))?
+        }
         b'c' => field.get(..width.unwrap_or(1)).map(|bytes| (bytes.to_vec(), bytes.len()))?,
         b's' => of_string(take_while(&mut field, |byte| !is_space(byte)))?,
         b'[' => of_string(take_while(&mut field, character_set(template)?))?,

@@ -25,12 +25,17 @@ pub const STREAMS: &[Builtin] = &[
         a.runtime.console.flush();
         Ok(0)
     }),
-    ("perror", "v:w", |a| put(a, STDERR, &[a.string(0)?, format!(": {}\n", stdlib::error_text(a)?).into()].concat())),
+    ("perror", "v:w", |a| {
+        put(a, STDERR, &[a.string(0)?, format!(": {}\n", stdlib::error_text(a)?).into()].concat())
+    }),
     ("fileno", "i:w", |a| Ok(a.word(0).wrapping_sub(STDIN))),
-    ("write", "w:iww", |a| put(a, a.word(0) + STDIN, &a.program().read_bytes(a.word(1), a.word(2))?)),
+    ("write", "w:iww", |a| {
+        put(a, a.word(0) + STDIN, &a.program().read_bytes(a.word(1), a.word(2))?)
+    }),
     ("ferror", "i:w", |a| with_stream(a, a.word(0), |open| open.stream.failed.into())),
     ("clearerr", "v:w", |a| {
-        with_stream(a, a.word(0), |open| (open.stream.failed, open.stream.ended) = (false, false)).map(|()| 0)
+        with_stream(a, a.word(0), |open| (open.stream.failed, open.stream.ended) = (false, false))
+            .map(|()| 0)
     }),
     ("setbuf setvbuf", "i:", |_| Ok(0)),
 ];
@@ -40,9 +45,17 @@ pub const STRINGS: &[Builtin] = &[
     ("vsprintf", "i:www", |a| store(a, u64::MAX, &listed(a, 1, dialect(a))?)),
     ("snprintf", "i:www.", |a| store(a, a.word(1), &direct(a, 2, dialect(a))?)),
     ("vsnprintf", "i:wwww", |a| store(a, a.word(1), &listed(a, 2, dialect(a))?)),
-    ("sscanf", "i:ww.", |a| Ok(scanf::scan(a, &a.string(0)?, &a.string(1)?, a.call.variadic())?.result)),
+    ("sscanf", "i:ww.", |a| {
+        Ok(scanf::scan(a, &a.string(0)?, &a.string(1)?, a.call.variadic())?.result)
+    }),
     ("vsscanf", "i:www", |a| {
-        Ok(scanf::scan(a, &a.string(0)?, &a.string(1)?, VaList::from_guest(a.program(), a.word(2))?)?.result)
+        Ok(scanf::scan(
+            a,
+            &a.string(0)?,
+            &a.string(1)?,
+            VaList::from_guest(a.program(), a.word(2))?,
+        )?
+        .result)
     }),
 ];
 
@@ -54,8 +67,9 @@ pub const LOG: &[Builtin] = &[
 ];
 
 pub fn stream_object(name: &str) -> Option<Data> {
-    let (_, stream) =
-        [("stdin", STDIN), ("stdout", STDOUT), ("stderr", STDERR)].into_iter().find(|row| row.0 == name)?;
+    let (_, stream) = [("stdin", STDIN), ("stdout", STDOUT), ("stderr", STDERR)]
+        .into_iter()
+        .find(|row| row.0 == name)?;
     Some(Data { size: 8, align: 8, bytes: stream.to_le_bytes().into(), ..Data::default() })
 }
 

@@ -27,7 +27,8 @@ pub struct State {
 impl State {
     pub fn run_exit_handlers(&self, program: &Program) -> Result<(), Fault> {
         let next = || self.exit_handlers.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        std::iter::from_fn(next).try_for_each(|handler| program.call(handler, &Signature::default(), &[]).map(drop))
+        std::iter::from_fn(next)
+            .try_for_each(|handler| program.call(handler, &Signature::default(), &[]).map(drop))
     }
 }
 
@@ -36,7 +37,12 @@ pub const ENDINGS: &[Builtin] = &[
     ("exit", "v:i", |a| a.runtime.run_exit_handlers(a.program()).and_then(|()| exit(a))),
     ("_exit _Exit quick_exit", "v:i", exit),
     ("atexit", "i:w", |a| {
-        a.runtime.stdlib.exit_handlers.lock().unwrap_or_else(PoisonError::into_inner).push(a.word(0));
+        a.runtime
+            .stdlib
+            .exit_handlers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(a.word(0));
         Ok(0)
     }),
     ("abort", "v:", |_| Err(FaultKind::Abort.into())),
@@ -46,53 +52,61 @@ pub const ENDINGS: &[Builtin] = &[
     }),
 ];
 
-pub const FUNCTIONS: &[Builtin] = &[
-    ("malloc", "w:w", |a| Ok(allocate(a, a.word(0), 1))),
-    ("calloc", "w:ww", |a| Ok(allocate(a, a.word(0).saturating_mul(a.word(1)), 1))),
-    ("aligned_alloc", "w:ww", |a| Ok(allocate(a, a.word(1), a.word(0)))),
-    ("realloc", "w:ww", realloc),
-    ("free", "v:w", |a| if a.word(0) == 0 { Ok(0) } else { a.program().free(a.word(0)).map(|()| 0) }),
-    ("abs", "i:i", |a| Ok(a.int(0).unsigned_abs().into())),
-    ("labs", "w:w", |a| Ok(a.long(0).unsigned_abs())),
-    ("llabs imaxabs", "q:q", |a| Ok((a.word(0) as i64).unsigned_abs())),
-    ("atoi", "i:w", atoll),
-    ("atol", "w:w", atoll),
-    ("atoll", "q:w", atoll),
-    ("atof", "d:w", |a| Ok(scanf::float(&a.string(0)?).unwrap_or_default().0.to_bits())),
-    ("strtol", "w:wwi", |a| strtol(a, a.runtime.word(), true)),
-    ("strtoul", "w:wwi", |a| strtol(a, a.runtime.word(), false)),
-    ("strtoll strtoimax", "q:wwi", |a| strtol(a, Type::I64, true)),
-    ("strtoull strtoumax", "q:wwi", |a| strtol(a, Type::I64, false)),
-    ("strtod", "d:ww", |a| Ok(parse(a, scanf::float)?.to_bits())),
-    ("strtof", "f:ww", |a| Ok((parse(a, scanf::float)? as f32).to_bits().into())),
-    ("qsort", "v:wwww", qsort),
-    ("bsearch", "w:wwwww", bsearch),
-    ("rand", "i:", rand),
-    ("srand", "v:i", |a| Ok(a.runtime.stdlib.random.swap(a.word(0).wrapping_sub(1), Relaxed))),
-    ("posix_memalign", "i:www", |a| match allocate(a, a.word(2), a.word(1)) {
-        0 => Ok(ENOMEM),
-        address => a.program().write_scalar(a.word(0), a.runtime.word(), address.into()).map(|()| 0),
-    }),
-    ("strerror", "w:i", |a| {
-        let text = describe_error(a.int(0));
-        let address = a.program().allocate(text.len() as u64 + 1, 1)?;
-        a.program().write(address, text.as_bytes()).map(|()| address)
-    }),
-    ("time", "w:w", |a| {
-        let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        if a.word(0) != 0 {
-            a.program().write_scalar(a.word(0), a.runtime.word(), seconds.into())?;
-        }
-        Ok(seconds)
-    }),
-    ("clock", "w:", |a| Ok(a.runtime.stdlib.first_clock.get_or_init(Instant::now).elapsed().as_micros() as u64)),
-    ("getenv", "w:w", |_| Ok(0)),
-    ("__errno_location", "w:", errno),
-];
+pub const FUNCTIONS: &[Builtin] =
+    &[
+        ("malloc", "w:w", |a| Ok(allocate(a, a.word(0), 1))),
+        ("calloc", "w:ww", |a| Ok(allocate(a, a.word(0).saturating_mul(a.word(1)), 1))),
+        ("aligned_alloc", "w:ww", |a| Ok(allocate(a, a.word(1), a.word(0)))),
+        ("realloc", "w:ww", realloc),
+        ("free", "v:w", |a| {
+            if a.word(0) == 0 { Ok(0) } else { a.program().free(a.word(0)).map(|()| 0) }
+        }),
+        ("abs", "i:i", |a| Ok(a.int(0).unsigned_abs().into())),
+        ("labs", "w:w", |a| Ok(a.long(0).unsigned_abs())),
+        ("llabs imaxabs", "q:q", |a| Ok((a.word(0) as i64).unsigned_abs())),
+        ("atoi", "i:w", atoll),
+        ("atol", "w:w", atoll),
+        ("atoll", "q:w", atoll),
+        ("atof", "d:w", |a| Ok(scanf::float(&a.string(0)?).unwrap_or_default().0.to_bits())),
+        ("strtol", "w:wwi", |a| strtol(a, a.runtime.word(), true)),
+        ("strtoul", "w:wwi", |a| strtol(a, a.runtime.word(), false)),
+        ("strtoll strtoimax", "q:wwi", |a| strtol(a, Type::I64, true)),
+        ("strtoull strtoumax", "q:wwi", |a| strtol(a, Type::I64, false)),
+        ("strtod", "d:ww", |a| Ok(parse(a, scanf::float)?.to_bits())),
+        ("strtof", "f:ww", |a| Ok((parse(a, scanf::float)? as f32).to_bits().into())),
+        ("qsort", "v:wwww", qsort),
+        ("bsearch", "w:wwwww", bsearch),
+        ("rand", "i:", rand),
+        ("srand", "v:i", |a| Ok(a.runtime.stdlib.random.swap(a.word(0).wrapping_sub(1), Relaxed))),
+        ("posix_memalign", "i:www", |a| match allocate(a, a.word(2), a.word(1)) {
+            0 => Ok(ENOMEM),
+            address => {
+                a.program().write_scalar(a.word(0), a.runtime.word(), address.into()).map(|()| 0)
+            }
+        }),
+        ("strerror", "w:i", |a| {
+            let text = describe_error(a.int(0));
+            let address = a.program().allocate(text.len() as u64 + 1, 1)?;
+            a.program().write(address, text.as_bytes()).map(|()| address)
+        }),
+        ("time", "w:w", |a| {
+            let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+            if a.word(0) != 0 {
+                a.program().write_scalar(a.word(0), a.runtime.word(), seconds.into())?;
+            }
+            Ok(seconds)
+        }),
+        ("clock", "w:", |a| {
+            Ok(a.runtime.stdlib.first_clock.get_or_init(Instant::now).elapsed().as_micros() as u64)
+        }),
+        ("getenv", "w:w", |_| Ok(0)),
+        ("__errno_location", "w:", errno),
+    ];
 
 fn exit(args: &Args) -> Outcome {
     let status = args.int(0);
-    Err(Error::new(ErrorKind::Exit(status), format!("`exit` was called with status {status}")).into())
+    Err(Error::new(ErrorKind::Exit(status), format!("`exit` was called with status {status}"))
+        .into())
 }
 
 /// Null when there is no room.
@@ -128,7 +142,9 @@ pub fn error_text(args: &Args) -> Result<String, Fault> {
 }
 
 fn describe_error(number: i32) -> String {
-    std::io::Error::from_raw_os_error(number).to_string().replace(&format!(" (os error {number})"), "")
+    std::io::Error::from_raw_os_error(number)
+        .to_string()
+        .replace(&format!(" (os error {number})"), "")
 }
 
 fn atoll(args: &Args) -> Outcome {
@@ -137,10 +153,15 @@ fn atoll(args: &Args) -> Outcome {
 
 /// Reads the first argument, and stores where the number ended through the second.
 fn parse<T: Default>(args: &Args, read: impl Fn(&[u8]) -> Option<(T, usize)>) -> Result<T, Fault> {
-    // No number is longer, and a caller that walks a long text must not pay for all of it each time.
+    // No number is longer, and a caller that walks a long text must not pay for all of it each
+    // time.
     let (value, length) = read(&args.string_within(0, 4096)?).unwrap_or_default();
     if args.word(1) != 0 {
-        args.program().write_scalar(args.word(1), args.runtime.word(), u128::from(args.word(0)) + length as u128)?;
+        args.program().write_scalar(
+            args.word(1),
+            args.runtime.word(),
+            u128::from(args.word(0)) + length as u128,
+        )?;
     }
     Ok(value)
 }
@@ -169,8 +190,11 @@ fn qsort(args: &Args) -> Outcome {
         for pair in order.chunks(2 * run) {
             let (mut left, mut right) = pair.split_at(run.min(pair.len()));
             while let ([a, ..], [b, ..]) = (left, right) {
-                let lesser =
-                    if compare.call_words(&[base + a, base + b])? as i32 <= 0 { &mut left } else { &mut right };
+                let lesser = if compare.call_words(&[base + a, base + b])? as i32 <= 0 {
+                    &mut left
+                } else {
+                    &mut right
+                };
                 merged.extend(lesser.split_off_first());
             }
             merged.extend(left.iter().chain(right));
@@ -199,7 +223,8 @@ fn bsearch(args: &Args) -> Outcome {
 /// The high 31 bits of Knuth's 64-bit linear congruential generator.
 fn rand(args: &Args) -> Outcome {
     let state = &args.runtime.stdlib.random;
-    let next = state.load(Relaxed).wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+    let next =
+        state.load(Relaxed).wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
     state.store(next, Relaxed);
     Ok(next >> 33)
 }

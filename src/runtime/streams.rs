@@ -30,7 +30,9 @@ pub struct Stream {
 
 impl Default for Streams {
     fn default() -> Streams {
-        Streams(Mutex::new((0..=STDERR).map(|number| (number >= STDIN).then(Stream::default)).collect()))
+        Streams(Mutex::new(
+            (0..=STDERR).map(|number| (number >= STDIN).then(Stream::default)).collect(),
+        ))
     }
 }
 
@@ -51,7 +53,11 @@ impl Streams {
     }
 
     pub fn close(&self, number: u64) -> Result<(), Fault> {
-        self.lock().get_mut(number as usize).and_then(Option::take).map(drop).ok_or_else(|| not_open(number))
+        self.lock()
+            .get_mut(number as usize)
+            .and_then(Option::take)
+            .map(drop)
+            .ok_or_else(|| not_open(number))
     }
 }
 
@@ -60,9 +66,16 @@ fn not_open(address: u64) -> Fault {
 }
 
 /// A number that is no open stream is a bad pointer.
-pub fn with_stream<T>(args: &Args, number: u64, work: impl FnOnce(&mut Open) -> T) -> Result<T, Fault> {
+pub fn with_stream<T>(
+    args: &Args,
+    number: u64,
+    work: impl FnOnce(&mut Open) -> T,
+) -> Result<T, Fault> {
     let mut streams = args.runtime.streams.lock();
-    let stream = streams.get_mut(number as usize).and_then(Option::as_mut).ok_or_else(|| not_open(number))?;
+    let stream = streams
+        .get_mut(number as usize)
+        .and_then(Option::as_mut)
+        .ok_or_else(|| not_open(number))?;
     Ok(work(&mut Open { stream, number, console: &args.runtime.console }))
 }
 
@@ -79,7 +92,9 @@ impl Stream {
 
     pub fn seek(&mut self, to: SeekFrom) -> io::Result<()> {
         let to = match to {
-            SeekFrom::Current(by) => SeekFrom::Current(by.saturating_sub(self.pending.len() as i64)),
+            SeekFrom::Current(by) => {
+                SeekFrom::Current(by.saturating_sub(self.pending.len() as i64))
+            }
             absolute => absolute,
         };
         self.file.as_mut().ok_or(io::ErrorKind::NotSeekable)?.seek(to)?;
@@ -100,7 +115,9 @@ impl Open<'_> {
     pub fn read_more(&mut self) -> bool {
         let mut more = Vec::new();
         match &mut self.stream.file {
-            Some(file) => self.stream.failed |= file.take(READ_AHEAD).read_to_end(&mut more).is_err(),
+            Some(file) => {
+                self.stream.failed |= file.take(READ_AHEAD).read_to_end(&mut more).is_err()
+            }
             None if self.number == STDIN => {
                 // A prompt must show before its answer is awaited.
                 self.console.flush();

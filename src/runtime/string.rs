@@ -1,4 +1,5 @@
-//! `<string.h>` and `<ctype.h>`. The linker itself supplies `memcpy`, `memmove`, `memset` and `memcmp`.
+//! `<string.h>` and `<ctype.h>`. The linker itself supplies `memcpy`, `memmove`, `memset` and
+//! `memcmp`.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -22,8 +23,12 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("strncat", "w:www", |a| append(a, a.word(2))),
     ("strdup", "w:w", |a| duplicate(a, u64::MAX)),
     ("strndup", "w:ww", |a| duplicate(a, a.word(1))),
-    ("strchr index", "w:wi", |a| Ok(found(a, terminated(a)?.iter().position(|&byte| byte == a.word(1) as u8)))),
-    ("strrchr rindex", "w:wi", |a| Ok(found(a, terminated(a)?.iter().rposition(|&byte| byte == a.word(1) as u8)))),
+    ("strchr index", "w:wi", |a| {
+        Ok(found(a, terminated(a)?.iter().position(|&byte| byte == a.word(1) as u8)))
+    }),
+    ("strrchr rindex", "w:wi", |a| {
+        Ok(found(a, terminated(a)?.iter().rposition(|&byte| byte == a.word(1) as u8)))
+    }),
     ("strstr", "w:ww", |a| Ok(found(a, memchr::memmem::find(&a.string(0)?, &a.string(1)?)))),
     ("strspn", "w:ww", |a| span(a, a.word(0), true)),
     ("strcspn", "w:ww", |a| span(a, a.word(0), false)),
@@ -37,7 +42,8 @@ pub const FUNCTIONS: &[Builtin] = &[
         Ok(token)
     }),
     ("strtok_r", "w:www", |a| {
-        let (token, next) = strtok(a, a.program().read_scalar(a.word(2), a.runtime.word())? as u64)?;
+        let (token, next) =
+            strtok(a, a.program().read_scalar(a.word(2), a.runtime.word())? as u64)?;
         a.program().write_scalar(a.word(2), a.runtime.word(), next.into()).map(|()| token)
     }),
     ("memchr", "w:wiw", memchr),
@@ -45,9 +51,13 @@ pub const FUNCTIONS: &[Builtin] = &[
         a.program().write(a.word(0), &a.program().read_bytes(a.word(1), a.word(2))?)?;
         Ok(a.word(0) + a.word(2))
     }),
-    ("bcopy", "v:www", |a| a.program().write(a.word(1), &a.program().read_bytes(a.word(0), a.word(2))?).map(|()| 0)),
+    ("bcopy", "v:www", |a| {
+        a.program().write(a.word(1), &a.program().read_bytes(a.word(0), a.word(2))?).map(|()| 0)
+    }),
     ("bzero", "v:ww", |a| a.program().fill(a.word(0), 0, a.word(1)).map(|()| 0)),
-    ("ffs", "i:i", |a| Ok(if a.int(0) == 0 { 0 } else { u64::from(a.int(0).trailing_zeros()) + 1 })),
+    ("ffs", "i:i", |a| {
+        Ok(if a.int(0) == 0 { 0 } else { u64::from(a.int(0).trailing_zeros()) + 1 })
+    }),
     ("isalnum", "i:i", |a| class(a, u8::is_ascii_alphanumeric)),
     ("isalpha", "i:i", |a| class(a, u8::is_ascii_alphabetic)),
     ("isascii", "i:i", |a| class(a, u8::is_ascii)),
@@ -61,8 +71,12 @@ pub const FUNCTIONS: &[Builtin] = &[
     ("isspace", "i:i", |a| class(a, is_space)),
     ("isupper", "i:i", |a| class(a, u8::is_ascii_uppercase)),
     ("isxdigit", "i:i", |a| class(a, u8::is_ascii_hexdigit)),
-    ("tolower", "i:i", |a| Ok(u8::try_from(a.word(0)).map_or(a.word(0), |byte| byte.to_ascii_lowercase().into()))),
-    ("toupper", "i:i", |a| Ok(u8::try_from(a.word(0)).map_or(a.word(0), |byte| byte.to_ascii_uppercase().into()))),
+    ("tolower", "i:i", |a| {
+        Ok(u8::try_from(a.word(0)).map_or(a.word(0), |byte| byte.to_ascii_lowercase().into()))
+    }),
+    ("toupper", "i:i", |a| {
+        Ok(u8::try_from(a.word(0)).map_or(a.word(0), |byte| byte.to_ascii_uppercase().into()))
+    }),
 ];
 
 fn class(args: &Args, holds: impl Fn(&u8) -> bool) -> Outcome {

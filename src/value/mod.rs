@@ -9,8 +9,9 @@ use crate::Callback;
 use crate::types::TypeId;
 pub use traits::{Arguments, FromC, HostResult, IntoC, Scalar, ScalarArguments};
 
-/// An address in a module's memory. It remembers the C type that it points at, when that is known, so that
-/// [`Module::get`](crate::Module::get) can find a field and a call can refuse the wrong struct.
+/// An address in a module's memory. It remembers the C type that it points at, when that is known,
+/// so that [`Module::get`](crate::Module::get) can find a field and a call can refuse the wrong
+/// struct.
 ///
 /// Two pointers are equal if their addresses are.
 #[derive(Clone, Copy)]
@@ -23,8 +24,8 @@ impl Ptr {
     /// The null pointer.
     pub const NULL: Ptr = Ptr::new(0);
 
-    /// A pointer with no type, like a `void *`. A 32-bit target takes the low half of the address, so
-    /// `Ptr::new(-12i64 as u64)` is `ERR_PTR(-ENOMEM)` everywhere.
+    /// A pointer with no type, like a `void *`. A 32-bit target takes the low half of the address,
+    /// so `Ptr::new(-12i64 as u64)` is `ERR_PTR(-ENOMEM)` everywhere.
     pub const fn new(address: u64) -> Ptr {
         Ptr { address, pointee: None }
     }
@@ -70,7 +71,8 @@ impl fmt::Debug for Ptr {
     }
 }
 
-/// A value of any C type, for a program that learns the types only as it runs. Others use plain Rust types.
+/// A value of any C type, for a program that learns the types only as it runs. Others use plain
+/// Rust types.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Value {
@@ -84,7 +86,8 @@ pub enum Value {
     Float(f64),
     /// A pointer.
     Pointer(Ptr),
-    /// The contents of a struct or an array. Given for a pointer, they are copied into the module's memory.
+    /// The contents of a struct or an array. Given for a pointer, they are copied into the module's
+    /// memory.
     Bytes(Vec<u8>),
     /// A closure, given for a pointer to a function.
     Callback(Callback),

@@ -1,4 +1,5 @@
-//! Which Rust types can go to C and come back. The traits are sealed: their methods are in traits that no user can name.
+//! Which Rust types can go to C and come back. The traits are sealed: their methods are in traits
+//! that no user can name.
 
 use std::ffi::{CStr, CString, c_void};
 
@@ -40,7 +41,8 @@ impl<T: OutgoingList> Arguments for T {}
 pub trait HostResult: Returned {}
 impl<T: Returned> HostResult for T {}
 
-/// A type in the signature of a [`Function`](crate::Function): a number of at most 64 bits, `bool`, [`Ptr`] or `()`.
+/// A type in the signature of a [`Function`](crate::Function): a number of at most 64 bits, `bool`,
+/// [`Ptr`] or `()`.
 pub trait Scalar: Word {}
 impl<T: Word> Scalar for T {}
 
@@ -299,7 +301,10 @@ slices! {
     [const N: usize] &mut [T; N], read_back;
 }
 
-fn read_elements<T: Number>(elements: &mut [T], read: &dyn Fn(&mut [u8]) -> Result<()>) -> Result<()> {
+fn read_elements<T: Number>(
+    elements: &mut [T],
+    read: &dyn Fn(&mut [u8]) -> Result<()>,
+) -> Result<()> {
     let mut bytes = vec![0; size_of_val(elements)];
     read(&mut bytes)?;
     for (element, bytes) in elements.iter_mut().zip(bytes.chunks(size_of::<T>())) {

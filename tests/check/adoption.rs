@@ -7,7 +7,8 @@ use crate::{CLEAN, DIVIDES, Project};
 
 #[test]
 fn a_warning_fails_only_on_request() {
-    let project = Project::with(&[("a.c", "unsigned long long f(unsigned long long v) { return v / 7; }")]);
+    let project =
+        Project::with(&[("a.c", "unsigned long long f(unsigned long long v) { return v / 7; }")]);
     project.check("a.c").expect(0, "warning");
     project.check("a.c --compiler gcc").expect(0, "warning");
     for stricter in ["--deny-warnings", "--compiler clang", "-Os"] {
@@ -46,7 +47,10 @@ fn a_baseline_survives_moved_lines_and_admits_nothing_new() {
     project.check("a.c --baseline accepted.json").expect(0, "");
     project.write(
         "a.c",
-        DIVIDES.replace("\treturn", "\tif (count--)\n\treturn total / count;\n\tcount = 1000;\n\treturn"),
+        DIVIDES.replace(
+            "\treturn",
+            "\tif (count--)\n\treturn total / count;\n\tcount = 1000;\n\treturn",
+        ),
     );
     assert_eq!(project.findings("-m32 a.c --baseline accepted.json"), ["a.c:6 error __udivdi3"]);
 }
@@ -78,7 +82,8 @@ fn shards_add_up_to_one_run_with_or_without_sharing() {
     let folder = case("policy").display().to_string();
     let findings = |more: &str| project.findings(&format!("--target armv7 '{folder}' {more}"));
     let whole = findings("");
-    let parts: BTreeSet<String> = (1..=3).flat_map(|part| findings(&format!("--shard {part}/3"))).collect();
+    let parts: BTreeSet<String> =
+        (1..=3).flat_map(|part| findings(&format!("--shard {part}/3"))).collect();
     assert!(whole.len() > 50);
     assert_eq!(parts, whole.iter().cloned().collect());
     assert_eq!(findings("--no-sharing -j 1"), whole);

@@ -1,7 +1,9 @@
 //! Every way to say what to check, and the refusals.
 
 use object::write::{Object, Relocation, StandardSection, Symbol, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SymbolFlags, SymbolKind, SymbolScope};
+use object::{
+    Architecture, BinaryFormat, Endianness, RelocationFlags, SymbolFlags, SymbolKind, SymbolScope,
+};
 use serde_json::json;
 
 use crate::{CLEAN, DIVIDES, Project};
@@ -19,10 +21,14 @@ fn without_a_target_both_32_bit_ones_are_checked() {
 
 #[test]
 fn a_broken_file_is_not_clean_and_stops_no_other() {
-    let project = Project::with(&[("src/a.c", DIVIDES), ("src/b.c", "int f( {"), ("src/deep/c.c", CLEAN)]);
+    let project =
+        Project::with(&[("src/a.c", DIVIDES), ("src/b.c", "int f( {"), ("src/deep/c.c", CLEAN)]);
     let report = project.json("--target i686 src missing.c");
     assert_eq!(report["checked"], 2);
-    assert_eq!([&report["failed"][0]["file"], &report["failed"][1]["file"]], ["missing.c", "src/b.c"]);
+    assert_eq!(
+        [&report["failed"][0]["file"], &report["failed"][1]["file"]],
+        ["missing.c", "src/b.c"]
+    );
     assert_eq!(report["findings"][0]["file"], "src/a.c");
     project.check("src").expect(2, "src/b.c was not analysed");
 }
@@ -37,7 +43,10 @@ fn nothing_to_check_is_no_pass() {
 
 #[test]
 fn flags_and_headers_of_64_bits_are_refused() {
-    let project = Project::with(&[("a.c", DIVIDES), ("include/generated/autoconf.h", "#define CONFIG_64BIT 1\n")]);
+    let project = Project::with(&[
+        ("a.c", DIVIDES),
+        ("include/generated/autoconf.h", "#define CONFIG_64BIT 1\n"),
+    ]);
     project.check("-m64 a.c").expect(2, "ARCH=i386");
     project.check("-Iinclude a.c").expect(2, "ARCH=i386");
     project.check("--target armv7 -Iinclude a.c").expect(2, "CONFIG_64BIT");
@@ -50,11 +59,14 @@ fn flags_and_headers_of_64_bits_are_refused() {
 #[test]
 fn kbuilds_flags_for_sparse_are_understood() {
     let project = Project::with(&[("a.c", DIVIDES)]);
-    let sparse = "-D__linux__ -Dlinux -D__STDC__ -Dunix -Wbitwise -D__arm__ --arch=arm -mlittle-endian -m32";
-    let report = project.json(&format!("{sparse} -Wp,-MMD,.a.o.d -march=armv4t --param=min-pagesize=0 a.c"));
+    let sparse =
+        "-D__linux__ -Dlinux -D__STDC__ -Dunix -Wbitwise -D__arm__ --arch=arm -mlittle-endian -m32";
+    let report =
+        project.json(&format!("{sparse} -Wp,-MMD,.a.o.d -march=armv4t --param=min-pagesize=0 a.c"));
     assert_eq!(report["findings"][0]["target"], "armv4t");
     project.check("--arch=i386 -m32 --target=x86_64-linux-gnu a.c").expect(1, "__udivdi3");
-    let silent = project.run("env", &format!("quiet=silent_ '{}' check {sparse} a.c", env!("CARGO_BIN_EXE_kjit")));
+    let silent = project
+        .run("env", &format!("quiet=silent_ '{}' check {sparse} a.c", env!("CARGO_BIN_EXE_kjit")));
     assert!(silent.stderr.contains("a.c:3:15"));
     project.check("--arch=riscv -m32 a.c").expect(2, "riscv");
 }
@@ -81,7 +93,9 @@ fn project_with_database() -> Project {
 #[test]
 fn a_database_gives_each_file_its_flags() {
     let project = project_with_database();
-    for arguments in ["-p build", "-p build/compile_commands.json 'my src/a.c'", "-p build 'my src'"] {
+    for arguments in
+        ["-p build", "-p build/compile_commands.json 'my src/a.c'", "-p build 'my src'"]
+    {
         assert_eq!(project.findings(arguments), ["a.c:2 error __aeabi_ldivmod"], "{arguments}");
     }
     assert_eq!(project.json("-p build")["checked"], 3);
@@ -104,13 +118,21 @@ fn a_patch_selects_its_files_and_those_that_include_its_headers() {
     let project = project_with_database();
     project.write("inc/unused.h", "");
     let patched = |name: &str| {
-        project.write("change.diff", format!("--- a/{name}\t\n+++ b/{name}\t\n@@ -1 +1 @@\n-old\n+new\n"));
+        project.write(
+            "change.diff",
+            format!("--- a/{name}\t\n+++ b/{name}\t\n@@ -1 +1 @@\n-old\n+new\n"),
+        );
         project.json("-p build --diff change.diff")
     };
     assert_eq!(patched("my src/c.c")["checked"], 1);
     assert_eq!(patched("inc/width.h")["checked"], 2);
     assert_eq!(patched("README")["checked"], 0);
-    assert!(patched("inc/unused.h")["notes"][0].as_str().unwrap().contains("inc/unused.h is not checked"));
+    assert!(
+        patched("inc/unused.h")["notes"][0]
+            .as_str()
+            .unwrap()
+            .contains("inc/unused.h is not checked")
+    );
     assert_eq!(patched("absent.c")["failed"][0]["file"], "absent.c");
     project.check("-p build --diff inc/width.h").expect(2, "not a unified diff");
 }
@@ -141,7 +163,16 @@ fn archive(members: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let mut bytes = b"!<arch>\n".to_vec();
     for (name, content) in members {
         bytes.extend(
-            format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("{name}/"), 0, 0, 0, 644, content.len()).bytes(),
+            format!(
+                "{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
+                format!("{name}/"),
+                0,
+                0,
+                0,
+                644,
+                content.len()
+            )
+            .bytes(),
         );
         bytes.extend(content);
         bytes.resize(bytes.len().next_multiple_of(2), b'\n');
@@ -152,7 +183,8 @@ fn archive(members: &[(&str, Vec<u8>)]) -> Vec<u8> {
 #[test]
 fn objects_and_archives_name_the_calling_function() {
     let project = Project::with(&[("text.o", "not an object")]);
-    let (caller, helper) = (object_calling("rate", "__udivdi3"), object_calling("__udivdi3", "memcpy"));
+    let (caller, helper) =
+        (object_calling("rate", "__udivdi3"), object_calling("__udivdi3", "memcpy"));
     project.write("rate.ko", &caller);
     project.write("lacking.a", archive(&[("rate.o", caller.clone())]));
     project.write("whole.a", archive(&[("rate.o", caller), ("helper.o", helper)]));
@@ -174,7 +206,11 @@ fn debug_information_gives_the_line() {
         project.run(compiler, &format!("-O2 -g {flags} -c a.c b.c")).expect(0, "");
         project.run("ar", "rcST thin.a a.o b.o").expect(0, "");
         for file in ["a.o", "thin.a"] {
-            assert_eq!(project.findings(file), [format!("a.c:4 error {symbol}")], "{compiler} {file}");
+            assert_eq!(
+                project.findings(file),
+                [format!("a.c:4 error {symbol}")],
+                "{compiler} {file}"
+            );
         }
     }
 }
@@ -183,6 +219,9 @@ fn debug_information_gives_the_line() {
 fn a_file_gives_the_same_findings_however_it_was_saved() {
     let project = Project::with(&[("a.c", DIVIDES)]);
     let clean = project.json("a.c");
-    project.write("a.c", [b"\xef\xbb\xbf/* \xe9 */", DIVIDES.trim_end().replace('\n', "\r\n").as_bytes()].concat());
+    project.write(
+        "a.c",
+        [b"\xef\xbb\xbf/* \xe9 */", DIVIDES.trim_end().replace('\n', "\r\n").as_bytes()].concat(),
+    );
     assert_eq!(project.json("a.c"), clean);
 }

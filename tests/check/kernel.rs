@@ -10,14 +10,19 @@ const SCPART: &str = "drivers/mtd/parsers/scpart.c";
 
 /// The findings in a copy of an armv7 file, after one edit.
 fn edited(file: &str, from: &str, to: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(kernel_tree(Target::Armv7).join("source").join(file)).unwrap();
+    let text =
+        std::fs::read_to_string(kernel_tree(Target::Armv7).join("source").join(file)).unwrap();
     assert!(text.contains(from));
     let project = Project::with(&[("copy.c", &text.replacen(from, to, 1))]);
-    project.findings(&format!("-p '{}' --flags-from {file} copy.c", kernel_tree(Target::Armv7).display()))
+    project.findings(&format!(
+        "-p '{}' --flags-from {file} copy.c",
+        kernel_tree(Target::Armv7).display()
+    ))
 }
 
 fn line_of(file: &str, text: &str) -> usize {
-    let source = std::fs::read_to_string(kernel_tree(Target::Armv7).join("source").join(file)).unwrap();
+    let source =
+        std::fs::read_to_string(kernel_tree(Target::Armv7).join("source").join(file)).unwrap();
     source[..source.find(text).unwrap()].matches('\n').count() + 1
 }
 
@@ -39,8 +44,10 @@ fn scpart_is_clean_until_it_divides_or_counts_in_64_bits() {
 #[test]
 #[ignore = "needs the armv7 kernel tree"]
 fn softfloats_remainder_loop_gets_a_warning() {
-    let (tree, file) = (kernel_tree(Target::Armv7).display().to_string(), "arch/arm/nwfpe/softfloat.c");
-    let report = Project::with(&[]).json(&format!("-p '{tree}' --flags-from {SCPART} '{tree}/source/{file}'"));
+    let (tree, file) =
+        (kernel_tree(Target::Armv7).display().to_string(), "arch/arm/nwfpe/softfloat.c");
+    let report = Project::with(&[])
+        .json(&format!("-p '{tree}' --flags-from {SCPART} '{tree}/source/{file}'"));
     let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report:#}") };
     assert_eq!(
         [&finding["rule"], &finding["level"], &finding["function"]],
@@ -55,16 +62,27 @@ fn a_sample_of_each_tree_reaches_verified_ssa_with_no_error() {
     let size = sample_size(8);
     for target in [Target::Armv7, Target::I686, Target::Armv4t] {
         let database = kernel_tree(target).join("compile_commands.json");
-        let entries: Vec<Value> = serde_json::from_slice(&std::fs::read(&database).unwrap()).unwrap();
-        let files =
-            fastrand::Rng::with_seed(5).choose_multiple(entries.iter().map(|entry| entry["file"].to_string()), size);
-        let report = Project::with(&[]).json(&format!("--verify -p '{}' {}", database.display(), files.join(" ")));
+        let entries: Vec<Value> =
+            serde_json::from_slice(&std::fs::read(&database).unwrap()).unwrap();
+        let files = fastrand::Rng::with_seed(5)
+            .choose_multiple(entries.iter().map(|entry| entry["file"].to_string()), size);
+        let report = Project::with(&[]).json(&format!(
+            "--verify -p '{}' {}",
+            database.display(),
+            files.join(" ")
+        ));
 
         let list = |name: &str| report[name].as_array().unwrap().iter();
-        let lacks_header = |failure: &&Value| failure["message"].as_str().unwrap().contains("cannot find");
+        let lacks_header =
+            |failure: &&Value| failure["message"].as_str().unwrap().contains("cannot find");
         let unexplained = list("failed").filter(|failure| !lacks_header(failure));
-        let wrong: Vec<_> = unexplained.chain(list("findings").filter(|finding| finding["level"] == "error")).collect();
+        let wrong: Vec<_> = unexplained
+            .chain(list("findings").filter(|finding| finding["level"] == "error"))
+            .collect();
         assert!(wrong.is_empty(), "{target}: {wrong:#?}");
-        assert!(report["checked"].as_u64().unwrap() as usize * 4 >= files.len() * 3, "{target}: {report:#}");
+        assert!(
+            report["checked"].as_u64().unwrap() as usize * 4 >= files.len() * 3,
+            "{target}: {report:#}"
+        );
     }
 }

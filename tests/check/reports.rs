@@ -13,7 +13,9 @@ static inline int block_of(loff_t offset, int size) {
 ";
 
 fn user(function: &str) -> String {
-    format!("#include \"../kernel/block.h\"\nint {function}(loff_t at, int size) {{ return block_of(at, size); }}\n")
+    format!(
+        "#include \"../kernel/block.h\"\nint {function}(loff_t at, int size) {{ return block_of(at, size); }}\n"
+    )
 }
 
 /// A repository in `module`, with a header outside it.
@@ -112,14 +114,19 @@ fn annotations_stand_at_the_last_call_inside_the_repository() {
 fn sarif_has_relative_escaped_paths_and_the_failures() {
     let project = module();
     project.write("module/c.c", "#error {0}\n");
-    let log: serde_json::Value = serde_json::from_str(&project.check("--format sarif -m32 module").stdout).unwrap();
-    let (run, place) = (&log["runs"][0], &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]);
+    let log: serde_json::Value =
+        serde_json::from_str(&project.check("--format sarif -m32 module").stdout).unwrap();
+    let (run, place) =
+        (&log["runs"][0], &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]);
     assert_eq!(log["version"], "2.1.0");
     assert_eq!(place["artifactLocation"]["uri"], "a%2C%201%25.c");
     assert_eq!(place["region"]["startLine"], 2);
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
     assert!(
-        run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"].as_str().unwrap().contains("{{0}}")
+        run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+            .as_str()
+            .unwrap()
+            .contains("{{0}}")
     );
 }
 
@@ -159,7 +166,10 @@ fn advice_suits_the_types_and_the_macro() {
     ] {
         let source = format!("{prelude}u64 f({left} a, {right} b) {{ return {expression}; }}");
         let report = Check::new().target(Target::Armv7).source("a.c", source).run().unwrap();
-        assert!(report.findings.iter().any(|finding| finding.help.contains(advice)), "{expression}: {report:#?}");
+        assert!(
+            report.findings.iter().any(|finding| finding.help.contains(advice)),
+            "{expression}: {report:#?}"
+        );
     }
 }
 
@@ -172,18 +182,27 @@ fn flags_change_what_is_needed() {
         (float, "-m32 -msoft-float -mhard-float", ""),
         (float, "-march=armv7-a -mfpu=vfp -msoft-float", "__aeabi_dmul"),
         (float, "-march=armv7-a -mfloat-abi=softfp", ""),
-        ("long long f(double *p) { return *p; }", "-march=armv7-a -mfloat-abi=softfp", "__aeabi_d2lz"),
+        (
+            "long long f(double *p) { return *p; }",
+            "-march=armv7-a -mfloat-abi=softfp",
+            "__aeabi_d2lz",
+        ),
         ("int f(int a) { return __builtin_popcount(a); }", "-m32 -mpopcnt", ""),
         ("int f(int a) { return __builtin_ffs(a); }", "-march=armv4t", "__ffssi2"),
         ("int f(int a) { return __builtin_ffs(a); }", "-march=armv5te", ""),
-        ("int f(int *p) { return __sync_fetch_and_add(p, 1); }", "-march=armv4t", "__sync_fetch_and_add_4"),
+        (
+            "int f(int *p) { return __sync_fetch_and_add(p, 1); }",
+            "-march=armv4t",
+            "__sync_fetch_and_add_4",
+        ),
         (counting, "-m32", "__udivdi3"),
         (counting, "-m32 -mllvm -replexitval=never", ""),
         ("long f(unsigned __int128 a, long b) { return a / b; }", "--target x86_64", "__udivti3"),
         ("long f(long a, long b) { return a / b; }", "--target x86_64", ""),
     ] {
         let findings = Project::with(&[("a.c", source)]).findings(&format!("{flags} a.c"));
-        let found: Vec<&str> = findings.iter().filter_map(|finding| finding.rsplit(' ').next()).collect();
+        let found: Vec<&str> =
+            findings.iter().filter_map(|finding| finding.rsplit(' ').next()).collect();
         assert_eq!(found.join(" "), symbols, "{source} {flags}");
     }
 }

@@ -27,7 +27,10 @@ pub fn case(path: &str) -> PathBuf {
 /// The C files in and below a folder, in order.
 pub fn c_files(folder: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
-    entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.extension().is_some_and(|e| e == "c")).collect()
+    entries
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension().is_some_and(|e| e == "c"))
+        .collect()
 }
 
 /// The rows of a tab-separated file, without its heading.
@@ -38,10 +41,12 @@ pub fn table(path: &Path) -> Vec<Vec<String>> {
 
 /// How many cases a sampled test takes: `KJIT_SAMPLE`, or its own quick default.
 pub fn sample_size(default: usize) -> usize {
-    std::env::var("KJIT_SAMPLE").map_or(default, |size| size.parse().expect("KJIT_SAMPLE is a number"))
+    std::env::var("KJIT_SAMPLE")
+        .map_or(default, |size| size.parse().expect("KJIT_SAMPLE is a number"))
 }
 
-/// The build folder of Linux 6.12 for a target, which holds `compile_commands.json` and a `source` link.
+/// The build folder of Linux 6.12 for a target, which holds `compile_commands.json` and a `source`
+/// link.
 pub fn kernel_tree(target: Target) -> PathBuf {
     let default = || std::env::home_dir().unwrap_or_default().join(".cache/kjit-linux");
     let trees = std::env::var_os("KJIT_KERNEL_TREES").map_or_else(default, PathBuf::from);
@@ -62,9 +67,11 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-/// The command that was built with the tests, or the one that `KJIT` names, started in the repository's root.
+/// The command that was built with the tests, or the one that `KJIT` names, started in the
+/// repository's root.
 pub fn command() -> Command {
-    let mut command = Command::new(std::env::var_os("KJIT").unwrap_or(env!("CARGO_BIN_EXE_kjit").into()));
+    let mut command =
+        Command::new(std::env::var_os("KJIT").unwrap_or(env!("CARGO_BIN_EXE_kjit").into()));
     command.current_dir(repository());
     command
 }
@@ -81,5 +88,9 @@ pub fn kjit_with_input(arguments: &[&str], input: &str) -> Outcome {
     let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Outcome { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Outcome {
+        status: output.status.code(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
 }

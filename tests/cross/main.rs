@@ -1,4 +1,5 @@
-//! Outside judges of kjit's machine code: GNU ld links it, gcc's code calls it and is called by it, and qemu runs it.
+//! Outside judges of kjit's machine code: GNU ld links it, gcc's code calls it and is called by it,
+//! and qemu runs it.
 //!
 //! They need Debian's `gcc`, `gcc-arm-linux-gnueabi`, `gcc-i686-linux-gnu` and `qemu-user`.
 
@@ -35,7 +36,8 @@ fn workloads_link_with_gcc_and_run() {
     }
 }
 
-/// Debian's libc and libgcc use later instructions than this processor has, so the program links with neither.
+/// Debian's libc and libgcc use later instructions than this processor has, so the program links
+/// with neither.
 #[test]
 #[ignore = "needs a cross compiler and qemu"]
 fn armv4t_code_runs_on_an_armv4t_processor() {
@@ -44,7 +46,11 @@ fn armv4t_code_runs_on_an_armv4t_processor() {
     let platform = tools::Platform { runner: &["qemu-arm", "-cpu", "ti925t"], ..ARMV4T };
     for row in rows("workloads") {
         let (rounds, result) = (format!("-DROUNDS={}", row[1]), format!("-DRESULT={}ULL", row[2]));
-        platform.gcc(&case("cross/bare-start.c"), &["-ffreestanding", "-fno-builtin", &rounds, &result], &driver);
+        platform.gcc(
+            &case("cross/bare-start.c"),
+            &["-ffreestanding", "-fno-builtin", &rounds, &result],
+            &driver,
+        );
         for level in ["-O0", "-O2"] {
             platform.kjit(&case("workloads").join(&row[0]), &[level], &object);
             let status = platform.link(&[&driver, &object], &["-nostdlib"]).status().unwrap();
@@ -86,8 +92,12 @@ fn random_signatures_pass_between_kjit_and_gcc() {
 fn loops_need_no_64_bit_divide_helper() {
     let scratch = tempfile::tempdir().unwrap();
     let object = scratch.path().join("loop.o");
-    let is_loop_case = |path: &PathBuf| path.file_name().unwrap().to_string_lossy().starts_with("loop-");
-    for source in c_files(&case("loops")).into_iter().chain(c_files(&case("policy")).into_iter().filter(is_loop_case)) {
+    let is_loop_case =
+        |path: &PathBuf| path.file_name().unwrap().to_string_lossy().starts_with("loop-");
+    for source in c_files(&case("loops"))
+        .into_iter()
+        .chain(c_files(&case("policy")).into_iter().filter(is_loop_case))
+    {
         for level in ["-O2", "-Os"] {
             ARMV4T.kjit(&source, &[level], &object);
             let undefined = output_of(Command::new("arm-linux-gnueabi-nm").arg("-u").arg(&object));
@@ -101,10 +111,15 @@ fn huge_loops_finish_on_armv4t_within_3000_instructions() {
     let huge: Vec<_> = rows("loops").into_iter().filter(|row| row[5] == "huge").collect();
     let finishes = |row: &&Vec<String>| {
         let mut run = common::command();
-        run.args(["run", "--target", "armv4t", "--fuel", "3000", "--call", "f"]).arg(case("loops").join(&row[0]));
+        run.args(["run", "--target", "armv4t", "--fuel", "3000", "--call", "f"])
+            .arg(case("loops").join(&row[0]));
         let output = run.arg("--").args(&row[1..4]).output().unwrap();
         if output.status.code() != Some(70) {
-            assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), row[4], "{row:?}: {output:?}");
+            assert_eq!(
+                String::from_utf8_lossy(&output.stdout).trim(),
+                row[4],
+                "{row:?}: {output:?}"
+            );
         }
         output.status.success()
     };

@@ -1,4 +1,5 @@
-//! Small functions take the instructions that a person would write. Their results are tested elsewhere.
+//! Small functions take the instructions that a person would write. Their results are tested
+//! elsewhere.
 
 use crate::common::kjit_with_input;
 
@@ -7,16 +8,20 @@ fn check(target: &str, source: &str, expected: &str) {
     let outcome = kjit_with_input(&["emit", "asm", "--target", target, "-"], source);
     assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
     let instructions = outcome.stdout.lines().filter(|line| line.starts_with(' '));
-    let is_plumbing =
-        |mnemonic: &&str| if target == "i686" { ["mov", "ret"].contains(mnemonic) } else { *mnemonic == "bx" };
-    let mnemonics: Vec<_> =
-        instructions.filter_map(|line| line.split_whitespace().nth(1)).filter(|m| !is_plumbing(m)).collect();
+    let is_plumbing = |mnemonic: &&str| {
+        if target == "i686" { ["mov", "ret"].contains(mnemonic) } else { *mnemonic == "bx" }
+    };
+    let mnemonics: Vec<_> = instructions
+        .filter_map(|line| line.split_whitespace().nth(1))
+        .filter(|m| !is_plumbing(m))
+        .collect();
     assert_eq!(mnemonics.join(" "), expected, "on {target}:\n{}", outcome.stdout);
 }
 
 #[test]
 fn addressing_modes_and_shifted_operands() {
-    let (scaled, element) = ("int f(int a, int b) { return a + (b << 3); }", "int f(int *p, int i) { return p[i]; }");
+    let (scaled, element) =
+        ("int f(int a, int b) { return a + (b << 3); }", "int f(int *p, int i) { return p[i]; }");
     check("armv4t", scaled, "add");
     check("i686", scaled, "lea");
     check("armv4t", element, "ldr");

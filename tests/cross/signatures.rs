@@ -1,13 +1,23 @@
-//! Writes two C files that call and define functions with random signatures, and check every value that passes.
+//! Writes two C files that call and define functions with random signatures, and check every value
+//! that passes.
 //!
-//! The program's exit status is the number of the first function that saw a wrong value, counting from one.
+//! The program's exit status is the number of the first function that saw a wrong value, counting
+//! from one.
 
 use fastrand::Rng;
 
 const FUNCTIONS: usize = 60;
 
-const INTEGERS: [&str; 8] =
-    ["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned long", "long long", "_Bool"];
+const INTEGERS: [&str; 8] = [
+    "signed char",
+    "unsigned char",
+    "short",
+    "unsigned short",
+    "int",
+    "unsigned long",
+    "long long",
+    "_Bool",
+];
 
 /// What a variadic argument keeps through the default promotions.
 const PROMOTED: [&str; 4] = ["int", "unsigned long", "long long", "double"];
@@ -57,13 +67,17 @@ fn is_float(ty: &str) -> bool {
 
 impl Value {
     fn define(&self, name: &str) -> String {
-        let stores = self.leaves.iter().map(|leaf| format!(" {name}{} = {};", leaf.path, leaf.constant));
+        let stores =
+            self.leaves.iter().map(|leaf| format!(" {name}{} = {};", leaf.path, leaf.constant));
         format!("\t{} {name};{}\n", self.ty, stores.collect::<String>())
     }
 
     fn check(&self, name: &str) -> String {
         let check = |Leaf { path, ty, constant }: &Leaf| {
-            format!("\tCHECK_{}({ty}, {name}{path}, {constant});\n", if is_float(ty) { "FLOAT" } else { "INT" })
+            format!(
+                "\tCHECK_{}({ty}, {name}{path}, {constant});\n",
+                if is_float(ty) { "FLOAT" } else { "INT" }
+            )
         };
         self.leaves.iter().map(check).collect()
     }
@@ -72,7 +86,8 @@ impl Value {
 impl Function {
     fn prototype(&self, number: usize) -> String {
         let named = self.params.iter().take(self.fixed.unwrap_or(usize::MAX)).enumerate();
-        let mut params: Vec<_> = named.map(|(index, param)| format!("{} p{index}", param.ty)).collect();
+        let mut params: Vec<_> =
+            named.map(|(index, param)| format!("{} p{index}", param.ty)).collect();
         params.extend(self.fixed.map(|_| "...".into()));
         format!("{} f{number}({})", self.result.ty, params.join(", "))
     }
@@ -80,31 +95,47 @@ impl Function {
     fn definition(&self, number: usize) -> String {
         let mut body = String::new();
         if let Some(fixed) = self.fixed {
-            body += &format!("\t__builtin_va_list list;\n\t__builtin_va_start(list, p{});\n", fixed - 1);
+            body += &format!(
+                "\t__builtin_va_list list;\n\t__builtin_va_start(list, p{});\n",
+                fixed - 1
+            );
             for (index, Value { ty, .. }) in self.params.iter().enumerate().skip(fixed) {
                 body += &format!("\t{ty} p{index} = __builtin_va_arg(list, {ty});\n");
             }
         }
-        body.extend(self.params.iter().enumerate().map(|(index, param)| param.check(&format!("p{index}"))));
-        format!("{}\n{{\n{body}{}\treturn r;\n}}\n", self.prototype(number), self.result.define("r"))
+        body.extend(
+            self.params.iter().enumerate().map(|(index, param)| param.check(&format!("p{index}"))),
+        );
+        format!(
+            "{}\n{{\n{body}{}\treturn r;\n}}\n",
+            self.prototype(number),
+            self.result.define("r")
+        )
     }
 
     fn call(&self, number: usize) -> String {
         let names: Vec<_> = (0..self.params.len()).map(|index| format!("p{index}")).collect();
-        let arguments: String = self.params.iter().zip(&names).map(|(param, name)| param.define(name)).collect();
+        let arguments: String =
+            self.params.iter().zip(&names).map(|(param, name)| param.define(name)).collect();
         let call = format!("\t{} r = f{number}({});\n", self.result.ty, names.join(", "));
-        format!("{{\n{arguments}{call}{}\tif (wrong) return {number};\n}}\n", self.result.check("r"))
+        format!(
+            "{{\n{arguments}{call}{}\tif (wrong) return {number};\n}}\n",
+            self.result.check("r")
+        )
     }
 }
 
 impl Program {
     pub fn new(seed: u64) -> Program {
-        let mut program = Program { rng: Rng::with_seed(seed), types: Vec::new(), functions: Vec::new() };
+        let mut program =
+            Program { rng: Rng::with_seed(seed), types: Vec::new(), functions: Vec::new() };
         for _ in 0..FUNCTIONS {
             let count = program.rng.usize(1..12);
             let fixed = (program.rng.u32(..4) == 0).then(|| program.rng.usize(1..=count));
             // `va_start` names the last fixed parameter, so that too must be of a promoted type.
-            let params = (1..=count).map(|nth| program.value(fixed.is_some_and(|fixed| nth >= fixed), 0)).collect();
+            let params = (1..=count)
+                .map(|nth| program.value(fixed.is_some_and(|fixed| nth >= fixed), 0))
+                .collect();
             let result = program.value(false, 0);
             program.functions.push(Function { result, params, fixed });
         }
@@ -121,8 +152,11 @@ impl Program {
             _ => self.rng.choice(INTEGERS),
         };
         let ty = ty.unwrap();
-        let constant =
-            if is_float(ty) { format!("{}.25", self.rng.i16(..)) } else { format!("{}ULL", self.rng.u64(..)) };
+        let constant = if is_float(ty) {
+            format!("{}.25", self.rng.i16(..))
+        } else {
+            format!("{}ULL", self.rng.u64(..))
+        };
         Value { ty: ty.into(), leaves: vec![Leaf { path: String::new(), ty, constant }] }
     }
 
@@ -131,9 +165,15 @@ impl Program {
         let (mut members, mut leaves) = (String::new(), Vec::new());
         for index in 0..self.rng.choice([1, 1, 2, 2, 3, 5]).unwrap() {
             let member = self.value(false, depth + 1);
-            let length = (self.rng.u32(..5) == 0).then(|| self.rng.choice([1, 2, 3, 3, 7]).unwrap());
-            members += &format!(" {} m{index}{};", member.ty, length.map_or(String::new(), |n| format!("[{n}]")));
-            let elements = length.map_or(vec![String::new()], |n| (0..n).map(|at| format!("[{at}]")).collect());
+            let length =
+                (self.rng.u32(..5) == 0).then(|| self.rng.choice([1, 2, 3, 3, 7]).unwrap());
+            members += &format!(
+                " {} m{index}{};",
+                member.ty,
+                length.map_or(String::new(), |n| format!("[{n}]"))
+            );
+            let elements = length
+                .map_or(vec![String::new()], |n| (0..n).map(|at| format!("[{at}]")).collect());
             for element in elements.iter().filter(|_| !is_union || index == 0) {
                 leaves.extend(member.leaves.iter().map(|Leaf { path, ty, constant }| Leaf {
                     path: format!(".m{index}{element}{path}"),
@@ -175,7 +215,9 @@ impl Program {
     /// The function that an exit status names, with the types that it mentions.
     pub fn explain(&self, status: Option<i32>) -> String {
         let number = status.unwrap_or(0) as usize;
-        let Some(function) = self.functions.get(number.wrapping_sub(1)) else { return String::new() };
+        let Some(function) = self.functions.get(number.wrapping_sub(1)) else {
+            return String::new();
+        };
         let mut text = function.definition(number);
         for ty in self.types.iter().rev() {
             if text.contains(&ty[..ty.find('{').unwrap()]) {

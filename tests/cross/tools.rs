@@ -12,10 +12,15 @@ pub struct Platform {
     pub runner: &'static [&'static str],
 }
 
-pub const HOST: Platform = Platform { target: "x86_64", compiler: &["gcc"], convention: &[], runner: &[] };
+pub const HOST: Platform =
+    Platform { target: "x86_64", compiler: &["gcc"], convention: &[], runner: &[] };
 
-pub const I686: Platform =
-    Platform { target: "i686", compiler: &["i686-linux-gnu-gcc"], convention: &[], runner: &["qemu-i386"] };
+pub const I686: Platform = Platform {
+    target: "i686",
+    compiler: &["i686-linux-gnu-gcc"],
+    convention: &[],
+    runner: &["qemu-i386"],
+};
 
 /// gcc must not call libc's `memcpy` by this convention.
 pub const I686_REGPARM: Platform = Platform {
@@ -31,13 +36,21 @@ pub const ARMV7: Platform = Platform {
     runner: &["qemu-arm"],
 };
 
-pub const ARMV4T: Platform =
-    Platform { target: "armv4t", compiler: &["arm-linux-gnueabi-gcc", "-marm", "-march=armv4t"], ..ARMV7 };
+pub const ARMV4T: Platform = Platform {
+    target: "armv4t",
+    compiler: &["arm-linux-gnueabi-gcc", "-marm", "-march=armv4t"],
+    ..ARMV7
+};
 
 /// Runs a command that must succeed.
 pub fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 

@@ -24,6 +24,9 @@ fn anything_else_is_an_error_that_names_the_function_to_mock() {
         let unknown = module.call::<i32>("unknown", ()).unwrap_err();
         assert_eq!(unknown.kind(), ErrorKind::Fault(Fault::Asm));
         assert!(unknown.to_string().contains("mock `unknown`"), "{unknown}");
-        assert_eq!(module.call::<i32>("unknown_flag", (1,)).unwrap_err().kind(), ErrorKind::Fault(Fault::Asm));
+        assert_eq!(
+            module.call::<i32>("unknown_flag", (1,)).unwrap_err().kind(),
+            ErrorKind::Fault(Fault::Asm)
+        );
     }
 }

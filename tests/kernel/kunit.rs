@@ -3,11 +3,19 @@ use kjit::Target;
 use crate::common::{Outcome, case, kjit};
 
 fn test(target: Target, file: &str, more: &[&str]) -> Outcome {
-    kjit(&[&["test", "--target", target.name(), &format!("tests/cases/kunit/{file}")], more].concat())
+    kjit(
+        &[&["test", "--target", target.name(), &format!("tests/cases/kunit/{file}")], more]
+            .concat(),
+    )
 }
 
 fn results(outcome: &Outcome) -> Vec<&str> {
-    outcome.stdout.lines().map(str::trim).filter(|line| line.starts_with("ok") || line.starts_with("not ok")).collect()
+    outcome
+        .stdout
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with("ok") || line.starts_with("not ok"))
+        .collect()
 }
 
 #[test]
@@ -23,7 +31,11 @@ fn every_way_that_a_case_ends_is_reported_alike_on_every_target() {
 fn the_built_in_headers_and_the_runtime_behave_as_the_kernel_does() {
     for &target in Target::ALL {
         let outcome = test(target, "portable.c", &[]);
-        assert_eq!((outcome.status, results(&outcome).len()), (Some(0), 10), "{target}: {outcome:#?}");
+        assert_eq!(
+            (outcome.status, results(&outcome).len()),
+            (Some(0), 10),
+            "{target}: {outcome:#?}"
+        );
     }
 }
 

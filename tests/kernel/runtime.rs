@@ -22,8 +22,13 @@ fn leaks_have_their_size_and_line_and_an_allocation_can_be_failed() {
         return kept;
     }"#;
     on_every_target(code, |module| {
-        let leaks =
-            || module.leaks().iter().map(|leak| (leak.size, leak.location.as_ref().unwrap().line)).collect::<Vec<_>>();
+        let leaks = || {
+            module
+                .leaks()
+                .iter()
+                .map(|leak| (leak.size, leak.location.as_ref().unwrap().line))
+                .collect::<Vec<_>>()
+        };
         let kept: Ptr = module.call("pair", ())?;
         assert_eq!(leaks(), [(100, 6)]);
         module.kfree(kept)?;
@@ -93,7 +98,10 @@ fn bug_and_warn_fail_the_call_at_their_line() {
     on_every_target("void f(int n) {\nBUG_ON(n == 1);\nWARN_ON(n == 2); }", |module| {
         for (argument, line, word) in [(1, 5, "BUG"), (2, 6, "WARN")] {
             let error = module.call::<()>("f", (argument,)).unwrap_err();
-            assert_eq!((error.kind(), error.location().unwrap().line), (ErrorKind::Fault(Fault::Abort), line));
+            assert_eq!(
+                (error.kind(), error.location().unwrap().line),
+                (ErrorKind::Fault(Fault::Abort), line)
+            );
             assert!(error.message().contains(word), "{error}");
         }
         module.call("f", (0,))

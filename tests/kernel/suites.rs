@@ -22,15 +22,21 @@ const SUITES: [&[&str]; 8] = [
 fn test(target: Target, files: &[impl AsRef<Path>]) -> Outcome {
     let tree = kernel_tree(target);
     let in_tree = |file: &Path| tree.join("source").join(file).to_str().unwrap().to_owned();
-    let (lender, files): (_, Vec<_>) =
-        (in_tree(Path::new("lib/test_sort.c")), files.iter().map(|file| in_tree(file.as_ref())).collect());
-    let options = ["test", "--timeout", "120", "-p", tree.to_str().unwrap(), "--flags-from", &lender];
+    let (lender, files): (_, Vec<_>) = (
+        in_tree(Path::new("lib/test_sort.c")),
+        files.iter().map(|file| in_tree(file.as_ref())).collect(),
+    );
+    let options =
+        ["test", "--timeout", "120", "-p", tree.to_str().unwrap(), "--flags-from", &lender];
     kjit(&options.into_iter().chain(files.iter().map(String::as_str)).collect::<Vec<_>>())
 }
 
 fn assert_passes(target: Target, files: &[impl AsRef<Path>]) {
     let outcome = test(target, files);
-    assert!(outcome.status == Some(0) && outcome.stdout.contains("\n    ok 1 "), "{target}: {outcome:#?}");
+    assert!(
+        outcome.status == Some(0) && outcome.stdout.contains("\n    ok 1 "),
+        "{target}: {outcome:#?}"
+    );
 }
 
 #[test]
@@ -45,7 +51,10 @@ fn library_suites_pass_on_every_tree() {
 #[ignore = "needs the kernel trees"]
 fn the_calendar_suite_passes_natively() {
     for target in [Target::X86_64, Target::I686] {
-        assert_passes(target, &["kernel/time/time_test.c", "kernel/time/timeconv.c", "lib/math/div64.c"]);
+        assert_passes(
+            target,
+            &["kernel/time/time_test.c", "kernel/time/timeconv.c", "lib/math/div64.c"],
+        );
     }
 }
 
@@ -55,17 +64,24 @@ fn the_trees_primitives_run() {
     for &target in Target::ALL {
         assert_passes(target, &[case("kunit/portable.c")]);
         let outcome = test(target, &[case("kunit/primitives.c")]);
-        let results: Vec<_> =
-            outcome.stdout.lines().filter(|line| line.starts_with("    ok") || line.starts_with("    not")).collect();
+        let results: Vec<_> = outcome
+            .stdout
+            .lines()
+            .filter(|line| line.starts_with("    ok") || line.starts_with("    not"))
+            .collect();
         assert_eq!(results.len(), 10, "{target}: {outcome:#?}");
         assert!(
             results.iter().all(|line| line.contains("not ok") == line.contains("fails_")),
             "{target}: {}",
             outcome.stdout
         );
-        for reason in
-            ["`BUG` was reached", "a `WARN` fired: count is 3", "a `WARN` fired, in", "deadlock", "demo: error -EIO"]
-        {
+        for reason in [
+            "`BUG` was reached",
+            "a `WARN` fired: count is 3",
+            "a `WARN` fired, in",
+            "deadlock",
+            "demo: error -EIO",
+        ] {
             assert!(outcome.stdout.contains(reason), "{target}: {reason}: {}", outcome.stdout);
         }
     }
@@ -76,13 +92,16 @@ fn the_trees_primitives_run() {
 fn a_broken_sort_fails_and_the_kernels_parser_reads_both_outcomes() {
     let folder = tempfile::tempdir().unwrap();
     let empty = folder.path().join("empty_sort.c");
-    let code =
-        "#include <linux/sort.h>\nvoid sort(void *base, size_t n, size_t size, cmp_func_t cmp, swap_func_t swap) {}\n";
+    let code = "#include <linux/sort.h>\nvoid sort(void *base, size_t n, size_t size, cmp_func_t cmp, swap_func_t swap) {}\n";
     std::fs::write(&empty, code).unwrap();
     let good = test(Target::Armv7, SUITES[2]);
     let bad = test(Target::Armv7, &[Path::new("lib/test_sort.c"), &empty]);
     assert_eq!(bad.status, Some(1));
-    assert!(bad.stdout.contains("not ok 1 test_sort") && bad.stdout.contains("FAILED at "), "{}", bad.stdout);
+    assert!(
+        bad.stdout.contains("not ok 1 test_sort") && bad.stdout.contains("FAILED at "),
+        "{}",
+        bad.stdout
+    );
     assert!(bad.stdout.contains("lib/test_sort.c:"), "{}", bad.stdout);
 
     let every_outcome = std::fs::read_to_string(case("kunit/outcomes.ktap")).unwrap();
@@ -95,7 +114,8 @@ fn a_broken_sort_fails_and_the_kernels_parser_reads_both_outcomes() {
         let file = folder.path().join("results.ktap");
         std::fs::write(&file, ktap).unwrap();
         let parser = kernel_tree(Target::Armv7).join("source/tools/testing/kunit/kunit.py");
-        let output = Command::new("python3").arg("-B").arg(parser).arg("parse").arg(file).output().unwrap();
+        let output =
+            Command::new("python3").arg("-B").arg(parser).arg("parse").arg(file).output().unwrap();
         let text = String::from_utf8_lossy(&output.stdout);
         assert!(text.contains(summary), "{text}");
     }

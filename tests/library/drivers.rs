@@ -35,7 +35,9 @@ fn scpart(target: Target, flash: Flash) -> Result<Module> {
     let map = [1u32, 0, 0x1000, 2, 0x1000, 0x7000].map(u32::to_le_bytes);
     contents[2 * BLOCK + 0x800..][..24].copy_from_slice(map.as_flattened());
     driver(target, "drivers/mtd/parsers/scpart.c")
-        .mock("mtd_block_isbad", move |call| Ok(flash.bad_block == Some(call.arg::<usize>(1)? / BLOCK)))
+        .mock("mtd_block_isbad", move |call| {
+            Ok(flash.bad_block == Some(call.arg::<usize>(1)? / BLOCK))
+        })
         .mock("mtd_read", move |call| {
             let (from, length): (usize, usize) = (call.arg(1)?, call.arg(2)?);
             if flash.unreadable_byte.is_some_and(|byte| (from..from + length).contains(&byte)) {
@@ -61,7 +63,10 @@ fn scpart_finds_its_map() -> Result<()> {
         let module = scpart(target, GOOD)?;
         let (count, map) = find_partmap(&module)?;
         assert_eq!((count, module.get::<u32>(map, "[1].part_bytes")?), (2, 0x7000), "{target}");
-        assert_eq!(module.take_log(), "scpart: Valid 'SC PART MAP' (2 partitions) found at 0x4000\n");
+        assert_eq!(
+            module.take_log(),
+            "scpart: Valid 'SC PART MAP' (2 partitions) found at 0x4000\n"
+        );
         assert_eq!(module.leaks().len(), 1);
         module.kfree(map)?;
 
@@ -85,7 +90,10 @@ fn scpart_fails_without_a_leak() -> Result<()> {
         ] {
             let module = scpart(target, flash)?;
             assert_eq!(find_partmap(&module)?, (result, Ptr::NULL), "{target}");
-            assert!(module.take_log().contains("No valid") && module.leaks().is_empty(), "{target}");
+            assert!(
+                module.take_log().contains("No valid") && module.leaks().is_empty(),
+                "{target}"
+            );
         }
     }
     Ok(())
@@ -115,12 +123,22 @@ fn a_watchdog_polls_until_it_is_ready_or_times_out() -> Result<()> {
             });
             let before = module.elapsed();
             let result: i32 = module.call("stm32_iwdg_start", (module.field(device, "wdd")?,))?;
-            Ok::<_, kjit::Error>((result, writes.try_iter().last() == Some(RELOAD_KEY), module.elapsed() - before))
+            Ok::<_, kjit::Error>((
+                result,
+                writes.try_iter().last() == Some(RELOAD_KEY),
+                module.elapsed() - before,
+            ))
         };
         let (result, reloaded, waited) = start(4)?;
-        assert!(result == 0 && reloaded && !waited.is_zero() && waited < Duration::from_millis(5), "{target}");
+        assert!(
+            result == 0 && reloaded && !waited.is_zero() && waited < Duration::from_millis(5),
+            "{target}"
+        );
         let (result, reloaded, waited) = start(u32::MAX)?;
-        assert!(result == -ETIMEDOUT && !reloaded && waited >= Duration::from_millis(100), "{target}");
+        assert!(
+            result == -ETIMEDOUT && !reloaded && waited >= Duration::from_millis(100),
+            "{target}"
+        );
         assert!(module.take_log().contains("Fail to set prescaler"), "{target}");
     }
     Ok(())
@@ -144,7 +162,8 @@ fn the_command_runs_a_file_that_includes_a_kernel_file() {
         int main(void) { int v[] = { 5, 3, 9, 1, 7 }; sort(v, 5, sizeof(int), order, NULL);
             for (int i = 0; i < 5; i++) printf("%d", v[i]); return 0; }"#;
     assert_eq!(run("lib/sort.c", sorting), "13579");
-    let snippet = common::kjit(&["run", "-p", tree.to_str().unwrap(), "lib/math/gcd.c", "-e", "gcd(12, 18)"]);
+    let snippet =
+        common::kjit(&["run", "-p", tree.to_str().unwrap(), "lib/math/gcd.c", "-e", "gcd(12, 18)"]);
     assert_eq!(snippet.stdout, "6\n", "{}", snippet.stderr);
 }
 
@@ -154,14 +173,17 @@ fn a_sample_of_kernel_files_load_as_modules() {
     let mut random = fastrand::Rng::with_seed(6);
     let mut failures = Vec::new();
     for &target in Target::ALL {
-        let database = std::fs::read(common::kernel_tree(target).join("compile_commands.json")).unwrap();
+        let database =
+            std::fs::read(common::kernel_tree(target).join("compile_commands.json")).unwrap();
         let entries: Vec<serde_json::Value> = serde_json::from_slice(&database).unwrap();
         let files = entries.iter().filter_map(|entry| entry["file"].as_str());
         let drivers = files.filter(|file| file.contains("/drivers/") && file.ends_with(".c"));
         for file in random.choose_multiple(drivers, common::sample_size(2)) {
             // A few files include headers that only a full build generates.
-            let error =
-                driver(target, file).build().err().filter(|error| !error.message().contains("cannot find the header"));
+            let error = driver(target, file)
+                .build()
+                .err()
+                .filter(|error| !error.message().contains("cannot find the header"));
             failures.extend(error.map(|error| format!("{file} on {target}: {error}")));
         }
     }

@@ -1,4 +1,5 @@
-//! Every fault, on every target and at both levels, is an error with its function and line, and the module lives on.
+//! Every fault, on every target and at both levels, is an error with its function and line, and the
+//! module lives on.
 
 use std::time::Duration;
 
@@ -6,7 +7,8 @@ use kjit::{ErrorKind, Fault, Jit, OptLevel, Target};
 
 use crate::{on_every_target, refused};
 
-const PRELUDE: &str = "#include <assert.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>
+const PRELUDE: &str =
+    "#include <assert.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>
 int missing(void); extern int absent; int fine(void) { return 1; }\n";
 
 /// Each is the body of `int NAME(long zero)`, with the fault that it meets and part of its message.
@@ -14,15 +16,40 @@ const FAULTS: &[(&str, &str, Fault, &str)] = &[
     ("null_read", "return *(int *)zero;", Fault::BadAccess, "read of address 0x0"),
     ("null_write", "return *(int *)(zero + 8) = 1;", Fault::BadAccess, "write to address 0x8"),
     ("null_call", "return ((int (*)(void))zero)() + 1;", Fault::BadAccess, "jump to"),
-    ("constant_write", "return *((volatile char *)\"text\" + zero) = 1;", Fault::BadAccess, "write to"),
+    (
+        "constant_write",
+        "return *((volatile char *)\"text\" + zero) = 1;",
+        Fault::BadAccess,
+        "write to",
+    ),
     ("null_string", "return strlen((char *)zero);", Fault::BadAccess, "bad pointer"),
-    ("null_copy", "memcpy((char *)zero, \"text\", zero + 4); return 0;", Fault::BadAccess, "bad pointer"),
+    (
+        "null_copy",
+        "memcpy((char *)zero, \"text\", zero + 4); return 0;",
+        Fault::BadAccess,
+        "bad pointer",
+    ),
     ("bad_format", "return printf(\"%s.\", (char *)zero + 1);", Fault::BadAccess, "bad pointer"),
-    ("double_free", "void *volatile p = malloc(1); free(p); free(p); return 0;", Fault::BadAccess, "live allocation"),
+    (
+        "double_free",
+        "void *volatile p = malloc(1); free(p); free(p); return 0;",
+        Fault::BadAccess,
+        "live allocation",
+    ),
     ("divide", "return 7 / (int)zero;", Fault::DivisionByZero, "division by zero"),
     ("divide_wide", "return (1LL << 40) % zero;", Fault::DivisionByZero, "division by zero"),
-    ("recurse", "volatile int pad[9]; pad[0] = recurse(zero); return pad[1];", Fault::StackOverflow, "stack overflow"),
-    ("huge_frame", "volatile char pad[zero + (1 << 29)]; return pad[0] = 1;", Fault::StackOverflow, "stack overflow"),
+    (
+        "recurse",
+        "volatile int pad[9]; pad[0] = recurse(zero); return pad[1];",
+        Fault::StackOverflow,
+        "stack overflow",
+    ),
+    (
+        "huge_frame",
+        "volatile char pad[zero + (1 << 29)]; return pad[0] = 1;",
+        Fault::StackOverflow,
+        "stack overflow",
+    ),
     ("aborts", "abort();", Fault::Abort, "`abort`"),
     ("asserts", "assert(zero > 0); return 0;", Fault::Abort, "assertion `zero > 0` failed"),
     ("traps", "__builtin_trap();", Fault::Trap, "__builtin_trap"),
@@ -33,14 +60,21 @@ const FAULTS: &[(&str, &str, Fault, &str)] = &[
 
 #[test]
 fn a_fault_names_its_function_and_line() {
-    let functions = FAULTS.iter().map(|(name, body, ..)| format!("int {name}(long zero) {{ {body} }}\n"));
+    let functions =
+        FAULTS.iter().map(|(name, body, ..)| format!("int {name}(long zero) {{ {body} }}\n"));
     on_every_target(&(PRELUDE.to_owned() + &functions.collect::<String>()), |jit| {
         for level in [OptLevel::O0, OptLevel::O2] {
             let module = jit.clone().opt_level(level).build()?;
-            for (line, &(name, _, fault, text)) in (PRELUDE.lines().count() as u32 + 1..).zip(FAULTS) {
+            for (line, &(name, _, fault, text)) in
+                (PRELUDE.lines().count() as u32 + 1..).zip(FAULTS)
+            {
                 let error = refused(module.call::<i32>(name, (0,)), ErrorKind::Fault(fault), text);
                 assert!(error.message().contains(&format!("`{name}`")), "{error}");
-                assert_eq!(error.location().map(|at| (&*at.file, at.line)), Some(("test.c", line)), "{error}");
+                assert_eq!(
+                    error.location().map(|at| (&*at.file, at.line)),
+                    Some(("test.c", line)),
+                    "{error}"
+                );
                 assert_eq!(module.function::<(), i32>("fine")?.call(())?, 1);
             }
         }
@@ -50,11 +84,13 @@ fn a_fault_names_its_function_and_line() {
 
 #[test]
 fn a_time_out_stops_a_loop_even_one_that_calls_out() {
-    let source = "int rand(void);\nvoid spin(void) { for (;;); }\nvoid chatter(void) { for (;;) rand(); }";
+    let source =
+        "int rand(void);\nvoid spin(void) { for (;;); }\nvoid chatter(void) { for (;;) rand(); }";
     on_every_target(source, |jit| {
         let module = jit.timeout(Duration::from_millis(30)).build()?;
         for (name, line) in [("spin", 2), ("chatter", 3)] {
-            let error = refused(module.call::<()>(name, ()), ErrorKind::Fault(Fault::Timeout), name);
+            let error =
+                refused(module.call::<()>(name, ()), ErrorKind::Fault(Fault::Timeout), name);
             assert_eq!(error.location().unwrap().line, line);
         }
         Ok(())

@@ -23,6 +23,10 @@ fn on_every_target(source: &str, body: impl Fn(Jit) -> Result<()>) {
 #[track_caller]
 fn refused<T: std::fmt::Debug>(outcome: Result<T>, kind: ErrorKind, text: &str) -> Error {
     let error = outcome.unwrap_err();
-    assert!(error.kind() == kind && error.to_string().contains(text), "{:?}: {error}", error.kind());
+    assert!(
+        error.kind() == kind && error.to_string().contains(text),
+        "{:?}: {error}",
+        error.kind()
+    );
     error
 }

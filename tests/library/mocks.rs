@@ -27,10 +27,14 @@ fn a_mock_replaces_any_kind_of_function() {
 
 #[test]
 fn a_definition_wins_over_a_host_function_and_that_over_the_runtime() {
-    let source = "int rand(void); int own(void) { return 1; } int both(void) { return own() + rand(); }";
+    let source =
+        "int rand(void); int own(void) { return 1; } int both(void) { return own() + rand(); }";
     on_every_target(source, |jit| {
-        let module =
-            jit.host_function("own", |_| 2).host_function("rand", |_| 40).host_function("unused", |_| 0).build()?;
+        let module = jit
+            .host_function("own", |_| 2)
+            .host_function("rand", |_| 40)
+            .host_function("unused", |_| 0)
+            .build()?;
         assert_eq!(module.call::<i32>("both", ())?, 41);
         Ok(())
     });
@@ -39,7 +43,11 @@ fn a_definition_wins_over_a_host_function_and_that_over_the_runtime() {
 #[test]
 fn a_misspelt_mock_is_an_error() {
     on_every_target("int flash_read(void); int f(void) { return flash_read(); }", |jit| {
-        refused(jit.mock("flash_raed", |_| 0).build(), ErrorKind::NotFound, "did you mean `flash_read`?");
+        refused(
+            jit.mock("flash_raed", |_| 0).build(),
+            ErrorKind::NotFound,
+            "did you mean `flash_read`?",
+        );
         Ok(())
     });
 }
@@ -53,8 +61,14 @@ fn a_mock_reads_typed_arguments_and_writes_through_them() {
     on_every_target(source, |jit| {
         let jit = jit.mock("read", |call| {
             let dev = call.arg(0)?;
-            assert_eq!((call.get::<i32>(dev, "id")?, call.get::<String>(dev, "name")?), (-3, "nor".into()));
-            assert_eq!((call.arg::<i64>(1)?, call.location().map(|at| at.line)), (1 << 35, Some(4)));
+            assert_eq!(
+                (call.get::<i32>(dev, "id")?, call.get::<String>(dev, "name")?),
+                (-3, "nor".into())
+            );
+            assert_eq!(
+                (call.arg::<i64>(1)?, call.location().map(|at| at.line)),
+                (1 << 35, Some(4))
+            );
             call.set(call.arg(2)?, "", 20)?;
             call.write(call.arg(3)?, &[1, 100])?;
             Ok(3)
@@ -66,17 +80,24 @@ fn a_mock_reads_typed_arguments_and_writes_through_them() {
 
 #[test]
 fn a_mock_reads_variadic_arguments() {
-    on_every_target("void note(const char *, ...); void f(void) { note(\"%d %llx\", -1, 1ULL << 36); }", |jit| {
-        let (sender, notes) = mpsc::channel();
-        let jit = jit.mock("note", move |call| {
-            sender
-                .send((call.format(0)?, call.va_arg::<i32>("int")?, call.va_arg::<u64>("long long")?))
-                .map_err(Error::host)
-        });
-        jit.build()?.call::<()>("f", ())?;
-        assert_eq!(notes.try_recv().unwrap(), ("-1 1000000000".into(), -1, 1 << 36));
-        Ok(())
-    });
+    on_every_target(
+        "void note(const char *, ...); void f(void) { note(\"%d %llx\", -1, 1ULL << 36); }",
+        |jit| {
+            let (sender, notes) = mpsc::channel();
+            let jit = jit.mock("note", move |call| {
+                sender
+                    .send((
+                        call.format(0)?,
+                        call.va_arg::<i32>("int")?,
+                        call.va_arg::<u64>("long long")?,
+                    ))
+                    .map_err(Error::host)
+            });
+            jit.build()?.call::<()>("f", ())?;
+            assert_eq!(notes.try_recv().unwrap(), ("-1 1000000000".into(), -1, 1 << 36));
+            Ok(())
+        },
+    );
 }
 
 #[test]
@@ -92,7 +113,10 @@ fn a_failure_in_a_mock_ends_only_that_call() {
         let panicked = refused(module.call::<i32>("f", (1,)), ErrorKind::Panic, "no luck");
         assert_eq!(panicked.location().unwrap().line, 2);
         assert!(
-            refused(module.call::<i32>("f", (2,)), ErrorKind::Host, "`f`").source().unwrap().is::<std::fmt::Error>()
+            refused(module.call::<i32>("f", (2,)), ErrorKind::Host, "`f`")
+                .source()
+                .unwrap()
+                .is::<std::fmt::Error>()
         );
         refused(module.call::<i32>("f", (3,)), ErrorKind::Mismatch, "the result of `hook`");
         assert_eq!(module.call::<i32>("f", (4,))?, 5);
@@ -102,12 +126,25 @@ fn a_failure_in_a_mock_ends_only_that_call() {
 
 #[test]
 fn a_host_function_may_call_back_in_but_a_mock_may_not_reach_itself() {
-    on_every_target("int below(int); int factorial(int n) { return n ? n * below(n - 1) : 1; }", |jit| {
-        let below = |call: &kjit::Call| call.call::<i32>("factorial", (call.arg::<i32>(0)?,));
-        assert_eq!(jit.clone().host_function("below", below).build()?.call::<i32>("factorial", (10,))?, 3628800);
-        refused(jit.mock("below", below).build()?.call::<i32>("factorial", (2,)), ErrorKind::Usage, "inside itself");
-        Ok(())
-    });
+    on_every_target(
+        "int below(int); int factorial(int n) { return n ? n * below(n - 1) : 1; }",
+        |jit| {
+            let below = |call: &kjit::Call| call.call::<i32>("factorial", (call.arg::<i32>(0)?,));
+            assert_eq!(
+                jit.clone()
+                    .host_function("below", below)
+                    .build()?
+                    .call::<i32>("factorial", (10,))?,
+                3628800
+            );
+            refused(
+                jit.mock("below", below).build()?.call::<i32>("factorial", (2,)),
+                ErrorKind::Usage,
+                "inside itself",
+            );
+            Ok(())
+        },
+    );
 }
 
 #[test]
@@ -122,7 +159,10 @@ fn closures_and_c_functions_serve_as_function_pointers() {
         module.set(ops, "step", add(10))?;
         assert_eq!(module.call::<i32>("run", (ops, add(100)))?, 115);
         assert_eq!(module.call::<i32>("run", (ops, module.global("negate")?))?, -15);
-        assert_eq!(module.call::<i32>("run", (ops, module.function_pointer("int (*)(int)", add(1))?))?, 16);
+        assert_eq!(
+            module.call::<i32>("run", (ops, module.function_pointer("int (*)(int)", add(1))?))?,
+            16
+        );
         assert_eq!(module.call_pointer::<i32>(module.get::<Ptr>(ops, "step")?, (1,))?, 11);
         Ok(())
     });
@@ -135,7 +175,10 @@ fn the_log_and_the_output_are_kept_apart() {
     on_every_target(source, |jit| {
         let module = jit.build()?;
         module.call::<()>("f", ())?;
-        assert_eq!([module.take_log(), module.take_output(), module.take_log()], ["bad block 7\n", "done\n", ""]);
+        assert_eq!(
+            [module.take_log(), module.take_output(), module.take_log()],
+            ["bad block 7\n", "done\n", ""]
+        );
         Ok(())
     });
 }

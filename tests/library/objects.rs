@@ -22,15 +22,27 @@ fn the_c_sees_what_the_host_sets() {
         let node = module.alloc_with_extra("struct node", 6)?;
         module.set(node, "next", module.alloc("struct node")?)?;
         module.set(node, "tag", "ab")?;
-        let values =
-            [("size", -7), ("mode", 5), ("bias", -256), ("spans[1].at", 1 << 40), ("next->size", 1000), ("tail[2]", 9)];
+        let values = [
+            ("size", -7),
+            ("mode", 5),
+            ("bias", -256),
+            ("spans[1].at", 1 << 40),
+            ("next->size", 1000),
+            ("tail[2]", 9),
+        ];
         values.iter().try_for_each(|&(path, value): &(_, i64)| module.set(node, path, value))?;
         for (path, value) in values {
             assert_eq!(module.get::<i64>(node, path)?, value, "{path}");
         }
-        assert_eq!(module.call::<i64>("digest", (node,))?, 98 + values.iter().map(|row| row.1).sum::<i64>());
+        assert_eq!(
+            module.call::<i64>("digest", (node,))?,
+            98 + values.iter().map(|row| row.1).sum::<i64>()
+        );
         assert_eq!(module.get::<String>(node, "tag")?, "ab");
-        assert_eq!(module.field(node, "size")?, node.byte_offset(module.target().pointer_size() as i64));
+        assert_eq!(
+            module.field(node, "size")?,
+            node.byte_offset(module.target().pointer_size() as i64)
+        );
         assert_eq!(module.size_of("long[3]")?, 3 * module.target().pointer_size());
         assert_eq!(module.enumerator::<i32>("LIMIT")?, -22);
         Ok(())
@@ -47,7 +59,11 @@ fn a_bad_path_or_value_is_refused() {
         refused(module.set(node, "tag", "long"), ErrorKind::Mismatch, "5 bytes");
         refused(module.set(node, "spans[2].at", 1), ErrorKind::Mismatch, "past the end");
         refused(module.set(node, "spans[x]", 1), ErrorKind::Usage, "decimal index");
-        refused(module.get::<i64>(node, "next->size"), ErrorKind::Fault(Fault::BadAccess), "bad pointer");
+        refused(
+            module.get::<i64>(node, "next->size"),
+            ErrorKind::Fault(Fault::BadAccess),
+            "bad pointer",
+        );
         refused(module.get::<i32>(Ptr::NULL, ""), ErrorKind::Mismatch, "no type");
         refused(module.alloc("struct nothing"), ErrorKind::Mismatch, "incomplete");
         refused(module.alloc("nothing_t"), ErrorKind::NotFound, "nothing_t");
@@ -65,12 +81,19 @@ fn globals_can_be_changed_although_the_c_never_writes_them() {
         int sum(void) { return retries + table[1].id + elsewhere; }";
     on_every_target(source, |jit| {
         let module = jit.define_global("elsewhere").build()?;
-        assert_eq!((module.call::<i32>("sum", ())?, module.get_global::<i32>("table[0].id")?), (3, 7));
+        assert_eq!(
+            (module.call::<i32>("sum", ())?, module.get_global::<i32>("table[0].id")?),
+            (3, 7)
+        );
         module.set_global("retries", 1)?;
         module.set_global("table[1].id", 20)?;
         module.set(module.global("elsewhere")?, "", 300)?;
         assert_eq!(module.call::<i32>("sum", ())?, 321);
-        refused(module.get_global::<i32>("retires"), ErrorKind::NotFound, "did you mean `retries`?");
+        refused(
+            module.get_global::<i32>("retires"),
+            ErrorKind::NotFound,
+            "did you mean `retries`?",
+        );
         Ok(())
     });
 }

@@ -15,14 +15,22 @@ fn the_public_types_cross_threads() {
 #[test]
 fn threads_share_a_handle_and_fault_apart() {
     on_every_target("int offset(int); int ratio(int a, int b) { return offset(a) / b; }", |jit| {
-        let module = jit.host_function("offset", |call| call.arg::<i32>(0).map(|a| a + 1000)).build()?;
+        let module =
+            jit.host_function("offset", |call| call.arg::<i32>(0).map(|a| a + 1000)).build()?;
         let ratio = &module.function::<(i32, i32), i32>("ratio")?;
         thread::scope(|scope| {
             for divisor in 1..=4 {
                 scope.spawn(move || {
                     for dividend in 0..200 {
-                        assert_eq!(ratio.call((dividend, divisor)).unwrap(), (dividend + 1000) / divisor);
-                        refused(ratio.call((dividend, 0)), ErrorKind::Fault(Fault::DivisionByZero), "`ratio`");
+                        assert_eq!(
+                            ratio.call((dividend, divisor)).unwrap(),
+                            (dividend + 1000) / divisor
+                        );
+                        refused(
+                            ratio.call((dividend, 0)),
+                            ErrorKind::Fault(Fault::DivisionByZero),
+                            "`ratio`",
+                        );
                     }
                 });
             }
@@ -55,7 +63,12 @@ fn threads_build_and_drop_modules() {
 #[ignore = "measures the whole process, so it must run alone"]
 fn dropped_modules_leave_no_memory_or_mappings() {
     let read = |name: &str| std::fs::read_to_string(format!("/proc/self/{name}")).unwrap();
-    let usage = || (read("maps").lines().count(), read("statm").split(' ').nth(1).unwrap().parse::<usize>().unwrap());
+    let usage = || {
+        (
+            read("maps").lines().count(),
+            read("statm").split(' ').nth(1).unwrap().parse::<usize>().unwrap(),
+        )
+    };
     churn(400);
     let (mappings, pages) = usage();
     churn(common::sample_size(2000));

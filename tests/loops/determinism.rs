@@ -1,4 +1,5 @@
-//! The same input gives the same IR. There are no use lists, so what is shuffled is the numbering that stands for them.
+//! The same input gives the same IR. There are no use lists, so what is shuffled is the numbering
+//! that stands for them.
 
 use kjit_midend::target::Target;
 use kjit_midend::transform::run_passes;
@@ -10,8 +11,11 @@ use crate::{LOOP_PASSES, before_loop_passes, canonical_text, options};
 #[test]
 fn shuffling_blocks_and_values_changes_no_loop_pass() {
     let mut random = fastrand::Rng::with_seed(12);
-    let workloads = c_files(&case("workloads")).into_iter().map(|path| format!("#include {path:?}"));
-    for (index, source) in batches(sample_size(40)).map(|(_, source)| source).chain(workloads).enumerate() {
+    let workloads =
+        c_files(&case("workloads")).into_iter().map(|path| format!("#include {path:?}"));
+    for (index, source) in
+        batches(sample_size(40)).map(|(_, source)| source).chain(workloads).enumerate()
+    {
         let mut module = before_loop_passes(&source, Target::ALL[index % 4]);
         for pass in LOOP_PASSES {
             let mut shuffled = module.clone();
@@ -31,7 +35,8 @@ fn shuffling_blocks_and_values_changes_no_loop_pass() {
 #[test]
 fn another_process_gives_the_same_bytes() {
     for (_, source) in batches(20) {
-        let [first, second] = [(); 2].map(|()| kjit_with_input(&["emit", "ir", "--target", "armv7", "-"], &source));
+        let [first, second] =
+            [(); 2].map(|()| kjit_with_input(&["emit", "ir", "--target", "armv7", "-"], &source));
         assert_eq!(first.status, Some(0), "{}", first.stderr);
         assert_eq!(first.stdout, second.stdout);
     }

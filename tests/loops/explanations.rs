@@ -31,9 +31,10 @@ fn unclosed(target: Target, policy: Policy, level: OptLevel) -> Vec<(String, Str
 fn the_corpus_closes_wherever_the_policy_lets_it() {
     assert_eq!(unclosed(Target::X86_64, Policy::Kernel, OptLevel::O2), []);
     assert_eq!(unclosed(Target::Armv4t, Policy::Hosted, OptLevel::O2), []);
-    for (target, level, helper) in
-        [(Target::Armv4t, OptLevel::O2, "__aeabi_uldivmod"), (Target::I686, OptLevel::Os, "__udivdi3")]
-    {
+    for (target, level, helper) in [
+        (Target::Armv4t, OptLevel::O2, "__aeabi_uldivmod"),
+        (Target::I686, OptLevel::Os, "__udivdi3"),
+    ] {
         let kept = unclosed(target, Policy::Kernel, level);
         assert_eq!(
             kept.iter().map(|(name, _)| name).collect::<Vec<_>>(),
@@ -45,8 +46,9 @@ fn the_corpus_closes_wherever_the_policy_lets_it() {
 
 #[test]
 fn trip_counts_have_their_widths_and_multiples() {
-    let facts =
-        loops_of("midend/trip-counts.c").into_iter().map(|l| (l.trip_count_bits.unwrap(), l.trip_multiple.unwrap()));
+    let facts = loops_of("midend/trip-counts.c")
+        .into_iter()
+        .map(|l| (l.trip_count_bits.unwrap(), l.trip_multiple.unwrap()));
     assert_eq!(facts.collect::<Vec<_>>(), [(32, 6), (32, 12), (33, 1), (32, 2)]);
 }
 
@@ -59,10 +61,12 @@ fn a_walk_down_columns_is_interchanged() {
 
 #[test]
 fn a_loop_of_one_trip_has_a_cost() {
-    let source =
-        "int a[1][64]; void f(int x) { for (int i = 0; i < 1; i++) for (int j = 0; j < 64; j++) a[i][j] = x; }";
+    let source = "int a[1][64]; void f(int x) { for (int i = 0; i < 1; i++) for (int j = 0; j < 64; j++) a[i][j] = x; }";
     let loops = Jit::new(Target::X86_64).source("a.c", source).loops().unwrap();
-    assert_eq!(loops.iter().map(|report| report.cache_cost).collect::<Vec<_>>(), [Some(64), Some(4)]);
+    assert_eq!(
+        loops.iter().map(|report| report.cache_cost).collect::<Vec<_>>(),
+        [Some(64), Some(4)]
+    );
 }
 
 #[test]
@@ -76,7 +80,8 @@ fn each_loop_of_the_source_has_one_row() {
         void dead(void) { while (0) tick(); }
         int labels(int n) { again: if (n > 9) { n -= 9; goto again; } if (n) goto out; tick(); out: return n; }
         void entered_in_the_middle(int n) { if (n & 1) goto middle; while (n--) { tick(); middle: tick(); } }";
-    let expected = [(3, "kept"), (4, "closed"), (6, "unrolled"), (7, "closed"), (8, "closed"), (9, "kept")];
+    let expected =
+        [(3, "kept"), (4, "closed"), (6, "unrolled"), (7, "closed"), (8, "closed"), (9, "kept")];
     assert_eq!(outcomes(source), expected.map(|(line, outcome)| (line, outcome.to_string())));
 }
 

@@ -1,6 +1,8 @@
-//! Writes random C loop nests, of mixed widths and signs, with wrapping, guards, several exits and arrays.
+//! Writes random C loop nests, of mixed widths and signs, with wrapping, guards, several exits and
+//! arrays.
 //!
-//! Nothing in them is undefined in the kernel's dialect, and no result depends on the word size. They need not end.
+//! Nothing in them is undefined in the kernel's dialect, and no result depends on the word size.
+//! They need not end.
 
 use fastrand::Rng;
 
@@ -26,11 +28,14 @@ u64 digest(void)
 }
 ";
 
-const TYPES: [&str; 12] = ["u8", "s8", "u16", "s16", "u32", "u32", "s32", "s32", "s32", "u64", "u64", "s64"];
-const EDGES: [u64; 9] = [0, 0x7f, 0xff, 0x7fff, 0xffff, 0x7fff_ffff, 0xffff_ffff, i64::MAX as u64, u64::MAX];
+const TYPES: [&str; 12] =
+    ["u8", "s8", "u16", "s16", "u32", "u32", "s32", "s32", "s32", "u64", "u64", "s64"];
+const EDGES: [u64; 9] =
+    [0, 0x7f, 0xff, 0x7fff, 0xffff, 0x7fff_ffff, 0xffff_ffff, i64::MAX as u64, u64::MAX];
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "!=", "=="];
 
-/// Arguments that are small, or near one another at the edge of some type, so that most loops end soon.
+/// Arguments that are small, or near one another at the edge of some type, so that most loops end
+/// soon.
 pub fn arguments(random: &mut Rng) -> (u64, u64, u64) {
     let edge = if random.bool() { 0 } else { EDGES[random.usize(..EDGES.len())] };
     let mut near = |edge: u64| edge.wrapping_add_signed(random.i64(-12..28));
@@ -40,12 +45,16 @@ pub fn arguments(random: &mut Rng) -> (u64, u64, u64) {
 /// `u64 name(u64 a, u64 b, u64 c)`
 pub fn nest(name: &str, seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
-    let mut writer = Writer { has_effects: random.u8(..5) < 2, random, counters: Vec::new(), made: 0 };
+    let mut writer =
+        Writer { has_effects: random.u8(..5) < 2, random, counters: Vec::new(), made: 0 };
     let mut text = format!("u64 {name}(u64 a, u64 b, u64 c)\n{{\n");
     let counting = writer.pick(&TYPES);
-    for (variable, from) in [("x", "a"), ("y", "b"), ("z", "c"), ("s", "c"), ("t", "1"), ("u", "b")] {
-        let ty = if variable > "w" && writer.random.bool() { counting } else { writer.pick(&TYPES) };
-        let shape = writer.pick(&["", "", "", "", " & 15", " & 0xfffff", " % 7", " >> 1", " * 4", " | 1"]);
+    for (variable, from) in [("x", "a"), ("y", "b"), ("z", "c"), ("s", "c"), ("t", "1"), ("u", "b")]
+    {
+        let ty =
+            if variable > "w" && writer.random.bool() { counting } else { writer.pick(&TYPES) };
+        let shape =
+            writer.pick(&["", "", "", "", " & 15", " & 0xfffff", " % 7", " >> 1", " * 4", " | 1"]);
         text += &format!("{ty} {variable} = {from}{shape};\n");
     }
     for _ in 0..writer.random.u8(..3) {
@@ -80,10 +89,14 @@ impl Writer {
     }
 
     fn guard(&mut self) -> String {
-        let (value, comparison) = (self.pick(&["x", "y", "z", "y - x"]), self.pick(&COMPARISONS[..4]));
+        let (value, comparison) =
+            (self.pick(&["x", "y", "z", "y - x"]), self.pick(&COMPARISONS[..4]));
         let test = match self.random.u8(..3) {
             0 => format!("({value}) % {} != 0", self.pick(&["2", "3", "4", "6"])),
-            _ => format!("{value} {comparison} {}", self.pick(&["0", "1", "x", "y", "20", "-5", "250", "0x7ffffff0"])),
+            _ => format!(
+                "{value} {comparison} {}",
+                self.pick(&["0", "1", "x", "y", "20", "-5", "250", "0x7ffffff0"])
+            ),
         };
         format!("if ({test}) return 7;\n")
     }
@@ -94,7 +107,16 @@ impl Writer {
             0..=4 => usual.into(),
             5 | 6 => self.counter(),
             7 => format!("{} + {}", self.pick(&["x", "y", "z"]), self.random.i8(-3..9)),
-            8 => self.pick(&["(x < y ? x : y)", "(y > z ? y : z)", "(u8)y", "(s32)y", "y / 3", "(t & 7)"]).into(),
+            8 => self
+                .pick(&[
+                    "(x < y ? x : y)",
+                    "(y > z ? y : z)",
+                    "(u8)y",
+                    "(s32)y",
+                    "y / 3",
+                    "(t & 7)",
+                ])
+                .into(),
             _ => self.pick(&["0", "0", "0", "1", "4", "7", "12", "24", "-3", "255"]).into(),
         }
     }
@@ -106,10 +128,23 @@ impl Writer {
             3..=5 => i,
             6 => format!("{i} * {j}"),
             7 => format!("({}){i} * {j} * {i}", self.pick(&TYPES)),
-            8 | 9 => format!("({})({i} {} {})", self.pick(&TYPES), self.pick(&["+", "-", "*"]), self.end("1")),
+            8 | 9 => format!(
+                "({})({i} {} {})",
+                self.pick(&TYPES),
+                self.pick(&["+", "-", "*"]),
+                self.end("1")
+            ),
             10 => self.pick(&["t", "u"]).into(),
-            11 => format!("({} {} {} ? {i} : 2)", self.end("x"), self.pick(&COMPARISONS), self.end("y")),
-            12 => format!("({i} {})", self.pick(&["/ 3", "% 5", ">> 1", "& 7", "& ~3", "<< 2", "| 1"])),
+            11 => format!(
+                "({} {} {} ? {i} : 2)",
+                self.end("x"),
+                self.pick(&COMPARISONS),
+                self.end("y")
+            ),
+            12 => format!(
+                "({i} {})",
+                self.pick(&["/ 3", "% 5", ">> 1", "& 7", "& ~3", "<< 2", "| 1"])
+            ),
             13 => format!("(y - {i})"),
             14 => format!("({i} {} {})", self.pick(&COMPARISONS), self.end("0")),
             _ => self.element(),
@@ -125,8 +160,19 @@ impl Writer {
         match self.random.u8(..if self.has_effects { 21 } else { 16 }) {
             0..=3 if self.counters.len() < 3 => self.any_loop(ty),
             4 | 5 => {
-                let leave = self.pick(&["break;", "break;", "goto out;", "{ u += 9; break; }", "return s;"]);
-                format!("if ({} {} {}) {leave}\n", self.counter(), self.pick(&COMPARISONS), self.end("z"))
+                let leave = self.pick(&[
+                    "break;",
+                    "break;",
+                    "goto out;",
+                    "{ u += 9; break; }",
+                    "return s;",
+                ]);
+                format!(
+                    "if ({} {} {}) {leave}\n",
+                    self.counter(),
+                    self.pick(&COMPARISONS),
+                    self.end("z")
+                )
             }
             6 => format!(
                 "if ({} {} {}) {{\n{}}}\n",
@@ -152,7 +198,8 @@ impl Writer {
     }
 
     fn counted_loop(&mut self, usual_type: &'static str) -> String {
-        let (i, ty) = (self.fresh(), if self.random.u8(..3) == 0 { self.pick(&TYPES) } else { usual_type });
+        let (i, ty) =
+            (self.fresh(), if self.random.u8(..3) == 0 { self.pick(&TYPES) } else { usual_type });
         let (mut start, mut bound) = (self.end("x"), self.end("y"));
         let climbs = self.random.u8(..3) != 0;
         if !climbs {
@@ -163,9 +210,13 @@ impl Writer {
             1 | 2 => "!=",
             _ => self.pick(if climbs { &["<", "<", "<="] } else { &[">", ">="] }),
         };
-        let size = self.pick(&["1", "1", "1", "1", "1", "2", "3", "4", "6", "12", "z", "(z & 7) + 1"]);
+        let size =
+            self.pick(&["1", "1", "1", "1", "1", "2", "3", "4", "6", "12", "z", "(z & 7) + 1"]);
         let mut step = format!("{i} {} {size}", if climbs { "+=" } else { "-=" });
-        let mut test = format!("{i}{} {comparison} {bound}", self.pick(&["", "", "", "", "", " + 1", " - 2", " * 2"]));
+        let mut test = format!(
+            "{i}{} {comparison} {bound}",
+            self.pick(&["", "", "", "", "", " + 1", " - 2", " * 2"])
+        );
         match self.random.u8(..12) {
             0 => test += &format!(" && {i} {} {}", self.pick(&COMPARISONS), self.end("z")),
             1 => {
@@ -182,7 +233,9 @@ impl Writer {
         let statement = match self.random.u8(..8) {
             0 | 1 => format!("do {{\n{body}{step};\n}} while ({test});"),
             2 => format!("while ({i}--) {{\n{body}}}"),
-            3 => format!("do {{ {i}_again: if ({test}) {{\n{body}{step};\ngoto {i}_again; }} }} while (0);"),
+            3 => format!(
+                "do {{ {i}_again: if ({test}) {{\n{body}{step};\ngoto {i}_again; }} }} while (0);"
+            ),
             _ => format!("for (; {test}; {step}) {{\n{body}}}"),
         };
         let result = if self.random.bool() { format!("u += {i};") } else { String::new() };
@@ -192,17 +245,24 @@ impl Writer {
     /// Subscripts that are in bounds without a mask, as widening and strength reduction need.
     fn array_walk(&mut self) -> String {
         let (i, ty, array) = (self.fresh(), self.pick(&TYPES), self.pick(&["line", "bytes"]));
-        let (low, high) =
-            (self.pick(&["0", "1", "(x & 7)"]), self.pick(&["(y & 15)", "(y & 7) * 4", "24", "5", "(y & 3) * 6"]));
+        let (low, high) = (
+            self.pick(&["0", "1", "(x & 7)"]),
+            self.pick(&["(y & 15)", "(y & 7) * 4", "24", "5", "(y & 3) * 6"]),
+        );
         let index = self.pick(&["", " + 3", " * 2", " + (z & 15)"]);
         let (head, element) = match self.random.u8(..5) {
             0 => (format!("{ty} {i} = {high}; {i} > {low}; {i}--"), format!("{array}[{i}{index}]")),
             1 => (
-                format!("__typeof__(&{array}[0]) {i} = {array} + {low}; {i} < {array} + {high}; {i}++"),
+                format!(
+                    "__typeof__(&{array}[0]) {i} = {array} + {low}; {i} < {array} + {high}; {i}++"
+                ),
                 format!("*{i}"),
             ),
             _ => (
-                format!("{ty} {i} = {low}; {i} < {high}; {i} += {}", self.pick(&["1", "1", "2", "3"])),
+                format!(
+                    "{ty} {i} = {low}; {i} < {high}; {i} += {}",
+                    self.pick(&["1", "1", "2", "3"])
+                ),
                 format!("{array}[{i}{index}]"),
             ),
         };
@@ -219,7 +279,8 @@ impl Writer {
     /// A walk down the columns, with dependences that sometimes forbid an interchange.
     fn grid_walk(&mut self) -> String {
         let (row, column, ty) = (self.fresh(), self.fresh(), self.pick(&TYPES));
-        let (rows, columns) = (self.pick(&["5", "4", "(y & 3) + 1"]), self.pick(&["19", "18", "(x & 15)"]));
+        let (rows, columns) =
+            (self.pick(&["5", "4", "(y & 3) + 1"]), self.pick(&["19", "18", "(x & 15)"]));
         let [to, from] = [(); 2].map(|()| {
             let [down, right] = [(); 2].map(|()| self.pick(&["", "", " - 1", " + 1"]));
             format!("{}[{row}{down}][{column}{right}]", self.pick(&["grid", "grid", "other"]))
@@ -227,7 +288,10 @@ impl Writer {
         let body = match self.random.u8(..6) {
             0 => format!("s += {from} * {row};"),
             1 => format!("s = s * 3 + {from};"),
-            2 => format!("line[{}] += {from} * 3 + line[{column}];", if self.random.bool() { &row } else { &column }),
+            2 => format!(
+                "line[{}] += {from} * 3 + line[{column}];",
+                if self.random.bool() { &row } else { &column }
+            ),
             3 => format!("{to} = t += {from};"),
             _ => format!("{to} += {from} * 5 + {column};"),
         };

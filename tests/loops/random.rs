@@ -1,4 +1,5 @@
-//! Generated nests give one result in the interpreter after every pass, and as code for every target at each level.
+//! Generated nests give one result in the interpreter after every pass, and as code for every
+//! target at each level.
 
 use std::collections::HashMap;
 
@@ -27,14 +28,25 @@ struct Call {
 
 /// `KJIT_SEED` moves the whole sample.
 pub fn batches(nests: usize) -> impl Iterator<Item = (std::ops::Range<u64>, String)> {
-    let first = std::env::var("KJIT_SEED").map_or(0, |seed| seed.parse().expect("KJIT_SEED is a number"));
+    let first =
+        std::env::var("KJIT_SEED").map_or(0, |seed| seed.parse().expect("KJIT_SEED is a number"));
     (first..first + nests as u64).step_by(NESTS_A_MODULE as usize).map(|start| {
         let seeds = start..start + NESTS_A_MODULE;
-        (seeds.clone(), seeds.map(|seed| nest(&format!("f{seed}"), seed)).fold(PRELUDE.to_string(), |a, b| a + &b))
+        (
+            seeds.clone(),
+            seeds
+                .map(|seed| nest(&format!("f{seed}"), seed))
+                .fold(PRELUDE.to_string(), |a, b| a + &b),
+        )
     })
 }
 
-fn interpret(module: &Module, seed: u64, (a, b, c): (u64, u64, u64), fuel: u64) -> Result<[u64; 2], Fault> {
+fn interpret(
+    module: &Module,
+    seed: u64,
+    (a, b, c): (u64, u64, u64),
+    fuel: u64,
+) -> Result<[u64; 2], Fault> {
     let mut interpreter = Interpreter::new(module)?;
     interpreter.call("reset", &[])?;
     interpreter.fuel = fuel;
@@ -83,12 +95,13 @@ fn every_pass_keeps_the_results_of_random_nests() {
             run_passes(&mut module, stage, &options()).unwrap();
             let stage = format!("{}, after {}", module.target, stage[stage.len() - 1]);
             for calls in calls.chunk_by(|a, b| a.seed == b.seed) {
-                let body = module.body(module.find(&format!("f{}", calls[0].seed)).unwrap()).unwrap();
+                let body =
+                    module.body(module.find(&format!("f{}", calls[0].seed)).unwrap()).unwrap();
                 let text = Printer::new(body, &module.symbols).body();
                 if checked.insert(calls[0].seed, text.clone()) != Some(text) {
-                    calls
-                        .iter()
-                        .for_each(|call| call.check(interpret(&module, call.seed, call.arguments, 10 * FUEL), &stage));
+                    calls.iter().for_each(|call| {
+                        call.check(interpret(&module, call.seed, call.arguments, 10 * FUEL), &stage)
+                    });
                 }
             }
         }

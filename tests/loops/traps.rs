@@ -1,4 +1,5 @@
-//! Twelve ways in which scalar evolution is known to go wrong. Each test names the safeguard that it holds in place.
+//! Twelve ways in which scalar evolution is known to go wrong. Each test names the safeguard that
+//! it holds in place.
 
 use kjit::{Jit, LoopOutcome, LoopReport, Target};
 use kjit_midend::analysis::ControlFlow;
@@ -27,7 +28,11 @@ fn analyse(source: &str, check: impl FnOnce(&mut Scev, &Function, &[Block])) {
     let module = text::parse(source).unwrap();
     let function = module.functions().next().unwrap().1;
     let flow = ControlFlow::new(function);
-    check(&mut Scev::new(function, &flow.cfg, flow.dominators(), flow.loops()), function, &function.layout);
+    check(
+        &mut Scev::new(function, &flow.cfg, flow.dominators(), flow.loops()),
+        function,
+        &function.layout,
+    );
 }
 
 /// What has been lifted is remembered for its context alone.
@@ -45,7 +50,8 @@ fn a_fact_stays_under_its_guard() {
         }";
     analyse(source, |scev, function, blocks| {
         let entry = &function[blocks[0]];
-        let grows = Test::new(Cond::Ugt, scev.symbolic(entry.insts[0]), scev.symbolic(entry.params[0]));
+        let grows =
+            Test::new(Cond::Ugt, scev.symbolic(entry.insts[0]), scev.symbolic(entry.params[0]));
         let contexts = [1, 2].map(|index| scev.at_start(blocks[index]));
         assert_eq!(contexts.map(|context| scev.proves(grows, context)), [true, false]);
     });
@@ -86,8 +92,7 @@ fn a_trip_count_neither_wraps_nor_turns_negative() {
 /// The short form of a ceiling is used only when it has room.
 #[test]
 fn a_ceiling_does_not_overflow() {
-    let source =
-        "unsigned f(unsigned i, unsigned n) { unsigned trips = 0; for (; i < n; i += 5) trips++; return trips; }";
+    let source = "unsigned f(unsigned i, unsigned n) { unsigned trips = 0; for (; i < n; i += 5) trips++; return trips; }";
     assert_eq!(call(source, &[0, u32::MAX.into()]), Ok((u32::MAX / 5).into()));
 }
 
@@ -116,7 +121,9 @@ fn a_binomial_coefficient_keeps_the_bits_that_its_division_needs() {
 #[test]
 fn a_product_that_may_wrap_is_no_multiple_of_its_factor() {
     let multiple = |ty: &str| {
-        loops(&format!("void tick(void); void f({ty} n) {{ for (unsigned i = 0; i < 6u * n; i++) tick(); }}"))[0]
+        loops(&format!(
+            "void tick(void); void f({ty} n) {{ for (unsigned i = 0; i < 6u * n; i++) tick(); }}"
+        ))[0]
             .trip_multiple
     };
     assert_eq!(["unsigned", "unsigned short"].map(multiple), [Some(2), Some(6)]);
@@ -145,13 +152,20 @@ fn an_endless_loop_stays_endless() {
     );
 }
 
-/// An expression that grows past a size is an unknown. No cache can go stale, since `Scev` borrows its function.
+/// An expression that grows past a size is an unknown. No cache can go stale, since `Scev` borrows
+/// its function.
 #[test]
 fn expressions_stay_small_however_the_code_doubles_them() {
-    let step =
-        |n: usize| format!("m{n}: i32 = umax x{n}, y\nd{n}: i32 = udiv x{n}, y\nx{}: i32 = add m{n}, d{n}\n", n + 1);
+    let step = |n: usize| {
+        format!(
+            "m{n}: i32 = umax x{n}, y\nd{n}: i32 = udiv x{n}, y\nx{}: i32 = add m{n}, d{n}\n",
+            n + 1
+        )
+    };
     let body: String = (0..20_000).map(step).collect();
-    let source = format!("function @f(i32, i32) -> i32 {{\nentry(x0: i32, y: i32):\n{body}return x20000\n}}");
+    let source = format!(
+        "function @f(i32, i32) -> i32 {{\nentry(x0: i32, y: i32):\n{body}return x20000\n}}"
+    );
     analyse(&source, |scev, function, blocks| {
         let last = scev.symbolic(function[blocks[0]].terminator.operand().unwrap());
         assert!(scev.exprs.size(last) <= 256);
@@ -172,7 +186,8 @@ fn a_value_from_inside_the_loop_stays_out_of_its_recurrence() {
             jump head(next)
         }";
     analyse(source, |scev, function, blocks| {
-        let [with_late, with_early] = [1, 2].map(|index| scev.evolution(function[blocks[1]].insts[index]));
+        let [with_late, with_early] =
+            [1, 2].map(|index| scev.evolution(function[blocks[1]].insts[index]));
         assert!(matches!(scev.exprs.kind(with_late), Kind::Sum(..)));
         assert!(matches!(scev.exprs.kind(with_early), Kind::Rec(..)));
     });
@@ -186,11 +201,14 @@ fn the_order_of_uses_is_immaterial_and_rewriting_ends() {
     assert_eq!(signs, [Some(kjit::Widening::Signed); 2]);
 
     let repeatable = LOOP_PASSES.iter().filter(|&&pass| pass != "unroll-partly");
-    let round: Vec<&str> = repeatable.flat_map(|&pass| [pass, "combine", "dead-code", "simplify-cfg"]).collect();
-    let again =
-        |module: &mut Module| run_passes(module, &round, &options()).map(|_| crate::canonical_text(module)).unwrap();
+    let round: Vec<&str> =
+        repeatable.flat_map(|&pass| [pass, "combine", "dead-code", "simplify-cfg"]).collect();
+    let again = |module: &mut Module| {
+        run_passes(module, &round, &options()).map(|_| crate::canonical_text(module)).unwrap()
+    };
     for (index, (_, source)) in crate::random::batches(20).enumerate() {
-        let mut module = crate::before_loop_passes(&source, [Machine::X86_64, Machine::Armv7][index % 2]);
+        let mut module =
+            crate::before_loop_passes(&source, [Machine::X86_64, Machine::Armv7][index % 2]);
         let texts: Vec<String> = (0..6).map(|_| again(&mut module)).collect();
         assert_eq!(texts[4], texts[5]);
     }

@@ -10,8 +10,8 @@
 //! | `// loops: closed kept` | The outcome of each loop, in source order |
 //! | `// helpers: none` | The runtime helpers that the object file needs at `-O2` |
 //!
-//! Targets before the colon restrict a line to them: `// run armv4t i686: ...`. Besides their names, `arm`, `x86`,
-//! `host`, `32-bit` and `64-bit` stand for targets.
+//! Targets before the colon restrict a line to them: `// run armv4t i686: ...`. Besides their
+//! names, `arm`, `x86`, `host`, `32-bit` and `64-bit` stand for targets.
 
 use std::path::Path;
 
@@ -36,7 +36,8 @@ fn lines<'a>(text: &'a str, kind: &str, target: Target) -> Vec<&'a str> {
         let mut words = head.split(' ');
         words.next().filter(|&first| first == kind)?;
         let chosen: Vec<bool> = words.map(|word| names(word, target)).collect::<Option<_>>()?;
-        (chosen.is_empty() || chosen.contains(&true)).then(|| value.strip_prefix(' ').unwrap_or(value))
+        (chosen.is_empty() || chosen.contains(&true))
+            .then(|| value.strip_prefix(' ').unwrap_or(value))
     };
     text.lines().filter_map(value).collect()
 }
@@ -57,17 +58,33 @@ pub fn check(path: &Path, text: &str, target: Target) -> Result<(), Failure> {
     if !applies(text, target) {
         return Ok(());
     }
-    let (flags, loops, helpers) = ["flags", "loops", "helpers"].map(|kind| words(text, kind, target)).into();
+    let (flags, loops, helpers) =
+        ["flags", "loops", "helpers"].map(|kind| words(text, kind, target)).into();
     let is_kernel = words(text, "policy", target) == ["kernel"] || !helpers.is_empty();
     let policy = if is_kernel { Policy::Kernel } else { Policy::Hosted };
-    let calls = lines(text, "run", target).into_iter().map(str::parse).collect::<Result<Vec<_>, _>>()?;
-    let output: String = lines(text, "output", target).iter().map(|line| format!("{line}\n")).collect();
+    let calls =
+        lines(text, "run", target).into_iter().map(str::parse).collect::<Result<Vec<_>, _>>()?;
+    let output: String =
+        lines(text, "output", target).iter().map(|line| format!("{line}\n")).collect();
     let output = Some(&*output).filter(|output| !output.is_empty());
-    Program { path, target, policy, flags: &flags, calls: &calls, output, interpret: flags.is_empty() }.check()?;
+    Program {
+        path,
+        target,
+        policy,
+        flags: &flags,
+        calls: &calls,
+        output,
+        interpret: flags.is_empty(),
+    }
+    .check()?;
 
     let command = |subcommand: &[&str]| {
-        let output =
-            common::command().args(subcommand).args(["--target", target.name()]).args(&flags).arg(path).output()?;
+        let output = common::command()
+            .args(subcommand)
+            .args(["--target", target.name()])
+            .args(&flags)
+            .arg(path)
+            .output()?;
         if output.status.success() {
             Ok(output.stdout)
         } else {
@@ -75,14 +92,18 @@ pub fn check(path: &Path, text: &str, target: Target) -> Result<(), Failure> {
         }
     };
     if !loops.is_empty() {
-        let report: serde_json::Value = serde_json::from_slice(&command(&["loops", "--format", "json"])?)?;
+        let report: serde_json::Value =
+            serde_json::from_slice(&command(&["loops", "--format", "json"])?)?;
         let rows = report["loops"].as_array().ok_or("the report has no loops")?;
         compare("loops", rows.iter().filter_map(|row| row["outcome"].as_str()).collect(), loops)?;
     }
     if !helpers.is_empty() {
         let bytes = command(&["emit", "obj", "-o", "-"])?;
         let file = object::File::parse(&*bytes)?;
-        let undefined = file.symbols().filter(|symbol| symbol.is_undefined()).filter_map(|symbol| symbol.name().ok());
+        let undefined = file
+            .symbols()
+            .filter(|symbol| symbol.is_undefined())
+            .filter_map(|symbol| symbol.name().ok());
         let mut needed: Vec<&str> = undefined.filter(|name| name.starts_with("__")).collect();
         let mut expected: Vec<&str> = helpers.into_iter().filter(|&name| name != "none").collect();
         needed.sort();
@@ -93,5 +114,9 @@ pub fn check(path: &Path, text: &str, target: Target) -> Result<(), Failure> {
 }
 
 fn compare(what: &str, actual: Vec<&str>, expected: Vec<&str>) -> Result<(), Failure> {
-    if actual == expected { Ok(()) } else { Err(format!("the {what} are {actual:?}, not {expected:?}").into()) }
+    if actual == expected {
+        Ok(())
+    } else {
+        Err(format!("the {what} are {actual:?}, not {expected:?}").into())
+    }
 }

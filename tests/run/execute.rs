@@ -22,10 +22,19 @@ impl FromStr for Expectation {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Expectation, String> {
-        let parts = text.rsplit_once(") == ").and_then(|(call, result)| Some((call.split_once('(')?, result)));
-        let ((function, arguments), result) = parts.ok_or_else(|| format!("cannot read `{text}` as a call"))?;
-        let arguments = arguments.split(", ").filter(|word| !word.is_empty()).map(String::from).collect();
-        Ok(Expectation { text: text.into(), function: function.into(), arguments, result: result.trim().into() })
+        let parts = text
+            .rsplit_once(") == ")
+            .and_then(|(call, result)| Some((call.split_once('(')?, result)));
+        let ((function, arguments), result) =
+            parts.ok_or_else(|| format!("cannot read `{text}` as a call"))?;
+        let arguments =
+            arguments.split(", ").filter(|word| !word.is_empty()).map(String::from).collect();
+        Ok(Expectation {
+            text: text.into(),
+            function: function.into(),
+            arguments,
+            result: result.trim().into(),
+        })
     }
 }
 
@@ -49,11 +58,19 @@ struct TypedCall<'a> {
 
 impl Program<'_> {
     pub fn check(&self) -> Result<(), Failure> {
-        let target = kjit_midend::target::Target::ALL.into_iter().find(|target| target.name() == self.target.name());
-        let unit = Session::new().compile(&Input::Path(self.path.into()), &Options::new(target.unwrap()))?;
-        let calls = self.calls.iter().map(|call| TypedCall::new(call, &unit)).collect::<Result<Vec<_>, _>>()?;
+        let target = kjit_midend::target::Target::ALL
+            .into_iter()
+            .find(|target| target.name() == self.target.name());
+        let unit = Session::new()
+            .compile(&Input::Path(self.path.into()), &Options::new(target.unwrap()))?;
+        let calls = self
+            .calls
+            .iter()
+            .map(|call| TypedCall::new(call, &unit))
+            .collect::<Result<Vec<_>, _>>()?;
         if self.interpret {
-            interpret(&unit, &calls).map_err(|error| format!("in the reference interpreter, {error}"))?;
+            interpret(&unit, &calls)
+                .map_err(|error| format!("in the reference interpreter, {error}"))?;
         }
         for level in [OptLevel::O0, OptLevel::O2] {
             self.run(level, &calls).map_err(|error| format!("at -{level:?}, {error}"))?;
@@ -63,15 +80,19 @@ impl Program<'_> {
 
     fn run(&self, level: OptLevel, calls: &[TypedCall]) -> Result<(), Failure> {
         let jit = common::jit(self.target).file(self.path).flags(self.flags.iter().copied());
-        let module = jit.opt_level(level).policy(self.policy).timeout(Duration::from_secs(60)).build()?;
+        let module =
+            jit.opt_level(level).policy(self.policy).timeout(Duration::from_secs(60)).build()?;
         for call in calls {
-            let arguments: Vec<Value> = call.arguments.iter().map(|(value, _)| value.clone()).collect();
+            let arguments: Vec<Value> =
+                call.arguments.iter().map(|(value, _)| value.clone()).collect();
             let result = module.call::<Value>(&call.expectation.function, arguments);
             call.compare(&result.map_err(|error| format!("{}: {error}", call.expectation.text))?)?;
         }
         let printed = module.take_output() + &module.take_log();
         match self.output {
-            Some(expected) if printed != expected => Err(format!("it printed\n{printed}and not\n{expected}").into()),
+            Some(expected) if printed != expected => {
+                Err(format!("it printed\n{printed}and not\n{expected}").into())
+            }
             _ => Ok(()),
         }
     }
@@ -106,18 +127,27 @@ fn interpret(unit: &Compiled, calls: &[TypedCall]) -> Result<(), Failure> {
 impl<'a> TypedCall<'a> {
     fn new(expectation: &'a Expectation, unit: &Compiled) -> Result<TypedCall<'a>, Failure> {
         let Expectation { function, arguments, result, text } = expectation;
-        let signature = unit.interface.function(function).ok_or_else(|| format!("there is no `{function}`"))?.signature;
+        let signature = unit
+            .interface
+            .function(function)
+            .ok_or_else(|| format!("there is no `{function}`"))?
+            .signature;
         if arguments.len() != signature.params.len() {
             return Err(format!("{text}: it takes {} arguments", signature.params.len()).into());
         }
         let typed = |(word, ty): (&String, CType)| read(word, &ty).map(|value| (value, ty));
-        let arguments = arguments.iter().zip(signature.params).map(typed).collect::<Result<_, _>>()?;
+        let arguments =
+            arguments.iter().zip(signature.params).map(typed).collect::<Result<_, _>>()?;
         Ok(TypedCall { expectation, arguments, result: typed((result, signature.result))? })
     }
 
     fn compare(&self, actual: &Value) -> Result<(), Failure> {
         let same = actual.to_string() == self.result.0.to_string();
-        if same { Ok(()) } else { Err(format!("{}: it gave {actual}", self.expectation.text).into()) }
+        if same {
+            Ok(())
+        } else {
+            Err(format!("{}: it gave {actual}", self.expectation.text).into())
+        }
     }
 }
 
@@ -126,10 +156,16 @@ fn read(word: &str, ty: &CType) -> Result<Value, Failure> {
         return Ok(Value::Bytes([text.as_bytes(), &[0]].concat()));
     }
     if let CKind::Float = ty.kind() {
-        return Ok(Value::Float(if ty.size() == Some(4) { word.parse::<f32>()?.into() } else { word.parse()? }));
+        return Ok(Value::Float(if ty.size() == Some(4) {
+            word.parse::<f32>()?.into()
+        } else {
+            word.parse()?
+        }));
     }
     let digits = word.trim_start_matches('-');
-    let magnitude = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u128::from_str_radix(hex, 16))?;
+    let magnitude = digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| u128::from_str_radix(hex, 16))?;
     Ok(from_bits(if word.starts_with('-') { magnitude.wrapping_neg() } else { magnitude }, ty))
 }
 

@@ -14,7 +14,9 @@ impl Lowering<'_> {
         let (ty, function) = pointee.expect("a callee points to a function");
         let signature = match function.prototyped && arguments.len() == function.params.len() {
             true => self.output.signature(self.sema, ty),
-            false => Arc::new(types.call_signature(function, arguments.iter().map(|&argument| tree[argument].ty))),
+            false => Arc::new(
+                types.call_signature(function, arguments.iter().map(|&argument| tree[argument].ty)),
+            ),
         };
 
         let mut values = Args::from_slice(&[self.value(callee)]);
@@ -25,7 +27,10 @@ impl Lowering<'_> {
         let returned = signature.result_type();
         let call = self.code.emit(Op::Call(signature), returned, &values);
 
-        if tree.addressed_global(callee).is_some_and(|global| tree.globals[global].attributes.noreturn) {
+        if tree
+            .addressed_global(callee)
+            .is_some_and(|global| tree.globals[global].attributes.noreturn)
+        {
             self.code.terminate(Terminator::Trap(Trap::Unreachable));
         }
         match result {

@@ -6,7 +6,8 @@ use super::function::Lowering;
 use crate::sema::tree::{ExprId, ExprKind};
 
 impl Lowering<'_> {
-    /// An expression that is true exactly when this one is, or given `true` when it is not, and is simpler to test.
+    /// An expression that is true exactly when this one is, or given `true` when it is not, and is
+    /// simpler to test.
     fn simpler_test(&self, id: ExprId) -> Option<(ExprId, bool)> {
         match self.tree[id].kind {
             ExprKind::Compare(cond @ (Cond::Eq | Cond::Ne), inner, zero)
@@ -15,7 +16,10 @@ impl Lowering<'_> {
                 Some((inner, cond == Cond::Eq))
             }
             ExprKind::Convert(inner) => {
-                let (from, to) = (self.types.value_type(self.tree[inner].ty), self.types.value_type(self.tree[id].ty));
+                let (from, to) = (
+                    self.types.value_type(self.tree[inner].ty),
+                    self.types.value_type(self.tree[id].ty),
+                );
                 (from.is_int() && to.is_int() && from <= to).then_some((inner, false))
             }
             _ => None,
@@ -39,8 +43,12 @@ impl Lowering<'_> {
         }
         match (self.simpler_test(id), &self.tree[id].kind) {
             (Some((inner, false)), _) => self.branch(inner, if_true, if_false, expected),
-            (Some((inner, true)), _) => self.branch(inner, if_false, if_true, expected.map(|holds| !holds)),
-            (None, &ExprKind::Expect(inner, holds)) => self.branch(inner, if_true, if_false, Some(holds)),
+            (Some((inner, true)), _) => {
+                self.branch(inner, if_false, if_true, expected.map(|holds| !holds))
+            }
+            (None, &ExprKind::Expect(inner, holds)) => {
+                self.branch(inner, if_true, if_false, Some(holds))
+            }
             (None, &ExprKind::Logical { all, left, right }) => {
                 let second = self.code.new_block();
                 let (on_true, on_false) = if all { (second, if_false) } else { (if_true, second) };

@@ -1,11 +1,14 @@
-//! Appends instructions to a function, folding those on constants, and keeps track of which code can run.
+//! Appends instructions to a function, folding those on constants, and keeps track of which code
+//! can run.
 //!
-//! After a jump there is no live block until one is started that something leads to. Whatever is emitted meanwhile
-//! goes nowhere, so an expression may stop half way, as at a `noreturn` call, without its callers knowing.
+//! After a jump there is no live block until one is started that something leads to. Whatever is
+//! emitted meanwhile goes nowhere, so an expression may stop half way, as at a `noreturn` call,
+//! without its callers knowing.
 
 use cranelift_entity::EntitySet;
 use kjit_midend::ir::{
-    Access, BinaryOp, Block, CastOp, Cond, Edge, Function, Loc, Op, Pos, SlotData, Terminator, Type, Value, eval,
+    Access, BinaryOp, Block, CastOp, Cond, Edge, Function, Loc, Op, Pos, SlotData, Terminator,
+    Type, Value, eval,
 };
 use smallvec::SmallVec;
 
@@ -23,7 +26,13 @@ pub struct Emitter {
 impl Emitter {
     pub fn new(function: Function, pos: Pos) -> Emitter {
         let entry = function.entry();
-        Emitter { function, pos, current: Some(entry), reached: EntitySet::new(), order: vec![entry] }
+        Emitter {
+            function,
+            pos,
+            current: Some(entry),
+            reached: EntitySet::new(),
+            order: vec![entry],
+        }
     }
 
     /// Leaves out the blocks that were started for a `goto` which turned out to be dead.
@@ -66,7 +75,10 @@ impl Emitter {
     pub fn terminate(&mut self, terminator: Terminator) {
         let Some(block) = self.current.take() else { return };
         let known = terminator.operand().and_then(|operand| self.function.constant(operand));
-        let terminator = known.and_then(|bits| terminator.edge_for(bits)).cloned().map_or(terminator, Terminator::Jump);
+        let terminator = known
+            .and_then(|bits| terminator.edge_for(bits))
+            .cloned()
+            .map_or(terminator, Terminator::Jump);
         for successor in terminator.successors() {
             self.reached.insert(successor);
         }
@@ -82,16 +94,31 @@ impl Emitter {
         self.terminate(Terminator::Jump(Edge::with(target, arguments)));
     }
 
-    pub fn branch(&mut self, condition: Value, if_true: Block, if_false: Block, expected: Option<bool>) {
-        self.terminate(Terminator::Branch { condition, edges: [Edge::to(if_true), Edge::to(if_false)], expected });
+    pub fn branch(
+        &mut self,
+        condition: Value,
+        if_true: Block,
+        if_false: Block,
+        expected: Option<bool>,
+    ) {
+        self.terminate(Terminator::Branch {
+            condition,
+            edges: [Edge::to(if_true), Edge::to(if_false)],
+            expected,
+        });
     }
 
     pub fn emit(&mut self, op: Op, ty: Type, arguments: &[Value]) -> Value {
         if op.is_pure()
-            && let Some(known) =
-                arguments.iter().map(|&value| self.function.constant(value)).collect::<Option<SmallVec<[u128; 3]>>>()
-            && let Some(bits) =
-                if op == Op::IsConstant { Some(1) } else { eval::pure(&op, ty, self.ty(arguments[0]), &known) }
+            && let Some(known) = arguments
+                .iter()
+                .map(|&value| self.function.constant(value))
+                .collect::<Option<SmallVec<[u128; 3]>>>()
+            && let Some(bits) = if op == Op::IsConstant {
+                Some(1)
+            } else {
+                eval::pure(&op, ty, self.ty(arguments[0]), &known)
+            }
         {
             return self.bits(ty, bits);
         }
@@ -159,7 +186,11 @@ impl Emitter {
     }
 
     pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {
-        self.emit(Op::Load(Access { align: access.align.min(ty.bytes()), ..access }), ty, &[address])
+        self.emit(
+            Op::Load(Access { align: access.align.min(ty.bytes()), ..access }),
+            ty,
+            &[address],
+        )
     }
 
     pub fn store(&mut self, address: Value, value: Value, access: Access) {

@@ -1,4 +1,5 @@
-//! Lowers an expression for its value or its effects. The value of an aggregate is an address that holds it.
+//! Lowers an expression for its value or its effects. The value of an aggregate is an address that
+//! holds it.
 
 use kjit_midend::ir::{self, Op, Terminator, Value};
 use smallvec::SmallVec;
@@ -43,21 +44,29 @@ impl Lowering<'_> {
                 let [left, right] = self.operands(id, [left, right]);
                 self.code.binary(op, left, right)
             }
-            ExprKind::Compare(..) | ExprKind::FloatCompare(..) | ExprKind::Logical { .. } | ExprKind::IsConstant(_) => {
+            ExprKind::Compare(..)
+            | ExprKind::FloatCompare(..)
+            | ExprKind::Logical { .. }
+            | ExprKind::IsConstant(_) => {
                 let holds = self.condition(id);
                 self.code.resize(holds, ty)
             }
-            ExprKind::Conditional { condition, then, otherwise } => self.choose(id, condition, then, otherwise),
+            ExprKind::Conditional { condition, then, otherwise } => {
+                self.choose(id, condition, then, otherwise)
+            }
             ExprKind::Sequence { ref first, value } => {
                 self.share(first);
                 self.value(value)
             }
             ExprKind::Reuse(value) => self.shared[&value],
             ExprKind::Assign(target, source) => self.assignment(id, target, source),
-            ExprKind::Update { target, value, gives_old } => self.update(id, target, value, gives_old),
+            ExprKind::Update { target, value, gives_old } => {
+                self.update(id, target, value, gives_old)
+            }
             ExprKind::Call { callee, ref arguments } => self.call(id, callee, arguments),
             ExprKind::Primitive(ref op, ref arguments) => {
-                let arguments: SmallVec<[Value; 3]> = arguments.iter().map(|&argument| self.value(argument)).collect();
+                let arguments: SmallVec<[Value; 3]> =
+                    arguments.iter().map(|&argument| self.value(argument)).collect();
                 self.operands(id, []);
                 let result = self.code.emit(op.clone(), ty, &arguments);
                 if ty == ir::Type::Void { self.no_value(id) } else { result }
@@ -83,7 +92,11 @@ impl Lowering<'_> {
     }
 
     /// Evaluates an operation's operands, and makes ready to emit the operation.
-    pub fn operands<const N: usize>(&mut self, operation: ExprId, operands: [ExprId; N]) -> [Value; N] {
+    pub fn operands<const N: usize>(
+        &mut self,
+        operation: ExprId,
+        operands: [ExprId; N],
+    ) -> [Value; N] {
         let values = operands.map(|operand| self.value(operand));
         self.code.pos = self.tree[operation].pos;
         self.note(operation);
@@ -112,7 +125,10 @@ impl Lowering<'_> {
         if self.types.is_void(to) {
             return self.no_value(id);
         }
-        self.types.conversion(from, to).into_iter().fold(value, |value, (op, ty)| self.code.cast(op, value, ty))
+        self.types
+            .conversion(from, to)
+            .into_iter()
+            .fold(value, |value, (op, ty)| self.code.cast(op, value, ty))
     }
 
     fn assignment(&mut self, id: ExprId, target: ExprId, source: ExprId) -> Value {
@@ -161,7 +177,9 @@ impl Lowering<'_> {
         self.statements(&block.statements);
         let value = match block.value {
             // A cleanup may change the variable whose value this is.
-            Some(value) if self.types.is_aggregate(self.tree[value].ty) && self.has_actions(block.exit) => {
+            Some(value)
+                if self.types.is_aggregate(self.tree[value].ty) && self.has_actions(block.exit) =>
+            {
                 let copy = self.temporary(self.tree[value].ty);
                 self.assign(copy, value)
             }

@@ -31,7 +31,12 @@ pub struct Lowering<'a> {
 pub(super) fn lower(sema: &Sema, output: &mut Output, id: GlobalId, body: &Body) -> Function {
     let global = &sema.tree.globals[id];
     let name: Arc<str> = global.name.map_or("", |name| sema.text(name)).into();
-    let function = Function::new(name, output.unit, output.signature(sema, global.ty), sema.types.target.word());
+    let function = Function::new(
+        name,
+        output.unit,
+        output.signature(sema, global.ty),
+        sema.types.target.word(),
+    );
     let mut lowering = Lowering {
         sema,
         tree: &sema.tree,
@@ -70,13 +75,20 @@ impl Lowering<'_> {
                 self.store(place, argument);
                 continue;
             }
-            // The copy that the call made is the parameter, unless the stack is less aligned than the type.
-            let passed_align = self.types.abi_type(data.ty).align().min(self.code.function.word.bytes());
+            // The copy that the call made is the parameter, unless the stack is less aligned than
+            // the type.
+            let passed_align =
+                self.types.abi_type(data.ty).align().min(self.code.function.word.bytes());
             if data.align <= passed_align {
                 self.locals.insert(local, argument);
             } else {
                 let address = self.local_place(local).address;
-                self.code.copy(address, argument, self.size(data.ty), Access::aligned(passed_align));
+                self.code.copy(
+                    address,
+                    argument,
+                    self.size(data.ty),
+                    Access::aligned(passed_align),
+                );
             }
         }
     }
@@ -89,7 +101,11 @@ impl Lowering<'_> {
         let data = &self.tree.locals[local];
         let address = self.locals.get(&local).copied().unwrap_or_else(|| {
             let name = data.name.map(|name| self.sema.text(name).into());
-            let address = self.code.slot(SlotData { size: self.size(data.ty) as u32, align: data.align, name });
+            let address = self.code.slot(SlotData {
+                size: self.size(data.ty) as u32,
+                align: data.align,
+                name,
+            });
             self.locals.insert(local, address);
             address
         });
@@ -98,7 +114,11 @@ impl Lowering<'_> {
 
     pub fn temporary(&mut self, ty: Type) -> Place {
         let align = self.types.align(ty);
-        Place::new(self.code.slot(SlotData { size: self.size(ty) as u32, align, name: None }), ty.unqualified(), align)
+        Place::new(
+            self.code.slot(SlotData { size: self.size(ty) as u32, align, name: None }),
+            ty.unqualified(),
+            align,
+        )
     }
 
     /// `return`. Without a value, a function that has a result gives zero, as `main` must.
@@ -108,7 +128,8 @@ impl Lowering<'_> {
         let mut result = None;
         match (value, self.result_address) {
             (Some(value), Some(address)) => {
-                let align = self.types.abi_type(self.result).align().min(self.types.align(self.result));
+                let align =
+                    self.types.abi_type(self.result).align().min(self.types.align(self.result));
                 self.assign(Place::new(address, self.result, align), value);
             }
             (Some(value), None) if ty == ir::Type::Void => self.effect(value),

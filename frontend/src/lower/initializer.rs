@@ -27,7 +27,8 @@ impl Lowering<'_> {
             self.code.fill(place.address, byte, self.size(place.ty), place.align);
         } else {
             let byte = if self.types.is_bool(place.ty) { 0 } else { byte };
-            let value = self.code.bits(self.types.value_type(place.ty), u128::from_le_bytes([byte; 16]));
+            let value =
+                self.code.bits(self.types.value_type(place.ty), u128::from_le_bytes([byte; 16]));
             self.store(place, value);
         }
     }
@@ -35,7 +36,9 @@ impl Lowering<'_> {
     pub fn initialize(&mut self, object: Place, writes: &[Write]) {
         let size = self.size(object.ty);
         let covers_all = match *writes {
-            [Write::Value { offset: 0, bits: None, value }] => self.size(self.tree[value].ty) == size,
+            [Write::Value { offset: 0, bits: None, value }] => {
+                self.size(self.tree[value].ty) == size
+            }
             [Write::String { offset: 0, size: written, .. }] => written == size,
             _ => false,
         };
@@ -50,12 +53,19 @@ impl Lowering<'_> {
     fn write(&mut self, object: Place, write: Write) {
         match write {
             Write::Value { offset, bits, value } => {
-                let part = self.part(object, offset, self.tree[value].ty.qualified(object.ty.qualifiers()));
+                let part = self.part(
+                    object,
+                    offset,
+                    self.tree[value].ty.qualified(object.ty.qualifiers()),
+                );
                 self.assign(Place { bits, ..part }, value);
             }
             Write::String { offset, size, literal } => {
                 let symbol = self.output.symbol(self.sema, literal);
-                let (to, from) = (self.code.offset(object.address, offset), self.code.function.symbol_addr(symbol));
+                let (to, from) = (
+                    self.code.offset(object.address, offset),
+                    self.code.function.symbol_addr(symbol),
+                );
                 self.code.copy(to, from, size, Access::aligned(1));
             }
             Write::Zero { offset, size } => {
@@ -64,7 +74,8 @@ impl Lowering<'_> {
             }
             Write::Repeat { from, size, to, stride, count } => {
                 let access = Access::aligned(align_at(object.align, from | to | stride));
-                let (from, first) = (self.code.offset(object.address, from), self.code.offset(object.address, to));
+                let (from, first) =
+                    (self.code.offset(object.address, from), self.code.offset(object.address, to));
                 let (body, done) = (self.code.new_block(), self.code.new_block());
                 let zero = self.code.word(0);
                 let offset = self.code.function.add_param(body, self.code.function.word);
@@ -74,7 +85,11 @@ impl Lowering<'_> {
                 self.code.copy(to, from, size, access);
                 let next: ir::Value = self.code.offset(offset, stride);
                 let more = self.code.compare_const(Cond::Ult, next, count * stride);
-                self.code.terminate(Terminator::branch(more, Edge::with(body, &[next]), Edge::to(done)));
+                self.code.terminate(Terminator::branch(
+                    more,
+                    Edge::with(body, &[next]),
+                    Edge::to(done),
+                ));
                 self.code.start(done);
             }
         }

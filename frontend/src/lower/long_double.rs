@@ -1,7 +1,7 @@
 //! Moves a `double` in and out of x86's 80-bit format with integer operations alone.
 //!
-//! A `long double` computes as a `double`, but memory holds the ABI's format, so that the C library reads the right
-//! value from an argument or through a pointer. Loading drops the extra precision.
+//! A `long double` computes as a `double`, but memory holds the ABI's format, so that the C library
+//! reads the right value from an argument or through a pointer. Loading drops the extra precision.
 
 use kjit_midend::ir::{BinaryOp, CastOp, Cond, Op, Type, UnaryOp, Value};
 
@@ -35,8 +35,10 @@ impl Lowering<'_> {
 
         let (is_zero, zero) = (code.compare_const(Cond::Eq, zeros, 64u8), code.bits(Type::I32, 0));
         let wide = code.select(is_zero, zero, wide);
-        let (is_special, special) =
-            (code.compare_const(Cond::Eq, exponent, DOUBLE_SPECIAL), code.bits(Type::I32, SPECIAL.into()));
+        let (is_special, special) = (
+            code.compare_const(Cond::Eq, exponent, DOUBLE_SPECIAL),
+            code.bits(Type::I32, SPECIAL.into()),
+        );
         let wide = code.select(is_special, special, wide);
         let sign = code.binary_const(And, top, DOUBLE_SPECIAL + 1);
         let sign = code.binary_const(Shl, sign, 4u8);
@@ -56,7 +58,8 @@ impl Lowering<'_> {
         let head = code.resize(head, Type::I64);
         let wide = code.binary_const(And, head, SPECIAL);
 
-        // The leading one lands in the exponent field and adds one to it; a subnormal's is shifted below the field.
+        // The leading one lands in the exponent field and adds one to it; a subnormal's is shifted
+        // below the field.
         let above = code.binary_const(Sub, wide, REBIAS + 1);
         let field = code.binary_const(SMax, above, 0u8);
         let below = code.binary(Sub, field, above);

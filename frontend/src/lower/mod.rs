@@ -1,8 +1,9 @@
 //! Turns the typed tree into an `ir::Module`.
 //!
-//! Work starts from the roots: what the main file defines, what has external linkage, and what is `used` or in a
-//! `section`. A function or object is emitted only when emitted code refers to it, and code behind a constant
-//! condition is not emitted. Every variable is a slot, which the optimiser promotes.
+//! Work starts from the roots: what the main file defines, what has external linkage, and what is
+//! `used` or in a `section`. A function or object is emitted only when emitted code refers to it,
+//! and code behind a constant condition is not emitted. Every variable is a slot, which the
+//! optimiser promotes.
 
 mod asm;
 mod call;
@@ -21,7 +22,9 @@ mod varargs;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use kjit_midend::ir::{self, DataRelocation, Module, Pos, Signature, Symbol, SymbolKind, Unit, UnitId};
+use kjit_midend::ir::{
+    self, DataRelocation, Module, Pos, Signature, Symbol, SymbolKind, Unit, UnitId,
+};
 use rustc_hash::FxHashMap;
 
 use crate::sema::tree::{Definition, GlobalId};
@@ -33,7 +36,8 @@ struct Output {
     module: Module,
     unit: UnitId,
     symbols: FxHashMap<GlobalId, Symbol>,
-    /// The one declaration that stands for each external name, which `asm` labels and builtins can give to several.
+    /// The one declaration that stands for each external name, which `asm` labels and builtins can
+    /// give to several.
     externals: FxHashMap<Arc<str>, GlobalId>,
     /// Symbols that are referred to but not yet filled in.
     pending: VecDeque<(GlobalId, Symbol)>,
@@ -60,8 +64,10 @@ pub fn lower(sema: &mut Sema) -> Result<Module> {
         output.define(sema, global, symbol)?;
     }
     if let Some((id, pos)) = output.refused {
-        return sema
-            .unsupported(pos, format_args!("a `long double` result from the external `{}`", sema.link_name(id)));
+        return sema.unsupported(
+            pos,
+            format_args!("a `long double` result from the external `{}`", sema.link_name(id)),
+        );
     }
     output.module.units[unit].loops.sort_by_key(|source| source.pos);
     Ok(output.module)
@@ -72,7 +78,13 @@ impl Output {
         let global = &sema.tree.globals[id];
         let object = |size, bytes, relocations| {
             let read_only = global.ty.is_const() && !global.ty.is_volatile();
-            SymbolKind::Data(Some(ir::Data { size, align: sema.global_align(id), read_only, bytes, relocations }))
+            SymbolKind::Data(Some(ir::Data {
+                size,
+                align: sema.global_align(id),
+                read_only,
+                bytes,
+                relocations,
+            }))
         };
         self.module.symbols[symbol].kind = match (&global.definition, &global.attributes.alias) {
             (Definition::Body(body), _) => {
@@ -86,7 +98,11 @@ impl Output {
                     self.check_reference(sema, target, global.pos);
                     DataRelocation { offset, symbol: self.symbol(sema, target), addend }
                 };
-                object(image.size, image.bytes.clone(), image.addresses.iter().map(relocation).collect())
+                object(
+                    image.size,
+                    image.bytes.clone(),
+                    image.addresses.iter().map(relocation).collect(),
+                )
             }
             (_, Some(_)) => SymbolKind::Alias(self.alias_target(sema, id)?),
             (Definition::Zero, None) => object(sema.tentative_size(id)?, Vec::new(), Vec::new()),
@@ -98,15 +114,23 @@ impl Output {
     /// The C library returns x86's `long double` in an x87 register, which no back end reads.
     fn check_reference(&mut self, sema: &Sema, id: GlobalId, pos: Pos) {
         let global = &sema.tree.globals[id];
-        if !global.is_defined() && sema.types.function(global.ty).is_some_and(|ty| sema.types.is_x87(ty.result)) {
+        if !global.is_defined()
+            && sema.types.function(global.ty).is_some_and(|ty| sema.types.is_x87(ty.result))
+        {
             self.refused.get_or_insert((id, pos));
         }
     }
 
     /// The signature with which a function of this type is defined.
     fn signature(&mut self, sema: &Sema, ty: Type) -> Arc<Signature> {
-        let compute =
-            || Arc::new(sema.types.function(ty).map(|function| sema.types.signature(function)).unwrap_or_default());
+        let compute = || {
+            Arc::new(
+                sema.types
+                    .function(ty)
+                    .map(|function| sema.types.signature(function))
+                    .unwrap_or_default(),
+            )
+        };
         self.signatures.entry(ty).or_insert_with(compute).clone()
     }
 }

@@ -6,7 +6,8 @@ use super::function::Lowering;
 use crate::sema::tree::{ExprId, ExprKind};
 
 impl Lowering<'_> {
-    /// Describes an operation that is about to be emitted, if it is of a kind that may need a helper.
+    /// Describes an operation that is about to be emitted, if it is of a kind that may need a
+    /// helper.
     pub fn note(&mut self, id: ExprId) {
         let expr = &self.tree[id];
         let converted;
@@ -27,8 +28,10 @@ impl Lowering<'_> {
             }
             _ => return,
         };
-        let note =
-            OperationNote { operator, operands: operands.iter().map(|&operand| self.written(operand)).collect() };
+        let note = OperationNote {
+            operator,
+            operands: operands.iter().map(|&operand| self.written(operand)).collect(),
+        };
         self.output.module.units[self.output.unit].notes.insert(expr.pos, note);
     }
 
@@ -54,9 +57,12 @@ impl Lowering<'_> {
         match self.tree[operand].kind {
             ExprKind::Read(inner) | ExprKind::Reuse(inner) => self.narrowest(inner),
             ExprKind::Member { bits: Some(field), .. } => (field.width.into(), own.1),
-            ExprKind::Convert(inner) if self.types.is_integer(self.tree[inner].ty) && self.types.is_integer(ty) => {
+            ExprKind::Convert(inner)
+                if self.types.is_integer(self.tree[inner].ty) && self.types.is_integer(ty) =>
+            {
                 let (from, (bits, signed)) = (self.tree[inner].ty, self.narrowest(inner));
-                let is_extended_twice = signed && !self.types.is_signed(from) && self.types.bits(from) < own.0;
+                let is_extended_twice =
+                    signed && !self.types.is_signed(from) && self.types.bits(from) < own.0;
                 match () {
                     _ if bits >= own.0 => own,
                     _ if is_extended_twice => (self.types.bits(from), false),
@@ -76,21 +82,30 @@ impl Lowering<'_> {
     fn width_origin(&self, operand: ExprId) -> (Pos, String) {
         let expr = &self.tree[operand];
         let parts = match expr.kind {
-            ExprKind::Binary(_, left, right) | ExprKind::Conditional { then: left, otherwise: right, .. } => {
+            ExprKind::Binary(_, left, right)
+            | ExprKind::Conditional { then: left, otherwise: right, .. } => {
                 vec![left, right]
             }
-            ExprKind::Read(inner) | ExprKind::Reuse(inner) | ExprKind::Convert(inner) | ExprKind::Narrow(inner, _) => {
+            ExprKind::Read(inner)
+            | ExprKind::Reuse(inner)
+            | ExprKind::Convert(inner)
+            | ExprKind::Narrow(inner, _) => {
                 vec![inner]
             }
-            ExprKind::Sequence { value, .. } | ExprKind::Assign(value, _) | ExprKind::Update { target: value, .. } => {
+            ExprKind::Sequence { value, .. }
+            | ExprKind::Assign(value, _)
+            | ExprKind::Update { target: value, .. } => {
                 vec![value]
             }
             ExprKind::Statements(ref block) => block.value.into_iter().collect(),
             _ => Vec::new(),
         };
-        // An implicit conversion has the position of what it converts, and is an effect of the width, not its cause.
+        // An implicit conversion has the position of what it converts, and is an effect of the
+        // width, not its cause.
         let is_promoted = |part: ExprId| match self.tree[part].kind {
-            ExprKind::Convert(inner) => self.tree[inner].pos == self.tree[part].pos && !self.is_wide(inner),
+            ExprKind::Convert(inner) => {
+                self.tree[inner].pos == self.tree[part].pos && !self.is_wide(inner)
+            }
             _ => false,
         };
         let causes = parts.into_iter().filter(|&part| self.is_wide(part) && !is_promoted(part));
@@ -103,7 +118,11 @@ impl Lowering<'_> {
     fn describe(&self, id: ExprId) -> String {
         let expr = &self.tree[id];
         let ty = self.sema.spell(expr.ty.unqualified());
-        let article = if ty.starts_with("unsigned") || ty.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" };
+        let article = if ty.starts_with("unsigned") || ty.starts_with(['a', 'e', 'i', 'o']) {
+            "an"
+        } else {
+            "a"
+        };
         let quoted = |name| format!("`{}`", self.sema.text(name));
         let global_name = |global| self.tree.globals[global].name;
         let subject = match expr.kind {
@@ -115,7 +134,9 @@ impl Lowering<'_> {
                 .addressed_global(callee)
                 .and_then(global_name)
                 .map(|name| format!("the result of {}", quoted(name))),
-            ExprKind::Const(bits) => Some(format!("the constant {}", self.types.number(expr.ty, bits.get()))),
+            ExprKind::Const(bits) => {
+                Some(format!("the constant {}", self.types.number(expr.ty, bits.get())))
+            }
             ExprKind::Convert(_) => return format!("a cast to `{ty}`"),
             _ => None,
         };

@@ -38,11 +38,19 @@ impl Place {
 
 /// One chunk if the field's span is a word, else one for each byte.
 fn chunks(field: BitField) -> impl Iterator<Item = Chunk> {
-    let ty = ir::Type::int(8 * u32::from(field.span)).filter(|ty| ty.bytes() <= 8).unwrap_or(ir::Type::I8);
+    let ty = ir::Type::int(8 * u32::from(field.span))
+        .filter(|ty| ty.bytes() <= 8)
+        .unwrap_or(ir::Type::I8);
     let (start, end) = (u32::from(field.shift), u32::from(field.shift) + u32::from(field.width));
     (0..end).step_by(ty.bits() as usize).map(move |at| {
         let (first, last) = (at.max(start), end.min(at + ty.bits()));
-        Chunk { ty, offset: (at / 8).into(), shift: first - at, position: first - start, width: last - first }
+        Chunk {
+            ty,
+            offset: (at / 8).into(),
+            shift: first - at,
+            position: first - start,
+            width: last - first,
+        }
     })
 }
 
@@ -151,7 +159,8 @@ impl Lowering<'_> {
                 let part = self.code.binary_const(BinaryOp::And, word, ones(chunk.width));
                 let part = self.code.binary_const(BinaryOp::Shl, part, chunk.shift);
                 let old = self.code.load(chunk.ty, address, place.access(chunk.offset));
-                let rest = self.code.binary_const(BinaryOp::And, old, !(ones(chunk.width) << chunk.shift));
+                let rest =
+                    self.code.binary_const(BinaryOp::And, old, !(ones(chunk.width) << chunk.shift));
                 word = self.code.binary(BinaryOp::Or, rest, part);
             }
             self.code.store(address, word, place.access(chunk.offset));

@@ -3,7 +3,9 @@
 use kjit_midend::ir::{self, BinaryOp, Block, Cond, Edge, Loc, Terminator, Trap, Value};
 
 use super::function::Lowering;
-use crate::sema::tree::{self, Exit, ExprId, LabelId, Loop, RegionId, RegionKind, Stmt, StmtKind, Switch};
+use crate::sema::tree::{
+    self, Exit, ExprId, LabelId, Loop, RegionId, RegionKind, Stmt, StmtKind, Switch,
+};
 
 /// A `case` range with more values than this becomes a comparison.
 const LONGEST_LISTED_RANGE: u128 = 64;
@@ -78,7 +80,8 @@ impl Lowering<'_> {
         self.code.jump(block);
     }
 
-    /// Goes to the label whose case `value` equals, through any cleanups on the way, or else to `default`.
+    /// Goes to the label whose case `value` equals, through any cleanups on the way, or else to
+    /// `default`.
     pub fn switch_to_labels(
         &mut self,
         value: Value,
@@ -110,7 +113,13 @@ impl Lowering<'_> {
         labels.dedup();
         let (pos, address, stray) = (self.code.pos, self.value(address), self.code.new_block());
         self.code.pos = pos;
-        self.switch_to_labels(address, labels.iter().map(|label| label.address()).collect(), &labels, from, stray);
+        self.switch_to_labels(
+            address,
+            labels.iter().map(|label| label.address()).collect(),
+            &labels,
+            from,
+            stray,
+        );
         self.code.start(stray);
         self.code.terminate(Terminator::Trap(Trap::Explicit));
     }
@@ -128,7 +137,8 @@ impl Lowering<'_> {
                 _ => {}
             }
             let join = *join.get_or_insert_with(|| self.code.new_block());
-            let (taken, next) = (self.code.new_block(), if is_last { join } else { self.code.new_block() });
+            let (taken, next) =
+                (self.code.new_block(), if is_last { join } else { self.code.new_block() });
             self.branch(*condition, taken, next, None);
             self.code.start(taken);
             self.statements(arm);
@@ -191,8 +201,10 @@ impl Lowering<'_> {
                 edges.resize(cases.len(), Edge::to(target));
             } else {
                 let distance = self.code.binary_const(BinaryOp::Sub, value, case.first);
-                let (is_inside, next) =
-                    (self.code.compare_const(Cond::Ule, distance, case.extra), self.code.new_block());
+                let (is_inside, next) = (
+                    self.code.compare_const(Cond::Ule, distance, case.extra),
+                    self.code.new_block(),
+                );
                 self.code.branch(is_inside, target, next, None);
                 self.code.start(next);
             }

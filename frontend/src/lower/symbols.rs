@@ -1,4 +1,5 @@
-//! Decides which functions and objects are roots, and gives each one that is referred to its symbol.
+//! Decides which functions and objects are roots, and gives each one that is referred to its
+//! symbol.
 
 use kjit_midend::ir::{Attributes, Inlining, Linkage, Symbol, SymbolData, SymbolKind};
 
@@ -9,17 +10,22 @@ use crate::sema::{Result, Sema};
 /// gcc follows an alias of an alias. A longer chain than this is taken for a cycle.
 const LONGEST_ALIAS_CHAIN: usize = 64;
 
-/// Some inline definitions become private copies: a GNU wrapper, which often calls the function of its own name, and
-/// one in the main file, whose author expects it to run whether or not it is inlined.
+/// Some inline definitions become private copies: a GNU wrapper, which often calls the function of
+/// its own name, and one in the main file, whose author expects it to run whether or not it is
+/// inlined.
 fn is_private(global: &Global) -> bool {
     let is_wrapper = global.attributes.gnu_inline || global.attributes.always_inline;
-    global.is_internal || global.is_inline_only() && global.is_defined() && (is_wrapper || global.in_main_file)
+    global.is_internal
+        || global.is_inline_only() && global.is_defined() && (is_wrapper || global.in_main_file)
 }
 
-/// A function's section says nothing about its callers: gcc drops an unused `static __init` function too.
+/// A function's section says nothing about its callers: gcc drops an unused `static __init`
+/// function too.
 fn is_retained(sema: &Sema, global: &Global) -> bool {
     let attributes = &global.attributes;
-    attributes.used || attributes.constructor || attributes.section.is_some() && !sema.types.is_function(global.ty)
+    attributes.used
+        || attributes.constructor
+        || attributes.section.is_some() && !sema.types.is_function(global.ty)
 }
 
 fn named(sema: &Sema, name: &str) -> Option<GlobalId> {
@@ -34,8 +40,10 @@ impl Output {
                 self.externals.entry(sema.link_name(id)).or_insert(id);
             }
             let is_exported = !global.is_internal && !global.is_inline_only();
-            let is_at_file_scope = || global.name.and_then(|name| sema.lookup_global(name)) == Some(id);
-            if global.in_main_file || is_exported || is_retained(sema, global) && is_at_file_scope() {
+            let is_at_file_scope =
+                || global.name.and_then(|name| sema.lookup_global(name)) == Some(id);
+            if global.in_main_file || is_exported || is_retained(sema, global) && is_at_file_scope()
+            {
                 roots.push((global.pos, id));
             }
         }
@@ -55,7 +63,8 @@ impl Output {
             true => id,
             false => *self.externals.entry(sema.link_name(id)).or_insert(id),
         };
-        let symbol = if chosen == id { self.new_symbol(sema, id) } else { self.symbol(sema, chosen) };
+        let symbol =
+            if chosen == id { self.new_symbol(sema, id) } else { self.symbol(sema, chosen) };
         self.symbols.insert(id, symbol);
         symbol
     }
@@ -63,13 +72,17 @@ impl Output {
     fn new_symbol(&mut self, sema: &Sema, id: GlobalId) -> Symbol {
         let global = &sema.tree.globals[id];
         let linkage = match () {
-            // A `static` function that is never defined is looked for outside, as gcc's object would have it.
+            // A `static` function that is never defined is looked for outside, as gcc's object
+            // would have it.
             _ if is_private(global) && global.is_defined() => Linkage::Internal,
             _ if global.attributes.weak => Linkage::Weak,
             _ => Linkage::External,
         };
         let kind = match sema.types.is_function(global.ty) {
-            true => SymbolKind::Function { signature: self.signature(sema, global.ty), attributes: attributes(global) },
+            true => SymbolKind::Function {
+                signature: self.signature(sema, global.ty),
+                attributes: attributes(global),
+            },
             false => SymbolKind::Data(None),
         };
         let symbol = self.module.symbols.push(SymbolData {
@@ -86,10 +99,16 @@ impl Output {
     pub(super) fn alias_target(&mut self, sema: &Sema, alias: GlobalId) -> Result<Symbol> {
         let (pos, mut id) = (sema.tree.globals[alias].pos, alias);
         for _ in 0..LONGEST_ALIAS_CHAIN {
-            let Some(name) = &sema.tree.globals[id].attributes.alias else { return Ok(self.symbol(sema, id)) };
+            let Some(name) = &sema.tree.globals[id].attributes.alias else {
+                return Ok(self.symbol(sema, id));
+            };
             let target = self.externals.get(name).copied().or_else(|| named(sema, name));
-            let Some(target) = target.filter(|&target| sema.tree.globals[target].is_defined()) else {
-                return sema.fail(pos, format!("this is an alias of `{name}`, which the file does not define"));
+            let Some(target) = target.filter(|&target| sema.tree.globals[target].is_defined())
+            else {
+                return sema.fail(
+                    pos,
+                    format!("this is an alias of `{name}`, which the file does not define"),
+                );
             };
             id = target;
         }

@@ -1,4 +1,5 @@
-//! Spells out `va_arg` for each target, asking `Target::classify` which registers an argument would take.
+//! Spells out `va_arg` for each target, asking `Target::classify` which registers an argument would
+//! take.
 
 use kjit_midend::ir::{self, AbiType, Access, BinaryOp, Cond, Signature, Value};
 use kjit_midend::target::{self, CallLayout, Target};
@@ -19,7 +20,8 @@ struct Bank {
     end: u32,
 }
 
-const BANKS: [Bank; 2] = [Bank { cursor: 0, stride: 8, end: 48 }, Bank { cursor: 4, stride: 16, end: 176 }];
+const BANKS: [Bank; 2] =
+    [Bank { cursor: 0, stride: 8, end: 48 }, Bank { cursor: 4, stride: 16, end: 176 }];
 
 impl Lowering<'_> {
     pub fn va_arg(&mut self, list: Value, ty: Type) -> Value {
@@ -28,7 +30,9 @@ impl Lowering<'_> {
         match self.types.target {
             _ if passed.size() == 0 => {}
             Target::I686 => self.take_from_stack(list, &passed, 4, result),
-            Target::Armv4t | Target::Armv7 => self.take_from_stack(list, &passed, passed.align().clamp(4, 8), result),
+            Target::Armv4t | Target::Armv7 => {
+                self.take_from_stack(list, &passed, passed.align().clamp(4, 8), result)
+            }
             Target::X86_64 => self.take_system_v(list, &passed, result),
         }
         self.load(result)
@@ -49,7 +53,9 @@ impl Lowering<'_> {
 
     fn transfer(&mut self, result: Place, offset: u32, from: Value, size: u32) {
         let to = self.code.offset(result.address, offset.into());
-        let access = Access::aligned(result.access(offset.into()).align.min(self.code.function.word.bytes()));
+        let access = Access::aligned(
+            result.access(offset.into()).align.min(self.code.function.word.bytes()),
+        );
         if self.types.travels_by_address(result.ty) || u64::from(size) != self.size(result.ty) {
             self.code.copy(to, from, size.into(), access);
         } else {
@@ -59,7 +65,8 @@ impl Lowering<'_> {
     }
 
     fn take_system_v(&mut self, list: Value, passed: &AbiType, result: Place) {
-        let layout = Target::X86_64.classify(&Signature { params: vec![passed.clone()], ..Signature::default() });
+        let layout = Target::X86_64
+            .classify(&Signature { params: vec![passed.clone()], ..Signature::default() });
         let (on_stack, done) = (self.code.new_block(), self.code.new_block());
         if layout.stack_bytes == 0 {
             self.take_from_registers(list, &layout, result, on_stack);
@@ -72,14 +79,22 @@ impl Lowering<'_> {
     }
 
     /// Goes to `exhausted` unless there are registers left for the whole argument.
-    fn take_from_registers(&mut self, list: Value, layout: &CallLayout, result: Place, exhausted: ir::Block) {
+    fn take_from_registers(
+        &mut self,
+        list: Value,
+        layout: &CallLayout,
+        result: Place,
+        exhausted: ir::Block,
+    ) {
         let access = Access::natural(ir::Type::I32);
         let needs = [layout.int_registers, layout.float_registers].map(u32::from);
         for (bank, needed) in BANKS.iter().zip(needs).filter(|&(_, needed)| needed != 0) {
             let cursor = self.code.offset(list, bank.cursor);
             let used = self.code.load(ir::Type::I32, cursor, access);
-            let (fits, next) =
-                (self.code.compare_const(Cond::Ule, used, bank.end - needed * bank.stride), self.code.new_block());
+            let (fits, next) = (
+                self.code.compare_const(Cond::Ule, used, bank.end - needed * bank.stride),
+                self.code.new_block(),
+            );
             self.code.branch(fits, next, exhausted, None);
             self.code.start(next);
         }

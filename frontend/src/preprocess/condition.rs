@@ -40,7 +40,11 @@ impl Preprocessor<'_> {
     pub(super) fn evaluate(&self, tokens: &[Token], directive: Origin) -> Result<bool> {
         let mut evaluator = Evaluator { preprocessor: self, tokens, directive, depth: 0 };
         let value = evaluator.expression(0, true)?;
-        if evaluator.tokens.is_empty() { Ok(value.is_true()) } else { Err(evaluator.expected("an operator")) }
+        if evaluator.tokens.is_empty() {
+            Ok(value.is_true())
+        } else {
+            Err(evaluator.expected("an operator"))
+        }
     }
 }
 
@@ -66,11 +70,13 @@ fn precedence(operator: Name) -> Option<u8> {
 }
 
 impl Evaluator<'_, '_> {
-    /// Reads operators that bind at least as tightly as `least`. What is not `live` may divide by zero.
+    /// Reads operators that bind at least as tightly as `least`. What is not `live` may divide by
+    /// zero.
     fn expression(&mut self, least: u8, live: bool) -> Result<Value> {
         self.depth += 1;
         if self.depth > limits::BRACKETS {
-            let message = format!("the condition is over the nesting limit of {}", limits::BRACKETS);
+            let message =
+                format!("the condition is over the nesting limit of {}", limits::BRACKETS);
             return Err(self.preprocessor.error(self.directive, message));
         }
         let mut left = self.operand(live)?;
@@ -80,15 +86,19 @@ impl Evaluator<'_, '_> {
             self.tokens = &self.tokens[1..];
             left = match operator.name() {
                 QUESTION => self.conditional(left.is_true(), live)?,
-                AMP_AMP => {
-                    Value::signed(left.is_true() & self.expression(level + 1, live && left.is_true())?.is_true())
-                }
-                PIPE_PIPE => {
-                    Value::signed(left.is_true() | self.expression(level + 1, live && !left.is_true())?.is_true())
-                }
+                AMP_AMP => Value::signed(
+                    left.is_true() & self.expression(level + 1, live && left.is_true())?.is_true(),
+                ),
+                PIPE_PIPE => Value::signed(
+                    left.is_true() | self.expression(level + 1, live && !left.is_true())?.is_true(),
+                ),
                 name => match binary(name, left, self.expression(level + 1, live)?) {
                     Some(value) => value,
-                    None if live => return Err(self.preprocessor.error(operator.origin, "division by zero in `#if`")),
+                    None if live => {
+                        return Err(self
+                            .preprocessor
+                            .error(operator.origin, "division by zero in `#if`"));
+                    }
                     None => left,
                 },
             };
@@ -108,8 +118,12 @@ impl Evaluator<'_, '_> {
     }
 
     fn operand(&mut self, live: bool) -> Result<Value> {
-        let is_prefix = |token: &Token| matches!(token.name(), L_PAREN | PLUS | MINUS | TILDE | BANG);
-        let first = self.tokens.first().filter(|token| token.kind() != Kind::Punctuator || is_prefix(token));
+        let is_prefix =
+            |token: &Token| matches!(token.name(), L_PAREN | PLUS | MINUS | TILDE | BANG);
+        let first = self
+            .tokens
+            .first()
+            .filter(|token| token.kind() != Kind::Punctuator || is_prefix(token));
         let token = *first.ok_or_else(|| self.expected("a value"))?;
         self.tokens = &self.tokens[1..];
         match token.name() {
@@ -118,10 +132,14 @@ impl Evaluator<'_, '_> {
                 self.expect(R_PAREN, "`)`").map(|()| value)
             }
             PLUS => self.expression(UNARY, live),
-            MINUS => self.expression(UNARY, live).map(|value| Value { bits: value.bits.wrapping_neg(), ..value }),
+            MINUS => self
+                .expression(UNARY, live)
+                .map(|value| Value { bits: value.bits.wrapping_neg(), ..value }),
             TILDE => self.expression(UNARY, live).map(|value| Value { bits: !value.bits, ..value }),
             BANG => self.expression(UNARY, live).map(|value| Value::signed(!value.is_true())),
-            _ => self.constant(token).map_err(|message| self.preprocessor.error(token.origin, message)),
+            _ => self
+                .constant(token)
+                .map_err(|message| self.preprocessor.error(token.origin, message)),
         }
     }
 
@@ -129,13 +147,16 @@ impl Evaluator<'_, '_> {
         let bytes = self.preprocessor.names.bytes(token.name());
         match token.kind() {
             Kind::Number => match literal::number(self.preprocessor.text(token))? {
-                Number::Integer(integer) => {
-                    Ok(Value { bits: integer.value, unsigned: integer.is_unsigned || integer.value > i64::MAX as u64 })
-                }
+                Number::Integer(integer) => Ok(Value {
+                    bits: integer.value,
+                    unsigned: integer.is_unsigned || integer.value > i64::MAX as u64,
+                }),
                 Number::Float(_) => Err("`#if` cannot use a floating constant".into()),
             },
             Kind::Quoted if literal::is_string(bytes) => Err("`#if` cannot use a string".into()),
-            Kind::Quoted => Ok(Value::signed(literal::character(bytes, &self.preprocessor.unit.options)?.value)),
+            Kind::Quoted => {
+                Ok(Value::signed(literal::character(bytes, &self.preprocessor.unit.options)?.value))
+            }
             _ => Ok(Value::signed(0)),
         }
     }
@@ -148,7 +169,9 @@ impl Evaluator<'_, '_> {
 
     fn expected(&self, what: &str) -> Diagnostic {
         let (origin, place) = match self.tokens.first() {
-            Some(&token) => (token.origin, format!("before `{}` in", self.preprocessor.text(token))),
+            Some(&token) => {
+                (token.origin, format!("before `{}` in", self.preprocessor.text(token)))
+            }
             None => (self.directive, "at the end of".to_owned()),
         };
         self.preprocessor.error(origin, format!("expected {what} {place} the `#if`"))
@@ -162,8 +185,13 @@ fn binary(operator: Name, left: Value, right: Value) -> Option<Value> {
     let result = match operator {
         COMMA => return Some(right),
         SHL | SHR => {
-            let leftwards = if operator == SHL { right.widened() } else { -right.widened() }.clamp(-64, 64);
-            let shifted = if leftwards < 0 { left.widened() >> -leftwards } else { left.widened() << leftwards };
+            let leftwards =
+                if operator == SHL { right.widened() } else { -right.widened() }.clamp(-64, 64);
+            let shifted = if leftwards < 0 {
+                left.widened() >> -leftwards
+            } else {
+                left.widened() << leftwards
+            };
             return Some(Value { bits: shifted as u64, ..left });
         }
         EQ => return Some(Value::signed(a == b)),

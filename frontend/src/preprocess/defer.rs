@@ -1,8 +1,8 @@
 //! Puts off expanding the inline functions of library headers.
 //!
-//! A kernel file includes thousands and calls a few dozen, and they are most of its tokens. So a stretch of one is left
-//! as a `Deferred` token, and expanded if it is wanted, with the macros that were defined where it stands. Only the
-//! numbers that `__COUNTER__` gives can tell.
+//! A kernel file includes thousands and calls a few dozen, and they are most of its tokens. So a
+//! stretch of one is left as a `Deferred` token, and expanded if it is wanted, with the macros that
+//! were defined where it stands. Only the numbers that `__COUNTER__` gives can tell.
 
 use std::ops::Range;
 
@@ -28,12 +28,18 @@ impl State {
 
 impl Unit {
     /// Appends the tokens that a `Deferred` token stands for.
-    pub fn expand_deferred(&self, state: &mut State, deferred: Token, tokens: &mut Vec<Token>) -> Result<()> {
+    pub fn expand_deferred(
+        &self,
+        state: &mut State,
+        deferred: Token,
+        tokens: &mut Vec<Token>,
+    ) -> Result<()> {
         let stretch = &state.deferred[deferred.number() as usize];
         let file = self.files.get(stretch.file);
         let input = &file.source.tokens[stretch.tokens.clone()];
         state.macros.as_of = stretch.moment;
-        let mut preprocessor = Preprocessor { input, base: file.base, ..Preprocessor::new(self, state) };
+        let mut preprocessor =
+            Preprocessor { input, base: file.base, ..Preprocessor::new(self, state) };
         let result = loop {
             match preprocessor.next_expanded() {
                 Ok(token) if token.is(END) => break Ok(()),
@@ -50,26 +56,41 @@ impl Unit {
 }
 
 impl<'a> Preprocessor<'a> {
-    /// Skips a plainly written `static inline` function that starts at `keyword`. It comes out as three tokens: what
-    /// precedes its name, the name, and the rest.
-    pub(super) fn defer_function(&mut self, keyword: Token, previous: Option<&Token>) -> Option<[Token; 3]> {
-        let ends_declaration =
-            |token: &Token| matches!(token.name(), SEMICOLON | R_BRACE) || token.kind() == Kind::Deferred;
-        let (start, text) = self.written_from(keyword).filter(|_| previous.is_none_or(ends_declaration))?;
+    /// Skips a plainly written `static inline` function that starts at `keyword`. It comes out as
+    /// three tokens: what precedes its name, the name, and the rest.
+    pub(super) fn defer_function(
+        &mut self,
+        keyword: Token,
+        previous: Option<&Token>,
+    ) -> Option<[Token; 3]> {
+        let ends_declaration = |token: &Token| {
+            matches!(token.name(), SEMICOLON | R_BRACE) || token.kind() == Kind::Deferred
+        };
+        let (start, text) =
+            self.written_from(keyword).filter(|_| previous.is_none_or(ends_declaration))?;
         // The word may be a macro, such as Linux's `__always_inline`.
-        text.get(1).filter(|word| word.is_identifier() && self.names.bytes(word.name()).ends_with(b"inline"))?;
+        text.get(1).filter(|word| {
+            word.is_identifier() && self.names.bytes(word.name()).ends_with(b"inline")
+        })?;
         let open = text.iter().position(|token| !token.is_identifier() && !token.is(STAR))?;
         let name = text[open - 1];
         let brace = open + group_length(&text[open..], L_PAREN, R_PAREN)?;
         let end = brace + group_length(&text[brace..], L_BRACE, R_BRACE)?;
-        let is_plain_name =
-            name.is_identifier() && !name.name().is_keyword() && self.state.macros.find(name.name()).is_none();
-        // A tag in the result's type may be the use that brings it into file scope, which pruning has to see.
-        if !is_plain_name || text[..open].iter().any(|token| token.name().is_between(STRUCT, ENUM)) {
+        let is_plain_name = name.is_identifier()
+            && !name.name().is_keyword()
+            && self.state.macros.find(name.name()).is_none();
+        // A tag in the result's type may be the use that brings it into file scope, which pruning
+        // has to see.
+        if !is_plain_name || text[..open].iter().any(|token| token.name().is_between(STRUCT, ENUM))
+        {
             return None;
         }
         self.input = &text[end..];
-        Some([self.defer(start..start + open - 1), self.located(name), self.defer(start + open..start + end)])
+        Some([
+            self.defer(start..start + open - 1),
+            self.located(name),
+            self.defer(start + open..start + end),
+        ])
     }
 
     /// Skips the body that `brace` opens, of an inline function whose head needed expanding.
@@ -80,7 +101,8 @@ impl<'a> Preprocessor<'a> {
         Some(self.defer(start..start + length))
     }
 
-    /// If the latest token came straight from a library header, its index there and the tokens from it on.
+    /// If the latest token came straight from a library header, its index there and the tokens from
+    /// it on.
     fn written_from(&self, latest: Token) -> Option<(usize, &'a [Token])> {
         let frame = self.frame();
         let start = (frame.source.tokens.len() - self.input.len()).checked_sub(1)?;
@@ -91,7 +113,11 @@ impl<'a> Preprocessor<'a> {
 
     fn defer(&mut self, tokens: Range<usize>) -> Token {
         let origin = self.located(self.frame().source.tokens[tokens.start]).origin;
-        self.state.deferred.push(Deferred { file: self.frame().file, tokens, moment: self.state.macros.now() });
+        self.state.deferred.push(Deferred {
+            file: self.frame().file,
+            tokens,
+            moment: self.state.macros.now(),
+        });
         Token::numbered(Kind::Deferred, self.state.deferred.len() as u32 - 1, origin)
     }
 }

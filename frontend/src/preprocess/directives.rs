@@ -29,16 +29,25 @@ impl<'a> Preprocessor<'a> {
                 let (path, angled) = self.header_name(&operands, origin)?;
                 self.include(path, angled, next, origin)?;
             }
-            DirectiveKind::Include { angled, next } => self.include(directive.name, angled, next, origin)?,
+            DirectiveKind::Include { angled, next } => {
+                self.include(directive.name, angled, next, origin)?
+            }
             DirectiveKind::If(_) => self.choose_branch(file, slot)?,
             DirectiveKind::Elif(_) | DirectiveKind::Else => self.skip_branches(file, directive),
             DirectiveKind::Endif | DirectiveKind::Ignored => {}
             DirectiveKind::Line => self.mark_line(directive, origin)?,
-            DirectiveKind::Error => return Err(self.error(origin, format!("#error {}", self.message(directive)))),
-            DirectiveKind::Warning => self.warn(origin, format!("#warning {}", self.message(directive))),
+            DirectiveKind::Error => {
+                return Err(self.error(origin, format!("#error {}", self.message(directive))));
+            }
+            DirectiveKind::Warning => {
+                self.warn(origin, format!("#warning {}", self.message(directive)))
+            }
             DirectiveKind::Pragma => self.pragma(self.operands(directive), origin)?,
             DirectiveKind::Unknown => {
-                return Err(self.error(origin, format!("unknown directive `#{}`", self.names.text(directive.name))));
+                return Err(self.error(
+                    origin,
+                    format!("unknown directive `#{}`", self.names.text(directive.name)),
+                ));
             }
         }
         Ok(())
@@ -71,15 +80,23 @@ impl<'a> Preprocessor<'a> {
 
     fn check_definition(&mut self, directive: &'a Directive, origin: Origin) -> Result<()> {
         let definition = self.frame().source.operands(directive, self.names);
-        if let Some(fault) = definition.fault.or((directive.name == DEFINED).then_some("`defined` cannot be a macro")) {
+        if let Some(fault) = definition
+            .fault
+            .or((directive.name == DEFINED).then_some("`defined` cannot be a macro"))
+        {
             return Err(self.error(origin, fault));
         }
-        // The built-in headers spell their macros in their own way, so a difference from them means little.
-        if let Some((file, _, old)) = self.unit.written_macro(self.state.macros.meaning(directive.name))
+        // The built-in headers spell their macros in their own way, so a difference from them means
+        // little.
+        if let Some((file, _, old)) =
+            self.unit.written_macro(self.state.macros.meaning(directive.name))
             && !file.shown.starts_with('<')
             && !old.is_same_as(definition)
         {
-            self.warn(origin, format!("the macro `{}` is redefined", self.names.text(directive.name)));
+            self.warn(
+                origin,
+                format!("the macro `{}` is redefined", self.names.text(directive.name)),
+            );
         }
         Ok(())
     }
@@ -88,13 +105,18 @@ impl<'a> Preprocessor<'a> {
         loop {
             let branch = file.directive(slot);
             let origin = self.located(slot).origin;
-            let (DirectiveKind::If(test) | DirectiveKind::Elif(test)) = branch.kind else { return Ok(()) };
+            let (DirectiveKind::If(test) | DirectiveKind::Elif(test)) = branch.kind else {
+                return Ok(());
+            };
             let holds = match test {
                 Test::Expression => {
                     let condition = self.expanded_operands(branch, origin)?;
                     self.evaluate(&condition, origin)?
                 }
-                _ => self.state.macros.find(self.macro_name(branch, origin)?).is_some() == (test == Test::Defined),
+                _ => {
+                    self.state.macros.find(self.macro_name(branch, origin)?).is_some()
+                        == (test == Test::Defined)
+                }
             };
             if holds {
                 return Ok(());
@@ -115,7 +137,11 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The rest of a directive's line, with macros expanded and `defined` answered.
-    fn expanded_operands(&mut self, directive: &'a Directive, origin: Origin) -> Result<Vec<Token>> {
+    fn expanded_operands(
+        &mut self,
+        directive: &'a Directive,
+        origin: Origin,
+    ) -> Result<Vec<Token>> {
         self.pending.push(end_at(origin));
         let operands = self.operands(directive);
         for &token in operands.iter().rev() {
@@ -144,7 +170,11 @@ impl<'a> Preprocessor<'a> {
         if !name.is_identifier() || parenthesized && !self.next_unexpanded()?.is(R_PAREN) {
             return Err(self.error(origin, "`defined` needs the name of a macro"));
         }
-        Ok(Token::new(Kind::Number, if self.state.macros.find(name.name()).is_some() { ONE } else { ZERO }, origin))
+        Ok(Token::new(
+            Kind::Number,
+            if self.state.macros.find(name.name()).is_some() { ONE } else { ZERO },
+            origin,
+        ))
     }
 
     /// `#line 12 "name"`, or gcc's own `# 12 "name" flags`.
@@ -153,10 +183,14 @@ impl<'a> Preprocessor<'a> {
         let line = operands.first().and_then(|&number| self.text(number).parse().ok());
         let line = line.ok_or_else(|| self.error(origin, "`#line` needs a line number"))?;
         let file = match operands.get(1) {
-            Some(&name) => self.string_content(name).ok_or_else(|| self.error(origin, "expected a file name"))?.into(),
+            Some(&name) => self
+                .string_content(name)
+                .ok_or_else(|| self.error(origin, "expected a file name"))?
+                .into(),
             None => self.source_map().file_and_line(origin).0.clone(),
         };
-        let origin = self.operands(directive).last().map_or(origin, |&last| self.located(last).origin);
+        let origin =
+            self.operands(directive).last().map_or(origin, |&last| self.located(last).origin);
         self.state.line_marks.insert(origin.0, LineMark { origin, line, file });
         Ok(())
     }

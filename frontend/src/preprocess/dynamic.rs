@@ -43,15 +43,22 @@ pub fn define_all(macros: &mut MacroTable, names: &Names) {
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn expand_dynamic(&mut self, name: Token, dynamic: Dynamic) -> Result<Option<Token>> {
+    pub(super) fn expand_dynamic(
+        &mut self,
+        name: Token,
+        dynamic: Dynamic,
+    ) -> Result<Option<Token>> {
         let number = match dynamic {
-            Dynamic::File => return Ok(Some(self.string(name, self.source_map().file_and_line(name.origin).0))),
+            Dynamic::File => {
+                return Ok(Some(self.string(name, self.source_map().file_and_line(name.origin).0)));
+            }
             Dynamic::FileName => {
                 let path = self.source_map().file_and_line(name.origin).0;
                 return Ok(Some(self.string(name, path.rsplit('/').next().unwrap_or(path))));
             }
             Dynamic::BaseFile => return Ok(Some(self.string(name, &self.unit.files.get(0).shown))),
-            // In an argument it waits for the rescan, since the argument may be dropped or used twice.
+            // In an argument it waits for the rescan, since the argument may be dropped or used
+            // twice.
             Dynamic::Pragma if self.depth > 0 => return Ok(Some(name)),
             Dynamic::Pragma => {
                 let operand = self.operand(name)?;
@@ -63,7 +70,9 @@ impl Preprocessor<'_> {
                 self.state.counter - 1
             }
             Dynamic::IncludeLevel => self.frames.len().saturating_sub(1) as u32,
-            Dynamic::HasAttribute => features::has_attribute(self.unit.options.target, self.word_operand(name)?).into(),
+            Dynamic::HasAttribute => {
+                features::has_attribute(self.unit.options.target, self.word_operand(name)?).into()
+            }
             Dynamic::HasStandardAttribute => self.word_operand(name).map(|_| 0)?,
             Dynamic::HasBuiltin => features::has_builtin(self.word_operand(name)?).into(),
             Dynamic::HasInclude { next } => {
@@ -72,14 +81,18 @@ impl Preprocessor<'_> {
                 self.find_header(path, angled, next, name.origin)?.is_some().into()
             }
         };
-        Ok(Some(Token::new(Kind::Number, self.names.intern(&number.to_string()), name.origin).spaced(name.is_spaced())))
+        Ok(Some(
+            Token::new(Kind::Number, self.names.intern(&number.to_string()), name.origin)
+                .spaced(name.is_spaced()),
+        ))
     }
 
     fn string(&self, name: Token, content: &str) -> Token {
         let mut text = vec![b'"'];
         push_escaped(&mut text, content.as_bytes());
         text.push(b'"');
-        Token::new(Kind::Quoted, self.names.intern_bytes(&text), name.origin).spaced(name.is_spaced())
+        Token::new(Kind::Quoted, self.names.intern_bytes(&text), name.origin)
+            .spaced(name.is_spaced())
     }
 
     /// What is in the parentheses after `name`. Macros are expanded, unless it is `<a/header.h>`.
@@ -89,7 +102,8 @@ impl Preprocessor<'_> {
             if this.next_expanded()?.is(L_PAREN) {
                 loop {
                     let angled = tokens.first().is_some_and(|first| first.is(LT));
-                    let token = if angled { this.next_unexpanded()? } else { this.next_expanded()? };
+                    let token =
+                        if angled { this.next_unexpanded()? } else { this.next_expanded()? };
                     match token.name() {
                         R_PAREN => return Ok(tokens),
                         END => break,
@@ -97,7 +111,10 @@ impl Preprocessor<'_> {
                     }
                 }
             }
-            Err(this.error(name.origin, format!("`{}` needs an operand in parentheses", this.text(name))))
+            Err(this.error(
+                name.origin,
+                format!("`{}` needs an operand in parentheses", this.text(name)),
+            ))
         })
     }
 

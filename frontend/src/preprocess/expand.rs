@@ -1,6 +1,7 @@
 //! Finds the uses of macros, gathers their arguments and rescans their results (C11 6.10.3).
 //!
-//! A result goes on the `pending` stack above a mark, and its macro stays disabled until the mark comes off.
+//! A result goes on the `pending` stack above a mark, and its macro stays disabled until the mark
+//! comes off.
 
 use std::ops::Range;
 
@@ -91,14 +92,17 @@ impl<'a> Preprocessor<'a> {
         if let Meaning::Dynamic(dynamic) = entry.meaning {
             return self.expand_dynamic(name, dynamic);
         }
-        let Some((file, directive, definition)) = self.unit.written_macro(entry.meaning) else { return Ok(Some(name)) };
+        let Some((file, directive, definition)) = self.unit.written_macro(entry.meaning) else {
+            return Ok(Some(name));
+        };
         if let Some(fault) = definition.fault {
             return Err(self.error(Origin(file.base + directive.offset), fault));
         }
         if self.pending.is_empty() && self.depth == 0 {
             self.outermost = (name, self.state.tokens_made);
         }
-        let mut call = Call { name, definition, arguments: SmallVec::new(), lacks_variadic: false, base: 0 };
+        let mut call =
+            Call { name, definition, arguments: SmallVec::new(), lacks_variadic: false, base: 0 };
         let scratch = self.scratch.len();
         if definition.parameters.is_some() {
             if !self.take_open_paren() {
@@ -113,12 +117,17 @@ impl<'a> Preprocessor<'a> {
         if !definition.body.is_empty() {
             call.base = FIRST_EXPANDED + self.state.expanded_origins;
             self.state.expanded_origins += definition.body.len() as u32;
-            self.state.expansions.push(Expansion { base: call.base, definition: index, used_at: name.origin });
+            self.state.expansions.push(Expansion {
+                base: call.base,
+                definition: index,
+                used_at: name.origin,
+            });
             self.state.macros.definitions[index as usize].active = true;
             self.pending.push(Token::numbered(Kind::EndOfMacro, index, name.origin));
             self.push_result(&call)?;
         } else if name.is_spaced()
-            && let Some(next) = self.pending.iter_mut().rfind(|token| token.kind() != Kind::EndOfMacro)
+            && let Some(next) =
+                self.pending.iter_mut().rfind(|token| token.kind() != Kind::EndOfMacro)
         {
             // `#` can see the space before a macro that comes to nothing.
             *next = next.spaced(true);
@@ -150,7 +159,10 @@ impl<'a> Preprocessor<'a> {
             match token.name() {
                 L_PAREN => depth += 1,
                 R_PAREN if depth > 0 => depth -= 1,
-                R_PAREN | COMMA if depth == 0 && (token.is(R_PAREN) || call.arguments.len() < last_to_split) => {
+                R_PAREN | COMMA
+                    if depth == 0
+                        && (token.is(R_PAREN) || call.arguments.len() < last_to_split) =>
+                {
                     let written = start..self.scratch.len();
                     start = written.end;
                     call.arguments.push(Argument { expanded: written.clone(), written });
@@ -160,11 +172,15 @@ impl<'a> Preprocessor<'a> {
                     continue;
                 }
                 END => {
-                    let message = format!("the arguments of the macro `{}` lack a `)`", self.text(call.name));
+                    let message =
+                        format!("the arguments of the macro `{}` lack a `)`", self.text(call.name));
                     return Err(self.error(call.name.origin, message));
                 }
                 _ => {
-                    if self.definition_of(token).is_some_and(|i| self.state.macros.definitions[i as usize].active) {
+                    if self
+                        .definition_of(token)
+                        .is_some_and(|i| self.state.macros.definitions[i as usize].active)
+                    {
                         token = token.painted();
                     }
                 }
@@ -176,7 +192,8 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn match_arguments(&self, call: &mut Call, no_tokens: bool) -> Result<()> {
-        let (expected, given) = (call.definition.parameters.unwrap_or(0) as usize, call.arguments.len());
+        let (expected, given) =
+            (call.definition.parameters.unwrap_or(0) as usize, call.arguments.len());
         if call.definition.variadic && given + 1 == expected {
             call.arguments.push(Argument { written: 0..0, expanded: 0..0 });
             call.lacks_variadic = true;
@@ -184,8 +201,9 @@ impl<'a> Preprocessor<'a> {
             call.lacks_variadic = call.definition.variadic && self.unit.options.gnu;
         } else if given != expected {
             let name = self.text(call.name);
-            let message =
-                format!("wrong number of arguments for the macro `{name}`: it takes {expected}, and is given {given}");
+            let message = format!(
+                "wrong number of arguments for the macro `{name}`: it takes {expected}, and is given {given}"
+            );
             return Err(self.error(call.name.origin, message));
         }
         Ok(())
@@ -211,9 +229,16 @@ impl<'a> Preprocessor<'a> {
 
     /// Runs a step that may come back to itself.
     #[inline]
-    pub(super) fn nested<T>(&mut self, origin: Origin, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn nested<T>(
+        &mut self,
+        origin: Origin,
+        step: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if self.depth == limits::BRACKETS {
-            return Err(self.error(origin, format!("macro calls are over the nesting limit of {}", limits::BRACKETS)));
+            return Err(self.error(
+                origin,
+                format!("macro calls are over the nesting limit of {}", limits::BRACKETS),
+            ));
         }
         self.depth += 1;
         let result = step(self);
@@ -235,6 +260,9 @@ impl<'a> Preprocessor<'a> {
         } else {
             (format!("`{}` is", self.text(outermost)), limits::TOKENS_OF_ONE_MACRO)
         };
-        Err(self.error(outermost.origin, format!("{what} over the macro expansion limit of {limit} tokens")))
+        Err(self.error(
+            outermost.origin,
+            format!("{what} over the macro expansion limit of {limit} tokens"),
+        ))
     }
 }

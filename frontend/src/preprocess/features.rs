@@ -1,4 +1,5 @@
-//! What `__has_attribute` and `__has_builtin` answer: the same as gcc 12, so that headers take the same paths.
+//! What `__has_attribute` and `__has_builtin` answer: the same as gcc 12, so that headers take the
+//! same paths.
 
 use kjit_midend::target::Target;
 
@@ -48,13 +49,20 @@ const SYNC: &str = "add_and_fetch and_and_fetch bool_compare_and_swap fetch_and_
 
 pub fn has_attribute(target: Target, name: &str) -> bool {
     let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name);
-    lists(ATTRIBUTES, name) || lists(if target.is_arm() { ARM_ATTRIBUTES } else { X86_ATTRIBUTES }, name)
+    lists(ATTRIBUTES, name)
+        || lists(if target.is_arm() { ARM_ATTRIBUTES } else { X86_ATTRIBUTES }, name)
 }
 
 pub fn has_builtin(name: &str) -> bool {
-    [("__builtin_", BUILTINS), ("__builtin_", LIBRARY), ("", LIBRARY), ("__atomic_", ATOMIC), ("__sync_", SYNC)]
-        .into_iter()
-        .any(|(prefix, list)| name.strip_prefix(prefix).is_some_and(|rest| lists(list, rest)))
+    [
+        ("__builtin_", BUILTINS),
+        ("__builtin_", LIBRARY),
+        ("", LIBRARY),
+        ("__atomic_", ATOMIC),
+        ("__sync_", SYNC),
+    ]
+    .into_iter()
+    .any(|(prefix, list)| name.strip_prefix(prefix).is_some_and(|rest| lists(list, rest)))
 }
 
 fn lists(list: &str, name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! A file, lexed once for every translation unit that includes it.
 //!
-//! Nothing here depends on which macros are defined. Most of a kernel header is `#define`s that a file never uses,
-//! so the operands of a directive are lexed only when they are first needed.
+//! Nothing here depends on which macros are defined. Most of a kernel header is `#define`s that a
+//! file never uses, so the operands of a directive are lexed only when they are first needed.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -77,8 +77,14 @@ impl SourceFile {
         };
         scanner.scan();
         let Scanner { tokens, directives, fault, .. } = scanner;
-        let mut file =
-            SourceFile { path, text, tokens: tokens.into(), directives: directives.into(), guard: None, fault };
+        let mut file = SourceFile {
+            path,
+            text,
+            tokens: tokens.into(),
+            directives: directives.into(),
+            guard: None,
+            fault,
+        };
         file.guard = file.find_guard(names);
         file
     }
@@ -89,7 +95,11 @@ impl SourceFile {
         directive.operands.get_or_init(|| {
             let mut lexer = Lexer::new(self.text.bytes(), directive.offset as usize, names);
             let line: Vec<Token> = std::iter::from_fn(|| lexer.next_on_line()).collect();
-            Box::new(if directive.kind == DirectiveKind::Define { Macro::parse(line) } else { Macro::plain(line) })
+            Box::new(if directive.kind == DirectiveKind::Define {
+                Macro::parse(line)
+            } else {
+                Macro::plain(line)
+            })
         })
     }
 
@@ -103,14 +113,16 @@ impl SourceFile {
     }
 
     fn find_guard(&self, names: &Names) -> Option<Name> {
-        let first = self.directive(*self.tokens.first().filter(|token| token.kind() == Kind::Slot)?);
+        let first =
+            self.directive(*self.tokens.first().filter(|token| token.kind() == Kind::Slot)?);
         if self.fault.is_some() || first.next_branch as usize != self.tokens.len() - 1 {
             return None;
         }
         match first.kind {
             DirectiveKind::If(Test::Undefined) => Some(first.name),
             DirectiveKind::If(Test::Expression) => {
-                let condition: Vec<Name> = self.operands(first, names).body.iter().map(|token| token.name()).collect();
+                let condition: Vec<Name> =
+                    self.operands(first, names).body.iter().map(|token| token.name()).collect();
                 match condition[..] {
                     [BANG, DEFINED, name] | [BANG, DEFINED, L_PAREN, name, R_PAREN] => Some(name),
                     _ => None,
@@ -152,7 +164,10 @@ impl Scanner<'_> {
         if let Some(start) = self.lexer.unterminated_comment {
             self.fault = Some((Origin(start as u32), "unterminated comment"));
         } else if let Some(branch) = self.open_branches.last() {
-            self.fault.get_or_insert((branch.origin, "unterminated conditional: no `#endif` matches this directive"));
+            self.fault.get_or_insert((
+                branch.origin,
+                "unterminated conditional: no `#endif` matches this directive",
+            ));
         }
     }
 
@@ -188,7 +203,13 @@ impl Scanner<'_> {
         };
         let slot = Token::numbered(Kind::Slot, self.directives.len() as u32, origin);
         let offset = self.lexer.offset as u32;
-        self.directives.push(Directive { kind, name, offset, next_branch: 0, operands: OnceLock::new() });
+        self.directives.push(Directive {
+            kind,
+            name,
+            offset,
+            next_branch: 0,
+            operands: OnceLock::new(),
+        });
         self.link_branches(kind, slot);
         self.tokens.push(slot);
         self.lexer.skip_line();
@@ -197,13 +218,20 @@ impl Scanner<'_> {
     fn link_branches(&mut self, kind: DirectiveKind, slot: Token) {
         use DirectiveKind::*;
         if matches!(kind, Elif(_) | Else | Endif) {
-            let previous = self.open_branches.pop().map(|branch| &mut self.directives[branch.number() as usize]);
+            let previous = self
+                .open_branches
+                .pop()
+                .map(|branch| &mut self.directives[branch.number() as usize]);
             match previous {
                 Some(previous) if previous.kind != Else || kind == Endif => {
                     previous.next_branch = self.tokens.len() as u32;
                 }
-                Some(_) => drop(self.fault.get_or_insert((slot.origin, "another branch follows `#else`"))),
-                None => drop(self.fault.get_or_insert((slot.origin, "no `#if` matches this directive"))),
+                Some(_) => {
+                    drop(self.fault.get_or_insert((slot.origin, "another branch follows `#else`")))
+                }
+                None => {
+                    drop(self.fault.get_or_insert((slot.origin, "no `#if` matches this directive")))
+                }
             }
         }
         if matches!(kind, If(_) | Elif(_) | Else) {

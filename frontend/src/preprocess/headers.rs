@@ -40,10 +40,14 @@ impl Headers {
 
     /// The file at `path` from `folder`, if there is one.
     pub(super) fn find(&self, folder: Name, path: Name) -> io::Result<Option<Arc<SourceFile>>> {
-        if let Some(found) = self.found.read().unwrap_or_else(PoisonError::into_inner).get(&(folder, path)) {
+        if let Some(found) =
+            self.found.read().unwrap_or_else(PoisonError::into_inner).get(&(folder, path))
+        {
             return Ok(found.clone());
         }
-        let file = self.load(&Path::new(self.names.text(folder)).join(self.names.text(path)))?.map(Arc::new);
+        let file = self
+            .load(&Path::new(self.names.text(folder)).join(self.names.text(path)))?
+            .map(Arc::new);
         self.bytes.fetch_add(file.as_ref().map_or(0, |file| file.bytes()), Ordering::Relaxed);
         let mut found = self.found.write().unwrap_or_else(PoisonError::into_inner);
         Ok(found.entry((folder, path)).or_insert(file).clone())
@@ -57,7 +61,9 @@ impl Headers {
         match self.read(path.to_owned()) {
             Ok(file) => Ok(Some(file)),
             Err(error) => match error.kind() {
-                ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => Ok(None),
+                ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => {
+                    Ok(None)
+                }
                 _ => Err(error),
             },
         }

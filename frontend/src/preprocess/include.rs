@@ -75,7 +75,8 @@ impl<'a> Preprocessor<'a> {
     pub(super) fn set_up_search(&mut self) {
         let options = &self.unit.options;
         // gcc ignores an `-I` that repeats an earlier one or a system folder.
-        let plain = options.include_dirs.iter().filter(|folder| !options.system_dirs.contains(folder));
+        let plain =
+            options.include_dirs.iter().filter(|folder| !options.system_dirs.contains(folder));
         let mut angled: Vec<&PathBuf> = Vec::new();
         for folder in plain.chain(&options.system_dirs) {
             if !angled.contains(&folder) {
@@ -83,7 +84,8 @@ impl<'a> Preprocessor<'a> {
             }
         }
         self.search.first_angled = options.quote_dirs.len();
-        self.search.folders = options.quote_dirs.iter().chain(angled).map(|folder| self.folder(folder)).collect();
+        self.search.folders =
+            options.quote_dirs.iter().chain(angled).map(|folder| self.folder(folder)).collect();
         if !options.nostdinc {
             self.search.folders.push(self.folder(Path::new(BUILT_IN_FOLDER)));
         }
@@ -92,19 +94,22 @@ impl<'a> Preprocessor<'a> {
     fn folder(&self, shown: &Path) -> Folder {
         let intern = |path: &Path| self.names.intern(&path.to_string_lossy());
         let built_in = shown.starts_with(BUILT_IN_FOLDER);
-        let path = if built_in { intern(shown) } else { intern(&self.unit.options.directory.join(shown)) };
+        let path =
+            if built_in { intern(shown) } else { intern(&self.unit.options.directory.join(shown)) };
         Folder { path, shown: intern(shown) }
     }
 
     /// Reads the main file, which becomes file 0.
     pub(super) fn add_main_file(&mut self, input: &Input) -> Result<u32> {
         let (shown, source) = match input {
-            Input::Path(path) => {
-                (path.to_string_lossy(), self.unit.headers.read(self.unit.options.directory.join(path)))
-            }
+            Input::Path(path) => (
+                path.to_string_lossy(),
+                self.unit.headers.read(self.unit.options.directory.join(path)),
+            ),
             Input::Text { name, text } => (name.into(), self.unit.headers.lex(None, text.clone())),
         };
-        let source = source.map_err(|error| Diagnostic::error(format!("cannot read `{shown}`: {error}"), None))?;
+        let source = source
+            .map_err(|error| Diagnostic::error(format!("cannot read `{shown}`: {error}"), None))?;
         self.add_file(Arc::new(source), &shown, None)
     }
 
@@ -117,9 +122,14 @@ impl<'a> Preprocessor<'a> {
         let last = self.unit.files.len().checked_sub(1).map(|last| self.unit.files.get(last));
         let base = last.map_or(0, |last| last.base + last.source.text.bytes().len() as u32);
         if base as usize + source.text.bytes().len() > limits::UNIT_BYTES {
-            let message =
-                format!("with `{shown}`, the files are over the size limit of {} MiB", limits::UNIT_BYTES >> 20);
-            return Err(Diagnostic::error(message, included_at.map(|origin| self.source_map().position(origin))));
+            let message = format!(
+                "with `{shown}`, the files are over the size limit of {} MiB",
+                limits::UNIT_BYTES >> 20
+            );
+            return Err(Diagnostic::error(
+                message,
+                included_at.map(|origin| self.source_map().position(origin)),
+            ));
         }
         self.state.file_bases.push(base);
         self.search.numbers.insert(Arc::as_ptr(&source), self.unit.files.len());
@@ -142,7 +152,13 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    pub(super) fn find_header(&mut self, path: Name, angled: bool, next: bool, at: Origin) -> Result<Option<Found>> {
+    pub(super) fn find_header(
+        &mut self,
+        path: Name,
+        angled: bool,
+        next: bool,
+        at: Origin,
+    ) -> Result<Option<Found>> {
         let frame = self.frames.last();
         if let Some(start) = frame.and_then(|frame| frame.next_folder).filter(|_| next) {
             return self.search_folders(path, start, at);
@@ -176,7 +192,9 @@ impl<'a> Preprocessor<'a> {
         let names = self.names;
         let shown = || Path::new(names.text(folder.shown)).join(names.text(path));
         let found = self.unit.headers.find(folder.path, path);
-        let found = found.map_err(|error| self.error(at, format!("cannot read `{}`: {error}", shown().display())))?;
+        let found = found.map_err(|error| {
+            self.error(at, format!("cannot read `{}`: {error}", shown().display()))
+        })?;
         let Some(source) = found else { return Ok(None) };
         match self.search.numbers.get(&Arc::as_ptr(&source)) {
             Some(&file) => Ok(Some(file)),
@@ -184,21 +202,33 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    pub(super) fn include(&mut self, path: Name, angled: bool, next: bool, at: Origin) -> Result<()> {
+    pub(super) fn include(
+        &mut self,
+        path: Name,
+        angled: bool,
+        next: bool,
+        at: Origin,
+    ) -> Result<()> {
         let Some(found) = self.find_header(path, angled, next, at)? else {
             return Err(self.missing_header(path, at));
         };
         let source = &self.unit.files.get(found.file).source;
-        if source.guard.is_some_and(|guard| self.state.macros.find(guard).is_some()) || self.said_once(source) {
+        if source.guard.is_some_and(|guard| self.state.macros.find(guard).is_some())
+            || self.said_once(source)
+        {
             return Ok(());
         }
         self.search.inclusions += 1;
         if self.frames.len() >= limits::INCLUDE_DEPTH {
-            return Err(
-                self.error(at, format!("`#include` is over the include depth limit of {}", limits::INCLUDE_DEPTH))
-            );
+            return Err(self.error(
+                at,
+                format!("`#include` is over the include depth limit of {}", limits::INCLUDE_DEPTH),
+            ));
         } else if self.search.inclusions > limits::INCLUSIONS {
-            return Err(self.error(at, format!("`#include` is over the limit of {} inclusions", limits::INCLUSIONS)));
+            return Err(self.error(
+                at,
+                format!("`#include` is over the limit of {} inclusions", limits::INCLUSIONS),
+            ));
         }
         let role = match found.folder {
             _ if self.names.bytes(path).ends_with(b".c") => Role::Main,
@@ -213,12 +243,20 @@ impl<'a> Preprocessor<'a> {
         let path = self.names.text(path);
         let error = self.error(at, format!("cannot find the header `{path}`"));
         if path.starts_with("linux/") || path.starts_with("asm/") {
-            return error.with_note("a kernel file needs its build's flags: give the build folder with `-p`", None);
+            return error.with_note(
+                "a kernel file needs its build's flags: give the build folder with `-p`",
+                None,
+            );
         }
         error
     }
 
-    pub(super) fn enter_file(&mut self, file: u32, role: Role, next_folder: Option<usize>) -> Result<()> {
+    pub(super) fn enter_file(
+        &mut self,
+        file: u32,
+        role: Role,
+        next_folder: Option<usize>,
+    ) -> Result<()> {
         let used = self.unit.files.get(file);
         if let Some((origin, fault)) = used.source.fault {
             return Err(self.error(Origin(used.base + origin.0), fault));
@@ -226,18 +264,30 @@ impl<'a> Preprocessor<'a> {
         self.state.tokens_made += used.source.tokens.len() as u64;
         self.outermost.1 += used.source.tokens.len() as u64;
         if self.state.tokens_made > limits::TOKENS_OF_ALL_MACROS {
-            let message = format!("the included files are over the limit of {} tokens", limits::TOKENS_OF_ALL_MACROS);
+            let message = format!(
+                "the included files are over the limit of {} tokens",
+                limits::TOKENS_OF_ALL_MACROS
+            );
             return Err(self.error(Origin(used.base), message));
         }
-        self.frames.push(Frame { file, source: &used.source, role, next_folder, resume: self.input });
+        self.frames.push(Frame {
+            file,
+            source: &used.source,
+            role,
+            next_folder,
+            resume: self.input,
+        });
         (self.input, self.base, self.changed_file) = (&used.source.tokens, used.base, true);
         Ok(())
     }
 
     /// Says whether there is a file to go back to.
     pub(super) fn leave_file(&mut self) -> bool {
-        let (Some(left), Some(frame)) = (self.frames.pop(), self.frames.last()) else { return false };
-        (self.input, self.base, self.changed_file) = (left.resume, self.unit.files.get(frame.file).base, true);
+        let (Some(left), Some(frame)) = (self.frames.pop(), self.frames.last()) else {
+            return false;
+        };
+        (self.input, self.base, self.changed_file) =
+            (left.resume, self.unit.files.get(frame.file).base, true);
         true
     }
 
@@ -249,11 +299,13 @@ impl<'a> Preprocessor<'a> {
 
     /// Whether the file said `#pragma once`, under this path or another.
     fn said_once(&self, source: &SourceFile) -> bool {
-        let real_path = |file: &SourceFile| file.path.as_ref().and_then(|path| path.canonicalize().ok());
+        let real_path =
+            |file: &SourceFile| file.path.as_ref().and_then(|path| path.canonicalize().ok());
         let candidates = self.search.once.get(&source.text.bytes().len()).into_iter().flatten();
         candidates.map(|&file| &*self.unit.files.get(file).source).any(|other| {
             std::ptr::eq(other, source)
-                || other.text.bytes() == source.text.bytes() && real_path(other) == real_path(source)
+                || other.text.bytes() == source.text.bytes()
+                    && real_path(other) == real_path(source)
         })
     }
 }

@@ -1,4 +1,5 @@
-//! Cuts text into preprocessing tokens (C11 6.4). The text has no line splices, and ends with a newline.
+//! Cuts text into preprocessing tokens (C11 6.4). The text has no line splices, and ends with a
+//! newline.
 
 use memchr::{memchr, memchr_iter};
 
@@ -55,7 +56,9 @@ impl<'a> Lexer<'a> {
         let length = if rest[1] == b'/' {
             memchr(b'\n', rest)
         } else {
-            memchr_iter(b'/', rest).find(|&slash| slash > 2 && rest[slash - 1] == b'*').map(|slash| slash + 1)
+            memchr_iter(b'/', rest)
+                .find(|&slash| slash > 2 && rest[slash - 1] == b'*')
+                .map(|slash| slash + 1)
         };
         if length.is_none() {
             self.unterminated_comment = Some(self.offset);
@@ -91,9 +94,12 @@ impl<'a> Lexer<'a> {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.skip_number(),
             [b'"' | b'\'', ..] => self.skip_quoted(),
             rest => {
-                let (name, length) = punctuator(rest).unwrap_or_else(|| (self.names.intern_bytes(&rest[..1]), 1));
+                let (name, length) =
+                    punctuator(rest).unwrap_or_else(|| (self.names.intern_bytes(&rest[..1]), 1));
                 self.offset += length;
-                return Some(Token::new(Kind::Punctuator, name, Origin(start as u32)).spaced(spaced));
+                return Some(
+                    Token::new(Kind::Punctuator, name, Origin(start as u32)).spaced(spaced),
+                );
             }
         };
         let name = self.names.intern_bytes(&self.text[start..self.offset]);
@@ -107,7 +113,10 @@ impl<'a> Lexer<'a> {
         let mut length = 0;
         loop {
             length += rest[length..].iter().take_while(|&&byte| is_in_identifier(byte)).count();
-            let letter = rest.get(length).filter(|byte| !byte.is_ascii()).and_then(|_| letter(&rest[length..]));
+            let letter = rest
+                .get(length)
+                .filter(|byte| !byte.is_ascii())
+                .and_then(|_| letter(&rest[length..]));
             let Some(letter) = letter else { break };
             length += letter.len_utf8();
         }
@@ -167,7 +176,8 @@ fn letter(text: &[u8]) -> Option<char> {
 
 #[inline]
 fn punctuator(text: &[u8]) -> Option<(Name, usize)> {
-    let with_assignment = |plain, assigning| if text.get(1) == Some(&b'=') { (assigning, 2) } else { (plain, 1) };
+    let with_assignment =
+        |plain, assigning| if text.get(1) == Some(&b'=') { (assigning, 2) } else { (plain, 1) };
     Some(match text {
         [b'(', ..] => (L_PAREN, 1),
         [b')', ..] => (R_PAREN, 1),

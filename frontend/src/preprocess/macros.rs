@@ -16,7 +16,8 @@ pub struct Macro {
     pub has_operators: bool,
     /// A `Slot` stands for each parameter. Origins are offsets in the defining file.
     pub body: Box<[Token]>,
-    /// The parameters whose arguments are macro-expanded, in order of first use, which `__COUNTER__` can observe.
+    /// The parameters whose arguments are macro-expanded, in order of first use, which
+    /// `__COUNTER__` can observe.
     pub expanded: Box<[u32]>,
     pub fault: Option<&'static str>,
 }
@@ -28,18 +29,23 @@ impl Macro {
 
     /// Reads what follows the name in a `#define`.
     pub fn parse(line: Vec<Token>) -> Macro {
-        Macro::try_parse(line).unwrap_or_else(|fault| Macro { fault: Some(fault), ..Macro::default() })
+        Macro::try_parse(line)
+            .unwrap_or_else(|fault| Macro { fault: Some(fault), ..Macro::default() })
     }
 
     fn try_parse(mut body: Vec<Token>) -> Result<Macro, &'static str> {
         let mut parsed = Macro::default();
         if body.first().is_some_and(|first| first.is(L_PAREN) && !first.is_spaced()) {
-            let end = body.iter().position(|token| token.is(R_PAREN)).ok_or("the macro's parameters lack a `)`")?;
+            let end = body
+                .iter()
+                .position(|token| token.is(R_PAREN))
+                .ok_or("the macro's parameters lack a `)`")?;
             let parameters = parsed.parse_parameters(&body[1..end])?;
             body.drain(..=end);
             for token in &mut body {
                 if let Some(&number) = parameters.get(&token.name()) {
-                    *token = Token::numbered(Kind::Slot, number, token.origin).spaced(token.is_spaced());
+                    *token =
+                        Token::numbered(Kind::Slot, number, token.origin).spaced(token.is_spaced());
                 }
             }
         }
@@ -92,7 +98,8 @@ impl Macro {
                 self.has_operators = true;
             } else if self.is_va_opt(token) {
                 let end = self.end_of_va_opt(index).filter(|_| index >= optional_until);
-                optional_until = end.ok_or("`__VA_OPT__` needs balanced parentheses, and cannot nest")?;
+                optional_until =
+                    end.ok_or("`__VA_OPT__` needs balanced parentheses, and cannot nest")?;
                 expand(count - 1);
             }
             self.has_operators |= token.is(HASH_HASH) || self.is_va_opt(token);
@@ -103,7 +110,9 @@ impl Macro {
 
     /// Whether a token of the body is an operand of `#` or `##`.
     pub fn is_operand(&self, index: usize) -> bool {
-        index.checked_sub(1).is_some_and(|before| matches!(self.body[before].name(), HASH | HASH_HASH))
+        index
+            .checked_sub(1)
+            .is_some_and(|before| matches!(self.body[before].name(), HASH | HASH_HASH))
             || self.body.get(index + 1).is_some_and(|next| next.is(HASH_HASH))
     }
 
@@ -151,7 +160,8 @@ impl Moment {
     pub const LATEST: Moment = Moment(u32::MAX);
 }
 
-/// Every `#define` and `#undef` so far, so that text can be expanded later as it would have been earlier.
+/// Every `#define` and `#undef` so far, so that text can be expanded later as it would have been
+/// earlier.
 pub struct MacroTable {
     latest: NameMap,
     /// The first stands for all the names that were never defined.

@@ -1,7 +1,8 @@
-//! The preprocessor: C11 with GNU's extensions, from files to tokens that remember where they came from.
+//! The preprocessor: C11 with GNU's extensions, from files to tokens that remember where they came
+//! from.
 //!
-//! What does not depend on macros is done once a session (`text`, `lexer`, `file`, `headers`). The rest is one
-//! `Preprocessor`, which `output` drives.
+//! What does not depend on macros is done once a session (`text`, `lexer`, `file`, `headers`). The
+//! rest is one `Preprocessor`, which `output` drives.
 
 mod condition;
 mod defer;
@@ -93,7 +94,8 @@ impl Unit {
     }
 
     pub fn macro_text(&self, state: &State, name: &str) -> Option<String> {
-        let (_, _, definition) = self.written_macro(state.macros.meaning(self.names().intern(name)))?;
+        let (_, _, definition) =
+            self.written_macro(state.macros.meaning(self.names().intern(name)))?;
         definition.parameters.is_none().then(|| substitute::spell(&definition.body, self.names()))
     }
 
@@ -121,7 +123,8 @@ struct Preprocessor<'a> {
     spelling: Vec<u8>,
     /// How many arguments and directives' operands are being expanded, one inside another.
     depth: usize,
-    /// Where the outermost macro that is being expanded was used, and `State::tokens_made` at that time.
+    /// Where the outermost macro that is being expanded was used, and `State::tokens_made` at that
+    /// time.
     outermost: (Token, u64),
     /// `#pragma push_macro`.
     saved_macros: FxHashMap<Name, Vec<Meaning>>,

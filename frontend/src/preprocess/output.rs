@@ -28,7 +28,8 @@ pub struct Output {
 
 impl From<Vec<Token>> for Output {
     fn from(tokens: Vec<Token>) -> Output {
-        let pragmas = (0..tokens.len()).filter(|&index| tokens[index].kind() == Kind::Pragma).collect();
+        let pragmas =
+            (0..tokens.len()).filter(|&index| tokens[index].kind() == Kind::Pragma).collect();
         Output { tokens, roles: Vec::new(), pragmas }
     }
 }
@@ -45,7 +46,9 @@ impl Unit {
             ("<command-line>", predefined::command_line(&self.options)),
         ] {
             let source = self.headers.lex(None, text.into_bytes());
-            let source = source.map_err(|error| Diagnostic::error(format!("cannot use the flags: {error}"), None))?;
+            let source = source.map_err(|error| {
+                Diagnostic::error(format!("cannot use the flags: {error}"), None)
+            })?;
             let file = preprocessor.add_file(Arc::new(source), name, None)?;
             preprocessor.enter_file(file, Role::Library, None)?;
             preprocessor.run(&mut output, bodies)?;
@@ -68,7 +71,9 @@ impl Preprocessor<'_> {
             match token.name() {
                 END if self.leave_file() => continue,
                 END => return Ok(()),
-                INLINE | PLAIN_INLINE | SHORT_INLINE => is_inline |= depth == 0 && bodies == Bodies::Defer,
+                INLINE | PLAIN_INLINE | SHORT_INLINE => {
+                    is_inline |= depth == 0 && bodies == Bodies::Defer
+                }
                 SEMICOLON => is_inline = false,
                 STATIC if depth == 0 && bodies == Bodies::Defer => {
                     if let Some(function) = self.defer_function(token, output.tokens.last()) {
@@ -77,7 +82,8 @@ impl Preprocessor<'_> {
                     }
                 }
                 L_BRACE => {
-                    let is_body = std::mem::take(&mut is_inline) && output.tokens.last().is_some_and(|t| t.is(R_PAREN));
+                    let is_body = std::mem::take(&mut is_inline)
+                        && output.tokens.last().is_some_and(|t| t.is(R_PAREN));
                     match is_body.then(|| self.defer_body(token)).flatten() {
                         Some(deferred) => token = deferred,
                         None => depth += 1,

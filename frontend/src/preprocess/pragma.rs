@@ -9,11 +9,14 @@ use crate::token::{Kind, Origin, Token};
 impl Preprocessor<'_> {
     pub(super) fn pragma_operator(&mut self, name: Token, operand: &[Token]) -> Result<()> {
         let content = match *operand {
-            [string] if string.kind() == Kind::Quoted => self.text(string).trim_start_matches('L').strip_prefix('"'),
+            [string] if string.kind() == Kind::Quoted => {
+                self.text(string).trim_start_matches('L').strip_prefix('"')
+            }
             _ => None,
         };
         let content = content.and_then(|content| content.strip_suffix('"'));
-        let content = content.ok_or_else(|| self.error(name.origin, "`_Pragma` needs one string"))?;
+        let content =
+            content.ok_or_else(|| self.error(name.origin, "`_Pragma` needs one string"))?;
         let tokens = self.unit.lex(&content.replace("\\\"", "\"").replace("\\\\", "\\"));
         self.pragma(&tokens, name.origin)
     }
@@ -62,7 +65,9 @@ impl Packing {
     /// Follows a `Pragma` token. Like gcc, ignores a malformed `pack`.
     pub fn apply(&mut self, pragma: Token, names: &Names) {
         let text = names.text(Name(pragma.number()));
-        let list = text.strip_prefix("pack").and_then(|rest| rest.trim().strip_prefix('(')?.split_once(')'));
+        let list = text
+            .strip_prefix("pack")
+            .and_then(|rest| rest.trim().strip_prefix('(')?.split_once(')'));
         let Some((list, _)) = list else { return };
         let (mut action, mut label, mut alignment) = (None, None, None);
         for word in list.split(',').map(str::trim).filter(|word| !word.is_empty()) {
@@ -77,7 +82,9 @@ impl Packing {
             None => self.current = None,
             Some("push") => self.saved.push((label, self.current)),
             Some("pop") => {
-                if let Some(index) = self.saved.iter().rposition(|saved| label.is_none() || saved.0 == label) {
+                if let Some(index) =
+                    self.saved.iter().rposition(|saved| label.is_none() || saved.0 == label)
+                {
                     self.saved.truncate(index + 1);
                 }
                 self.current = self.saved.pop().map_or(self.current, |saved| saved.1);

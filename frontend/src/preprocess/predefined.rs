@@ -1,7 +1,8 @@
-//! The macros that exist before the main file: those of gcc 12 for the target, then those of the flags.
+//! The macros that exist before the main file: those of gcc 12 for the target, then those of the
+//! flags.
 //!
-//! Macros that announce what kjit lacks (vector units, decimal and 128-bit floating types) are left out. The date and
-//! time are fixed, so that the same input always gives the same output.
+//! Macros that announce what kjit lacks (vector units, decimal and 128-bit floating types) are left
+//! out. The date and time are fixed, so that the same input always gives the same output.
 
 use std::fmt::Display;
 use std::fmt::Write;
@@ -29,9 +30,11 @@ const ARM: &str = "__arm__ __ARMEL__ __APCS_32__ __ARM_32BIT_STATE __ARM_ARCH_IS
     __SOFTFP__ __VFP_FP__ __THUMB_INTERWORK__ __ARM_SIZEOF_MINIMAL_ENUM=4 __BIGGEST_ALIGNMENT__=8 __GCC_IEC_559=0 \
     __SIZEOF_LONG_DOUBLE__=8";
 const ARM_5: &str = "__ARM_FEATURE_CLZ __ARM_FEATURE_DSP __ARM_FEATURE_QBIT";
-const ARM_6: &str = "__ARM_FEATURE_SAT __ARM_FEATURE_SIMD32 __ARM_FEATURE_UNALIGNED __ARM_FEATURE_LDREX=15";
+const ARM_6: &str =
+    "__ARM_FEATURE_SAT __ARM_FEATURE_SIMD32 __ARM_FEATURE_UNALIGNED __ARM_FEATURE_LDREX=15";
 
-const FLOAT: &str = "MANT_DIG=24 DIG=6 DECIMAL_DIG=9 MIN_EXP=(-125) MAX_EXP=128 MIN_10_EXP=(-37) MAX_10_EXP=38";
+const FLOAT: &str =
+    "MANT_DIG=24 DIG=6 DECIMAL_DIG=9 MIN_EXP=(-125) MAX_EXP=128 MIN_10_EXP=(-37) MAX_10_EXP=38";
 const FLOAT_LIMITS: &str = "MAX=3.4028234663852886e+38 MIN=1.1754943508222875e-38 EPSILON=1.1920928955078125e-7 \
     DENORM_MIN=1.4012984643248171e-45";
 const DOUBLE: &str = "MANT_DIG=53 DIG=15 DECIMAL_DIG=17 MIN_EXP=(-1021) MAX_EXP=1024 MIN_10_EXP=(-307) MAX_10_EXP=308";
@@ -49,9 +52,14 @@ struct Integer {
 
 const CHAR: Integer = Integer { spellings: ["signed char", "unsigned char"], bits: 8, ..INT };
 const SHORT: Integer = Integer { spellings: ["short int", "short unsigned int"], bits: 16, ..INT };
-const INT: Integer = Integer { spellings: ["int", "unsigned int"], bits: 32, suffix: "", unsigned: false };
-const LONG_LONG: Integer =
-    Integer { spellings: ["long long int", "long long unsigned int"], bits: 64, suffix: "LL", unsigned: false };
+const INT: Integer =
+    Integer { spellings: ["int", "unsigned int"], bits: 32, suffix: "", unsigned: false };
+const LONG_LONG: Integer = Integer {
+    spellings: ["long long int", "long long unsigned int"],
+    bits: 64,
+    suffix: "LL",
+    unsigned: false,
+};
 
 impl Integer {
     fn unsigned(self) -> Integer {
@@ -86,8 +94,17 @@ impl Definitions {
     /// The type, its greatest value and its width.
     fn integer(&mut self, name: &str, integer: Integer) {
         let greatest = u64::MAX >> (64 - integer.bits + u32::from(!integer.unsigned));
-        self.0.extend(["#define __", name, "_TYPE__ ", integer.spellings[usize::from(integer.unsigned)], "\n"]);
-        self.define(format_args!("__{name}_MAX__"), format_args!("{greatest:#x}{}", integer.literal_suffix()));
+        self.0.extend([
+            "#define __",
+            name,
+            "_TYPE__ ",
+            integer.spellings[usize::from(integer.unsigned)],
+            "\n",
+        ]);
+        self.define(
+            format_args!("__{name}_MAX__"),
+            format_args!("{greatest:#x}{}", integer.literal_suffix()),
+        );
         self.define(format_args!("__{name}_WIDTH__"), integer.bits);
     }
 
@@ -98,7 +115,9 @@ impl Definitions {
 
     /// `__INT64_C` and the like.
     fn constant_makers(&mut self, name: &str, integer: Integer) {
-        for (prefix, suffix) in [("", integer.literal_suffix()), ("U", integer.unsigned().literal_suffix())] {
+        for (prefix, suffix) in
+            [("", integer.literal_suffix()), ("U", integer.unsigned().literal_suffix())]
+        {
             let paste = if suffix.is_empty() { "" } else { " ## " };
             self.define(format_args!("__{prefix}{name}_C(c)"), format_args!("c{paste}{suffix}"));
         }
@@ -106,7 +125,12 @@ impl Definitions {
 
     fn integers(&mut self, options: &Options) {
         let bits = options.target.word().bytes() * 8;
-        let long = Integer { spellings: ["long int", "long unsigned int"], bits, suffix: "L", unsigned: false };
+        let long = Integer {
+            spellings: ["long int", "long unsigned int"],
+            bits,
+            suffix: "L",
+            unsigned: false,
+        };
         let (word, widest) = if bits == 64 { (long, long) } else { (INT, LONG_LONG) };
         let wide_character = match options.target {
             _ if options.short_wchar => SHORT.unsigned(),
@@ -128,9 +152,12 @@ impl Definitions {
             self.integer(name, integer);
             self.define(format_args!("__SIZEOF_{size_name}__"), integer.bits / 8);
         }
-        for (name, integer) in
-            [("SCHAR", CHAR), ("SIG_ATOMIC", INT), ("CHAR16", SHORT.unsigned()), ("CHAR32", INT.unsigned())]
-        {
+        for (name, integer) in [
+            ("SCHAR", CHAR),
+            ("SIG_ATOMIC", INT),
+            ("CHAR16", SHORT.unsigned()),
+            ("CHAR32", INT.unsigned()),
+        ] {
             self.integer(name, integer);
         }
         for (exact, fast) in [(CHAR, CHAR), (SHORT, word), (INT, word), (widest, widest)] {
@@ -144,7 +171,10 @@ impl Definitions {
         self.integer_pair("INTMAX", widest);
         self.constant_makers("INTMAX", widest);
         self.define("__SIZEOF_POINTER__", bits / 8);
-        self.define("__WCHAR_MIN__", if wide_character.unsigned { "0U" } else { "(-__WCHAR_MAX__ - 1)" });
+        self.define(
+            "__WCHAR_MIN__",
+            if wide_character.unsigned { "0U" } else { "(-__WCHAR_MAX__ - 1)" },
+        );
     }
 
     /// `long double` computes as `double` does, and says so.
@@ -154,9 +184,11 @@ impl Definitions {
             ("DBL", DOUBLE, DOUBLE_LIMITS, ""),
             ("LDBL", DOUBLE, DOUBLE_LIMITS, "L"),
         ] {
-            let plain =
-                entries(counts).chain(entries("HAS_DENORM HAS_INFINITY HAS_QUIET_NAN")).map(|entry| (entry, ""));
-            for ((name, value), suffix) in plain.chain(entries(limits).map(|entry| (entry, suffix))) {
+            let plain = entries(counts)
+                .chain(entries("HAS_DENORM HAS_INFINITY HAS_QUIET_NAN"))
+                .map(|entry| (entry, ""));
+            for ((name, value), suffix) in plain.chain(entries(limits).map(|entry| (entry, suffix)))
+            {
                 self.0.extend(["#define __", ty, "_", name, "__ ", value, suffix, "\n"]);
             }
         }
@@ -165,7 +197,9 @@ impl Definitions {
 
     fn machine(&mut self, options: &Options) {
         let target = options.target;
-        let arm = target.is_arm().then(|| options.arm_arch.unwrap_or(if target == Target::Armv7 { 7 } else { 4 }));
+        let arm = target
+            .is_arm()
+            .then(|| options.arm_arch.unwrap_or(if target == Target::Armv7 { 7 } else { 4 }));
         match arm {
             None => {
                 self.list(X86);
@@ -177,7 +211,8 @@ impl Definitions {
                 self.define("__ARM_ARCH", version);
                 self.define("__ARM_SIZEOF_WCHAR_T", if options.short_wchar { 2 } else { 4 });
                 self.define("__ARM_ARCH_ISA_THUMB", if version >= 7 { 2 } else { 1 });
-                let variant = ["T", "TE", "K"].get(usize::from(version.saturating_sub(4))).unwrap_or(&"A");
+                let variant =
+                    ["T", "TE", "K"].get(usize::from(version.saturating_sub(4))).unwrap_or(&"A");
                 self.define(format_args!("__ARM_ARCH_{version}{variant}__"), 1);
                 self.list_if(version >= 5, ARM_5);
                 self.list_if(version >= 6, ARM_6);
@@ -185,8 +220,16 @@ impl Definitions {
             }
         }
         let has_atomics = arm.is_none_or(|version| version >= 6);
-        for ty in ["BOOL", "CHAR", "CHAR16_T", "CHAR32_T", "WCHAR_T", "SHORT", "INT", "LONG", "LLONG", "POINTER"] {
-            self.0.extend(["#define __GCC_ATOMIC_", ty, "_LOCK_FREE ", if has_atomics { "2\n" } else { "1\n" }]);
+        for ty in [
+            "BOOL", "CHAR", "CHAR16_T", "CHAR32_T", "WCHAR_T", "SHORT", "INT", "LONG", "LLONG",
+            "POINTER",
+        ] {
+            self.0.extend([
+                "#define __GCC_ATOMIC_",
+                ty,
+                "_LOCK_FREE ",
+                if has_atomics { "2\n" } else { "1\n" },
+            ]);
         }
         for bytes in [1, 2, 4, 8].into_iter().filter(|_| has_atomics) {
             self.define(format_args!("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_{bytes}"), 1);
@@ -239,8 +282,12 @@ pub fn command_line(options: &Options) -> String {
             }
             MacroOption::Undefine(name) => format!("#undef {name}"),
         };
-        // As in gcc, a value ends at its first newline. The empty line after it takes up a final backslash.
-        text.extend([line.lines().next().unwrap_or(""), if line.trim_end().ends_with('\\') { "\n\n" } else { "\n" }]);
+        // As in gcc, a value ends at its first newline. The empty line after it takes up a final
+        // backslash.
+        text.extend([
+            line.lines().next().unwrap_or(""),
+            if line.trim_end().ends_with('\\') { "\n\n" } else { "\n" },
+        ]);
     }
     for path in &options.forced_includes {
         text.extend(["#include \"", &path.to_string_lossy(), "\"\n"]);

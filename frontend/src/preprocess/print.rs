@@ -28,14 +28,17 @@ pub fn to_text(headers: Arc<Headers>, input: &Input, options: &Options) -> Resul
         let gap = its_line.saturating_sub(line);
         let goes_back = its_line.saturating_add(MOST_BLANK_LINES) < line;
         if file != Some(its_file) || gap > MOST_BLANK_LINES || goes_back || is_pragma {
-            text.extend(format!("{}# {its_line} \"", if previous.is_some() { "\n" } else { "" }).bytes());
+            text.extend(
+                format!("{}# {its_line} \"", if previous.is_some() { "\n" } else { "" }).bytes(),
+            );
             push_escaped(&mut text, its_file.as_bytes());
             text.extend(b"\"\n");
             (file, line) = (Some(its_file), its_line);
         } else if gap > 0 {
             text.extend((0..gap).map(|_| b'\n'));
             line = its_line;
-        } else if previous.is_some_and(|previous| token.is_spaced() || could_join(previous, token)) {
+        } else if previous.is_some_and(|previous| token.is_spaced() || could_join(previous, token))
+        {
             text.push(b' ');
         }
         if is_pragma {
@@ -58,7 +61,14 @@ fn could_join(left: Token, right: Token) -> bool {
         (Kind::Punctuator, Kind::Number) => left.is(DOT),
         (Kind::Number, Kind::Punctuator) => matches!(
             right.name(),
-            DOT | ELLIPSIS | PLUS | MINUS | PLUS_PLUS | MINUS_MINUS | ARROW | PLUS_ASSIGN | MINUS_ASSIGN
+            DOT | ELLIPSIS
+                | PLUS
+                | MINUS
+                | PLUS_PLUS
+                | MINUS_MINUS
+                | ARROW
+                | PLUS_ASSIGN
+                | MINUS_ASSIGN
         ),
         (Kind::Punctuator, _) | (_, Kind::Punctuator) => false,
         _ => true,

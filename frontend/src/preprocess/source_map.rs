@@ -1,7 +1,8 @@
 //! Turns the origin of a token into a file, a line and a chain of macros.
 //!
-//! Each file of a translation unit has a range of origins, one for each byte. Each expansion of a macro has a range
-//! above those, one for each token of the macro's body. A macro's arguments keep the origins that they came with.
+//! Each file of a translation unit has a range of origins, one for each byte. Each expansion of a
+//! macro has a range above those, one for each token of the macro's body. A macro's arguments keep
+//! the origins that they came with.
 
 use std::sync::Arc;
 
@@ -62,7 +63,8 @@ impl<'a> SourceMap<'a> {
         &self.unit.options
     }
 
-    /// The expansions that a token came through, innermost first, each with the token's origin in it.
+    /// The expansions that a token came through, innermost first, each with the token's origin in
+    /// it.
     fn expansions(self, mut origin: Origin) -> impl Iterator<Item = (&'a Expansion, Origin)> {
         std::iter::from_fn(move || {
             let all = &self.state.expansions;
@@ -80,7 +82,9 @@ impl<'a> SourceMap<'a> {
     }
 
     fn file_at(self, written: Origin) -> &'a UsedFile {
-        self.unit.files.get(self.state.file_bases.partition_point(|&base| base <= written.0) as u32 - 1)
+        self.unit
+            .files
+            .get(self.state.file_bases.partition_point(|&base| base <= written.0) as u32 - 1)
     }
 
     /// What `__FILE__` and `__LINE__` would be there.
@@ -90,9 +94,10 @@ impl<'a> SourceMap<'a> {
         let line_of = |origin: Origin| file.source.text.line(origin.0 - file.base);
         let mark = self.state.line_marks.range(file.base..written.0).next_back();
         match mark {
-            Some((_, mark)) => {
-                (&mark.file, mark.line.wrapping_add(line_of(written) - line_of(mark.origin)).wrapping_sub(1))
-            }
+            Some((_, mark)) => (
+                &mark.file,
+                mark.line.wrapping_add(line_of(written) - line_of(mark.origin)).wrapping_sub(1),
+            ),
             None => (&file.shown, line_of(written)),
         }
     }
@@ -101,7 +106,11 @@ impl<'a> SourceMap<'a> {
         let written = self.written_at(origin);
         let (name, line) = self.file_and_line(written);
         let file = self.file_at(written);
-        Position { file: name.clone(), line, column: file.source.text.column(written.0 - file.base) }
+        Position {
+            file: name.clone(),
+            line,
+            column: file.source.text.column(written.0 - file.base),
+        }
     }
 
     /// Outermost first.
@@ -125,7 +134,12 @@ impl<'a> SourceMap<'a> {
     }
 
     /// A message with its source line, and notes that say how the token came to be there.
-    pub fn diagnostic(self, severity: Severity, origin: Origin, message: impl Into<String>) -> Diagnostic {
+    pub fn diagnostic(
+        self,
+        severity: Severity,
+        origin: Origin,
+        message: impl Into<String>,
+    ) -> Diagnostic {
         let mut diagnostic = Diagnostic::new(severity, message, Some(self.position(origin)));
         let written = self.written_at(origin);
         let mut file = self.file_at(written);
@@ -147,7 +161,10 @@ impl<'a> SourceMap<'a> {
 
 impl Unit {
     #[inline]
-    pub(super) fn written_macro(&self, meaning: Meaning) -> Option<(&UsedFile, &Directive, &Macro)> {
+    pub(super) fn written_macro(
+        &self,
+        meaning: Meaning,
+    ) -> Option<(&UsedFile, &Directive, &Macro)> {
         let Meaning::Written { file, directive } = meaning else { return None };
         let file = self.files.get(file);
         let directive = &file.source.directives[directive as usize];

@@ -16,7 +16,9 @@ impl Call<'_> {
     }
 
     fn is_variadic(&self, token: Token) -> bool {
-        self.definition.variadic && token.kind() == Kind::Slot && token.number() as usize + 1 == self.arguments.len()
+        self.definition.variadic
+            && token.kind() == Kind::Slot
+            && token.number() as usize + 1 == self.arguments.len()
     }
 }
 
@@ -67,7 +69,8 @@ impl Preprocessor<'_> {
                 continue;
             }
             let start = self.scratch.len();
-            let after_gnu_comma = pastes && call.is_variadic(token) && body[index - 2].is(COMMA) && run < start;
+            let after_gnu_comma =
+                pastes && call.is_variadic(token) && body[index - 2].is(COMMA) && run < start;
             if !pastes {
                 (run, spaced) = (start, spaced || token.is_spaced());
             }
@@ -90,7 +93,11 @@ impl Preprocessor<'_> {
         let token = call.body_token(index);
         if token.kind() == Kind::Slot {
             let argument = &call.arguments[token.number() as usize];
-            let tokens = if call.definition.is_operand(index) { &argument.written } else { &argument.expanded };
+            let tokens = if call.definition.is_operand(index) {
+                &argument.written
+            } else {
+                &argument.expanded
+            };
             self.charge(tokens.len())?;
             self.scratch.extend_from_within(tokens.clone());
         } else if token.is(HASH) && call.definition.parameters.is_some() {
@@ -140,7 +147,8 @@ impl Preprocessor<'_> {
         self.spelling.extend_from_slice(self.names.bytes(left.name()));
         self.spelling.extend_from_slice(right_text);
         let name = self.intern_spelling(left.origin)?;
-        let kind = if left.is_identifier() && right_text.iter().all(|&byte| is_in_identifier(byte)) {
+        let kind = if left.is_identifier() && right_text.iter().all(|&byte| is_in_identifier(byte))
+        {
             Kind::Identifier
         } else {
             self.spelling.push(b'\n');
@@ -151,7 +159,8 @@ impl Preprocessor<'_> {
                 }
                 _ => {
                     let (left_text, right_text) = (self.text(left), self.text(right));
-                    let message = format!("pasting `{left_text}` and `{right_text}` does not give one token");
+                    let message =
+                        format!("pasting `{left_text}` and `{right_text}` does not give one token");
                     return Err(self.error(left.origin, message));
                 }
             }
@@ -161,10 +170,13 @@ impl Preprocessor<'_> {
 
     fn intern_spelling(&mut self, origin: Origin) -> Result<Name> {
         self.state.bytes_made += self.spelling.len();
-        if self.spelling.len() > limits::TOKEN_BYTES || self.state.bytes_made > limits::MADE_TEXT_BYTES {
+        if self.spelling.len() > limits::TOKEN_BYTES
+            || self.state.bytes_made > limits::MADE_TEXT_BYTES
+        {
             let (one, all) = (limits::TOKEN_BYTES >> 20, limits::MADE_TEXT_BYTES >> 20);
-            let message =
-                format!("`#` and `##` are over the macro expansion limit of {one} MiB a token, {all} MiB a file");
+            let message = format!(
+                "`#` and `##` are over the macro expansion limit of {one} MiB a token, {all} MiB a file"
+            );
             return Err(self.error(origin, message));
         }
         Ok(self.names.intern_bytes(&self.spelling))

@@ -10,7 +10,8 @@ use memchr::{memchr, memchr_iter};
 const LONGEST_SHOWN_LINE: u32 = 1000;
 
 pub struct Text {
-    /// Lines end in `\n`, the last one too, and a backslash that ends a line is gone with that ending.
+    /// Lines end in `\n`, the last one too, and a backslash that ends a line is gone with that
+    /// ending.
     bytes: Vec<u8>,
     /// Where lines were joined.
     splices: Vec<u32>,
@@ -21,7 +22,10 @@ pub struct Text {
 impl Text {
     pub fn new(mut bytes: Vec<u8>) -> Result<Text, &'static str> {
         match bytes[..] {
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => {
+            [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=0x7f, 0, 1..=0x7f, 0, ..]
+            | [0, 1..=0x7f, 0, 1..=0x7f, ..] => {
                 return Err("it is in UTF-16; save it as UTF-8");
             }
             [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
@@ -63,12 +67,15 @@ impl Text {
             return 1 + offset - start;
         }
         let chunks = self.bytes[start as usize..offset as usize].utf8_chunks();
-        1 + chunks.map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum::<usize>() as u32
+        1 + chunks.map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum::<usize>()
+            as u32
     }
 
     /// `None` for a line that is too long to show.
     pub fn line_text(&self, line: u32) -> Option<String> {
-        let &[start, end, ..] = self.line_starts().get(line.checked_sub(1)? as usize..)? else { return None };
+        let &[start, end, ..] = self.line_starts().get(line.checked_sub(1)? as usize..)? else {
+            return None;
+        };
         if end - start > LONGEST_SHOWN_LINE {
             return None;
         }
@@ -95,7 +102,10 @@ fn splice_lines(bytes: &mut Vec<u8>) -> Vec<u32> {
     let (mut written, mut unmoved, mut searched) = (0, 0, 0);
     while let Some(distance) = memchr(b'\\', &bytes[searched..]) {
         let backslash = searched + distance;
-        let blanks = bytes[backslash + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | 0xb | 0xc)).count();
+        let blanks = bytes[backslash + 1..]
+            .iter()
+            .take_while(|byte| matches!(byte, b' ' | b'\t' | 0xb | 0xc))
+            .count();
         searched = backslash + 1 + blanks;
         if bytes.get(searched) == Some(&b'\n') {
             bytes.copy_within(unmoved..backslash, written);

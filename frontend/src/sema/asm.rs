@@ -13,7 +13,11 @@ impl Sema {
         let (outputs, described_outputs) = self.asm_operands(&asm.outputs, true)?;
         let (inputs, described_inputs) = self.asm_operands(&asm.inputs, false)?;
         let description = ir::Asm {
-            template: if asm.is_basic { asm.template.replace('%', "%%") } else { asm.template.clone() },
+            template: if asm.is_basic {
+                asm.template.replace('%', "%%")
+            } else {
+                asm.template.clone()
+            },
             outputs: described_outputs,
             inputs: described_inputs,
             clobbers: asm.clobbers.clone(),
@@ -21,17 +25,34 @@ impl Sema {
             volatile: asm.is_volatile || outputs.is_empty() || !asm.labels.is_empty(),
         };
         let labels = asm.labels.iter().map(|&label| self.jump_target(label)).collect();
-        Ok(Asm { description: Arc::new(description), outputs, inputs, labels, from: self.function.region })
+        Ok(Asm {
+            description: Arc::new(description),
+            outputs,
+            inputs,
+            labels,
+            from: self.function.region,
+        })
     }
 
-    fn asm_operands(&mut self, list: &[ast::AsmOperand], output: bool) -> Result<(Vec<ExprId>, Vec<ir::AsmOperand>)> {
+    fn asm_operands(
+        &mut self,
+        list: &[ast::AsmOperand],
+        output: bool,
+    ) -> Result<(Vec<ExprId>, Vec<ir::AsmOperand>)> {
         list.iter().map(|operand| self.asm_operand(operand, output)).collect()
     }
 
-    fn asm_operand(&mut self, operand: &ast::AsmOperand, is_output: bool) -> Result<(ExprId, ir::AsmOperand)> {
+    fn asm_operand(
+        &mut self,
+        operand: &ast::AsmOperand,
+        is_output: bool,
+    ) -> Result<(ExprId, ir::AsmOperand)> {
         let mut expr = self.expr(&operand.value)?;
         if is_output != operand.constraint.contains(['=', '+']) {
-            return self.fail(expr, "the constraint of an output, and only of an output, must have `=` or `+`");
+            return self.fail(
+                expr,
+                "the constraint of an output, and only of an output, must have `=` or `+`",
+            );
         }
         if is_output && !self.tree.is_lvalue(expr) {
             return self.fail(expr, "the output of an `asm` must be an lvalue");
@@ -58,7 +79,16 @@ impl Sema {
         }
         let name = operand.name.map(|name| self.text(name).to_owned());
         let bytes = size.try_into().unwrap_or(u32::MAX);
-        Ok((expr, ir::AsmOperand { name, constraint: operand.constraint.clone(), register, bytes, in_memory }))
+        Ok((
+            expr,
+            ir::AsmOperand {
+                name,
+                constraint: operand.constraint.clone(),
+                register,
+                bytes,
+                in_memory,
+            },
+        ))
     }
 
     /// Whether a constraint allows memory and nothing else.

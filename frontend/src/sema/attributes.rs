@@ -1,5 +1,5 @@
-//! Reads GNU attributes. Those that only guide warnings or optimisation are ignored; those that would change what the
-//! code means, and are not implemented, are refused.
+//! Reads GNU attributes. Those that only guide warnings or optimisation are ignored; those that
+//! would change what the code means, and are not implemented, are refused.
 
 use std::sync::Arc;
 
@@ -55,7 +55,11 @@ impl Attributes {
 }
 
 impl Sema {
-    pub(super) fn read_attributes(&mut self, list: &[ast::Attribute], into: &mut Attributes) -> Result<()> {
+    pub(super) fn read_attributes(
+        &mut self,
+        list: &[ast::Attribute],
+        into: &mut Attributes,
+    ) -> Result<()> {
         list.iter().try_for_each(|attribute| self.read_attribute(attribute, into))
     }
 
@@ -69,7 +73,10 @@ impl Sema {
                 into.aligned = into.aligned.max(align);
             }
             "regparm" if self.types.target == Target::I686 => {
-                let count = self.integer_constant(self.sole_argument(attribute)?, "the argument of `regparm`")?;
+                let count = self.integer_constant(
+                    self.sole_argument(attribute)?,
+                    "the argument of `regparm`",
+                )?;
                 if !(0..=3).contains(&count) {
                     return self.fail(attribute.at, "`regparm` takes 0 to 3 registers");
                 }
@@ -108,33 +115,49 @@ impl Sema {
         match self.integer_constant(operand, "an alignment")? {
             0 => Ok(None),
             align @ 1..=LARGEST_ALIGNMENT if align.count_ones() == 1 => Ok(Some(align as u32)),
-            align => self.fail(operand.at, format!("the alignment {align} is not a power of two up to 2^28")),
+            align => self.fail(
+                operand.at,
+                format!("the alignment {align} is not a power of two up to 2^28"),
+            ),
         }
     }
 
     fn sole_argument<'a>(&self, attribute: &'a ast::Attribute) -> Result<&'a ast::Expr> {
         match &attribute.arguments[..] {
             [argument] => Ok(argument),
-            _ => self.fail(attribute.at, format!("the `{}` attribute takes one argument", self.text(attribute.name))),
+            _ => self.fail(
+                attribute.at,
+                format!("the `{}` attribute takes one argument", self.text(attribute.name)),
+            ),
         }
     }
 
     fn word_argument(&self, attribute: &ast::Attribute) -> Result<ast::Ident> {
         match *self.sole_argument(attribute)? {
             ast::Expr { at, kind: ast::ExprKind::Name(name) } => Ok(ast::Ident { name, at }),
-            _ => self.fail(attribute.at, format!("the `{}` attribute takes a name", self.text(attribute.name))),
+            _ => self.fail(
+                attribute.at,
+                format!("the `{}` attribute takes a name", self.text(attribute.name)),
+            ),
         }
     }
 
     fn string_argument(&self, attribute: &ast::Attribute) -> Result<Arc<str>> {
         match &self.sole_argument(attribute)?.kind {
             ast::ExprKind::String(string) => Ok(String::from_utf8_lossy(&string.bytes).into()),
-            _ => self.fail(attribute.at, format!("the `{}` attribute takes a string", self.text(attribute.name))),
+            _ => self.fail(
+                attribute.at,
+                format!("the `{}` attribute takes a string", self.text(attribute.name)),
+            ),
         }
     }
 
     /// Applies the attributes that change the type of what is declared.
-    pub(super) fn attributed_type(&mut self, mut ty: Type, attributes: &Attributes) -> Result<Type> {
+    pub(super) fn attributed_type(
+        &mut self,
+        mut ty: Type,
+        attributes: &Attributes,
+    ) -> Result<Type> {
         if let Some(mode) = attributes.mode {
             ty = self.type_of_mode(mode, ty)?.qualified(ty.qualifiers());
         }
@@ -143,7 +166,9 @@ impl Sema {
 
     pub(super) fn type_of_mode(&self, mode: ast::Ident, ty: Type) -> Result<Type> {
         let name = self.text(mode.name).trim_matches('_');
-        let integer = |bytes| self.types.int(ty).and_then(|int| self.types.integer_of_size(bytes, int.signed));
+        let integer = |bytes| {
+            self.types.int(ty).and_then(|int| self.types.integer_of_size(bytes, int.signed))
+        };
         let found = match name {
             "QI" | "byte" => integer(1),
             "HI" => integer(2),
@@ -155,12 +180,23 @@ impl Sema {
             "DF" if self.types.is_float(ty) => Some(Type::DOUBLE),
             _ => None,
         };
-        found.map_or_else(|| self.unsupported(mode.at, format_args!("the mode `{name}` for `{}`", self.spell(ty))), Ok)
+        found.map_or_else(
+            || {
+                self.unsupported(
+                    mode.at,
+                    format_args!("the mode `{name}` for `{}`", self.spell(ty)),
+                )
+            },
+            Ok,
+        )
     }
 
     fn with_regparm(&mut self, ty: Type, count: u8) -> Type {
         if let Some(function) = self.types.function(ty) {
-            return self.types.function_of(FunctionType { regparm: Some(count), ..FunctionType::clone(function) });
+            return self.types.function_of(FunctionType {
+                regparm: Some(count),
+                ..FunctionType::clone(function)
+            });
         }
         let derived = match self.types.kind(ty) {
             Kind::Pointer(pointee) => Kind::Pointer(self.with_regparm(pointee, count)),

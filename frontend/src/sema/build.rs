@@ -1,7 +1,7 @@
 //! Makes nodes of the typed tree from operands that are already checked and converted.
 //!
-//! An operation folds only when all of its operands are constants, so a `Const` is what C calls a constant expression:
-//! `x * 0` is not one, which the kernel's `__is_constexpr` relies on.
+//! An operation folds only when all of its operands are constants, so a `Const` is what C calls a
+//! constant expression: `x * 0` is not one, which the kernel's `__is_constexpr` relies on.
 
 use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Op, Pos, eval};
 
@@ -67,32 +67,55 @@ impl Sema {
     }
 
     fn constants(&self, left: ExprId, right: ExprId) -> Option<(ir::Type, u128, u128)> {
-        Some((self.types.value_type(self.ty(left)), self.tree.constant(left)?, self.tree.constant(right)?))
+        Some((
+            self.types.value_type(self.ty(left)),
+            self.tree.constant(left)?,
+            self.tree.constant(right)?,
+        ))
     }
 
     /// The result has the type of `left`.
     pub(super) fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
-        match self.constants(left, right).and_then(|(ty, left, right)| fold_binary(op, ty, left, right)) {
+        match self
+            .constants(left, right)
+            .and_then(|(ty, left, right)| fold_binary(op, ty, left, right))
+        {
             Some(bits) => self.constant(self.ty(left), bits, pos),
             None => self.node(ExprKind::Binary(op, left, right), self.ty(left), pos),
         }
     }
 
-    pub(super) fn binary_const(&mut self, op: BinaryOp, left: ExprId, right: u128, pos: Pos) -> ExprId {
+    pub(super) fn binary_const(
+        &mut self,
+        op: BinaryOp,
+        left: ExprId,
+        right: u128,
+        pos: Pos,
+    ) -> ExprId {
         let right = self.constant_like(left, right);
         self.binary(op, left, right, pos)
     }
 
     pub(super) fn compare(&mut self, cond: Cond, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
         match self.constants(left, right) {
-            Some((ty, left, right)) => self.constant(Type::INT, eval::compare(cond, ty, left, right).into(), pos),
+            Some((ty, left, right)) => {
+                self.constant(Type::INT, eval::compare(cond, ty, left, right).into(), pos)
+            }
             None => self.node(ExprKind::Compare(cond, left, right), Type::INT, pos),
         }
     }
 
-    pub(super) fn float_compare(&mut self, cond: FloatCond, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn float_compare(
+        &mut self,
+        cond: FloatCond,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> ExprId {
         match self.constants(left, right) {
-            Some((ty, left, right)) => self.constant(Type::INT, eval::float_compare(cond, ty, left, right).into(), pos),
+            Some((ty, left, right)) => {
+                self.constant(Type::INT, eval::float_compare(cond, ty, left, right).into(), pos)
+            }
             None => self.node(ExprKind::FloatCompare(cond, left, right), Type::INT, pos),
         }
     }
@@ -101,7 +124,12 @@ impl Sema {
     pub(super) fn test(&mut self, scalar: ExprId, nonzero: bool, pos: Pos) -> ExprId {
         let zero = self.constant_like(scalar, 0);
         match self.types.is_float(self.ty(scalar)) {
-            true => self.float_compare(if nonzero { FloatCond::Ne } else { FloatCond::Eq }, scalar, zero, pos),
+            true => self.float_compare(
+                if nonzero { FloatCond::Ne } else { FloatCond::Eq },
+                scalar,
+                zero,
+                pos,
+            ),
             false => self.compare(if nonzero { Cond::Ne } else { Cond::Eq }, scalar, zero, pos),
         }
     }
@@ -116,11 +144,19 @@ impl Sema {
     }
 
     /// The arms have one type.
-    pub(super) fn conditional(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId, pos: Pos) -> ExprId {
+    pub(super) fn conditional(
+        &mut self,
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+        pos: Pos,
+    ) -> ExprId {
         match self.tree.constant(condition) {
             Some(0) => otherwise,
             Some(_) => then,
-            None => self.node(ExprKind::Conditional { condition, then, otherwise }, self.ty(then), pos),
+            None => {
+                self.node(ExprKind::Conditional { condition, then, otherwise }, self.ty(then), pos)
+            }
         }
     }
 
@@ -134,11 +170,18 @@ impl Sema {
         self.node(ExprKind::Primitive(op, arguments.into()), ty, pos)
     }
 
-    pub(super) fn fold_primitive(&self, op: &Op, ty: Type, argument: ExprId, bits: u128) -> Option<u128> {
+    pub(super) fn fold_primitive(
+        &self,
+        op: &Op,
+        ty: Type,
+        argument: ExprId,
+        bits: u128,
+    ) -> Option<u128> {
         eval::pure(op, self.types.value_type(ty), self.types.value_type(self.ty(argument)), &[bits])
     }
 
-    /// Stands for a value that is used more than once, after adding it to what a `sequence` evaluates first.
+    /// Stands for a value that is used more than once, after adding it to what a `sequence`
+    /// evaluates first.
     pub(super) fn share(&mut self, value: ExprId, first: &mut Vec<ExprId>) -> ExprId {
         if self.tree.constant(value).is_some() {
             return value;
@@ -151,7 +194,11 @@ impl Sema {
         if first.is_empty() {
             return value;
         }
-        self.node(ExprKind::Sequence { first: first.into(), value }, self.ty(value), self.tree[value].pos)
+        self.node(
+            ExprKind::Sequence { first: first.into(), value },
+            self.ty(value),
+            self.tree[value].pos,
+        )
     }
 
     /// The size of a complete type as a `size_t`. GNU C gives `void` and functions a size of 1.

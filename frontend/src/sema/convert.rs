@@ -47,7 +47,9 @@ impl Sema {
     fn fixed_address(&self, place: ExprId) -> Option<u128> {
         match self.tree[place].kind {
             ExprKind::Deref { pointer, .. } => self.tree.constant(pointer),
-            ExprKind::Member { base, offset, .. } => Some(self.fixed_address(base)? + u128::from(offset)),
+            ExprKind::Member { base, offset, .. } => {
+                Some(self.fixed_address(base)? + u128::from(offset))
+            }
             _ => None,
         }
     }
@@ -77,7 +79,11 @@ impl Sema {
 
     pub(super) fn convert_bits(&self, bits: u128, from: Type, to: Type) -> u128 {
         let step = |(bits, from), (op, to)| (eval::cast(op, from, to, bits), to);
-        self.types.conversion(from, to).into_iter().fold((bits, self.types.value_type(from)), step).0
+        self.types
+            .conversion(from, to)
+            .into_iter()
+            .fold((bits, self.types.value_type(from)), step)
+            .0
     }
 
     /// The width of the bit-field that a value comes straight from.
@@ -109,7 +115,8 @@ impl Sema {
         self.convert(value, self.promoted_type(value))
     }
 
-    /// The bits in which an integer computes. gcc takes a bit-field wider than `int` for a type of its own width.
+    /// The bits in which an integer computes. gcc takes a bit-field wider than `int` for a type of
+    /// its own width.
     pub(super) fn precision(&self, value: ExprId) -> u32 {
         let width = self.field_width_of(value).filter(|&width| width > 32);
         width.map_or_else(|| self.types.bits(self.promoted_type(value)), u32::from)
@@ -148,9 +155,16 @@ impl Sema {
     pub(super) fn truth(&mut self, value: ExprId) -> Result<ExprId> {
         let ty = self.ty(value);
         if !self.types.is_scalar(ty) {
-            return self.fail(value, format!("a value of type `{}` cannot be a condition", self.spell(ty)));
+            return self.fail(
+                value,
+                format!("a value of type `{}` cannot be a condition", self.spell(ty)),
+            );
         }
-        Ok(if self.types.is_float(ty) { self.test(value, true, self.tree[value].pos) } else { value })
+        Ok(if self.types.is_float(ty) {
+            self.test(value, true, self.tree[value].pos)
+        } else {
+            value
+        })
     }
 
     pub(super) fn condition(&mut self, expr: &ast::Expr) -> Result<ExprId> {
@@ -161,12 +175,16 @@ impl Sema {
     pub(super) fn integer_operand(&mut self, expr: &ast::Expr, role: &str) -> Result<ExprId> {
         let value = self.value(expr)?;
         if !self.types.is_integer(self.ty(value)) {
-            return self.fail(value, format!("{role} must be an integer, not `{}`", self.spell(self.ty(value))));
+            return self.fail(
+                value,
+                format!("{role} must be an integer, not `{}`", self.spell(self.ty(value))),
+            );
         }
         Ok(value)
     }
 
-    /// Converts as if by assignment (C11 6.5.16.1). Like gcc 12, it only warns when a pointer is of the wrong kind.
+    /// Converts as if by assignment (C11 6.5.16.1). Like gcc 12, it only warns when a pointer is of
+    /// the wrong kind.
     pub(super) fn coerce(&mut self, value: ExprId, to: Type, context: &str) -> Result<ExprId> {
         let (from, types) = (self.ty(value), &self.types);
         let is_suspect = match (types.kind(from), types.kind(to)) {
@@ -174,10 +192,15 @@ impl Sema {
             (Kind::Record(a), Kind::Record(b)) if a == b => return Ok(value),
             (Kind::Pointer(a), Kind::Pointer(b)) => !self.pointees_agree(a, b),
             (Kind::Pointer(_), _) if types.is_integer(to) => !types.is_bool(to),
-            (_, Kind::Pointer(_)) if types.is_integer(from) => !self.is_null_pointer_constant(value),
+            (_, Kind::Pointer(_)) if types.is_integer(from) => {
+                !self.is_null_pointer_constant(value)
+            }
             _ => {
                 let (from, to) = (self.spell(from), self.spell(to.unqualified()));
-                return self.fail(value, format!("incompatible types in {context}: expected `{to}`, found `{from}`"));
+                return self.fail(
+                    value,
+                    format!("incompatible types in {context}: expected `{to}`, found `{from}`"),
+                );
             }
         };
         if is_suspect {
@@ -199,7 +222,9 @@ impl Sema {
     pub(super) fn cast(&mut self, value: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
         let (from, types) = (self.ty(value), &self.types);
         let mixes = |a, b| types.is_pointer(a) && types.is_float(b);
-        if types.is_void(to) || types.is_scalar(from) && types.is_scalar(to) && !mixes(from, to) && !mixes(to, from) {
+        if types.is_void(to)
+            || types.is_scalar(from) && types.is_scalar(to) && !mixes(from, to) && !mixes(to, from)
+        {
             // The result is no longer a bit-field, even in the same type.
             if from == to.unqualified() && self.field_width_of(value).is_some() {
                 return Ok(self.node(ExprKind::Convert(value), from, pos));
@@ -210,7 +235,8 @@ impl Sema {
             if types.compatible_unqualified(from, to) {
                 return Ok(value);
             }
-            let is_member = types.fields(id).iter().any(|field| types.compatible_unqualified(field.ty, from));
+            let is_member =
+                types.fields(id).iter().any(|field| types.compatible_unqualified(field.ty, from));
             if types.records[id].is_union && is_member {
                 return self.union_of(value, to, pos);
             }

@@ -22,7 +22,10 @@ pub struct Image {
 
 impl Image {
     pub fn read(&self, offset: u64, size: u32, target: Target) -> Option<Constant> {
-        let (end, word) = (offset.checked_add(size.into()).filter(|&end| end <= self.size)?, target.word().bytes());
+        let (end, word) = (
+            offset.checked_add(size.into()).filter(|&end| end <= self.size)?,
+            target.word().bytes(),
+        );
         if let Some((&at, &(global, addend))) =
             self.addresses.range(offset.saturating_sub((word - 1).into())..end).next()
         {
@@ -34,7 +37,10 @@ impl Image {
 
     /// A copy of `size` bytes.
     fn part(&self, offset: u64, size: u64) -> Image {
-        let addresses = self.addresses.range(offset..offset + size).map(|(at, address)| (at - offset, *address));
+        let addresses = self
+            .addresses
+            .range(offset..offset + size)
+            .map(|(at, address)| (at - offset, *address));
         let bytes = self.bytes.iter().skip(offset as usize).take(size as usize).copied().collect();
         Image { size, bytes, addresses: addresses.collect() }
     }
@@ -72,7 +78,8 @@ impl Image {
         let bytes = self.stored(offset, field.span.into());
         for bit in 0..usize::from(field.width) {
             let at = usize::from(field.shift) + bit;
-            bytes[at / 8] = bytes[at / 8] & !(1 << (at % 8)) | ((bits >> bit) as u8 & 1) << (at % 8);
+            bytes[at / 8] =
+                bytes[at / 8] & !(1 << (at % 8)) | ((bits >> bit) as u8 & 1) << (at % 8);
         }
     }
 }
@@ -89,7 +96,9 @@ impl Sema {
     fn apply(&self, writes: &[Write], origin: u64, image: &mut Image) -> Result<()> {
         for write in writes {
             match *write {
-                Write::Value { offset, bits, value } => self.write_value(origin + offset, bits, value, image)?,
+                Write::Value { offset, bits, value } => {
+                    self.write_value(origin + offset, bits, value, image)?
+                }
                 Write::String { offset, size, literal } => {
                     if let Definition::Data(string) = &self.tree.globals[literal].definition {
                         image.write_part(origin + offset, &string.part(0, size));
@@ -98,24 +107,33 @@ impl Sema {
                 Write::Zero { offset, size } => image.clear(origin + offset, size),
                 Write::Repeat { from, size, to, stride, count } => {
                     let part = image.part(origin + from, size);
-                    (0..count).for_each(|index| image.write_part(origin + to + index * stride, &part));
+                    (0..count)
+                        .for_each(|index| image.write_part(origin + to + index * stride, &part));
                 }
             }
         }
         Ok(())
     }
 
-    fn write_value(&self, offset: u64, field: Option<BitField>, value: ExprId, image: &mut Image) -> Result<()> {
+    fn write_value(
+        &self,
+        offset: u64,
+        field: Option<BitField>,
+        value: ExprId,
+        image: &mut Image,
+    ) -> Result<()> {
         let ty = self.ty(value);
         let size = self.types.size(ty).unwrap_or(0);
-        let not_constant = || self.fail(value, "the initialiser of a static object must be a constant");
+        let not_constant =
+            || self.fail(value, "the initialiser of a static object must be a constant");
         if self.types.is_aggregate(ty) {
             let ExprKind::Read(place) = self.tree[value].kind else { return not_constant() };
             if let ExprKind::Literal(_, writes) = &self.tree[place].kind {
                 image.clear(offset, size);
                 return self.apply(writes, offset, image);
             }
-            let source = self.evaluate_address(place).and_then(|address| self.constant_memory(address));
+            let source =
+                self.evaluate_address(place).and_then(|address| self.constant_memory(address));
             let Some((source, from)) = source else { return not_constant() };
             image.write_part(offset, &source.part(from, size));
             return Ok(());

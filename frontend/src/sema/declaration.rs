@@ -1,11 +1,14 @@
-//! Declarations (C11 6.7 and 6.9.2): typedefs, variables, and the merging of those that have linkage.
+//! Declarations (C11 6.7 and 6.9.2): typedefs, variables, and the merging of those that have
+//! linkage.
 
 use kjit_midend::ir::{Op, Pos};
 
 use super::attributes::Attributes;
 use super::scope::Binding;
 use super::specifiers::Specified;
-use super::tree::{Definition, ExprId, ExprKind, Global, GlobalId, LocalId, RegionKind, Stmt, StmtKind, Write};
+use super::tree::{
+    Definition, ExprId, ExprKind, Global, GlobalId, LocalId, RegionKind, Stmt, StmtKind, Write,
+};
 use super::types::Type;
 use super::{Result, Sema};
 use crate::options::Standard;
@@ -29,30 +32,55 @@ enum Given<'a> {
 
 impl Sema {
     /// Appends whatever the declaration does at run time to `out`.
-    pub(super) fn declaration(&mut self, declaration: &ast::Declaration, out: &mut Vec<Stmt>) -> Result<()> {
+    pub(super) fn declaration(
+        &mut self,
+        declaration: &ast::Declaration,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
         let ast::Declaration { specifiers, declarators } = declaration;
         match (&specifiers.ty, &declarators[..]) {
-            (TypeSpecifier::Record(record), []) if record.members.is_none() => return self.forward_declare(record),
+            (TypeSpecifier::Record(record), []) if record.members.is_none() => {
+                return self.forward_declare(record);
+            }
             (
                 TypeSpecifier::Auto,
-                [ast::InitDeclarator { declarator, initializer: Some(ast::Initializer::Expr(expr)) }],
+                [
+                    ast::InitDeclarator {
+                        declarator,
+                        initializer: Some(ast::Initializer::Expr(expr)),
+                    },
+                ],
             ) if declarator.derived.is_empty() => {
                 let value = self.value(expr)?;
                 let specified = self.specifiers_around(specifiers, self.ty(value))?;
-                return self.init_declarator(specifiers, &specified, declarator, Some(Given::Checked(value)), out);
+                return self.init_declarator(
+                    specifiers,
+                    &specified,
+                    declarator,
+                    Some(Given::Checked(value)),
+                    out,
+                );
             }
             _ => {}
         }
         let (specified, lengths) = self.with_lengths(|sema| sema.specifiers(specifiers))?;
         self.evaluate_all(lengths, out);
         for ast::InitDeclarator { declarator, initializer } in declarators {
-            self.init_declarator(specifiers, &specified, declarator, initializer.as_ref().map(Given::Written), out)?;
+            self.init_declarator(
+                specifiers,
+                &specified,
+                declarator,
+                initializer.as_ref().map(Given::Written),
+                out,
+            )?;
         }
         Ok(())
     }
 
     pub(super) fn evaluate_all(&self, exprs: Vec<ExprId>, out: &mut Vec<Stmt>) {
-        out.extend(exprs.into_iter().map(|expr| Stmt::new(StmtKind::Expr(expr), self.tree[expr].pos)));
+        out.extend(
+            exprs.into_iter().map(|expr| Stmt::new(StmtKind::Expr(expr), self.tree[expr].pos)),
+        );
     }
 
     fn init_declarator(
@@ -63,7 +91,8 @@ impl Sema {
         given: Option<Given>,
         out: &mut Vec<Stmt>,
     ) -> Result<()> {
-        let (specified, lengths) = self.with_lengths(|sema| sema.declarator(specified, declarator))?;
+        let (specified, lengths) =
+            self.with_lengths(|sema| sema.declarator(specified, declarator))?;
         self.evaluate_all(lengths, out);
         let declared = self.declared(specifiers, specified, declarator)?;
         let at = declared.name.at;
@@ -74,7 +103,10 @@ impl Sema {
         if given.is_some() && (is_function || specifiers.storage == Some(Storage::Typedef)) {
             return self.fail(
                 at,
-                format!("`{}` is not a variable, so it cannot have an initialiser", self.text(declared.name.name)),
+                format!(
+                    "`{}` is not a variable, so it cannot have an initialiser",
+                    self.text(declared.name.name)
+                ),
             );
         }
         match specifiers.storage {
@@ -86,7 +118,9 @@ impl Sema {
             }
             Some(Storage::Extern) => self.declare_linked(&declared).map(drop),
             Some(Storage::Static) => self.static_local(declared, given),
-            _ if self.types.is_variable(declared.ty) && given.is_none() => self.variable_array(&declared, out),
+            _ if self.types.is_variable(declared.ty) && given.is_none() => {
+                self.variable_array(&declared, out)
+            }
             _ => self.automatic_variable(&declared, given, out),
         }
     }
@@ -97,9 +131,17 @@ impl Sema {
         Specified { ty, attributes }: Specified,
         declarator: &'a ast::Declarator,
     ) -> Result<Declared<'a>> {
-        let Some(name) = declarator.name else { return self.fail(declarator.at, "this declarator has no name") };
+        let Some(name) = declarator.name else {
+            return self.fail(declarator.at, "this declarator has no name");
+        };
         let name = Ident { name, at: declarator.at };
-        Ok(Declared { name, ty, attributes, specifiers, asm_label: declarator.asm_label.as_deref() })
+        Ok(Declared {
+            name,
+            ty,
+            attributes,
+            specifiers,
+            asm_label: declarator.asm_label.as_deref(),
+        })
     }
 
     /// Gives a name its meaning in the innermost scope.
@@ -107,8 +149,11 @@ impl Sema {
         match (self.scopes.ordinary.get_here(name.name), binding) {
             (None, _) => {}
             (Some(Binding::Global(old)), Binding::Global(new)) if old == new => {}
-            (Some(Binding::Typedef(old)), Binding::Typedef(new)) if self.types.compatible(old, new) => {}
-            (Some(Binding::Typedef(old)), Binding::Typedef(new)) => return self.conflict(name, old, new),
+            (Some(Binding::Typedef(old)), Binding::Typedef(new))
+                if self.types.compatible(old, new) => {}
+            (Some(Binding::Typedef(old)), Binding::Typedef(new)) => {
+                return self.conflict(name, old, new);
+            }
             _ => return self.fail(name.at, format!("redefinition of `{}`", self.text(name.name))),
         }
         self.scopes.ordinary.insert(name.name, binding);
@@ -117,7 +162,10 @@ impl Sema {
 
     fn conflict<T>(&self, name: Ident, old: Type, new: Type) -> Result<T> {
         let (text, old, new) = (self.text(name.name), self.spell(old), self.spell(new));
-        self.fail(name.at, format!("conflicting types for `{text}`: `{new}` here, and `{old}` before"))
+        self.fail(
+            name.at,
+            format!("conflicting types for `{text}`: `{new}` here, and `{old}` before"),
+        )
     }
 
     fn typedef(&mut self, Declared { name, mut ty, attributes, .. }: Declared) -> Result<()> {
@@ -131,14 +179,16 @@ impl Sema {
         self.declare(name, Binding::Typedef(ty))
     }
 
-    /// Declares a function or an object that has linkage, and merges it with what was declared before.
+    /// Declares a function or an object that has linkage, and merges it with what was declared
+    /// before.
     pub(super) fn declare_linked(&mut self, declared: &Declared) -> Result<GlobalId> {
         let Declared { name, specifiers, .. } = *declared;
         let ty = self.with_library_prototype(name.name, declared.ty);
         let id = match self.linked.get(&name.name) {
             Some(&id) => self.redeclare(id, name, ty).map(|()| id)?,
             None => {
-                let id = self.tree.globals.push(Global::new(Some(name.name), ty, self.pos(name.at)));
+                let id =
+                    self.tree.globals.push(Global::new(Some(name.name), ty, self.pos(name.at)));
                 self.linked.insert(name.name, id);
                 id
             }
@@ -164,8 +214,9 @@ impl Sema {
             _ if is_implicit => ty,
             true => self.types.composite(old, ty),
             false => {
-                let note =
-                    |error: crate::Diagnostic| error.with_note("the earlier declaration", self.unit.position(pos));
+                let note = |error: crate::Diagnostic| {
+                    error.with_note("the earlier declaration", self.unit.position(pos))
+                };
                 return self.conflict(name, old, ty).map_err(note);
             }
         };
@@ -178,13 +229,19 @@ impl Sema {
         let id = self.declare_linked(declared)?;
         let (at, global) = (declared.name.at, &mut self.tree.globals[id]);
         match (declared.specifiers.storage, given, &global.definition) {
-            (Some(Storage::Register), None, _) if global.label.is_some() => global.definition = Definition::Register,
+            (Some(Storage::Register), None, _) if global.label.is_some() => {
+                global.definition = Definition::Register
+            }
             (Some(Storage::Register | Storage::Auto), ..) => {
-                return self.fail(at, "a variable at file scope cannot be `auto`, nor `register` without naming one");
+                return self.fail(
+                    at,
+                    "a variable at file scope cannot be `auto`, nor `register` without naming one",
+                );
             }
             (Some(Storage::Extern), None, _) | (_, None, Definition::Data(_)) => {}
             (_, Some(_), Definition::Data(_)) => {
-                return self.fail(at, format!("redefinition of `{}`", self.text(declared.name.name)));
+                return self
+                    .fail(at, format!("redefinition of `{}`", self.text(declared.name.name)));
             }
             _ => {
                 global.in_main_file |= self.in_main_file;
@@ -199,9 +256,15 @@ impl Sema {
         if self.types.is_variable(ty) {
             return self.fail(name.at, "the length of a static array must be a constant");
         }
-        let (pos, function) = (self.pos(name.at), self.function.name.map_or("", |function| self.text(function)));
+        let (pos, function) =
+            (self.pos(name.at), self.function.name.map_or("", |function| self.text(function)));
         let label = Some(format!("{function}.{}", self.text(name.name)).into());
-        let global = Global { label, attributes, is_internal: true, ..Global::new(Some(name.name), ty, pos) };
+        let global = Global {
+            label,
+            attributes,
+            is_internal: true,
+            ..Global::new(Some(name.name), ty, pos)
+        };
         let id = self.tree.globals.push(global);
         self.declare(name, Binding::Global(id))?;
         self.define_object(id, given, pos)?;
@@ -224,10 +287,15 @@ impl Sema {
         Ok(())
     }
 
-    /// The size of an object that has no initialiser. An array that never got a length has one element.
+    /// The size of an object that has no initialiser. An array that never got a length has one
+    /// element.
     pub fn tentative_size(&self, id: GlobalId) -> Result<u64> {
         let Global { ty, pos, .. } = self.tree.globals[id];
-        let ty = self.types.array(ty).filter(|_| !self.types.is_complete(ty)).map_or(ty, |(element, _)| element);
+        let ty = self
+            .types
+            .array(ty)
+            .filter(|_| !self.types.is_complete(ty))
+            .map_or(ty, |(element, _)| element);
         self.check_object_type(ty, pos)?;
         Ok(self.types.size(ty).unwrap_or(0))
     }
@@ -239,7 +307,12 @@ impl Sema {
         }
     }
 
-    fn automatic_variable(&mut self, declared: &Declared, given: Option<Given>, out: &mut Vec<Stmt>) -> Result<()> {
+    fn automatic_variable(
+        &mut self,
+        declared: &Declared,
+        given: Option<Given>,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
         let Declared { name, mut ty, ref attributes, .. } = *declared;
         let pos = self.pos(name.at);
         let local = self.new_local(Some(name.name), ty, pos);
@@ -247,16 +320,20 @@ impl Sema {
         let initialized = given.map(|given| self.given(ty, given)).transpose()?;
         ty = initialized.as_ref().map_or(ty, |initialized| initialized.ty);
         self.check_object_type(ty, pos)?;
-        let initializer = initialized.map(|initialized| self.automatic(initialized, pos)).transpose()?;
+        let initializer =
+            initialized.map(|initialized| self.automatic(initialized, pos)).transpose()?;
 
         let constant = match initializer.as_deref() {
-            Some(&[Write::Value { value, .. }]) if ty.is_const() && !ty.is_volatile() && self.types.is_scalar(ty) => {
+            Some(&[Write::Value { value, .. }])
+                if ty.is_const() && !ty.is_volatile() && self.types.is_scalar(ty) =>
+            {
                 self.evaluate_bits(value).map(|bits| self.constant_like(value, bits))
             }
             _ => None,
         };
         let data = &mut self.tree.locals[local];
-        (data.ty, data.constant, data.register) = (ty, constant, declared.asm_label.map(Into::into));
+        (data.ty, data.constant, data.register) =
+            (ty, constant, declared.asm_label.map(Into::into));
         data.align = attributes.aligned.unwrap_or(data.align);
         if initializer.is_some() || !attributes.uninitialized {
             out.push(Stmt::new(StmtKind::Declare(local, initializer), pos));
@@ -285,7 +362,8 @@ impl Sema {
         let mark = self.primitive(Op::StackSave, pointer_type, &[], pos);
         let mark = self.hidden_variable(mark, out);
         let size = self.size_expr(ty, pos);
-        let memory = self.alloca(size, attributes.aligned.unwrap_or(1).max(self.types.align(ty)), pos);
+        let memory =
+            self.alloca(size, attributes.aligned.unwrap_or(1).max(self.types.align(ty)), pos);
         let memory = self.convert(memory, pointer_type);
         let pointer = self.hidden_variable(memory, out);
         self.declare(name, Binding::Array(pointer))?;

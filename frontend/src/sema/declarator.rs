@@ -1,7 +1,7 @@
 //! Declarators and type names (C11 6.7.6 and 6.7.7).
 //!
-//! The length of a variable-length array goes into a hidden variable. The assignment waits in `pending_lengths` for the
-//! declaration or expression around it to take it.
+//! The length of a variable-length array goes into a hidden variable. The assignment waits in
+//! `pending_lengths` for the declaration or expression around it to take it.
 
 use super::scope::{Binding, SavedScope};
 use super::specifiers::Specified;
@@ -29,7 +29,11 @@ impl Sema {
     }
 
     /// The type and attributes of what a declarator declares.
-    pub(super) fn declarator(&mut self, specified: &Specified, declarator: &ast::Declarator) -> Result<Specified> {
+    pub(super) fn declarator(
+        &mut self,
+        specified: &Specified,
+        declarator: &ast::Declarator,
+    ) -> Result<Specified> {
         self.declarator_with_parameters(specified, declarator, None)
     }
 
@@ -47,15 +51,19 @@ impl Sema {
                     let pointer = self.types.pointer_to(ty);
                     self.qualify(pointer, *qualifiers, declarator.at)?
                 }
-                Derived::Array { length, .. } => self.array_type(ty, length.as_deref(), declarator.at)?,
+                Derived::Array { length, .. } => {
+                    self.array_type(ty, length.as_deref(), declarator.at)?
+                }
                 Derived::Function(parameters) => {
                     let keep = keep.take_if(|_| index + 1 == declarator.derived.len());
                     self.function_type(ty, parameters, declarator.at, keep)?
                 }
             };
             if self.types.parts(ty) > MOST_TYPE_PARTS {
-                return self
-                    .fail(declarator.at, format!("this type has more than the limit of {MOST_TYPE_PARTS} parts"));
+                return self.fail(
+                    declarator.at,
+                    format!("this type has more than the limit of {MOST_TYPE_PARTS} parts"),
+                );
             }
         }
         let mut attributes = specified.attributes.clone();
@@ -67,7 +75,10 @@ impl Sema {
         // `[*]` looks like `[]`, and is allowed inside a parameter.
         let is_unspecified = self.types.array(element).is_some() && self.in_prototype;
         if !self.types.is_complete(element) && !is_unspecified {
-            return self.fail(at, format!("an array cannot hold the incomplete type `{}`", self.spell(element)));
+            return self.fail(
+                at,
+                format!("an array cannot hold the incomplete type `{}`", self.spell(element)),
+            );
         }
         let Some(length) = length else { return Ok(self.types.array_of(element, Length::Unknown)) };
         let count = self.integer_operand(length, "the length of an array")?;
@@ -91,7 +102,10 @@ impl Sema {
     pub(super) fn fixed_array(&mut self, element: Type, count: i128, at: At) -> Result<Type> {
         let stride = self.types.size(element).unwrap_or(1);
         if count.saturating_mul(stride.into()) > self.types.largest_size().into() {
-            return self.fail(at, format!("an array of {count} elements is larger than the limit on object size"));
+            return self.fail(
+                at,
+                format!("an array of {count} elements is larger than the limit on object size"),
+            );
         }
         Ok(self.types.array_of(element, Length::Fixed(count as u64)))
     }
@@ -107,14 +121,20 @@ impl Sema {
             return self.fail(at, format!("a function cannot return `{}`", self.spell(result)));
         }
         let result = result.unqualified();
-        let mut function =
-            FunctionType { result, params: Vec::new(), variadic: false, prototyped: false, regparm: None };
+        let mut function = FunctionType {
+            result,
+            params: Vec::new(),
+            variadic: false,
+            prototyped: false,
+            regparm: None,
+        };
         if let ast::Parameters::Prototype { parameters, variadic } = parameters {
             let first_length = self.pending_lengths.len();
             let was_in_prototype = std::mem::replace(&mut self.in_prototype, true);
             self.scopes.enter();
             let locals = self.parameter_list(parameters)?;
-            function.params = locals.iter().map(|&local| self.tree.locals[local].ty.unqualified()).collect();
+            function.params =
+                locals.iter().map(|&local| self.tree.locals[local].ty.unqualified()).collect();
             (function.variadic, function.prototyped) = (*variadic, true);
             let lengths = self.pending_lengths.split_off(first_length);
             if let Some(keep) = keep {
@@ -140,7 +160,11 @@ impl Sema {
         Ok(locals)
     }
 
-    pub(super) fn parameter(&mut self, specified: &Specified, declarator: &ast::Declarator) -> Result<LocalId> {
+    pub(super) fn parameter(
+        &mut self,
+        specified: &Specified,
+        declarator: &ast::Declarator,
+    ) -> Result<LocalId> {
         let declared = self.declarator(specified, declarator)?.ty;
         let mut ty = self.decayed(declared);
         if let Some(Derived::Array { qualifiers, .. }) = declarator.derived.last() {

@@ -16,9 +16,9 @@ impl Sema {
         match &expr.kind {
             Name(name) => self.identifier(*name, pos),
             Integer(literal) => Ok(self.integer_literal(*literal, pos)),
-            Float(literal) => {
-                self.basic_type(literal.ty, expr.at).map(|ty| self.float_constant(ty, literal.value, pos))
-            }
+            Float(literal) => self
+                .basic_type(literal.ty, expr.at)
+                .map(|ty| self.float_constant(ty, literal.value, pos)),
             Character(literal) => Ok(self.character_literal(*literal, pos)),
             String(literal) => Ok(self.string_literal(&literal.bytes, literal.encoding, pos)),
             Unary(op, operand) => self.unary(*op, operand, pos),
@@ -27,7 +27,9 @@ impl Sema {
                 self.operate(*op, left, right, pos)
             }
             Assign(op, target, value) => self.assignment(*op, target, value, pos),
-            Conditional { condition, then, otherwise } => self.choice(condition, then.as_deref(), otherwise, pos),
+            Conditional { condition, then, otherwise } => {
+                self.choice(condition, then.as_deref(), otherwise, pos)
+            }
             Comma(operands) => self.comma(operands, pos),
             Call { callee, arguments } => self.call(callee, arguments, pos),
             Index(base, index) => self.subscript(base, index, pos),
@@ -37,7 +39,9 @@ impl Sema {
                 let value = self.value(operand)?;
                 self.cast(value, ty, pos).map(|cast| self.sequence(lengths, cast))
             }
-            CompoundLiteral(name, list) => self.type_name(name).and_then(|ty| self.compound_literal(ty, list, pos)),
+            CompoundLiteral(name, list) => {
+                self.type_name(name).and_then(|ty| self.compound_literal(ty, list, pos))
+            }
             SizeOf(operand) => self.size_of(operand, pos),
             AlignOf { operand, preferred } => self.align_of(operand, *preferred, pos),
             OffsetOf(name, designators) => self.offset_of(name, designators, pos),
@@ -51,7 +55,10 @@ impl Sema {
     }
 
     /// Runs `work`, and takes what the variably modified types in it need evaluated.
-    pub(super) fn with_lengths<T>(&mut self, work: impl FnOnce(&mut Sema) -> Result<T>) -> Result<(T, Vec<ExprId>)> {
+    pub(super) fn with_lengths<T>(
+        &mut self,
+        work: impl FnOnce(&mut Sema) -> Result<T>,
+    ) -> Result<(T, Vec<ExprId>)> {
         let first = self.pending_lengths.len();
         let result = work(self)?;
         Ok((result, self.pending_lengths.drain(first..).collect()))
@@ -59,7 +66,9 @@ impl Sema {
 
     pub(super) fn identifier(&mut self, name: Name, pos: Pos) -> Result<ExprId> {
         match self.scopes.ordinary.get(name) {
-            Some(Binding::Local(local)) => Ok(self.node(ExprKind::Local(local), self.tree.locals[local].ty, pos)),
+            Some(Binding::Local(local)) => {
+                Ok(self.node(ExprKind::Local(local), self.tree.locals[local].ty, pos))
+            }
             Some(Binding::Global(global)) => Ok(self.global_expr(global, pos)),
             Some(Binding::Array(local)) => {
                 let pointer = self.read_local(local, pos);
@@ -68,7 +77,9 @@ impl Sema {
             Some(Binding::Enumerator(constant)) => {
                 Ok(self.constant(self.ty(constant), self.tree.constant(constant).unwrap_or(0), pos))
             }
-            Some(Binding::Typedef(_)) => self.fail(pos, format!("`{}` is a type, not a value", self.text(name))),
+            Some(Binding::Typedef(_)) => {
+                self.fail(pos, format!("`{}` is a type, not a value", self.text(name)))
+            }
             None => self.predefined(name, pos),
         }
     }
@@ -91,7 +102,8 @@ impl Sema {
     }
 
     fn comma(&mut self, operands: &[ast::Expr], pos: Pos) -> Result<ExprId> {
-        let mut values = operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
+        let mut values =
+            operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
         let last = values.pop().unwrap_or_else(|| self.nothing(pos));
         Ok(self.sequence(values, last))
     }
@@ -99,9 +111,13 @@ impl Sema {
     pub(super) fn indirection(&mut self, pointer: ExprId, pos: Pos) -> Result<ExprId> {
         match self.types.pointee(self.ty(pointer)) {
             Some(pointee) => Ok(self.deref(pointer, pointee, pos)),
-            None => {
-                self.fail(pos, format!("cannot dereference `{}`, which is no pointer", self.spell(self.ty(pointer))))
-            }
+            None => self.fail(
+                pos,
+                format!(
+                    "cannot dereference `{}`, which is no pointer",
+                    self.spell(self.ty(pointer))
+                ),
+            ),
         }
     }
 
@@ -112,7 +128,8 @@ impl Sema {
         }
         let array_align = self.types.array(self.ty(base)).map(|_| self.place_align(base));
         let (pointer, index) = (self.rvalue(base)?, self.rvalue(index)?);
-        let (Some(element), true) = (self.types.pointee(self.ty(pointer)), self.types.is_integer(self.ty(index)))
+        let (Some(element), true) =
+            (self.types.pointee(self.ty(pointer)), self.types.is_integer(self.ty(index)))
         else {
             let (base, index) = (self.spell(self.ty(pointer)), self.spell(self.ty(index)));
             return self.fail(
@@ -131,11 +148,15 @@ impl Sema {
             ExprKind::Deref { align: Some(align), .. } => align,
             ExprKind::Local(local) => self.tree.locals[local].align,
             ExprKind::Member { base, offset, .. } => align_at(self.place_align(base), offset),
-            ExprKind::Read(inner) | ExprKind::Assign(inner, _) | ExprKind::Sequence { value: inner, .. } => {
-                self.place_align(inner)
+            ExprKind::Read(inner)
+            | ExprKind::Assign(inner, _)
+            | ExprKind::Sequence { value: inner, .. } => self.place_align(inner),
+            ExprKind::Conditional { then, otherwise, .. } => {
+                self.place_align(then).min(self.place_align(otherwise))
             }
-            ExprKind::Conditional { then, otherwise, .. } => self.place_align(then).min(self.place_align(otherwise)),
-            ExprKind::Statements(ref block) => block.value.map_or(1, |value| self.place_align(value)),
+            ExprKind::Statements(ref block) => {
+                block.value.map_or(1, |value| self.place_align(value))
+            }
             ExprKind::Global(global) => self.global_align(global),
             _ => self.types.align(self.ty(place)),
         }
@@ -146,18 +167,35 @@ impl Sema {
         global.attributes.aligned.unwrap_or_else(|| self.types.preferred_align(global.ty))
     }
 
-    fn member_access(&mut self, base: &ast::Expr, member: Name, arrow: bool, pos: Pos) -> Result<ExprId> {
+    fn member_access(
+        &mut self,
+        base: &ast::Expr,
+        member: Name,
+        arrow: bool,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let mut base = self.expr(base)?;
         if arrow {
             let pointer = self.rvalue(base)?;
             if !self.types.is_pointer(self.ty(pointer)) {
-                return self.fail(pos, format!("`->` needs a pointer, not `{}`", self.spell(self.ty(pointer))));
+                return self.fail(
+                    pos,
+                    format!("`->` needs a pointer, not `{}`", self.spell(self.ty(pointer))),
+                );
             }
             base = self.indirection(pointer, pos)?;
         }
         let ty = self.ty(base);
-        let Some(field) = self.types.member(ty, member) else { return self.no_member(ty, member, pos) };
-        let kind = ExprKind::Member { base, name: member, offset: field.offset, align: field.align, bits: field.bits };
+        let Some(field) = self.types.member(ty, member) else {
+            return self.no_member(ty, member, pos);
+        };
+        let kind = ExprKind::Member {
+            base,
+            name: member,
+            offset: field.offset,
+            align: field.align,
+            bits: field.bits,
+        };
         Ok(self.node(kind, field.ty, pos))
     }
 
@@ -168,10 +206,21 @@ impl Sema {
             None if self.types.is_pointer(ty) => ": it is a pointer, so use `->`",
             None => ": it is not a struct or union",
         };
-        self.fail(pos, format!("`{}` has no member `{}`{reason}", self.spell(ty.unqualified()), self.text(member)))
+        self.fail(
+            pos,
+            format!(
+                "`{}` has no member `{}`{reason}",
+                self.spell(ty.unqualified()),
+                self.text(member)
+            ),
+        )
     }
 
-    fn generic_selection(&mut self, control: &ast::Expr, associations: &[ast::GenericAssociation]) -> Result<ExprId> {
+    fn generic_selection(
+        &mut self,
+        control: &ast::Expr,
+        associations: &[ast::GenericAssociation],
+    ) -> Result<ExprId> {
         let control = self.value(control)?;
         let ty = self.ty(control);
         let (mut matching, mut default) = (None, None);
@@ -187,12 +236,14 @@ impl Sema {
                 }
             };
             if slot.replace(&association.value).is_some() {
-                return self.fail(association.value.at, "`_Generic` has two associations for one type");
+                return self
+                    .fail(association.value.at, "`_Generic` has two associations for one type");
             }
         }
         match matching.or(default) {
             Some(chosen) => self.expr(chosen),
-            None => self.fail(control, format!("`_Generic` has no association for `{}`", self.spell(ty))),
+            None => self
+                .fail(control, format!("`_Generic` has no association for `{}`", self.spell(ty))),
         }
     }
 }

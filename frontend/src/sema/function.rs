@@ -10,7 +10,8 @@ use super::declarator::Parameters;
 use super::scope::{Binding, Scoped};
 use super::stmt::OpenSwitch;
 use super::tree::{
-    Body, Definition, Exit, ExprId, ExprKind, GlobalId, Label, LabelId, Region, RegionId, RegionKind, Stmt, StmtKind,
+    Body, Definition, Exit, ExprId, ExprKind, GlobalId, Label, LabelId, Region, RegionId,
+    RegionKind, Stmt, StmtKind,
 };
 use super::types::{FunctionType, Type};
 use super::{Result, Sema};
@@ -65,7 +66,8 @@ impl Sema {
         let ast::FunctionDefinition { specifiers, declarator, .. } = definition;
         let specified = self.specifiers(specifiers)?;
         let mut parameters = Parameters::default();
-        let specified = self.declarator_with_parameters(&specified, declarator, Some(&mut parameters))?;
+        let specified =
+            self.declarator_with_parameters(&specified, declarator, Some(&mut parameters))?;
         let mut declared = self.declared(specifiers, specified, declarator)?;
         if let Some(Derived::Function(ast::Parameters::Names(names))) = declarator.derived.last() {
             parameters = self.old_style_parameters(names, &definition.old_style, &mut declared)?;
@@ -116,7 +118,10 @@ impl Sema {
         self.scopes.leave();
 
         if let Some(unprototyped) = self.types.function(function.ty) {
-            let params = locals.iter().map(|&local| self.types.promoted_argument(self.tree.locals[local].ty)).collect();
+            let params = locals
+                .iter()
+                .map(|&local| self.types.promoted_argument(self.tree.locals[local].ty))
+                .collect();
             let mut ty = FunctionType { params, ..FunctionType::clone(unprototyped) };
             // GNU C lets an earlier prototype say how the arguments arrive.
             let earlier = self.linked.get(&function.name.name).map(|&id| &self.tree.globals[id]);
@@ -146,10 +151,15 @@ impl Sema {
         Ok(())
     }
 
-    fn body(&mut self, id: GlobalId, Unchecked { external, base, parameters }: Unchecked) -> Result<Body> {
+    fn body(
+        &mut self,
+        id: GlobalId,
+        Unchecked { external, base, parameters }: Unchecked,
+    ) -> Result<Body> {
         let global = &self.tree.globals[id];
         let (name, pos) = (global.name, global.pos);
-        let (ast::External::Function(definition), Some(ty)) = (&**external, self.types.function(global.ty).cloned())
+        let (ast::External::Function(definition), Some(ty)) =
+            (&**external, self.types.function(global.ty).cloned())
         else {
             return self.fail(pos, "only a function can have a body");
         };
@@ -157,7 +167,8 @@ impl Sema {
             self.check_object_type(ty.result, pos)?;
         }
         if ty.params.len() != parameters.locals.len() {
-            return self.fail(pos, "the number of parameters differs from an earlier declaration's");
+            return self
+                .fail(pos, "the number of parameters differs from an earlier declaration's");
         }
         self.base = base;
         self.function = Context { name, ty: Some(ty.clone()), ..Context::default() };
@@ -168,7 +179,8 @@ impl Sema {
         for (param, &passed_as) in params.iter_mut().zip(&ty.params) {
             let (ty, pos) = (self.tree.locals[*param].ty, self.tree.locals[*param].pos);
             self.check_object_type(ty, pos)?;
-            if !self.types.compatible_unqualified(ty, passed_as) && self.types.is_scalar(passed_as) {
+            if !self.types.compatible_unqualified(ty, passed_as) && self.types.is_scalar(passed_as)
+            {
                 let variable = self.node(ExprKind::Local(*param), ty, pos);
                 *param = self.new_local(self.tree.locals[*param].name, passed_as, pos);
                 let value = self.read_local(*param, pos);
@@ -181,7 +193,8 @@ impl Sema {
         let end = self.pos(definition.body.end);
         self.leave_scope(None, end, &mut statements);
 
-        let Context { references, addressed_labels, loops, .. } = std::mem::take(&mut self.function);
+        let Context { references, addressed_labels, loops, .. } =
+            std::mem::take(&mut self.function);
         references.iter().try_for_each(|reference| self.check_reference(reference))?;
         Ok(Body { params, statements, end, loops: with_depths(loops), addressed_labels })
     }
@@ -198,7 +211,11 @@ impl Sema {
     }
 
     pub(super) fn named_label(&mut self, name: Name) -> LabelId {
-        let known = self.function.local_labels.get(name).or_else(|| self.function.labels.get(&name).copied());
+        let known = self
+            .function
+            .local_labels
+            .get(name)
+            .or_else(|| self.function.labels.get(&name).copied());
         known.unwrap_or_else(|| {
             let label = self.new_label();
             self.function.labels.insert(name, label);
@@ -229,13 +246,20 @@ impl Sema {
     fn check_reference(&self, reference: &Reference) -> Result<()> {
         let label = &self.tree.labels[reference.label];
         if label.pos.is_none() {
-            return self.fail(reference.pos, format!("the label `{}` is not defined", self.text(reference.name)));
+            return self.fail(
+                reference.pos,
+                format!("the label `{}` is not defined", self.text(reference.name)),
+            );
         }
-        reference.from.map_or(Ok(()), |from| self.check_entry(Exit { from, to: label.region }, reference.pos))
+        reference
+            .from
+            .map_or(Ok(()), |from| self.check_entry(Exit { from, to: label.region }, reference.pos))
     }
 
     pub(super) fn check_entry(&self, jump: Exit, pos: Pos) -> Result<()> {
-        self.tree.barred_entry(jump).map_or(Ok(()), |region| self.fail(pos, format!("this jumps into {region}")))
+        self.tree
+            .barred_entry(jump)
+            .map_or(Ok(()), |region| self.fail(pos, format!("this jumps into {region}")))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Flattens an initialiser (C11 6.7.9) into a list of writes, in time linear in its text.
 //!
-//! Within each pair of braces, a stack of levels leads from the braced object down to the subobject that comes next.
-//! A designator rebuilds the stack; an expression that meets an aggregate pushes levels until it fits.
+//! Within each pair of braces, a stack of levels leads from the braced object down to the subobject
+//! that comes next. A designator rebuilds the stack; an expression that meets an aggregate pushes
+//! levels until it fits.
 
 use kjit_midend::ir::Pos;
 use rustc_hash::FxHashMap;
@@ -12,7 +13,8 @@ use super::types::{BitField, Kind, Length, RecordId, Type};
 use super::{LARGEST_OBJECT, Result, Sema};
 use crate::syntax::ast::{self, At, Designator};
 
-/// How many writes the ranges of one designator list may multiply out to, beyond its innermost range.
+/// How many writes the ranges of one designator list may multiply out to, beyond its innermost
+/// range.
 const MOST_RANGE_COPIES: u64 = 1 << 20;
 
 pub struct Initialized {
@@ -60,7 +62,11 @@ impl Initialized {
 }
 
 impl Sema {
-    pub(super) fn initializer(&mut self, ty: Type, initializer: &ast::Initializer) -> Result<Initialized> {
+    pub(super) fn initializer(
+        &mut self,
+        ty: Type,
+        initializer: &ast::Initializer,
+    ) -> Result<Initialized> {
         let expr = match initializer {
             ast::Initializer::List(list) => return self.braced_initializer(ty, list),
             ast::Initializer::Expr(expr) => self.expr(expr)?,
@@ -71,14 +77,19 @@ impl Sema {
     pub(super) fn plain_initializer(&mut self, ty: Type, expr: ExprId) -> Result<Initialized> {
         let mut out = Initialized::new(ty);
         if self.types.array(ty).is_some() && self.string_for(ty, expr).is_none() {
-            return self.fail(expr, format!("the initialiser of `{}` must be in braces", self.spell(ty)));
+            return self
+                .fail(expr, format!("the initialiser of `{}` must be in braces", self.spell(ty)));
         }
         let length = self.write_expr(Object { ty, offset: 0, bits: None }, expr, &mut out)?;
         self.complete_array(&mut out, length);
         Ok(out)
     }
 
-    pub(super) fn braced_initializer(&mut self, ty: Type, list: &ast::InitializerList) -> Result<Initialized> {
+    pub(super) fn braced_initializer(
+        &mut self,
+        ty: Type,
+        list: &ast::InitializerList,
+    ) -> Result<Initialized> {
         if self.types.is_variable(ty) {
             return self.fail(list.at, "a variable-length array cannot have an initialiser");
         }
@@ -100,7 +111,8 @@ impl Sema {
     /// The writes for an object with automatic storage.
     pub(super) fn automatic(&self, initialized: Initialized, pos: Pos) -> Result<Initializer> {
         if self.types.size(initialized.ty).is_none_or(|size| initialized.extent > size) {
-            return self.fail(pos, "only a static object's flexible array member can have an initialiser");
+            return self
+                .fail(pos, "only a static object's flexible array member can have an initialiser");
         }
         Ok(initialized.writes.into())
     }
@@ -108,11 +120,13 @@ impl Sema {
     /// The literal, if `expr` is a string that can fill an array of type `ty`.
     fn string_for(&self, ty: Type, expr: ExprId) -> Option<GlobalId> {
         let ((element, _), (given, _)) = (self.types.array(ty)?, self.types.array(self.ty(expr))?);
-        let fits = self.types.is_integer(element) && self.types.size(element) == self.types.size(given);
+        let fits =
+            self.types.is_integer(element) && self.types.size(element) == self.types.size(given);
         self.as_string(expr).filter(|_| fits || self.types.compatible_unqualified(element, given))
     }
 
-    /// Writes one expression to an object that takes it whole. For a string, gives its number of elements.
+    /// Writes one expression to an object that takes it whole. For a string, gives its number of
+    /// elements.
     fn write_expr(&mut self, object: Object, expr: ExprId, out: &mut Initialized) -> Result<u64> {
         let Object { ty, offset, bits } = object;
         if let Some(literal) = self.string_for(ty, expr) {
@@ -139,8 +153,14 @@ impl Sema {
         }
     }
 
-    /// Writes a braced list to an object. For an array, gives the number of elements that it reaches.
-    fn write_list(&mut self, object: Object, list: &ast::InitializerList, out: &mut Initialized) -> Result<u64> {
+    /// Writes a braced list to an object. For an array, gives the number of elements that it
+    /// reaches.
+    fn write_list(
+        &mut self,
+        object: Object,
+        list: &ast::InitializerList,
+        out: &mut Initialized,
+    ) -> Result<u64> {
         if !self.types.is_aggregate(object.ty) {
             return self.write_braced_scalar(object, list, out);
         }
@@ -156,14 +176,20 @@ impl Sema {
                 },
                 ast::Initializer::Expr(expr) => {
                     let expr = self.expr(expr)?;
-                    if position == 0 && item.designators.is_empty() && self.string_for(object.ty, expr).is_some() {
+                    if position == 0
+                        && item.designators.is_empty()
+                        && self.string_for(object.ty, expr).is_some()
+                    {
                         return self.write_expr(object, expr, out);
                     }
                     self.write_next(&mut path, expr, out)?
                 }
             };
             let Some(written) = written else {
-                self.warn(list.at, format!("this initialiser has more elements than `{}`", self.spell(object.ty)));
+                self.warn(
+                    list.at,
+                    format!("this initialiser has more elements than `{}`", self.spell(object.ty)),
+                );
                 continue;
             };
             self.check_object_size(written.offset, list.at)?;
@@ -186,18 +212,29 @@ impl Sema {
         let expr = match list.items.first() {
             None => self.constant(object.ty.unqualified(), 0, self.pos(list.at)),
             Some(item) if !item.designators.is_empty() => {
-                return self.fail(list.at, format!("a designator cannot be applied to `{}`", self.spell(object.ty)));
+                return self.fail(
+                    list.at,
+                    format!("a designator cannot be applied to `{}`", self.spell(object.ty)),
+                );
             }
             Some(ast::InitializerItem { value: ast::Initializer::List(inner), .. }) => {
                 return self.write_list(object, inner, out);
             }
-            Some(ast::InitializerItem { value: ast::Initializer::Expr(expr), .. }) => self.expr(expr)?,
+            Some(ast::InitializerItem { value: ast::Initializer::Expr(expr), .. }) => {
+                self.expr(expr)?
+            }
         };
         self.write_expr(object, expr, out)
     }
 
-    /// Writes an expression to the first subobject that takes it whole, as if braces had been there.
-    fn write_next(&mut self, path: &mut Path, expr: ExprId, out: &mut Initialized) -> Result<Option<Object>> {
+    /// Writes an expression to the first subobject that takes it whole, as if braces had been
+    /// there.
+    fn write_next(
+        &mut self,
+        path: &mut Path,
+        expr: ExprId,
+        out: &mut Initialized,
+    ) -> Result<Option<Object>> {
         while let Some(next) = self.next_object(path, out) {
             let takes_it = match self.types.kind(next.ty) {
                 Kind::Array(..) => self.string_for(next.ty, expr).is_some(),
@@ -224,7 +261,8 @@ impl Sema {
         }
     }
 
-    /// The subobject that comes next, after leaving the levels that are full. `None` if the braced object is.
+    /// The subobject that comes next, after leaving the levels that are full. `None` if the braced
+    /// object is.
     fn next_object(&self, path: &mut Path, out: &mut Initialized) -> Option<Object> {
         loop {
             let level = *path.last()?;
@@ -241,19 +279,26 @@ impl Sema {
 
     fn advance(&self, path: &mut Path) {
         let Some(level) = path.last_mut() else { return };
-        let is_union = self.types.record(level.aggregate.ty).is_some_and(|id| self.types.records[id].is_union);
-        level.index = if is_union { self.element_count(level.aggregate.ty) } else { level.index + 1 };
+        let is_union =
+            self.types.record(level.aggregate.ty).is_some_and(|id| self.types.records[id].is_union);
+        level.index =
+            if is_union { self.element_count(level.aggregate.ty) } else { level.index + 1 };
     }
 
-    /// The subobject that a level points at. Turning to another member of a union discards the last one.
+    /// The subobject that a level points at. Turning to another member of a union discards the last
+    /// one.
     fn enter(&self, Level { aggregate, index }: Level, out: &mut Initialized) -> Object {
         let Some(id) = self.types.record(aggregate.ty) else {
-            let element = self.types.array(aggregate.ty).map_or(aggregate.ty, |(element, _)| element);
+            let element =
+                self.types.array(aggregate.ty).map_or(aggregate.ty, |(element, _)| element);
             let offset = aggregate.offset + index * self.types.size(element).unwrap_or(0);
             return Object { ty: element, offset, bits: None };
         };
         if self.types.records[id].is_union
-            && out.active_members.insert((aggregate.offset, id), index).is_some_and(|last| last != index)
+            && out
+                .active_members
+                .insert((aggregate.offset, id), index)
+                .is_some_and(|last| last != index)
         {
             self.clear(aggregate, out);
         }
@@ -262,7 +307,12 @@ impl Sema {
     }
 
     /// Points the path at what the designators name, if there are any.
-    fn designate(&mut self, designators: &[Designator], path: &mut Path, out: &mut Initialized) -> Result<Vec<Range>> {
+    fn designate(
+        &mut self,
+        designators: &[Designator],
+        path: &mut Path,
+        out: &mut Initialized,
+    ) -> Result<Vec<Range>> {
         let mut ranges = Vec::new();
         let mut aggregate = path[0].aggregate;
         if !designators.is_empty() {
@@ -280,7 +330,9 @@ impl Sema {
             let level = Level { aggregate, index: self.designated_index(aggregate.ty, last)? };
             let element = self.enter(level, out);
             if let Some(first) = first {
-                let Some(extra) = level.index.checked_sub(self.designated_index(aggregate.ty, first)?) else {
+                let Some(extra) =
+                    level.index.checked_sub(self.designated_index(aggregate.ty, first)?)
+                else {
                     return self.fail(first.at, "the range of this designator is empty");
                 };
                 ranges.push(Range { extra, stride: self.object_size(element) });
@@ -299,8 +351,10 @@ impl Sema {
         out: &mut Initialized,
     ) -> Result<Object> {
         loop {
-            let found =
-                self.types.record(aggregate.ty).and_then(|id| Some((id, self.types.field_index(id, member.name)?)));
+            let found = self
+                .types
+                .record(aggregate.ty)
+                .and_then(|id| Some((id, self.types.field_index(id, member.name)?)));
             let Some((id, index)) = found else {
                 return self.no_member(aggregate.ty, member.name, self.pos(member.at));
             };
@@ -315,29 +369,54 @@ impl Sema {
 
     fn designated_index(&mut self, array: Type, index: &ast::Expr) -> Result<u64> {
         let Some((element, _)) = self.types.array(array) else {
-            return self.fail(index.at, format!("an index cannot designate part of `{}`", self.spell(array)));
+            return self.fail(
+                index.at,
+                format!("an index cannot designate part of `{}`", self.spell(array)),
+            );
         };
         let number = self.integer_constant(index, "the index in a designator")?;
-        let Some(number) = u64::try_from(number).ok().filter(|&number| number < self.element_count(array)) else {
-            return self.fail(index.at, format!("the index {number} is outside `{}`", self.spell(array)));
+        let Some(number) =
+            u64::try_from(number).ok().filter(|&number| number < self.element_count(array))
+        else {
+            return self
+                .fail(index.at, format!("the index {number} is outside `{}`", self.spell(array)));
         };
-        self.check_object_size(number.saturating_mul(self.types.size(element).unwrap_or(0).max(1)), index.at)?;
+        self.check_object_size(
+            number.saturating_mul(self.types.size(element).unwrap_or(0).max(1)),
+            index.at,
+        )?;
         Ok(number)
     }
 
     /// Copies what was written to the last element of some ranges to their other elements.
-    fn repeat(&mut self, written: Object, ranges: &[Range], at: At, out: &mut Initialized) -> Result<()> {
+    fn repeat(
+        &mut self,
+        written: Object,
+        ranges: &[Range],
+        at: At,
+        out: &mut Initialized,
+    ) -> Result<()> {
         let size = self.object_size(written);
-        let Some((&innermost, outer)) = ranges.split_last().filter(|_| size != 0) else { return Ok(()) };
+        let Some((&innermost, outer)) = ranges.split_last().filter(|_| size != 0) else {
+            return Ok(());
+        };
         // A bit-field shares its bytes, so its write is made again in place of a copy.
         let bit_field = out.writes.last().copied().filter(|_| written.bits.is_some());
         let expanded = if bit_field.is_some() { ranges } else { outer };
-        if expanded.iter().fold(1u64, |copies, range| copies.saturating_mul(range.extra + 1)) > MOST_RANGE_COPIES {
-            return self.fail(at, format!("nested ranges may designate at most {MOST_RANGE_COPIES} places"));
+        if expanded.iter().fold(1u64, |copies, range| copies.saturating_mul(range.extra + 1))
+            > MOST_RANGE_COPIES
+        {
+            return self.fail(
+                at,
+                format!("nested ranges may designate at most {MOST_RANGE_COPIES} places"),
+            );
         }
         let mut offsets = vec![written.offset];
         for &Range { extra, stride } in expanded {
-            offsets = offsets.iter().flat_map(|offset| (0..=extra).map(move |back| offset - back * stride)).collect();
+            offsets = offsets
+                .iter()
+                .flat_map(|offset| (0..=extra).map(move |back| offset - back * stride))
+                .collect();
         }
         for offset in offsets {
             let Range { extra, stride } = innermost;
@@ -345,10 +424,19 @@ impl Sema {
                 Some(Write::Value { bits, value, .. }) if !self.has_side_effects(value) => {
                     Write::Value { offset, bits, value }
                 }
-                Some(_) => return self.unsupported(at, "a side effect in the initialiser of a range of bit-fields"),
-                None => {
-                    Write::Repeat { from: written.offset, size, to: offset - extra * stride, stride, count: extra + 1 }
+                Some(_) => {
+                    return self.unsupported(
+                        at,
+                        "a side effect in the initialiser of a range of bit-fields",
+                    );
                 }
+                None => Write::Repeat {
+                    from: written.offset,
+                    size,
+                    to: offset - extra * stride,
+                    stride,
+                    count: extra + 1,
+                },
             });
         }
         Ok(())
@@ -357,16 +445,23 @@ impl Sema {
     /// Refuses a type that a variable, an argument or a value cannot have.
     pub(super) fn check_object_type(&self, ty: Type, place: impl super::Locate) -> Result<()> {
         if !self.types.is_complete(ty) {
-            return self
-                .fail(place, format!("an object or a value cannot have the incomplete type `{}`", self.spell(ty)));
+            return self.fail(
+                place,
+                format!(
+                    "an object or a value cannot have the incomplete type `{}`",
+                    self.spell(ty)
+                ),
+            );
         }
         self.check_object_size(self.types.size(ty).unwrap_or(0), place)
     }
 
     pub(super) fn check_object_size(&self, size: u64, place: impl super::Locate) -> Result<()> {
         if size > LARGEST_OBJECT {
-            return self
-                .fail(place, format!("an object of {size} bytes is larger than the limit on object size, 1 GiB"));
+            return self.fail(
+                place,
+                format!("an object of {size} bytes is larger than the limit on object size, 1 GiB"),
+            );
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! The types of constants and string literals (C11 6.4.4 and 6.4.5), and compound literals (6.5.2.5).
+//! The types of constants and string literals (C11 6.4.4 and 6.4.5), and compound literals
+//! (6.5.2.5).
 
 use kjit_midend::ir::Pos;
 use kjit_midend::target::Target;
@@ -12,16 +13,25 @@ use crate::syntax::ast::{self, Encoding};
 impl Sema {
     pub(super) fn integer_literal(&mut self, literal: ast::IntegerLiteral, pos: Pos) -> ExprId {
         let ranks = [Rank::Int, Rank::Long, Rank::LongLong].into_iter().skip(literal.longs.into());
-        let is_allowed =
-            |signed: bool| if signed { !literal.is_unsigned } else { literal.is_unsigned || !literal.is_decimal };
-        let candidates = ranks.flat_map(|rank| [(rank, true), (rank, false)]).filter(|&(_, signed)| is_allowed(signed));
+        let is_allowed = |signed: bool| {
+            if signed { !literal.is_unsigned } else { literal.is_unsigned || !literal.is_decimal }
+        };
+        let candidates = ranks
+            .flat_map(|rank| [(rank, true), (rank, false)])
+            .filter(|&(_, signed)| is_allowed(signed));
         let mut candidates = candidates.map(|(rank, signed)| Type::integer(rank, signed));
-        let ty = candidates.find(|&ty| self.types.holds(ty, literal.value.into())).unwrap_or(Type::ULONG_LONG);
+        let ty = candidates
+            .find(|&ty| self.types.holds(ty, literal.value.into()))
+            .unwrap_or(Type::ULONG_LONG);
         self.constant(ty, literal.value.into(), pos)
     }
 
     pub(super) fn character_literal(&mut self, literal: ast::CharacterLiteral, pos: Pos) -> ExprId {
-        let ty = if literal.encoding == Encoding::Narrow { Type::INT } else { self.element_type(literal.encoding) };
+        let ty = if literal.encoding == Encoding::Narrow {
+            Type::INT
+        } else {
+            self.element_type(literal.encoding)
+        };
         self.constant(ty, literal.value as u128, pos)
     }
 
@@ -43,8 +53,13 @@ impl Sema {
         let ty = self.types.array_of(element, Length::Fixed(bytes.len() as u64 / stride + 1));
         let key = (Box::from(bytes), element);
         let global = self.strings.get(&key).copied().unwrap_or_else(|| {
-            let image = Image { size: bytes.len() as u64 + stride, bytes: bytes.to_vec(), ..Image::default() };
-            let global = self.anonymous_object(ty.qualified(super::types::Qualifiers::CONST), image, pos);
+            let image = Image {
+                size: bytes.len() as u64 + stride,
+                bytes: bytes.to_vec(),
+                ..Image::default()
+            };
+            let global =
+                self.anonymous_object(ty.qualified(super::types::Qualifiers::CONST), image, pos);
             self.strings.insert(key, global);
             global
         });
@@ -53,16 +68,26 @@ impl Sema {
 
     fn anonymous_object(&mut self, ty: Type, image: Image, pos: Pos) -> GlobalId {
         let definition = Definition::Data(image);
-        self.tree.globals.push(Global { is_internal: true, definition, ..Global::new(None, ty, pos) })
+        self.tree.globals.push(Global {
+            is_internal: true,
+            definition,
+            ..Global::new(None, ty, pos)
+        })
     }
 
     /// The object of a string literal, unless it has decayed.
     pub(super) fn as_string(&self, expr: ExprId) -> Option<GlobalId> {
         let ExprKind::Global(id) = self.tree[expr].kind else { return None };
-        (self.tree.globals[id].name.is_none() && self.types.array(self.ty(expr)).is_some()).then_some(id)
+        (self.tree.globals[id].name.is_none() && self.types.array(self.ty(expr)).is_some())
+            .then_some(id)
     }
 
-    pub(super) fn compound_literal(&mut self, ty: Type, list: &ast::InitializerList, pos: Pos) -> Result<ExprId> {
+    pub(super) fn compound_literal(
+        &mut self,
+        ty: Type,
+        list: &ast::InitializerList,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let initialized = self.braced_initializer(ty, list)?;
         let ty = initialized.ty;
         self.check_object_type(ty, pos)?;

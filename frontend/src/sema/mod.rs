@@ -1,7 +1,9 @@
-//! Gives the syntax tree its meaning: resolves names, checks types, folds constants and builds the typed tree.
+//! Gives the syntax tree its meaning: resolves names, checks types, folds constants and builds the
+//! typed tree.
 //!
-//! Declarations are taken in order, and the first error ends the work. The bodies of the main file's functions are
-//! checked where they stand. A header's function is checked only if lowering reaches it, since most are never called.
+//! Declarations are taken in order, and the first error ends the work. The bodies of the main
+//! file's functions are checked where they stand. A header's function is checked only if lowering
+//! reaches it, since most are never called.
 
 mod asm;
 mod attributes;
@@ -67,7 +69,8 @@ pub struct Sema {
     base: u32,
     in_main_file: bool,
     in_prototype: bool,
-    /// What must be evaluated for the variably modified types met since the last declaration or cast.
+    /// What must be evaluated for the variably modified types met since the last declaration or
+    /// cast.
     pending_lengths: Vec<ExprId>,
     function: function::Context,
 }
@@ -141,7 +144,10 @@ impl Sema {
 
     /// What a name means at file scope.
     pub fn lookup(&self, name: Name) -> Option<Binding> {
-        self.scopes.ordinary.get(name).or_else(|| self.linked.get(&name).copied().map(Binding::Global))
+        self.scopes
+            .ordinary
+            .get(name)
+            .or_else(|| self.linked.get(&name).copied().map(Binding::Global))
     }
 
     pub fn lookup_global(&self, name: Name) -> Option<GlobalId> {
@@ -151,7 +157,10 @@ impl Sema {
     /// The name by which the linker knows a function or object.
     pub fn link_name(&self, id: GlobalId) -> Arc<str> {
         let global = &self.tree.globals[id];
-        global.label.clone().unwrap_or_else(|| global.name.map_or(".literal", |name| self.text(name)).into())
+        global
+            .label
+            .clone()
+            .unwrap_or_else(|| global.name.map_or(".literal", |name| self.text(name)).into())
     }
 
     fn at_top_level<T>(&mut self, work: impl FnOnce(&mut Sema) -> Result<T>) -> Result<T> {
@@ -167,7 +176,9 @@ impl Sema {
 
     fn external(&mut self, external: &Arc<crate::syntax::Tree>) -> Result<()> {
         match &***external {
-            ast::External::Declaration(declaration) => self.declaration(declaration, &mut Vec::new()),
+            ast::External::Declaration(declaration) => {
+                self.declaration(declaration, &mut Vec::new())
+            }
             ast::External::Function(definition) => self.function_definition(definition, external),
             ast::External::StaticAssert(assertion) => self.static_assert(assertion),
             // Whatever it defines stays unresolved, which is an error only for code that uses it.

@@ -71,7 +71,9 @@ impl Sema {
             UnaryOp::PreDecrement => self.step(Operator::Sub, operand, false, pos),
             UnaryOp::PostIncrement => self.step(Operator::Add, operand, true, pos),
             UnaryOp::PostDecrement => self.step(Operator::Sub, operand, true, pos),
-            UnaryOp::Deref => self.rvalue(operand).and_then(|pointer| self.indirection(pointer, pos)),
+            UnaryOp::Deref => {
+                self.rvalue(operand).and_then(|pointer| self.indirection(pointer, pos))
+            }
             UnaryOp::Not => {
                 let value = self.rvalue(operand)?;
                 self.truth(value).map(|value| self.test(value, false, pos))
@@ -87,11 +89,16 @@ impl Sema {
         let ty = self.ty(value);
         let is_float = self.types.is_float(ty);
         if !self.types.is_arithmetic(ty) || is_float && op == UnaryOp::Complement {
-            return self.fail(pos, format!("invalid operand of type `{}` to a unary operator", self.spell(ty)));
+            return self.fail(
+                pos,
+                format!("invalid operand of type `{}` to a unary operator", self.spell(ty)),
+            );
         }
         let (precision, value) = (self.precision(value), self.promote(value));
         let result = match op {
-            UnaryOp::Minus if is_float => self.primitive(Op::Unary(ir::UnaryOp::FNeg), ty, &[value], pos),
+            UnaryOp::Minus if is_float => {
+                self.primitive(Op::Unary(ir::UnaryOp::FNeg), ty, &[value], pos)
+            }
             UnaryOp::Minus => self.negate(value, pos),
             UnaryOp::Complement => self.binary_const(BinaryOp::Xor, value, u128::MAX, pos),
             _ => value,
@@ -117,7 +124,13 @@ impl Sema {
         self.fail(pos, format!("cannot take the address of {obstacle}"))
     }
 
-    pub(super) fn operate(&mut self, operator: Operator, left: ExprId, right: ExprId, pos: Pos) -> Result<ExprId> {
+    pub(super) fn operate(
+        &mut self,
+        operator: Operator,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Result<ExprId> {
         self.operate_spelled(operator, spellings(operator)[0], left, right, pos)
     }
 
@@ -134,15 +147,18 @@ impl Sema {
             return Ok(self.logical(operator == Operator::LogicalAnd, left, right, pos));
         }
         let (left_type, right_type) = (self.ty(left), self.ty(right));
-        let result = match self.types.is_arithmetic(left_type) && self.types.is_arithmetic(right_type) {
-            true => self.operate_on_numbers(operator, left, right, pos),
-            false => self.operate_on_pointers(operator, left, right, pos)?,
-        };
+        let result =
+            match self.types.is_arithmetic(left_type) && self.types.is_arithmetic(right_type) {
+                true => self.operate_on_numbers(operator, left, right, pos),
+                false => self.operate_on_pointers(operator, left, right, pos)?,
+            };
         let Some(result) = result else {
             let (left, right) = (self.spell(left_type), self.spell(right_type));
-            return self.fail(pos, format!("invalid operands to `{spelling}`: `{left}` and `{right}`"));
+            return self
+                .fail(pos, format!("invalid operands to `{spelling}`: `{left}` and `{right}`"));
         };
-        let operation = if let ExprKind::Narrow(inner, _) = self.tree[result].kind { inner } else { result };
+        let operation =
+            if let ExprKind::Narrow(inner, _) = self.tree[result].kind { inner } else { result };
         let may_need_helper = match self.tree[operation].kind {
             ExprKind::Binary(op, ..) => op.is_division() || op.is_float(),
             ExprKind::FloatCompare(..) => true,
@@ -154,7 +170,13 @@ impl Sema {
         Ok(result)
     }
 
-    fn operate_on_numbers(&mut self, operator: Operator, left: ExprId, right: ExprId, pos: Pos) -> Option<ExprId> {
+    fn operate_on_numbers(
+        &mut self,
+        operator: Operator,
+        left: ExprId,
+        right: ExprId,
+        pos: Pos,
+    ) -> Option<ExprId> {
         let is_float = self.types.is_float(self.ty(left)) || self.types.is_float(self.ty(right));
         let is_shift = matches!(operator, Operator::Shl | Operator::Shr);
         let precision = self.precision(left).max(if is_shift { 0 } else { self.precision(right) });
@@ -188,11 +210,15 @@ impl Sema {
         let is_integer = |operand| self.types.is_integer(self.ty(operand));
         let pointees = (self.types.pointee(self.ty(left)), self.types.pointee(self.ty(right)));
         let (pointer, integer) = match pointees {
-            (Some(a), Some(b)) if operator == Operator::Sub && self.types.compatible_unqualified(a, b) => {
+            (Some(a), Some(b))
+                if operator == Operator::Sub && self.types.compatible_unqualified(a, b) =>
+            {
                 return self.pointer_difference(left, right, a, pos).map(Some);
             }
             (Some(_), Some(_)) => {
-                return Ok(comparison(operator).map(|(cond, ..)| self.compare(cond, left, right, pos)));
+                return Ok(
+                    comparison(operator).map(|(cond, ..)| self.compare(cond, left, right, pos))
+                );
             }
             (Some(_), None) if is_integer(right) => (left, right),
             (None, Some(_)) if is_integer(left) && operator != Operator::Sub => (right, left),
@@ -202,7 +228,8 @@ impl Sema {
             if !self.is_null_pointer_constant(integer) {
                 self.warn(pos, "comparison between a pointer and an integer");
             }
-            let (left, right) = (self.convert(left, self.ty(pointer)), self.convert(right, self.ty(pointer)));
+            let (left, right) =
+                (self.convert(left, self.ty(pointer)), self.convert(right, self.ty(pointer)));
             return Ok(Some(self.compare(cond, left, right, pos)));
         }
         let (Some(pointee), Some((op @ (BinaryOp::Add | BinaryOp::Sub), ..))) =
@@ -217,7 +244,10 @@ impl Sema {
 
     fn check_stride(&self, pointee: Type, pos: Pos) -> Result<()> {
         if !self.has_size(pointee) {
-            return self.fail(pos, format!("arithmetic on a pointer to the incomplete type `{}`", self.spell(pointee)));
+            return self.fail(
+                pos,
+                format!("arithmetic on a pointer to the incomplete type `{}`", self.spell(pointee)),
+            );
         }
         Ok(())
     }
@@ -226,11 +256,22 @@ impl Sema {
     pub(super) fn scaled(&mut self, count: ExprId, element: Type, pos: Pos) -> ExprId {
         let count = self.convert(count, self.types.size_type());
         let stride = self.size_expr(element, pos);
-        if self.tree.constant(stride) == Some(1) { count } else { self.binary(BinaryOp::Mul, count, stride, pos) }
+        if self.tree.constant(stride) == Some(1) {
+            count
+        } else {
+            self.binary(BinaryOp::Mul, count, stride, pos)
+        }
     }
 
-    /// The division is exact, so for a constant size it is a shift and a multiplication by the inverse of the rest.
-    fn pointer_difference(&mut self, left: ExprId, right: ExprId, pointee: Type, pos: Pos) -> Result<ExprId> {
+    /// The division is exact, so for a constant size it is a shift and a multiplication by the
+    /// inverse of the rest.
+    fn pointer_difference(
+        &mut self,
+        left: ExprId,
+        right: ExprId,
+        pointee: Type,
+        pos: Pos,
+    ) -> Result<ExprId> {
         self.check_stride(pointee, pos)?;
         let ty = self.types.difference_type();
         let (left, right) = (self.convert(left, ty), self.convert(right, ty));
@@ -240,7 +281,8 @@ impl Sema {
             None => self.binary(BinaryOp::SDiv, bytes, stride, pos),
             Some(0 | 1) => bytes,
             Some(size) => {
-                let shifted = self.binary_const(BinaryOp::AShr, bytes, size.trailing_zeros().into(), pos);
+                let shifted =
+                    self.binary_const(BinaryOp::AShr, bytes, size.trailing_zeros().into(), pos);
                 let inverse = inverse_of_odd((size >> size.trailing_zeros()) as u64);
                 self.binary_const(BinaryOp::Mul, shifted, inverse.into(), pos)
             }
@@ -285,13 +327,20 @@ impl Sema {
             (Some(_), _) if self.is_null_pointer_constant(otherwise) || types.is_integer(b) => a,
             (_, Some(_)) if self.is_null_pointer_constant(then) || types.is_integer(a) => b,
             (Some(a), Some(b)) => {
-                let pointee = if types.compatible_unqualified(a, b) { self.types.composite(a, b) } else { Type::VOID };
+                let pointee = if types.compatible_unqualified(a, b) {
+                    self.types.composite(a, b)
+                } else {
+                    Type::VOID
+                };
                 self.types.pointer_to(pointee.qualified(a.qualifiers()).qualified(b.qualifiers()))
             }
             _ if types.compatible_unqualified(a, b) => a,
             _ => {
                 let (a, b) = (self.spell(a), self.spell(b));
-                return self.fail(pos, format!("the arms of `?:` have the incompatible types `{a}` and `{b}`"));
+                return self.fail(
+                    pos,
+                    format!("the arms of `?:` have the incompatible types `{a}` and `{b}`"),
+                );
             }
         })
     }
@@ -311,17 +360,31 @@ impl Sema {
         };
         // A call on the right may change the target, so it comes before the read.
         let mut first = Vec::new();
-        let operand = if self.has_side_effects(value) { self.share(value, &mut first) } else { value };
+        let operand =
+            if self.has_side_effects(value) { self.share(value, &mut first) } else { value };
         let update = self.update(operator, target, operand, false, pos)?;
         Ok(self.sequence(first, update))
     }
 
-    fn step(&mut self, operator: Operator, target: ExprId, gives_old: bool, pos: Pos) -> Result<ExprId> {
+    fn step(
+        &mut self,
+        operator: Operator,
+        target: ExprId,
+        gives_old: bool,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let one = self.constant(Type::INT, 1, pos);
         self.update(operator, target, one, gives_old, pos)
     }
 
-    fn update(&mut self, operator: Operator, target: ExprId, by: ExprId, gives_old: bool, pos: Pos) -> Result<ExprId> {
+    fn update(
+        &mut self,
+        operator: Operator,
+        target: ExprId,
+        by: ExprId,
+        gives_old: bool,
+        pos: Pos,
+    ) -> Result<ExprId> {
         self.check_modifiable(target, pos)?;
         let ty = self.ty(target).unqualified();
         let old = self.node(ExprKind::Reuse(target), ty, self.tree[target].pos);
@@ -348,5 +411,6 @@ impl Sema {
 
 /// The inverse modulo 2^64. Each of Newton's steps doubles the number of right bits, from three.
 fn inverse_of_odd(odd: u64) -> u64 {
-    (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))))
+    (0..5)
+        .fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))))
 }

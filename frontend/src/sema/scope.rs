@@ -40,7 +40,10 @@ impl<K: Copy + Eq + Hash, V: Copy> Scoped<K, V> {
 
     /// Looks in the innermost scope only.
     pub fn get_here(&self, name: K) -> Option<V> {
-        self.meanings.get(&name).filter(|&&(_, depth)| depth == self.starts.len()).map(|&(meaning, _)| meaning)
+        self.meanings
+            .get(&name)
+            .filter(|&&(_, depth)| depth == self.starts.len())
+            .map(|&(meaning, _)| meaning)
     }
 
     pub fn insert(&mut self, name: K, meaning: V) {

@@ -20,7 +20,11 @@ impl Sema {
     }
 
     /// Applies everything but the type specifier.
-    pub(super) fn specifiers_around(&mut self, specifiers: &ast::Specifiers, ty: Type) -> Result<Specified> {
+    pub(super) fn specifiers_around(
+        &mut self,
+        specifiers: &ast::Specifiers,
+        ty: Type,
+    ) -> Result<Specified> {
         let mut attributes = Attributes { noreturn: specifiers.noreturn, ..Attributes::default() };
         self.read_attributes(&specifiers.attributes, &mut attributes)?;
         for operand in &specifiers.alignas {
@@ -57,7 +61,9 @@ impl Sema {
             }
             TypeSpecifier::Complex => self.unsupported(at, "`_Complex`"),
             TypeSpecifier::Atomic(_) => self.unsupported(at, "`_Atomic`"),
-            TypeSpecifier::Auto => self.fail(at, "`__auto_type` needs one plain variable with an initialiser"),
+            TypeSpecifier::Auto => {
+                self.fail(at, "`__auto_type` needs one plain variable with an initialiser")
+            }
         }
     }
 
@@ -90,8 +96,11 @@ impl Sema {
             BasicType::UnsignedLong => Type::ULONG,
             BasicType::LongLong => Type::LONG_LONG,
             BasicType::UnsignedLongLong => Type::ULONG_LONG,
-            BasicType::Int128 | BasicType::UnsignedInt128 if self.types.target != Target::X86_64 => {
-                return self.fail(at, format!("`__int128` is not supported on {}", self.types.target));
+            BasicType::Int128 | BasicType::UnsignedInt128
+                if self.types.target != Target::X86_64 =>
+            {
+                return self
+                    .fail(at, format!("`__int128` is not supported on {}", self.types.target));
             }
             BasicType::Int128 => Type::integer(Rank::Int128, true),
             BasicType::UnsignedInt128 => Type::integer(Rank::Int128, false),
@@ -117,7 +126,9 @@ impl Sema {
         let pointer = self.void_pointer();
         let ty = match self.types.target {
             Target::I686 => self.types.pointer_to(self.char_type()),
-            Target::Armv4t | Target::Armv7 => self.builtin_struct("__va_list", &[("__ap", pointer)]),
+            Target::Armv4t | Target::Armv7 => {
+                self.builtin_struct("__va_list", &[("__ap", pointer)])
+            }
             Target::X86_64 => {
                 let members = [
                     ("gp_offset", Type::UINT),
@@ -143,7 +154,8 @@ impl Sema {
         };
         let fields: Vec<DeclaredField> = members.iter().map(field).collect();
         let id = self.types.new_record(Some(names.intern(tag)), false);
-        let layout = self.types.lay_out(&fields, false, Packing::default()).expect("a few words fit");
+        let layout =
+            self.types.lay_out(&fields, false, Packing::default()).expect("a few words fit");
         self.types.define_record(id, layout).expect("the members have different names");
         self.types.intern(Kind::Record(id))
     }

@@ -1,9 +1,11 @@
-//! Statements (C11 6.8) and GNU's statement expressions. Blocks are flattened into the list around them.
+//! Statements (C11 6.8) and GNU's statement expressions. Blocks are flattened into the list around
+//! them.
 
 use kjit_midend::ir::{Pos, SourceLoop};
 
 use super::tree::{
-    Case, Exit, ExprId, ExprKind, LabelId, Loop, RegionId, RegionKind, StatementExpr, Stmt, StmtKind, Switch,
+    Case, Exit, ExprId, ExprKind, LabelId, Loop, RegionId, RegionKind, StatementExpr, Stmt,
+    StmtKind, Switch,
 };
 use super::types::Type;
 use super::{Result, Sema};
@@ -41,12 +43,18 @@ impl Sema {
             Empty => return Ok(()),
             Declaration(declaration) => return self.declaration(declaration, out),
             StaticAssert(assertion) => return self.static_assert(assertion),
-            Block(block) => return self.scoped(block.end, out, |sema, out| sema.block_items(block, &block.items, out)),
+            Block(block) => {
+                return self
+                    .scoped(block.end, out, |sema, out| sema.block_items(block, &block.items, out));
+            }
             Labeled { labels, statement } => {
                 self.labels(labels, statement.end, out)?;
                 return self.statement(statement, out);
             }
-            For(parts) => return self.scoped(statement.end, out, |sema, out| sema.for_loop(statement, parts, out)),
+            For(parts) => {
+                return self
+                    .scoped(statement.end, out, |sema, out| sema.for_loop(statement, parts, out));
+            }
             While { condition, body } => self.repetition(simple_loop(condition, body, true))?,
             DoWhile { body, condition } => self.repetition(simple_loop(condition, body, false))?,
             Expr(expr) => StmtKind::Expr(self.value(expr)?),
@@ -55,10 +63,17 @@ impl Sema {
             Goto(label) => StmtKind::Goto { label: self.jump_target(*label), from },
             ComputedGoto(address) => {
                 let (address, pointer) = (self.value(address)?, self.void_pointer());
-                StmtKind::ComputedGoto { address: self.coerce(address, pointer, "a computed `goto`")?, from }
+                StmtKind::ComputedGoto {
+                    address: self.coerce(address, pointer, "a computed `goto`")?,
+                    from,
+                }
             }
-            Continue => self.jump(self.function.on_continue, "`continue` is outside any loop", pos)?,
-            Break => self.jump(self.function.on_break, "`break` is outside any loop or `switch`", pos)?,
+            Continue => {
+                self.jump(self.function.on_continue, "`continue` is outside any loop", pos)?
+            }
+            Break => {
+                self.jump(self.function.on_break, "`break` is outside any loop or `switch`", pos)?
+            }
             Return(value) => StmtKind::Return { value: self.returned(value.as_ref(), pos)?, from },
             Asm(asm) => StmtKind::Asm(Box::new(self.asm(asm)?)),
         };
@@ -104,7 +119,12 @@ impl Sema {
     }
 
     /// Declares a block's labels and checks `items`, in the scope that is open.
-    pub(super) fn block_items(&mut self, block: &ast::Block, items: &[ast::Stmt], out: &mut Vec<Stmt>) -> Result<()> {
+    pub(super) fn block_items(
+        &mut self,
+        block: &ast::Block,
+        items: &[ast::Stmt],
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
         for name in &block.local_labels {
             let label = self.new_label();
             self.function.local_labels.insert(name.name, label);
@@ -125,28 +145,53 @@ impl Sema {
 
         let ends_in_value = block.items.last().is_some_and(gives_value);
         let last = statements.pop_if(|_| ends_in_value);
-        let value = last.and_then(|last| if let StmtKind::Expr(value) = last.kind { Some(value) } else { None });
+        let value =
+            last.and_then(
+                |last| if let StmtKind::Expr(value) = last.kind { Some(value) } else { None },
+            );
         let ty = value.map_or(Type::VOID, |value| self.ty(value));
         Ok(match value {
             // gcc can fold this, although it is no constant expression.
             Some(value) if statements.is_empty() && self.types.is_scalar(ty) => {
                 self.node(ExprKind::Convert(value), ty, pos)
             }
-            _ => self.node(ExprKind::Statements(Box::new(StatementExpr { statements, value, exit })), ty, pos),
+            _ => self.node(
+                ExprKind::Statements(Box::new(StatementExpr { statements, value, exit })),
+                ty,
+                pos,
+            ),
         })
     }
 
-    fn selection(&mut self, arms: &[(ast::Expr, ast::Stmt)], otherwise: Option<&ast::Stmt>) -> Result<StmtKind> {
-        let arms = arms.iter().map(|(condition, arm)| Ok((self.condition(condition)?, self.substatement(arm)?)));
+    fn selection(
+        &mut self,
+        arms: &[(ast::Expr, ast::Stmt)],
+        otherwise: Option<&ast::Stmt>,
+    ) -> Result<StmtKind> {
+        let arms = arms
+            .iter()
+            .map(|(condition, arm)| Ok((self.condition(condition)?, self.substatement(arm)?)));
         let arms = arms.collect::<Result<_>>()?;
-        let otherwise = otherwise.map_or(Ok(Vec::new()), |otherwise| self.substatement(otherwise))?;
+        let otherwise =
+            otherwise.map_or(Ok(Vec::new()), |otherwise| self.substatement(otherwise))?;
         Ok(StmtKind::If { arms, otherwise })
     }
 
-    fn for_loop(&mut self, statement: &ast::Stmt, parts: &ast::For, out: &mut Vec<Stmt>) -> Result<()> {
+    fn for_loop(
+        &mut self,
+        statement: &ast::Stmt,
+        parts: &ast::For,
+        out: &mut Vec<Stmt>,
+    ) -> Result<()> {
         self.statement(&parts.init, out)?;
         let (condition, step) = (parts.condition.as_ref(), parts.step.as_ref());
-        let kind = self.repetition(WrittenLoop { statement, condition, step, body: &parts.body, tests_first: true })?;
+        let kind = self.repetition(WrittenLoop {
+            statement,
+            condition,
+            step,
+            body: &parts.body,
+            tests_first: true,
+        })?;
         out.push(Stmt::new(kind, self.pos(statement.at)));
         Ok(())
     }
@@ -156,7 +201,10 @@ impl Sema {
         let condition = written.condition.map(|condition| self.condition(condition)).transpose()?;
         let step = written.step.map(|step| self.value(step)).transpose()?;
         let (on_continue, on_break) = (self.new_label(), self.new_label());
-        let outer = (self.function.on_continue.replace(on_continue), self.function.on_break.replace(on_break));
+        let outer = (
+            self.function.on_continue.replace(on_continue),
+            self.function.on_break.replace(on_break),
+        );
         let body = self.substatement(written.body)?;
         (self.function.on_continue, self.function.on_break) = outer;
 
@@ -165,10 +213,22 @@ impl Sema {
         if !runs_once {
             let always_enters = !tests_first || fixed.is_some_and(|bits| bits != 0);
             let body = (!always_enters).then(|| self.pos(written.body.at));
-            let source = SourceLoop { body, unroll: statement.unroll, ..self.source_loop(statement.at, statement.end) };
+            let source = SourceLoop {
+                body,
+                unroll: statement.unroll,
+                ..self.source_loop(statement.at, statement.end)
+            };
             self.function.loops.push(source);
         }
-        Ok(StmtKind::Loop(Box::new(Loop { condition, tests_first, runs_once, body, step, on_continue, on_break })))
+        Ok(StmtKind::Loop(Box::new(Loop {
+            condition,
+            tests_first,
+            runs_once,
+            body,
+            step,
+            on_continue,
+            on_break,
+        })))
     }
 
     /// The depth is filled in when the function is complete.
@@ -186,8 +246,10 @@ impl Sema {
     }
 
     fn jump(&self, target: Option<LabelId>, complaint: &str, pos: Pos) -> Result<StmtKind> {
-        target
-            .map_or_else(|| self.fail(pos, complaint), |label| Ok(StmtKind::Goto { label, from: self.function.region }))
+        target.map_or_else(
+            || self.fail(pos, complaint),
+            |label| Ok(StmtKind::Goto { label, from: self.function.region }),
+        )
     }
 
     fn returned(&mut self, value: Option<&ast::Expr>, pos: Pos) -> Result<Option<ExprId>> {
@@ -208,18 +270,25 @@ impl Sema {
         let value = self.integer_operand(value, "the value of a `switch`")?;
         let value = self.promote(value);
         let on_break = self.new_label();
-        let open = OpenSwitch { ty: self.ty(value), region: self.function.region, cases: Vec::new(), default: None };
+        let open = OpenSwitch {
+            ty: self.ty(value),
+            region: self.function.region,
+            cases: Vec::new(),
+            default: None,
+        };
         let outer = (self.function.switch.replace(open), self.function.on_break.replace(on_break));
         let body = self.substatement(body)?;
         self.function.on_break = outer.1;
         let closed = std::mem::replace(&mut self.function.switch, outer.0);
-        let OpenSwitch { ty, cases, default, .. } = closed.expect("the body leaves its switch open");
+        let OpenSwitch { ty, cases, default, .. } =
+            closed.expect("the body leaves its switch open");
 
         let bias = if self.types.is_signed(ty) { self.types.value_type(ty).sign_bit() } else { 0 };
         let mut sorted: Vec<&Case> = cases.iter().collect();
         sorted.sort_by_key(|case| case.first ^ bias);
-        if let Some(pair) =
-            sorted.windows(2).find(|pair| (pair[0].first ^ bias) + pair[0].extra >= pair[1].first ^ bias)
+        if let Some(pair) = sorted
+            .windows(2)
+            .find(|pair| (pair[0].first ^ bias) + pair[0].extra >= pair[1].first ^ bias)
         {
             return self.fail(pair[0].pos.max(pair[1].pos), "duplicate `case` value");
         }
@@ -263,7 +332,12 @@ impl Sema {
     }
 
     /// Adds a `case`, or without `values` the `default`.
-    fn case(&mut self, values: Option<(&ast::Expr, Option<&ast::Expr>)>, label: LabelId, pos: Pos) -> Result<()> {
+    fn case(
+        &mut self,
+        values: Option<(&ast::Expr, Option<&ast::Expr>)>,
+        label: LabelId,
+        pos: Pos,
+    ) -> Result<()> {
         let Some(mut switch) = self.function.switch.take() else {
             return self.fail(pos, "this label is outside any `switch`");
         };
@@ -271,8 +345,11 @@ impl Sema {
         let ty = self.types.value_type(switch.ty);
         let bias = if self.types.is_signed(switch.ty) { ty.sign_bit() } else { 0 };
         if let Some((first, last)) = values {
-            let mut bits =
-                |value| Result::Ok(self.integer_constant(value, "the value of a `case`")? as u128 & ty.mask());
+            let mut bits = |value| {
+                Result::Ok(
+                    self.integer_constant(value, "the value of a `case`")? as u128 & ty.mask(),
+                )
+            };
             let first = bits(first)?;
             match (last.map_or(Ok(first), bits)? ^ bias).checked_sub(first ^ bias) {
                 Some(extra) => switch.cases.push(Case { first, extra, label, pos }),

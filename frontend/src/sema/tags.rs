@@ -22,8 +22,14 @@ impl Keyword {
 }
 
 impl Sema {
-    /// The type that a tag names, which is new if it is not in scope or, given `here`, not in the innermost scope.
-    fn tagged_type(&mut self, keyword: Keyword, tag: Option<ast::Ident>, here: bool) -> Result<Type> {
+    /// The type that a tag names, which is new if it is not in scope or, given `here`, not in the
+    /// innermost scope.
+    fn tagged_type(
+        &mut self,
+        keyword: Keyword,
+        tag: Option<ast::Ident>,
+        here: bool,
+    ) -> Result<Type> {
         let tags = &self.scopes.tags;
         if let Some(tag) = tag
             && let Some(ty) = if here { tags.get_here(tag.name) } else { tags.get(tag.name) }
@@ -34,13 +40,16 @@ impl Sema {
                 None => Keyword::Enum,
             };
             if found != keyword {
-                return self.fail(tag.at, format!("this tag is already declared as `{}`", self.spell(ty)));
+                return self
+                    .fail(tag.at, format!("this tag is already declared as `{}`", self.spell(ty)));
             }
             return Ok(ty);
         }
         let name = tag.map(|tag| tag.name);
         let kind = match keyword {
-            Keyword::Enum => Kind::Enum(self.types.enums.push(Enum { tag: name, underlying: None })),
+            Keyword::Enum => {
+                Kind::Enum(self.types.enums.push(Enum { tag: name, underlying: None }))
+            }
             _ => Kind::Record(self.types.new_record(name, keyword == Keyword::Union)),
         };
         let ty = self.types.intern(kind);
@@ -64,18 +73,27 @@ impl Sema {
 
     pub(super) fn record_specifier(&mut self, record: &ast::Record) -> Result<Type> {
         let ty = self.tagged_type(Keyword::of(record), record.tag, record.members.is_some())?;
-        let (Some(members), Some(id)) = (&record.members, self.types.record(ty)) else { return Ok(ty) };
+        let (Some(members), Some(id)) = (&record.members, self.types.record(ty)) else {
+            return Ok(ty);
+        };
         let fields = self.members(members)?;
         self.check_undefined(ty, record.at)?;
 
         let mut attributes = Attributes::default();
         self.read_attributes(&record.attributes, &mut attributes)?;
-        let packing = Packing { packed: attributes.packed, aligned: attributes.aligned, pragma: record.pack };
+        let packing =
+            Packing { packed: attributes.packed, aligned: attributes.aligned, pragma: record.pack };
         let Some(layout) = self.types.lay_out(&fields, record.is_union, packing) else {
-            return self.fail(record.at, format!("`{}` is larger than the limit on object size", self.spell(ty)));
+            return self.fail(
+                record.at,
+                format!("`{}` is larger than the limit on object size", self.spell(ty)),
+            );
         };
         if let Err(name) = self.types.define_record(id, layout) {
-            return self.fail(record.at, format!("`{}` has two members named `{}`", self.spell(ty), self.text(name)));
+            return self.fail(
+                record.at,
+                format!("`{}` has two members named `{}`", self.spell(ty), self.text(name)),
+            );
         }
         self.types.records[id].transparent = attributes.transparent_union;
         Ok(ty)
@@ -112,37 +130,59 @@ impl Sema {
         Ok(fields)
     }
 
-    fn field(&mut self, specified: &Specified, field: &ast::FieldDeclarator) -> Result<DeclaredField> {
+    fn field(
+        &mut self,
+        specified: &Specified,
+        field: &ast::FieldDeclarator,
+    ) -> Result<DeclaredField> {
         let ast::Declarator { at, name, .. } = field.declarator;
         let Specified { ty, attributes } = self.declarator(specified, &field.declarator)?;
         if self.types.is_variable(ty) {
             return self.unsupported(at, "a variable-length array in a struct or union");
         }
         if !self.types.is_complete(ty) && self.types.array(ty).is_none() {
-            return self.fail(at, format!("a member cannot have the incomplete type `{}`", self.spell(ty)));
+            return self.fail(
+                at,
+                format!("a member cannot have the incomplete type `{}`", self.spell(ty)),
+            );
         }
-        let width = field.width.as_ref().map(|width| self.field_width(width, ty, name.is_some())).transpose()?;
-        Ok(DeclaredField { name, ty, width, aligned: attributes.aligned, packed: attributes.packed })
+        let width = field
+            .width
+            .as_ref()
+            .map(|width| self.field_width(width, ty, name.is_some()))
+            .transpose()?;
+        Ok(DeclaredField {
+            name,
+            ty,
+            width,
+            aligned: attributes.aligned,
+            packed: attributes.packed,
+        })
     }
 
     fn field_width(&mut self, width: &ast::Expr, ty: Type, is_named: bool) -> Result<u8> {
         if !self.types.is_integer(ty) {
-            return self.fail(width.at, format!("a bit-field cannot have the type `{}`", self.spell(ty)));
+            return self
+                .fail(width.at, format!("a bit-field cannot have the type `{}`", self.spell(ty)));
         }
         let widest = if self.types.is_bool(ty) { 1 } else { self.types.bits(ty) };
         match self.integer_constant(width, "the width of a bit-field")? {
             ..0 => self.fail(width.at, "negative width in a bit-field"),
             0 if is_named => self.fail(width.at, "a named bit-field cannot have a width of zero"),
-            bits if bits > widest.into() => {
-                self.fail(width.at, format!("a bit-field of {bits} bits is wider than `{}`", self.spell(ty)))
-            }
+            bits if bits > widest.into() => self.fail(
+                width.at,
+                format!("a bit-field of {bits} bits is wider than `{}`", self.spell(ty)),
+            ),
             bits => Ok(bits as u8),
         }
     }
 
     pub(super) fn enum_specifier(&mut self, specifier: &ast::Enum) -> Result<Type> {
         let ty = self.tagged_type(Keyword::Enum, specifier.tag, specifier.enumerators.is_some())?;
-        let (Some(enumerators), Kind::Enum(id)) = (&specifier.enumerators, self.types.kind(ty)) else { return Ok(ty) };
+        let (Some(enumerators), Kind::Enum(id)) = (&specifier.enumerators, self.types.kind(ty))
+        else {
+            return Ok(ty);
+        };
         self.check_undefined(ty, specifier.at)?;
 
         let (mut least, mut greatest) = (0, 0);
@@ -160,29 +200,38 @@ impl Sema {
         let mut attributes = Attributes::default();
         self.read_attributes(&specifier.attributes, &mut attributes)?;
         let sizes: &[u64] = if attributes.packed { &[1, 2, 4, 8] } else { &[4, 8] };
-        let mut candidates = sizes.iter().filter_map(|&bytes| self.types.integer_of_size(bytes, least < 0));
-        let fitting = candidates.find(|&ty| self.types.holds(ty, least) && self.types.holds(ty, greatest));
+        let mut candidates =
+            sizes.iter().filter_map(|&bytes| self.types.integer_of_size(bytes, least < 0));
+        let fitting =
+            candidates.find(|&ty| self.types.holds(ty, least) && self.types.holds(ty, greatest));
         let underlying = self.attributed_type(fitting.unwrap_or(Type::LONG_LONG), &attributes)?;
         self.types.enums[id].underlying = self.types.int(underlying);
 
         // As in gcc, an enumerator that is no `int` has the type of its enum from now on.
         for (constant, value) in wide {
             let node = &mut self.tree.exprs[constant];
-            node.kind = ExprKind::Const(Bits::new(value as u128 & self.types.value_type(ty).mask()));
+            node.kind =
+                ExprKind::Const(Bits::new(value as u128 & self.types.value_type(ty).mask()));
             node.ty = ty;
         }
         Ok(ty)
     }
 
-    fn enumerator(&mut self, enumerator: &ast::Enumerator, previous: Option<(ExprId, i128)>) -> Result<(ExprId, i128)> {
+    fn enumerator(
+        &mut self,
+        enumerator: &ast::Enumerator,
+        previous: Option<(ExprId, i128)>,
+    ) -> Result<(ExprId, i128)> {
         let (ty, value) = match (&enumerator.value, previous) {
             (Some(value), _) => self.typed_integer_constant(value, "the value of an enumerator")?,
             (None, Some((constant, value))) => (self.ty(constant), value.wrapping_add(1)),
             (None, None) => (Type::INT, 0),
         };
         if !self.types.holds(ty, value) {
-            return self
-                .fail(enumerator.name.at, format!("the value of this enumerator overflows `{}`", self.spell(ty)));
+            return self.fail(
+                enumerator.name.at,
+                format!("the value of this enumerator overflows `{}`", self.spell(ty)),
+            );
         }
         let ty = if self.types.holds(Type::INT, value) { Type::INT } else { ty };
         let constant = self.constant(ty, value as u128, self.pos(enumerator.name.at));

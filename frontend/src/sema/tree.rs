@@ -1,7 +1,8 @@
 //! The typed tree: what is left of C once names, types and conversions are settled.
 //!
-//! Every conversion is explicit, pointer arithmetic is in bytes, most builtins are spelled out, and an operation on
-//! constants has already been folded. `break`, `continue` and `case` are labels and jumps.
+//! Every conversion is explicit, pointer arithmetic is in bytes, most builtins are spelled out, and
+//! an operation on constants has already been folded. `break`, `continue` and `case` are labels and
+//! jumps.
 
 use std::sync::Arc;
 
@@ -43,7 +44,8 @@ pub struct Tree {
     pub globals: PrimaryMap<GlobalId, Global>,
     pub labels: PrimaryMap<LabelId, Label>,
     pub regions: PrimaryMap<RegionId, Region>,
-    /// How each operation that may need a runtime helper was written, by the position of its operator.
+    /// How each operation that may need a runtime helper was written, by the position of its
+    /// operator.
     pub written: FxHashMap<Pos, Written>,
 }
 
@@ -83,7 +85,8 @@ pub enum ExprKind {
     /// The value in an lvalue.
     Read(ExprId),
     Address(ExprId),
-    /// Between scalars, but not to `_Bool`; or to `void`; or to the same type, to make something no constant.
+    /// Between scalars, but not to `_Bool`; or to `void`; or to the same type, to make something no
+    /// constant.
     Convert(ExprId),
     /// Cuts an integer to this many bits, and extends it again by its sign.
     Narrow(ExprId, u8),
@@ -357,7 +360,9 @@ impl Stmt {
     pub fn new(kind: StmtKind, pos: Pos) -> Stmt {
         let has_label = match &kind {
             StmtKind::Label(_) => true,
-            StmtKind::If { arms, otherwise } => arms.iter().any(|(_, arm)| has_label(arm)) || has_label(otherwise),
+            StmtKind::If { arms, otherwise } => {
+                arms.iter().any(|(_, arm)| has_label(arm)) || has_label(otherwise)
+            }
             StmtKind::Loop(repeated) => has_label(&repeated.body),
             StmtKind::Switch(switch) => has_label(&switch.body),
             _ => false,
@@ -400,7 +405,8 @@ impl Global {
     }
 
     pub fn is_defined(&self) -> bool {
-        !matches!(self.definition, Definition::None | Definition::Register) || self.attributes.alias.is_some()
+        !matches!(self.definition, Definition::None | Definition::Register)
+            || self.attributes.alias.is_some()
     }
 }
 
@@ -417,7 +423,8 @@ impl Tree {
         if let ExprKind::Const(bits) = self[id].kind { Some(bits.get()) } else { None }
     }
 
-    /// Whether it designates memory, which a member of a returned struct does without being an lvalue.
+    /// Whether it designates memory, which a member of a returned struct does without being an
+    /// lvalue.
     pub fn is_place(&self, id: ExprId) -> bool {
         use ExprKind::*;
         matches!(self[id].kind, Local(_) | Global(_) | Deref { .. } | Member { .. } | Literal(..))
@@ -455,11 +462,15 @@ impl Tree {
 
     /// The regions that a jump leaves, innermost first, and those that it enters.
     pub fn crossed(&self, Exit { mut from, mut to }: Exit) -> (Vec<RegionKind>, Vec<RegionKind>) {
-        let depth = |region: Option<RegionId>| region.map_or(0, |region| self.regions[region].depth);
+        let depth =
+            |region: Option<RegionId>| region.map_or(0, |region| self.regions[region].depth);
         let (mut left, mut entered) = (Vec::new(), Vec::new());
         while from != to {
-            let (deeper, list) =
-                if depth(from) >= depth(to) { (&mut from, &mut left) } else { (&mut to, &mut entered) };
+            let (deeper, list) = if depth(from) >= depth(to) {
+                (&mut from, &mut left)
+            } else {
+                (&mut to, &mut entered)
+            };
             let Some(region) = *deeper else { break };
             list.push(self.regions[region].kind);
             *deeper = self.regions[region].parent;

@@ -10,13 +10,20 @@ use crate::syntax::ast::{self, Designator, TypeOrExpr};
 
 impl Sema {
     pub(super) fn size_of(&mut self, operand: &TypeOrExpr, pos: Pos) -> Result<ExprId> {
-        let (ty, lengths) = self.with_lengths(|sema| sema.measured_type(operand, "sizeof", pos).map(|(ty, _)| ty))?;
+        let (ty, lengths) =
+            self.with_lengths(|sema| sema.measured_type(operand, "sizeof", pos).map(|(ty, _)| ty))?;
         let size = self.size_expr(ty, pos);
         Ok(if self.types.is_variable(ty) { self.sequence(lengths, size) } else { size })
     }
 
-    pub(super) fn align_of(&mut self, operand: &TypeOrExpr, preferred: bool, pos: Pos) -> Result<ExprId> {
-        let ((ty, expr), _) = self.with_lengths(|sema| sema.measured_type(operand, "_Alignof", pos))?;
+    pub(super) fn align_of(
+        &mut self,
+        operand: &TypeOrExpr,
+        preferred: bool,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let ((ty, expr), _) =
+            self.with_lengths(|sema| sema.measured_type(operand, "_Alignof", pos))?;
         let align = match expr.map(|expr| &self.tree[expr].kind) {
             Some(&ExprKind::Local(local)) => self.tree.locals[local].align,
             Some(&ExprKind::Global(global)) => self.global_align(global),
@@ -27,7 +34,12 @@ impl Sema {
         Ok(self.size_constant(align.into(), pos))
     }
 
-    fn measured_type(&mut self, operand: &TypeOrExpr, operator: &str, pos: Pos) -> Result<(Type, Option<ExprId>)> {
+    fn measured_type(
+        &mut self,
+        operand: &TypeOrExpr,
+        operator: &str,
+        pos: Pos,
+    ) -> Result<(Type, Option<ExprId>)> {
         let (ty, expr) = match operand {
             TypeOrExpr::Type(name) => (self.type_name(name)?, None),
             TypeOrExpr::Expr(expr) => self.expr(expr).map(|expr| (self.ty(expr), Some(expr)))?,
@@ -42,8 +54,13 @@ impl Sema {
         }
         let needs_no_length = operator != "sizeof" && self.types.array(ty).is_some();
         if !self.has_size(ty) && !needs_no_length {
-            return self
-                .fail(pos, format!("`{operator}` cannot be applied to the incomplete type `{}`", self.spell(ty)));
+            return self.fail(
+                pos,
+                format!(
+                    "`{operator}` cannot be applied to the incomplete type `{}`",
+                    self.spell(ty)
+                ),
+            );
         }
         Ok((ty, expr))
     }
@@ -53,7 +70,12 @@ impl Sema {
         self.types.is_complete(ty) || self.types.is_void(ty) || self.types.is_function(ty)
     }
 
-    pub(super) fn offset_of(&mut self, name: &ast::TypeName, designators: &[Designator], pos: Pos) -> Result<ExprId> {
+    pub(super) fn offset_of(
+        &mut self,
+        name: &ast::TypeName,
+        designators: &[Designator],
+        pos: Pos,
+    ) -> Result<ExprId> {
         let mut ty = self.type_name(name)?;
         let mut total = self.size_constant(0, pos);
         for designator in designators {
@@ -70,7 +92,8 @@ impl Sema {
                 }
                 Designator::Index(index) | Designator::Range(index, _) => {
                     let Some((element, _)) = self.types.array(ty) else {
-                        return self.fail(index.at, format!("`{}` is not an array", self.spell(ty)));
+                        return self
+                            .fail(index.at, format!("`{}` is not an array", self.spell(ty)));
                     };
                     ty = element;
                     let index = self.integer_operand(index, "a subscript")?;
@@ -82,12 +105,22 @@ impl Sema {
         Ok(total)
     }
 
-    pub(super) fn types_compatible(&mut self, a: &ast::TypeName, b: &ast::TypeName, pos: Pos) -> Result<ExprId> {
+    pub(super) fn types_compatible(
+        &mut self,
+        a: &ast::TypeName,
+        b: &ast::TypeName,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let ((a, b), _) = self.with_lengths(|sema| Ok((sema.type_name(a)?, sema.type_name(b)?)))?;
         Ok(self.constant(Type::INT, self.types.compatible_unqualified(a, b).into(), pos))
     }
 
-    pub(super) fn has_attribute(&mut self, operand: &TypeOrExpr, asked: &ast::Attribute, pos: Pos) -> Result<ExprId> {
+    pub(super) fn has_attribute(
+        &mut self,
+        operand: &TypeOrExpr,
+        asked: &ast::Attribute,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let present = match operand {
             TypeOrExpr::Expr(expr) => match self.expr(expr).map(|expr| &self.tree[expr].kind)? {
                 &ExprKind::Global(global) => Some(self.tree.globals[global].attributes.clone()),
@@ -107,7 +140,10 @@ impl Sema {
             ("always_inline", Some(present)) => present.always_inline,
             // The kernel asks this only to choose between its own compile-time checks.
             ("nonstring", _) => false,
-            (name, _) => return self.unsupported(pos, format_args!("`__builtin_has_attribute` of `{name}` here")),
+            (name, _) => {
+                return self
+                    .unsupported(pos, format_args!("`__builtin_has_attribute` of `{name}` here"));
+            }
         };
         Ok(self.constant(Type::INT, answer.into(), pos))
     }

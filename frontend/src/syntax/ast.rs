@@ -1,12 +1,14 @@
 //! The syntax tree of one top-level declaration.
 //!
-//! Positions count tokens from the start of the declaration, so a tree can be shared between files. Literals are
-//! decoded, parentheses and `__extension__` are gone, and what people write in long runs (`else if`, labels, commas)
-//! is a list rather than a nest. No tree is deeper than `limits::NESTING`.
+//! Positions count tokens from the start of the declaration, so a tree can be shared between files.
+//! Literals are decoded, parentheses and `__extension__` are gone, and what people write in long
+//! runs (`else if`, labels, commas) is a list rather than a nest. No tree is deeper than
+//! `limits::NESTING`.
 
 use crate::names::Name;
 
-/// A token, counted from the first of its top-level declaration. `TopLevel::pos` makes it an `ir::Pos`.
+/// A token, counted from the first of its top-level declaration. `TopLevel::pos` makes it an
+/// `ir::Pos`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct At(pub u32);
 
@@ -162,7 +164,8 @@ pub enum Member {
 
 #[derive(Debug)]
 pub struct FieldDeclarator {
-    /// An unnamed bit-field has an abstract one. It holds the attributes written after the width too.
+    /// An unnamed bit-field has an abstract one. It holds the attributes written after the width
+    /// too.
     pub declarator: Declarator,
     pub width: Option<Expr>,
 }
@@ -378,8 +381,8 @@ pub struct AsmOperand {
 
 #[derive(Debug)]
 pub struct Expr {
-    /// The operator if there is one (`(` for a cast, `?`, `[`, the member's name), the callee's for a call, and
-    /// otherwise the first token.
+    /// The operator if there is one (`(` for a cast, `?`, `[`, the member's name), the callee's for
+    /// a call, and otherwise the first token.
     pub at: At,
     pub kind: ExprKind,
 }
@@ -418,7 +421,8 @@ pub enum ExprKind {
     Cast(Box<TypeName>, Box<Expr>),
     CompoundLiteral(Box<TypeName>, Box<InitializerList>),
     SizeOf(Box<TypeOrExpr>),
-    /// `preferred` is GNU's `__alignof__`, which on i686 gives 8 for a `long long` where `_Alignof` gives 4.
+    /// `preferred` is GNU's `__alignof__`, which on i686 gives 8 for a `long long` where `_Alignof`
+    /// gives 4.
     AlignOf {
         operand: Box<TypeOrExpr>,
         preferred: bool,
@@ -515,7 +519,8 @@ pub enum Encoding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CharacterLiteral {
     pub encoding: Encoding,
-    /// A narrow one is the `int` that it stands for, with the sign of `char` and several characters allowed for.
+    /// A narrow one is the `int` that it stands for, with the sign of `char` and several characters
+    /// allowed for.
     pub value: i64,
 }
 

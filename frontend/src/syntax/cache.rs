@@ -28,10 +28,12 @@ pub struct Declared {
     pub mentions: Arc<[Mention]>,
 }
 
-/// The options that literals and layouts depend on, then each token's name and whether that is a typedef.
+/// The options that literals and layouts depend on, then each token's name and whether that is a
+/// typedef.
 type Key = Vec<u32>;
 
-/// By the hash of the key. A tree is kept only from its second sighting, since `__COUNTER__` makes many unique.
+/// By the hash of the key. A tree is kept only from its second sighting, since `__COUNTER__` makes
+/// many unique.
 type Shard = FxHashMap<u64, Option<Arc<(Key, Declared)>>>;
 
 #[derive(Default)]
@@ -78,7 +80,8 @@ fn key(parser: &Parser, span: Span) -> Key {
     key.extend([options.target as u32, options.unsigned_char.into(), options.short_wchar.into()]);
     key.push(parser.tokens.pack(span.start).unwrap_or(0));
     key.extend(parser.tokens.list[span].iter().map(|token| {
-        let is_typedef = token.is_identifier() && parser.index.is_typedef_before(token.name(), parser.entry);
+        let is_typedef =
+            token.is_identifier() && parser.index.is_typedef_before(token.name(), parser.entry);
         token.number() << 1 | u32::from(is_typedef)
     }));
     key

@@ -27,7 +27,10 @@ impl Parser<'_> {
         let (external, end) = match self.name(start) {
             STATIC_ASSERT => {
                 let assertion = self.static_assert(start)?;
-                (External::StaticAssert(assertion), self.expect(self.tokens.after(start + 1), SEMICOLON)?)
+                (
+                    External::StaticAssert(assertion),
+                    self.expect(self.tokens.after(start + 1), SEMICOLON)?,
+                )
             }
             ASM => {
                 let (asm, index) = self.asm(start)?;
@@ -50,7 +53,10 @@ impl Parser<'_> {
 
     fn declaration_or_function(&mut self, start: usize) -> Result<(External, usize)> {
         let (specifiers, mut index) = self.specifiers(start)?;
-        if index == start && !self.tokens.is_name(start) && !matches!(self.name(start), STAR | L_PAREN) {
+        if index == start
+            && !self.tokens.is_name(start)
+            && !matches!(self.name(start), STAR | L_PAREN)
+        {
             return Err(self.expected(start, "a declaration"));
         }
         let mut first = None;
@@ -68,7 +74,11 @@ impl Parser<'_> {
 
     fn starts_definition(&self, declarator: &Declarator, index: usize) -> bool {
         match declarator.derived.last() {
-            Some(Derived::Function(Parameters::Names(names))) if !names.is_empty() && self.starts_type(index) => true,
+            Some(Derived::Function(Parameters::Names(names)))
+                if !names.is_empty() && self.starts_type(index) =>
+            {
+                true
+            }
             Some(Derived::Function(_)) => self.name(index) == L_BRACE,
             _ => false,
         }
@@ -80,7 +90,9 @@ impl Parser<'_> {
         declarator: Declarator,
         mut index: usize,
     ) -> Result<(FunctionDefinition, usize)> {
-        if let Some(Derived::Function(Parameters::Prototype { parameters, .. })) = declarator.derived.last() {
+        if let Some(Derived::Function(Parameters::Prototype { parameters, .. })) =
+            declarator.derived.last()
+        {
             for name in parameters.iter().filter_map(|parameter| parameter.declarator.name) {
                 self.bind(name, Binding::Value);
             }
@@ -93,7 +105,10 @@ impl Parser<'_> {
         }
         self.expect(index, L_BRACE)?;
         let body = self.block(index)?;
-        Ok((FunctionDefinition { specifiers, declarator, old_style, body }, self.tokens.after(index)))
+        Ok((
+            FunctionDefinition { specifiers, declarator, old_style, body },
+            self.tokens.after(index),
+        ))
     }
 
     /// A declaration in a function, with its `;`.
@@ -103,7 +118,10 @@ impl Parser<'_> {
         if self.name(index) != SEMICOLON {
             let (declarator, next) = self.declared(index, &specifiers, Scope::Block)?;
             if self.starts_definition(&declarator, next) {
-                return Err(self.error(self.start + declarator.at.0 as usize, "nested functions are not supported"));
+                return Err(self.error(
+                    self.start + declarator.at.0 as usize,
+                    "nested functions are not supported",
+                ));
             }
             (first, index) = (Some(declarator), next);
         }
@@ -111,7 +129,12 @@ impl Parser<'_> {
     }
 
     /// Reads a declarator and brings its name into scope.
-    fn declared(&mut self, start: usize, specifiers: &Specifiers, scope: Scope) -> Result<(Declarator, usize)> {
+    fn declared(
+        &mut self,
+        start: usize,
+        specifiers: &Specifiers,
+        scope: Scope,
+    ) -> Result<(Declarator, usize)> {
         let (declarator, index) = self.declarator(start, Naming::Named)?;
         if let Some(name) = declarator.name {
             let is_function = matches!(declarator.derived.last(), Some(Derived::Function(_)));
@@ -120,7 +143,11 @@ impl Parser<'_> {
             }
             self.bind(
                 name,
-                if specifiers.storage == Some(Storage::Typedef) { Binding::Typedef } else { Binding::Value },
+                if specifiers.storage == Some(Storage::Typedef) {
+                    Binding::Typedef
+                } else {
+                    Binding::Value
+                },
             );
         }
         Ok((declarator, index))
@@ -173,7 +200,8 @@ impl Parser<'_> {
     }
 
     pub fn initializer_list(&mut self, brace: usize) -> Result<InitializerList> {
-        let items = self.nested(brace, |this| this.list(this.braced_list(brace), Self::initializer_item))?;
+        let items =
+            self.nested(brace, |this| this.list(this.braced_list(brace), Self::initializer_item))?;
         Ok(InitializerList { at: self.at(brace), items })
     }
 
@@ -195,7 +223,11 @@ impl Parser<'_> {
         Ok(InitializerItem { designators, value: self.initializer(index..span.end)? })
     }
 
-    pub fn designators(&mut self, mut index: usize, designators: &mut Vec<Designator>) -> Result<usize> {
+    pub fn designators(
+        &mut self,
+        mut index: usize,
+        designators: &mut Vec<Designator>,
+    ) -> Result<usize> {
         loop {
             match self.name(index) {
                 DOT => {

@@ -18,8 +18,13 @@ pub enum Naming {
 
 impl Parser<'_> {
     pub fn declarator(&mut self, start: usize, naming: Naming) -> Result<(Declarator, usize)> {
-        let mut declarator =
-            Declarator { at: At(0), name: None, derived: Vec::new(), attributes: Vec::new(), asm_label: None };
+        let mut declarator = Declarator {
+            at: At(0),
+            name: None,
+            derived: Vec::new(),
+            attributes: Vec::new(),
+            asm_label: None,
+        };
         let mut piece = Piece::default();
         let index = self.declarator_prefix(start, naming, &mut piece, &mut declarator)?;
         let is_named = naming != Naming::Abstract && self.tokens.is_name(index);
@@ -30,7 +35,8 @@ impl Parser<'_> {
         declarator.name = is_named.then(|| self.name(index));
         // An abstract declarator is given a name, so that lang-c has one grammar for both.
         piece.push(Element::Operand, index);
-        let end = self.declarator_suffix(index + usize::from(is_named), &mut piece, &mut declarator)?;
+        let end =
+            self.declarator_suffix(index + usize::from(is_named), &mut piece, &mut declarator)?;
         if piece.elements.len() > 1 {
             piece.finish(end);
             let fault = |this: &Self, element| this.expected(piece.start_of(element), "`)`");
@@ -56,8 +62,11 @@ impl Parser<'_> {
                     continue;
                 }
                 STAR => piece.push(Element::Pointer, index),
-                L_PAREN if naming == Naming::Named || !self.opens_parameters(index) => piece.push(Element::Open, index),
-                word if word.is_qualifier() && piece.elements.last() == Some(&Element::Pointer) => {}
+                L_PAREN if naming == Naming::Named || !self.opens_parameters(index) => {
+                    piece.push(Element::Open, index)
+                }
+                word if word.is_qualifier() && piece.elements.last() == Some(&Element::Pointer) => {
+                }
                 _ => return Ok(index),
             }
             index += 1;
@@ -69,7 +78,12 @@ impl Parser<'_> {
         self.name(first) == R_PAREN || self.starts_type(first)
     }
 
-    fn declarator_suffix(&mut self, mut index: usize, piece: &mut Piece, out: &mut Declarator) -> Result<usize> {
+    fn declarator_suffix(
+        &mut self,
+        mut index: usize,
+        piece: &mut Piece,
+        out: &mut Declarator,
+    ) -> Result<usize> {
         let mut open = piece.elements.iter().filter(|&&element| element == Element::Open).count();
         loop {
             match self.name(index) {
@@ -93,14 +107,25 @@ impl Parser<'_> {
         }
     }
 
-    /// lang-c lists a level's pointers and then its suffixes as written, but the last suffix applies first.
-    fn derive(&mut self, tree: &c::Declarator, piece: &mut Piece, derived: &mut Vec<Derived>) -> Result<()> {
+    /// lang-c lists a level's pointers and then its suffixes as written, but the last suffix
+    /// applies first.
+    fn derive(
+        &mut self,
+        tree: &c::Declarator,
+        piece: &mut Piece,
+        derived: &mut Vec<Derived>,
+    ) -> Result<()> {
         if derived.len() + tree.derived.len() > crate::limits::BRACKETS {
-            let message = format!("the declarator is over the nesting limit of {}", crate::limits::BRACKETS);
+            let message =
+                format!("the declarator is over the nesting limit of {}", crate::limits::BRACKETS);
             return Err(self.error(piece.next_start(), message));
         }
         derived.reserve_exact(tree.derived.len());
-        let pointers = tree.derived.iter().filter(|step| matches!(step.node, c::DerivedDeclarator::Pointer(_))).count();
+        let pointers = tree
+            .derived
+            .iter()
+            .filter(|step| matches!(step.node, c::DerivedDeclarator::Pointer(_)))
+            .count();
         for _ in 0..pointers {
             derived.push(Derived::Pointer(self.qualifiers(piece.take() + 1).0));
         }
@@ -115,7 +140,9 @@ impl Parser<'_> {
             let open = piece.take();
             derived.push(self.nested(open, |this| match step.node {
                 c::DerivedDeclarator::Array(_) => this.array(this.inside(open)),
-                _ => this.in_scope(|this| this.parameters(this.inside(open))).map(Derived::Function),
+                _ => {
+                    this.in_scope(|this| this.parameters(this.inside(open))).map(Derived::Function)
+                }
             })?);
         }
         derived[first_suffix..].reverse();
@@ -145,7 +172,8 @@ impl Parser<'_> {
     }
 
     fn parameters(&mut self, span: Span) -> Result<Parameters> {
-        let is_name_alone = !self.starts_type(span.start) && matches!(self.name(span.start + 1), COMMA | R_PAREN);
+        let is_name_alone =
+            !self.starts_type(span.start) && matches!(self.name(span.start + 1), COMMA | R_PAREN);
         if span.is_empty() || is_name_alone && self.tokens.is_name(span.start) {
             let name = |this: &mut Self, part: Span| match part.len() {
                 0 | 1 => this.ident(part.start),
@@ -153,8 +181,11 @@ impl Parser<'_> {
             };
             return self.list(span.clone(), name).map(Parameters::Names);
         }
-        let variadic = span.len() > 2 && self.name(span.end - 1) == ELLIPSIS && self.name(span.end - 2) == COMMA;
-        let mut parameters = self.list(span.start..span.end - 2 * usize::from(variadic), Self::parameter)?;
+        let variadic = span.len() > 2
+            && self.name(span.end - 1) == ELLIPSIS
+            && self.name(span.end - 2) == COMMA;
+        let mut parameters =
+            self.list(span.start..span.end - 2 * usize::from(variadic), Self::parameter)?;
         if span.len() == 1 && self.name(span.start) == VOID {
             parameters.clear();
         }

@@ -1,4 +1,5 @@
-//! Reads expressions (C11 6.5): spells one level as a shape, and converts the tree that lang-c makes of it.
+//! Reads expressions (C11 6.5): spells one level as a shape, and converts the tree that lang-c
+//! makes of it.
 
 use lang_c::ast as c;
 use smallvec::SmallVec;
@@ -53,7 +54,11 @@ fn prefix_operator(word: Name) -> Option<UnaryOp> {
 
 /// Whether an operator may follow these elements.
 fn ends_with_operand(elements: &[Element]) -> bool {
-    matches!(elements, [.., Element::Operand | Element::Suffix | Element::Step] | [.., Element::SizeOf, Element::Type])
+    matches!(
+        elements,
+        [.., Element::Operand | Element::Suffix | Element::Step]
+            | [.., Element::SizeOf, Element::Type]
+    )
 }
 
 impl Parser<'_> {
@@ -80,7 +85,9 @@ impl Parser<'_> {
             return self.nested(span.start, |this| this.whole_operand(&mut piece));
         }
         piece.rank_operators();
-        let tree = self.tree(Grammar::Expression, &piece, |this, element| this.expression_fault(&piece, element))?;
+        let tree = self.tree(Grammar::Expression, &piece, |this, element| {
+            this.expression_fault(&piece, element)
+        })?;
         let Outline::Expression(tree) = &*tree else { return Err(self.misparsed(span.start)) };
         self.convert(tree, &mut piece)
     }
@@ -99,7 +106,9 @@ impl Parser<'_> {
             word if prefix_operator(word).is_some() => (Element::Prefix, after),
             _ if self.is_string(index) => (Element::Operand, self.after_strings(index)),
             _ if self.tokens.is_name(index) => (Element::Operand, after),
-            _ if matches!(self.tokens.list[index].kind(), Kind::Number | Kind::Quoted) => (Element::Operand, after),
+            _ if matches!(self.tokens.list[index].kind(), Kind::Number | Kind::Quoted) => {
+                (Element::Operand, after)
+            }
             _ => (Element::Stray, after),
         }
     }
@@ -124,12 +133,15 @@ impl Parser<'_> {
         let (index, before) = (piece.start_of(element), &piece.elements[..element]);
         let count = |wanted| before.iter().filter(|&&element| element == wanted).count();
         match self.name(index) {
-            REAL | IMAG => {
-                self.error(index, format!("`{}` is not supported: kjit has no `_Complex`", self.text(index)))
-            }
+            REAL | IMAG => self.error(
+                index,
+                format!("`{}` is not supported: kjit has no `_Complex`", self.text(index)),
+            ),
             _ if !ends_with_operand(before) => self.expected(index, "an expression"),
             DOT | ARROW => self.expected(index + 1, "the name of a member"),
-            word if word.is_between(ASSIGN, PIPE_ASSIGN) => self.error(index, "the left side cannot be assigned to"),
+            word if word.is_between(ASSIGN, PIPE_ASSIGN) => {
+                self.error(index, "the left side cannot be assigned to")
+            }
             _ if count(Element::Question) > count(Element::Colon) => self.expected(index, "`:`"),
             _ if self.is_misspelled_cast(piece.start_of(element - 1)) => {
                 self.unknown_type(piece.start_of(element - 1) + 1)
@@ -142,7 +154,10 @@ impl Parser<'_> {
     fn is_misspelled_cast(&self, open: usize) -> bool {
         let is_declared = || self.is_declared(self.name(open + 1));
         let has_only_stars = || self.inside(open).skip(1).all(|index| self.name(index) == STAR);
-        self.name(open) == L_PAREN && self.tokens.is_name(open + 1) && has_only_stars() && !is_declared()
+        self.name(open) == L_PAREN
+            && self.tokens.is_name(open + 1)
+            && has_only_stars()
+            && !is_declared()
     }
 
     fn boxed(&mut self, tree: &c::Expression, piece: &mut Piece) -> Result<Box<Expr>> {
@@ -169,7 +184,8 @@ impl Parser<'_> {
 
     fn whole_operand(&mut self, piece: &mut Piece) -> Result<Expr> {
         let start = piece.take();
-        let (mut suffixes, mut index) = (SmallVec::<[usize; 8]>::new(), self.element_before_operand(start).1);
+        let (mut suffixes, mut index) =
+            (SmallVec::<[usize; 8]>::new(), self.element_before_operand(start).1);
         while index < piece.next_start() {
             suffixes.push(index);
             index = self.element_after_operand(index).1;
@@ -186,11 +202,20 @@ impl Parser<'_> {
 
     fn suffix(&mut self, base: Box<Expr>, index: usize) -> Result<Expr> {
         let (at, kind) = match self.name(index) {
-            L_PAREN => {
-                (base.at, ExprKind::Call { callee: base, arguments: self.list(self.inside(index), Self::expression)? })
+            L_PAREN => (
+                base.at,
+                ExprKind::Call {
+                    callee: base,
+                    arguments: self.list(self.inside(index), Self::expression)?,
+                },
+            ),
+            L_BRACKET => {
+                (self.at(index), ExprKind::Index(base, self.expression(self.inside(index))?.into()))
             }
-            L_BRACKET => (self.at(index), ExprKind::Index(base, self.expression(self.inside(index))?.into())),
-            word => (self.at(index + 1), ExprKind::Member { base, member: self.name(index + 1), arrow: word == ARROW }),
+            word => (
+                self.at(index + 1),
+                ExprKind::Member { base, member: self.name(index + 1), arrow: word == ARROW },
+            ),
         };
         Ok(Expr { at, kind })
     }
@@ -198,11 +223,16 @@ impl Parser<'_> {
     fn binary(&mut self, tree: &c::BinaryOperatorExpression, piece: &mut Piece) -> Result<Expr> {
         let left = self.boxed(&tree.lhs.node, piece)?;
         let index = piece.take();
-        let kind = match (&tree.operator.node, binary_operator(self.name(index)).map(|(operator, _)| operator)) {
+        let kind = match (
+            &tree.operator.node,
+            binary_operator(self.name(index)).map(|(operator, _)| operator),
+        ) {
             (c::BinaryOperator::Assign, operator) => {
                 ExprKind::Assign(operator, left, self.boxed(&tree.rhs.node, piece)?)
             }
-            (_, Some(operator)) => ExprKind::Binary(operator, left, self.boxed(&tree.rhs.node, piece)?),
+            (_, Some(operator)) => {
+                ExprKind::Binary(operator, left, self.boxed(&tree.rhs.node, piece)?)
+            }
             (_, None) => return Err(self.misparsed(index)),
         };
         Ok(Expr { at: self.at(index), kind })
@@ -213,7 +243,11 @@ impl Parser<'_> {
         if tree.operator.node == c::UnaryOperator::PostIncrement {
             operand = self.boxed(&tree.operand.node, piece)?;
             index = piece.take();
-            operator = if self.name(index) == PLUS_PLUS { UnaryOp::PostIncrement } else { UnaryOp::PostDecrement };
+            operator = if self.name(index) == PLUS_PLUS {
+                UnaryOp::PostIncrement
+            } else {
+                UnaryOp::PostDecrement
+            };
         } else {
             index = piece.take();
             operator = prefix_operator(self.name(index)).ok_or_else(|| self.misparsed(index))?;
@@ -231,13 +265,19 @@ impl Parser<'_> {
             piece.take();
         }
         let otherwise = self.boxed(&tree.else_expression.node, piece)?;
-        Ok(Expr { at: self.at(question), kind: ExprKind::Conditional { condition, then, otherwise } })
+        Ok(Expr {
+            at: self.at(question),
+            kind: ExprKind::Conditional { condition, then, otherwise },
+        })
     }
 
     fn cast(&mut self, tree: &c::CastExpression, piece: &mut Piece) -> Result<Expr> {
         let open = piece.take();
         let ty = self.type_name(self.inside(open))?.into();
-        Ok(Expr { at: self.at(open), kind: ExprKind::Cast(ty, self.boxed(&tree.expression.node, piece)?) })
+        Ok(Expr {
+            at: self.at(open),
+            kind: ExprKind::Cast(ty, self.boxed(&tree.expression.node, piece)?),
+        })
     }
 
     fn size_of(&mut self, value: Option<&c::Expression>, piece: &mut Piece) -> Result<Expr> {
@@ -253,7 +293,11 @@ impl Parser<'_> {
         Ok(Expr { at: self.at(keyword), kind })
     }
 
-    fn comma(&mut self, trees: &[lang_c::span::Node<c::Expression>], piece: &mut Piece) -> Result<Expr> {
+    fn comma(
+        &mut self,
+        trees: &[lang_c::span::Node<c::Expression>],
+        piece: &mut Piece,
+    ) -> Result<Expr> {
         let at = self.at(piece.next_start());
         let mut parts = Vec::with_capacity(trees.len());
         for tree in trees {
@@ -275,7 +319,10 @@ impl Parser<'_> {
             }
             L_PAREN if self.starts_type(index + 1) => {
                 let ty = self.type_name(self.inside(index))?.into();
-                ExprKind::CompoundLiteral(ty, self.initializer_list(self.tokens.after(index))?.into())
+                ExprKind::CompoundLiteral(
+                    ty,
+                    self.initializer_list(self.tokens.after(index))?.into(),
+                )
             }
             L_PAREN if self.is_misspelled_cast(index) && self.name(index + 2) == STAR => {
                 return Err(self.unknown_type(index + 1));
@@ -296,7 +343,8 @@ impl Parser<'_> {
         let decoded = if self.is_string(index) {
             return self.string(index..self.after_strings(index)).map(ExprKind::String);
         } else if self.tokens.list[index].kind() == Kind::Quoted {
-            literal::character(self.map.names().bytes(self.name(index)), self.map.options()).map(ExprKind::Character)
+            literal::character(self.map.names().bytes(self.name(index)), self.map.options())
+                .map(ExprKind::Character)
         } else {
             literal::number(self.text(index)).map(|number| match number {
                 Number::Integer(integer) => ExprKind::Integer(integer),
@@ -319,8 +367,10 @@ impl Parser<'_> {
     }
 
     fn string(&self, span: Span) -> Result<StringLiteral> {
-        let parts = self.tokens.list[span.clone()].iter().map(|token| self.map.names().bytes(token.name()));
-        literal::string(parts, self.map.options()).map_err(|message| self.error(span.start, message))
+        let parts =
+            self.tokens.list[span.clone()].iter().map(|token| self.map.names().bytes(token.name()));
+        literal::string(parts, self.map.options())
+            .map_err(|message| self.error(span.start, message))
     }
 
     /// A string for the compiler rather than for the program.
@@ -330,6 +380,7 @@ impl Parser<'_> {
         }
         self.expect_end(self.after_strings(span.start), &span)?;
         let bytes = self.string(span)?.bytes.into_vec();
-        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 }

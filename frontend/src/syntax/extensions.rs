@@ -1,4 +1,5 @@
-//! Reads the constructs that are a keyword and a list in parentheses: attributes, `asm`, and builtins that take types.
+//! Reads the constructs that are a keyword and a list in parentheses: attributes, `asm`, and
+//! builtins that take types.
 
 use super::Result;
 use super::ast::*;
@@ -8,7 +9,11 @@ use crate::words::*;
 
 impl Parser<'_> {
     /// Reads any `__attribute__((...))`s at `index`.
-    pub fn attributes(&mut self, mut index: usize, attributes: &mut Vec<Attribute>) -> Result<usize> {
+    pub fn attributes(
+        &mut self,
+        mut index: usize,
+        attributes: &mut Vec<Attribute>,
+    ) -> Result<usize> {
         while self.name(index) == ATTRIBUTE {
             let outer = self.parenthesized(index + 1)?;
             let inner = self.parenthesized(outer.start)?;
@@ -29,7 +34,10 @@ impl Parser<'_> {
             return Err(self.expected(span.start, "the name of an attribute"));
         }
         let names = self.map.names();
-        let bare = names.bytes(self.name(span.start)).strip_prefix(b"__").and_then(|rest| rest.strip_suffix(b"__"));
+        let bare = names
+            .bytes(self.name(span.start))
+            .strip_prefix(b"__")
+            .and_then(|rest| rest.strip_suffix(b"__"));
         let name = bare.map_or(self.name(span.start), |bare| names.intern_bytes(bare));
         let mut arguments = Vec::new();
         if span.len() > 1 {
@@ -37,7 +45,9 @@ impl Parser<'_> {
             self.expect_end(list.end + 1, &span)?;
             arguments = self.list(list, Self::expression)?;
         }
-        if let (ALIAS | WEAKREF, [Expr { kind: ExprKind::String(target), .. }]) = (name, &arguments[..]) {
+        if let (ALIAS | WEAKREF, [Expr { kind: ExprKind::String(target), .. }]) =
+            (name, &arguments[..])
+        {
             self.workspace.mentions.push(Mention::Ordinary(names.intern_bytes(&target.bytes)));
         }
         Ok(Attribute { at: self.at(span.start), name, arguments })
@@ -106,20 +116,28 @@ impl Parser<'_> {
                 let mut designators = vec![Designator::Member(self.ident(rest.start)?)];
                 let end = self.designators(rest.start + 1, &mut designators)?;
                 self.expect_end(end, &rest)?;
-                if designators.iter().any(|designator| matches!(designator, Designator::Range(..))) {
+                if designators.iter().any(|designator| matches!(designator, Designator::Range(..)))
+                {
                     return Err(self.error(rest.start, "`offsetof` cannot take a range"));
                 }
                 ExprKind::OffsetOf(ty, designators)
             }
             VA_ARG => ExprKind::VaArg(self.expression(first)?.into(), self.type_name(rest)?.into()),
-            TYPES_COMPATIBLE => ExprKind::TypesCompatible(self.type_name(first)?.into(), self.type_name(rest)?.into()),
-            _ => ExprKind::HasAttribute(self.type_or_expression(first)?.into(), self.attribute(rest)?.into()),
+            TYPES_COMPATIBLE => ExprKind::TypesCompatible(
+                self.type_name(first)?.into(),
+                self.type_name(rest)?.into(),
+            ),
+            _ => ExprKind::HasAttribute(
+                self.type_or_expression(first)?.into(),
+                self.attribute(rest)?.into(),
+            ),
         })
     }
 
     fn association(&mut self, span: Span) -> Result<GenericAssociation> {
         let is_default = self.name(span.start) == DEFAULT;
-        let colon = if is_default { span.start + 1 } else { self.find(span.start, COLON).min(span.end) };
+        let colon =
+            if is_default { span.start + 1 } else { self.find(span.start, COLON).min(span.end) };
         let ty = if is_default { None } else { Some(self.type_name(span.start..colon)?) };
         Ok(GenericAssociation { ty, value: self.expression(self.expect(colon, COLON)?..span.end)? })
     }

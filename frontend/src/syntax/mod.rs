@@ -1,10 +1,12 @@
 //! From preprocessed tokens to syntax trees. This is the only user of lang-c.
 //!
-//! 1. `tokens` matches the brackets, and `split` finds the top-level declarations and the names that each declares.
-//! 2. `unit` parses those that the user wrote or that define a symbol, then those that they name, and so on. The rest
-//!    stay indexed, to be parsed if someone asks.
-//! 3. `parser` takes a declaration apart at its brackets, and gives lang-c each statement, expression and declarator
-//!    as a *shape* (see `shapes`). It reads GNU's additions, which lang-c rejects or misreads, from the tokens.
+//! 1. `tokens` matches the brackets, and `split` finds the top-level declarations and the names
+//!    that each declares.
+//! 2. `unit` parses those that the user wrote or that define a symbol, then those that they name,
+//!    and so on. The rest stay indexed, to be parsed if someone asks.
+//! 3. `parser` takes a declaration apart at its brackets, and gives lang-c each statement,
+//!    expression and declarator as a *shape* (see `shapes`). It reads GNU's additions, which lang-c
+//!    rejects or misreads, from the tokens.
 
 pub mod ast;
 mod cache;

@@ -1,6 +1,8 @@
-//! The state of parsing one top-level declaration: its tokens, the names in scope, and the names that it needs.
+//! The state of parsing one top-level declaration: its tokens, the names in scope, and the names
+//! that it needs.
 //!
-//! A function that is given a range of tokens reads all of them. One that is given an index returns the next.
+//! A function that is given a range of tokens reads all of them. One that is given an index returns
+//! the next.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -97,7 +99,8 @@ impl<'a> Parser<'a> {
         Ok(Ident { name: self.name(index), at: self.at(index) })
     }
 
-    /// The first `word` from `index` that is in no brackets and no `? :`. Failing that, the first `;` or closing bracket.
+    /// The first `word` from `index` that is in no brackets and no `? :`. Failing that, the first
+    /// `;` or closing bracket.
     #[inline]
     pub fn find(&self, mut index: usize, word: Name) -> usize {
         let mut conditionals = 0u32;
@@ -114,7 +117,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads each part of a list with commas between.
-    pub fn list<T>(&mut self, span: Span, mut read: impl FnMut(&mut Self, Span) -> Result<T>) -> Result<Vec<T>> {
+    pub fn list<T>(
+        &mut self,
+        span: Span,
+        mut read: impl FnMut(&mut Self, Span) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         let mut start = span.start;
         while !span.is_empty() && start <= span.end {
@@ -140,9 +147,16 @@ impl<'a> Parser<'a> {
 
     /// Runs a step that adds a level to the tree.
     #[inline]
-    pub fn nested<T>(&mut self, index: usize, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn nested<T>(
+        &mut self,
+        index: usize,
+        step: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if self.depth == limits::NESTING {
-            return Err(self.error(index, format!("the code is over the nesting limit of {} levels", limits::NESTING)));
+            return Err(self.error(
+                index,
+                format!("the code is over the nesting limit of {} levels", limits::NESTING),
+            ));
         }
         self.depth += 1;
         self.deepest = self.deepest.max(self.depth);
@@ -185,7 +199,8 @@ impl<'a> Parser<'a> {
 
     /// Only for choosing a message.
     pub fn is_declared(&self, name: Name) -> bool {
-        self.workspace.bindings.get(name) != 0 || self.index.declaring(Mention::Ordinary(name)).next().is_some()
+        self.workspace.bindings.get(name) != 0
+            || self.index.declaring(Mention::Ordinary(name)).next().is_some()
     }
 
     #[inline]
@@ -201,14 +216,23 @@ impl<'a> Parser<'a> {
         fault: impl FnOnce(&Self, usize) -> Diagnostic,
     ) -> Result<Cow<'a, Outline>> {
         if piece.elements.len() > limits::PIECE_TOKENS {
-            let message = format!("the code is over the nesting limit of {} tokens at one level", limits::PIECE_TOKENS);
+            let message = format!(
+                "the code is over the nesting limit of {} tokens at one level",
+                limits::PIECE_TOKENS
+            );
             return Err(self.error(piece.start_of(0), message));
         }
-        self.shapes.parse(grammar, &piece.elements, &mut self.workspace.shapes).map_err(|element| fault(self, element))
+        self.shapes
+            .parse(grammar, &piece.elements, &mut self.workspace.shapes)
+            .map_err(|element| fault(self, element))
     }
 
     fn origin(&self, index: usize) -> Origin {
-        self.tokens.list.get(index).or(self.tokens.list.last()).map_or(Origin(0), |token| token.origin)
+        self.tokens
+            .list
+            .get(index)
+            .or(self.tokens.list.last())
+            .map_or(Origin(0), |token| token.origin)
     }
 
     #[cold]
@@ -235,7 +259,9 @@ impl<'a> Parser<'a> {
         let line = |index| self.map.file_and_line(self.origin(index));
         if what == "`;`" && index > self.start && line(index - 1) != line(index) {
             let next = self.map.position(token.origin);
-            return self.error(index - 1, message).with_note(format!("`{found}` is here"), Some(next));
+            return self
+                .error(index - 1, message)
+                .with_note(format!("`{found}` is here"), Some(next));
         }
         self.error(index, message)
     }

@@ -1,13 +1,15 @@
-//! Gives lang-c the *shape* of a statement, an expression or a declarator, and remembers what it made of it.
+//! Gives lang-c the *shape* of a statement, an expression or a declarator, and remembers what it
+//! made of it.
 //!
-//! A shape is one level of the text, re-spelled from the table below: `p->len & (a + b)` has the shape `x / x`.
-//! What is in brackets is a piece of its own, every operand is `x`, and a binary operator shows only its rank among the
-//! shape's others. Each new shape costs a run of lang-c, so whatever parses alike is spelled alike.
-//! Whoever converts lang-c's tree walks it in source order and takes the real tokens back from the `Piece`.
+//! A shape is one level of the text, re-spelled from the table below: `p->len & (a + b)` has the
+//! shape `x / x`. What is in brackets is a piece of its own, every operand is `x`, and a binary
+//! operator shows only its rank among the shape's others. Each new shape costs a run of lang-c, so
+//! whatever parses alike is spelled alike. Whoever converts lang-c's tree walks it in source order
+//! and takes the real tokens back from the `Piece`.
 //!
-//! So lang-c never has to know a typedef name, an attribute or a GNU extension, where it fails or silently misreads;
-//! it cannot recurse or backtrack through brackets; and since a few hundred shapes make up most of a kernel file, its
-//! 2 to 4 MB/s hardly count.
+//! So lang-c never has to know a typedef name, an attribute or a GNU extension, where it fails or
+//! silently misreads; it cannot recurse or backtrack through brackets; and since a few hundred
+//! shapes make up most of a kernel file, its 2 to 4 MB/s hardly count.
 
 use std::borrow::Cow;
 use std::sync::{PoisonError, RwLock};
@@ -23,8 +25,8 @@ use crate::append_only::AppendOnly;
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Element {
-    /// A name, a literal, anything in parentheses, a compound literal, `&&label` or a builtin that takes a type, with
-    /// the suffixes that follow it at once.
+    /// A name, a literal, anything in parentheses, a compound literal, `&&label` or a builtin that
+    /// takes a type, with the suffixes that follow it at once.
     Operand,
     /// A type in parentheses, or a declarator's parameters.
     Type,
@@ -34,7 +36,8 @@ pub enum Element {
     Suffix,
     /// `++` or `--` after an operand.
     Step,
-    /// Also `++` or `--` before an operand, which lang-c would try as two signs too, doubling its work with each.
+    /// Also `++` or `--` before an operand, which lang-c would try as two signs too, doubling its
+    /// work with each.
     Prefix,
     /// Also `_Alignof` and `__alignof__`, which may take an expression.
     SizeOf,
@@ -155,9 +158,12 @@ impl Piece {
     /// Replaces the binary operators with the tightest ones that bind in the same order.
     pub fn rank_operators(&mut self) {
         use Element::*;
-        const LEVELS: [Element; 10] = [Product, Sum, Shift, Relation, Equality, And, Xor, Or, LogicalAnd, LogicalOr];
-        let bit = |element| LEVELS.iter().position(|&level| level == element).map(|level| 1u32 << level);
-        let present = self.elements.iter().filter_map(|&element| bit(element)).fold(0, |all, bit| all | bit);
+        const LEVELS: [Element; 10] =
+            [Product, Sum, Shift, Relation, Equality, And, Xor, Or, LogicalAnd, LogicalOr];
+        let bit =
+            |element| LEVELS.iter().position(|&level| level == element).map(|level| 1u32 << level);
+        let present =
+            self.elements.iter().filter_map(|&element| bit(element)).fold(0, |all, bit| all | bit);
         for element in &mut self.elements {
             if let Some(bit) = bit(*element) {
                 *element = LEVELS[(present & (bit - 1)).count_ones() as usize];
@@ -211,8 +217,14 @@ impl Shapes {
         self.trees.len() as usize * BYTES_PER_TREE
     }
 
-    /// The tree of a shape, or the index of the element at which it stops making sense. `nearby` spares the lock.
-    pub fn parse(&self, grammar: Grammar, elements: &[Element], nearby: &mut Known) -> Result<Cow<'_, Outline>, usize> {
+    /// The tree of a shape, or the index of the element at which it stops making sense. `nearby`
+    /// spares the lock.
+    pub fn parse(
+        &self,
+        grammar: Grammar,
+        elements: &[Element],
+        nearby: &mut Known,
+    ) -> Result<Cow<'_, Outline>, usize> {
         if elements.len() > LONGEST_REMEMBERED {
             return parse(grammar, elements).map(Cow::Owned);
         }
@@ -227,7 +239,10 @@ impl Shapes {
             Some(index) => index,
             None => {
                 let index = self.trees.push(parse(grammar, elements)?);
-                self.known.write().unwrap_or_else(PoisonError::into_inner).insert(key.into(), index);
+                self.known
+                    .write()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(key.into(), index);
                 index
             }
         };
@@ -241,7 +256,8 @@ fn parse(grammar: Grammar, elements: &[Element]) -> Result<Outline, usize> {
     let mut text = String::from(before);
     text.extend(elements.iter().flat_map(|element| [element.spelling(), " "]));
     text.push_str(after);
-    let config = Config { cpp_command: String::new(), cpp_options: Vec::new(), flavor: Flavor::StdC11 };
+    let config =
+        Config { cpp_command: String::new(), cpp_options: Vec::new(), flavor: Flavor::StdC11 };
     match parse_preprocessed(&config, text) {
         Ok(parsed) => unframe(parsed.unit).ok_or(0),
         Err(error) => {
@@ -258,7 +274,8 @@ fn parse(grammar: Grammar, elements: &[Element]) -> Result<Outline, usize> {
 fn unframe(unit: c::TranslationUnit) -> Option<Outline> {
     match only(unit.0)?.node {
         c::ExternalDeclaration::Declaration(declaration) => {
-            let c::InitDeclarator { declarator, initializer } = only(declaration.node.declarators)?.node;
+            let c::InitDeclarator { declarator, initializer } =
+                only(declaration.node.declarators)?.node;
             match initializer.map(|initializer| initializer.node) {
                 None => Some(Outline::Declarator(declarator.node)),
                 Some(c::Initializer::Expression(value)) => Some(Outline::Expression(value.node)),

@@ -1,6 +1,8 @@
-//! Reads the specifiers of a declaration, with the structs, unions and enums that they define (C11 6.7.1 to 6.7.5).
+//! Reads the specifiers of a declaration, with the structs, unions and enums that they define (C11
+//! 6.7.1 to 6.7.5).
 //!
-//! Whether a name is a type depends on the scopes, which lang-c does not keep as C does, so it never sees these.
+//! Whether a name is a type depends on the scopes, which lang-c does not keep as C does, so it
+//! never sees these.
 
 use super::Result;
 use super::ast::*;
@@ -34,7 +36,8 @@ impl TypeWords {
 
     fn basic_type(&self) -> Option<BasicType> {
         use BasicType::*;
-        let by_sign = |signed, unsigned| if self.sign == Some(UNSIGNED) { unsigned } else { signed };
+        let by_sign =
+            |signed, unsigned| if self.sign == Some(UNSIGNED) { unsigned } else { signed };
         Some(match (self.base.unwrap_or(INT), self.shorts, self.longs, self.sign) {
             _ if self.repeated => return None,
             (INT, 0, 0, _) => by_sign(Int, UnsignedInt),
@@ -95,16 +98,19 @@ impl Parser<'_> {
         };
         let (mut words, mut index) = (TypeWords::default(), start);
         loop {
-            let has_type = words != TypeWords::default() || !matches!(specifiers.ty, TypeSpecifier::Implicit);
+            let has_type =
+                words != TypeWords::default() || !matches!(specifiers.ty, TypeSpecifier::Implicit);
             let word = self.name(index);
             if word.is_between(VOID, VA_LIST) && matches!(specifiers.ty, TypeSpecifier::Implicit) {
                 words.add(word);
                 index += 1;
-            } else if word.is_type_specifier() || word == ATOMIC && self.name(index + 1) == L_PAREN {
+            } else if word.is_type_specifier() || word == ATOMIC && self.name(index + 1) == L_PAREN
+            {
                 if has_type {
                     return Err(self.second_type(index, &specifiers));
                 }
-                (specifiers.ty, index) = self.nested(index, |this| this.compound_specifier(index))?;
+                (specifiers.ty, index) =
+                    self.nested(index, |this| this.compound_specifier(index))?;
             } else if word.is_specifier() || word == EXTENSION {
                 index = self.other_specifier(index, &mut specifiers)?;
             } else if has_type {
@@ -113,7 +119,9 @@ impl Parser<'_> {
                 self.use_name(word);
                 specifiers.ty = TypeSpecifier::Typedef(self.ident(index)?);
                 index += 1;
-            } else if self.is_unknown_type(index) || self.tokens.is_name(index) && self.name(index + 1) == STAR {
+            } else if self.is_unknown_type(index)
+                || self.tokens.is_name(index) && self.name(index + 1) == STAR
+            {
                 return Err(self.unknown_type(index));
             } else {
                 break;
@@ -122,7 +130,9 @@ impl Parser<'_> {
         if words.complex {
             specifiers.ty = TypeSpecifier::Complex;
         } else if words != TypeWords::default() {
-            let basic = words.basic_type().ok_or_else(|| self.error(start, "these keywords do not make a type"))?;
+            let basic = words
+                .basic_type()
+                .ok_or_else(|| self.error(start, "these keywords do not make a type"))?;
             specifiers.ty = TypeSpecifier::Basic(basic);
         }
         Ok((specifiers, index))
@@ -130,16 +140,23 @@ impl Parser<'_> {
 
     /// Whether a name is followed by what could only follow a type.
     pub fn is_unknown_type(&self, index: usize) -> bool {
-        self.tokens.is_name(index) && (self.tokens.is_name(index + 1) || self.name(index + 1).is_qualifier())
+        self.tokens.is_name(index)
+            && (self.tokens.is_name(index + 1) || self.name(index + 1).is_qualifier())
     }
 
     #[cold]
     pub fn unknown_type(&self, index: usize) -> crate::Diagnostic {
         let name = self.text(index);
-        let is_floating = ["_Float", "_Decimal", "__float", "__fp16"].iter().any(|prefix| name.starts_with(prefix));
+        let is_floating = ["_Float", "_Decimal", "__float", "__fp16"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
         self.error(
             index,
-            if is_floating { format!("`{name}` is not supported") } else { format!("unknown type name `{name}`") },
+            if is_floating {
+                format!("`{name}` is not supported")
+            } else {
+                format!("unknown type name `{name}`")
+            },
         )
     }
 
@@ -155,10 +172,15 @@ impl Parser<'_> {
         match self.name(index) {
             ATTRIBUTE => return self.attributes(index, &mut specifiers.attributes),
             ALIGNAS => {
-                specifiers.alignas.push(match self.type_or_expression(self.parenthesized(index + 1)?)? {
-                    TypeOrExpr::Expr(alignment) => alignment,
-                    ty => Expr { at: self.at(index), kind: ExprKind::AlignOf { operand: ty.into(), preferred: false } },
-                });
+                specifiers.alignas.push(
+                    match self.type_or_expression(self.parenthesized(index + 1)?)? {
+                        TypeOrExpr::Expr(alignment) => alignment,
+                        ty => Expr {
+                            at: self.at(index),
+                            kind: ExprKind::AlignOf { operand: ty.into(), preferred: false },
+                        },
+                    },
+                );
                 return Ok(self.tokens.after(index + 1));
             }
             THREAD_LOCAL => specifiers.thread_local = true,
@@ -210,7 +232,8 @@ impl Parser<'_> {
         let ty = if self.name(keyword) == ENUM {
             TypeSpecifier::Enum(Box::new(Enum { at, tag, enumerators, attributes }))
         } else {
-            let (is_union, pack) = (self.name(keyword) == UNION, body.and_then(|_| self.tokens.pack(index - 1)));
+            let (is_union, pack) =
+                (self.name(keyword) == UNION, body.and_then(|_| self.tokens.pack(index - 1)));
             TypeSpecifier::Record(Box::new(Record { at, is_union, tag, members, attributes, pack }))
         };
         Ok((ty, index))
@@ -240,7 +263,10 @@ impl Parser<'_> {
                 self.expect_end(self.tokens.after(index + 1), &(index..end))?;
             } else if index < end {
                 let (specifiers, next) = self.required_specifiers(index)?;
-                members.push(Member::Fields { specifiers, declarators: self.list(next..end, Self::field)? });
+                members.push(Member::Fields {
+                    specifiers,
+                    declarators: self.list(next..end, Self::field)?,
+                });
             }
             index = end + 1;
         }
@@ -266,7 +292,9 @@ impl Parser<'_> {
     /// The specifiers of a member, a parameter or a type name.
     pub fn required_specifiers(&mut self, start: usize) -> Result<(Specifiers, usize)> {
         match self.specifiers(start)? {
-            (_, index) if index == start && self.tokens.is_name(start) => Err(self.unknown_type(start)),
+            (_, index) if index == start && self.tokens.is_name(start) => {
+                Err(self.unknown_type(start))
+            }
             (_, index) if index == start => Err(self.expected(start, "a type")),
             found => Ok(found),
         }

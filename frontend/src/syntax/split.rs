@@ -1,6 +1,8 @@
-//! Skims a translation unit for where each top-level declaration ends, what it declares, and whether it must be kept.
+//! Skims a translation unit for where each top-level declaration ends, what it declares, and
+//! whether it must be kept.
 //!
-//! The skim reports nothing. What it cannot make out becomes a root, so that the parser says what is wrong.
+//! The skim reports nothing. What it cannot make out becomes a root, so that the parser says what
+//! is wrong.
 
 use std::ops::Range;
 
@@ -147,7 +149,8 @@ impl Skim<'_> {
         let body = self.declarators();
         self.index_tags(start..body.unwrap_or(self.at).min(self.tokens.list.len()));
         let seen = &self.seen;
-        let defines = seen.defines_object || seen.defines_function && !(seen.is_extern && seen.gnu_inline);
+        let defines =
+            seen.defines_object || seen.defines_function && !(seen.is_extern && seen.gnu_inline);
         let is_kept = !seen.is_static || seen.used || seen.section && seen.defines_object;
         seen.is_malformed || seen.alias || defines && is_kept
     }
@@ -165,12 +168,16 @@ impl Skim<'_> {
                         self.advance();
                     }
                 }
-                TYPEOF | TYPEOF_UNQUAL | ALIGNAS | ATOMIC if self.tokens.name(self.at + 1) == L_PAREN => {
+                TYPEOF | TYPEOF_UNQUAL | ALIGNAS | ATOMIC
+                    if self.tokens.name(self.at + 1) == L_PAREN =>
+                {
                     has_type |= word == ATOMIC;
                     self.at = self.tokens.after(self.at + 1);
                 }
                 _ if word.is_specifier() || word == EXTENSION => self.at += 1,
-                _ if !has_type && self.is_typedef(self.at) => (self.at, has_type) = (self.at + 1, true),
+                _ if !has_type && self.is_typedef(self.at) => {
+                    (self.at, has_type) = (self.at + 1, true)
+                }
                 _ => return,
             }
             has_type |= word.is_type_specifier();
@@ -193,22 +200,27 @@ impl Skim<'_> {
         self.at = end;
     }
 
-    /// Passes the rest of the declaration. For a function's definition, returns where its body starts.
+    /// Passes the rest of the declaration. For a function's definition, returns where its body
+    /// starts.
     fn declarators(&mut self) -> Option<usize> {
         while self.peek() != SEMICOLON {
             let parameters = self.declarator();
-            let has_names = parameters.is_some_and(|open| self.tokens.is_name(open + 1) && !self.is_typedef(open + 1));
+            let has_names = parameters
+                .is_some_and(|open| self.tokens.is_name(open + 1) && !self.is_typedef(open + 1));
             while has_names && (self.peek().is_specifier() || self.is_typedef(self.at)) {
                 self.skip_until(&[SEMICOLON]);
                 self.at += 1;
             }
-            if self.peek() == L_BRACE || self.tokens.list.get(self.at).is_some_and(|t| t.kind() == Kind::Deferred) {
+            if self.peek() == L_BRACE
+                || self.tokens.list.get(self.at).is_some_and(|t| t.kind() == Kind::Deferred)
+            {
                 self.seen.defines_function = true;
                 let body = self.at;
                 self.advance();
                 return Some(body);
             }
-            self.seen.defines_object |= parameters.is_none() && !self.seen.is_extern && !self.seen.is_typedef;
+            self.seen.defines_object |=
+                parameters.is_none() && !self.seen.is_extern && !self.seen.is_typedef;
             if self.peek() == ASSIGN {
                 self.seen.defines_object = true;
                 self.skip_until(&[COMMA, SEMICOLON]);
@@ -227,14 +239,16 @@ impl Skim<'_> {
         None
     }
 
-    /// Passes a declarator and indexes its name. For a function, returns where its parameters start.
+    /// Passes a declarator and indexes its name. For a function, returns where its parameters
+    /// start.
     fn declarator(&mut self) -> Option<usize> {
         let mut end_of_parentheses = None;
         loop {
             match self.peek() {
                 ATTRIBUTE => self.attribute(),
                 word if word == L_PAREN || word == STAR || word.is_qualifier() => {
-                    end_of_parentheses = end_of_parentheses.or((word == L_PAREN).then(|| self.tokens.after(self.at)));
+                    end_of_parentheses = end_of_parentheses
+                        .or((word == L_PAREN).then(|| self.tokens.after(self.at)));
                     self.at += 1;
                 }
                 _ => break,
@@ -243,8 +257,8 @@ impl Skim<'_> {
         let mut parameters = None;
         if self.tokens.is_name(self.at) {
             self.declare(self.peek());
-            let is_alone_in_parentheses =
-                self.tokens.name(self.at + 1) == R_PAREN && self.tokens.name(self.at.wrapping_sub(1)) == L_PAREN;
+            let is_alone_in_parentheses = self.tokens.name(self.at + 1) == R_PAREN
+                && self.tokens.name(self.at.wrapping_sub(1)) == L_PAREN;
             self.at += 1;
             parameters = Some(self.at + usize::from(is_alone_in_parentheses));
         } else {

@@ -1,4 +1,5 @@
-//! Reads blocks and statements (C11 6.8): spells one item of a block as a shape, and converts lang-c's tree of it.
+//! Reads blocks and statements (C11 6.8): spells one item of a block as a shape, and converts
+//! lang-c's tree of it.
 
 use lang_c::ast as c;
 
@@ -11,20 +12,29 @@ use crate::words::*;
 impl Parser<'_> {
     pub fn block(&mut self, brace: usize) -> Result<Block> {
         let span = self.inside(brace);
-        let mut block =
-            Block { at: self.at(brace), end: self.at(span.end), local_labels: Vec::new(), items: Vec::new() };
+        let mut block = Block {
+            at: self.at(brace),
+            end: self.at(span.end),
+            local_labels: Vec::new(),
+            items: Vec::new(),
+        };
         self.in_scope(|this| {
             let mut index = span.start;
             while index < span.end {
                 if this.name(index) == LABEL {
                     let end = this.find(index, SEMICOLON);
-                    block.local_labels.extend(this.list(index + 1..end, |this, name| this.lone_name(name))?);
+                    block
+                        .local_labels
+                        .extend(this.list(index + 1..end, |this, name| this.lone_name(name))?);
                     index = this.expect(end, SEMICOLON)?;
                     continue;
                 }
                 let item;
-                (item, index) =
-                    if this.starts_declaration(index) { this.declaration_item(index)? } else { this.statement(index)? };
+                (item, index) = if this.starts_declaration(index) {
+                    this.declaration_item(index)?
+                } else {
+                    this.statement(index)?
+                };
                 block.items.push(item);
             }
             Ok(())
@@ -45,7 +55,10 @@ impl Parser<'_> {
         let keyword = self.after_extensions(start);
         let (kind, end) = if self.name(keyword) == STATIC_ASSERT {
             let assertion = self.static_assert(keyword)?;
-            (StmtKind::StaticAssert(assertion.into()), self.expect(self.tokens.after(keyword + 1), SEMICOLON)?)
+            (
+                StmtKind::StaticAssert(assertion.into()),
+                self.expect(self.tokens.after(keyword + 1), SEMICOLON)?,
+            )
         } else {
             let (declaration, end) = self.nested(start, |this| this.local_declaration(start))?;
             (StmtKind::Declaration(declaration.into()), end)
@@ -54,10 +67,16 @@ impl Parser<'_> {
     }
 
     fn stmt(&self, span: Span, kind: StmtKind) -> Stmt {
-        Stmt { at: self.at(span.start), end: self.at(span.end - 1), unroll: self.tokens.unroll(span.start), kind }
+        Stmt {
+            at: self.at(span.start),
+            end: self.at(span.end - 1),
+            unroll: self.tokens.unroll(span.start),
+            kind,
+        }
     }
 
-    /// Each `else if` of a chain is parsed as a statement of its own, so a chain of any length takes no more stack.
+    /// Each `else if` of a chain is parsed as a statement of its own, so a chain of any length
+    /// takes no more stack.
     fn statement(&mut self, start: usize) -> Result<(Stmt, usize)> {
         let (mut first, mut end) = self.statement_piece(start)?;
         while self.name(end) == ELSE
@@ -93,7 +112,8 @@ impl Parser<'_> {
     fn spell_statement(&self, start: usize, piece: &mut Piece) -> Result<usize> {
         let (mut index, mut ifs, mut open_dos) = (start, 0, 0);
         loop {
-            let (element, next) = self.statement_element(index, piece.elements.last() == Some(&Element::Labels))?;
+            let (element, next) =
+                self.statement_element(index, piece.elements.last() == Some(&Element::Labels))?;
             piece.push(element, index);
             index = next;
             ifs += u32::from(element == Element::If);
@@ -107,7 +127,10 @@ impl Parser<'_> {
                 piece.push(Element::Semicolon, semicolon);
                 (index, open_dos) = (self.expect(semicolon, SEMICOLON)?, open_dos - 1);
             }
-            let ends_arm = ifs == 1 && open_dos == 0 && piece.elements[0] == Element::If && self.name(index + 1) == IF;
+            let ends_arm = ifs == 1
+                && open_dos == 0
+                && piece.elements[0] == Element::If
+                && self.name(index + 1) == IF;
             if self.name(index) != ELSE || ends_arm {
                 return Ok(index);
             }
@@ -126,8 +149,12 @@ impl Parser<'_> {
             L_BRACE => Ok((Element::Simple, self.tokens.after(index))),
             ELSE => Err(self.error(index, "`else` without an `if`")),
             // The labels get an empty statement of no tokens.
-            word if after_labels && (word == R_BRACE || self.starts_declaration(index)) => Ok((Element::Simple, index)),
-            word if word == R_BRACE || self.starts_declaration(index) => Err(self.expected(index, "a statement")),
+            word if after_labels && (word == R_BRACE || self.starts_declaration(index)) => {
+                Ok((Element::Simple, index))
+            }
+            word if word == R_BRACE || self.starts_declaration(index) => {
+                Err(self.expected(index, "a statement"))
+            }
             _ => {
                 let mut end = index;
                 while let Some(colon) = self.colon_of_label(end) {
@@ -154,19 +181,30 @@ impl Parser<'_> {
     fn convert_statement(&mut self, tree: &c::Statement, piece: &mut Piece) -> Result<Stmt> {
         let start = piece.take();
         let kind = self.nested(start, |this| match tree {
-            c::Statement::Break if this.name(start) == L_BRACE => this.block(start).map(StmtKind::Block),
+            c::Statement::Break if this.name(start) == L_BRACE => {
+                this.block(start).map(StmtKind::Block)
+            }
             c::Statement::Break => this.simple(start..piece.next_start()),
             c::Statement::Labeled(labeled) => {
                 let labels = this.labels(start)?;
-                Ok(StmtKind::Labeled { labels, statement: this.body(&labeled.node.statement.node, piece)? })
+                Ok(StmtKind::Labeled {
+                    labels,
+                    statement: this.body(&labeled.node.statement.node, piece)?,
+                })
             }
             c::Statement::If(first) => this.if_chain(start, &first.node, piece),
             c::Statement::While(head) => this.in_scope(|this| {
                 let body = &head.node.statement.node;
                 match this.name(start) {
                     FOR => this.for_loop(start, body, piece),
-                    SWITCH => Ok(StmtKind::Switch { value: this.condition(start)?, body: this.body(body, piece)? }),
-                    _ => Ok(StmtKind::While { condition: this.condition(start)?, body: this.body(body, piece)? }),
+                    SWITCH => Ok(StmtKind::Switch {
+                        value: this.condition(start)?,
+                        body: this.body(body, piece)?,
+                    }),
+                    _ => Ok(StmtKind::While {
+                        condition: this.condition(start)?,
+                        body: this.body(body, piece)?,
+                    }),
                 }
             }),
             c::Statement::DoWhile(head) => this.in_scope(|this| {
@@ -188,34 +226,57 @@ impl Parser<'_> {
         self.expression(self.inside(keyword + 1))
     }
 
-    fn if_chain(&mut self, mut keyword: usize, mut tree: &c::IfStatement, piece: &mut Piece) -> Result<StmtKind> {
+    fn if_chain(
+        &mut self,
+        mut keyword: usize,
+        mut tree: &c::IfStatement,
+        piece: &mut Piece,
+    ) -> Result<StmtKind> {
         let mut arms = Vec::with_capacity(1);
         self.in_scope(|this| {
             loop {
-                arms.push((this.condition(keyword)?, this.convert_statement(&tree.then_statement.node, piece)?));
-                let Some(rest) = &tree.else_statement else { return Ok(StmtKind::If { arms, otherwise: None }) };
+                arms.push((
+                    this.condition(keyword)?,
+                    this.convert_statement(&tree.then_statement.node, piece)?,
+                ));
+                let Some(rest) = &tree.else_statement else {
+                    return Ok(StmtKind::If { arms, otherwise: None });
+                };
                 piece.take();
                 match &rest.node {
                     c::Statement::If(next) => (keyword, tree) = (piece.take(), &next.node),
-                    last => return Ok(StmtKind::If { arms, otherwise: Some(this.body(last, piece)?) }),
+                    last => {
+                        return Ok(StmtKind::If { arms, otherwise: Some(this.body(last, piece)?) });
+                    }
                 }
             }
         })
     }
 
-    fn for_loop(&mut self, keyword: usize, body: &c::Statement, piece: &mut Piece) -> Result<StmtKind> {
+    fn for_loop(
+        &mut self,
+        keyword: usize,
+        body: &c::Statement,
+        piece: &mut Piece,
+    ) -> Result<StmtKind> {
         let span = self.inside(keyword + 1);
         let (init, second) = if self.starts_declaration(span.start) {
             self.declaration_item(span.start)?
         } else {
             let end = self.find(span.start, SEMICOLON);
-            let kind = self.optional_expression(span.start..end)?.map_or(StmtKind::Empty, StmtKind::Expr);
+            let kind =
+                self.optional_expression(span.start..end)?.map_or(StmtKind::Empty, StmtKind::Expr);
             (self.stmt(span.start..end + 1, kind), self.expect(end, SEMICOLON)?)
         };
         let end = self.find(second, SEMICOLON);
         let condition = self.optional_expression(second..end)?;
         let step = self.optional_expression(self.expect(end, SEMICOLON)?..span.end)?;
-        Ok(StmtKind::For(Box::new(For { init, condition, step, body: self.convert_statement(body, piece)? })))
+        Ok(StmtKind::For(Box::new(For {
+            init,
+            condition,
+            step,
+            body: self.convert_statement(body, piece)?,
+        })))
     }
 
     fn optional_expression(&mut self, span: Span) -> Result<Option<Expr>> {
@@ -243,13 +304,16 @@ impl Parser<'_> {
         if span.is_empty() {
             return Ok(StmtKind::Empty);
         }
-        let (start, end) = (span.start, span.end - usize::from(self.name(span.end - 1) == SEMICOLON));
+        let (start, end) =
+            (span.start, span.end - usize::from(self.name(span.end - 1) == SEMICOLON));
         let (kind, next) = match self.name(start) {
             SEMICOLON | ATTRIBUTE => (StmtKind::Empty, self.attributes(start, &mut Vec::new())?),
             BREAK => (StmtKind::Break, start + 1),
             CONTINUE => (StmtKind::Continue, start + 1),
             RETURN => (StmtKind::Return(self.optional_expression(start + 1..end)?), end),
-            GOTO if self.name(start + 1) == STAR => (StmtKind::ComputedGoto(self.expression(start + 2..end)?), end),
+            GOTO if self.name(start + 1) == STAR => {
+                (StmtKind::ComputedGoto(self.expression(start + 2..end)?), end)
+            }
             GOTO => (StmtKind::Goto(self.ident(start + 1)?), start + 2),
             ASM => self.asm(start).map(|(asm, next)| (StmtKind::Asm(asm.into()), next))?,
             _ if self.is_unknown_type(start) && !self.is_declared(self.name(start)) => {

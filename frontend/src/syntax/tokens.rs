@@ -1,4 +1,5 @@
-//! Preprocessed tokens made ready to parse: one spelling for each keyword, no pragmas, and every bracket matched.
+//! Preprocessed tokens made ready to parse: one spelling for each keyword, no pragmas, and every
+//! bracket matched.
 
 use std::ops::Range;
 
@@ -13,7 +14,8 @@ use crate::words::*;
 
 pub struct Tokens {
     pub list: Vec<Token>,
-    /// For each token, the index of the next one, or for an opening bracket of the one after its partner.
+    /// For each token, the index of the next one, or for an opening bracket of the one after its
+    /// partner.
     after: Vec<u32>,
     /// Each holds from its index up to the next one's. Every pragma has an entry in `packs`.
     packs: Vec<(usize, Option<u32>)>,
@@ -44,7 +46,9 @@ impl Tokens {
             packing.apply(pragma, map.names());
             self.packs.push((index - removed, packing.current));
             let count = map.names().text(Name(pragma.number())).strip_prefix("GCC unroll ");
-            if let Some(count) = count.and_then(|count| count.trim_matches(['(', ')', ' ']).parse().ok()) {
+            if let Some(count) =
+                count.and_then(|count| count.trim_matches(['(', ')', ' ']).parse().ok())
+            {
                 self.unrolls.push((index - removed, count));
             }
             let next = pragmas.get(removed + 1).copied().unwrap_or(self.list.len());
@@ -58,23 +62,35 @@ impl Tokens {
 
     fn match_brackets(&mut self, map: SourceMap) -> Result<()> {
         let (gnu, c99) = (map.options().gnu, map.options().standard >= Standard::C99);
-        let error = |token: Token, message: String| map.diagnostic(Severity::Error, token.origin, message);
+        let error =
+            |token: Token, message: String| map.diagnostic(Severity::Error, token.origin, message);
         self.after = (1..=self.list.len() as u32).collect();
         let mut open: Vec<(usize, Token)> = Vec::new();
         for (index, token) in self.list.iter_mut().enumerate() {
             let name = token.name();
             if name.is_opening() {
                 if open.len() == limits::BRACKETS {
-                    return Err(error(*token, format!("brackets are over the nesting limit of {}", limits::BRACKETS)));
+                    return Err(error(
+                        *token,
+                        format!("brackets are over the nesting limit of {}", limits::BRACKETS),
+                    ));
                 }
                 open.push((index, *token));
             } else if name.is_closing() {
                 let text = map.names().text(name);
-                let (start, opening) = open.pop().ok_or_else(|| error(*token, format!("unmatched `{text}`")))?;
+                let (start, opening) =
+                    open.pop().ok_or_else(|| error(*token, format!("unmatched `{text}`")))?;
                 let expected = closing(opening.name());
                 if name != expected {
-                    let message = format!("expected `{}` before `{text}`", map.names().text(expected));
-                    return Err(unclosed(self.list[..=index].as_ref(), &self.after, start, message, map));
+                    let message =
+                        format!("expected `{}` before `{text}`", map.names().text(expected));
+                    return Err(unclosed(
+                        self.list[..=index].as_ref(),
+                        &self.after,
+                        start,
+                        message,
+                        map,
+                    ));
                 }
                 self.after[start] = index as u32 + 1;
             } else if name.is_between(PLAIN_ASM, THREAD) {
@@ -82,7 +98,10 @@ impl Tokens {
             }
         }
         let Some(&(start, opening)) = open.last() else { return Ok(()) };
-        let message = format!("expected `{}` at the end of the input", map.names().text(closing(opening.name())));
+        let message = format!(
+            "expected `{}` at the end of the input",
+            map.names().text(closing(opening.name()))
+        );
         Err(unclosed(&self.list, &self.after, start, message, map))
     }
 
@@ -101,7 +120,9 @@ impl Tokens {
     /// Whether a token is an identifier and no keyword.
     #[inline]
     pub fn is_name(&self, index: usize) -> bool {
-        self.list.get(index).is_some_and(|token| token.is_identifier() && !token.name().is_keyword())
+        self.list
+            .get(index)
+            .is_some_and(|token| token.is_identifier() && !token.name().is_keyword())
     }
 
     /// The index after any `__attribute__((...))`s at `index`.
@@ -124,7 +145,10 @@ impl Tokens {
     }
 
     pub fn unroll(&self, index: usize) -> Option<u32> {
-        self.unrolls.binary_search_by_key(&index, |&(at, _)| at).ok().map(|found| self.unrolls[found].1)
+        self.unrolls
+            .binary_search_by_key(&index, |&(at, _)| at)
+            .ok()
+            .map(|found| self.unrolls[found].1)
     }
 
     pub fn role(&self, index: usize) -> Role {
@@ -144,25 +168,38 @@ fn closing(opening: Name) -> Name {
     }
 }
 
-/// The error for the bracket at `start`, which is still open at the last of `list`. The mistake is usually well
-/// before that: at a quote that swallowed the partner, or where a parenthesis runs into the end of a statement.
+/// The error for the bracket at `start`, which is still open at the last of `list`. The mistake is
+/// usually well before that: at a quote that swallowed the partner, or where a parenthesis runs
+/// into the end of a statement.
 #[cold]
-fn unclosed(list: &[Token], after: &[u32], start: usize, message: String, map: SourceMap) -> crate::Diagnostic {
+fn unclosed(
+    list: &[Token],
+    after: &[u32],
+    start: usize,
+    message: String,
+    map: SourceMap,
+) -> crate::Diagnostic {
     let opening = list[start];
-    let inside = std::iter::successors(Some(start + 1), |&index| after.get(index).map(|&next| next as usize));
+    let inside = std::iter::successors(Some(start + 1), |&index| {
+        after.get(index).map(|&next| next as usize)
+    });
     let mut inside = inside.map_while(|index| list.get(index).copied());
     let is_for = start > 0 && list[start - 1].is(FOR);
-    let overrun = inside.find(|token| !opening.is(L_BRACE) && (token.is(L_BRACE) || token.is(SEMICOLON) && !is_for));
+    let overrun = inside.find(|token| {
+        !opening.is(L_BRACE) && (token.is(L_BRACE) || token.is(SEMICOLON) && !is_for)
+    });
     let stray = list[start..].iter().find_map(|&token| Some((token, stray_message(token, map)?)));
     let (token, message) = stray.unwrap_or_else(|| match overrun {
         Some(token) => {
-            let (expected, found) = (map.names().text(closing(opening.name())), map.names().text(token.name()));
+            let (expected, found) =
+                (map.names().text(closing(opening.name())), map.names().text(token.name()));
             (token, format!("expected `{expected}` before `{found}`"))
         }
         None => (list[list.len() - 1], message),
     });
     let note = format!("to match this `{}`", map.names().text(opening.name()));
-    map.diagnostic(Severity::Error, token.origin, message).with_note(note, Some(map.position(opening.origin)))
+    map.diagnostic(Severity::Error, token.origin, message)
+        .with_note(note, Some(map.position(opening.origin)))
 }
 
 /// What is wrong with a token that C has no use for.
@@ -171,10 +208,21 @@ pub fn stray_message(token: Token, map: SourceMap) -> Option<String> {
         return None;
     }
     let bytes = map.names().bytes(token.name());
-    Some(match (bytes.iter().find(|byte| matches!(byte, b'"' | b'\'')), std::str::from_utf8(bytes)) {
-        (Some(&quote), _) => format!("missing the closing {} of this literal", char::from(quote)),
-        (None, Ok(text)) if bytes.iter().all(u8::is_ascii_graphic) => format!("stray `{text}` in the program"),
-        (None, Ok(text)) => format!("stray character `{}` in the program", text.escape_unicode()),
-        (None, Err(_)) => format!("stray byte {:#x} in the program; outside comments and strings, use UTF-8", bytes[0]),
-    })
+    Some(
+        match (bytes.iter().find(|byte| matches!(byte, b'"' | b'\'')), std::str::from_utf8(bytes)) {
+            (Some(&quote), _) => {
+                format!("missing the closing {} of this literal", char::from(quote))
+            }
+            (None, Ok(text)) if bytes.iter().all(u8::is_ascii_graphic) => {
+                format!("stray `{text}` in the program")
+            }
+            (None, Ok(text)) => {
+                format!("stray character `{}` in the program", text.escape_unicode())
+            }
+            (None, Err(_)) => format!(
+                "stray byte {:#x} in the program; outside comments and strings, use UTF-8",
+                bytes[0]
+            ),
+        },
+    )
 }

@@ -1,4 +1,5 @@
-//! A translation unit, which parses its declarations when they are asked for, with all that they need.
+//! A translation unit, which parses its declarations when they are asked for, with all that they
+//! need.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -23,7 +24,8 @@ use crate::words::SEMICOLON;
 /// A parsed declaration at file scope.
 #[derive(Clone)]
 pub struct TopLevel {
-    /// The position of its first token, which also tells it from every other declaration of the unit.
+    /// The position of its first token, which also tells it from every other declaration of the
+    /// unit.
     pub base: u32,
     /// It is written in the main file, or in a `.c` file that is included.
     pub in_main_file: bool,
@@ -82,7 +84,12 @@ enum Place {
 }
 
 impl TranslationUnit {
-    pub(crate) fn read(headers: Arc<Headers>, cache: Arc<Cache>, input: &Input, options: &Options) -> Result<Self> {
+    pub(crate) fn read(
+        headers: Arc<Headers>,
+        cache: Arc<Cache>,
+        input: &Input,
+        options: &Options,
+    ) -> Result<Self> {
         Self::read_with(headers, cache, input, options, Bodies::Defer)
     }
 
@@ -142,34 +149,53 @@ impl TranslationUnit {
     }
 
     fn diagnostic(&self, severity: Severity, pos: Pos, message: String) -> Diagnostic {
-        let placed = self.sources.with_origin(pos, |map, origin| map.diagnostic(severity, origin, &message));
+        let placed =
+            self.sources.with_origin(pos, |map, origin| map.diagnostic(severity, origin, &message));
         placed.unwrap_or_else(|| Diagnostic::new(severity, message, None))
     }
 
-    /// What the user wrote, what defines a symbol, `Options::roots`, and all that those need, in source order.
+    /// What the user wrote, what defines a symbol, `Options::roots`, and all that those need, in
+    /// source order.
     pub fn declarations(&self) -> Result<Vec<TopLevel>> {
-        let roots = self.index.entries.iter().enumerate().filter(|(_, entry)| entry.is_root).map(|(entry, _)| entry);
-        let named = self.sources.unit.options.roots.iter().map(|name| Mention::Ordinary(self.names().intern(name)));
+        let roots = self
+            .index
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.is_root)
+            .map(|(entry, _)| entry);
+        let named = self
+            .sources
+            .unit
+            .options
+            .roots
+            .iter()
+            .map(|name| Mention::Ordinary(self.names().intern(name)));
         self.closure(roots.collect(), named.collect())
     }
 
-    /// The declarations of a name or a tag and all that they need, in source order, given out before or not.
+    /// The declarations of a name or a tag and all that they need, in source order, given out
+    /// before or not.
     pub fn declarations_of(&self, name: &str) -> Result<Vec<TopLevel>> {
         let name = self.names().intern(name);
         self.closure(Vec::new(), vec![Mention::Ordinary(name), Mention::Tag(name)])
     }
 
-    /// Parses a type such as `struct page *` as if at the end of the unit, and gives the declarations that it needs.
+    /// Parses a type such as `struct page *` as if at the end of the unit, and gives the
+    /// declarations that it needs.
     pub fn type_name(&self, text: &str) -> Result<(Vec<TopLevel>, TypeName)> {
         let mut workspace = Workspace::default();
         let parsed = {
             let state = self.sources.lock();
             let map = self.sources.unit.source_map(&state.preprocessor);
             Tokens::new(Output::from(self.sources.unit.lex(text)), None, map).and_then(|tokens| {
-                self.parser(&tokens, 0, self.index.entries.len(), map, &mut workspace).type_name(0..tokens.list.len())
+                self.parser(&tokens, 0, self.index.entries.len(), map, &mut workspace)
+                    .type_name(0..tokens.list.len())
             })
         };
-        let ty = parsed.map_err(|error| Diagnostic::error(format!("in the type `{text}`: {}", error.message), None))?;
+        let ty = parsed.map_err(|error| {
+            Diagnostic::error(format!("in the type `{text}`: {}", error.message), None)
+        })?;
         Ok((self.closure(Vec::new(), workspace.mentions)?, ty))
     }
 
@@ -181,7 +207,11 @@ impl TranslationUnit {
         }
     }
 
-    fn closure(&self, mut entries: Vec<usize>, mut mentions: Vec<Mention>) -> Result<Vec<TopLevel>> {
+    fn closure(
+        &self,
+        mut entries: Vec<usize>,
+        mut mentions: Vec<Mention>,
+    ) -> Result<Vec<TopLevel>> {
         let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
         let mut state = self.sources.lock();
         let mut kept: FxHashSet<usize> = entries.iter().copied().collect();
@@ -196,19 +226,30 @@ impl TranslationUnit {
             }
             let Some(&entry) = entries.get(done) else { break };
             done += 1;
-            mentions
-                .extend(&*self.parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?.declared.mentions);
+            mentions.extend(
+                &*self
+                    .parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?
+                    .declared
+                    .mentions,
+            );
         }
         // Without its first use, a tag in a prototype or a block would name a type of its own.
-        let forwards =
-            first_uses.iter().map(|&token| Wanted { entry: self.index.entry_at(token), forward: Some(token) });
-        let mut wanted: Vec<Wanted> = forwards.filter(|forward| !kept.contains(&forward.entry)).collect();
+        let forwards = first_uses
+            .iter()
+            .map(|&token| Wanted { entry: self.index.entry_at(token), forward: Some(token) });
+        let mut wanted: Vec<Wanted> =
+            forwards.filter(|forward| !kept.contains(&forward.entry)).collect();
         wanted.extend(entries.iter().map(|&entry| Wanted { entry, forward: None }));
         wanted.sort_unstable();
         wanted.into_iter().map(|wanted| self.top_level(wanted, &mut progress, &mut state)).collect()
     }
 
-    fn top_level(&self, wanted: Wanted, progress: &mut Progress, state: &mut SourceState) -> Result<TopLevel> {
+    fn top_level(
+        &self,
+        wanted: Wanted,
+        progress: &mut Progress,
+        state: &mut SourceState,
+    ) -> Result<TopLevel> {
         let parsed = self.parsed(wanted, progress, state)?;
         let base = match &mut parsed.place {
             Place::At(base) => *base,
@@ -219,7 +260,11 @@ impl TranslationUnit {
             }
         };
         parsed.place = Place::At(base);
-        Ok(TopLevel { base, in_main_file: self.is_in_main_file(wanted), ast: parsed.declared.ast.clone() })
+        Ok(TopLevel {
+            base,
+            in_main_file: self.is_in_main_file(wanted),
+            ast: parsed.declared.ast.clone(),
+        })
     }
 
     fn is_in_main_file(&self, wanted: Wanted) -> bool {
@@ -235,17 +280,27 @@ impl TranslationUnit {
         use std::collections::hash_map::Entry;
         Ok(match progress.parsed.entry(wanted) {
             Entry::Occupied(parsed) => parsed.into_mut(),
-            Entry::Vacant(slot) => slot.insert(self.parse(wanted, &mut progress.workspace, &mut state.preprocessor)?),
+            Entry::Vacant(slot) => {
+                slot.insert(self.parse(wanted, &mut progress.workspace, &mut state.preprocessor)?)
+            }
         })
     }
 
-    fn parse(&self, wanted: Wanted, workspace: &mut Workspace, state: &mut preprocess::State) -> Result<Parsed> {
+    fn parse(
+        &self,
+        wanted: Wanted,
+        workspace: &mut Workspace,
+        state: &mut preprocess::State,
+    ) -> Result<Parsed> {
         let range = &self.index.entries[wanted.entry].tokens;
         let span = range.start as usize..range.end as usize;
         let own = self.own_tokens(wanted, &self.tokens.list[span.clone()], state)?;
         let map = self.sources.unit.source_map(state);
-        let own = own.map(|list| Tokens::new(list.into(), self.tokens.pack(span.start), map)).transpose()?;
-        let (tokens, span) = own.as_ref().map_or((&self.tokens, span), |own| (own, 0..own.list.len()));
+        let own = own
+            .map(|list| Tokens::new(list.into(), self.tokens.pack(span.start), map))
+            .transpose()?;
+        let (tokens, span) =
+            own.as_ref().map_or((&self.tokens, span), |own| (own, 0..own.list.len()));
         let origins = tokens.list[span.clone()].iter().map(|token| token.origin).collect();
         let mut parser = self.parser(tokens, span.start, wanted.entry, map, workspace);
         let declared = if self.is_in_main_file(wanted) {
@@ -265,7 +320,11 @@ impl TranslationUnit {
     ) -> Result<Option<Vec<Token>>> {
         if let Some(keyword) = wanted.forward {
             let tag = self.tokens.list[self.tokens.after_attributes(keyword + 1)];
-            return Ok(Some(vec![self.tokens.list[keyword], tag, Token::new(Kind::Punctuator, SEMICOLON, tag.origin)]));
+            return Ok(Some(vec![
+                self.tokens.list[keyword],
+                tag,
+                Token::new(Kind::Punctuator, SEMICOLON, tag.origin),
+            ]));
         }
         if written.iter().all(|token| token.kind() != Kind::Deferred) {
             return Ok(None);
@@ -309,7 +368,10 @@ impl UnitSources {
 
     fn with_origin<T>(&self, pos: Pos, look_up: impl FnOnce(SourceMap, Origin) -> T) -> Option<T> {
         let state = self.lock();
-        state.origins.get(pos.0 as usize).map(|&origin| look_up(self.unit.source_map(&state.preprocessor), origin))
+        state
+            .origins
+            .get(pos.0 as usize)
+            .map(|&origin| look_up(self.unit.source_map(&state.preprocessor), origin))
     }
 }
 

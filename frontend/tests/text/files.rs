@@ -4,8 +4,7 @@ use kjit_frontend::{Input, Session};
 
 use crate::{folder, host, refusal, run};
 
-const CLEAN: &str =
-    "/* caf~ */\n#define SUM(a, b) \\\n  (a + b)\n#if 1\nint main(void) { return SUM(__LINE__, 'a'); } // ~\n#endif\n";
+const CLEAN: &str = "/* caf~ */\n#define SUM(a, b) \\\n  (a + b)\n#if 1\nint main(void) { return SUM(__LINE__, 'a'); } // ~\n#endif\n";
 
 #[test]
 fn a_file_means_the_same_however_it_is_saved() {
@@ -27,7 +26,13 @@ fn a_file_means_the_same_however_it_is_saved() {
 
 #[test]
 fn a_narrow_string_keeps_the_files_bytes() {
-    assert_eq!(run(b"int main(void) { return sizeof \"\xe9\" * 1000 + (unsigned char)*\"\xe9\"; }", &host()), 2233);
+    assert_eq!(
+        run(
+            b"int main(void) { return sizeof \"\xe9\" * 1000 + (unsigned char)*\"\xe9\"; }",
+            &host()
+        ),
+        2233
+    );
 }
 
 #[test]
@@ -36,15 +41,21 @@ fn utf16_is_named() {
     for text in [CLEAN, &with_mark] {
         for order in [u16::to_le_bytes, u16::to_be_bytes] {
             let bytes: Vec<u8> = text.encode_utf16().flat_map(order).collect();
-            assert_eq!(refusal(bytes, &host()), "error: cannot read `main.c`: it is in UTF-16; save it as UTF-8");
+            assert_eq!(
+                refusal(bytes, &host()),
+                "error: cannot read `main.c`: it is in UTF-16; save it as UTF-8"
+            );
         }
     }
 }
 
 #[test]
 fn paths_may_have_spaces_and_the_files_read_are_listed() {
-    let (folder, options) =
-        folder(&[("my dir/a b.c", "#include \"c d.h\"\n#include <stddef.h>"), ("my dir/c d.h", "")]);
-    let files = Session::new().compile(&Input::Path("my dir/a b.c".into()), &options).unwrap().files;
+    let (folder, options) = folder(&[
+        ("my dir/a b.c", "#include \"c d.h\"\n#include <stddef.h>"),
+        ("my dir/c d.h", ""),
+    ]);
+    let files =
+        Session::new().compile(&Input::Path("my dir/a b.c".into()), &options).unwrap().files;
     assert_eq!(files, ["my dir/a b.c", "my dir/c d.h"].map(|name| folder.path().join(name)));
 }

@@ -44,7 +44,8 @@ fn deep_nesting_is_refused() {
 #[test]
 fn nesting_below_the_limit_and_long_chains_run() {
     on_small_stack(|| {
-        let arms: String = (0..3000).map(|n| format!("if (x == {n}) return {n} + 1; else ")).collect();
+        let arms: String =
+            (0..3000).map(|n| format!("if (x == {n}) return {n} + 1; else ")).collect();
         let cases: String = (0..3000).map(|n| format!("case {n}: ")).collect();
         for body in [
             arms.clone(),
@@ -65,8 +66,12 @@ fn nesting_below_the_limit_and_long_chains_run() {
 fn runaway_inclusion_is_refused() {
     let twice = "#if __INCLUDE_LEVEL__ < 40\n#include \"twice.h\"\n#include \"twice.h\"\n#endif";
     let (_folder, options) = folder(&[("self.h", "#include \"self.h\""), ("twice.h", twice)]);
-    assert!(refusal("#include \"self.h\"", &options).contains("over the include depth limit of 200"));
-    assert!(refusal("#include \"twice.h\"", &options).contains("over the limit of 100000 inclusions"));
+    assert!(
+        refusal("#include \"self.h\"", &options).contains("over the include depth limit of 200")
+    );
+    assert!(
+        refusal("#include \"twice.h\"", &options).contains("over the limit of 100000 inclusions")
+    );
 }
 
 #[test]
@@ -87,7 +92,9 @@ fn an_endless_file_is_refused() {
 #[test]
 fn a_long_run_of_operators_with_no_operand_is_refused() {
     let operators = ["--", "++", "-", "!", "sizeof", "(int)"];
-    for (first, second) in operators.iter().flat_map(|first| operators.map(|second| (first, second))) {
+    for (first, second) in
+        operators.iter().flat_map(|first| operators.map(|second| (first, second)))
+    {
         let message = refusal(main_with(&format!("{first} {second} ").repeat(100)), &host());
         assert!(message.contains("error: expected "), "{message}");
     }

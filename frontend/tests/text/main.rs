@@ -27,7 +27,8 @@ fn folder(files: &[(&str, &str)]) -> (TempDir, Options) {
     for (name, text) in files {
         write(&folder.path().join(name), text);
     }
-    let options = Options { directory: folder.path().into(), include_dirs: vec!["include".into()], ..host() };
+    let options =
+        Options { directory: folder.path().into(), include_dirs: vec!["include".into()], ..host() };
     (folder, options)
 }
 

@@ -8,9 +8,16 @@ use crate::{compile, folder, host, input, refusal, run};
 
 /// The output on one line, without line markers.
 fn expand(text: &str, options: &Options) -> String {
-    let output = Session::new().preprocess(&input(text), options).unwrap_or_else(|error| panic!("{error}")).text;
+    let output = Session::new()
+        .preprocess(&input(text), options)
+        .unwrap_or_else(|error| panic!("{error}"))
+        .text;
     let output = String::from_utf8(output).unwrap();
-    output.lines().filter(|line| !line.is_empty() && !line.starts_with("# ")).collect::<Vec<_>>().join(" ")
+    output
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("# "))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -31,14 +38,23 @@ fn macros_expand_as_gcc_expands_them() {
         ),
         ("#define p(f,a...) g(f,##a)\np(1) p(1,) p(1,2,3)", "g(1) g(1,) g(1,2,3)"),
         ("#define p(...) g(0,##__VA_ARGS__)\np() p(1)", "g(0) g(0,1)"),
-        ("#define e\n#define o(a,...) (a __VA_OPT__(,) __VA_ARGS__)\no(1) o(1,e) o(1,2)", "(1 ) (1 ) (1 , 2)"),
-        ("#define o(a,...) a##__VA_OPT__(b c)##a #__VA_OPT__(a)\no(x) o(y,1)", "xx \"\" yb cy \"y\""),
+        (
+            "#define e\n#define o(a,...) (a __VA_OPT__(,) __VA_ARGS__)\no(1) o(1,e) o(1,2)",
+            "(1 ) (1 ) (1 , 2)",
+        ),
+        (
+            "#define o(a,...) a##__VA_OPT__(b c)##a #__VA_OPT__(a)\no(x) o(y,1)",
+            "xx \"\" yb cy \"y\"",
+        ),
         ("#define h # ## #\n#define s(x) #x\n#define x(y) s(y)\nx(a h b)", "\"a ## b\""),
         ("#define t(a,b) b a b\nt(__COUNTER__,__COUNTER__) __COUNTER__", "0 1 0 2"),
         ("#define l __LINE__\nl\n#line 40 \"x.c\"\nl __FILE__", "2 40 \"x.c\""),
         ("#define m -\n-m m- .m 1", "- - - - . - 1"),
         ("#define f(x) x\nf(\n#if 0\n1\n#else\n2\n#endif\n)", "2"),
-        ("#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n_Pragma(\"pop_macro(\\\"a\\\")\") a", "a 1"),
+        (
+            "#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n_Pragma(\"pop_macro(\\\"a\\\")\") a",
+            "a 1",
+        ),
         ("_Pragma(\"omp \\\"x\\\"\") a", "#pragma omp \"x\" a"),
         ("#def\\\nine a/* x\n*/b // c \\\n d\na\\\n a", "b b"),
         ("#define u \"//\" /* \" */ 1\nu", "\"//\" 1"),
@@ -62,8 +78,9 @@ fn conditions_are_evaluated_in_the_widest_types() {
         "__has_attribute(__packed__) && !__has_attribute(counted_by) && !__has_c_attribute(nodiscard)",
         "__has_builtin(__builtin_add_overflow) && __has_builtin(__atomic_load_n) && !__has_builtin(__builtin_x)",
     ] {
-        let text =
-            format!("#define D defined(D)\n#if 0\ndon't\n#bad\n#elif {condition}\nyes\n#elif 1/0\n#else\nno\n#endif");
+        let text = format!(
+            "#define D defined(D)\n#if 0\ndon't\n#bad\n#elif {condition}\nyes\n#elif 1/0\n#else\nno\n#endif"
+        );
         assert_eq!(expand(&text, &host()), "yes", "{condition}");
     }
 }
@@ -72,15 +89,23 @@ fn conditions_are_evaluated_in_the_widest_types() {
 fn flags_and_targets_decide_the_predefined_macros() {
     let text = "__SIZE_TYPE__ __LONG_MAX__ __INT64_C(1) __ARM_ARCH __CHAR_UNSIGNED__ __i386__";
     for (target, expected) in [
-        (Target::X86_64, "long unsigned int 0x7fffffffffffffffL 1L __ARM_ARCH __CHAR_UNSIGNED__ __i386__"),
+        (
+            Target::X86_64,
+            "long unsigned int 0x7fffffffffffffffL 1L __ARM_ARCH __CHAR_UNSIGNED__ __i386__",
+        ),
         (Target::I686, "unsigned int 0x7fffffffL 1LL __ARM_ARCH __CHAR_UNSIGNED__ 1"),
         (Target::Armv4t, "unsigned int 0x7fffffffL 1LL 4 1 __i386__"),
     ] {
         assert_eq!(expand(text, &Options::new(target)), expected);
     }
     let define = |text: &str| MacroOption::Define(text.into());
-    let macros =
-        vec![define("A"), define("B=\"x=y\""), define("F(x)=x+1"), define("C"), MacroOption::Undefine("C".into())];
+    let macros = vec![
+        define("A"),
+        define("B=\"x=y\""),
+        define("F(x)=x+1"),
+        define("C"),
+        MacroOption::Undefine("C".into()),
+    ];
     assert_eq!(expand("A B F(2) C", &Options { macros, ..host() }), "1 \"x=y\" 2 +1 C");
 }
 
@@ -101,9 +126,15 @@ fn headers_are_found_in_gccs_order() {
     options.forced_includes.push("forced.h".into());
     let text = "#include \"a.h\"\n#include <a.h>\n#include \"q.h\"\n#define Q <q.h>\n#include Q\n#include <deep/b.h>\n\
         #include \"include/deep/../deep/c.h\"\n#include \"forced.h\"\n#undef GUARD\n#include \"forced.h\"";
-    assert_eq!(expand(text, &options), "forced beside first second quoted angled \"include/deep/c.h\" forced");
+    assert_eq!(
+        expand(text, &options),
+        "forced beside first second quoted angled \"include/deep/c.h\" forced"
+    );
     let nostdinc = Options { nostdinc: true, ..host() };
-    assert_eq!(refusal("#include <stdio.h>", &nostdinc), "main.c:1:1: error: cannot find the header `stdio.h`");
+    assert_eq!(
+        refusal("#include <stdio.h>", &nostdinc),
+        "main.c:1:1: error: cannot find the header `stdio.h`"
+    );
 }
 
 #[test]
@@ -122,7 +153,10 @@ fn the_standard_headers_compile_together_on_every_target() {
 fn faults_are_reported_where_they_are() {
     for (text, expected) in [
         ("\n#error no  \"way\"", "2:1: error: #error no \"way\""),
-        ("#if 1\n#if 0\n#endif", "1:1: error: unterminated conditional: no `#endif` matches this directive"),
+        (
+            "#if 1\n#if 0\n#endif",
+            "1:1: error: unterminated conditional: no `#endif` matches this directive",
+        ),
         ("#else", "1:1: error: no `#if` matches this directive"),
         ("int a; /* x", "1:8: error: unterminated comment"),
         ("#inclde <a>", "1:1: error: unknown directive `#inclde`"),
@@ -143,17 +177,20 @@ fn faults_are_reported_where_they_are() {
 
 #[test]
 fn a_position_is_where_the_user_wrote_it_and_the_macros_are_known() {
-    let text =
-        "#define INNER(a, b) a / b\n#define OUTER(a) \\\n  INNER(a, 3)\nint f(int x) {\n  return OUTER((x % 5));\n}";
+    let text = "#define INNER(a, b) a / b\n#define OUTER(a) \\\n  INNER(a, 3)\nint f(int x) {\n  return OUTER((x % 5));\n}";
     let module = compile(text, &host()).unwrap().module;
     let function = module.body(module.find("f").unwrap()).unwrap();
     let sources = &module.units.values().next().unwrap().sources;
-    let divisions = function.values.values().filter(|value| matches!(value.op, Op::Binary(op) if op.is_division()));
+    let divisions = function
+        .values
+        .values()
+        .filter(|value| matches!(value.op, Op::Binary(op) if op.is_division()));
     let places: Vec<String> = divisions
         .map(|value| {
             let position = sources.position(value.loc.pos).unwrap();
             let macros = sources.macros(value.loc.pos).into_iter();
-            let chain: String = macros.map(|used| format!(" {}:{}", used.name, used.position.line)).collect();
+            let chain: String =
+                macros.map(|used| format!(" {}:{}", used.name, used.position.line)).collect();
             format!("{}:{}{chain}", position.line, position.column)
         })
         .collect();

@@ -8,15 +8,22 @@ use crate::{compile, folder, input, refusal, run};
 #[test]
 fn only_a_library_headers_unused_declarations_are_skipped() {
     let broken = "static inline int unused(void) { return 1 +; }";
-    let (_folder, options) = folder(&[("include/library.h", broken), ("local.h", broken), ("include/part.c", broken)]);
-    assert_eq!(run("#include <library.h>\nint main(void) { int unused = 3; return unused; }", &options), 3);
+    let (_folder, options) =
+        folder(&[("include/library.h", broken), ("local.h", broken), ("include/part.c", broken)]);
+    assert_eq!(
+        run("#include <library.h>\nint main(void) { int unused = 3; return unused; }", &options),
+        3
+    );
     for (text, file) in [
         ("#include <library.h>\nint main(void) { return unused(); }", "include/library.h"),
         ("#include \"local.h\"", "local.h"),
         ("#include <part.c>", "include/part.c"),
         (broken, "main.c"),
     ] {
-        assert_eq!(refusal(text, &options), format!("{file}:1:44: error: expected an expression before `;`"));
+        assert_eq!(
+            refusal(text, &options),
+            format!("{file}:1:44: error: expected an expression before `;`")
+        );
     }
 }
 
@@ -27,7 +34,9 @@ fn a_header_keeps_what_defines_a_symbol() {
         static int target(void) { return 2; } int other(void) __attribute__((alias(\"target\")));
         static inline int asked(void) { return 3; } static inline int skipped(void) { return 4; }";
     let (_folder, options) = folder(&[("include/h.h", header)]);
-    let module = compile("#include <h.h>", &Options { roots: vec!["asked".into()], ..options }).unwrap().module;
+    let module = compile("#include <h.h>", &Options { roots: vec!["asked".into()], ..options })
+        .unwrap()
+        .module;
     let mut names: Vec<&str> = module.symbols.values().map(|symbol| &*symbol.name).collect();
     names.sort();
     assert_eq!(names, ["asked", "exported", "kept", "other", "placed", "target", "tentative"]);
@@ -47,12 +56,16 @@ fn a_deferred_body_sees_the_macros_of_its_own_time() {
     let header = "#define N 1\nstatic inline int one(void) { int LATER = 20; return N + LATER + __LINE__; }
         #undef N\n#define N 300\n#define LATER 0\nstatic inline int two(void) { return N + LATER; }\n#undef N";
     let (_folder, options) = folder(&[("include/h.h", header)]);
-    assert_eq!(run("#include <h.h>\n#define N 9\nint main(void) { return one() + two(); }", &options), 323);
+    assert_eq!(
+        run("#include <h.h>\n#define N 9\nint main(void) { return one() + two(); }", &options),
+        323
+    );
 }
 
 #[test]
 fn a_macro_may_hold_one_of_a_bodys_braces() {
-    let header = "#define WHEN(c) if (c) {\nstatic inline int f(int x) { WHEN(x) return 1; } return 2; }";
+    let header =
+        "#define WHEN(c) if (c) {\nstatic inline int f(int x) { WHEN(x) return 1; } return 2; }";
     let (_folder, options) = folder(&[("include/h.h", header)]);
     assert_eq!(run("#include <h.h>\nint main(void) { return f(1) * 10 + f(0); }", &options), 12);
 }
@@ -68,10 +81,17 @@ fn sharing_changes_no_result() {
     for variant in (0..32).cycle().take(96) {
         let bit = |bit: u32| variant >> bit & 1;
         let macros = [("KIND", bit(0)), ("PACK", bit(1)), ("VALUE", 1000 * bit(2))];
-        let macros = macros.map(|(name, value)| MacroOption::Define(format!("{name}={value}"))).into();
-        let options = Options { macros, unsigned_char: bit(3) == 1, short_wchar: bit(4) == 1, ..options.clone() };
+        let macros =
+            macros.map(|(name, value)| MacroOption::Define(format!("{name}={value}"))).into();
+        let options = Options {
+            macros,
+            unsigned_char: bit(3) == 1,
+            short_wchar: bit(4) == 1,
+            ..options.clone()
+        };
         let main = input("#include <h.h>\nint main(void) { return f(); }");
-        let [with, without] = [&shared, &unshared].map(|session| session.compile(&main, &options).unwrap().module);
+        let [with, without] =
+            [&shared, &unshared].map(|session| session.compile(&main, &options).unwrap().module);
         assert_eq!(ir::text::print(&with), ir::text::print(&without));
         results.insert(ir::interpret(&with, "main", &[]).unwrap());
     }

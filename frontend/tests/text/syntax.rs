@@ -6,12 +6,16 @@ use crate::{compile, host, refusal, run};
 fn every_probe_compiles_or_is_refused_by_name() {
     let refused = [("real", "_Complex"), ("nestedfn", "nested functions"), ("thread", "thread")];
     let mut surprises = Vec::new();
-    for (name, text) in include_str!("../../../tests/cases/syntax-probes.txt").lines().filter_map(|l| l.split_once('|'))
+    for (name, text) in include_str!("../../../tests/cases/syntax-probes.txt")
+        .lines()
+        .filter_map(|l| l.split_once('|'))
     {
         match (compile(text, &host()), refused.iter().find(|(refused, _)| *refused == name)) {
             (Ok(_), None) => {}
             (Err(error), Some((_, word))) if error.message.contains(word) => {}
-            (result, _) => surprises.push(format!("{name}: {:?}", result.err().map(|error| error.to_string()))),
+            (result, _) => {
+                surprises.push(format!("{name}: {:?}", result.err().map(|error| error.to_string())))
+            }
         }
     }
     assert!(surprises.is_empty(), "{surprises:#?}");
@@ -22,8 +26,16 @@ fn what_lang_c_misreads_runs_right() {
     for (declarations, body, expected) in [
         ("struct __attribute__((packed)) s { char a; int b; };", "return sizeof(struct s);", 5),
         ("typedef char T; int f(int T) { return sizeof(T) + (T)-1; }", "return f(10);", 13),
-        ("typedef int T; int f(int *T) { T[0] = 4; return T[0] * 2; } T g;", "T x; return f(&x) + g;", 8),
-        ("typedef char T;", "int n; { int T = 3, U = sizeof(T); n = T * U; } return n + sizeof(T);", 13),
+        (
+            "typedef int T; int f(int *T) { T[0] = 4; return T[0] * 2; } T g;",
+            "T x; return f(&x) + g;",
+            8,
+        ),
+        (
+            "typedef char T;",
+            "int n; { int T = 3, U = sizeof(T); n = T * U; } return n + sizeof(T);",
+            13,
+        ),
         ("typedef char T;", "enum { T = 6 }; return (T) - 1;", 5),
         ("int T = 7;", "{ typedef char T; T *p = 0; } return T * T;", 49),
         ("", "asm(\"\"); typeof(typeof(short)) x; return sizeof x;", 2),
@@ -84,11 +96,23 @@ fn statements_and_declarators_nest_as_written() {
         ("if (0) if (0) return 1; else return 2; else if (0) return 3; else return 4;", 4),
         ("if (0) while (1) if (1) return 1; else if (1) return 2; return 5;", 5),
         ("int n = 0; do do n++; while (n < 2); while (n < 5); return n;", 5),
-        ("int n = 0; if (n) do n++; while (0); else if (!n) do if (n) break; else n = 7; while (1); return n;", 7),
+        (
+            "int n = 0; if (n) do n++; while (0); else if (!n) do if (n) break; else n = 7; while (1); return n;",
+            7,
+        ),
         ("int n = 0; do if (1) do n++; while (0); else n--; while (n < 3); return n;", 3),
-        ("switch (4) { case 1: a: case 1 ? 3 : 0 ... 5: int x = 8; return x; default: } return 0;", 8),
-        ("__label__ out; void *p = &&out; goto *p; return 1; out: __attribute__((unused)) return 2;", 2),
-        ("char *a[2][3], (*b)[5], (*(*c)(void))[7]; return sizeof a[0] + sizeof *b + sizeof *c();", 36),
+        (
+            "switch (4) { case 1: a: case 1 ? 3 : 0 ... 5: int x = 8; return x; default: } return 0;",
+            8,
+        ),
+        (
+            "__label__ out; void *p = &&out; goto *p; return 1; out: __attribute__((unused)) return 2;",
+            2,
+        ),
+        (
+            "char *a[2][3], (*b)[5], (*(*c)(void))[7]; return sizeof a[0] + sizeof *b + sizeof *c();",
+            36,
+        ),
         ("return sizeof(char (*[3])(int (*)(void), char[])) + sizeof(int ([2]));", 32),
         ("struct { int x, y[3]; } s = { y: { [1] 4, }, .y[2] = 5 }; return s.y[1] * s.y[2];", 20),
     ] {
@@ -115,7 +139,10 @@ fn a_syntax_error_says_what_was_expected_and_where() {
         ("int f(int a) { return a ? 1; }", "1:28: error: expected `:` before `;`"),
         ("int f(int a) { f(a a); }", "1:20: error: expected `)` before `a`"),
         ("int f(int a) { a + 1 = 2; }", "1:22: error: the left side cannot be assigned to"),
-        ("int f(int a) { ++(int)a; }", "1:16: error: cannot assign to something that is not an lvalue"),
+        (
+            "int f(int a) { ++(int)a; }",
+            "1:16: error: cannot assign to something that is not an lvalue",
+        ),
         ("int f(int a) { else a; }", "1:16: error: `else` without an `if`"),
         ("int f(int a) { do a++; }", "1:24: error: expected `while` before `}`"),
         ("int f(void) {\n", "1:13: error: expected `}` at the end of the input"),
@@ -132,18 +159,25 @@ fn a_syntax_error_says_what_was_expected_and_where() {
         ("void f(void) { g(\"abc); }", "1:18: error: missing the closing \" of this literal"),
         ("int x = 1 @ 2;", "1:11: error: stray `@` in the program"),
         ("/* é */ int\u{a0}x;", "1:12: error: stray character `\\u{a0}` in the program"),
-        ("void f(void) { int g(void) { return 1; } }", "1:20: error: nested functions are not supported"),
+        (
+            "void f(void) { int g(void) { return 1; } }",
+            "1:20: error: nested functions are not supported",
+        ),
     ] {
         assert_eq!(refusal(text, &host()), format!("main.c:{expected}"));
     }
 }
 
-/// The parser indexes tokens freely, so damaged programs must be seen to give errors and never panics.
+/// The parser indexes tokens freely, so damaged programs must be seen to give errors and never
+/// panics.
 #[test]
 fn damaged_programs_get_ordinary_errors() {
-    let probes = include_str!("../../../tests/cases/syntax-probes.txt").lines().filter_map(|line| line.split_once('|'));
-    let programs: Vec<Vec<&str>> =
-        probes.map(|(_, text)| text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect()).collect();
+    let probes = include_str!("../../../tests/cases/syntax-probes.txt")
+        .lines()
+        .filter_map(|line| line.split_once('|'));
+    let programs: Vec<Vec<&str>> = probes
+        .map(|(_, text)| text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect())
+        .collect();
     let (session, mut random) = (kjit_frontend::Session::new(), fastrand::Rng::with_seed(1));
     for _ in 0..400 {
         let mut program = random.choice(&programs).unwrap().clone();

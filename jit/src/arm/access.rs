@@ -15,21 +15,32 @@ impl Selector<'_, Arm> {
     /// Selects `access`, whose `data` is the stored word or the result.
     pub(super) fn transfer(&mut self, transfer: Transfer, access: Word, data: Word) {
         let node = &self.graph[access];
-        let (Kind::Load(Memory { offset, .. }) | Kind::Store(Memory { offset, .. })) = node.kind else {
+        let (Kind::Load(Memory { offset, .. }) | Kind::Store(Memory { offset, .. })) = node.kind
+        else {
             unreachable!("only loads and stores transfer")
         };
         let (base, offset) = match (self.take_step(access), self.graph[node.args[0]].kind) {
             (Some((stepped, by)), _) => (self.overwrite(node.args[0], stepped), Offset::Step(by)),
             (_, Kind::Frame(area, start)) if transfer == Transfer::LOAD_WORD => {
-                let inst = Inst::LoadFrame { to: self.write(data), area, offset: start.wrapping_add(offset) };
+                let inst = Inst::LoadFrame {
+                    to: self.write(data),
+                    area,
+                    offset: start.wrapping_add(offset),
+                };
                 return self.push(inst);
             }
-            (_, Kind::Frame(area, start)) => self.in_frame(transfer, area, start.wrapping_add(offset)),
+            (_, Kind::Frame(area, start)) => {
+                self.in_frame(transfer, area, start.wrapping_add(offset))
+            }
             _ => self
                 .indexed(transfer, node.args[0], offset)
                 .unwrap_or_else(|| self.displaced(transfer, node.args[0], offset)),
         };
-        let data = if matches!(transfer, Transfer::Store { .. }) { self.read(data) } else { self.write(data) };
+        let data = if matches!(transfer, Transfer::Store { .. }) {
+            self.read(data)
+        } else {
+            self.write(data)
+        };
         self.push(Inst::Transfer { transfer, data, base, offset });
     }
 
@@ -47,13 +58,17 @@ impl Selector<'_, Arm> {
 
     fn indexed(&mut self, transfer: Transfer, address: Word, offset: i32) -> Option<(Reg, Offset)> {
         let is_sum = matches!(self.graph[address].kind, Kind::Alu(Alu::Add | Alu::Sub));
-        let worthwhile = self.is_local(address) && self.graph[address].uses <= 2 && !self.is_needed(address);
+        let worthwhile =
+            self.is_local(address) && self.graph[address].uses <= 2 && !self.is_needed(address);
         let form = self.as_data(address).filter(|_| is_sum && offset == 0 && worthwhile)?;
         let (base, index, shift, count) = match (form.op, form.right) {
-            (Op::Add | Op::Sub, Operand::Shifted(index, shift, count)) if count == 0 || !transfer.is_short() => {
+            (Op::Add | Op::Sub, Operand::Shifted(index, shift, count))
+                if count == 0 || !transfer.is_short() =>
+            {
                 (form.left?, index, shift, count)
             }
-            _ => (self.graph.operands(address, Alu::Add)).map(|(base, index)| (base, index, Shift::Lsl, 0))?,
+            _ => (self.graph.operands(address, Alu::Add))
+                .map(|(base, index)| (base, index, Shift::Lsl, 0))?,
         };
         let subtract = self.graph[address].kind == Kind::Alu(Alu::Sub);
         Some((self.read(base), Offset::Index { subtract, index: self.read(index), shift, count }))
@@ -69,7 +84,10 @@ impl Selector<'_, Arm> {
             return (self.read(base), Offset::Constant(near as i32));
         }
         let index = self.materialized(Kind::Const(offset as u32));
-        (self.read(base), Offset::Index { subtract: false, index: self.read(index), shift: Shift::Lsl, count: 0 })
+        (
+            self.read(base),
+            Offset::Index { subtract: false, index: self.read(index), shift: Shift::Lsl, count: 0 },
+        )
     }
 
     /// Leaves the step of a pointer to the access that last uses its old value, if there is one.
@@ -79,7 +97,8 @@ impl Selector<'_, Arm> {
         if !self.dies(pointer) || (by as i32).unsigned_abs() > SHORT_REACH {
             return false;
         }
-        let last_use = self.preceding().take(STEP_WINDOW).find(|&word| graph[word].args.contains(&pointer));
+        let last_use =
+            self.preceding().take(STEP_WINDOW).find(|&word| graph[word].args.contains(&pointer));
         let Some(access) = last_use.filter(|&access| match graph[access].kind {
             Kind::Load(memory) => memory.offset == 0,
             Kind::Store(memory) => memory.offset == 0 && graph[access].args[1] != pointer,

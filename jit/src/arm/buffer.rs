@@ -1,4 +1,5 @@
-//! Collects A32 words, resolves branches, and keeps each literal within reach of the loads that read it.
+//! Collects A32 words, resolves branches, and keeps each literal within reach of the loads that
+//! read it.
 
 use regalloc2::Block;
 
@@ -40,7 +41,13 @@ pub fn branch_field(from: u32, to: u32) -> u32 {
 impl Buffer {
     pub fn new(blocks: usize) -> Buffer {
         let code = Code { align: 4, ..Code::default() };
-        Buffer { code, labels: vec![0; blocks], references: Vec::new(), pool: Vec::new(), loads: Vec::new() }
+        Buffer {
+            code,
+            labels: vec![0; blocks],
+            references: Vec::new(),
+            pool: Vec::new(),
+            loads: Vec::new(),
+        }
     }
 
     pub fn offset(&self) -> u32 {
@@ -59,7 +66,12 @@ impl Buffer {
 
     /// Asks the linker to fill in the next word.
     pub fn relocate(&mut self, kind: RelocationKind, target: RelocationTarget, addend: i32) {
-        self.code.relocations.push(Relocation { offset: self.offset(), kind, target, addend: addend.into() });
+        self.code.relocations.push(Relocation {
+            offset: self.offset(),
+            kind,
+            target,
+            addend: addend.into(),
+        });
     }
 
     pub fn bind(&mut self, block: Block) {
@@ -90,10 +102,13 @@ impl Buffer {
 
     /// How far the first waiting load would be from the end of the pool, if that were written now.
     fn pool_span(&self) -> u32 {
-        self.loads.first().map_or(0, |&(first, _)| self.offset() - first + 4 * self.pool.len() as u32)
+        self.loads
+            .first()
+            .map_or(0, |&(first, _)| self.offset() - first + 4 * self.pool.len() as u32)
     }
 
-    /// Writes the pool, with a branch around it, unless it can wait for one more instruction and `extra` bytes.
+    /// Writes the pool, with a branch around it, unless it can wait for one more instruction and
+    /// `extra` bytes.
     pub fn make_room(&mut self, extra: u32) {
         if !self.pool.is_empty() && self.pool_span() + LONGEST_SEQUENCE + extra > WORD_REACH {
             let here = self.offset();

@@ -51,8 +51,12 @@ fn fields(registers: [u8; 4]) -> u32 {
 fn operand_field(operand: Operand<u8>) -> u32 {
     match operand {
         Operand::Immediate(Immediate(field)) => 1 << 25 | field,
-        Operand::Shifted(value, shift, count) => u32::from(count) << 7 | (shift as u32) << 5 | u32::from(value),
-        Operand::ShiftedBy(value, shift, count) => fields([0, 0, count, value]) | (shift as u32) << 5 | 1 << 4,
+        Operand::Shifted(value, shift, count) => {
+            u32::from(count) << 7 | (shift as u32) << 5 | u32::from(value)
+        }
+        Operand::ShiftedBy(value, shift, count) => {
+            fields([0, 0, count, value]) | (shift as u32) << 5 | 1 << 4
+        }
     }
 }
 
@@ -77,7 +81,12 @@ impl ArmEncoder {
     }
 
     pub(super) fn data(&mut self, op: Op, sets_flags: bool, to: u8, left: u8, right: Operand<u8>) {
-        self.put((op as u32) << 21 | flag(sets_flags, 20) | fields([left, to, 0, 0]) | operand_field(right));
+        self.put(
+            (op as u32) << 21
+                | flag(sets_flags, 20)
+                | fields([left, to, 0, 0])
+                | operand_field(right),
+        );
     }
 
     pub(super) fn add_constant(&mut self, to: u8, mut from: u8, value: i32) {
@@ -85,13 +94,21 @@ impl ArmEncoder {
             self.data(Op::Mov, false, to, 0, Operand::plain(from));
         }
         for part in Immediate::parts(value.unsigned_abs()) {
-            self.data(if value < 0 { Op::Sub } else { Op::Add }, false, to, from, Operand::Immediate(part));
+            self.data(
+                if value < 0 { Op::Sub } else { Op::Add },
+                false,
+                to,
+                from,
+                Operand::Immediate(part),
+            );
             from = to;
         }
     }
 
     pub(super) fn constant(&mut self, to: u8, value: u32) {
-        let in_two = |(first, second, bits): (Op, Op, u32)| match Immediate::parts(bits).collect::<Vec<_>>()[..] {
+        let in_two = |(first, second, bits): (Op, Op, u32)| match Immediate::parts(bits)
+            .collect::<Vec<_>>()[..]
+        {
             [low, high] => Some([(first, 0, low), (second, to, high)]),
             _ => None,
         };
@@ -102,9 +119,12 @@ impl ArmEncoder {
             if value >> 16 != 0 {
                 self.move_half(MOVT, to, value >> 16);
             }
-        } else if let Some(steps) = [(Op::Mov, Op::Orr, value), (Op::Mvn, Op::Bic, !value)].into_iter().find_map(in_two)
+        } else if let Some(steps) =
+            [(Op::Mov, Op::Orr, value), (Op::Mvn, Op::Bic, !value)].into_iter().find_map(in_two)
         {
-            steps.into_iter().for_each(|(op, left, part)| self.data(op, false, to, left, Operand::Immediate(part)));
+            steps.into_iter().for_each(|(op, left, part)| {
+                self.data(op, false, to, left, Operand::Immediate(part))
+            });
         } else {
             self.literal(to, Literal::Number(value));
         }
@@ -145,13 +165,25 @@ impl ArmEncoder {
                 (subtract, flag(!short, 25) | operand_field(Operand::Shifted(index, shift, count)))
             }
         };
-        let kind = if short { 0x90 | flag(signed, 6) | flag(bytes == 2, 5) } else { 1 << 26 | flag(bytes == 1, 22) };
-        let direction = flag(!matches!(offset, Offset::Step(_)), 24) | flag(!subtract, 23) | flag(is_load, 20);
+        let kind = if short {
+            0x90 | flag(signed, 6) | flag(bytes == 2, 5)
+        } else {
+            1 << 26 | flag(bytes == 1, 22)
+        };
+        let direction =
+            flag(!matches!(offset, Offset::Step(_)), 24) | flag(!subtract, 23) | flag(is_load, 20);
         self.put(kind | direction | fields([base, data, 0, 0]) | offset_field);
     }
 
     /// Transfers a word at any offset. Only one that is out of reach overwrites `scratch`.
-    pub(super) fn reach(&mut self, transfer: Transfer, data: u8, scratch: u8, mut base: u8, offset: i32) {
+    pub(super) fn reach(
+        &mut self,
+        transfer: Transfer,
+        data: u8,
+        scratch: u8,
+        mut base: u8,
+        offset: i32,
+    ) {
         let near = offset % (WORD_REACH as i32 + 1);
         if near != offset {
             self.add_constant(scratch, base, offset - near);
@@ -206,7 +238,13 @@ impl ArmEncoder {
         match inst {
             Inst::Data { cond, op, sets_flags, to, left, right } => {
                 self.under(cond, |this| {
-                    this.data(op, sets_flags, to.map_or(0, reg), left.map_or(0, reg), right.map(reg))
+                    this.data(
+                        op,
+                        sets_flags,
+                        to.map_or(0, reg),
+                        left.map_or(0, reg),
+                        right.map(reg),
+                    )
                 });
             }
             Inst::Copy { to, from } => self.add_constant(reg(to), reg(from), 0),
@@ -218,7 +256,13 @@ impl ArmEncoder {
                 self.add_constant(reg(to), base_of(area), self.frame.offset(area, offset))
             }
             Inst::LoadFrame { to, area, offset } => {
-                self.reach(Transfer::LOAD_WORD, reg(to), reg(to), base_of(area), self.frame.offset(area, offset));
+                self.reach(
+                    Transfer::LOAD_WORD,
+                    reg(to),
+                    reg(to),
+                    base_of(area),
+                    self.frame.offset(area, offset),
+                );
             }
             Inst::Transfer { transfer, data, base, offset } => {
                 let offset = match offset {
@@ -235,12 +279,18 @@ impl ArmEncoder {
                 self.put(opcode | fields([reg(to), addend.map_or(0, reg), reg(right), reg(left)]));
             }
             Inst::MultiplyLong { signed, low, high, left, right } => {
-                self.put(if signed { SMULL } else { UMULL } | fields([high, low, right, left].map(reg)));
+                self.put(
+                    if signed { SMULL } else { UMULL } | fields([high, low, right, left].map(reg)),
+                );
             }
-            Inst::Unary { op, to, from } => self.put(op as u32 | fields([0, reg(to), 0, reg(from)])),
+            Inst::Unary { op, to, from } => {
+                self.put(op as u32 | fields([0, reg(to), 0, reg(from)]))
+            }
             Inst::ExtractBits { signed, to, from, lowest, width } => {
                 let opcode = if signed { SBFX } else { UBFX };
-                self.put(opcode | fields([width - 1, reg(to), 0, reg(from)]) | u32::from(lowest) << 7);
+                self.put(
+                    opcode | fields([width - 1, reg(to), 0, reg(from)]) | u32::from(lowest) << 7,
+                );
             }
             Inst::CompareExchange { bytes } => self.compare_exchange(bytes),
             Inst::Fence => self.fence(),

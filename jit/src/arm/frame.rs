@@ -40,8 +40,10 @@ impl Encoder for ArmEncoder {
     fn new(graph: &Graph, spills: usize, mut changed: PRegSet) -> Result<ArmEncoder, String> {
         let homes = if graph.frame.homes_arguments { HOME_BYTES } else { 0 };
         let frame = |changed: PRegSet| {
-            let saved =
-                [PADDING].iter().chain(Arm::REGISTERS.callee_saved).filter(|&&saved| changed.contains(physical(saved)));
+            let saved = [PADDING]
+                .iter()
+                .chain(Arm::REGISTERS.callee_saved)
+                .filter(|&&saved| changed.contains(physical(saved)));
             Frame::new(&graph.frame, spills, saved.copied().collect(), homes)
         };
         changed.remove(physical(PADDING));
@@ -192,10 +194,13 @@ impl ArmEncoder {
         }
     }
 
-    /// Lowers the stack pointer by the register's value, at most a page at a time, and reads into lr at each stop.
+    /// Lowers the stack pointer by the register's value, at most a page at a time, and reads into
+    /// lr at each stop.
     pub(super) fn grow_stack(&mut self, bytes: u8) {
-        let page = Operand::Immediate(Immediate::new(PROBE_INTERVAL).expect("it is a power of two"));
-        let touch = |this: &mut Self| this.transfer(Transfer::LOAD_WORD, LR, SP, Offset::Constant(0));
+        let page =
+            Operand::Immediate(Immediate::new(PROBE_INTERVAL).expect("it is a power of two"));
+        let touch =
+            |this: &mut Self| this.transfer(Transfer::LOAD_WORD, LR, SP, Offset::Constant(0));
         let top = self.buffer.offset();
         self.data(Op::Cmp, true, 0, bytes, page);
         self.under(Some(Cond::Uge), |this| {

@@ -82,7 +82,9 @@ impl<R> Operand<R> {
         match self {
             Operand::Immediate(immediate) => Operand::Immediate(immediate),
             Operand::Shifted(value, shift, count) => Operand::Shifted(name(value), shift, count),
-            Operand::ShiftedBy(value, shift, count) => Operand::ShiftedBy(name(value), shift, name(count)),
+            Operand::ShiftedBy(value, shift, count) => {
+                Operand::ShiftedBy(name(value), shift, name(count))
+            }
         }
     }
 }
@@ -100,7 +102,9 @@ impl Transfer {
     pub fn is_short(self) -> bool {
         matches!(
             self,
-            Transfer::Store { bytes: 2 } | Transfer::Load { bytes: 2, .. } | Transfer::Load { signed: true, .. }
+            Transfer::Store { bytes: 2 }
+                | Transfer::Load { bytes: 2, .. }
+                | Transfer::Load { signed: true, .. }
         )
     }
 
@@ -199,8 +203,8 @@ pub enum Inst {
         lowest: u8,
         width: u8,
     },
-    /// For armv7. The address is in r6, the expected value in r4 and r5, and the new one in r2 and r3.
-    /// It leaves the old value in r0 and r1, and overwrites ip.
+    /// For armv7. The address is in r6, the expected value in r4 and r5, and the new one in r2 and
+    /// r3. It leaves the old value in r0 and r1, and overwrites ip.
     CompareExchange {
         bytes: u8,
     },

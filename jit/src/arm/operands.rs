@@ -26,7 +26,8 @@ impl Form {
     }
 }
 
-/// The operation with a constant, or its twin with the opposite constant, if either constant can be encoded.
+/// The operation with a constant, or its twin with the opposite constant, if either constant can be
+/// encoded.
 pub fn with_immediate(op: Op, value: u32) -> Option<(Op, Immediate)> {
     let twin = match op {
         Op::Add => Some((Op::Sub, value.wrapping_neg())),
@@ -44,7 +45,10 @@ pub fn with_immediate(op: Op, value: u32) -> Option<(Op, Immediate)> {
 /// A product that one addition or reversed subtraction of a shifted copy gives, with the shift.
 pub fn as_shift_and_add(factor: u32) -> Option<(Op, u8)> {
     let choices = [(Op::Add, factor.wrapping_sub(1)), (Op::Rsb, factor.wrapping_add(1))];
-    choices.into_iter().find(|(_, power)| power.is_power_of_two()).map(|(op, power)| (op, power.ilog2() as u8))
+    choices
+        .into_iter()
+        .find(|(_, power)| power.is_power_of_two())
+        .map(|(op, power)| (op, power.ilog2() as u8))
 }
 
 /// Whether a mask is the low bits of a word.
@@ -59,7 +63,11 @@ pub fn is_costly(graph: &Graph, user: Word, argument: usize) -> bool {
         // The allocator would have to copy it to its register anyway.
         (_, Kind::Call(_)) => return false,
         (Kind::Const(value), _) => value,
-        (Kind::Frame(Area::Near | Area::Outgoing, _), Kind::Load(_) | Kind::Store(_)) if argument == 0 => return false,
+        (Kind::Frame(Area::Near | Area::Outgoing, _), Kind::Load(_) | Kind::Store(_))
+            if argument == 0 =>
+        {
+            return false;
+        }
         (Kind::Frame(area, _), _) => return area == Area::Near || area == Area::Far,
         _ => return true,
     };
@@ -96,18 +104,26 @@ impl Selector<'_, Arm> {
             _ => return None,
         };
         match (op, self.graph.constant(count)) {
-            (Alu::RotateLeft, Some(count)) => Some(Operand::Shifted(value, shift, 32 - count as u8)),
-            (Alu::RotateLeft, None) => Some(Operand::ShiftedBy(value, shift, self.graph.negation_of(count)?)),
+            (Alu::RotateLeft, Some(count)) => {
+                Some(Operand::Shifted(value, shift, 32 - count as u8))
+            }
+            (Alu::RotateLeft, None) => {
+                Some(Operand::ShiftedBy(value, shift, self.graph.negation_of(count)?))
+            }
             (_, Some(count)) => Some(Operand::Shifted(value, shift, count as u8)),
             (Alu::ShlOut | Alu::LShrOut, None) => Some(Operand::ShiftedBy(value, shift, count)),
-            (_, None) => (self.graph.largest(count) < 32).then_some(Operand::ShiftedBy(value, shift, count)),
+            (_, None) => {
+                (self.graph.largest(count) < 32).then_some(Operand::ShiftedBy(value, shift, count))
+            }
         }
     }
 
     /// A shift by a constant is free in each user, so it is covered even if it has a few.
     pub fn covered_shift(&self, word: Word) -> Option<Operand<Word>> {
         self.as_shift(word).filter(|shift| match shift {
-            Operand::Shifted(..) => self.is_local(word) && self.graph[word].uses <= 2 && !self.is_needed(word),
+            Operand::Shifted(..) => {
+                self.is_local(word) && self.graph[word].uses <= 2 && !self.is_needed(word)
+            }
             _ => self.can_cover(word),
         })
     }
@@ -122,7 +138,8 @@ impl Selector<'_, Arm> {
             let (op, immediate) = with_immediate(op, self.graph.constant(constant)?)?;
             Some(Form::new(op, register, Operand::Immediate(immediate)))
         };
-        let shifted = |op, register, shift| Some(Form::new(op, register, self.covered_shift(shift)?));
+        let shifted =
+            |op, register, shift| Some(Form::new(op, register, self.covered_shift(shift)?));
         (immediate(op, left, right).or_else(|| immediate(reversed, right, left)))
             .or_else(|| shifted(op, left, right).or_else(|| shifted(reversed, right, left)))
             .unwrap_or(Form::new(op, left, Operand::plain(right)))
@@ -165,7 +182,8 @@ impl Selector<'_, Arm> {
 
     /// Appends the instruction. Without a result, it is a comparison.
     pub fn data(&mut self, form: Form, to: Option<Word>, sets_flags: bool) {
-        let (left, right) = (form.left.map(|left| self.read(left)), form.right.map(|word| self.read(word)));
+        let (left, right) =
+            (form.left.map(|left| self.read(left)), form.right.map(|word| self.read(word)));
         let to = to.map(|to| self.write(to));
         self.push(Inst::Data { cond: None, op: form.op, sets_flags, to, left, right });
     }

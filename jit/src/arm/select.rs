@@ -16,7 +16,10 @@ impl Selector<'_, Arm> {
         let args = &node.args[..];
         match node.kind {
             Kind::Alu(op) => self.alu(op, word, args[0], args[1]),
-            Kind::SignExtend(bits) => match self.movable_load(args[0]).filter(|(_, memory)| 8 * memory.bytes == bits) {
+            Kind::SignExtend(bits) => match self
+                .movable_load(args[0])
+                .filter(|(_, memory)| 8 * memory.bytes == bits)
+            {
                 Some(_) => {
                     self.blame(args[0]);
                     self.transfer(Transfer::Load { bytes: bits / 8, signed: true }, args[0], word);
@@ -37,18 +40,27 @@ impl Selector<'_, Arm> {
                     [[Op::Sub, Op::Rsb], [Op::Sbc, Op::Rsc]]
                 };
                 self.data(self.form(low[0], low[1], args[0], args[1]), Some(word), true);
-                self.data(self.form(high[0], high[1], args[2], args[3]), Some(word.second()), false);
+                self.data(
+                    self.form(high[0], high[1], args[2], args[3]),
+                    Some(word.second()),
+                    false,
+                );
             }
             Kind::Compare(_) => {
                 let (cond, zero) = (self.set_flags(word), self.materialized(Kind::Const(0)));
                 self.data_if(cond, Form::moving(Operand::Immediate(Immediate::ONE)), zero, word);
             }
-            Kind::Load(memory) => self.transfer(Transfer::Load { bytes: memory.bytes, signed: false }, word, word),
-            Kind::Store(memory) => self.transfer(Transfer::Store { bytes: memory.bytes }, word, args[1]),
-            Kind::StackPointer => self.floating(Kind::Frame(Area::Outgoing, 0), word),
-            Kind::AboveOutgoing => {
-                self.floating(Kind::Frame(Area::Outgoing, self.graph.frame.outgoing_bytes() as i32), word)
+            Kind::Load(memory) => {
+                self.transfer(Transfer::Load { bytes: memory.bytes, signed: false }, word, word)
             }
+            Kind::Store(memory) => {
+                self.transfer(Transfer::Store { bytes: memory.bytes }, word, args[1])
+            }
+            Kind::StackPointer => self.floating(Kind::Frame(Area::Outgoing, 0), word),
+            Kind::AboveOutgoing => self.floating(
+                Kind::Frame(Area::Outgoing, self.graph.frame.outgoing_bytes() as i32),
+                word,
+            ),
             kind => {
                 let inst = self.special(word, kind, args);
                 self.push(inst);
@@ -108,17 +120,25 @@ impl Selector<'_, Arm> {
 
     fn alu(&mut self, op: Alu, word: Word, left: Word, right: Word) {
         let is_product = |word: Word| {
-            self.graph[word].kind == Kind::Alu(Alu::Mul) && self.can_cover(word) && self.as_data(word).is_none()
+            self.graph[word].kind == Kind::Alu(Alu::Mul)
+                && self.can_cover(word)
+                && self.as_data(word).is_none()
         };
         let field = self.graph.constant(right).filter(|&mask| op == Alu::And && is_low_mask(mask));
-        let is_shifted = self.graph.with_constant(left, Alu::LShr).is_some() && self.can_cover(left);
+        let is_shifted =
+            self.graph.with_constant(left, Alu::LShr).is_some() && self.can_cover(left);
         match op {
             Alu::Add if is_product(left) && !self.graph[right].kind.is_floating() => {
                 self.multiply(word, left, Some(right), false)
             }
             Alu::Add if is_product(right) => self.multiply(word, right, Some(left), false),
-            Alu::Sub if is_product(right) && self.is_v7() => self.multiply(word, right, Some(left), true),
-            Alu::And if let Some(mask) = field.filter(|&mask| mask > 0xff || (is_shifted && self.is_v7())) => {
+            Alu::Sub if is_product(right) && self.is_v7() => {
+                self.multiply(word, right, Some(left), true)
+            }
+            Alu::And
+                if let Some(mask) =
+                    field.filter(|&mask| mask > 0xff || (is_shifted && self.is_v7())) =>
+            {
                 self.extract(false, word, left, mask.trailing_ones() as u8);
             }
             _ if self.fold_step(word) => {}
@@ -142,14 +162,25 @@ impl Selector<'_, Arm> {
 
     /// Extends the low `width` bits of `value`.
     fn extract(&mut self, signed: bool, word: Word, value: Word, width: u8) {
-        let shifted = self.graph.with_constant(value, Alu::LShr).filter(|&(_, count)| count + u32::from(width) <= 32);
-        let (from, lowest) =
-            shifted.filter(|_| self.can_cover(value)).map_or((value, 0), |(from, by)| (from, by as u8));
+        let shifted = self
+            .graph
+            .with_constant(value, Alu::LShr)
+            .filter(|&(_, count)| count + u32::from(width) <= 32);
+        let (from, lowest) = shifted
+            .filter(|_| self.can_cover(value))
+            .map_or((value, 0), |(from, by)| (from, by as u8));
         if self.is_v7() {
-            let inst = Inst::ExtractBits { signed, from: self.read(from), to: self.write(word), lowest, width };
+            let inst = Inst::ExtractBits {
+                signed,
+                from: self.read(from),
+                to: self.write(word),
+                lowest,
+                width,
+            };
             return self.push(inst);
         }
-        let raised = self.computed(Form::moving(Operand::Shifted(from, Shift::Lsl, 32 - width - lowest)));
+        let raised =
+            self.computed(Form::moving(Operand::Shifted(from, Shift::Lsl, 32 - width - lowest)));
         let shift = if signed { Shift::Asr } else { Shift::Lsr };
         self.data(Form::moving(Operand::Shifted(raised, shift, 32 - width)), Some(word), false);
     }
@@ -163,8 +194,13 @@ impl Selector<'_, Arm> {
         // With the constant first, the variable and the result may share a register.
         let factors = &self.graph[product].args;
         let (left, right) = (self.multiplicand(factors[1]), self.read(factors[0]));
-        let inst =
-            Inst::Multiply { left, right, addend: addend.map(|word| self.read(word)), to: self.write(to), subtract };
+        let inst = Inst::Multiply {
+            left,
+            right,
+            addend: addend.map(|word| self.read(word)),
+            to: self.write(to),
+            subtract,
+        };
         self.push(inst);
     }
 
@@ -218,8 +254,11 @@ impl Selector<'_, Arm> {
         let ways = [(cond, args[1], args[2]), (cond.negated(), args[2], args[1])];
         let covered = |word| self.as_data(word).filter(|_| self.can_cover(word));
         let merit = |&(_, made, kept): &(Cond, Word, Word)| {
-            let saves = covered(made).is_some() || matches!(self.move_of(made).right, Operand::Immediate(_));
-            2 * u8::from(saves) + 2 * u8::from(self.dies(kept)) + u8::from(self.graph[kept].kind == Kind::Param)
+            let saves = covered(made).is_some()
+                || matches!(self.move_of(made).right, Operand::Immediate(_));
+            2 * u8::from(saves)
+                + 2 * u8::from(self.dies(kept))
+                + u8::from(self.graph[kept].kind == Kind::Param)
         };
         let (cond, made, kept) = ways.into_iter().max_by_key(merit).expect("there are two ways");
         self.data_if(cond, covered(made).unwrap_or_else(|| self.move_of(made)), kept, select);
@@ -231,6 +270,13 @@ impl Selector<'_, Arm> {
         // Naming the kept word again would make the allocator keep a second copy of it.
         let mut name = |word| if word == kept { to } else { self.read(word) };
         let (left, right) = (form.left.map(&mut name), form.right.map(name));
-        self.push(Inst::Data { cond: Some(cond), op: form.op, sets_flags: false, to: Some(to), left, right });
+        self.push(Inst::Data {
+            cond: Some(cond),
+            op: form.op,
+            sets_flags: false,
+            to: Some(to),
+            left,
+            right,
+        });
     }
 }

@@ -1,4 +1,5 @@
-//! Calls and function entry. `Target::classify` places every piece, and Cranelift sees only registers and stack words.
+//! Calls and function entry. `Target::classify` places every piece, and Cranelift sees only
+//! registers and stack words.
 
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
@@ -12,7 +13,8 @@ use crate::code::{RelocationKind, RelocationTarget};
 
 const INT_REGISTERS: u8 = 6;
 const FLOAT_REGISTERS: u8 = 8;
-/// The saved frame pointer and the return address lie between the frame pointer and the caller's arguments.
+/// The saved frame pointer and the return address lie between the frame pointer and the caller's
+/// arguments.
 const ARGUMENTS_ABOVE_FRAME: u32 = 16;
 /// A larger aggregate goes onto the stack by `memcpy`.
 const WORDWISE_BYTES: u32 = 64;
@@ -36,7 +38,8 @@ impl Callee {
     }
 }
 
-/// Values in the order that makes System V put each in its place: integer registers, floating ones, the stack.
+/// Values in the order that makes System V put each in its place: integer registers, floating ones,
+/// the stack.
 type Placed<T> = Vec<(Place, T)>;
 
 fn in_order<T>(mut placed: Placed<T>) -> Placed<T> {
@@ -68,7 +71,9 @@ fn abi_param(value: &AbiType, piece: &Piece) -> AbiParam {
 
 fn results(signature: &Signature, layout: &CallLayout) -> Vec<AbiParam> {
     match (&layout.returned, &signature.result) {
-        (Returned::Registers(pieces), Some(result)) => pieces.iter().map(|piece| abi_param(result, piece)).collect(),
+        (Returned::Registers(pieces), Some(result)) => {
+            pieces.iter().map(|piece| abi_param(result, piece)).collect()
+        }
         (Returned::Registers(_), None) => Vec::new(),
         (Returned::Memory(_), _) => vec![AbiParam::new(WORD)],
     }
@@ -83,12 +88,14 @@ fn save_area_offset(place: Place) -> u32 {
 }
 
 impl Translator<'_> {
-    /// Gives the function its Cranelift signature, and returns the values of the entry block's parameters.
+    /// Gives the function its Cranelift signature, and returns the values of the entry block's
+    /// parameters.
     pub fn receive_arguments(&mut self) -> Vec<clif::Value> {
         let signature = &*self.function.signature;
         let layout = Target::X86_64.classify(signature);
         let registers = self.declare_registers(signature, &layout);
-        let register = |place| registers.iter().find(|&&(at, _)| at == place).map(|&(_, value)| value);
+        let register =
+            |place| registers.iter().find(|&&(at, _)| at == place).map(|&(_, value)| value);
 
         let mut values = Vec::new();
         if let Some(AbiType::Aggregate(result)) = &signature.result {
@@ -107,9 +114,10 @@ impl Translator<'_> {
                     self.builder.ins().load(clif_type(ty), plain(), address, 0)
                 }
                 _ => {
-                    let parts: Vec<_> = pieces.iter().filter_map(|piece| register(piece.place)).collect();
-                    let memory =
-                        matches!(param, AbiType::Aggregate(_)).then(|| self.temporary(param.size(), param.align()));
+                    let parts: Vec<_> =
+                        pieces.iter().filter_map(|piece| register(piece.place)).collect();
+                    let memory = matches!(param, AbiType::Aggregate(_))
+                        .then(|| self.temporary(param.size(), param.align()));
                     self.assemble(pieces, &parts, memory)
                 }
             };
@@ -129,25 +137,41 @@ impl Translator<'_> {
         values
     }
 
-    fn declare_registers(&mut self, signature: &Signature, layout: &CallLayout) -> Placed<clif::Value> {
+    fn declare_registers(
+        &mut self,
+        signature: &Signature,
+        layout: &CallLayout,
+    ) -> Placed<clif::Value> {
         let mut registers: Placed<clif::Type> = Vec::new();
         if let Returned::Memory(place) = layout.returned {
             registers.push((place, WORD));
         }
         for (param, pieces) in signature.params.iter().zip(&layout.params) {
-            let in_registers = pieces.iter().filter(|piece| !matches!(piece.place, Place::Stack(_)));
+            let in_registers =
+                pieces.iter().filter(|piece| !matches!(piece.place, Place::Stack(_)));
             registers.extend(in_registers.map(|piece| (piece.place, register_type(param, piece))));
         }
         if signature.is_variadic() {
-            registers.extend((layout.int_registers..INT_REGISTERS).map(|index| (Place::Int(index), WORD)));
-            registers.extend((layout.float_registers..FLOAT_REGISTERS).map(|index| (Place::Float(index), types::F64)));
+            registers.extend(
+                (layout.int_registers..INT_REGISTERS).map(|index| (Place::Int(index), WORD)),
+            );
+            registers.extend(
+                (layout.float_registers..FLOAT_REGISTERS)
+                    .map(|index| (Place::Float(index), types::F64)),
+            );
         }
         let registers = in_order(registers);
         let params = registers.iter().map(|&(_, ty)| AbiParam::new(ty)).collect();
-        self.builder.func.signature =
-            clif::Signature { params, returns: results(signature, layout), call_conv: CallConv::SystemV };
+        self.builder.func.signature = clif::Signature {
+            params,
+            returns: results(signature, layout),
+            call_conv: CallConv::SystemV,
+        };
         let entry = self.blocks[self.function.entry()].unwrap();
-        registers.into_iter().map(|(place, ty)| (place, self.builder.append_block_param(entry, ty))).collect()
+        registers
+            .into_iter()
+            .map(|(place, ty)| (place, self.builder.append_block_param(entry, ty)))
+            .collect()
     }
 
     fn stack_argument(&mut self, offset: u32) -> clif::Value {
@@ -156,7 +180,12 @@ impl Translator<'_> {
     }
 
     /// A value from its registers. An aggregate is put together in `memory`.
-    fn assemble(&mut self, pieces: &[Piece], parts: &[clif::Value], memory: Option<clif::Value>) -> clif::Value {
+    fn assemble(
+        &mut self,
+        pieces: &[Piece],
+        parts: &[clif::Value],
+        memory: Option<clif::Value>,
+    ) -> clif::Value {
         match (memory, parts) {
             (Some(address), _) => {
                 for (piece, &part) in pieces.iter().zip(parts) {
@@ -187,12 +216,13 @@ impl Translator<'_> {
     pub fn give_result(&mut self, result: Option<Value>) {
         let signature = &*self.function.signature;
         let value = result.map(|result| self.value(result)).or(self.incoming.result_address);
-        let parts: Vec<_> = match (Target::X86_64.classify(signature).returned, &signature.result, value) {
-            (Returned::Registers(pieces), Some(ty), Some(value)) => {
-                pieces.iter().map(|piece| self.part(ty, value, piece)).collect()
-            }
-            _ => value.into_iter().collect(),
-        };
+        let parts: Vec<_> =
+            match (Target::X86_64.classify(signature).returned, &signature.result, value) {
+                (Returned::Registers(pieces), Some(ty), Some(value)) => {
+                    pieces.iter().map(|piece| self.part(ty, value, piece)).collect()
+                }
+                _ => value.into_iter().collect(),
+            };
         if let Some(mark) = self.incoming.alloca_mark {
             self.call_helper("__kjit_stack_restore", &[(Type::I64, mark)], Type::Void);
         }
@@ -201,16 +231,24 @@ impl Translator<'_> {
 
     pub fn va_start(&mut self, list: Value) {
         let (list, named) = (self.value(list), Target::X86_64.classify(&self.function.signature));
-        let [next_int, next_float] = [Place::Int(named.int_registers), Place::Float(named.float_registers)]
-            .map(|next| self.constant(Type::I32, save_area_offset(next).into()));
+        let [next_int, next_float] =
+            [Place::Int(named.int_registers), Place::Float(named.float_registers)]
+                .map(|next| self.constant(Type::I32, save_area_offset(next).into()));
         let fields = [next_int, next_float, self.stack_argument(named.stack_bytes)];
-        for (field, offset) in fields.into_iter().chain(self.incoming.register_save_area).zip([0, 4, 8, 16]) {
+        for (field, offset) in
+            fields.into_iter().chain(self.incoming.register_save_area).zip([0, 4, 8, 16])
+        {
             self.builder.ins().store(plain(), field, list, offset);
         }
     }
 
-    /// Cranelift's frames have a fixed size, so `alloca` takes from a second stack that the runner keeps.
-    pub fn stack_helper(&mut self, name: &'static str, argument: Option<Value>) -> Option<clif::Value> {
+    /// Cranelift's frames have a fixed size, so `alloca` takes from a second stack that the runner
+    /// keeps.
+    pub fn stack_helper(
+        &mut self,
+        name: &'static str,
+        argument: Option<Value>,
+    ) -> Option<clif::Value> {
         let argument = argument.map(|argument| (Type::I64, self.value(argument)));
         self.call_helper(name, argument.as_slice(), Type::I64)
     }
@@ -222,10 +260,19 @@ impl Translator<'_> {
         result: Type,
     ) -> Option<clif::Value> {
         let (types, values): (Vec<_>, Vec<_>) = arguments.iter().copied().unzip();
-        self.emit_call(&Signature::of_scalars(&types, result), Callee::linked(RelocationTarget::Helper(name)), &values)
+        self.emit_call(
+            &Signature::of_scalars(&types, result),
+            Callee::linked(RelocationTarget::Helper(name)),
+            &values,
+        )
     }
 
-    pub fn call(&mut self, signature: &Signature, callee: Value, arguments: &[Value]) -> Option<clif::Value> {
+    pub fn call(
+        &mut self,
+        signature: &Signature,
+        callee: Value,
+        arguments: &[Value],
+    ) -> Option<clif::Value> {
         let passes_floats = || Target::X86_64.classify(signature).float_registers > 0;
         let callee = match self.function.symbol(callee) {
             Some(symbol) if !(signature.is_variadic() && passes_floats()) => {
@@ -249,7 +296,8 @@ impl Translator<'_> {
         if let Returned::Memory(place) = layout.returned {
             placed.push((place, (AbiParam::new(WORD), result_address[0])));
         }
-        for ((param, pieces), &value) in signature.params.iter().zip(&layout.params).zip(arguments) {
+        for ((param, pieces), &value) in signature.params.iter().zip(&layout.params).zip(arguments)
+        {
             pieces.iter().for_each(|piece| self.place(&mut placed, param, value, piece));
         }
         if let Callee::Indirect(address) = callee
@@ -263,19 +311,33 @@ impl Translator<'_> {
             });
         }
 
-        let (params, values): (_, Vec<_>) = self.padded(placed, layout.int_registers).into_iter().unzip();
+        let (params, values): (_, Vec<_>) =
+            self.padded(placed, layout.int_registers).into_iter().unzip();
         let returns = results(signature, &layout);
-        let imported = self.builder.import_signature(clif::Signature { params, returns, call_conv: CallConv::SystemV });
+        let imported = self.builder.import_signature(clif::Signature {
+            params,
+            returns,
+            call_conv: CallConv::SystemV,
+        });
         let call = match callee {
             Callee::Direct(reference) => {
                 let name = self.tables.name(self.builder.func, reference);
-                let function = clif::ExtFuncData { name, signature: imported, colocated: true, patchable: false };
+                let function = clif::ExtFuncData {
+                    name,
+                    signature: imported,
+                    colocated: true,
+                    patchable: false,
+                };
                 let function = self.builder.import_function(function);
                 self.builder.ins().call(function, &values)
             }
-            Callee::Indirect(address) => self.builder.ins().call_indirect(imported, address, &values),
+            Callee::Indirect(address) => {
+                self.builder.ins().call_indirect(imported, address, &values)
+            }
         };
-        let (Returned::Registers(pieces), Some(_)) = (&layout.returned, &signature.result) else { return None };
+        let (Returned::Registers(pieces), Some(_)) = (&layout.returned, &signature.result) else {
+            return None;
+        };
         let parts = self.builder.inst_results(call).to_vec();
         Some(self.assemble(pieces, &parts, result_address.first().copied()))
     }
@@ -288,15 +350,22 @@ impl Translator<'_> {
         piece: &Piece,
     ) {
         let Place::Stack(start) = piece.place else {
-            return placed.push((piece.place, (abi_param(param, piece), self.part(param, value, piece))));
+            return placed
+                .push((piece.place, (abi_param(param, piece), self.part(param, value, piece))));
         };
         let in_bulk = if piece.size > WORDWISE_BYTES { piece.size / 8 * 8 } else { 0 };
         if in_bulk > 0 {
-            placed
-                .push((piece.place, (AbiParam::special(WORD, clif::ArgumentPurpose::StructArgument(in_bulk)), value)));
+            placed.push((
+                piece.place,
+                (AbiParam::special(WORD, clif::ArgumentPurpose::StructArgument(in_bulk)), value),
+            ));
         }
         for offset in (in_bulk..piece.size).step_by(8) {
-            let word = Piece { offset, size: (piece.size - offset).min(8), place: Place::Stack(start + offset) };
+            let word = Piece {
+                offset,
+                size: (piece.size - offset).min(8),
+                place: Place::Stack(start + offset),
+            };
             let mut abi = abi_param(param, &word);
             // As a float it would take a free register.
             abi.value_type = abi.value_type.as_int();
@@ -305,8 +374,13 @@ impl Translator<'_> {
         }
     }
 
-    /// Fills the unused integer registers before the first stack word, and the gaps that alignment leaves.
-    fn padded(&mut self, placed: Placed<(AbiParam, clif::Value)>, int_registers: u8) -> Vec<(AbiParam, clif::Value)> {
+    /// Fills the unused integer registers before the first stack word, and the gaps that alignment
+    /// leaves.
+    fn padded(
+        &mut self,
+        placed: Placed<(AbiParam, clif::Value)>,
+        int_registers: u8,
+    ) -> Vec<(AbiParam, clif::Value)> {
         let mut list = Vec::with_capacity(placed.len());
         let mut filled = -8 * i64::from(INT_REGISTERS - int_registers);
         for (place, (param, value)) in in_order(placed) {
@@ -314,7 +388,11 @@ impl Translator<'_> {
                 for _ in (filled..offset.into()).step_by(8) {
                     list.push((AbiParam::new(WORD), self.constant(Type::I64, 0)));
                 }
-                let size = if let clif::ArgumentPurpose::StructArgument(size) = param.purpose { size } else { 8 };
+                let size = if let clif::ArgumentPurpose::StructArgument(size) = param.purpose {
+                    size
+                } else {
+                    8
+                };
                 filled = (offset + size).into();
             }
             list.push((param, value));

@@ -26,19 +26,22 @@ impl Translator<'_> {
         }
     }
 
-    /// Falls through to the likely edge, or else to the first. An unlikely edge gets a block for its register moves,
-    /// which would otherwise lie in the way.
+    /// Falls through to the likely edge, or else to the first. An unlikely edge gets a block for
+    /// its register moves, which would otherwise lie in the way.
     fn branch(&mut self, block: Block, condition: Value, edges: &[Edge; 2]) {
         let likely = likely_edge(self.function, self.flow, block);
         let (condition, next) = match Shape::of(self.function, condition) {
-            Shape::Compare(cond, left, right) if likely != Some(1) => (self.compare(cond.negated(), left, right), 0),
+            Shape::Compare(cond, left, right) if likely != Some(1) => {
+                (self.compare(cond.negated(), left, right), 0)
+            }
             _ => (self.value(condition), 1),
         };
         let (near, far) = (&edges[next], &edges[1 - next]);
         let is_latch = self.flow.cfg.rank(near.target) <= self.flow.cfg.rank(block);
         let needs_detour = likely == Some(next) && self.flow.cfg.predecessors(far.target).len() > 1;
         let detour = needs_detour.then(|| self.builder.create_block());
-        let (then, then_args) = detour.map_or_else(|| self.edge(far), |block| (block, SmallVec::new()));
+        let (then, then_args) =
+            detour.map_or_else(|| self.edge(far), |block| (block, SmallVec::new()));
         let (otherwise, otherwise_args) = self.edge(near);
         self.builder.ins().brif(condition, then, &then_args, otherwise, &otherwise_args);
         if let Some(detour) = detour {
@@ -51,7 +54,10 @@ impl Translator<'_> {
     }
 
     fn edge(&mut self, edge: &Edge) -> (clif::Block, SmallVec<[BlockArg; 8]>) {
-        (self.blocks[edge.target].unwrap(), edge.args.iter().map(|&arg| self.value(arg).into()).collect())
+        (
+            self.blocks[edge.target].unwrap(),
+            edge.args.iter().map(|&arg| self.value(arg).into()).collect(),
+        )
     }
 
     fn jump(&mut self, edge: &Edge) {
@@ -62,7 +68,11 @@ impl Translator<'_> {
     fn switch(&mut self, value: Value, cases: &[u64], edges: &[Edge]) {
         // `Switch` passes no arguments, so an edge that has some gets a block of its own.
         let mut target = |edge: &Edge| {
-            if edge.args.is_empty() { self.blocks[edge.target].unwrap() } else { self.builder.create_block() }
+            if edge.args.is_empty() {
+                self.blocks[edge.target].unwrap()
+            } else {
+                self.builder.create_block()
+            }
         };
         let targets: Vec<_> = edges.iter().map(&mut target).collect();
         let default = targets[cases.len()];
@@ -75,7 +85,9 @@ impl Translator<'_> {
         }
         if sorted.len() > 3 {
             let close = sorted.windows(2).filter(|pair| pair[1].0 - pair[0].0 <= LARGEST_GAP);
-            close.flat_map(|pair| pair[0].0 + 1..pair[1].0).for_each(|gap| switch.set_entry(gap.into(), default));
+            close
+                .flat_map(|pair| pair[0].0 + 1..pair[1].0)
+                .for_each(|gap| switch.set_entry(gap.into(), default));
         }
         let value = self.value(value);
         switch.emit(&mut self.builder, value, default);

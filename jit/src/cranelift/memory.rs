@@ -21,14 +21,17 @@ pub fn plain() -> MemFlagsData {
 pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
-        let ty = [types::I64, types::I32, types::I16, types::I8].into_iter().find(|ty| offset + ty.bytes() <= size)?;
+        let ty = [types::I64, types::I32, types::I16, types::I8]
+            .into_iter()
+            .find(|ty| offset + ty.bytes() <= size)?;
         offset += ty.bytes();
         Some((offset - ty.bytes(), ty))
     })
 }
 
 impl Translator<'_> {
-    /// Cranelift has no volatile flag, but it neither merges nor drops accesses across a sequence point.
+    /// Cranelift has no volatile flag, but it neither merges nor drops accesses across a sequence
+    /// point.
     fn fenced<T>(&mut self, access: Access, emit: impl FnOnce(&mut Self) -> T) -> T {
         if !access.volatile {
             return emit(self);
@@ -39,7 +42,8 @@ impl Translator<'_> {
         result
     }
 
-    /// The machine extends as it loads. Saying so spares a second extension, which Cranelift would not remove.
+    /// The machine extends as it loads. Saying so spares a second extension, which Cranelift would
+    /// not remove.
     pub fn load(&mut self, inst: Value, access: Access) -> clif::Value {
         let (ty, address) = (self.function.ty(inst), self.value(self.function[inst].args[0]));
         let value = self.fenced(access, |this| match ty {
@@ -59,7 +63,10 @@ impl Translator<'_> {
     }
 
     fn inline_length(&self, length: Value) -> Option<u32> {
-        self.function.constant(length).filter(|&bytes| bytes <= INLINE_BYTES).map(|bytes| bytes as u32)
+        self.function
+            .constant(length)
+            .filter(|&bytes| bytes <= INLINE_BYTES)
+            .map(|bytes| bytes as u32)
     }
 
     pub fn copy(&mut self, to: Value, from: Value, length: Value, access: Access) {
@@ -79,9 +86,11 @@ impl Translator<'_> {
 
     pub fn fill(&mut self, to: Value, byte: Value, length: Value, access: Access) {
         let to = self.value(to);
-        let (Some(size), Some(byte)) = (self.inline_length(length), self.function.constant(byte)) else {
+        let (Some(size), Some(byte)) = (self.inline_length(length), self.function.constant(byte))
+        else {
             let byte = self.value(byte);
-            let arguments = [to, self.reinterpret(byte, WORD), self.value(length)].map(|value| (Type::I64, value));
+            let arguments = [to, self.reinterpret(byte, WORD), self.value(length)]
+                .map(|value| (Type::I64, value));
             self.call_helper("memset", &arguments, Type::Void);
             return;
         };
@@ -103,7 +112,9 @@ impl Translator<'_> {
                 return None;
             }
             AtomicOp::Load => return Some(ins.atomic_load(ty, flags, args[0])),
-            AtomicOp::CompareExchange => return Some(ins.atomic_cas(flags, args[0], args[1], args[2])),
+            AtomicOp::CompareExchange => {
+                return Some(ins.atomic_cas(flags, args[0], args[1], args[2]));
+            }
             AtomicOp::Exchange => AtomicRmwOp::Xchg,
             AtomicOp::Add => AtomicRmwOp::Add,
             AtomicOp::Sub => AtomicRmwOp::Sub,
@@ -130,10 +141,17 @@ impl Translator<'_> {
     }
 
     /// Writes the low `size` bytes of a register.
-    pub fn store_bytes(&mut self, register: clif::Value, address: clif::Value, offset: u32, size: u32) {
+    pub fn store_bytes(
+        &mut self,
+        register: clif::Value,
+        address: clif::Value,
+        offset: u32,
+        size: u32,
+    ) {
         let word = self.reinterpret(register, WORD);
         for (at, ty) in chunks(size) {
-            let shifted = if at == 0 { word } else { self.builder.ins().ushr_imm_u(word, i64::from(8 * at)) };
+            let shifted =
+                if at == 0 { word } else { self.builder.ins().ushr_imm_u(word, i64::from(8 * at)) };
             let part = self.reinterpret(shifted, ty);
             self.builder.ins().store(plain(), part, address, (offset + at) as i32);
         }

@@ -1,7 +1,7 @@
 //! The x86_64 back end: translates a function to Cranelift's IR, and Cranelift's output to `Code`.
 //!
-//! Cranelift's own optimiser is off. After kjit's passes it doubles the back end's time and gives slower loops, since
-//! it moves additions back into them.
+//! Cranelift's own optimiser is off. After kjit's passes it doubles the back end's time and gives
+//! slower loops, since it moves additions back into them.
 
 mod calls;
 mod control;
@@ -23,7 +23,8 @@ use kjit_midend::ir::{Function, Module, Symbol};
 use crate::code::Code;
 
 thread_local! {
-    /// Reused, since a new context spends more on allocation than a small function takes to compile.
+    /// Reused, since a new context spends more on allocation than a small function takes to
+    /// compile.
     static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
 }
 
@@ -31,10 +32,16 @@ pub fn compile(module: &Module, symbol: Symbol) -> Result<Code, String> {
     let (function, isa) = (body(module, symbol)?, host()?);
     CONTEXT.with_borrow_mut(|context| {
         context.clear();
-        let tables =
-            translate::function(module, function, &mut context.func, &mut FunctionBuilderContext::new(), &**isa);
-        let compiled =
-            context.compile(&**isa, &mut Default::default()).map_err(|error| format!("{:?}", error.inner))?;
+        let tables = translate::function(
+            module,
+            function,
+            &mut context.func,
+            &mut FunctionBuilderContext::new(),
+            &**isa,
+        );
+        let compiled = context
+            .compile(&**isa, &mut Default::default())
+            .map_err(|error| format!("{:?}", error.inner))?;
         let buffer = compiled.buffer.clone();
         output::code(&buffer, &context.func, &tables)
     })
@@ -43,7 +50,13 @@ pub fn compile(module: &Module, symbol: Symbol) -> Result<Code, String> {
 /// The function as Cranelift receives it.
 pub fn clif_text(module: &Module, symbol: Symbol) -> Result<String, String> {
     let (function, mut clif) = (body(module, symbol)?, cranelift_codegen::ir::Function::new());
-    translate::function(module, function, &mut clif, &mut FunctionBuilderContext::new(), &**host()?);
+    translate::function(
+        module,
+        function,
+        &mut clif,
+        &mut FunctionBuilderContext::new(),
+        &**host()?,
+    );
     clif.srclocs.clear();
     Ok(format!("; {}\n{}", function.name(), clif.display()))
 }
@@ -70,7 +83,8 @@ fn configure() -> Result<OwnedTargetIsa, String> {
     ] {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
-    let mut builder = isa::lookup_by_name("x86_64-unknown-linux-gnu").map_err(|error| error.to_string())?;
+    let mut builder =
+        isa::lookup_by_name("x86_64-unknown-linux-gnu").map_err(|error| error.to_string())?;
     if cfg!(target_arch = "x86_64") {
         cranelift_native::infer_native_flags(&mut builder)?;
     }

@@ -12,8 +12,9 @@ use crate::code::{Code, Relocation, RelocationKind, RelocationTarget, TrapCause}
 #[derive(Clone, Copy)]
 pub enum Reference {
     Linked(RelocationKind, RelocationTarget),
-    /// A variadic callee learns from `al` how many floating registers it was given, and Cranelift cannot set `al`.
-    /// So the call goes to a thunk that does, and that finds the real callee in a last stack argument.
+    /// A variadic callee learns from `al` how many floating registers it was given, and Cranelift
+    /// cannot set `al`. So the call goes to a thunk that does, and that finds the real callee in a
+    /// last stack argument.
     VariadicThunk {
         floats: u8,
         callee_offset: u32,
@@ -36,12 +37,19 @@ impl Tables {
     }
 }
 
-pub fn code(buffer: &MachBufferFinalized<Final>, function: &clif::Function, tables: &Tables) -> Result<Code, String> {
-    let mut code = Code { bytes: buffer.data().to_vec(), align: buffer.alignment.max(16), ..Code::default() };
+pub fn code(
+    buffer: &MachBufferFinalized<Final>,
+    function: &clif::Function,
+    tables: &Tables,
+) -> Result<Code, String> {
+    let mut code =
+        Code { bytes: buffer.data().to_vec(), align: buffer.alignment.max(16), ..Code::default() };
     let ranges = buffer.get_srclocs_sorted();
     for range in ranges {
         let loc = tables.locations.get(range.loc.bits() as usize).copied();
-        if let Some(loc) = loc.filter(|loc| code.locations.last().is_none_or(|(_, last)| last != loc)) {
+        if let Some(loc) =
+            loc.filter(|loc| code.locations.last().is_none_or(|(_, last)| last != loc))
+        {
             code.locations.push((range.start, loc));
         }
     }
@@ -49,7 +57,10 @@ pub fn code(buffer: &MachBufferFinalized<Final>, function: &clif::Function, tabl
         let cause = match trap.code {
             OWN_TRAP => {
                 let range = ranges.get(ranges.partition_point(|range| range.end <= trap.offset));
-                range.and_then(|range| tables.traps.get(&range.loc.bits())).ok_or("a trap lost its location")?.clone()
+                range
+                    .and_then(|range| tables.traps.get(&range.loc.bits()))
+                    .ok_or("a trap lost its location")?
+                    .clone()
             }
             TrapCode::INTEGER_DIVISION_BY_ZERO => TrapCause::DivisionByZero,
             _ => continue,
@@ -68,10 +79,13 @@ pub fn code(buffer: &MachBufferFinalized<Final>, function: &clif::Function, tabl
             other => return Err(format!("Cranelift needs {other:?}")),
         };
         match reference {
-            Reference::Linked(kind, target) => code.relocations.push(Relocation { offset, kind, target, addend }),
+            Reference::Linked(kind, target) => {
+                code.relocations.push(Relocation { offset, kind, target, addend })
+            }
             Reference::VariadicThunk { floats, callee_offset } => {
                 let displacement = code.bytes.len() as i64 + addend - i64::from(offset);
-                code.bytes[offset as usize..][..4].copy_from_slice(&(displacement as i32).to_le_bytes());
+                code.bytes[offset as usize..][..4]
+                    .copy_from_slice(&(displacement as i32).to_le_bytes());
                 // mov $floats, %al; jmp *(8 + callee_offset)(%rsp)
                 code.bytes.extend([0xb0, floats, 0xff, 0xa4, 0x24]);
                 code.bytes.extend((8 + callee_offset).to_le_bytes());

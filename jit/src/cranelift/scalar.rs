@@ -28,7 +28,9 @@ impl Translator<'_> {
             return result;
         }
         let (a, mut b) = (self.value(left), self.value(right));
-        if ty == Type::I128 && matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::RotateLeft) {
+        if ty == Type::I128
+            && matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::RotateLeft)
+        {
             b = self.reinterpret(b, types::I64);
         }
         let ins = self.builder.ins();
@@ -60,10 +62,17 @@ impl Translator<'_> {
         }
     }
 
-    fn through_helper(&mut self, operation: Operation, operands: &[Value], result: Type) -> Option<clif::Value> {
+    fn through_helper(
+        &mut self,
+        operation: Operation,
+        operands: &[Value],
+        result: Type,
+    ) -> Option<clif::Value> {
         let Support::Helper(name) = Target::X86_64.support(operation) else { return None };
-        let arguments: Vec<_> =
-            operands.iter().map(|&operand| (self.function.ty(operand), self.value(operand))).collect();
+        let arguments: Vec<_> = operands
+            .iter()
+            .map(|&operand| (self.function.ty(operand), self.value(operand)))
+            .collect();
         self.call_helper(name, &arguments, result)
     }
 
@@ -74,7 +83,12 @@ impl Translator<'_> {
     }
 
     /// The machine faults on the smallest value divided by -1, where the IR wraps.
-    fn wrapping_quotient(&mut self, ty: Type, dividend: clif::Value, divisor: clif::Value) -> clif::Value {
+    fn wrapping_quotient(
+        &mut self,
+        ty: Type,
+        dividend: clif::Value,
+        divisor: clif::Value,
+    ) -> clif::Value {
         let negates = self.builder.ins().icmp_imm_s(IntCC::Equal, divisor, -1);
         let one = self.constant(ty, 1);
         let safe = self.builder.ins().select(negates, one, divisor);
@@ -118,13 +132,16 @@ impl Translator<'_> {
 
     pub fn cast(&mut self, op: CastOp, operand: Value, to: Type) -> clif::Value {
         let from = self.function.ty(operand);
-        if let Some(result) = self.through_helper(Operation::Cast { op, from, to }, &[operand], to) {
+        if let Some(result) = self.through_helper(Operation::Cast { op, from, to }, &[operand], to)
+        {
             return result;
         }
         let (value, result) = (self.value(operand), clif_type(to));
         let ins = self.builder.ins();
         match op {
-            CastOp::ZExt if let Some(whole) = self.zero_extended[operand].expand() => self.reinterpret(whole, result),
+            CastOp::ZExt if let Some(whole) = self.zero_extended[operand].expand() => {
+                self.reinterpret(whole, result)
+            }
             CastOp::ZExt | CastOp::Trunc | CastOp::Bitcast => self.reinterpret(value, result),
             CastOp::SExt if from == Type::I1 => ins.bmask(result, value),
             CastOp::SExt => ins.sextend(result, value),

@@ -90,7 +90,8 @@ impl Translator<'_> {
             }
             if block != function.entry() {
                 for &param in &function[block].params {
-                    self.values[param] = self.builder.append_block_param(new, clif_type(function.ty(param))).into();
+                    self.values[param] =
+                        self.builder.append_block_param(new, clif_type(function.ty(param))).into();
                 }
             }
         }
@@ -98,7 +99,9 @@ impl Translator<'_> {
         for &block in cfg.order() {
             self.builder.switch_to_block(self.blocks[block].unwrap());
             if block == function.entry() {
-                for (value, &param) in self.receive_arguments().into_iter().zip(&function[block].params) {
+                for (value, &param) in
+                    self.receive_arguments().into_iter().zip(&function[block].params)
+                {
                     self.values[param] = value.into();
                 }
             }
@@ -115,14 +118,15 @@ impl Translator<'_> {
 
     /// Returns the location for the terminator.
     ///
-    /// Cranelift may fold the latest load into its user, or through a comparison into a branch or a select. Such a
-    /// user cannot fault by itself, so it takes the load's place in the source.
+    /// Cranelift may fold the latest load into its user, or through a comparison into a branch or a
+    /// select. Such a user cannot fault by itself, so it takes the load's place in the source.
     fn instructions(&mut self, block: Block) -> Loc {
         let function = self.function;
         let mut foldable: Option<(Value, Loc)> = None;
         for &inst in &function[block].insts {
             let data = &function[inst];
-            let folded = foldable.filter(|(value, _)| data.args.contains(value) && function.can_speculate(inst));
+            let folded = foldable
+                .filter(|(value, _)| data.args.contains(value) && function.can_speculate(inst));
             let loc = folded.map_or(data.loc, |(_, loc)| loc);
             match data.op {
                 Op::Load(_) => foldable = Some((inst, loc)),
@@ -132,8 +136,12 @@ impl Translator<'_> {
             self.locate(loc);
             self.values[inst] = self.instruction(inst).into();
         }
-        let is_tested = |value| function.ty(value) == Type::I1 && function[block].terminator.operand() == Some(value);
-        foldable.filter(|&(value, _)| is_tested(value)).map_or(function[block].terminator_loc, |(_, loc)| loc)
+        let is_tested = |value| {
+            function.ty(value) == Type::I1 && function[block].terminator.operand() == Some(value)
+        };
+        foldable
+            .filter(|&(value, _)| is_tested(value))
+            .map_or(function[block].terminator_loc, |(_, loc)| loc)
     }
 
     fn locate(&mut self, loc: Loc) {
@@ -153,7 +161,8 @@ impl Translator<'_> {
             &Op::FloatCompare(cond) => return Some(self.float_compare(cond, args[0], args[1])),
             &Op::Cast(op) => return Some(self.cast(op, args[0], ty)),
             Op::Select => {
-                let [condition, if_true, if_false] = [args[0], args[1], args[2]].map(|arg| self.value(arg));
+                let [condition, if_true, if_false] =
+                    [args[0], args[1], args[2]].map(|arg| self.value(arg));
                 return Some(self.builder.ins().select(condition, if_true, if_false));
             }
             &Op::Load(access) => return Some(self.load(inst, access)),
@@ -174,14 +183,17 @@ impl Translator<'_> {
         None
     }
 
-    /// Constants and addresses are made anew at each use, where instruction selection can absorb them.
+    /// Constants and addresses are made anew at each use, where instruction selection can absorb
+    /// them.
     pub fn value(&mut self, value: Value) -> clif::Value {
         match (&self.function[value].op, self.function.constant(value)) {
             (_, Some(bits)) => self.constant(self.function.ty(value), bits),
             (&Op::SymbolAddr(symbol), _) => self.symbol_address(symbol),
             (&Op::SlotAddr(slot), _) => {
                 let data = &self.function.slots[slot];
-                let stack_slot = self.slots[slot].expand().unwrap_or_else(|| self.reserve(data.size, data.align));
+                let stack_slot = self.slots[slot]
+                    .expand()
+                    .unwrap_or_else(|| self.reserve(data.size, data.align));
                 self.slots[slot] = stack_slot.into();
                 self.slot_address(stack_slot, data.align)
             }
@@ -191,8 +203,12 @@ impl Translator<'_> {
 
     pub fn constant(&mut self, ty: Type, bits: u128) -> clif::Value {
         match ty {
-            Type::F32 => self.builder.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32)),
-            Type::F64 => self.builder.ins().f64const(clif::immediates::Ieee64::with_bits(bits as u64)),
+            Type::F32 => {
+                self.builder.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32))
+            }
+            Type::F64 => {
+                self.builder.ins().f64const(clif::immediates::Ieee64::with_bits(bits as u64))
+            }
             Type::I128 => {
                 let [low, high] = [bits, bits >> 64].map(|half| self.constant(Type::I64, half));
                 self.builder.ins().iconcat(low, high)
@@ -202,13 +218,18 @@ impl Translator<'_> {
     }
 
     fn symbol_address(&mut self, symbol: Symbol) -> clif::Value {
-        if let Some(&held) = self.current_loop.and_then(|id| self.held_addresses.get(&(id, symbol))) {
+        if let Some(&held) = self.current_loop.and_then(|id| self.held_addresses.get(&(id, symbol)))
+        {
             return held;
         }
-        let near = self.module.is_defined(symbol) && self.module.symbols[symbol].linkage != Linkage::Weak;
+        let near =
+            self.module.is_defined(symbol) && self.module.symbols[symbol].linkage != Linkage::Weak;
         let global = *self.addresses.entry(symbol).or_insert_with(|| {
-            let kind = if near { RelocationKind::Relative32 } else { RelocationKind::GotRelative32 };
-            let name = self.tables.name(self.builder.func, Reference::Linked(kind, RelocationTarget::Symbol(symbol)));
+            let kind =
+                if near { RelocationKind::Relative32 } else { RelocationKind::GotRelative32 };
+            let name = self
+                .tables
+                .name(self.builder.func, Reference::Linked(kind, RelocationTarget::Symbol(symbol)));
             self.builder.create_global_value(clif::GlobalValueData::Symbol {
                 name,
                 offset: 0.into(),

@@ -18,7 +18,8 @@ pub struct Registers {
     pub frame_pointer: u8,
     /// What a jump through a table overwrites.
     pub table_scratch: &'static [u8],
-    /// The largest offset at which a move reaches a spill, and the register to reserve for going beyond it.
+    /// The largest offset at which a move reaches a spill, and the register to reserve for going
+    /// beyond it.
     pub spill_reach: Option<(u32, u8)>,
     /// How many of the registers constants may compete for. With none, no constant is shared.
     pub for_sharing: usize,
@@ -39,7 +40,8 @@ pub fn run<I: Isa>(graph: &Graph, code: &VCode<I::Inst>) -> Result<(Output, PReg
         output = allocate::<I>(code, &reserved)?;
     }
     let moved_into = output.edits.iter().map(|(_, Edit::Move { to, .. })| to);
-    let mut used: PRegSet = output.allocs.iter().chain(moved_into).filter_map(|place| place.as_reg()).collect();
+    let mut used: PRegSet =
+        output.allocs.iter().chain(moved_into).filter_map(|place| place.as_reg()).collect();
     used.union_from(reserved.into_iter().map(physical).collect());
     code.insts.iter().for_each(|inst| used.union_from(inst.clobbers));
     Ok((output, used))
@@ -56,9 +58,13 @@ fn allocate<I: Isa>(code: &VCode<I::Inst>, reserved: &[u8]) -> Result<Output, St
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     };
-    let options =
-        RegallocOptions { verbose_log: false, validate_ssa: cfg!(debug_assertions), algorithm: Algorithm::Ion };
-    let output = regalloc2::run(code, &machine, &options).map_err(|error| format!("register allocation: {error}"))?;
+    let options = RegallocOptions {
+        verbose_log: false,
+        validate_ssa: cfg!(debug_assertions),
+        algorithm: Algorithm::Ion,
+    };
+    let output = regalloc2::run(code, &machine, &options)
+        .map_err(|error| format!("register allocation: {error}"))?;
     // The checker's time is quadratic.
     if cfg!(debug_assertions) && code.insts.len() < 2000 {
         let mut checker = Checker::new(code, &machine);

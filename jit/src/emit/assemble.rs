@@ -1,4 +1,5 @@
-//! Writes a function's blocks through an instruction set's encoder, with as few jumps as their order allows.
+//! Writes a function's blocks through an instruction set's encoder, with as few jumps as their
+//! order allows.
 
 use kjit_midend::ir::{Cond, Loc};
 use regalloc2::{Allocation, Block, Edit, InstOrEdit, Output, PRegSet};
@@ -45,10 +46,20 @@ struct Assembler<'a, E: Encoder> {
     layout: &'a Layout,
 }
 
-pub fn run<E: Encoder>(encoder: E, code: &VCode<E::Inst>, allocation: &Output) -> Result<Code, String> {
+pub fn run<E: Encoder>(
+    encoder: E,
+    code: &VCode<E::Inst>,
+    allocation: &Output,
+) -> Result<Code, String> {
     let layout = Layout::new(code, allocation);
     let mut assembler = Assembler { encoder, code, allocation, layout: &layout };
-    assembler.locate(code.insts.iter().map(|inst| inst.loc).find(|&loc| loc != Loc::UNKNOWN).unwrap_or(Loc::UNKNOWN));
+    assembler.locate(
+        code.insts
+            .iter()
+            .map(|inst| inst.loc)
+            .find(|&loc| loc != Loc::UNKNOWN)
+            .unwrap_or(Loc::UNKNOWN),
+    );
     assembler.encoder.prologue();
     let mut rest = &layout.order[..];
     while let Some((&block, following)) = rest.split_first() {
@@ -78,13 +89,19 @@ impl<E: Encoder> Assembler<'_, E> {
                     continue;
                 }
             };
-            let (inst, places) = (&self.code.insts[index.index()], Places(self.allocation.inst_allocs(index)));
+            let (inst, places) =
+                (&self.code.insts[index.index()], Places(self.allocation.inst_allocs(index)));
             self.locate(inst.loc);
             match &inst.operation {
                 Operation::Machine(inst) => self.encoder.inst(inst, places),
-                Operation::Fault(cause) | Operation::Trap(cause) => self.encoder.trap(cause.clone()),
+                Operation::Fault(cause) | Operation::Trap(cause) => {
+                    self.encoder.trap(cause.clone())
+                }
                 Operation::Table(entries) => {
-                    self.encoder.table(places.number(0), entries.iter().map(|&to| self.layout.target(to)).collect());
+                    self.encoder.table(
+                        places.number(0),
+                        entries.iter().map(|&to| self.layout.target(to)).collect(),
+                    );
                 }
                 Operation::Return => self.encoder.epilogue(),
                 Operation::Entry | Operation::Jump | Operation::Branch(_) => {}
@@ -113,10 +130,17 @@ impl<E: Encoder> Assembler<'_, E> {
         following
     }
 
-    /// Returns where control goes if it runs off the end of what is written, and the blocks that are left.
-    fn branch<'b>(&mut self, near: (Cond, Block), far: (Cond, Block), following: &'b [Block]) -> (Block, &'b [Block]) {
-        let join_after =
-            |index: usize, block| (following.get(index) == Some(&block)).then(|| self.join_of_short(block))?;
+    /// Returns where control goes if it runs off the end of what is written, and the blocks that
+    /// are left.
+    fn branch<'b>(
+        &mut self,
+        near: (Cond, Block),
+        far: (Cond, Block),
+        following: &'b [Block],
+    ) -> (Block, &'b [Block]) {
+        let join_after = |index: usize, block| {
+            (following.get(index) == Some(&block)).then(|| self.join_of_short(block))?
+        };
         let (join, arms) = match join_after(0, near.1) {
             Some(join) if join == far.1 => (join, &[near][..]),
             Some(join) if join_after(1, far.1) == Some(join) => (join, &[near, far][..]),

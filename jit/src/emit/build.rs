@@ -1,7 +1,8 @@
 //! Adds nodes to a graph, simplifying them on the way.
 //!
-//! Splitting wide values and extending narrow ones leaves many operations on constants and on bits that are known to
-//! be zero. Folding them here lets the legaliser write only the general case of each expansion.
+//! Splitting wide values and extending narrow ones leaves many operations on constants and on bits
+//! that are known to be zero. Folding them here lets the legaliser write only the general case of
+//! each expansion.
 
 use kjit_midend::ir::{BinaryOp, Cond, Loc, Type, eval};
 use rustc_hash::FxHashMap;
@@ -13,7 +14,8 @@ pub struct Builder {
     /// Takes each new node.
     pub block: Label,
     pub loc: Loc,
-    /// The latest node for each computation. It is reused within its own block only, which keeps lifetimes short.
+    /// The latest node for each computation. It is reused within its own block only, which keeps
+    /// lifetimes short.
     known: FxHashMap<(Kind, Words), Word>,
 }
 
@@ -25,7 +27,14 @@ impl Builder {
     fn create(&mut self, kind: Kind, args: &[Word]) -> Word {
         let zeros = known_zeros(&self.graph, kind, args);
         let block = (!kind.is_floating()).then_some(self.block).into();
-        self.graph.nodes.push(Node { kind, args: Words::from_slice(args), loc: self.loc, block, zeros, uses: 0 })
+        self.graph.nodes.push(Node {
+            kind,
+            args: Words::from_slice(args),
+            loc: self.loc,
+            block,
+            zeros,
+            uses: 0,
+        })
     }
 
     pub fn param(&mut self, block: Label) -> Word {
@@ -95,7 +104,9 @@ impl Builder {
             (Alu::Add, Kind::Frame(area, offset)) => {
                 return self.pure(Kind::Frame(area, offset.wrapping_add_unsigned(right)), &[]);
             }
-            (Alu::Mul, _) if right.is_power_of_two() => return self.alu_const(Alu::Shl, left, right.ilog2()),
+            (Alu::Mul, _) if right.is_power_of_two() => {
+                return self.alu_const(Alu::Shl, left, right.ilog2());
+            }
             (Alu::Mul, _) if right == u32::MAX => return self.negate(left),
             (Alu::And, _) if largest & !right == 0 => return left,
             (Alu::And, _) if largest & right == 0 => return self.constant(0),
@@ -108,7 +119,9 @@ impl Builder {
             _ => {}
         }
         match (op, self.graph.with_constant(left, op)) {
-            (Alu::And | Alu::Xor, Some((inner, first))) => self.alu_const(op, inner, evaluate(op, first, right)),
+            (Alu::And | Alu::Xor, Some((inner, first))) => {
+                self.alu_const(op, inner, evaluate(op, first, right))
+            }
             (Alu::Shl | Alu::LShr, Some((inner, first))) if first + right < 32 => {
                 self.alu_const(op, inner, first + right)
             }
@@ -137,9 +150,17 @@ impl Builder {
         let word = self.low_bits(word, bits);
         match self.graph[word].kind {
             _ if !signed => self.alu_const(Alu::And, word, (1 << bits) - 1),
-            Kind::Const(value) => self.constant(((value << (32 - bits)) as i32 >> (32 - bits)) as u32),
+            Kind::Const(value) => {
+                self.constant(((value << (32 - bits)) as i32 >> (32 - bits)) as u32)
+            }
             Kind::SignExtend(from) if u32::from(from) < bits => word,
-            _ if self.graph.with_constant(word, Alu::AShr).is_some_and(|(_, count)| count >= 32 - bits) => word,
+            _ if self
+                .graph
+                .with_constant(word, Alu::AShr)
+                .is_some_and(|(_, count)| count >= 32 - bits) =>
+            {
+                word
+            }
             _ => self.pure(Kind::SignExtend(bits as u8), &[word]),
         }
     }
@@ -163,7 +184,9 @@ impl Builder {
             (None, Some(0), Cond::Eq) if matches!(self.graph[left].kind, Kind::Compare(_)) => {
                 self.alu_const(Alu::Xor, left, 1)
             }
-            (None, Some(0), Cond::Eq | Cond::Ne) if let Some((a, b)) = self.graph.operands(left, Alu::Xor) => {
+            (None, Some(0), Cond::Eq | Cond::Ne)
+                if let Some((a, b)) = self.graph.operands(left, Alu::Xor) =>
+            {
                 self.compare(cond, a, b)
             }
             _ => self.pure(Kind::Compare(cond), &[left, right]),
@@ -201,7 +224,10 @@ impl Builder {
     pub fn split_offset(&mut self, address: Word) -> (Word, i32) {
         match self.graph[address].kind {
             Kind::Symbol(symbol, offset) => (self.pure(Kind::Symbol(symbol, 0), &[]), offset),
-            _ => self.graph.with_constant(address, Alu::Add).map_or((address, 0), |(base, by)| (base, by as i32)),
+            _ => self
+                .graph
+                .with_constant(address, Alu::Add)
+                .map_or((address, 0), |(base, by)| (base, by as i32)),
         }
     }
 }
@@ -225,7 +251,8 @@ fn evaluate(op: Alu, left: u32, right: u32) -> u32 {
 fn known_zeros(graph: &Graph, kind: Kind, args: &[Word]) -> u32 {
     let zeros = |index: usize| graph[args[index]].zeros;
     let largest = |index: usize| graph.largest(args[index]);
-    let above = |largest: Option<u32>| largest.map_or(0, |n| !u32::MAX.unbounded_shr(n.leading_zeros()));
+    let above =
+        |largest: Option<u32>| largest.map_or(0, |n| !u32::MAX.unbounded_shr(n.leading_zeros()));
     match kind {
         Kind::Const(value) => !value,
         Kind::Compare(_) => !1,

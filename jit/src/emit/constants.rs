@@ -1,7 +1,8 @@
-//! Keeps costly constants in registers: across a small loop, or between uses that are close together.
+//! Keeps costly constants in registers: across a small loop, or between uses that are close
+//! together.
 //!
-//! Every other constant is made afresh for each use, because the register allocator would spill it rather than
-//! make it again.
+//! Every other constant is made afresh for each use, because the register allocator would spill it
+//! rather than make it again.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -48,8 +49,12 @@ pub fn share<I: Isa>(graph: &mut Graph) {
                     hoisted.insert((header, constant), append_shared(graph, entry, constant, word));
                 }
                 let now = graph[label].nodes.len();
-                let nearby = recent.get(&constant).filter(|&&(_, used)| now - used < REACH).map(|&(shared, _)| shared);
-                let shared = header.and_then(|header| hoisted.get(&(header, constant)).copied()).or(nearby);
+                let nearby = recent
+                    .get(&constant)
+                    .filter(|&&(_, used)| now - used < REACH)
+                    .map(|&(shared, _)| shared);
+                let shared =
+                    header.and_then(|header| hoisted.get(&(header, constant)).copied()).or(nearby);
                 let shared = shared.unwrap_or_else(|| append_shared(graph, label, constant, word));
                 recent.insert(constant, (shared, now));
                 graph.nodes[word].args[position] = shared;
@@ -64,13 +69,22 @@ pub fn share<I: Isa>(graph: &mut Graph) {
 }
 
 fn append_shared(graph: &mut Graph, block: Label, constant: Word, user: Word) -> Word {
-    let (args, zeros, loc) = (Words::from_slice(&[constant]), graph[constant].zeros, graph[user].loc);
-    let shared = graph.nodes.push(Node { kind: Kind::Shared, args, loc, block: block.into(), zeros, uses: 0 });
+    let (args, zeros, loc) =
+        (Words::from_slice(&[constant]), graph[constant].zeros, graph[user].loc);
+    let shared = graph.nodes.push(Node {
+        kind: Kind::Shared,
+        args,
+        loc,
+        block: block.into(),
+        zeros,
+        uses: 0,
+    });
     graph.blocks[block].nodes.push(shared);
     shared
 }
 
-/// Finds the innermost loops that have one way in and no call, and estimates the registers that they leave free.
+/// Finds the innermost loops that have one way in and no call, and estimates the registers that
+/// they leave free.
 fn measure_loops(graph: &Graph, registers: usize) -> SecondaryMap<Label, LoopRoom> {
     let mut rooms: SecondaryMap<Label, LoopRoom> = SecondaryMap::new();
     let mut unsuitable: SecondaryMap<Label, bool> = SecondaryMap::new();
@@ -79,7 +93,11 @@ fn measure_loops(graph: &Graph, registers: usize) -> SecondaryMap<Label, LoopRoo
     for &label in &graph.order {
         let block = &graph[label];
         seen[label] = true;
-        for &next in block.successors.iter().filter(|&&next| graph[next].header == next.into() && !seen[next]) {
+        for &next in block
+            .successors
+            .iter()
+            .filter(|&&next| graph[next].header == next.into() && !seen[next])
+        {
             unsuitable[next] |= rooms[next].entry.is_some();
             let free_registers = registers.saturating_sub(TEMPORARIES + graph[next].params.len());
             rooms[next] = LoopRoom { entry: label.into(), free_registers };
@@ -91,7 +109,10 @@ fn measure_loops(graph: &Graph, registers: usize) -> SecondaryMap<Label, LoopRoo
         for node in block.nodes.iter().map(|&word| &graph[word]) {
             unsuitable[header] |= matches!(node.kind, Kind::Call(_));
             for &arg in &node.args {
-                let outside = graph[arg].block.expand().is_some_and(|home| graph[home].header != block.header);
+                let outside = graph[arg]
+                    .block
+                    .expand()
+                    .is_some_and(|home| graph[home].header != block.header);
                 if outside && invariants.insert((header, arg)) {
                     rooms[header].free_registers = rooms[header].free_registers.saturating_sub(1);
                 }

@@ -4,12 +4,13 @@
 //! outgoing arguments | near slots | spills | far slots | saved registers | (link) | incoming arguments
 //! ```
 //!
-//! Small slots lie below the spills, so their offsets are known when instructions are chosen. Large ones lie above,
-//! so they never push a spill out of reach of ARM's short offsets.
+//! Small slots lie below the spills, so their offsets are known when instructions are chosen. Large
+//! ones lie above, so they never push a spill out of reach of ARM's short offsets.
 
 use regalloc2::SpillSlot;
 
-/// A frame that grows by more than this touches the stack at every such step, so that it cannot skip a guard page.
+/// A frame that grows by more than this touches the stack at every such step, so that it cannot
+/// skip a guard page.
 pub const PROBE_INTERVAL: u32 = 4096;
 
 /// The most that a frame or one `alloca` may take.
@@ -37,7 +38,8 @@ pub struct FrameNeeds {
     pub makes_calls: bool,
     /// The stack pointer moves, so a frame pointer keeps the value that the prologue gave it.
     pub dynamic: bool,
-    /// ARM's argument registers are pushed just below the incoming arguments, which makes one array of them all.
+    /// ARM's argument registers are pushed just below the incoming arguments, which makes one array
+    /// of them all.
     pub homes_arguments: bool,
     pub callee_pops: u32,
 }
@@ -89,16 +91,24 @@ pub struct Frame {
 
 impl Frame {
     /// `link_bytes` lie between the saved registers and the incoming arguments.
-    pub fn new(needs: &FrameNeeds, spills: usize, saved: Vec<u8>, link_bytes: u32) -> Result<Frame, String> {
+    pub fn new(
+        needs: &FrameNeeds,
+        spills: usize,
+        saved: Vec<u8>,
+        link_bytes: u32,
+    ) -> Result<Frame, String> {
         let spills_end = needs.first_spill() + 4 * spills as u32;
-        let far = if needs.far == 0 { spills_end } else { spills_end.next_multiple_of(needs.align) };
+        let far =
+            if needs.far == 0 { spills_end } else { spills_end.next_multiple_of(needs.align) };
         let used = u64::from(far) + needs.far;
         if used >= LARGEST_FRAME.into() {
             return Err(format!("its stack frame needs {used} bytes, and the limit is 1 GiB"));
         }
         let pushed = 4 * saved.len() as u32 + link_bytes;
-        let needs_alignment = needs.makes_calls || needs.dynamic || needs.near != 0 || needs.far != 0;
-        let incoming = (used as u32 + pushed).next_multiple_of(if needs_alignment { needs.align } else { 4 });
+        let needs_alignment =
+            needs.makes_calls || needs.dynamic || needs.near != 0 || needs.far != 0;
+        let incoming =
+            (used as u32 + pushed).next_multiple_of(if needs_alignment { needs.align } else { 4 });
         Ok(Frame { needs: needs.clone(), saved, size: incoming - pushed, far, incoming })
     }
 
@@ -111,7 +121,8 @@ impl Frame {
         (self.needs.first_spill() + 4 * slot.index() as u32) as i32
     }
 
-    /// Whether the prologue must touch the frame. The margin is for what a callee pushes before it touches its own.
+    /// Whether the prologue must touch the frame. The margin is for what a callee pushes before it
+    /// touches its own.
     pub fn needs_probes(&self) -> bool {
         self.size > PROBE_INTERVAL - 64
     }

@@ -1,6 +1,8 @@
-//! A function in which every value is one 32-bit word, and every operation is one that the target has.
+//! A function in which every value is one 32-bit word, and every operation is one that the target
+//! has.
 //!
-//! It is SSA with block parameters, like the IR. Only a jump passes arguments, and no edge is critical.
+//! It is SSA with block parameters, like the IR. Only a jump passes arguments, and no edge is
+//! critical.
 
 use std::ops::Index;
 
@@ -57,11 +59,13 @@ pub enum Kind {
     SignExtend(u8),
     /// `[value]`
     Bits(BitOp),
-    /// `[high, low, count]`: the high word of the pair after a left shift by the count modulo 32. For x86.
+    /// `[high, low, count]`: the high word of the pair after a left shift by the count modulo 32.
+    /// For x86.
     FunnelLeft,
     /// `[low, high, count]`: the low word after a right shift.
     FunnelRight,
-    /// `[left low, right low, left high, right high]`, for `Add` or `Sub`. Gives the low word, then the high one.
+    /// `[left low, right low, left high, right high]`, for `Add` or `Sub`. Gives the low word, then
+    /// the high one.
     Carrying(Alu),
     /// `[left, right]`. Gives the low word, then the high one.
     WideMul {
@@ -71,7 +75,8 @@ pub enum Kind {
     Divide {
         signed: bool,
     },
-    /// `[left, right]`, or the arguments of `Carrying` with a condition that is "less" or its negation. Gives 0 or 1.
+    /// `[left, right]`, or the arguments of `Carrying` with a condition that is "less" or its
+    /// negation. Gives 0 or 1.
     Compare(Cond),
     /// `[compare, if_true, if_false]`
     Select,
@@ -80,7 +85,8 @@ pub enum Kind {
     Load(Memory),
     /// `[base, value]`
     Store(Memory),
-    /// `[address, expected, new]`, and for 8 bytes `[.., expected high, new high]`. Gives what the memory held.
+    /// `[address, expected, new]`, and for 8 bytes `[.., expected high, new high]`. Gives what the
+    /// memory held.
     CompareExchange {
         bytes: u8,
     },
@@ -171,7 +177,10 @@ impl Kind {
 
     pub fn has_second(self) -> bool {
         use Kind::*;
-        matches!(self, Carrying(_) | WideMul { .. } | Divide { .. } | CompareExchange { .. } | Call(_))
+        matches!(
+            self,
+            Carrying(_) | WideMul { .. } | Divide { .. } | CompareExchange { .. } | Call(_)
+        )
     }
 
     /// Whether the node must stay although nothing uses it. No load moves across such a node.
@@ -179,8 +188,15 @@ impl Kind {
         use Kind::*;
         match self {
             Load(memory) => memory.volatile,
-            Store(_) | CompareExchange { .. } | Fence | CopyString { .. } | FillString { .. } => true,
-            PushFloat { .. } | PopFloat { .. } | Call(_) | GrowStack | SetStackPointer | Trap(_) => true,
+            Store(_) | CompareExchange { .. } | Fence | CopyString { .. } | FillString { .. } => {
+                true
+            }
+            PushFloat { .. }
+            | PopFloat { .. }
+            | Call(_)
+            | GrowStack
+            | SetStackPointer
+            | Trap(_) => true,
             Divide { .. } => true,
             _ => false,
         }
@@ -231,7 +247,8 @@ pub struct Graph {
     pub symbol: Symbol,
     pub nodes: PrimaryMap<Word, Node>,
     pub blocks: PrimaryMap<Label, Block>,
-    /// The entry comes first, a block follows those that dominate it, and each loop is in one piece.
+    /// The entry comes first, a block follows those that dominate it, and each loop is in one
+    /// piece.
     pub order: Vec<Label>,
     /// The words that arrive in registers, numbered as in `Place::Int`.
     pub arguments: Vec<(Word, u8)>,
@@ -276,17 +293,22 @@ impl Graph {
 
     /// The parameter and the constant, if `word` is their sum, as the step of a loop's variable is.
     pub fn as_step(&self, word: Word) -> Option<(Word, u32)> {
-        self.with_constant(word, Alu::Add).filter(|&(variable, _)| self[variable].kind == Kind::Param)
+        self.with_constant(word, Alu::Add)
+            .filter(|&(variable, _)| self[variable].kind == Kind::Param)
     }
 
     /// The value that `word` negates.
     pub fn negation_of(&self, word: Word) -> Option<Word> {
-        self.operands(word, Alu::Sub).filter(|&(left, _)| self.constant(left) == Some(0)).map(|(_, right)| right)
+        self.operands(word, Alu::Sub)
+            .filter(|&(left, _)| self.constant(left) == Some(0))
+            .map(|(_, right)| right)
     }
 
     /// The value that `word` complements.
     pub fn complement_of(&self, word: Word) -> Option<Word> {
-        self.with_constant(word, Alu::Xor).filter(|&(_, mask)| mask == u32::MAX).map(|(value, _)| value)
+        self.with_constant(word, Alu::Xor)
+            .filter(|&(_, mask)| mask == u32::MAX)
+            .map(|(value, _)| value)
     }
 
     /// A bound on the unsigned value.

@@ -20,9 +20,14 @@ impl Layout {
         let count = code.blocks.len();
         let targets = skip_empty_blocks(code, allocation);
         let written = (0..count).map(Block::new).filter(|&block| targets[block.index()] == block);
-        let (mut order, cold): (Vec<_>, Vec<_>) = written.partition(|block| !code.blocks[block.index()].cold);
-        let mut layout =
-            Layout { order: Vec::new(), targets, entrances: vec![0; count], starts_loop: vec![false; count] };
+        let (mut order, cold): (Vec<_>, Vec<_>) =
+            written.partition(|block| !code.blocks[block.index()].cold);
+        let mut layout = Layout {
+            order: Vec::new(),
+            targets,
+            entrances: vec![0; count],
+            starts_loop: vec![false; count],
+        };
         layout.rotate_loops(code, &mut order);
         let mut placed = vec![false; count];
         for &block in order.iter().chain(&cold) {
@@ -45,29 +50,40 @@ impl Layout {
         self.target(code.blocks[block.index()].successors[index])
     }
 
-    /// Where a loop ends in a test, then a block that jumps to the top, that block moves to just above the top.
-    /// Each round then takes one jump and not two.
+    /// Where a loop ends in a test, then a block that jumps to the top, that block moves to just
+    /// above the top. Each round then takes one jump and not two.
     fn rotate_loops<M>(&self, code: &VCode<M>, order: &mut Vec<Block>) {
         let mut above: Vec<Option<Block>> = vec![None; code.blocks.len()];
         let mut moved = vec![false; code.blocks.len()];
         for &[test, last] in order.array_windows() {
             if let (Operation::Branch(_), Operation::Jump) = (code.exit(test), code.exit(last)) {
-                let (top, ways) = (self.successor(code, last, 0), [0, 1].map(|way| self.successor(code, test, way)));
-                let is_free = above[top.index()].is_none() && !moved[top.index()] && !code.blocks[top.index()].cold;
-                if top <= test && is_free && ways.contains(&last) && ways.iter().any(|&way| way > last) {
+                let (top, ways) = (
+                    self.successor(code, last, 0),
+                    [0, 1].map(|way| self.successor(code, test, way)),
+                );
+                let is_free = above[top.index()].is_none()
+                    && !moved[top.index()]
+                    && !code.blocks[top.index()].cold;
+                if top <= test
+                    && is_free
+                    && ways.contains(&last)
+                    && ways.iter().any(|&way| way > last)
+                {
                     above[top.index()] = Some(last);
                     moved[last.index()] = true;
                 }
             }
         }
         let staying = order.iter().filter(|block| !moved[block.index()]);
-        *order = staying.flat_map(|&block| above[block.index()].into_iter().chain([block])).collect();
+        *order =
+            staying.flat_map(|&block| above[block.index()].into_iter().chain([block])).collect();
     }
 }
 
 fn skip_empty_blocks<M>(code: &VCode<M>, allocation: &Output) -> Vec<Block> {
     let is_empty = |block: Block| {
-        matches!(code.exit(block), Operation::Jump) && allocation.block_insts_and_edits(code, block).nth(1).is_none()
+        matches!(code.exit(block), Operation::Jump)
+            && allocation.block_insts_and_edits(code, block).nth(1).is_none()
     };
     let mut targets: Vec<Block> = (0..code.blocks.len()).map(Block::new).collect();
     for block in (0..code.blocks.len()).rev().map(Block::new).filter(|&block| is_empty(block)) {

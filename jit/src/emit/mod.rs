@@ -4,9 +4,10 @@
 //! IR -> legalize -> graph of 32-bit words -> tidy -> select -> virtual registers -> allocate -> assemble -> Code
 //! ```
 //!
-//! An instruction set takes part through two traits: `select::Isa` chooses instructions, and `assemble::Encoder`
-//! writes their bytes. Condition flags are never a value. An instruction that reads them follows the one that sets
-//! them, and nothing that may come between the two (a constant, an address or a register move) changes them.
+//! An instruction set takes part through two traits: `select::Isa` chooses instructions, and
+//! `assemble::Encoder` writes their bytes. Condition flags are never a value. An instruction that
+//! reads them follows the one that sets them, and nothing that may come between the two (a
+//! constant, an address or a register move) changes them.
 
 pub(crate) mod allocate;
 pub(crate) mod assemble;

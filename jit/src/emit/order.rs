@@ -15,7 +15,11 @@ impl Order {
     pub fn new(module: &Module, function: &Function) -> Order {
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        Order { blocks: keep_loops_together(&cfg, &loops), cold: find_cold(module, function, &cfg), loops }
+        Order {
+            blocks: keep_loops_together(&cfg, &loops),
+            cold: find_cold(module, function, &cfg),
+            loops,
+        }
     }
 }
 
@@ -39,7 +43,10 @@ fn keep_loops_together(cfg: &Cfg, loops: &Loops) -> Vec<Block> {
             continue;
         };
         if loops[id].header == block {
-            loops[id].parent.map_or(&mut outermost, |parent| &mut members[parent]).push(Member::Loop(id));
+            loops[id]
+                .parent
+                .map_or(&mut outermost, |parent| &mut members[parent])
+                .push(Member::Loop(id));
         }
         members[id].push(Member::Block(block));
     }
@@ -54,12 +61,14 @@ fn keep_loops_together(cfg: &Cfg, loops: &Loops) -> Vec<Block> {
     order
 }
 
-/// A block is cold if it is bound for a trap or calls a cold function, or if only cold edges lead to it.
+/// A block is cold if it is bound for a trap or calls a cold function, or if only cold edges lead
+/// to it.
 fn find_cold(module: &Module, function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
     let mut cold = SecondaryMap::with_capacity(function.blocks.len());
     for &block in cfg.order().iter().rev() {
         let terminator = &function[block].terminator;
-        cold[block] = !matches!(terminator, Terminator::Return(_)) && terminator.successors().all(|next| cold[next]);
+        cold[block] = !matches!(terminator, Terminator::Return(_))
+            && terminator.successors().all(|next| cold[next]);
     }
     // A function that never returns, or a loop on the way to an `exit`, still has a usual path.
     cold[function.entry()] = false;
@@ -71,7 +80,8 @@ fn find_cold(module: &Module, function: &Function, cfg: &Cfg) -> SecondaryMap<Bl
         for (edge, next) in terminator.successors().enumerate() {
             let avoided = has_choice && cold[next] && !is_loop_test(cfg, block, terminator);
             let taken = !avoided && !is_unexpected(terminator, edge);
-            let calls_cold = terminator.edges().len() > 1 && calls_cold_function(module, function, next);
+            let calls_cold =
+                terminator.edges().len() > 1 && calls_cold_function(module, function, next);
             reached[next] |= reached[block] && taken && !calls_cold;
         }
     }
@@ -87,6 +97,7 @@ fn is_loop_test(cfg: &Cfg, block: Block, terminator: &Terminator) -> bool {
 
 /// Only the start of the block is searched, so that many edges to one long block cost little.
 fn calls_cold_function(module: &Module, function: &Function, block: Block) -> bool {
-    let mut callees = function[block].insts.iter().take(16).filter_map(|&inst| function.direct_callee(inst));
+    let mut callees =
+        function[block].insts.iter().take(16).filter_map(|&inst| function.direct_callee(inst));
     callees.any(|callee| module.symbols[callee].attributes().cold)
 }

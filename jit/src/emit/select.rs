@@ -1,11 +1,14 @@
 //! Drives instruction selection, from the last node of a function to the first.
 //!
-//! A node gets instructions only if it has an effect, or if an instruction chosen earlier has asked for its
-//! register. So an instruction covers several nodes simply by reading their operands and not asking for them.
+//! A node gets instructions only if it has an effect, or if an instruction chosen earlier has asked
+//! for its register. So an instruction covers several nodes simply by reading their operands and
+//! not asking for them.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use kjit_midend::ir::{Cond, Loc};
-use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg};
+use regalloc2::{
+    Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg,
+};
 use smallvec::SmallVec;
 
 use super::allocate::Registers;
@@ -53,7 +56,8 @@ struct State {
     needed: bool,
     /// An instruction for another node defines it.
     claimed: bool,
-    /// Two nodes have the same epoch if they are in one block and a load may move from one to the other.
+    /// Two nodes have the same epoch if they are in one block and a load may move from one to the
+    /// other.
     epoch: u32,
 }
 
@@ -69,7 +73,8 @@ pub struct Selector<'a, I: Isa> {
     loc: Loc,
     operands: SmallVec<[Operand; 8]>,
     clobbers: PRegSet,
-    /// Whether the instructions in hand only pass values on, so that a constant may be made by arithmetic.
+    /// Whether the instructions in hand only pass values on, so that a constant may be made by
+    /// arithmetic.
     pub flags_are_dead: bool,
     /// Steps of an address that an earlier access makes on their behalf.
     pub folded_steps: SmallVec<[(Word, Word); 4]>,
@@ -103,7 +108,8 @@ pub fn run<I: Isa>(graph: &Graph) -> VCode<I::Inst> {
         epochs += 1;
         for &word in &graph[label].nodes {
             selector.states[word].epoch = epochs;
-            // A load that moved past the step of its pointer would keep the old value and the new one alive at once.
+            // A load that moved past the step of its pointer would keep the old value and the new
+            // one alive at once.
             let steps_in_loop = graph[label].header.is_some() && graph.as_step(word).is_some();
             epochs += u32::from(graph[word].kind.has_effect() || steps_in_loop);
         }
@@ -168,7 +174,10 @@ impl<'a, I: Isa> Selector<'a, I> {
 
     fn is_wanted(&self, word: Word) -> bool {
         let (kind, state) = (self.graph[word].kind, self.states[word]);
-        !state.claimed && (state.needed || kind.has_effect() || (kind.has_second() && self.is_needed(word.second())))
+        !state.claimed
+            && (state.needed
+                || kind.has_effect()
+                || (kind.has_second() && self.is_needed(word.second())))
     }
 
     fn select_node(&mut self, word: Word) {
@@ -180,8 +189,9 @@ impl<'a, I: Isa> Selector<'a, I> {
             Kind::Trap(trap) => self.finish(Operation::Fault(graph.traps[trap].clone())),
             Kind::Select => {
                 // Neighbours on one condition, such as the halves of a pair, share the comparison.
-                let is_alike =
-                    |other: &&Word| graph[**other].kind == Kind::Select && graph[**other].args[0] == node.args[0];
+                let is_alike = |other: &&Word| {
+                    graph[**other].kind == Kind::Select && graph[**other].args[0] == node.args[0]
+                };
                 let others = self.earlier.iter().rev().take_while(is_alike).count();
                 let (earlier, others) = self.earlier.split_at(self.earlier.len() - others);
                 self.earlier = earlier;
@@ -194,7 +204,10 @@ impl<'a, I: Isa> Selector<'a, I> {
         }
     }
 
-    fn select_exit(&mut self, numbers: &SecondaryMap<Label, regalloc2::Block>) -> SmallVec<[VReg; 4]> {
+    fn select_exit(
+        &mut self,
+        numbers: &SecondaryMap<Label, regalloc2::Block>,
+    ) -> SmallVec<[VReg; 4]> {
         let block = &self.graph[self.block];
         let mut jump_args = SmallVec::new();
         self.flags_are_dead = !matches!(block.exit, Exit::Branch);
@@ -222,7 +235,8 @@ impl<'a, I: Isa> Selector<'a, I> {
     fn finish(&mut self, operation: Operation<I::Inst>) {
         let start = self.code.operands.len() as u32;
         self.code.operands.extend(self.operands.drain(..));
-        let (operands, clobbers) = (start..self.code.operands.len() as u32, std::mem::take(&mut self.clobbers));
+        let (operands, clobbers) =
+            (start..self.code.operands.len() as u32, std::mem::take(&mut self.clobbers));
         self.code.insts.push(Inst { operation, operands, clobbers, loc: self.loc });
     }
 
@@ -254,7 +268,9 @@ impl<'a, I: Isa> Selector<'a, I> {
 
     fn register_of(&mut self, word: Word) -> VReg {
         match self.graph.nodes.get(word) {
-            Some(node) if node.kind.is_floating() => return virtual_register(self.materialized(node.kind)),
+            Some(node) if node.kind.is_floating() => {
+                return virtual_register(self.materialized(node.kind));
+            }
             Some(_) => self.states[word].needed = true,
             None => {}
         }
@@ -266,7 +282,12 @@ impl<'a, I: Isa> Selector<'a, I> {
         Reg::Operand(self.operands.len() as u8 - 1)
     }
 
-    pub fn read_with(&mut self, word: Word, constraint: OperandConstraint, position: OperandPos) -> Reg {
+    pub fn read_with(
+        &mut self,
+        word: Word,
+        constraint: OperandConstraint,
+        position: OperandPos,
+    ) -> Reg {
         let register = self.register_of(word);
         self.add_operand(Operand::new(register, constraint, OperandKind::Use, position))
     }
@@ -280,8 +301,8 @@ impl<'a, I: Isa> Selector<'a, I> {
         self.read_with(word, OperandConstraint::Reg, OperandPos::Late)
     }
 
-    /// A word that lives on is copied first. The allocator would otherwise want that register for the word's whole
-    /// life, and spill it on finding that it cannot have it.
+    /// A word that lives on is copied first. The allocator would otherwise want that register for
+    /// the word's whole life, and spill it on finding that it cannot have it.
     pub fn read_fixed(&mut self, mut word: Word, register: u8) -> Reg {
         if !self.dies(word) || self.is_loop_variable(word) {
             let copy = self.temporary();
@@ -298,7 +319,12 @@ impl<'a, I: Isa> Selector<'a, I> {
     }
 
     pub fn write_with(&mut self, word: Word, constraint: OperandConstraint) -> Reg {
-        self.add_operand(Operand::new(virtual_register(word), constraint, OperandKind::Def, OperandPos::Late))
+        self.add_operand(Operand::new(
+            virtual_register(word),
+            constraint,
+            OperandKind::Def,
+            OperandPos::Late,
+        ))
     }
 
     pub fn write(&mut self, word: Word) -> Reg {
@@ -309,7 +335,8 @@ impl<'a, I: Isa> Selector<'a, I> {
         self.write_with(word, OperandConstraint::FixedReg(physical(register)))
     }
 
-    /// One register that holds `old` before the instruction and `new` after it. An instruction has at most one.
+    /// One register that holds `old` before the instruction and `new` after it. An instruction has
+    /// at most one.
     pub fn overwrite(&mut self, old: Word, new: Word) -> Reg {
         self.read(old);
         self.write_with(new, OperandConstraint::Reuse(self.operands.len() - 1))
@@ -340,13 +367,17 @@ impl<'a, I: Isa> Selector<'a, I> {
         self.states[word].needed
     }
 
-    /// A guess at whether the node in hand is the last to read `word`. Ask before naming it as an operand.
+    /// A guess at whether the node in hand is the last to read `word`. Ask before naming it as an
+    /// operand.
     pub fn dies(&self, word: Word) -> bool {
-        let Some(home) = self.graph.nodes.get(word).and_then(|node| node.block.expand()) else { return true };
+        let Some(home) = self.graph.nodes.get(word).and_then(|node| node.block.expand()) else {
+            return true;
+        };
         !self.is_needed(word) && self.graph[home].header == self.graph[self.block].header
     }
 
-    /// Whether the word is likely to share its register with the earlier and later values of a loop's variable.
+    /// Whether the word is likely to share its register with the earlier and later values of a
+    /// loop's variable.
     fn is_loop_variable(&self, word: Word) -> bool {
         let Some(node) = self.graph.nodes.get(word) else { return false };
         self.graph[self.block].header.is_some() && node.kind == Kind::Param
@@ -369,7 +400,8 @@ impl<'a, I: Isa> Selector<'a, I> {
             .then(|| (node.args[0], memory))
     }
 
-    /// Gives the instruction in hand the place of a load that it covers, since that is what may fault.
+    /// Gives the instruction in hand the place of a load that it covers, since that is what may
+    /// fault.
     pub fn blame(&mut self, load: Word) {
         self.loc = self.graph[load].loc;
     }
@@ -379,10 +411,12 @@ impl<'a, I: Isa> Selector<'a, I> {
         self.earlier.iter().rev().copied()
     }
 
-    /// Lets the instruction for `compare` define its left operand too, if no other node lies between.
+    /// Lets the instruction for `compare` define its left operand too, if no other node lies
+    /// between.
     pub fn claim_operand(&mut self, compare: Word) -> bool {
         let (operand, is_covered) = (self.graph[compare].args[0], self.graph[compare].uses == 1);
-        let adjacent = self.preceding().find(|&word| word != compare || !is_covered) == Some(operand);
+        let adjacent =
+            self.preceding().find(|&word| word != compare || !is_covered) == Some(operand);
         self.states[operand].claimed |= adjacent;
         adjacent
     }

@@ -1,9 +1,11 @@
 //! Removes the traffic to spill slots that the allocator leaves when registers are scarce.
 //!
-//! It stores a value after each change, and may read it back while a register still holds it. Both are repaired
-//! within a block, without moving any value that is read later.
+//! It stores a value after each change, and may read it back while a register still holds it. Both
+//! are repaired within a block, without moving any value that is read later.
 
-use regalloc2::{Allocation, Block, Edit, Function, Inst, InstOrEdit, OperandConstraint, OperandKind, Output};
+use regalloc2::{
+    Allocation, Block, Edit, Function, Inst, InstOrEdit, OperandConstraint, OperandKind, Output,
+};
 
 use super::vcode::VCode;
 
@@ -48,7 +50,11 @@ impl Copies {
     fn forget(&mut self, changed: Allocation) {
         match changed.as_reg() {
             Some(register) => self.0[register.hw_enc()] = Allocation::none(),
-            None => self.0.iter_mut().filter(|held| **held == changed).for_each(|held| *held = Allocation::none()),
+            None => self
+                .0
+                .iter_mut()
+                .filter(|held| **held == changed)
+                .for_each(|held| *held = Allocation::none()),
         }
     }
 }
@@ -71,13 +77,21 @@ fn read_from_registers<M>(code: &VCode<M>, allocation: &mut Output, steps: &[Ste
             Step::Inst(inst) => {
                 let (operands, places) = (code.inst_operands(inst), places(allocation, inst));
                 for (operand, place) in operands.iter().zip(&mut *places) {
-                    if operand.kind() == OperandKind::Use && operand.constraint() == OperandConstraint::Any {
+                    if operand.kind() == OperandKind::Use
+                        && operand.constraint() == OperandConstraint::Any
+                    {
                         *place = copies.holder(*place).unwrap_or(*place);
                     }
                 }
-                let results = operands.iter().zip(&*places).filter(|(operand, _)| operand.kind() == OperandKind::Def);
+                let results = operands
+                    .iter()
+                    .zip(&*places)
+                    .filter(|(operand, _)| operand.kind() == OperandKind::Def);
                 let clobbers = code.inst_clobbers(inst).into_iter().map(Allocation::reg);
-                results.map(|(_, &place)| place).chain(clobbers).for_each(|changed| copies.forget(changed));
+                results
+                    .map(|(_, &place)| place)
+                    .chain(clobbers)
+                    .for_each(|changed| copies.forget(changed));
             }
         }
     }
@@ -97,12 +111,16 @@ fn drop_dead_stores<M>(
                 let Edit::Move { from, to } = &mut allocation.edits[index].1;
                 if from.is_stack() {
                     overwritten_in[from.index()] = Block::invalid();
-                } else if to.is_stack() && std::mem::replace(&mut overwritten_in[to.index()], block) == block {
+                } else if to.is_stack()
+                    && std::mem::replace(&mut overwritten_in[to.index()], block) == block
+                {
                     *to = *from;
                 }
             }
             Step::Inst(inst) => {
-                for (operand, place) in code.inst_operands(inst).iter().zip(places(allocation, inst)) {
+                for (operand, place) in
+                    code.inst_operands(inst).iter().zip(places(allocation, inst))
+                {
                     if place.is_stack() && operand.kind() == OperandKind::Use {
                         overwritten_in[place.index()] = Block::invalid();
                     }

@@ -6,14 +6,17 @@ use kjit_midend::ir::Cond;
 
 use super::graph::{Alu, Exit, Graph, Kind, Label, Node, Word, Words};
 
-/// Drops the nodes and parameters that nothing needs, such as the unused half of a pair, and counts uses.
+/// Drops the nodes and parameters that nothing needs, such as the unused half of a pair, and counts
+/// uses.
 pub fn remove_dead(graph: &mut Graph) {
     count_uses(graph);
     for index in 0..graph.order.len() {
         let label = graph.order[index];
         if let Exit::Jump = graph[label].exit {
-            let passed = graph[label].exit_args.iter().zip(&graph[graph[label].successors[0]].params);
-            let live = passed.filter(|&(_, &param)| graph[param].uses != 0).map(|(&arg, _)| arg).collect();
+            let passed =
+                graph[label].exit_args.iter().zip(&graph[graph[label].successors[0]].params);
+            let live =
+                passed.filter(|&(_, &param)| graph[param].uses != 0).map(|(&arg, _)| arg).collect();
             graph.blocks[label].exit_args = live;
         }
     }
@@ -42,7 +45,8 @@ fn count_uses(graph: &mut Graph) {
         work.extend(effects.flat_map(|&word| &graph[word].args));
         match block.exit {
             Exit::Jump => {
-                for (&param, &arg) in graph[block.successors[0]].params.iter().zip(&block.exit_args) {
+                for (&param, &arg) in graph[block.successors[0]].params.iter().zip(&block.exit_args)
+                {
                     incoming[param].push(arg);
                 }
             }
@@ -71,8 +75,9 @@ fn count_uses(graph: &mut Graph) {
     }
 }
 
-/// Moves each step of a loop variable down to its first use, so that the old value and the new one can share a
-/// register: in `*p++` the source computes the step before the access that needs the old value.
+/// Moves each step of a loop variable down to its first use, so that the old value and the new one
+/// can share a register: in `*p++` the source computes the step before the access that needs the
+/// old value.
 pub fn delay_increments(graph: &mut Graph) {
     let mut waiting: SecondaryMap<Word, bool> = SecondaryMap::new();
     let mut step_of: SecondaryMap<Word, PackedOption<Word>> = SecondaryMap::new();
@@ -97,9 +102,17 @@ pub fn delay_increments(graph: &mut Graph) {
 }
 
 /// Makes the branch of `while (n--)` test the new value, so that the old one dies at the step.
-fn test_after_step(graph: &mut Graph, label: Label, step_of: &SecondaryMap<Word, PackedOption<Word>>) {
+fn test_after_step(
+    graph: &mut Graph,
+    label: Label,
+    step_of: &SecondaryMap<Word, PackedOption<Word>>,
+) {
     let (Exit::Branch, &[test]) = (&graph[label].exit, &graph[label].exit_args[..]) else { return };
-    let (Kind::Compare(Cond::Eq | Cond::Ne), &[old, limit]) = (graph[test].kind, &graph[test].args[..]) else { return };
+    let (Kind::Compare(Cond::Eq | Cond::Ne), &[old, limit]) =
+        (graph[test].kind, &graph[test].args[..])
+    else {
+        return;
+    };
     if let Some(new) = step_of[old].expand()
         && graph[test].uses == 1
         && graph[new].block == label.into()
@@ -107,7 +120,11 @@ fn test_after_step(graph: &mut Graph, label: Label, step_of: &SecondaryMap<Word,
         && let Some((_, step)) = graph.as_step(new)
     {
         let value = value.wrapping_add(step);
-        let limit = graph.nodes.push(Node { kind: Kind::Const(value), zeros: !value, ..graph[limit].clone() });
+        let limit = graph.nodes.push(Node {
+            kind: Kind::Const(value),
+            zeros: !value,
+            ..graph[limit].clone()
+        });
         graph.nodes[test].args = Words::from_slice(&[new, limit]);
         graph.nodes[old].uses -= 1;
         graph.nodes[new].uses += 1;

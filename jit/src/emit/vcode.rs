@@ -25,7 +25,8 @@ pub struct Places<'a>(pub &'a [Allocation]);
 impl Places<'_> {
     /// The hardware number of an operand that must be in a register.
     pub fn number(self, operand: u8) -> u8 {
-        self.0[usize::from(operand)].as_reg().expect("the operand asked for a register").hw_enc() as u8
+        self.0[usize::from(operand)].as_reg().expect("the operand asked for a register").hw_enc()
+            as u8
     }
 }
 
@@ -111,7 +112,10 @@ impl<M> regalloc2::Function for VCode<M> {
     }
 
     fn is_branch(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.insts[inst.index()].operation, Operation::Jump | Operation::Branch(_) | Operation::Table(_))
+        matches!(
+            self.insts[inst.index()].operation,
+            Operation::Jump | Operation::Branch(_) | Operation::Table(_)
+        )
     }
 
     fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, _: usize) -> &[VReg] {

@@ -9,7 +9,12 @@ pub(super) struct Flags(pub u32);
 impl Flags {
     #[inline(always)]
     pub fn new(negative: bool, zero: bool, carry: bool, overflow: bool) -> Flags {
-        Flags(u32::from(negative) << 3 | u32::from(zero) << 2 | u32::from(carry) << 1 | u32::from(overflow))
+        Flags(
+            u32::from(negative) << 3
+                | u32::from(zero) << 2
+                | u32::from(carry) << 1
+                | u32::from(overflow),
+        )
     }
 
     #[inline(always)]
@@ -66,7 +71,12 @@ pub(super) fn result(op: DataOp, left: u32, right: u32, carry: bool) -> u32 {
 
 /// The same with its flags. A logical operation takes its carry from the shifter.
 #[inline(always)]
-pub(super) fn result_and_flags(op: DataOp, left: u32, (right, shifted_out): (u32, bool), old: Flags) -> (u32, Flags) {
+pub(super) fn result_and_flags(
+    op: DataOp,
+    left: u32,
+    (right, shifted_out): (u32, bool),
+    old: Flags,
+) -> (u32, Flags) {
     let (left, right, carry) = match op {
         DataOp::Add | DataOp::Cmn => (left, right, false),
         DataOp::Sub | DataOp::Cmp => (left, !right, true),
@@ -81,7 +91,15 @@ pub(super) fn result_and_flags(op: DataOp, left: u32, (right, shifted_out): (u32
     };
     let wide = u64::from(left) + u64::from(right) + u64::from(carry);
     let sum = wide as u32;
-    (sum, Flags::new(sum >> 31 != 0, sum == 0, wide >> 32 != 0, ((left ^ sum) & (right ^ sum)) >> 31 != 0))
+    (
+        sum,
+        Flags::new(
+            sum >> 31 != 0,
+            sum == 0,
+            wide >> 32 != 0,
+            ((left ^ sum) & (right ^ sum)) >> 31 != 0,
+        ),
+    )
 }
 
 #[inline(always)]

@@ -1,4 +1,5 @@
-//! The hot helpers, which work directly on the registers and count as no instruction. The rest are host functions.
+//! The hot helpers, which work directly on the registers and count as no instruction. The rest are
+//! host functions.
 
 use super::cpu::{Cpu, Exit};
 use super::memory::Memory;
@@ -16,7 +17,9 @@ pub(super) const BUILTINS: [(&str, Builtin); 11] = [
     ("__aeabi_idivmod", divide_signed),
     ("__aeabi_uldivmod", |cpu, _| divide_long(cpu, |a, b| (a / b, a % b))),
     ("__aeabi_ldivmod", |cpu, _| {
-        divide_long(cpu, |a, b| ((a as i64).wrapping_div(b as i64) as u64, (a as i64).wrapping_rem(b as i64) as u64))
+        divide_long(cpu, |a, b| {
+            ((a as i64).wrapping_div(b as i64) as u64, (a as i64).wrapping_rem(b as i64) as u64)
+        })
     }),
     ("memcpy", copy),
     ("memmove", copy),

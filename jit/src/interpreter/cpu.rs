@@ -41,14 +41,22 @@ impl Cpu {
     }
 
     pub fn load_arguments(&mut self, registers: &Registers) {
-        self.r.iter_mut().zip(&registers.ints[..4]).for_each(|(register, &word)| *register = word as u32);
+        self.r
+            .iter_mut()
+            .zip(&registers.ints[..4])
+            .for_each(|(register, &word)| *register = word as u32);
     }
 
     pub fn store_arguments(&self, registers: &mut Registers) {
-        registers.ints.iter_mut().zip(&self.r[..4]).for_each(|(word, &register)| *word = register.into());
+        registers
+            .ints
+            .iter_mut()
+            .zip(&self.r[..4])
+            .for_each(|(word, &register)| *word = register.into());
     }
 
-    /// A real helper need keep neither ip nor the flags, so code that counts on them goes wrong here too.
+    /// A real helper need keep neither ip nor the flags, so code that counts on them goes wrong
+    /// here too.
     pub fn return_from_helper(&mut self) {
         self.r[PC] = self.r[LR];
         self.r[12] = 0xdead_c0de;
@@ -64,7 +72,8 @@ impl Cpu {
         (self.r[Reg(low)], self.r[Reg(high)]) = (value as u32, (value >> 32) as u32);
     }
 
-    /// Runs from the pc, and takes one from `budget` for each instruction. `ops` begin where the memory does.
+    /// Runs from the pc, and takes one from `budget` for each instruction. `ops` begin where the
+    /// memory does.
     #[inline(never)]
     pub fn run(&mut self, ops: &[Op], memory: &mut Memory, budget: &mut u64) -> Exit {
         loop {
@@ -89,7 +98,12 @@ impl Cpu {
 
     /// Leaves the pc at the next instruction, unless there is a fault.
     #[inline(always)]
-    fn run_to_jump(&mut self, ops: &mut std::slice::Iter<Op>, start: u32, memory: &mut Memory) -> Result<(), Exit> {
+    fn run_to_jump(
+        &mut self,
+        ops: &mut std::slice::Iter<Op>,
+        start: u32,
+        memory: &mut Memory,
+    ) -> Result<(), Exit> {
         let mut next = start;
         for op in ops {
             next += 4;
@@ -116,7 +130,9 @@ impl Cpu {
             Inst::Constant { rd, value } => self.r[rd] = value,
             Inst::Move { rd, rm } => self.r[rd] = self.r[rm],
             Inst::AddImmediate { rd, rn, value } => self.r[rd] = self.r[rn].wrapping_add(value),
-            Inst::AddShifted { rd, rn, rm, left } => self.r[rd] = self.r[rn].wrapping_add(self.r[rm] << left),
+            Inst::AddShifted { rd, rn, rm, left } => {
+                self.r[rd] = self.r[rn].wrapping_add(self.r[rm] << left)
+            }
             Inst::CompareImmediate { rn, value } => self.flags = alu::compare(self.r[rn], value),
             Inst::CompareRegister { rn, rm } => self.flags = alu::compare(self.r[rn], self.r[rm]),
             Inst::LoadWord { rt, rn, offset } => {
@@ -126,16 +142,24 @@ impl Cpu {
                 self.access(Access::Str, rt, self.r[rn].wrapping_add_signed(offset), memory)?
             }
             Inst::DataImmediate { data, value, rotated } => {
-                self.data(data, (value, if rotated { value >> 31 != 0 } else { self.flags.carry() }));
+                self.data(
+                    data,
+                    (value, if rotated { value >> 31 != 0 } else { self.flags.carry() }),
+                );
             }
             Inst::DataRegister { data, rm } => self.data(data, (self.r[rm], self.flags.carry())),
             Inst::DataShifted { data, rm, shift, amount } => {
                 self.data(data, alu::shift(self.r[rm], shift, amount, self.flags.carry()))
             }
             Inst::DataShiftedByRegister { data, rm, shift, rs } => {
-                self.data(data, alu::shift(self.r[rm], shift, self.r[rs] as u8, self.flags.carry()));
+                self.data(
+                    data,
+                    alu::shift(self.r[rm], shift, self.r[rs] as u8, self.flags.carry()),
+                );
             }
-            Inst::MoveTop { rd, value } => self.r[rd] = u32::from(value) << 16 | self.r[rd] & 0xffff,
+            Inst::MoveTop { rd, value } => {
+                self.r[rd] = u32::from(value) << 16 | self.r[rd] & 0xffff
+            }
             Inst::Multiply { op, rd, rn, rm, ra, sets_flags } => {
                 let product = i64::from(self.r[rn] as i32) * i64::from(self.r[rm] as i32);
                 let addend = ra.map_or(0, |ra| self.r[ra]);
@@ -160,22 +184,37 @@ impl Cpu {
                 self.r[rd] = value.wrapping_add(add.map_or(0, |rn| self.r[rn]));
             }
             Inst::Insert { rd, rn, mask } => {
-                self.r[rd] = self.r[rd] & !mask | rn.map_or(0, |rn| self.r[rn]) << mask.trailing_zeros() & mask;
+                self.r[rd] = self.r[rd] & !mask
+                    | rn.map_or(0, |rn| self.r[rn]) << mask.trailing_zeros() & mask;
             }
-            Inst::TransferImmediate { transfer, offset } => self.transfer(transfer, offset as u32, memory)?,
+            Inst::TransferImmediate { transfer, offset } => {
+                self.transfer(transfer, offset as u32, memory)?
+            }
             Inst::TransferRegister { transfer, rm, shift, amount, subtract } => {
                 let (offset, _) = alu::shift(self.r[rm], shift, amount, self.flags.carry());
-                self.transfer(transfer, if subtract { offset.wrapping_neg() } else { offset }, memory)?;
+                self.transfer(
+                    transfer,
+                    if subtract { offset.wrapping_neg() } else { offset },
+                    memory,
+                )?;
             }
             Inst::Multiple { load, rn, registers, first, step } => {
-                self.multiple(load, registers, self.r[rn].wrapping_add_signed(first.into()), memory)?;
+                self.multiple(
+                    load,
+                    registers,
+                    self.r[rn].wrapping_add_signed(first.into()),
+                    memory,
+                )?;
                 self.r[rn] = self.r[rn].wrapping_add_signed(step.into());
             }
             Inst::Branch { offset, link } => self.branch(pc.wrapping_add_signed(offset), link, pc),
             Inst::BranchRegister { rm, link } => self.branch(self.r[rm], link, pc),
             Inst::Nothing => {}
             Inst::Refused => return Err(Exit::Refused),
-            Inst::Swap { .. } | Inst::LoadExclusive { .. } | Inst::StoreExclusive { .. } | Inst::ClearExclusive => {
+            Inst::Swap { .. }
+            | Inst::LoadExclusive { .. }
+            | Inst::StoreExclusive { .. }
+            | Inst::ClearExclusive => {
                 self.synchronise(inst, memory)?;
             }
         }
@@ -211,7 +250,8 @@ impl Cpu {
     #[inline(always)]
     fn product_flags(&mut self, sets_flags: bool, value: i64) {
         if sets_flags {
-            self.flags = Flags::new(value < 0, value == 0, self.flags.carry(), self.flags.overflow());
+            self.flags =
+                Flags::new(value < 0, value == 0, self.flags.carry(), self.flags.overflow());
         }
     }
 
@@ -239,15 +279,27 @@ impl Cpu {
     }
 
     #[inline(always)]
-    fn access(&mut self, kind: Access, rt: Reg, address: u32, memory: &mut Memory) -> Result<(), Exit> {
+    fn access(
+        &mut self,
+        kind: Access,
+        rt: Reg,
+        address: u32,
+        memory: &mut Memory,
+    ) -> Result<(), Exit> {
         let (value, strictness) = (self.r[rt], self.strictness);
         match kind {
             Access::Ldr => self.r[rt] = u32::from_le_bytes(load(memory, address, strictness)?),
             Access::Ldrb => self.r[rt] = u8::from_le_bytes(load(memory, address, 0)?).into(),
-            Access::Ldrh => self.r[rt] = u16::from_le_bytes(load(memory, address, strictness)?).into(),
+            Access::Ldrh => {
+                self.r[rt] = u16::from_le_bytes(load(memory, address, strictness)?).into()
+            }
             Access::Ldrsb => self.r[rt] = i8::from_le_bytes(load(memory, address, 0)?) as u32,
-            Access::Ldrsh => self.r[rt] = i16::from_le_bytes(load(memory, address, strictness)?) as u32,
-            Access::Ldrd => self.set_pair(rt.0, rt.0 + 1, u64::from_le_bytes(load(memory, address, 3)?)),
+            Access::Ldrsh => {
+                self.r[rt] = i16::from_le_bytes(load(memory, address, strictness)?) as u32
+            }
+            Access::Ldrd => {
+                self.set_pair(rt.0, rt.0 + 1, u64::from_le_bytes(load(memory, address, 3)?))
+            }
             Access::Str => store(memory, address, strictness, value.to_le_bytes())?,
             Access::Strb => store(memory, address, 0, [value as u8])?,
             Access::Strh => store(memory, address, strictness, (value as u16).to_le_bytes())?,
@@ -278,7 +330,8 @@ impl Cpu {
 
     #[inline(never)]
     fn synchronise(&mut self, inst: &Inst, memory: &mut Memory) -> Result<(), Exit> {
-        let aligned = |address: u32, kind: Access| match address.is_multiple_of(kind.bytes().into()) {
+        let aligned = |address: u32, kind: Access| match address.is_multiple_of(kind.bytes().into())
+        {
             true => Ok(address),
             false => Err(Exit::Unaligned(address, kind.bytes())),
         };
@@ -313,7 +366,11 @@ impl Cpu {
 /// The address must be a multiple of `N`, as far as the bits of `strictness` go.
 #[inline(always)]
 fn check_alignment<const N: usize>(address: u32, strictness: u32) -> Result<(), Exit> {
-    if address & strictness & (N as u32 - 1) == 0 { Ok(()) } else { Err(Exit::Unaligned(address, N as u8)) }
+    if address & strictness & (N as u32 - 1) == 0 {
+        Ok(())
+    } else {
+        Err(Exit::Unaligned(address, N as u8))
+    }
 }
 
 #[inline(always)]
@@ -323,7 +380,12 @@ fn load<const N: usize>(memory: &Memory, address: u32, strictness: u32) -> Resul
 }
 
 #[inline(always)]
-fn store<const N: usize>(memory: &mut Memory, address: u32, strictness: u32, bytes: [u8; N]) -> Result<(), Exit> {
+fn store<const N: usize>(
+    memory: &mut Memory,
+    address: u32,
+    strictness: u32,
+    bytes: [u8; N],
+) -> Result<(), Exit> {
     check_alignment::<N>(address, strictness)?;
     memory.store(address, bytes).ok_or(Exit::BadAddress(address, Touch::Write))
 }

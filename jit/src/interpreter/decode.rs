@@ -1,7 +1,7 @@
 //! Decodes the integer A32 instructions that compiled C uses, and refuses every other word.
 //!
-//! It is strict so that code which runs here runs on the hardware: an instruction newer than the target is refused,
-//! and so is each encoding that the architecture calls UNPREDICTABLE.
+//! It is strict so that code which runs here runs on the hardware: an instruction newer than the
+//! target is refused, and so is each encoding that the architecture calls UNPREDICTABLE.
 
 use kjit_midend::target::Target;
 
@@ -32,10 +32,12 @@ pub(super) fn decode(bits: u32, target: Target) -> Result<Op, Refusal> {
     let word = Word { bits, is_v7: target == Target::Armv7 };
     let inst = word.inst()?;
     let writes_pc = match inst {
-        Inst::DataImmediate { data, .. } | Inst::DataRegister { data, .. } | Inst::DataShifted { data, .. } => {
-            data.rd == PC
+        Inst::DataImmediate { data, .. }
+        | Inst::DataRegister { data, .. }
+        | Inst::DataShifted { data, .. } => data.rd == PC,
+        Inst::TransferImmediate { transfer, .. } | Inst::TransferRegister { transfer, .. } => {
+            transfer.rt == PC
         }
-        Inst::TransferImmediate { transfer, .. } | Inst::TransferRegister { transfer, .. } => transfer.rt == PC,
         Inst::Multiple { registers, .. } => registers >> 15 != 0,
         Inst::Branch { .. } | Inst::BranchRegister { .. } => true,
         _ => false,
@@ -46,7 +48,9 @@ pub(super) fn decode(bits: u32, target: Target) -> Result<Op, Refusal> {
 fn specialise(inst: Inst) -> Inst {
     use {DataOp::*, Inst::*};
     match inst {
-        DataImmediate { data: Data { op: Cmp, rn, .. }, value, .. } => CompareImmediate { rn, value },
+        DataImmediate { data: Data { op: Cmp, rn, .. }, value, .. } => {
+            CompareImmediate { rn, value }
+        }
         DataRegister { data: Data { op: Cmp, rn, .. }, rm } => CompareRegister { rn, rm },
         DataImmediate { data: Data { op, sets_flags: false, rd, rn }, value, .. } => match op {
             Mov => Constant { rd, value },
@@ -55,11 +59,19 @@ fn specialise(inst: Inst) -> Inst {
             _ => inst,
         },
         DataRegister { data: Data { op: Mov, sets_flags: false, rd, .. }, rm } => Move { rd, rm },
-        DataRegister { data: Data { op: Add, sets_flags: false, rd, rn }, rm } => AddShifted { rd, rn, rm, left: 0 },
-        DataShifted { data: Data { op: Add, sets_flags: false, rd, rn }, rm, shift: Shift::Left, amount } => {
-            AddShifted { rd, rn, rm, left: amount }
+        DataRegister { data: Data { op: Add, sets_flags: false, rd, rn }, rm } => {
+            AddShifted { rd, rn, rm, left: 0 }
         }
-        TransferImmediate { transfer: Transfer { kind, rt, rn, indexing: Indexing::Offset }, offset } => match kind {
+        DataShifted {
+            data: Data { op: Add, sets_flags: false, rd, rn },
+            rm,
+            shift: Shift::Left,
+            amount,
+        } => AddShifted { rd, rn, rm, left: amount },
+        TransferImmediate {
+            transfer: Transfer { kind, rt, rn, indexing: Indexing::Offset },
+            offset,
+        } => match kind {
             Access::Ldr => LoadWord { rt, rn, offset },
             Access::Str => StoreWord { rt, rn, offset },
             _ => inst,
@@ -125,7 +137,9 @@ impl Word {
             0b011 if self.bit(4) => self.media(),
             0b010 | 0b011 => self.word_or_byte_transfer(),
             0b100 => self.multiple(),
-            0b101 => Ok(Inst::Branch { offset: ((self.bits << 8) as i32 >> 6) + 8, link: self.bit(24) }),
+            0b101 => {
+                Ok(Inst::Branch { offset: ((self.bits << 8) as i32 >> 6) + 8, link: self.bit(24) })
+            }
             _ => Err(Refusal::Unknown),
         }
     }
@@ -145,7 +159,12 @@ impl Word {
         use DataOp::*;
         let op = [And, Eor, Sub, Rsb, Add, Adc, Sbc, Rsc, Tst, Teq, Cmp, Cmn, Orr, Mov, Bic, Mvn]
             [self.field(21, 4) as usize];
-        let data = Data { op, sets_flags: self.bit(20), rd: self.any_register(12), rn: self.any_register(16) };
+        let data = Data {
+            op,
+            sets_flags: self.bit(20),
+            rd: self.any_register(12),
+            rn: self.any_register(16),
+        };
         predictable(match op {
             Tst | Teq | Cmp | Cmn => data.rd == Reg(0),
             Mov | Mvn => data.rn == Reg(0),
@@ -219,7 +238,8 @@ impl Word {
     }
 
     fn multiply(self) -> Decoded {
-        let (rd, ra, rm, rn) = (self.register(16)?, self.register(12)?, self.register(8)?, self.register(0)?);
+        let (rd, ra, rm, rn) =
+            (self.register(16)?, self.register(12)?, self.register(8)?, self.register(0)?);
         let sets_flags = self.bit(20);
         let kind = self.field(21, 3);
         if matches!(kind, 0b010 | 0b011) {
@@ -260,14 +280,27 @@ impl Word {
         } else if self.is(0x0fa0_0070, 0x07a0_0050) {
             predictable(lowest + other < 32)?;
             let (rd, rn) = (self.register(12)?, self.register(0)?);
-            Inst::Extract { rd, rn, lowest: lowest as u8, width: other as u8 + 1, signed: !self.bit(22) }
+            Inst::Extract {
+                rd,
+                rn,
+                lowest: lowest as u8,
+                width: other as u8 + 1,
+                signed: !self.bit(22),
+            }
         } else if self.is(0x0fe0_0070, 0x07c0_0010) {
             predictable(lowest <= other)?;
             let mask = u32::MAX >> (31 - other) & u32::MAX << lowest;
             Inst::Insert { rd: self.register(12)?, rn: self.optional_register(0), mask }
         } else if self.is(0x0ff0_00f0, 0x0750_0010) {
             let (rd, rn, rm) = (self.register(16)?, self.register(0)?, self.register(8)?);
-            Inst::Multiply { op: Product::SignedHigh, rd, rn, rm, ra: self.optional_register(12), sets_flags: false }
+            Inst::Multiply {
+                op: Product::SignedHigh,
+                rd,
+                rn,
+                rm,
+                ra: self.optional_register(12),
+                sets_flags: false,
+            }
         } else {
             // `udiv` and `sdiv` end here too: they are an extension to armv7-a.
             return Err(Refusal::Unknown);
@@ -298,7 +331,9 @@ impl Word {
             return self.transfer_immediate(kind, self.field(8, 4) << 4 | self.field(0, 4));
         }
         predictable(self.field(8, 4) == 0)?;
-        predictable(kind != Access::Ldrd || !overlaps(self.any_register(0), self.any_register(12), kind))?;
+        predictable(
+            kind != Access::Ldrd || !overlaps(self.any_register(0), self.any_register(12), kind),
+        )?;
         self.transfer_register(kind, Shift::Left, 0)
     }
 
@@ -321,7 +356,11 @@ impl Word {
             (false, true) => return Err(Refusal::Unknown),
         };
         // What a store of pc writes differs from one processor to the next.
-        let rt = if kind == Access::Ldr { self.any_register(12) } else { self.first_register(12, kind)? };
+        let rt = if kind == Access::Ldr {
+            self.any_register(12)
+        } else {
+            self.first_register(12, kind)?
+        };
         let rn = self.any_register(16);
         predictable(indexing == Indexing::Offset || (rn != PC && !overlaps(rn, rt, kind)))?;
         Ok(Transfer { kind, rt, rn, indexing })
@@ -337,7 +376,8 @@ impl Word {
         if self.bit(22) {
             return Err(Refusal::Unknown);
         }
-        let (load, rn, registers, writes_back) = (self.bit(20), self.register(16)?, self.bits as u16, self.bit(21));
+        let (load, rn, registers, writes_back) =
+            (self.bit(20), self.register(16)?, self.bits as u16, self.bit(21));
         let stored_first = !load && registers.trailing_zeros() == rn.0.into();
         predictable(registers != 0 && (load || registers >> 15 == 0))?;
         predictable(!writes_back || registers >> rn.0 & 1 == 0 || stored_first)?;
@@ -354,7 +394,12 @@ impl Word {
         // armv7 processors may lack `swp`.
         if self.is(0x00b0_0f00, 0) && !self.is_v7 {
             let rt2 = self.register(0)?;
-            return predictable(rn != rd && rn != rt2).map(|()| Inst::Swap { rt: rd, rt2, rn, byte: self.bit(22) });
+            return predictable(rn != rd && rn != rt2).map(|()| Inst::Swap {
+                rt: rd,
+                rt2,
+                rn,
+                byte: self.bit(22),
+            });
         }
         if !self.is(0x0080_0f00, 0x0080_0f00) {
             return Err(Refusal::Unknown);
@@ -368,7 +413,12 @@ impl Word {
         }
         let kind = [Access::Str, Access::Strd, Access::Strb, Access::Strh][size];
         let rt = self.first_register(0, kind)?;
-        predictable(rd != rn && !overlaps(rd, rt, kind)).map(|()| Inst::StoreExclusive { status: rd, rt, rn, kind })
+        predictable(rd != rn && !overlaps(rd, rt, kind)).map(|()| Inst::StoreExclusive {
+            status: rd,
+            rt,
+            rn,
+            kind,
+        })
     }
 }
 

@@ -40,7 +40,8 @@ impl Op {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Inst {
-    // The commonest forms of the general instructions that follow, which then take one dispatch rather than two.
+    // The commonest forms of the general instructions that follow, which then take one dispatch
+    // rather than two.
     Constant {
         rd: Reg,
         value: u32,

@@ -1,4 +1,5 @@
-//! The interpreter's memory: one run of bytes, of which the first part is read-only. It may move as it grows.
+//! The interpreter's memory: one run of bytes, of which the first part is read-only. It may move as
+//! it grows.
 
 use std::io;
 
@@ -69,7 +70,12 @@ impl Memory {
         }
     }
 
-    fn check(&self, address: u32, length: usize, lowest: usize) -> Result<std::ops::Range<usize>, u32> {
+    fn check(
+        &self,
+        address: u32,
+        length: usize,
+        lowest: usize,
+    ) -> Result<std::ops::Range<usize>, u32> {
         let offset = self.offset(address);
         if length == 0 {
             Ok(0..0)

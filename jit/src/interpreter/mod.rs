@@ -1,4 +1,5 @@
-//! Runs ARM code on a strict A32 interpreter, over memory of its own in which every access is checked.
+//! Runs ARM code on a strict A32 interpreter, over memory of its own in which every access is
+//! checked.
 //!
 //! | Addresses | Hold |
 //! |---|---|
@@ -7,8 +8,8 @@
 //! | below 0x8000_0000 | the image, then the stacks and the heap as they grow |
 //! | from 0x9000_0000 | the windows of unresolved objects |
 //!
-//! A program has one processor. Threads take turns at it, and change only at a host function or a backward jump,
-//! so code without either is atomic.
+//! A program has one processor. Threads take turns at it, and change only at a host function or a
+//! backward jump, so code without either is atomic.
 
 mod alu;
 mod builtins;
@@ -95,26 +96,37 @@ impl Drop for Stack<'_> {
 impl Interpreter {
     pub fn load(target: Target, layout: Layout) -> Result<(Interpreter, Map), LinkError> {
         let base = u64::from(IMAGE).next_multiple_of(layout.align());
-        let mut memory = Memory::new(base as u32, layout.constants_end() as usize, layout.size() as usize)?;
+        let mut memory =
+            Memory::new(base as u32, layout.constants_end() as usize, layout.size() as usize)?;
         let map = layout.write(memory.image_mut(), base, MISSING)?;
         let mut ops = Vec::new();
         for range in map.instructions() {
             ops.resize((range.start - base) as usize / 4, Op::REFUSED);
-            let words = memory.image_mut()[(range.start - base) as usize..(range.end - base) as usize].as_chunks().0;
-            ops.extend(
-                words.iter().map(|&word| decode::decode(u32::from_le_bytes(word), target).unwrap_or(Op::REFUSED)),
-            );
+            let words = memory.image_mut()
+                [(range.start - base) as usize..(range.end - base) as usize]
+                .as_chunks()
+                .0;
+            ops.extend(words.iter().map(|&word| {
+                decode::decode(u32::from_le_bytes(word), target).unwrap_or(Op::REFUSED)
+            }));
         }
         let (turn, idle_stacks, executed) = Default::default();
-        Ok((Interpreter { target, ops, memory: Mutex::new(memory), turn, idle_stacks, executed }, map))
+        Ok((
+            Interpreter { target, ops, memory: Mutex::new(memory), turn, idle_stacks, executed },
+            map,
+        ))
     }
 
     pub fn service_address(index: u32) -> Option<u64> {
-        Some(u64::from(FIRST_SERVICE) + 4 * u64::from(index)).filter(|&address| address < IMAGE.into())
+        Some(u64::from(FIRST_SERVICE) + 4 * u64::from(index))
+            .filter(|&address| address < IMAGE.into())
     }
 
     pub fn helper_address(name: &str) -> Option<u64> {
-        BUILTINS.iter().position(|(known, _)| *known == name).map(|index| u64::from(FIRST_BUILTIN) + 4 * index as u64)
+        BUILTINS
+            .iter()
+            .position(|(known, _)| *known == name)
+            .map(|index| u64::from(FIRST_BUILTIN) + 4 * index as u64)
     }
 
     pub fn instructions(&self) -> u64 {
@@ -139,10 +151,13 @@ impl Interpreter {
     }
 
     pub fn borrow_stack(&self, program: &Program) -> Result<Stack<'_>, Fault> {
-        if let Some(allowance) = CALLER.get().filter(|caller| std::ptr::eq(caller.interpreter, self)) {
+        if let Some(allowance) =
+            CALLER.get().filter(|caller| std::ptr::eq(caller.interpreter, self))
+        {
             return Ok(Stack { allowance, pool: None });
         }
-        // The stack pointer is checked after each instruction, so a push may reach a little way below the bottom.
+        // The stack pointer is checked after each instruction, so a push may reach a little way
+        // below the bottom.
         let create = || Some(self.memory().grow(PAGE + STACK_BYTES)? + PAGE as u32);
         let idle = lock(&self.idle_stacks).pop();
         let stack_bottom = idle.or_else(create).ok_or(FaultKind::OutOfMemory)?;
@@ -170,8 +185,8 @@ impl Interpreter {
         cpu.load_arguments(registers);
         cpu.r[SP] = sp as u32;
         cpu.r[LR] = HOST;
-        cpu.r[PC] =
-            u32::try_from(function).map_err(|_| FaultKind::BadAddress { address: function, touch: Touch::Execute })?;
+        cpu.r[PC] = u32::try_from(function)
+            .map_err(|_| FaultKind::BadAddress { address: function, touch: Touch::Execute })?;
         let mut allowance = stack.allowance;
         let outcome = self.run_to_return(program, &mut cpu, &mut allowance);
         if stack.pool.is_none() {
@@ -184,7 +199,12 @@ impl Interpreter {
         })
     }
 
-    fn run_to_return(&self, program: &Program, cpu: &mut Cpu, allowance: &mut Allowance) -> Result<(), Fault> {
+    fn run_to_return(
+        &self,
+        program: &Program,
+        cpu: &mut Cpu,
+        allowance: &mut Allowance,
+    ) -> Result<(), Fault> {
         loop {
             let exit = self.run_slice(cpu, allowance);
             let pc = cpu.r[PC];
@@ -216,13 +236,21 @@ impl Interpreter {
         exit
     }
 
-    fn run_for(&self, count: u64, cpu: &mut Cpu, memory: &mut Memory, allowance: &mut Allowance) -> Exit {
+    fn run_for(
+        &self,
+        count: u64,
+        cpu: &mut Cpu,
+        memory: &mut Memory,
+        allowance: &mut Allowance,
+    ) -> Exit {
         let granted = allowance.fuel.min(count);
         let mut left = granted;
         let exit = loop {
             let exit = cpu.run(&self.ops, memory, &mut left);
             let index = cpu.r[PC].wrapping_sub(FIRST_BUILTIN).rotate_right(2);
-            let (Exit::Left, Some((_, builtin))) = (exit, BUILTINS.get(index as usize)) else { break exit };
+            let (Exit::Left, Some((_, builtin))) = (exit, BUILTINS.get(index as usize)) else {
+                break exit;
+            };
             if let Err(exit) = builtin(cpu, memory) {
                 break exit;
             }
@@ -248,13 +276,17 @@ impl Interpreter {
             Exit::Left => map.bad_address(pc.into(), Touch::Execute),
             Exit::Paused => FaultKind::OutOfFuel,
             Exit::BadAddress(address, touch) => map.bad_address(address.into(), touch),
-            Exit::Unaligned(address, size) => FaultKind::Unaligned { address: address.into(), size: size.into() },
+            Exit::Unaligned(address, size) => {
+                FaultKind::Unaligned { address: address.into(), size: size.into() }
+            }
             Exit::StackOverflow => FaultKind::StackOverflow,
             Exit::DivisionByZero => FaultKind::DivisionByZero,
             Exit::Refused => map.trap_at(pc.into()).map(FaultKind::from).unwrap_or_else(|| {
                 let word = self.memory().load(pc).map_or(0, u32::from_le_bytes);
                 match decode::decode(word, self.target) {
-                    Err(refusal) => FaultKind::IllegalInstruction(format!("{word:#010x} {refusal}")),
+                    Err(refusal) => {
+                        FaultKind::IllegalInstruction(format!("{word:#010x} {refusal}"))
+                    }
                     Ok(_) => FaultKind::BadAddress { address: pc.into(), touch: Touch::Execute },
                 }
             }),
@@ -262,11 +294,17 @@ impl Interpreter {
     }
 }
 
-fn call_host(program: &Program, cpu: &mut Cpu, allowance: &mut Allowance, index: u32) -> Result<(), Fault> {
+fn call_host(
+    program: &Program,
+    cpu: &mut Cpu,
+    allowance: &mut Allowance,
+    index: u32,
+) -> Result<(), Fault> {
     let mut registers = Registers::default();
     cpu.store_arguments(&mut registers);
     let outer = CALLER.replace(Some(Allowance { stack_top: cpu.r[SP], ..*allowance }));
-    let outcome = program.0.services.call(program, index, &mut registers, cpu.r[SP].into(), cpu.r[LR].into());
+    let outcome =
+        program.0.services.call(program, index, &mut registers, cpu.r[SP].into(), cpu.r[LR].into());
     allowance.fuel = CALLER.replace(outer).map_or(allowance.fuel, |after| after.fuel);
     outcome?;
     cpu.load_arguments(&registers);

@@ -1,7 +1,9 @@
-//! The interpreter and the emitter could share a mistake, so qemu-arm runs random sequences of what is accepted here.
+//! The interpreter and the emitter could share a mistake, so qemu-arm runs random sequences of what
+//! is accepted here.
 //!
-//! Both run one program. Each case loads its registers from a record at sp, runs its sequence, and stores the
-//! registers and flags over the record. At the end the program prints the records and the scratch memory.
+//! Both run one program. Each case loads its registers from a record at sp, runs its sequence, and
+//! stores the registers and flags over the record. At the end the program prints the records and
+//! the scratch memory.
 
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -26,13 +28,16 @@ const NO_STACK_LIMIT: u32 = i32::MIN as u32;
 /// `ldm sp, {r0-r12, lr}` and `cmp r0, r1`
 const PROLOGUE: [u32; 2] = [0xe89d_5fff, 0xe150_0001];
 /// `stm sp!, {r0-r12, lr}`, and then the flags by way of r0.
-const EPILOGUE: [u32; 7] = [0xe8ad_5fff, 0xe3a0_0000, 0x4380_0008, 0x0380_0004, 0x2380_0002, 0x6380_0001, 0xe48d_0004];
+const EPILOGUE: [u32; 7] =
+    [0xe8ad_5fff, 0xe3a0_0000, 0x4380_0008, 0x0380_0004, 0x2380_0002, 0x6380_0001, 0xe48d_0004];
 
-/// Accepted words that fall through, grouped by kind so that the rare encodings come up as often as the rest.
+/// Accepted words that fall through, grouped by kind so that the rare encodings come up as often as
+/// the rest.
 fn vocabulary(target: Target, random: &mut fastrand::Rng) -> Vec<Vec<u32>> {
     let mut kinds = Vec::new();
     for _ in 0..2_000_000 {
-        let mut word = random.u32(..) & 0x0fff_ffff | if random.bool() { 14 } else { random.u32(..14) } << 28;
+        let mut word =
+            random.u32(..) & 0x0fff_ffff | if random.bool() { 14 } else { random.u32(..14) } << 28;
         // Many encodings need a field of all zeros or all ones.
         for field in [0xf, 0xf00, 0xf000, 0xf_0000] {
             word = [word & !field, word | field, word, word, word][random.usize(..5)];
@@ -49,7 +54,11 @@ fn vocabulary(target: Target, random: &mut fastrand::Rng) -> Vec<Vec<u32>> {
 
 fn interesting(random: &mut fastrand::Rng) -> u32 {
     match random.u8(..8) {
-        0..3 => SCRATCH + SCRATCH_BYTES / 4 + (random.u32(..SCRATCH_BYTES / 2) & [!7, !7, !0][random.usize(..3)]),
+        0..3 => {
+            SCRATCH
+                + SCRATCH_BYTES / 4
+                + (random.u32(..SCRATCH_BYTES / 2) & [!7, !7, !0][random.usize(..3)])
+        }
         3 => random.u32(..70),
         4 => [0, 1, 0x7fff_ffff, 0x8000_0000, 0xffff_ffff][random.usize(..5)],
         _ => random.u32(..),
@@ -74,7 +83,8 @@ impl Generator {
     fn try_word(&mut self, word: u32) -> bool {
         let (mut cpu, before) = (self.cpu.clone(), self.scratch.image_mut().to_vec());
         let Ok(op) = decode(word, self.target) else { return false };
-        // Whether a `strex` succeeds is only certain straight after its own `ldrex`, or at another address.
+        // Whether a `strex` succeeds is only certain straight after its own `ldrex`, or at another
+        // address.
         if let Inst::StoreExclusive { rn, .. } = op.inst
             && cpu.exclusive == Some(cpu.r[rn])
             && self.closing_store() != Some(word & !0xf00f)
@@ -84,7 +94,9 @@ impl Generator {
         let pc = CODE + 4 * self.code.len() as u32;
         cpu.r[PC] = pc + 8;
         let skipped = op.passes >> cpu.flags.0 & 1 == 0;
-        if skipped || (cpu.execute(&op.inst, pc, &mut self.scratch).is_ok() && cpu.r[SP] == self.cpu.r[SP]) {
+        if skipped
+            || (cpu.execute(&op.inst, pc, &mut self.scratch).is_ok() && cpu.r[SP] == self.cpu.r[SP])
+        {
             self.cpu = cpu;
             self.code.push(word);
             return true;
@@ -95,15 +107,27 @@ impl Generator {
 
     /// After an unconditional `ldrex`, the matching `strex` without its data registers.
     fn closing_store(&self) -> Option<u32> {
-        self.code.last().filter(|&word| word & 0xff90_0fff == 0xe190_0f9f).map(|word| word & !0x10_f00f)
+        self.code
+            .last()
+            .filter(|&word| word & 0xff90_0fff == 0xe190_0f9f)
+            .map(|word| word & !0x10_f00f)
     }
 
-    fn case(&mut self, record: &[u32], at: u32, vocabulary: &[Vec<u32>], random: &mut fastrand::Rng) {
+    fn case(
+        &mut self,
+        record: &[u32],
+        at: u32,
+        vocabulary: &[Vec<u32>],
+        random: &mut fastrand::Rng,
+    ) {
         self.cpu.r[..15].copy_from_slice(&[&record[..13], &[at, record[13]]].concat());
         self.code.push(PROLOGUE[0]);
         assert!(self.try_word(PROLOGUE[1]));
         for _ in 0..LENGTH {
-            if self.closing_store().is_some_and(|word| self.try_word(word | random.u32(..) & 0xf00f)) {
+            if self
+                .closing_store()
+                .is_some_and(|word| self.try_word(word | random.u32(..) & 0xf00f))
+            {
                 continue;
             }
             let words = &vocabulary[random.usize(..vocabulary.len())];
@@ -124,18 +148,26 @@ fn load_constant(rd: u32, value: u32) -> [u32; 3] {
 /// The code, and the memory from `CODE` on.
 fn program(target: Target, random: &mut fastrand::Rng) -> (Vec<u32>, Vec<u8>) {
     let vocabulary = vocabulary(target, random);
-    assert!(vocabulary.len() >= if target == Target::Armv7 { 24 } else { 18 }, "a kind of instruction is missing");
-    let data: Vec<u32> = (0..SCRATCH_BYTES as usize / 4 + CASES * RECORD_WORDS).map(|_| interesting(random)).collect();
-    let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    assert!(
+        vocabulary.len() >= if target == Target::Armv7 { 24 } else { 18 },
+        "a kind of instruction is missing"
+    );
+    let data: Vec<u32> = (0..SCRATCH_BYTES as usize / 4 + CASES * RECORD_WORDS)
+        .map(|_| interesting(random))
+        .collect();
+    let bytes =
+        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
     let (scratch, records) = data.split_at(SCRATCH_BYTES as usize / 4);
     let (code, cpu) = (load_constant(13, RECORDS).to_vec(), Cpu::new(target, NO_STACK_LIMIT));
-    let mut generator = Generator { target, code, cpu, scratch: memory_at(SCRATCH, &bytes(scratch)) };
+    let mut generator =
+        Generator { target, code, cpu, scratch: memory_at(SCRATCH, &bytes(scratch)) };
     for (record, at) in records.chunks(RECORD_WORDS).zip((RECORDS..).step_by(4 * RECORD_WORDS)) {
         generator.case(record, at, &vocabulary, random);
     }
     let mut code = generator.code;
     // write(1, SCRATCH, length), then exit(0)
-    for call in [&[(0, 1), (1, SCRATCH), (2, 4 * data.len() as u32), (7, 4)][..], &[(0, 0), (7, 1)]] {
+    for call in [&[(0, 1), (1, SCRATCH), (2, 4 * data.len() as u32), (7, 4)][..], &[(0, 0), (7, 1)]]
+    {
         code.extend(call.iter().flat_map(|&(rd, value)| load_constant(rd, value)));
         code.push(0xef00_0000);
     }
@@ -148,7 +180,8 @@ fn program(target: Target, random: &mut fastrand::Rng) -> (Vec<u32>, Vec<u8>) {
 fn on_qemu(target: Target, image: &[u8]) -> Vec<u8> {
     let size = image.len() as u32;
     // An ELF header for ARM's EABI, and one program header for a segment at file offset 0x1000.
-    let header = [0x464c_457f, 0x01_0101, 0, 0, 0x28_0002, 1, CODE, 52, 0, 0x500_0000, 0x20_0034, 1, 0];
+    let header =
+        [0x464c_457f, 0x01_0101, 0, 0, 0x28_0002, 1, CODE, 52, 0, 0x500_0000, 0x20_0034, 1, 0];
     let segment = [1, 0x1000, CODE, CODE, size, size, 7, 0x1000];
     let mut file: Vec<u8> = header.into_iter().chain(segment).flat_map(u32::to_le_bytes).collect();
     file.resize(0x1000, 0);
@@ -157,32 +190,52 @@ fn on_qemu(target: Target, image: &[u8]) -> Vec<u8> {
     std::fs::write(&path, file).unwrap();
     std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o700)).unwrap();
     let cpu = if target == Target::Armv7 { "cortex-a8" } else { "ti925t" };
-    let output = Command::new("qemu-arm").args(["-cpu", cpu]).arg(&path).output().expect("qemu-arm");
+    let output =
+        Command::new("qemu-arm").args(["-cpu", cpu]).arg(&path).output().expect("qemu-arm");
     std::fs::remove_file(path).unwrap();
-    assert!(output.status.success(), "{target}: {}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{target}: {}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 
 fn on_interpreter(target: Target, code: &[u32], image: &[u8]) -> Vec<u8> {
-    let ops: Vec<Op> = code.iter().map(|&word| decode(word, target).unwrap_or(Op::REFUSED)).collect();
+    let ops: Vec<Op> =
+        code.iter().map(|&word| decode(word, target).unwrap_or(Op::REFUSED)).collect();
     let (mut cpu, mut memory) = (Cpu::new(target, NO_STACK_LIMIT), memory_at(CODE, image));
     cpu.r[PC] = CODE;
     assert_eq!(cpu.run(&ops, &mut memory, &mut { u64::MAX }), Exit::Refused);
-    assert!(matches!(ops[(cpu.r[PC] - CODE) as usize / 4].inst, Inst::Refused) && cpu.r[7] == 4, "it stopped early");
+    assert!(
+        matches!(ops[(cpu.r[PC] - CODE) as usize / 4].inst, Inst::Refused) && cpu.r[7] == 4,
+        "it stopped early"
+    );
     memory.image_mut()[(SCRATCH - CODE) as usize..].to_vec()
 }
 
 #[test]
 #[ignore = "needs qemu-arm"]
 fn agrees_with_qemu_on_random_sequences() {
-    let rounds = std::env::var("KJIT_SAMPLE").map_or(1, |cases| cases.parse::<u64>().unwrap().div_ceil(CASES as u64));
-    for (seed, target) in (0..rounds).flat_map(|seed| [(seed, Target::Armv4t), (seed, Target::Armv7)]) {
+    let rounds = std::env::var("KJIT_SAMPLE")
+        .map_or(1, |cases| cases.parse::<u64>().unwrap().div_ceil(CASES as u64));
+    for (seed, target) in
+        (0..rounds).flat_map(|seed| [(seed, Target::Armv4t), (seed, Target::Armv7)])
+    {
         let (code, image) = program(target, &mut fastrand::Rng::with_seed(seed));
         let outputs = [on_interpreter(target, &code, &image), on_qemu(target, &image)];
-        let [ours, theirs] = outputs.each_ref().map(|output| output[SCRATCH_BYTES as usize..].chunks(4 * RECORD_WORDS));
+        let [ours, theirs] = outputs
+            .each_ref()
+            .map(|output| output[SCRATCH_BYTES as usize..].chunks(4 * RECORD_WORDS));
         let sequences = code[3..].chunks(PROLOGUE.len() + LENGTH + EPILOGUE.len());
         for ((ours, theirs), sequence) in ours.zip(theirs).zip(sequences) {
-            assert_eq!(ours, theirs, "{target}, seed {seed}: {:08x?}", &sequence[PROLOGUE.len()..][..LENGTH]);
+            assert_eq!(
+                ours,
+                theirs,
+                "{target}, seed {seed}: {:08x?}",
+                &sequence[PROLOGUE.len()..][..LENGTH]
+            );
         }
         assert!(outputs[0] == outputs[1], "{target}, seed {seed}: the scratch memory differs");
     }

@@ -33,7 +33,11 @@ impl Layout<'_> {
             _ => None,
         };
         if let Some(address) = in_library {
-            return Ok(if signature.is_some() { self.stub(Stub::Foreign(address)) } else { Home::Absolute(address) });
+            return Ok(if signature.is_some() {
+                self.stub(Stub::Foreign(address))
+            } else {
+                Home::Absolute(address)
+            });
         }
         if let Some(signature) = signature
             && (Routine::named(&symbol.name).is_some() || policy.permits(target, &symbol.name))
@@ -49,10 +53,16 @@ impl Layout<'_> {
     }
 
     /// The quickest form of a helper that the target's machine has.
-    pub(super) fn helper(&mut self, name: &str, convention: Convention) -> Result<Option<Home>, LinkError> {
+    pub(super) fn helper(
+        &mut self,
+        name: &str,
+        convention: Convention,
+    ) -> Result<Option<Home>, LinkError> {
         let target = self.module.target;
         let built_in = match target {
-            Target::X86_64 => native::helper_address(name).map(|address| self.stub(Stub::Foreign(address))),
+            Target::X86_64 => {
+                native::helper_address(name).map(|address| self.stub(Stub::Foreign(address)))
+            }
             Target::I686 => Stub::helper_32(name, convention.regparm).map(|stub| self.stub(stub)),
             Target::Armv4t | Target::Armv7 => Interpreter::helper_address(name).map(Home::Absolute),
         };
@@ -60,11 +70,16 @@ impl Layout<'_> {
             return Ok(built_in);
         }
         let Some(arithmetic) = Arithmetic::named(target, name) else { return Ok(None) };
-        self.host_function(arithmetic.host_function(name, Signature { convention, ..arithmetic.signature() })).map(Some)
+        self.host_function(
+            arithmetic.host_function(name, Signature { convention, ..arithmetic.signature() }),
+        )
+        .map(Some)
     }
 
     pub(super) fn unresolved_function(&mut self, name: &Arc<str>) -> Result<Home, LinkError> {
-        let fail = |call: &crate::run::Call| Err(FaultKind::UnresolvedFunction(call.name().clone()).into());
+        let fail = |call: &crate::run::Call| {
+            Err(FaultKind::UnresolvedFunction(call.name().clone()).into())
+        };
         self.host_function(HostFunction::new(name.clone(), Signature::default(), fail))
     }
 
@@ -79,7 +94,9 @@ impl Layout<'_> {
         let index = self.services.add(target, function);
         if target.is_arm() {
             let home = Interpreter::service_address(index).map(Home::Absolute);
-            return home.ok_or_else(|| LinkError::TooLarge("it calls too many undefined functions".into()));
+            return home.ok_or_else(|| {
+                LinkError::TooLarge("it calls too many undefined functions".into())
+            });
         }
         Ok(self.stub(Stub::service(target, self.services, index)))
     }

@@ -1,4 +1,5 @@
-//! What a loaded program remembers of its module: the addresses of symbols, and the source of each address.
+//! What a loaded program remembers of its module: the addresses of symbols, and the source of each
+//! address.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -51,8 +52,11 @@ impl Map {
     /// The addresses that hold instructions, rather than literal pools, tables or padding.
     pub fn instructions(&self) -> impl Iterator<Item = Range<u64>> {
         self.functions.iter().flat_map(|Placed { range, code, .. }| {
-            let parts = code.parts((range.end - range.start) as u32).filter(|(_, is_data)| !is_data);
-            parts.map(|(part, _)| range.start + u64::from(part.start)..range.start + u64::from(part.end))
+            let parts =
+                code.parts((range.end - range.start) as u32).filter(|(_, is_data)| !is_data);
+            parts.map(|(part, _)| {
+                range.start + u64::from(part.start)..range.start + u64::from(part.end)
+            })
         })
     }
 
@@ -63,13 +67,18 @@ impl Map {
 
     /// Empty if no function holds the address.
     pub fn sites(&self, address: u64) -> Vec<Site> {
-        let Some((Placed { code, frames, .. }, offset)) = self.find(address) else { return Vec::new() };
+        let Some((Placed { code, frames, .. }, offset)) = self.find(address) else {
+            return Vec::new();
+        };
         let site = |loc: Loc| {
             let frame = &frames[loc.frame];
-            let position = self.sources.get(frame.unit).and_then(|sources| sources.position(loc.pos));
+            let position =
+                self.sources.get(frame.unit).and_then(|sources| sources.position(loc.pos));
             Site { function: frame.function.clone(), position }
         };
-        std::iter::successors(Some(loc_at(code, offset)), |loc| frames[loc.frame].called_from).map(site).collect()
+        std::iter::successors(Some(loc_at(code, offset)), |loc| frames[loc.frame].called_from)
+            .map(site)
+            .collect()
     }
 
     /// The source of the call that would return to an address.
@@ -88,14 +97,17 @@ impl Map {
 
     /// Names the unresolved object, if the address is one's.
     pub fn bad_address(&self, address: u64, touch: Touch) -> FaultKind {
-        match self.missing.get((address.wrapping_sub(self.missing_base) / MISSING_WINDOW) as usize) {
+        match self.missing.get((address.wrapping_sub(self.missing_base) / MISSING_WINDOW) as usize)
+        {
             Some(name) => FaultKind::UnresolvedObject(name.clone()),
             None => FaultKind::BadAddress { address, touch },
         }
     }
 
     fn find(&self, address: u64) -> Option<(&Placed, u32)> {
-        let function = self.functions.get(self.functions.partition_point(|function| function.range.end <= address))?;
+        let function = self
+            .functions
+            .get(self.functions.partition_point(|function| function.range.end <= address))?;
         Some((function, address.checked_sub(function.range.start)? as u32))
     }
 }
@@ -106,10 +118,9 @@ impl Code {
         let mut data = self.data.clone();
         data.sort_by_key(|range| range.start);
         let mut done = 0;
-        let runs = data
-            .into_iter()
-            .chain(std::iter::once(length..length))
-            .flat_map(move |range| [(std::mem::replace(&mut done, range.end)..range.start, false), (range, true)]);
+        let runs = data.into_iter().chain(std::iter::once(length..length)).flat_map(move |range| {
+            [(std::mem::replace(&mut done, range.end)..range.start, false), (range, true)]
+        });
         runs.filter(|(range, _)| !range.is_empty())
     }
 }

@@ -1,8 +1,8 @@
 //! Lays a module out in memory and relocates it, for every target.
 //!
-//! The image is code and stubs, then constants, then variables, each on pages of their own. An unresolved function
-//! becomes a host function that fails, and an unresolved object a window of addresses that nothing maps, so neither
-//! is an error until the code gets there.
+//! The image is code and stubs, then constants, then variables, each on pages of their own. An
+//! unresolved function becomes a host function that fails, and an unresolved object a window of
+//! addresses that nothing maps, so neither is an error until the code gets there.
 
 mod imports;
 mod map;
@@ -32,10 +32,11 @@ pub enum Binding {
     Function(HostFunction),
     /// Placed in the program's memory.
     Object(Data),
-    /// The process's C and maths libraries, on the host; otherwise, or if they lack it, as `Unresolved`.
+    /// The process's C and maths libraries, on the host; otherwise, or if they lack it, as
+    /// `Unresolved`.
     Library,
-    /// A `mem*` function or a permitted helper is kjit's own, and a weak symbol is null. Anything else is a fault
-    /// when the code uses it.
+    /// A `mem*` function or a permitted helper is kjit's own, and a weak symbol is null. Anything
+    /// else is a fault when the code uses it.
     Unresolved,
 }
 
@@ -101,7 +102,9 @@ impl<'a> Layout<'a> {
         for (symbol, code) in compiled.functions {
             let offset = layout.reserve(Section::Text, code.bytes.len() as u64, code.align);
             layout.homes[symbol] = Some(Home::In(Section::Text, offset));
-            uses.extend(code.relocations.iter().map(|relocation| (relocation.target, relocation.kind)));
+            uses.extend(
+                code.relocations.iter().map(|relocation| (relocation.target, relocation.kind)),
+            );
             layout.functions.push((offset, symbol, code));
         }
         for (symbol, data) in &module.symbols {
@@ -120,8 +123,10 @@ impl<'a> Layout<'a> {
         // Binding a symbol can add an object, with relocations of its own.
         let mut next = 0;
         while let Some((_, object)) = layout.objects.get(next) {
-            let used: Vec<Symbol> = object.relocations.iter().map(|relocation| relocation.symbol).collect();
-            used.into_iter().try_for_each(|symbol| layout.bind(symbol, policy, resolve).map(drop))?;
+            let used: Vec<Symbol> =
+                object.relocations.iter().map(|relocation| relocation.symbol).collect();
+            used.into_iter()
+                .try_for_each(|symbol| layout.bind(symbol, policy, resolve).map(drop))?;
             next += 1;
         }
         if layout.sizes.iter().any(|&size| size > LARGEST_IMAGE) || layout.size() > LARGEST_IMAGE {
@@ -170,7 +175,8 @@ impl<'a> Layout<'a> {
             }
             RelocationTarget::Helper(name) if !self.callees.contains_key(&target) => {
                 let home = self.helper(name, Default::default())?;
-                let home = home.ok_or_else(|| LinkError::Invalid(format!("there is no helper `{name}`")))?;
+                let home =
+                    home.ok_or_else(|| LinkError::Invalid(format!("there is no helper `{name}`")))?;
                 self.callees.insert(target, home);
             }
             RelocationTarget::Helper(_) => {}
@@ -182,7 +188,12 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    fn bind(&mut self, symbol: Symbol, policy: &dyn Policy, resolve: &mut Resolver) -> Result<Home, LinkError> {
+    fn bind(
+        &mut self,
+        symbol: Symbol,
+        policy: &dyn Policy,
+        resolve: &mut Resolver,
+    ) -> Result<Home, LinkError> {
         let meant = follow_aliases(self.module, symbol)?;
         let home = match self.homes[meant] {
             Some(home) => home,
@@ -198,7 +209,10 @@ impl<'a> Layout<'a> {
 
     fn add_object(&mut self, object: std::borrow::Cow<'a, Data>) -> Home {
         let section = if object.read_only { Section::Constants } else { Section::Variables };
-        let home = Home::In(section, self.reserve(section, object.size.max(object.bytes.len() as u64), object.align));
+        let home = Home::In(
+            section,
+            self.reserve(section, object.size.max(object.bytes.len() as u64), object.align),
+        );
         self.objects.push((home, object));
         home
     }

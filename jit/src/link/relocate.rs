@@ -24,7 +24,8 @@ impl Bases {
 }
 
 impl Layout<'_> {
-    /// `image` is `size()` zeroed bytes, which the guest sees at `base`. Nothing is mapped from `missing` on.
+    /// `image` is `size()` zeroed bytes, which the guest sees at `base`. Nothing is mapped from
+    /// `missing` on.
     pub fn write(self, image: &mut [u8], base: u64, missing: u64) -> Result<Map, LinkError> {
         let bases = Bases([base, base + self.text_end(), base + self.constants_end(), missing]);
         let mut put = |at: usize, bytes: &[u8]| image[at..][..bytes.len()].copy_from_slice(bytes);
@@ -39,7 +40,8 @@ impl Layout<'_> {
             let start = bases.offset(*home);
             put(start, &object.bytes);
             for relocation in &object.relocations {
-                let address = bases.address(self.home_of(RelocationTarget::Symbol(relocation.symbol)));
+                let address =
+                    bases.address(self.home_of(RelocationTarget::Symbol(relocation.symbol)));
                 let bytes = address.wrapping_add_signed(relocation.addend).to_le_bytes();
                 put(start + relocation.offset as usize, &bytes[..word]);
             }
@@ -49,9 +51,13 @@ impl Layout<'_> {
             bytes.copy_from_slice(&code.bytes);
             for relocation in &code.relocations {
                 let value = self.value_of(relocation, base + offset, &bases);
-                patch(relocation.kind, &mut bytes[relocation.offset as usize..], value).ok_or_else(|| {
-                    LinkError::TooLarge(format!("`{}` cannot reach what it uses", self.module.symbols[*symbol].name))
-                })?;
+                patch(relocation.kind, &mut bytes[relocation.offset as usize..], value)
+                    .ok_or_else(|| {
+                        LinkError::TooLarge(format!(
+                            "`{}` cannot reach what it uses",
+                            self.module.symbols[*symbol].name
+                        ))
+                    })?;
             }
         }
         Ok(self.into_map(&bases))
@@ -59,7 +65,9 @@ impl Layout<'_> {
 
     fn home_of(&self, target: RelocationTarget) -> Home {
         match target {
-            RelocationTarget::Symbol(symbol) => self.homes[symbol].expect("every symbol in use was bound"),
+            RelocationTarget::Symbol(symbol) => {
+                self.homes[symbol].expect("every symbol in use was bound")
+            }
             RelocationTarget::Helper(_) => self.callees[&target],
         }
     }
@@ -86,8 +94,14 @@ impl Layout<'_> {
     fn into_map(self, bases: &Bases) -> Map {
         let module = self.module;
         let [text, constants, _, missing] = bases.0;
-        let is_constructor = |(_, symbol, _): &&(_, _, _)| module.symbols[*symbol].attributes().constructor;
-        let constructors = self.functions.iter().filter(is_constructor).map(|(offset, ..)| text + offset).collect();
+        let is_constructor =
+            |(_, symbol, _): &&(_, _, _)| module.symbols[*symbol].attributes().constructor;
+        let constructors = self
+            .functions
+            .iter()
+            .filter(is_constructor)
+            .map(|(offset, ..)| text + offset)
+            .collect();
         let functions = self.functions.into_iter().filter_map(|(offset, symbol, code)| {
             Some(Placed::new(text + offset, code, module.body(symbol)?.frames.clone()))
         });
@@ -95,7 +109,11 @@ impl Layout<'_> {
             text: text..constants,
             functions: functions.collect(),
             sources: module.units.values().map(|unit| unit.sources.clone()).collect(),
-            addresses: self.homes.values().map(|home| home.map(|home| bases.address(home))).collect(),
+            addresses: self
+                .homes
+                .values()
+                .map(|home| home.map(|home| bases.address(home)))
+                .collect(),
             constructors,
             missing_base: missing,
             missing: self.missing,
@@ -111,15 +129,16 @@ pub(crate) fn patch(kind: RelocationKind, bytes: &mut [u8], value: i64) -> Optio
     }
     let field = bytes.first_chunk_mut()?;
     let (old, value) = (u32::from_le_bytes(*field), i32::try_from(value).ok()?);
-    let new = match kind {
-        RelocationKind::ArmCall | RelocationKind::ArmJump => {
-            (-1 << 25..1 << 25).contains(&value).then_some(old & 0xff00_0000 | (value >> 2) as u32 & 0x00ff_ffff)?
-        }
-        RelocationKind::ArmMovw | RelocationKind::ArmMovt => {
-            old & 0xfff0_f000 | (value as u32 & 0xf000) << 4 | value as u32 & 0x0fff
-        }
-        _ => value as u32,
-    };
+    let new =
+        match kind {
+            RelocationKind::ArmCall | RelocationKind::ArmJump => (-1 << 25..1 << 25)
+                .contains(&value)
+                .then_some(old & 0xff00_0000 | (value >> 2) as u32 & 0x00ff_ffff)?,
+            RelocationKind::ArmMovw | RelocationKind::ArmMovt => {
+                old & 0xfff0_f000 | (value as u32 & 0xf000) << 4 | value as u32 & 0x0fff
+            }
+            _ => value as u32,
+        };
     *field = new.to_le_bytes();
     Some(())
 }

@@ -1,4 +1,5 @@
-//! Says what an abandoned call did wrong, and where. The guest's stack is still as the fault left it.
+//! Says what an abandoned call did wrong, and where. The guest's stack is still as the fault left
+//! it.
 
 use super::signals::Signal;
 use super::stubs::last_foreign_caller;
@@ -11,12 +12,15 @@ const WAS_FETCH: u64 = 1 << 4;
 
 #[cold]
 pub(super) fn explain(program: &Program, mode: Mode, stop: Stop) -> Fault {
-    let in_helper = |kind| Fault::from(kind).or_at(|| program.0.map.call_sites(last_foreign_caller()));
+    let in_helper =
+        |kind| Fault::from(kind).or_at(|| program.0.map.call_sites(last_foreign_caller()));
     match stop {
         Stop::Fault(fault) => fault,
         Stop::DivisionByZero => in_helper(FaultKind::DivisionByZero),
         Stop::SideStackOverflow => in_helper(FaultKind::StackOverflow),
-        Stop::Signal(signal) => Fault::from(kind_of(program, mode, signal)).or_at(|| sites_of(program, mode, signal)),
+        Stop::Signal(signal) => {
+            Fault::from(kind_of(program, mode, signal)).or_at(|| sites_of(program, mode, signal))
+        }
     }
 }
 
@@ -26,7 +30,8 @@ fn kind_of(program: &Program, mode: Mode, signal: Signal) -> FaultKind {
     match signal.number {
         libc::SIGSEGV | libc::SIGBUS if signal.code == libc::SI_KERNEL => FaultKind::WildAddress,
         libc::SIGSEGV
-            if (bottom - STACK_FENCE..bottom).contains(&signal.address) && signal.sp < bottom + STACK_FENCE =>
+            if (bottom - STACK_FENCE..bottom).contains(&signal.address)
+                && signal.sp < bottom + STACK_FENCE =>
         {
             FaultKind::StackOverflow
         }
@@ -57,16 +62,22 @@ fn sites_of(program: &Program, mode: Mode, signal: Signal) -> Vec<Site> {
     if map.function_at(signal.pc).is_some() {
         return map.sites(signal.pc);
     }
-    // After a call through a bad pointer, or in a stub, the return address is at or near the top of the stack.
-    // Further down, in the crossing to a host function, the first that turns up is as good as there is.
+    // After a call through a bad pointer, or in a stub, the return address is at or near the top of
+    // the stack. Further down, in the crossing to a host function, the first that turns up is as
+    // good as there is.
     let jumped = signal.number == libc::SIGSEGV && touch_of(signal) == Touch::Execute;
     let in_library = mode == Mode::Long && !jumped && !map.text.contains(&signal.pc);
     let overflowed = matches!(kind_of(program, mode, signal), FaultKind::StackOverflow);
     let word = program.target().word();
-    let slots =
-        (0..if overflowed { 2048 } else { 5 }).map(|slot| signal.sp.wrapping_add(slot * u64::from(word.bytes())));
-    let mut words = slots.filter_map(|slot| program.read_scalar(slot, word).ok()).map(|bits| bits as u64);
-    let caller = if in_library && !overflowed { None } else { words.find(|&word| map.is_return_address(word)) };
+    let slots = (0..if overflowed { 2048 } else { 5 })
+        .map(|slot| signal.sp.wrapping_add(slot * u64::from(word.bytes())));
+    let mut words =
+        slots.filter_map(|slot| program.read_scalar(slot, word).ok()).map(|bits| bits as u64);
+    let caller = if in_library && !overflowed {
+        None
+    } else {
+        words.find(|&word| map.is_return_address(word))
+    };
     let caller = caller.or(in_library.then(last_foreign_caller));
     caller.map_or_else(Vec::new, |caller| map.call_sites(caller))
 }

@@ -1,4 +1,5 @@
-//! The 64-bit functions outside a program that its code calls directly: the C library, and the hot helpers.
+//! The 64-bit functions outside a program that its code calls directly: the C library, and the hot
+//! helpers.
 //!
 //! They run on the guest's stack, where they may be abandoned, so none owns anything.
 
@@ -13,8 +14,11 @@ use crate::run::STACK_BYTES;
 pub(crate) fn library_symbol(name: &str) -> Option<u64> {
     static MATHS: OnceLock<usize> = OnceLock::new();
     let name = CString::new(name).ok()?;
-    // SAFETY: the name is a C string, and the handle is the default one or one that is never closed.
-    let find = |handle| Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as u64).filter(|&address| address != 0);
+    // SAFETY: the name is a C string, and the handle is the default one or one that is never
+    // closed.
+    let find = |handle| {
+        Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as u64).filter(|&address| address != 0)
+    };
     // SAFETY: loading the maths library has no effect on the rest of the process.
     let open_maths = || unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY) } as usize;
     find(libc::RTLD_DEFAULT).or_else(|| find(*MATHS.get_or_init(open_maths) as *mut _))

@@ -17,7 +17,8 @@ pub(super) enum Protection {
 /// It starts readable, writable and zero.
 pub(super) struct Mapping {
     range: Range<u64>,
-    /// memmap2 cannot ask for an address below 4 GiB, so the mappings for 32-bit code are made and unmapped here.
+    /// memmap2 cannot ask for an address below 4 GiB, so the mappings for 32-bit code are made and
+    /// unmapped here.
     owner: Option<MmapRaw>,
 }
 
@@ -31,7 +32,14 @@ impl Mapping {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_32BIT;
         // SAFETY: a new anonymous mapping at an address of the kernel's choice disturbs nothing.
         match unsafe {
-            libc::mmap(std::ptr::null_mut(), size as usize, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0)
+            libc::mmap(
+                std::ptr::null_mut(),
+                size as usize,
+                libc::PROT_READ | libc::PROT_WRITE,
+                flags,
+                -1,
+                0,
+            )
         } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
             start => Ok(Mapping { range: start as u64..start as u64 + size, owner: None }),
@@ -68,8 +76,8 @@ impl Mapping {
             Protection::Execute => libc::PROT_READ | libc::PROT_EXEC,
         };
         // SAFETY: the range is inside the mapping, and no slice of that is alive.
-        let failed =
-            !range.is_empty() && unsafe { libc::mprotect(range.start as _, self.length_of(&range), flags) } != 0;
+        let failed = !range.is_empty()
+            && unsafe { libc::mprotect(range.start as _, self.length_of(&range), flags) } != 0;
         if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 

@@ -1,8 +1,10 @@
-//! Runs x86_64 and i686 code in this process, on a stack of its own, and turns its faults into errors.
+//! Runs x86_64 and i686 code in this process, on a stack of its own, and turns its faults into
+//! errors.
 //!
-//! A call goes through `switch`, which leaves the host's registers in a record on the host's stack. A signal, or a
-//! host function's error, abandons the guest's stack and returns through that record. Host functions run back on the
-//! host's stack, so no Rust frame that owns anything is ever abandoned.
+//! A call goes through `switch`, which leaves the host's registers in a record on the host's stack.
+//! A signal, or a host function's error, abandons the guest's stack and returns through that
+//! record. Host functions run back on the host's stack, so no Rust frame that owns anything is ever
+//! abandoned.
 #![allow(unsafe_code)]
 
 mod diagnose;
@@ -50,17 +52,31 @@ impl Native {
         let mode = if target == Target::I686 { Mode::Compatibility } else { Mode::Long };
         let gate = match mode {
             Mode::Long => 0,
-            Mode::Compatibility => gate().map_err(|reason| LinkError::Unavailable { target, reason })?,
+            Mode::Compatibility => {
+                gate().map_err(|reason| LinkError::Unavailable { target, reason })?
+            }
         };
-        let (text_end, constants_end, size) = (layout.text_end(), layout.constants_end(), layout.size());
-        // The unresolved objects follow the variables, after a page that catches what runs off their end.
+        let (text_end, constants_end, size) =
+            (layout.text_end(), layout.constants_end(), layout.size());
+        // The unresolved objects follow the variables, after a page that catches what runs off
+        // their end.
         let mut image = Mapping::new(layout.align() + size + layout.missing_size(), mode)?;
         let base = image.start().next_multiple_of(layout.align());
         let map = layout.write(image.bytes_mut(base..base + size), base, base + size + PAGE)?;
         image.protect(base..base + text_end, Protection::Execute)?;
         image.protect(base + text_end..base + constants_end, Protection::Read)?;
         image.protect(base + size..image.end(), Protection::None)?;
-        Ok((Native { target, mode, gate, _image: image, heap: Mutex::default(), late_stubs: Mutex::default() }, map))
+        Ok((
+            Native {
+                target,
+                mode,
+                gate,
+                _image: image,
+                heap: Mutex::default(),
+                late_stubs: Mutex::default(),
+            },
+            map,
+        ))
     }
 
     /// Where the next call on this thread may build its frame.
@@ -71,32 +87,47 @@ impl Native {
 
     /// `sp` is at or below `stack_top()`, 16-byte aligned, with the stack arguments in place.
     #[inline]
-    pub fn run(&self, program: &Program, function: u64, sp: u64, registers: &mut Registers) -> Result<(), Fault> {
+    pub fn run(
+        &self,
+        program: &Program,
+        function: u64,
+        sp: u64,
+        registers: &mut Registers,
+    ) -> Result<(), Fault> {
         let deadline = program.limits().timeout.map(Deadline::start).transpose()?;
         // SAFETY: the user consented to this code, and the stack is this thread's.
-        let stop = unsafe { activate(program.0.map.text.clone(), self.gate, function, sp, registers) };
+        let stop =
+            unsafe { activate(program.0.map.text.clone(), self.gate, function, sp, registers) };
         match stop {
             Some(stop) => Err(diagnose::explain(program, self.mode, stop)),
-            // A tick cuts a `sleep` short, after which the code may return before the next, with a wrong result.
-            None if deadline.is_some_and(|deadline| deadline.has_passed()) => Err(FaultKind::Timeout.into()),
+            // A tick cuts a `sleep` short, after which the code may return before the next, with a
+            // wrong result.
+            None if deadline.is_some_and(|deadline| deadline.has_passed()) => {
+                Err(FaultKind::Timeout.into())
+            }
             None => Ok(()),
         }
     }
 
     /// On failure, gives the first address that could not be read.
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), u64> {
-        // SAFETY: `into` is ours to write, and the user consented to whatever is at the address being read.
-        let left = unsafe { signals::guarded_copy(into.as_mut_ptr(), address as *const u8, 0, into.len()) };
+        // SAFETY: `into` is ours to write, and the user consented to whatever is at the address
+        // being read.
+        let left = unsafe {
+            signals::guarded_copy(into.as_mut_ptr(), address as *const u8, 0, into.len())
+        };
         if left == 0 { Ok(()) } else { Err(address.wrapping_add((into.len() - left) as u64)) }
     }
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), u64> {
         // SAFETY: the user consented to the addresses that they pass being written.
-        let left = unsafe { signals::guarded_copy(address as *mut u8, bytes.as_ptr(), 0, bytes.len()) };
+        let left =
+            unsafe { signals::guarded_copy(address as *mut u8, bytes.as_ptr(), 0, bytes.len()) };
         if left == 0 { Ok(()) } else { Err(address.wrapping_add((bytes.len() - left) as u64)) }
     }
 
-    /// More memory for the heap, between two pages that stop a run of stray stores before it reaches the host's.
+    /// More memory for the heap, between two pages that stop a run of stray stores before it
+    /// reaches the host's.
     pub fn grow(&self, bytes: u64) -> Option<u64> {
         let mapping = Mapping::fenced(bytes, PAGE, self.mode).ok()?;
         let start = mapping.start() + PAGE;
@@ -104,13 +135,15 @@ impl Native {
         Some(start)
     }
 
-    /// Code is never writable once it can run, so a page gets the stubs for all of its indices at once.
+    /// Code is never writable once it can run, so a page gets the stubs for all of its indices at
+    /// once.
     pub fn service_address(&self, services: &Arc<Services>, index: u32) -> Option<u64> {
         let per_page = PAGE as u32 / STUB_BYTES;
         let first = index - index % per_page;
         let mut pages = self.late_stubs.lock().unwrap_or_else(PoisonError::into_inner);
         if let std::collections::hash_map::Entry::Vacant(slot) = pages.entry(first) {
-            let stubs = (first..first + per_page).map(|index| Stub::service(self.target, services, index));
+            let stubs =
+                (first..first + per_page).map(|index| Stub::service(self.target, services, index));
             slot.insert(page_of(stubs, self.mode).ok()?);
         }
         Some(pages[&first].start() + u64::from((index - first) * STUB_BYTES))
@@ -132,7 +165,8 @@ unsafe fn activate(
 ) -> Option<Stop> {
     let activation = Activation::new(text);
     activation.around(|| {
-        // SAFETY: the activation is current, so that a fault comes back here; the caller vouches for the rest.
+        // SAFETY: the activation is current, so that a fault comes back here; the caller vouches
+        // for the rest.
         unsafe {
             match gate {
                 0 => switch::enter(activation.host_sp.as_ptr(), registers, function, sp),
@@ -152,18 +186,30 @@ fn page_of(stubs: impl Iterator<Item = Stub>, mode: Mode) -> std::io::Result<Map
     Ok(page)
 }
 
-/// The process's one gate into 32-bit code. Only a trial call shows whether the kernel allows such code.
+/// The process's one gate into 32-bit code. Only a trial call shows whether the kernel allows such
+/// code.
 fn gate() -> Result<u64, String> {
     static GATE: OnceLock<Mapping> = OnceLock::new();
     if let Some(page) = GATE.get() {
         return Ok(page.start());
     }
-    let page =
-        page_of([Stub::Gate, Stub::Return].into_iter(), Mode::Compatibility).map_err(|error| error.to_string())?;
+    let page = page_of([Stub::Gate, Stub::Return].into_iter(), Mode::Compatibility)
+        .map_err(|error| error.to_string())?;
     let sp = thread::stack_top(Mode::Compatibility).map_err(|fault| fault.to_string())?;
     // SAFETY: the function is a lone `ret`.
-    match unsafe { activate(0..0, page.start(), page.start() + u64::from(STUB_BYTES), sp, &mut Registers::default()) } {
+    match unsafe {
+        activate(
+            0..0,
+            page.start(),
+            page.start() + u64::from(STUB_BYTES),
+            sp,
+            &mut Registers::default(),
+        )
+    } {
         None => Ok(GATE.get_or_init(|| page).start()),
-        Some(_) => Err("its kernel or emulator has no 32-bit code segment; the ARM targets need none".into()),
+        Some(_) => {
+            Err("its kernel or emulator has no 32-bit code segment; the ARM targets need none"
+                .into())
+        }
     }
 }

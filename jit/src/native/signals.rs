@@ -1,11 +1,14 @@
-//! The process's signal handler. It ends the running guest call, and passes every other signal to the handler that
-//! was there before. It only copies registers: `diagnose` makes sense of them once the host's stack is back.
+//! The process's signal handler. It ends the running guest call, and passes every other signal to
+//! the handler that was there before. It only copies registers: `diagnose` makes sense of them once
+//! the host's stack is back.
 
 use std::arch::naked_asm;
 use std::sync::{Once, OnceLock};
 use std::{io, mem, ptr};
 
-use libc::{REG_CSGSFS, REG_ERR, REG_RDI, REG_RIP, REG_RSP, c_int, c_void, sigaction, siginfo_t, ucontext_t};
+use libc::{
+    REG_CSGSFS, REG_ERR, REG_RDI, REG_RIP, REG_RSP, c_int, c_void, sigaction, siginfo_t, ucontext_t,
+};
 
 use super::mapping::Mapping;
 use super::thread::{Activation, Mode, Stop, THREAD, Thread};
@@ -34,7 +37,8 @@ pub(super) fn install() {
     INSTALL.call_once(|| {
         use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
         let numbers = [SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, timer::signal()];
-        // SAFETY: a zeroed `sigaction` is valid, and the earlier handlers are on record before ours can run.
+        // SAFETY: a zeroed `sigaction` is valid, and the earlier handlers are on record before ours
+        // can run.
         unsafe {
             let current = |number| {
                 let mut action = mem::zeroed();
@@ -53,10 +57,15 @@ pub(super) fn install() {
     });
 }
 
-/// Copies bytes, and gives how many were left when it met a bad address. The count is the fourth argument so that
-/// the copy is the first instruction, where the handler knows it.
+/// Copies bytes, and gives how many were left when it met a bad address. The count is the fourth
+/// argument so that the copy is the first instruction, where the handler knows it.
 #[unsafe(naked)]
-pub(super) unsafe extern "C" fn guarded_copy(to: *mut u8, from: *const u8, _: usize, length: usize) -> usize {
+pub(super) unsafe extern "C" fn guarded_copy(
+    to: *mut u8,
+    from: *const u8,
+    _: usize,
+    length: usize,
+) -> usize {
     naked_asm!("rep movsb", "mov rax, rcx", "ret")
 }
 
@@ -71,18 +80,22 @@ unsafe extern "C" fn handle(number: c_int, info: *mut siginfo_t, context: *mut c
 
 fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
     let registers = &mut context.uc_mcontext.gregs;
-    let [pc, sp, error] = [REG_RIP, REG_RSP, REG_ERR].map(|register| registers[register as usize] as u64);
+    let [pc, sp, error] =
+        [REG_RIP, REG_RSP, REG_ERR].map(|register| registers[register as usize] as u64);
     // SAFETY: the field is plain bytes, whichever signal this is.
     let address = unsafe { info.si_addr() } as u64;
     let signal = Signal { number: info.si_signo, code: info.si_code, address, error, pc, sp };
     // SAFETY: an activation outlives the time for which it is the running one.
-    let running = unsafe { thread.running.get().as_ref() }.filter(|activation| activation.host_sp.get() != 0);
+    let running =
+        unsafe { thread.running.get().as_ref() }.filter(|activation| activation.host_sp.get() != 0);
 
     let to_end: &Activation = if timer::sent(info) {
         let ticks = thread.overdue_ticks.get().saturating_add(1);
         thread.overdue_ticks.set(ticks);
         let impatient = ticks > PATIENT_TICKS && thread.is_on_guest_stack(sp);
-        let Some(activation) = running.filter(|activation| activation.text.contains(&pc) || impatient) else {
+        let Some(activation) =
+            running.filter(|activation| activation.text.contains(&pc) || impatient)
+        else {
             return true;
         };
         activation
@@ -109,13 +122,19 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
 fn is_synchronous(info: &siginfo_t) -> bool {
     match info.si_signo {
         // SAFETY: a signal from `tgkill` has a sender.
-        libc::SIGABRT => info.si_code == libc::SI_TKILL && unsafe { info.si_pid() == libc::getpid() },
+        libc::SIGABRT => {
+            info.si_code == libc::SI_TKILL && unsafe { info.si_pid() == libc::getpid() }
+        }
         number => number != timer::signal() && info.si_code > 0,
     }
 }
 
 unsafe fn forward(number: c_int, info: *mut siginfo_t, context: *mut c_void) {
-    let Some((_, earlier)) = EARLIER.get().into_iter().flatten().find(|(signal, _)| *signal == number) else { return };
+    let Some((_, earlier)) =
+        EARLIER.get().into_iter().flatten().find(|(signal, _)| *signal == number)
+    else {
+        return;
+    };
     // SAFETY: the earlier handler is called as its flags say that it expects.
     unsafe {
         let was_sent = (*info).si_code <= 0;
@@ -123,22 +142,24 @@ unsafe fn forward(number: c_int, info: *mut siginfo_t, context: *mut c_void) {
             libc::SIG_IGN if was_sent => {}
             libc::SIG_DFL | libc::SIG_IGN => {
                 sigaction(number, earlier, ptr::null_mut());
-                // A fault happens again on return, with its own details. A breakpoint is already past.
+                // A fault happens again on return, with its own details. A breakpoint is already
+                // past.
                 if was_sent || number == libc::SIGTRAP {
                     libc::raise(number);
                 }
             }
-            handler if earlier.sa_flags & libc::SA_SIGINFO != 0 => mem::transmute::<
-                usize,
-                extern "C" fn(c_int, *mut siginfo_t, *mut c_void),
-            >(handler)(number, info, context),
+            handler if earlier.sa_flags & libc::SA_SIGINFO != 0 => {
+                mem::transmute::<usize, extern "C" fn(c_int, *mut siginfo_t, *mut c_void)>(handler)(
+                    number, info, context,
+                )
+            }
             handler => mem::transmute::<usize, extern "C" fn(c_int)>(handler)(number),
         }
     }
 }
 
-/// The stack on which the handler runs, since the guest's may be full. A smaller one is replaced: Rust's 8 KiB do not
-/// hold the two AVX-512 frames of a handler that aborts.
+/// The stack on which the handler runs, since the guest's may be full. A smaller one is replaced:
+/// Rust's 8 KiB do not hold the two AVX-512 frames of a handler that aborts.
 pub(super) struct AlternateStack(Option<Mapping>);
 
 impl AlternateStack {
@@ -161,14 +182,23 @@ impl AlternateStack {
 
 impl Drop for AlternateStack {
     fn drop(&mut self) {
-        if self.0.as_ref().is_some_and(|mapping| swap_stack(None).ss_sp as u64 == mapping.start() + PAGE) {
-            swap_stack(Some(libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 }));
+        if self
+            .0
+            .as_ref()
+            .is_some_and(|mapping| swap_stack(None).ss_sp as u64 == mapping.start() + PAGE)
+        {
+            swap_stack(Some(libc::stack_t {
+                ss_sp: ptr::null_mut(),
+                ss_flags: libc::SS_DISABLE,
+                ss_size: 0,
+            }));
         }
     }
 }
 
 fn swap_stack(new: Option<libc::stack_t>) -> libc::stack_t {
-    // SAFETY: a zeroed `stack_t` is valid, and `AlternateStack` keeps its memory for as long as it is installed.
+    // SAFETY: a zeroed `stack_t` is valid, and `AlternateStack` keeps its memory for as long as it
+    // is installed.
     unsafe {
         let mut old = mem::zeroed();
         libc::sigaltstack(new.as_ref().map_or(ptr::null(), ptr::from_ref), &mut old);

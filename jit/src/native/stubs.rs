@@ -30,13 +30,20 @@ pub(crate) enum Stub {
 
 impl Stub {
     pub fn service(target: Target, services: &Arc<Services>, index: u32) -> Stub {
-        Stub::Service { is_32_bit: target == Target::I686, services: Arc::as_ptr(services) as u64, index }
+        Stub::Service {
+            is_32_bit: target == Target::I686,
+            services: Arc::as_ptr(services) as u64,
+            index,
+        }
     }
 
-    /// A crossing to 64-bit code takes far longer than the helpers that have 32-bit code of their own.
+    /// A crossing to 64-bit code takes far longer than the helpers that have 32-bit code of their
+    /// own.
     pub fn helper_32(name: &str, regparm: u8) -> Option<Stub> {
         match Arithmetic::named(Target::I686, name) {
-            Some(Arithmetic::Binary(op, Type::I64)) if op.is_division() && regparm == 0 => Some(Stub::Division(op)),
+            Some(Arithmetic::Binary(op, Type::I64)) if op.is_division() && regparm == 0 => {
+                Some(Stub::Division(op))
+            }
             _ => Routine::named(name).map(|routine| Stub::Routine(routine, regparm)),
         }
     }
@@ -44,7 +51,8 @@ impl Stub {
     /// The length does not depend on the address.
     pub fn encode(&self, address: u64) -> Vec<u8> {
         // `ljmp $0x33, $next`, at an offset into the stub.
-        let leave_32_bit = |at: u32| [&[0xea][..], &(address as u32 + at + 7).to_le_bytes(), &[0x33, 0]].concat();
+        let leave_32_bit =
+            |at: u32| [&[0xea][..], &(address as u32 + at + 7).to_le_bytes(), &[0x33, 0]].concat();
         // `jmp *0(%rip)`, and then the address.
         let jump = |to: u64| [&[0xff, 0x25, 0, 0, 0, 0][..], &to.to_le_bytes()].concat();
         match *self {
@@ -54,10 +62,18 @@ impl Stub {
                 [&note_caller[..], &(caller_slot() as i32).to_le_bytes(), &jump(function)].concat()
             }
             Stub::Service { is_32_bit, services, index } => {
-                let (prefix, entry): (_, unsafe extern "C" fn()) =
-                    if is_32_bit { (leave_32_bit(0), switch::service_32) } else { (Vec::new(), switch::service) };
+                let (prefix, entry): (_, unsafe extern "C" fn()) = if is_32_bit {
+                    (leave_32_bit(0), switch::service_32)
+                } else {
+                    (Vec::new(), switch::service)
+                };
                 // `movabs $services, %r10` and `mov $index, %r11d`
-                let identify = [&[0x49, 0xba][..], &services.to_le_bytes(), &[0x41, 0xbb], &index.to_le_bytes()];
+                let identify = [
+                    &[0x49, 0xba][..],
+                    &services.to_le_bytes(),
+                    &[0x41, 0xbb],
+                    &index.to_le_bytes(),
+                ];
                 [prefix, identify.concat(), jump(entry as usize as u64)].concat()
             }
             Stub::Routine(routine, regparm) => {
@@ -68,7 +84,8 @@ impl Stub {
             }
             Stub::Division(op) => {
                 let is = |ops: [BinaryOp; 2]| u8::from(ops.contains(&op));
-                let mode = is([BinaryOp::URem, BinaryOp::SRem]) | is([BinaryOp::SDiv, BinaryOp::SRem]) << 1;
+                let mode = is([BinaryOp::URem, BinaryOp::SRem])
+                    | is([BinaryOp::SDiv, BinaryOp::SRem]) << 1;
                 // `mov $mode, %cl`
                 [&[0xb1, mode][..], division_code()].concat()
             }
@@ -83,11 +100,14 @@ impl Stub {
 pub(super) fn last_foreign_caller() -> u64 {
     let caller;
     // SAFETY: the slot is this thread's, and always initialised.
-    unsafe { std::arch::asm!("mov {0}, fs:[{0}]", inout(reg) caller_slot() => caller, options(nostack, readonly)) };
+    unsafe {
+        std::arch::asm!("mov {0}, fs:[{0}]", inout(reg) caller_slot() => caller, options(nostack, readonly))
+    };
     caller
 }
 
-/// The offset from `fs` of a thread-local word. Rust's own thread-locals do not promise one offset for all threads.
+/// The offset from `fs` of a thread-local word. Rust's own thread-locals do not promise one offset
+/// for all threads.
 #[unsafe(naked)]
 extern "C" fn caller_slot() -> i64 {
     naked_asm!(
@@ -102,7 +122,8 @@ extern "C" fn caller_slot() -> i64 {
 macro_rules! code_32 {
     ($($line:literal),* $(,)?) => {{
         let (start, end): (*const u8, *const u8);
-        // SAFETY: this only takes the addresses of two labels, between which are bytes that never change.
+        // SAFETY: this only takes the addresses of two labels, between which are bytes that never
+        // change.
         unsafe {
             std::arch::asm!(
                 ".pushsection .rodata; .code32; 8:", $($line,)* "9: .code64; .popsection",
@@ -151,8 +172,8 @@ fn routine_code(routine: Routine) -> &'static [u8] {
     }
 }
 
-/// In cl, bit 0 asks for the remainder and bit 1 says that the operands are signed. Bit 2 comes to say that the
-/// result is negative. The dividend is at `esp + 20` and the divisor at `esp + 28`.
+/// In cl, bit 0 asks for the remainder and bit 1 says that the operands are signed. Bit 2 comes to
+/// say that the result is negative. The dividend is at `esp + 20` and the divisor at `esp + 28`.
 fn division_code() -> &'static [u8] {
     code_32!(
         "push ebx; push esi; push edi; push ecx; test cl, 2; jz 3f",
@@ -165,7 +186,8 @@ fn division_code() -> &'static [u8] {
         // A one-word divisor takes two steps of long division, which leave the quotient in edi:esi.
         "3: mov ebx, [esp + 28]; mov esi, [esp + 32]; test esi, esi; jnz 4f",
         "mov eax, [esp + 24]; xor edx, edx; div ebx; mov edi, eax; mov eax, [esp + 20]; div ebx; jmp 5f",
-        // Otherwise its top 32 bits give a quotient that is exact or one too large; take one off, down to zero.
+        // Otherwise its top 32 bits give a quotient that is exact or one too large; take one off,
+        // down to zero.
         "4: bsr ecx, esi; xor ecx, 31; shld esi, ebx, cl",
         "mov eax, [esp + 20]; mov edx, [esp + 24]; shrd eax, edx, 1; shr edx, 1; div esi",
         "xor ecx, 31; shr eax, cl; cmp eax, 1; adc eax, -1; xor edi, edi",

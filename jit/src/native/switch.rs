@@ -1,7 +1,8 @@
 //! The crossings between the host's stack and the guest's, and between 64-bit and 32-bit code.
 //!
-//! A `Registers` has its integers at offset 0, its floats at 48, `x87_bytes` at 112 and `callee_pops` at 116.
-//! On Linux the segment 0x33 holds 64-bit code, 0x23 32-bit code and 0x2b data.
+//! A `Registers` has its integers at offset 0, its floats at 48, `x87_bytes` at 112 and
+//! `callee_pops` at 116. On Linux the segment 0x33 holds 64-bit code, 0x23 32-bit code and 0x2b
+//! data.
 
 use std::arch::naked_asm;
 use std::mem::offset_of;
@@ -11,7 +12,8 @@ use super::thread::{self, Mode, Stop, THREAD};
 use crate::run::marshal::Registers;
 use crate::run::{FaultKind, Services};
 
-const _: () = assert!(offset_of!(Registers, floats) == 48 && offset_of!(Registers, x87_bytes) == 112);
+const _: () =
+    assert!(offset_of!(Registers, floats) == 48 && offset_of!(Registers, x87_bytes) == 112);
 const _: () = assert!(offset_of!(Registers, callee_pops) == 116 && size_of::<Registers>() == 120);
 
 macro_rules! save_host {
@@ -28,7 +30,12 @@ macro_rules! return_to_host {
 
 /// Calls 64-bit code on the stack `sp`.
 #[unsafe(naked)]
-pub(super) unsafe extern "C" fn enter(host_sp: *mut u64, registers: *mut Registers, function: u64, sp: u64) {
+pub(super) unsafe extern "C" fn enter(
+    host_sp: *mut u64,
+    registers: *mut Registers,
+    function: u64,
+    sp: u64,
+) {
     naked_asm!(
         save_host!(),
         "mov r14, rsp; mov r15, rsi; mov r11, rdx; mov rsp, rcx",
@@ -44,7 +51,8 @@ pub(super) unsafe extern "C" fn enter(host_sp: *mut u64, registers: *mut Registe
     )
 }
 
-/// Calls 32-bit code by way of `Stub::Gate`, which calls `esi` and jumps to `r13`. That code cannot touch r8 to r15.
+/// Calls 32-bit code by way of `Stub::Gate`, which calls `esi` and jumps to `r13`. That code cannot
+/// touch r8 to r15.
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn enter_32(
     host_sp: *mut u64,
@@ -72,7 +80,8 @@ pub(super) unsafe extern "C" fn enter_32(
     )
 }
 
-/// Returns from the `enter` that saved `host_sp`, with the direction flag clear and the x87 stack empty.
+/// Returns from the `enter` that saved `host_sp`, with the direction flag clear and the x87 stack
+/// empty.
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn abandon(host_sp: u64) -> ! {
     naked_asm!("mov rsp, rdi", "cld; emms", return_to_host!())
@@ -96,7 +105,8 @@ pub(super) unsafe extern "C" fn service() {
     )
 }
 
-/// The same for 32-bit code, whose stub has already switched to 64 bits. It expects esi and edi to be kept.
+/// The same for 32-bit code, whose stub has already switched to 64 bits. It expects esi and edi to
+/// be kept.
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn service_32() {
     naked_asm!(
@@ -133,10 +143,12 @@ extern "C" fn dispatch(
     let mut serve = || {
         let program = services.program().ok_or(FaultKind::WildAddress)?;
         services.call(&program, index, registers, sp, return_address)?;
-        // The timer never interrupts a host function, where a loop may spend nearly all of its time.
+        // The timer never interrupts a host function, where a loop may spend nearly all of its
+        // time.
         match THREAD.with(|thread| thread.overdue_ticks.get()) {
             0 => Ok(()),
-            _ => Err(crate::run::Fault::from(FaultKind::Timeout).or_at(|| program.0.map.call_sites(return_address))),
+            _ => Err(crate::run::Fault::from(FaultKind::Timeout)
+                .or_at(|| program.0.map.call_sites(return_address))),
         }
     };
     let mut outcome = Ok(());
@@ -155,8 +167,11 @@ extern "C" fn dispatch(
                     thread.running.set(running);
                 });
             };
-            // SAFETY: the host's stack is free below `host_sp` while the guest runs, and `work` does not unwind.
-            unsafe { on_stack(&mut (&mut work as &mut dyn FnMut(u64)), activation.host_sp.get() & !15) };
+            // SAFETY: the host's stack is free below `host_sp` while the guest runs, and `work`
+            // does not unwind.
+            unsafe {
+                on_stack(&mut (&mut work as &mut dyn FnMut(u64)), activation.host_sp.get() & !15)
+            };
         }
     }
     if let Err(fault) = outcome {

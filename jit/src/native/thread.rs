@@ -1,4 +1,5 @@
-//! What each thread keeps for native code: its guest stacks, and the record of the call that is running.
+//! What each thread keeps for native code: its guest stacks, and the record of the call that is
+//! running.
 
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
@@ -9,7 +10,8 @@ use super::signals::{AlternateStack, Signal};
 use super::switch;
 use crate::run::{Fault, FaultKind, STACK_BYTES};
 
-/// The inaccessible bytes around a stack. The C library's frames have no probes, and some are large.
+/// The inaccessible bytes around a stack. The C library's frames have no probes, and some are
+/// large.
 pub(super) const STACK_FENCE: u64 = 1 << 20;
 
 /// What the host's stack must have left for a host function to call back in.
@@ -44,7 +46,8 @@ pub(super) struct Activation {
 pub(super) struct Thread {
     /// Null while host code runs, host functions included.
     pub running: Cell<*const Activation>,
-    /// For each mode, the lowest address of its stack and the highest free one; zero until the stack exists.
+    /// For each mode, the lowest address of its stack and the highest free one; zero until the
+    /// stack exists.
     pub stack_bottoms: [Cell<u64>; 2],
     pub stack_tops: [Cell<u64>; 2],
     /// How much of the side stack, from which `alloca` takes its memory, is in use.
@@ -77,7 +80,8 @@ impl Drop for Resources {
     fn drop(&mut self) {
         THREAD.with(|thread| {
             thread.stack_tops.iter().for_each(|top| top.set(0));
-            // The C library's `exit` runs this destructor, and does so on the guest's stack if the guest called it.
+            // The C library's `exit` runs this destructor, and does so on the guest's stack if the
+            // guest called it.
             if !thread.running.replace(ptr::null()).is_null() {
                 std::mem::forget((std::mem::take(&mut self.stacks), self.side_stack.take()));
             }
@@ -94,7 +98,8 @@ impl Activation {
     /// Makes this the running call for the length of `enter`.
     #[inline]
     pub fn around(&self, enter: impl FnOnce()) -> Option<Stop> {
-        let (outer, side_used) = THREAD.with(|thread| (thread.running.replace(self), thread.side_used.get()));
+        let (outer, side_used) =
+            THREAD.with(|thread| (thread.running.replace(self), thread.side_used.get()));
         enter();
         THREAD.with(|thread| {
             thread.running.set(outer);
@@ -106,7 +111,9 @@ impl Activation {
 
 impl Thread {
     pub fn is_on_guest_stack(&self, sp: u64) -> bool {
-        self.stack_bottoms.iter().any(|bottom| bottom.get() != 0 && sp.wrapping_sub(bottom.get()) <= STACK_BYTES)
+        self.stack_bottoms
+            .iter()
+            .any(|bottom| bottom.get() != 0 && sp.wrapping_sub(bottom.get()) <= STACK_BYTES)
     }
 }
 
@@ -123,7 +130,8 @@ pub(super) unsafe fn abandon(stop: Stop) -> ! {
             Stop::DivisionByZero => FaultKind::DivisionByZero.into(),
             Stop::Signal(_) | Stop::SideStackOverflow => FaultKind::StackOverflow.into(),
         };
-        // This cannot unwind, and so ends the process, as any fault does in a call that nothing guards.
+        // This cannot unwind, and so ends the process, as any fault does in a call that nothing
+        // guards.
         panic!("in a call through a bare pointer: {fault}");
     };
     activation.stop.set(Some(stop));
@@ -171,7 +179,8 @@ pub(super) fn side_stack_end() -> Option<u64> {
     RESOURCES.try_with(end).ok()?
 }
 
-/// Recursion through a host function uses up the host's stack, whose overflow nothing could recover from.
+/// Recursion through a host function uses up the host's stack, whose overflow nothing could recover
+/// from.
 pub(crate) fn check_host_stack() -> Result<(), Fault> {
     thread_local!(static BOTTOM: usize = host_stack_bottom());
     let marker = 0u8;

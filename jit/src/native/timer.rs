@@ -1,6 +1,8 @@
-//! The timeout of a native call: a timer that signals the calling thread, and no other thread to watch it.
+//! The timeout of a native call: a timer that signals the calling thread, and no other thread to
+//! watch it.
 //!
-//! After the deadline it keeps ticking, until a tick finds the thread somewhere that is safe to abandon.
+//! After the deadline it keeps ticking, until a tick finds the thread somewhere that is safe to
+//! abandon.
 
 use std::cell::{Cell, OnceCell};
 use std::time::Duration;
@@ -91,7 +93,10 @@ impl Timer {
 
     /// A delay of zero stops it.
     fn set(&self, delay: Duration) {
-        let spec = |time: Duration| libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos().into() };
+        let spec = |time: Duration| libc::timespec {
+            tv_sec: time.as_secs() as _,
+            tv_nsec: time.subsec_nanos().into(),
+        };
         let setting = libc::itimerspec { it_value: spec(delay), it_interval: spec(TICK) };
         // SAFETY: the timer exists until it is dropped.
         unsafe { libc::timer_settime(self.id, 0, &setting, ptr::null_mut()) };

@@ -1,11 +1,15 @@
 //! Writes a relocatable ELF object that GNU ld links with gcc's.
 //!
-//! Only the undefined symbols that something uses appear, so `nm -u` lists exactly what the code needs.
+//! Only the undefined symbols that something uses appear, so `nm -u` lists exactly what the code
+//! needs.
 
 use kjit_midend::ir::{Data, Linkage, Module, Symbol, SymbolKind};
 use kjit_midend::target::Target;
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, SymbolScope, elf};
+use object::{
+    Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, SymbolScope,
+    elf,
+};
 use rustc_hash::FxHashMap;
 
 use super::elf_alloca;
@@ -20,8 +24,13 @@ pub fn write_object(module: &Module, compiled: &Compiled) -> Result<Vec<u8>, Lin
         Target::Armv4t | Target::Armv7 => Architecture::Arm,
     };
     let object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
-    let mut writer =
-        Writer { module, object, sections: Default::default(), symbols: Default::default(), pending: Vec::new() };
+    let mut writer = Writer {
+        module,
+        object,
+        sections: Default::default(),
+        symbols: Default::default(),
+        pending: Vec::new(),
+    };
     for (symbol, code) in &compiled.functions {
         writer.function(*symbol, code)?;
     }
@@ -41,7 +50,8 @@ struct Writer<'a> {
     object: Object<'a>,
     sections: FxHashMap<&'a str, SectionId>,
     symbols: FxHashMap<RelocationTarget, SymbolId>,
-    /// Relocations wait until every definition has its symbol. The offset is that of their function or object.
+    /// Relocations wait until every definition has its symbol. The offset is that of their function
+    /// or object.
     pending: Vec<(SectionId, u64, Relocation)>,
 }
 
@@ -50,11 +60,22 @@ impl<'a> Writer<'a> {
         let data = &self.module.symbols[symbol];
         let section = self.section(data.section.as_deref().unwrap_or(".text"), SectionKind::Text);
         let offset = self.append(section, code.bytes.clone(), code.align, &code.relocations)?;
-        self.define(symbol, object::SymbolKind::Text, SymbolSection::Section(section), offset, code.bytes.len() as u64);
+        self.define(
+            symbol,
+            object::SymbolKind::Text,
+            SymbolSection::Section(section),
+            offset,
+            code.bytes.len() as u64,
+        );
         if self.module.target.is_arm() {
             for (part, is_data) in code.parts(code.bytes.len() as u32) {
-                let mark = new_symbol(if is_data { "$d" } else { "$a" }, object::SymbolKind::Label, Linkage::Internal);
-                let (section, value) = (SymbolSection::Section(section), offset + u64::from(part.start));
+                let mark = new_symbol(
+                    if is_data { "$d" } else { "$a" },
+                    object::SymbolKind::Label,
+                    Linkage::Internal,
+                );
+                let (section, value) =
+                    (SymbolSection::Section(section), offset + u64::from(part.start));
                 self.object.add_symbol(write::Symbol { section, value, ..mark });
             }
         }
@@ -73,13 +94,20 @@ impl<'a> Writer<'a> {
         let (name, kind) = match self.module.symbols[symbol].section.as_deref() {
             // A named section may go on to hold constants and variables alike.
             Some(name) => (name, SectionKind::Data),
-            None if data.read_only && has_pointers => (".data.rel.ro", SectionKind::ReadOnlyDataWithRel),
+            None if data.read_only && has_pointers => {
+                (".data.rel.ro", SectionKind::ReadOnlyDataWithRel)
+            }
             None if data.read_only => (".rodata", SectionKind::ReadOnlyData),
-            None if has_pointers || data.bytes.iter().any(|&byte| byte != 0) => (".data", SectionKind::Data),
+            None if has_pointers || data.bytes.iter().any(|&byte| byte != 0) => {
+                (".data", SectionKind::Data)
+            }
             None => (".bss", SectionKind::UninitializedData),
         };
         if data.size > LARGEST_IMAGE {
-            return Err(LinkError::TooLarge(format!("`{}` takes more than 1 GiB", self.module.symbols[symbol].name)));
+            return Err(LinkError::TooLarge(format!(
+                "`{}` takes more than 1 GiB",
+                self.module.symbols[symbol].name
+            )));
         }
         let section = self.section(name, kind);
         let offset = if kind.is_bss() && self.object.section(section).is_bss() {
@@ -87,10 +115,19 @@ impl<'a> Writer<'a> {
         } else {
             let mut bytes = data.bytes.clone();
             bytes.resize(data.size as usize, 0);
-            let pointers = data.relocations.iter().map(|at| self.pointer(at.offset as u32, at.symbol, at.addend));
+            let pointers = data
+                .relocations
+                .iter()
+                .map(|at| self.pointer(at.offset as u32, at.symbol, at.addend));
             self.append(section, bytes, data.align, &pointers.collect::<Vec<_>>())?
         };
-        self.define(symbol, object::SymbolKind::Data, SymbolSection::Section(section), offset, data.size);
+        self.define(
+            symbol,
+            object::SymbolKind::Data,
+            SymbolSection::Section(section),
+            offset,
+            data.size,
+        );
         Ok(())
     }
 
@@ -101,7 +138,9 @@ impl<'a> Writer<'a> {
             write::Symbol { section: SymbolSection::Undefined, .. } => {
                 self.symbols.insert(RelocationTarget::Symbol(symbol), meant);
             }
-            write::Symbol { kind, section, value, size, .. } => self.define(symbol, kind, section, value, size),
+            write::Symbol { kind, section, value, size, .. } => {
+                self.define(symbol, kind, section, value, size)
+            }
         }
         Ok(())
     }
@@ -126,8 +165,10 @@ impl<'a> Writer<'a> {
         // Without this, ld makes the stack executable.
         self.section(".note.GNU-stack", SectionKind::Other);
         if target.is_arm() {
-            self.object.flags = FileFlags::Elf { os_abi: 0, abi_version: 0, e_flags: elf::EF_ARM_EABI_VER5 };
-            let section = self.section(".ARM.attributes", SectionKind::Elf(elf::SHT_ARM_ATTRIBUTES));
+            self.object.flags =
+                FileFlags::Elf { os_abi: 0, abi_version: 0, e_flags: elf::EF_ARM_EABI_VER5 };
+            let section =
+                self.section(".ARM.attributes", SectionKind::Elf(elf::SHT_ARM_ATTRIBUTES));
             self.object.append_section_data(section, &arm_attributes(target), 1);
         }
         self.object.write().map_err(invalid)
@@ -142,17 +183,23 @@ impl<'a> Writer<'a> {
         relocations: &[Relocation],
     ) -> Result<u64, LinkError> {
         for &Relocation { offset, kind, addend, .. } in relocations {
-            let in_field = if self.module.target == Target::X86_64 { 0 } else { (addend as i32).into() };
+            let in_field =
+                if self.module.target == Target::X86_64 { 0 } else { (addend as i32).into() };
             let is_half = matches!(kind, RelocationKind::ArmMovw | RelocationKind::ArmMovt);
             patch(kind, &mut bytes[offset as usize..], in_field)
                 .filter(|()| !is_half || i16::try_from(in_field).is_ok())
-                .ok_or_else(|| LinkError::Invalid(format!("an offset of {addend} does not fit its relocation")))?;
+                .ok_or_else(|| {
+                    LinkError::Invalid(format!("an offset of {addend} does not fit its relocation"))
+                })?;
         }
         if self.object.section(section).is_bss() {
-            return Err(LinkError::Invalid("`.bss` cannot hold code or initialised objects".into()));
+            return Err(LinkError::Invalid(
+                "`.bss` cannot hold code or initialised objects".into(),
+            ));
         }
         let start = self.object.append_section_data(section, &bytes, align.max(1).into());
-        self.pending.extend(relocations.iter().map(|relocation| (section, start, relocation.clone())));
+        self.pending
+            .extend(relocations.iter().map(|relocation| (section, start, relocation.clone())));
         Ok(start)
     }
 
@@ -163,10 +210,20 @@ impl<'a> Writer<'a> {
     }
 
     fn section(&mut self, name: &'a str, kind: SectionKind) -> SectionId {
-        *self.sections.entry(name).or_insert_with(|| self.object.add_section(Vec::new(), name.into(), kind))
+        *self
+            .sections
+            .entry(name)
+            .or_insert_with(|| self.object.add_section(Vec::new(), name.into(), kind))
     }
 
-    fn define(&mut self, symbol: Symbol, kind: object::SymbolKind, section: SymbolSection, value: u64, size: u64) {
+    fn define(
+        &mut self,
+        symbol: Symbol,
+        kind: object::SymbolKind,
+        section: SymbolSection,
+        value: u64,
+        size: u64,
+    ) {
         let data = &self.module.symbols[symbol];
         let id = self.object.add_symbol(write::Symbol {
             section,
@@ -177,18 +234,25 @@ impl<'a> Writer<'a> {
         self.symbols.insert(RelocationTarget::Symbol(symbol), id);
     }
 
-    /// What has no symbol by now is undefined, unless it is a helper that shares its name with a definition.
+    /// What has no symbol by now is undefined, unless it is a helper that shares its name with a
+    /// definition.
     fn symbol(&mut self, target: RelocationTarget) -> SymbolId {
         *self.symbols.entry(target).or_insert_with(|| {
             let (name, is_weak) = match target {
                 RelocationTarget::Helper(name) => (name, false),
-                RelocationTarget::Symbol(symbol) => {
-                    (&*self.module.symbols[symbol].name, self.module.symbols[symbol].linkage == Linkage::Weak)
-                }
+                RelocationTarget::Symbol(symbol) => (
+                    &*self.module.symbols[symbol].name,
+                    self.module.symbols[symbol].linkage == Linkage::Weak,
+                ),
             };
             let linkage = if is_weak { Linkage::Weak } else { Linkage::External };
-            let known = self.object.symbol_id(name.as_bytes()).filter(|&id| !self.object.symbol(id).is_local());
-            known.unwrap_or_else(|| self.object.add_symbol(new_symbol(name, object::SymbolKind::Text, linkage)))
+            let known = self
+                .object
+                .symbol_id(name.as_bytes())
+                .filter(|&id| !self.object.symbol(id).is_local());
+            known.unwrap_or_else(|| {
+                self.object.add_symbol(new_symbol(name, object::SymbolKind::Text, linkage))
+            })
         })
     }
 }
@@ -200,7 +264,11 @@ pub(super) fn new_symbol(name: &str, kind: object::SymbolKind, linkage: Linkage)
         value: 0,
         size: 0,
         kind,
-        scope: if linkage == Linkage::Internal { SymbolScope::Compilation } else { SymbolScope::Dynamic },
+        scope: if linkage == Linkage::Internal {
+            SymbolScope::Compilation
+        } else {
+            SymbolScope::Dynamic
+        },
         weak: linkage == Linkage::Weak,
         section: SymbolSection::Undefined,
         flags: object::SymbolFlags::None,
@@ -236,9 +304,23 @@ fn arm_attributes(target: Target) -> Vec<u8> {
     const ALIGN_PRESERVED: u8 = 25;
     const ENUM_SIZE: u8 = 26;
     const UNALIGNED_ACCESS: u8 = 34;
-    let (architecture, unaligned): (&[u8], _) =
-        if target == Target::Armv7 { (&[CPU_ARCH, 10, CPU_ARCH_PROFILE, b'A'], 1) } else { (&[CPU_ARCH, 2], 0) };
-    let rest = [ARM_ISA_USE, 1, ALIGN_NEEDED, 1, ALIGN_PRESERVED, 1, ENUM_SIZE, 2, UNALIGNED_ACCESS, unaligned];
+    let (architecture, unaligned): (&[u8], _) = if target == Target::Armv7 {
+        (&[CPU_ARCH, 10, CPU_ARCH_PROFILE, b'A'], 1)
+    } else {
+        (&[CPU_ARCH, 2], 0)
+    };
+    let rest = [
+        ARM_ISA_USE,
+        1,
+        ALIGN_NEEDED,
+        1,
+        ALIGN_PRESERVED,
+        1,
+        ENUM_SIZE,
+        2,
+        UNALIGNED_ACCESS,
+        unaligned,
+    ];
     let tags = [architecture, &rest].concat();
     let file = [&[FILE][..], &(tags.len() as u32 + 5).to_le_bytes(), &tags].concat();
     [b"A", &(file.len() as u32 + 10).to_le_bytes()[..], b"aeabi\0", &file].concat()

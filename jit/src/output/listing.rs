@@ -1,4 +1,5 @@
-//! Lists compiled code beside its source lines. The disassemblers are not kjit's, so a listing can expose an emitter.
+//! Lists compiled code beside its source lines. The disassemblers are not kjit's, so a listing can
+//! expose an emitter.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -16,7 +17,11 @@ type Line = (Range<u32>, String);
 
 pub fn disassemble(module: &Module, compiled: &Compiled) -> String {
     let listing = |(symbol, code): &(_, Code)| {
-        Some(format!("{}:\n{}", module.symbols[*symbol].name, list(module, module.body(*symbol)?, code)))
+        Some(format!(
+            "{}:\n{}",
+            module.symbols[*symbol].name,
+            list(module, module.body(*symbol)?, code)
+        ))
     };
     compiled.functions.iter().filter_map(listing).collect::<Vec<_>>().join("\n")
 }
@@ -36,14 +41,25 @@ fn list(module: &Module, function: &Function, code: &Code) -> String {
         };
         for (range, text) in lines {
             let loc = loc_at(code, range.start);
-            let line = module.position(function, loc).map(|position| (position.file, position.line));
+            let line =
+                module.position(function, loc).map(|position| (position.file, position.line));
             if let Some((file, number)) = line.as_ref().filter(|_| !is_data && line != shown) {
-                let source = module.unit_of(function, loc).sources.line_text(file, *number).unwrap_or_default();
-                let _ = writeln!(listing, "{}", format!("; {file}:{number}: {}", source.trim()).trim_end());
+                let source = module
+                    .unit_of(function, loc)
+                    .sources
+                    .line_text(file, *number)
+                    .unwrap_or_default();
+                let _ = writeln!(
+                    listing,
+                    "{}",
+                    format!("; {file}:{number}: {}", source.trim()).trim_end()
+                );
                 shown = line;
             }
             let _ = write!(listing, "{:6x}:  {text}", range.start);
-            while let Some(relocation) = relocations.next_if(|relocation| relocation.offset < range.end) {
+            while let Some(relocation) =
+                relocations.next_if(|relocation| relocation.offset < range.end)
+            {
                 let _ = write!(listing, "  ; {}", describe(module, relocation, range.end));
             }
             listing.push('\n');
@@ -61,7 +77,8 @@ fn words(bytes: &[u8], start: u32, text: impl Fn(u32) -> String) -> Vec<Line> {
 }
 
 fn arm(word: u32) -> String {
-    let decoded = yaxpeax_arm::armv7::InstDecoder::default().decode(&mut U8Reader::new(&word.to_le_bytes()));
+    let decoded =
+        yaxpeax_arm::armv7::InstDecoder::default().decode(&mut U8Reader::new(&word.to_le_bytes()));
     let text = decoded.ok().map(|instruction| instruction.to_string()).or_else(|| arm_media(word));
     text.unwrap_or_else(|| format!(".inst {word:#010x}"))
 }
@@ -70,8 +87,10 @@ fn arm(word: u32) -> String {
 fn arm_media(word: u32) -> Option<String> {
     const CONDITIONS: [&str; 15] =
         ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", ""];
-    const REGISTERS: [&str; 16] =
-        ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "sb", "r10", "fp", "ip", "sp", "lr", "pc"];
+    const REGISTERS: [&str; 16] = [
+        "r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "sb", "r10", "fp", "ip", "sp", "lr",
+        "pc",
+    ];
     let field = |lowest: u32, bits: u32| (word >> lowest & ((1 << bits) - 1)) as usize;
     let bit_range = format!(", {}, {}", field(7, 5), field(16, 5) + 1);
     let (name, rest) = match (word & 0x0fff_0ff0, word & 0x0fe0_0070) {
@@ -107,7 +126,8 @@ fn x86(bytes: &[u8], start: u32, bits: u32) -> Vec<Line> {
         .collect()
 }
 
-/// The symbol and offset that the instruction ending at `end` means, without the bias of the program counter.
+/// The symbol and offset that the instruction ending at `end` means, without the bias of the
+/// program counter.
 fn describe(module: &Module, relocation: &Relocation, end: u32) -> String {
     use RelocationKind::*;
     let name = match relocation.target {

@@ -14,7 +14,8 @@ pub struct Entry {
     address: u64,
     signature: Signature,
     layout: CallLayout,
-    /// On the host, the place of each argument and of the result, if each is one register or stack word.
+    /// On the host, the place of each argument and of the result, if each is one register or stack
+    /// word.
     words: Option<(Vec<Place>, Place)>,
 }
 
@@ -22,13 +23,14 @@ impl Entry {
     pub(super) fn new(program: Program, address: u64, signature: Signature) -> Entry {
         let layout = program.target().classify(&signature);
         let is_word = |ty: &AbiType| matches!(ty, AbiType::Scalar { .. }) && ty.size() <= 8;
-        let simple =
-            program.target() == Target::X86_64 && signature.params.iter().chain(&signature.result).all(is_word);
+        let simple = program.target() == Target::X86_64
+            && signature.params.iter().chain(&signature.result).all(is_word);
         let result = match &layout.returned {
             Returned::Registers(pieces) if !pieces.is_empty() => pieces[0].place,
             _ => Place::Int(0),
         };
-        let words = simple.then(|| (layout.params.iter().map(|pieces| pieces[0].place).collect(), result));
+        let words =
+            simple.then(|| (layout.params.iter().map(|pieces| pieces[0].place).collect(), result));
         Entry { program, address, signature, layout, words }
     }
 
@@ -44,7 +46,11 @@ impl Entry {
     pub fn call(&self, args: &[Value]) -> Result<Value, Fault> {
         let Entry { program, signature, layout, .. } = self;
         if args.len() != signature.params.len() {
-            let message = format!("the function takes {} arguments, not {}", signature.params.len(), args.len());
+            let message = format!(
+                "the function takes {} arguments, not {}",
+                signature.params.len(),
+                args.len()
+            );
             return Err(FaultKind::Mismatch(message).into());
         }
         program.with_stack(|top, run| {
@@ -61,7 +67,9 @@ impl Entry {
             run(self.address, sp, &mut registers)?;
             match (&signature.result, &layout.returned) {
                 (None, _) => Ok(Value::VOID),
-                (Some(ty), Returned::Registers(pieces)) => gather(program, ty, pieces, &registers, sp),
+                (Some(ty), Returned::Registers(pieces)) => {
+                    gather(program, ty, pieces, &registers, sp)
+                }
                 (Some(ty), Returned::Memory(_)) => {
                     program.read_bytes(result_address, ty.size().into()).map(Value::Bytes)
                 }
@@ -69,13 +77,16 @@ impl Entry {
         })
     }
 
-    /// Calls a function of scalars of at most 64 bits. Each argument is extended to 64 bits as its C type says, and
-    /// the bits of the result beyond its type's are unspecified.
+    /// Calls a function of scalars of at most 64 bits. Each argument is extended to 64 bits as its
+    /// C type says, and the bits of the result beyond its type's are unspecified.
     ///
-    /// On the host this takes no lock and allocates nothing, and makes no system call unless there is a timeout.
+    /// On the host this takes no lock and allocates nothing, and makes no system call unless there
+    /// is a timeout.
     #[inline]
     pub fn call_words(&self, args: &[u64]) -> Result<u64, Fault> {
-        let (Some((places, result)), Machine::Native(native)) = (&self.words, &self.program.0.machine) else {
+        let (Some((places, result)), Machine::Native(native)) =
+            (&self.words, &self.program.0.machine)
+        else {
             return self.call_words_as_values(args);
         };
         if places.len() != args.len() {
@@ -85,7 +96,9 @@ impl Entry {
         let mut registers = Registers::default();
         for (&word, &place) in args.iter().zip(places) {
             match place {
-                Place::Stack(offset) => self.program.write(sp + u64::from(offset), &word.to_le_bytes())?,
+                Place::Stack(offset) => {
+                    self.program.write(sp + u64::from(offset), &word.to_le_bytes())?
+                }
                 register => registers[register] = word,
             }
         }
@@ -93,7 +106,8 @@ impl Entry {
         Ok(registers[*result])
     }
 
-    /// The function itself, on the host. Nothing guards a call through it, and it dangles once the program is gone.
+    /// The function itself, on the host. Nothing guards a call through it, and it dangles once the
+    /// program is gone.
     pub fn bare<F: BarePointer>(&self) -> Option<F> {
         let address = std::num::NonZeroUsize::new(self.address as usize)?;
         (self.program.target() == Target::X86_64).then(|| F::from_address(address))
@@ -107,7 +121,11 @@ impl Entry {
 
     /// The address for a result in memory, and the stack pointer for the call.
     fn frame_below(&self, top: u64) -> Result<(u64, u64), Fault> {
-        let (size, align) = self.signature.result.as_ref().map_or((0, 1), |ty| (ty.size().into(), ty.align().into()));
+        let (size, align) = self
+            .signature
+            .result
+            .as_ref()
+            .map_or((0, 1), |ty| (ty.size().into(), ty.align().into()));
         let arguments = u64::from(self.layout.stack_bytes);
         if size + align + arguments > top.min(STACK_BYTES) / 2 {
             return Err(FaultKind::StackOverflow.into());
@@ -127,7 +145,8 @@ macro_rules! bare_pointers {
         #[allow(unsafe_code)]
         impl<R, $($first, $($rest),*)?> BarePointer for unsafe extern "C" fn($($first, $($rest),*)?) -> R {
             fn from_address(address: std::num::NonZeroUsize) -> Self {
-                // SAFETY: a function pointer need only be non-null, and calling this one is itself unsafe.
+                // SAFETY: a function pointer need only be non-null, and calling this one is itself
+                // unsafe.
                 unsafe { std::mem::transmute::<*const (), Self>(address.get() as *const ()) }
             }
         }

@@ -1,4 +1,5 @@
-//! The guest's allocator. Its books are on the host's side, so no store by the guest can corrupt them.
+//! The guest's allocator. Its books are on the host's side, so no store by the guest can corrupt
+//! them.
 
 use std::ops::Range;
 
@@ -24,14 +25,20 @@ pub(super) struct Block {
 
 impl Heap {
     /// `grow` supplies a number of zeroed, page-aligned bytes.
-    pub fn allocate(&mut self, size: u64, align: u64, grow: impl Fn(u64) -> Option<u64>) -> Option<Block> {
+    pub fn allocate(
+        &mut self,
+        size: u64,
+        align: u64,
+        grow: impl Fn(u64) -> Option<u64>,
+    ) -> Option<Block> {
         if size.max(align) > LARGEST {
             return None;
         }
         let class = class_of(size.max(align));
         // As with `kmalloc`, a size that is a power of two is aligned to itself, up to a page.
         let align = align.next_power_of_two().max(class.min(PAGE));
-        let reusable = self.free.get_mut(&class).and_then(|list| list.pop_if(|address| *address % align == 0));
+        let reusable =
+            self.free.get_mut(&class).and_then(|list| list.pop_if(|address| *address % align == 0));
         let address = match reusable {
             Some(address) => address,
             None => self.carve(class, align, grow)?,
@@ -52,7 +59,8 @@ impl Heap {
 
     fn carve(&mut self, size: u64, align: u64, grow: impl Fn(u64) -> Option<u64>) -> Option<u64> {
         if self.fresh.start.next_multiple_of(align) + size > self.fresh.end {
-            let bytes = (size + align).next_multiple_of(PAGE).max(self.grown.clamp(256 << 10, 16 << 20));
+            let bytes =
+                (size + align).next_multiple_of(PAGE).max(self.grown.clamp(256 << 10, 16 << 20));
             let start = grow(bytes)?;
             self.fresh = start..start + bytes;
             self.grown += bytes;

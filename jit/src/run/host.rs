@@ -1,4 +1,5 @@
-//! Calls from the guest out to the host. An error or a panic comes back as a value, and never unwinds through C.
+//! Calls from the guest out to the host. An error or a panic comes back as a value, and never
+//! unwinds through C.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -28,7 +29,8 @@ pub struct HostFunction {
 }
 
 impl HostFunction {
-    /// An error from `body` ends the whole guest call, which then returns it. The name is for messages.
+    /// An error from `body` ends the whole guest call, which then returns it. The name is for
+    /// messages.
     pub fn new(
         name: impl Into<Arc<str>>,
         signature: impl Into<Arc<Signature>>,
@@ -125,19 +127,27 @@ impl Services {
         sp: u64,
         return_address: u64,
     ) -> Result<(), Fault> {
-        let service = self.table.read().unwrap_or_else(PoisonError::into_inner).get(index as usize).cloned();
+        let service =
+            self.table.read().unwrap_or_else(PoisonError::into_inner).get(index as usize).cloned();
         let depth = DEPTH.replace(DEPTH.get() + 1);
         // Finding the end of the host's stack is slow the first time, so shallow calls do without.
         let room = if depth < 2 { Ok(()) } else { check_host_stack() };
-        let outcome =
-            room.and_then(|()| service.ok_or(FaultKind::WildAddress)?.call(program, registers, sp, return_address));
+        let outcome = room.and_then(|()| {
+            service.ok_or(FaultKind::WildAddress)?.call(program, registers, sp, return_address)
+        });
         DEPTH.set(depth);
         outcome.map_err(|fault| fault.or_at(|| program.0.map.call_sites(return_address)))
     }
 }
 
 impl Service {
-    fn call(&self, program: &Program, registers: &mut Registers, sp: u64, return_address: u64) -> Result<(), Fault> {
+    fn call(
+        &self,
+        program: &Program,
+        registers: &mut Registers,
+        sp: u64,
+        return_address: u64,
+    ) -> Result<(), Fault> {
         let HostFunction { name, signature, body } = &self.function;
         let mut args = SmallVec::<[Value; 6]>::new();
         for (ty, pieces) in signature.params.iter().zip(&self.layout.params) {
@@ -145,14 +155,23 @@ impl Service {
         }
         let call = Call { program, service: self, args: &args, registers, sp, return_address };
         let result = catch_unwind(AssertUnwindSafe(|| body(&call))).unwrap_or_else(|payload| {
-            let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-            Err(FaultKind::Panic { function: name.clone(), message: text.unwrap_or("no message").into() }.into())
+            let text = payload
+                .downcast_ref::<&str>()
+                .copied()
+                .or(payload.downcast_ref::<String>().map(String::as_str));
+            Err(FaultKind::Panic {
+                function: name.clone(),
+                message: text.unwrap_or("no message").into(),
+            }
+            .into())
         })?;
 
         let mut results = Registers::for_call(program.target(), &self.layout);
         match (&signature.result, &self.layout.returned) {
             (None, _) => {}
-            (Some(ty), Returned::Registers(pieces)) => scatter(program, &result, ty, pieces, &mut results, sp)?,
+            (Some(ty), Returned::Registers(pieces)) => {
+                scatter(program, &result, ty, pieces, &mut results, sp)?
+            }
             (Some(ty), &Returned::Memory(place)) => {
                 let word = AbiType::scalar(program.target().word());
                 let piece = Piece { offset: 0, size: word.size(), place };

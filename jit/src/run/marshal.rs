@@ -1,4 +1,5 @@
-//! Moves values to and from the places that `Target::classify` names, for calls in either direction.
+//! Moves values to and from the places that `Target::classify` names, for calls in either
+//! direction.
 
 use std::ops::{Index, IndexMut};
 
@@ -10,7 +11,8 @@ use super::{Fault, FaultKind, Program};
 /// An argument or a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
-    /// A scalar. From the guest its bits are zero-extended; towards it, those beyond its type's are ignored.
+    /// A scalar. From the guest its bits are zero-extended; towards it, those beyond its type's are
+    /// ignored.
     Bits(u128),
     /// An aggregate, of exactly its size.
     Bytes(Vec<u8>),
@@ -54,9 +56,10 @@ pub(crate) struct Registers {
 impl Registers {
     pub fn for_call(target: Target, layout: &CallLayout) -> Registers {
         let x87_bytes = match &layout.returned {
-            Returned::Registers(pieces) if target == Target::I686 => {
-                pieces.iter().find(|piece| piece.place == Place::Float(0)).map_or(0, |piece| piece.size)
-            }
+            Returned::Registers(pieces) if target == Target::I686 => pieces
+                .iter()
+                .find(|piece| piece.place == Place::Float(0))
+                .map_or(0, |piece| piece.size),
             _ => 0,
         };
         Registers { x87_bytes, callee_pops: layout.callee_pops, ..Registers::default() }
@@ -103,8 +106,10 @@ pub(super) fn scatter(
             let bits = bits >> (8 * piece.offset);
             match piece.place {
                 Place::Stack(offset) => {
-                    program
-                        .write(sp + u64::from(offset), &bits.to_le_bytes()[..piece.size.max(word.bytes()) as usize])?;
+                    program.write(
+                        sp + u64::from(offset),
+                        &bits.to_le_bytes()[..piece.size.max(word.bytes()) as usize],
+                    )?;
                 }
                 register => registers[register] = bits as u64,
             }
@@ -160,7 +165,8 @@ fn little_endian(bytes: &[u8]) -> u128 {
 pub(super) fn aggregate_bytes<'a>(value: &'a Value, ty: &AbiType) -> Result<&'a [u8], Fault> {
     match value {
         Value::Bytes(bytes) if bytes.len() == ty.size() as usize => Ok(bytes),
-        _ => Err(FaultKind::Mismatch(format!("expected a struct or union of {} bytes", ty.size())).into()),
+        _ => Err(FaultKind::Mismatch(format!("expected a struct or union of {} bytes", ty.size()))
+            .into()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A loaded program, and the calls into and out of it, alike on every target.
 //!
-//! A guest address is a `u64`. Everything here is safe to use: a native target asks for a [`Consent`] once.
+//! A guest address is a `u64`. Everything here is safe to use: a native target asks for a
+//! [`Consent`] once.
 
 mod entry;
 mod fault;

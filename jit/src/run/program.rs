@@ -1,4 +1,5 @@
-//! A module in memory: its symbols, its memory and its limits, over whichever machine runs the target.
+//! A module in memory: its symbols, its memory and its limits, over whichever machine runs the
+//! target.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -25,8 +26,9 @@ pub struct Consent(());
 impl Consent {
     /// # Safety
     ///
-    /// Native code shares the process's memory. The C that is loaded with this consent, and every address that is
-    /// passed to it or to its [`Program`], must leave alone the memory that Rust code relies on.
+    /// Native code shares the process's memory. The C that is loaded with this consent, and every
+    /// address that is passed to it or to its [`Program`], must leave alone the memory that Rust
+    /// code relies on.
     #[allow(unsafe_code)]
     pub unsafe fn new() -> Consent {
         Consent(())
@@ -52,7 +54,8 @@ pub struct Options<'a> {
 
 /// A shared handle: the code and memory go when the last clone, and the last [`Entry`], is dropped.
 ///
-/// A host function that owns a clone keeps its own program alive for ever; it should use `Call::program`.
+/// A host function that owns a clone keeps its own program alive for ever; it should use
+/// `Call::program`.
 #[derive(Clone)]
 pub struct Program(pub(crate) Arc<Loaded>);
 
@@ -73,8 +76,8 @@ pub(crate) enum Machine {
 }
 
 impl Program {
-    /// Compiles and links a module. `resolve` is asked once for each undefined symbol that is used or retained.
-    /// Nothing runs yet: see [`Program::run_constructors`].
+    /// Compiles and links a module. `resolve` is asked once for each undefined symbol that is used
+    /// or retained. Nothing runs yet: see [`Program::run_constructors`].
     pub fn load(
         module: &Module,
         options: &Options,
@@ -94,13 +97,16 @@ impl Program {
         let services = Arc::new(Services::default());
         let layout = Layout::new(module, compiled, options.policy, &services, resolve)?;
         let (machine, map) = if target.is_arm() {
-            Interpreter::load(target, layout).map(|(machine, map)| (Machine::Interpreted(machine), map))?
+            Interpreter::load(target, layout)
+                .map(|(machine, map)| (Machine::Interpreted(machine), map))?
         } else {
             let consent = options.consent.ok_or(LinkError::NoConsent(target))?;
-            Native::load(target, layout, consent).map(|(machine, map)| (Machine::Native(machine), map))?
+            Native::load(target, layout, consent)
+                .map(|(machine, map)| (Machine::Native(machine), map))?
         };
         let (heap, timeout_nanos, fuel) = Default::default();
-        let program = Program(Arc::new(Loaded { target, machine, map, services, heap, timeout_nanos, fuel }));
+        let program =
+            Program(Arc::new(Loaded { target, machine, map, services, heap, timeout_nanos, fuel }));
         program.0.services.serve_for(&program);
         program.set_limits(options.limits);
         Ok(program)
@@ -109,7 +115,11 @@ impl Program {
     /// Calls each `constructor` function, in the order of the symbols.
     pub fn run_constructors(&self) -> Result<(), Fault> {
         let signature = Signature::default();
-        self.0.map.constructors().iter().try_for_each(|&function| self.call(function, &signature, &[]).map(drop))
+        self.0
+            .map
+            .constructors()
+            .iter()
+            .try_for_each(|&function| self.call(function, &signature, &[]).map(drop))
     }
 
     pub fn target(&self) -> Target {
@@ -140,7 +150,10 @@ impl Program {
     #[inline]
     pub fn limits(&self) -> Limits {
         let read = |limit: &AtomicU64| Some(limit.load(Relaxed)).filter(|&value| value != u64::MAX);
-        Limits { timeout: read(&self.0.timeout_nanos).map(Duration::from_nanos), fuel: read(&self.0.fuel) }
+        Limits {
+            timeout: read(&self.0.timeout_nanos).map(Duration::from_nanos),
+            fuel: read(&self.0.fuel),
+        }
     }
 
     /// How many instructions all calls have executed so far, on an interpreted target.
@@ -156,7 +169,12 @@ impl Program {
         Entry::new(self.clone(), address, signature.clone())
     }
 
-    pub fn call(&self, address: u64, signature: &Signature, args: &[Value]) -> Result<Value, Fault> {
+    pub fn call(
+        &self,
+        address: u64,
+        signature: &Signature,
+        args: &[Value],
+    ) -> Result<Value, Fault> {
         self.entry(address, signature).call(args)
     }
 
@@ -170,7 +188,8 @@ impl Program {
         Ok(address.ok_or(FaultKind::OutOfMemory)?)
     }
 
-    /// Zeroed memory, aligned to at least 16 bytes. It goes with the program unless it is freed before.
+    /// Zeroed memory, aligned to at least 16 bytes. It goes with the program unless it is freed
+    /// before.
     pub fn allocate(&self, size: u64, align: u64) -> Result<u64, Fault> {
         let grow = |bytes| match &self.0.machine {
             Machine::Native(native) => native.grow(bytes),
@@ -208,7 +227,8 @@ impl Program {
         outcome.map_err(|address| self.0.map.bad_address(address, Touch::Write).into())
     }
 
-    /// Reads piece by piece, so that a wild length ends in a fault rather than in a huge allocation.
+    /// Reads piece by piece, so that a wild length ends in a fault rather than in a huge
+    /// allocation.
     pub fn read_bytes(&self, address: u64, length: u64) -> Result<Vec<u8>, Fault> {
         let mut bytes = Vec::new();
         while (bytes.len() as u64) < length {
@@ -221,7 +241,9 @@ impl Program {
 
     pub fn fill(&self, address: u64, byte: u8, length: u64) -> Result<(), Fault> {
         let piece = [byte; 1024];
-        let write = |done| self.write(address.wrapping_add(done), &piece[..(length - done).min(1024) as usize]);
+        let write = |done| {
+            self.write(address.wrapping_add(done), &piece[..(length - done).min(1024) as usize])
+        };
         (0..length).step_by(piece.len()).try_for_each(write)
     }
 
@@ -255,14 +277,19 @@ impl Program {
     }
 
     /// Lends `call` a stack, by its highest free address, and a way to run a function on it.
-    pub(super) fn with_stack<R>(&self, call: impl FnOnce(u64, &Run) -> Result<R, Fault>) -> Result<R, Fault> {
+    pub(super) fn with_stack<R>(
+        &self,
+        call: impl FnOnce(u64, &Run) -> Result<R, Fault>,
+    ) -> Result<R, Fault> {
         match &self.0.machine {
-            Machine::Native(native) => {
-                call(native.stack_top()?, &|function, sp, registers| native.run(self, function, sp, registers))
-            }
+            Machine::Native(native) => call(native.stack_top()?, &|function, sp, registers| {
+                native.run(self, function, sp, registers)
+            }),
             Machine::Interpreted(interpreter) => {
                 let stack = interpreter.borrow_stack(self)?;
-                call(stack.top(), &|function, sp, registers| interpreter.run(self, &stack, function, sp, registers))
+                call(stack.top(), &|function, sp, registers| {
+                    interpreter.run(self, &stack, function, sp, registers)
+                })
             }
         }
     }
@@ -272,5 +299,6 @@ impl Program {
     }
 }
 
-/// Runs the function at an address with a stack pointer and arguments, which it replaces with the results.
+/// Runs the function at an address with a stack pointer and arguments, which it replaces with the
+/// results.
 type Run<'a> = dyn Fn(u64, u64, &mut Registers) -> Result<(), Fault> + 'a;

@@ -16,7 +16,12 @@ pub struct VaList<'a> {
 }
 
 impl<'a> VaList<'a> {
-    pub(super) fn after(program: &'a Program, named: &CallLayout, registers: &Registers, sp: u64) -> VaList<'a> {
+    pub(super) fn after(
+        program: &'a Program,
+        named: &CallLayout,
+        registers: &Registers,
+        sp: u64,
+    ) -> VaList<'a> {
         VaList {
             program,
             registers: *registers,
@@ -29,9 +34,12 @@ impl<'a> VaList<'a> {
     /// Reads from a copy of the `va_list` that was passed as an argument with these bits.
     pub fn from_guest(program: &'a Program, list: u64) -> Result<VaList<'a>, Fault> {
         let mut registers = Registers::default();
-        let (mut next_int, mut next_float, mut stack) = (registers.ints.len(), registers.floats.len(), list);
+        let (mut next_int, mut next_float, mut stack) =
+            (registers.ints.len(), registers.floats.len(), list);
         if program.target() == Target::X86_64 {
-            let field = |at: u64, offset, ty| program.read_scalar(at.wrapping_add(offset), ty).map(|bits| bits as u64);
+            let field = |at: u64, offset, ty| {
+                program.read_scalar(at.wrapping_add(offset), ty).map(|bits| bits as u64)
+            };
             next_int = field(list, 0, Type::I32)? as usize / 8;
             next_float = (field(list, 4, Type::I32)? as usize).saturating_sub(48) / 16;
             stack = field(list, 8, Type::I64)?;

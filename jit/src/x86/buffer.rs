@@ -1,6 +1,7 @@
 //! Collects x86 code whose jumps do not have a size yet, and makes each as short as it can be.
 //!
-//! A jump or an alignment holds one byte until `finish`, which keeps every recorded offset on one side of it.
+//! A jump or an alignment holds one byte until `finish`, which keeps every recorded offset on one
+//! side of it.
 
 use kjit_midend::ir::Symbol;
 use regalloc2::Block;
@@ -72,7 +73,11 @@ impl Buffer {
     pub fn immediate(&mut self, immediate: Immediate, bytes: u8) {
         match immediate.symbol {
             Some(symbol) => {
-                self.relocated(RelocationKind::Absolute32, RelocationTarget::Symbol(symbol), immediate.value.into());
+                self.relocated(
+                    RelocationKind::Absolute32,
+                    RelocationTarget::Symbol(symbol),
+                    immediate.value.into(),
+                );
             }
             None => self.put(&immediate.value.to_le_bytes()[..bytes.into()]),
         }
@@ -110,7 +115,8 @@ impl Buffer {
         offset.wrapping_add(before.checked_sub(1).map_or(0, |last| self.gaps[last].growth))
     }
 
-    /// Until `settle`, padding counts as the most that it can be, so a jump that is in range stays in range.
+    /// Until `settle`, padding counts as the most that it can be, so a jump that is in range stays
+    /// in range.
     fn measure(&mut self, settle: bool) {
         let mut growth = 0u32;
         for gap in &mut self.gaps {
@@ -123,7 +129,8 @@ impl Buffer {
     }
 
     fn distance(&self, gap: &Gap, to: Block) -> i32 {
-        self.final_offset(self.labels[to.index()]).wrapping_sub(self.final_offset(gap.offset + 1)) as i32
+        self.final_offset(self.labels[to.index()]).wrapping_sub(self.final_offset(gap.offset + 1))
+            as i32
     }
 
     fn shorten_jumps(&mut self) {
@@ -143,7 +150,9 @@ impl Buffer {
 
     fn fill(&self, gap: &Gap, bytes: &mut Vec<u8>) {
         let Elastic::Jump { condition, to } = gap.content else {
-            let lengths = [gap.size.min(8), gap.size.saturating_sub(8)].into_iter().filter(|&length| length != 0);
+            let lengths = [gap.size.min(8), gap.size.saturating_sub(8)]
+                .into_iter()
+                .filter(|&length| length != 0);
             return bytes.extend(lengths.flat_map(|length| NOPS[length as usize - 1]));
         };
         match (condition, gap.size) {
@@ -168,7 +177,9 @@ impl Buffer {
         bytes.extend_from_slice(&code.bytes[copied..]);
         let relocations = code.relocations.iter_mut().map(|relocation| &mut relocation.offset);
         let locations = code.locations.iter_mut().map(|(offset, _)| offset);
-        for offset in relocations.chain(locations).chain(code.traps.iter_mut().map(|(offset, _)| offset)) {
+        for offset in
+            relocations.chain(locations).chain(code.traps.iter_mut().map(|(offset, _)| offset))
+        {
             *offset = self.final_offset(*offset);
         }
         self.code = Code { bytes, ..code };

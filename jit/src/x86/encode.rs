@@ -87,10 +87,13 @@ impl X86Encoder {
     pub(super) fn with_operand(&mut self, opcode: &[u8], field: u8, operand: Location) {
         self.buffer.put(opcode);
         let (base, index, displacement) = match operand {
-            Location::Register(register) => return self.buffer.put(&[0xc0 | field << 3 | register]),
+            Location::Register(register) => {
+                return self.buffer.put(&[0xc0 | field << 3 | register]);
+            }
             Location::Memory { base, index, displacement } => (base, index, displacement),
         };
-        // With no displacement, the number of ebp means "no base". As an index, that of esp means "none".
+        // With no displacement, the number of ebp means "no base". As an index, that of esp means
+        // "none".
         let (mode, bytes) = match (base, displacement.as_byte()) {
             (None, _) => (0, 4),
             (Some(base), Some(0)) if base != EBP => (0, 0),
@@ -99,7 +102,9 @@ impl X86Encoder {
         };
         let base = base.unwrap_or(EBP);
         match index.or((base == ESP).then_some((ESP, 0))) {
-            Some((index, shift)) => self.buffer.put(&[mode | field << 3 | ESP, shift << 6 | index << 3 | base]),
+            Some((index, shift)) => {
+                self.buffer.put(&[mode | field << 3 | ESP, shift << 6 | index << 3 | base])
+            }
             None => self.buffer.put(&[mode | field << 3 | base]),
         }
         self.buffer.immediate(displacement, bytes);
@@ -129,23 +134,44 @@ impl X86Encoder {
         }
     }
 
-    pub(super) fn arithmetic_between(&mut self, op: Arithmetic, bytes: u8, to: Location, from: Location) {
+    pub(super) fn arithmetic_between(
+        &mut self,
+        op: Arithmetic,
+        bytes: u8,
+        to: Location,
+        from: Location,
+    ) {
         self.between((op as u8) << 3, bytes, to, from);
     }
 
-    fn with_immediate(&mut self, opcode: u8, field: u8, bytes: u8, operand: Location, immediate: Immediate) {
+    fn with_immediate(
+        &mut self,
+        opcode: u8,
+        field: u8,
+        bytes: u8,
+        operand: Location,
+        immediate: Immediate,
+    ) {
         let opcode = opcode | self.size(bytes);
         self.with_operand(&[opcode], field, operand);
         self.buffer.immediate(immediate, bytes);
     }
 
     pub(super) fn move_immediate(&mut self, bytes: u8, to: Location, immediate: Immediate) {
-        let Location::Register(to) = to else { return self.with_immediate(0xc6, 0, bytes, to, immediate) };
+        let Location::Register(to) = to else {
+            return self.with_immediate(0xc6, 0, bytes, to, immediate);
+        };
         self.buffer.put(&[0xb8 | to]);
         self.buffer.immediate(immediate, 4);
     }
 
-    pub(super) fn arithmetic_immediate(&mut self, op: Arithmetic, bytes: u8, to: Location, immediate: Immediate) {
+    pub(super) fn arithmetic_immediate(
+        &mut self,
+        op: Arithmetic,
+        bytes: u8,
+        to: Location,
+        immediate: Immediate,
+    ) {
         match (immediate.as_byte(), to) {
             (Some(0), Location::Register(register)) if op == Arithmetic::Cmp => {
                 self.with_operand(&[0x85], register, to)
@@ -161,7 +187,11 @@ impl X86Encoder {
 
     /// The opcodes are for a count in cl, and for a constant one.
     fn counted(&mut self, opcodes: [&[u8]; 2], field: u8, register: u8, count: Option<u8>) {
-        self.with_operand(opcodes[usize::from(count.is_some())], field, Location::Register(register));
+        self.with_operand(
+            opcodes[usize::from(count.is_some())],
+            field,
+            Location::Register(register),
+        );
         self.buffer.put(count.as_slice());
     }
 
@@ -176,7 +206,11 @@ impl X86Encoder {
             match (to, signed) {
                 (..BYTE_REGISTERS, _) => {}
                 (_, false) => return self.adjust(Arithmetic::And, to, 0xff),
-                (_, true) => return [Shift::Shl, Shift::Sar].into_iter().for_each(|op| self.shift(op, to, Some(24))),
+                (_, true) => {
+                    return [Shift::Shl, Shift::Sar]
+                        .into_iter()
+                        .for_each(|op| self.shift(op, to, Some(24)));
+                }
             }
         }
         self.with_operand(&[0x0f, 0xb6 | u8::from(signed) << 3 | (bytes - 1)], to, from);
@@ -191,7 +225,8 @@ impl X86Encoder {
 
     fn divide(&mut self, signed: bool, may_overflow: bool) {
         if may_overflow {
-            // Dividing the negated number by 1 gives the same result, and wraps where `idiv` would fault.
+            // Dividing the negated number by 1 gives the same result, and wraps where `idiv` would
+            // fault.
             self.adjust(Arithmetic::Cmp, ECX, u32::MAX);
             self.skipping(Some(Cond::Ne), |this| {
                 this.with_operand(&[0xf7], Unary::Neg as u8, Location::Register(EAX));
@@ -222,16 +257,26 @@ impl X86Encoder {
         let reg = |register| self.register(register, places);
         let at = |place| self.location(place, places);
         match inst {
-            Inst::Move { bytes, to, from: Source::Place(from) } => self.move_between(bytes, at(to), at(from)),
-            Inst::Move { bytes, to, from: Source::Immediate(from) } => self.move_immediate(bytes, at(to), from),
+            Inst::Move { bytes, to, from: Source::Place(from) } => {
+                self.move_between(bytes, at(to), at(from))
+            }
+            Inst::Move { bytes, to, from: Source::Immediate(from) } => {
+                self.move_immediate(bytes, at(to), from)
+            }
             Inst::Clear(place) => self.clear(at(place)),
-            Inst::Extend { signed, bytes, to, from } => self.extend(signed, bytes, reg(to), at(from)),
-            Inst::Lea { to, address } => self.with_operand(&[0x8d], reg(to), self.memory(address, places)),
+            Inst::Extend { signed, bytes, to, from } => {
+                self.extend(signed, bytes, reg(to), at(from))
+            }
+            Inst::Lea { to, address } => {
+                self.with_operand(&[0x8d], reg(to), self.memory(address, places))
+            }
             Inst::Arithmetic { op, bytes, to, from } => match from {
                 Source::Place(from) => self.arithmetic_between(op, bytes, at(to), at(from)),
                 Source::Immediate(from) => self.arithmetic_immediate(op, bytes, at(to), from),
             },
-            Inst::Test { bytes, left, right: Source::Place(right) } => self.between(0x84, bytes, at(left), at(right)),
+            Inst::Test { bytes, left, right: Source::Place(right) } => {
+                self.between(0x84, bytes, at(left), at(right))
+            }
             Inst::Test { bytes, left, right: Source::Immediate(mask) } => {
                 self.with_immediate(0xf6, 0, bytes, at(left), mask)
             }
@@ -257,7 +302,11 @@ impl X86Encoder {
             }
             Inst::SetIf { cond, to } => {
                 let to = reg(to);
-                self.with_operand(&[0x0f, 0x90 | condition_number(cond)], 0, Location::Register(to));
+                self.with_operand(
+                    &[0x0f, 0x90 | condition_number(cond)],
+                    0,
+                    Location::Register(to),
+                );
                 self.extend(false, 1, to, Location::Register(to));
             }
             Inst::MoveIf { cond, to, from } => {
@@ -266,13 +315,22 @@ impl X86Encoder {
             Inst::CompareExchange { bytes } => self.compare_exchange(bytes),
             Inst::Fence => {
                 self.buffer.put(&[LOCK]);
-                self.arithmetic_immediate(Arithmetic::Or, 4, Location::at(ESP, 0), Immediate::default());
+                self.arithmetic_immediate(
+                    Arithmetic::Or,
+                    4,
+                    Location::at(ESP, 0),
+                    Immediate::default(),
+                );
             }
             Inst::CopyString { unit } => self.buffer.put(&[REPEAT, 0xa4 | u8::from(unit > 1)]),
             Inst::FillString { unit } => self.buffer.put(&[REPEAT, 0xaa | u8::from(unit > 1)]),
             Inst::Float { store, bytes, address } => {
                 let opcode = if bytes == 8 { 0xdd } else { 0xd9 };
-                self.with_operand(&[opcode], if store { 3 } else { 0 }, self.memory(address, places));
+                self.with_operand(
+                    &[opcode],
+                    if store { 3 } else { 0 },
+                    self.memory(address, places),
+                );
             }
             Inst::Call { callee, pops } => {
                 self.buffer.put(&[0xe8]);

@@ -24,7 +24,10 @@ impl Encoder for X86Encoder {
 
     fn new(graph: &Graph, spills: usize, changed: PRegSet) -> Result<X86Encoder, String> {
         let frame = |changed: PRegSet| {
-            let saved = X86::REGISTERS.callee_saved.iter().filter(|&&register| changed.contains(physical(register)));
+            let saved = X86::REGISTERS
+                .callee_saved
+                .iter()
+                .filter(|&&register| changed.contains(physical(register)));
             Frame::new(&graph.frame, spills, saved.copied().collect(), 4)
         };
         // Probing takes a register, and `regparm` may have filled all that are free.
@@ -42,7 +45,11 @@ impl Encoder for X86Encoder {
             self.buffer.put(&[0x50 | register]);
         }
         if self.frame.needs_probes() {
-            self.move_immediate(4, Location::Register(EBX), Immediate::number(self.frame.size as i32));
+            self.move_immediate(
+                4,
+                Location::Register(EBX),
+                Immediate::number(self.frame.size as i32),
+            );
             self.grow_stack(EBX);
         } else {
             self.adjust(Arithmetic::Sub, ESP, self.frame.size);
@@ -108,11 +115,17 @@ impl X86Encoder {
 
     pub(super) fn adjust(&mut self, op: Arithmetic, register: u8, by: u32) {
         if by != 0 {
-            self.arithmetic_immediate(op, 4, Location::Register(register), Immediate::number(by as i32));
+            self.arithmetic_immediate(
+                op,
+                4,
+                Location::Register(register),
+                Immediate::number(by as i32),
+            );
         }
     }
 
-    /// Lowers the stack pointer by the register's value, at most a page at a time, and reads at each stop.
+    /// Lowers the stack pointer by the register's value, at most a page at a time, and reads at
+    /// each stop.
     pub(super) fn grow_stack(&mut self, bytes: u8) {
         let touch = |this: &mut Self| this.with_operand(&[0x85], EAX, Location::at(ESP, 0));
         let top = self.buffer.offset();
@@ -123,7 +136,12 @@ impl X86Encoder {
             this.adjust(Arithmetic::Sub, bytes, PROBE_INTERVAL);
             this.buffer.put(&[0xeb, top.wrapping_sub(this.buffer.offset() + 2) as u8]);
         });
-        self.arithmetic_between(Arithmetic::Sub, 4, Location::Register(ESP), Location::Register(bytes));
+        self.arithmetic_between(
+            Arithmetic::Sub,
+            4,
+            Location::Register(ESP),
+            Location::Register(bytes),
+        );
         touch(self);
     }
 

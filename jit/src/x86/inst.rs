@@ -1,4 +1,5 @@
-//! The x86 instructions that the back end uses. A few stand for short sequences with jumps of their own.
+//! The x86 instructions that the back end uses. A few stand for short sequences with jumps of their
+//! own.
 
 use kjit_midend::ir::{Cond, Symbol};
 
@@ -127,7 +128,8 @@ pub enum Inst {
         from: Place,
         by: i32,
     },
-    /// Divides eax by ecx, into eax and edx. `may_overflow` guards the smallest number divided by -1.
+    /// Divides eax by ecx, into eax and edx. `may_overflow` guards the smallest number divided by
+    /// -1.
     Divide {
         signed: bool,
         may_overflow: bool,

@@ -1,4 +1,5 @@
-//! The i686 back end. It uses the Pentium Pro's integer instructions, and x87 only to pass a floating result.
+//! The i686 back end. It uses the Pentium Pro's integer instructions, and x87 only to pass a
+//! floating result.
 
 mod buffer;
 mod encode;
@@ -52,7 +53,11 @@ impl Isa for X86 {
     }
 
     fn copy(selector: &mut Selector<X86>, from: Word, to: Word) {
-        let inst = Inst::Move { bytes: 4, from: selector.source(from), to: Place::Operand(selector.write(to)) };
+        let inst = Inst::Move {
+            bytes: 4,
+            from: selector.source(from),
+            to: Place::Operand(selector.write(to)),
+        };
         selector.push(inst);
     }
 

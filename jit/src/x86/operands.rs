@@ -35,7 +35,11 @@ impl Address<Word> {
     pub fn operations(&self) -> usize {
         let displaced = self.displacement != Immediate::default() || self.area.is_some();
         let scaled = self.index.is_some_and(|(_, shift)| shift != 0);
-        [self.base.is_some(), self.index.is_some(), displaced, scaled].into_iter().filter(|&part| part).skip(1).count()
+        [self.base.is_some(), self.index.is_some(), displaced, scaled]
+            .into_iter()
+            .filter(|&part| part)
+            .skip(1)
+            .count()
     }
 }
 
@@ -46,23 +50,31 @@ impl Selector<'_, X86> {
         let covered = match node.kind {
             Kind::Const(value) => Some(sum.displaced(value as i32)),
             Kind::Symbol(symbol, offset) if sum.displacement.symbol.is_none() => Some(
-                Address { displacement: Immediate { symbol: Some(symbol), ..sum.displacement }, ..sum }
-                    .displaced(offset),
+                Address {
+                    displacement: Immediate { symbol: Some(symbol), ..sum.displacement },
+                    ..sum
+                }
+                .displaced(offset),
             ),
             Kind::Frame(area, offset) if sum.area.is_none() => {
                 let in_frame = Address { area: Some(area), base: None, ..sum }.displaced(offset);
                 sum.base.map_or(Some(in_frame), |base| in_frame.with_index(base, 0))
             }
-            Kind::Alu(_) if depth > 0 && self.is_worth_covering(word) => self.add_operation(sum, word, depth),
+            Kind::Alu(_) if depth > 0 && self.is_worth_covering(word) => {
+                self.add_operation(sum, word, depth)
+            }
             _ => None,
         };
         covered.or_else(|| sum.with_register(word))
     }
 
-    /// Covering a sum of two registers keeps both alive, which pays only if the sum then needs no register itself.
+    /// Covering a sum of two registers keeps both alive, which pays only if the sum then needs no
+    /// register itself.
     fn is_worth_covering(&self, word: Word) -> bool {
-        let has_one_register = self.graph[word].args.iter().any(|&arg| self.graph[arg].kind.is_floating());
-        self.is_local(word) && if has_one_register { !self.is_needed(word) } else { self.can_cover(word) }
+        let has_one_register =
+            self.graph[word].args.iter().any(|&arg| self.graph[arg].kind.is_floating());
+        self.is_local(word)
+            && if has_one_register { !self.is_needed(word) } else { self.can_cover(word) }
     }
 
     fn add_operation(&self, sum: Address<Word>, word: Word, depth: u32) -> Option<Address<Word>> {
@@ -70,16 +82,22 @@ impl Selector<'_, X86> {
         if let Some((left, right)) = graph.operands(word, Alu::Add) {
             // A term that takes much of the room may leave none for the other.
             return [(depth - 1, depth - 1), (0, depth - 1), (0, 0)].into_iter().find_map(
-                |(left_depth, right_depth)| self.add_term(self.add_term(sum, left, left_depth)?, right, right_depth),
+                |(left_depth, right_depth)| {
+                    self.add_term(self.add_term(sum, left, left_depth)?, right, right_depth)
+                },
             );
         }
         if let Some((index, shift @ 1..=3)) = graph.with_constant(word, Alu::Shl) {
             return match graph.with_constant(index, Alu::Add).filter(|_| self.can_cover(index)) {
-                Some((index, step)) => sum.displaced((step << shift) as i32).with_index(index, shift as u8),
+                Some((index, step)) => {
+                    sum.displaced((step << shift) as i32).with_index(index, shift as u8)
+                }
                 None => sum.with_index(index, shift as u8),
             };
         }
-        let (value, factor @ (3 | 5 | 9)) = graph.with_constant(word, Alu::Mul)? else { return None };
+        let (value, factor @ (3 | 5 | 9)) = graph.with_constant(word, Alu::Mul)? else {
+            return None;
+        };
         sum.with_index(value, factor.ilog2() as u8)?.with_register(value)
     }
 
@@ -95,7 +113,9 @@ impl Selector<'_, X86> {
     }
 
     pub fn address(&mut self, base: Word, offset: i32) -> Address {
-        let sum = self.add_term(Address::absolute(offset), base, ADDRESS_DEPTH).expect("an empty sum has room");
+        let sum = self
+            .add_term(Address::absolute(offset), base, ADDRESS_DEPTH)
+            .expect("an empty sum has room");
         self.name_address(sum)
     }
 
@@ -134,7 +154,9 @@ impl Selector<'_, X86> {
     pub fn register_or_immediate(&mut self, word: Word, bytes: u8) -> Source {
         match self.immediate(word).filter(|immediate| bytes == 4 || immediate.symbol.is_none()) {
             Some(immediate) => Source::Immediate(immediate),
-            None if bytes == 1 => in_register(self.read_with(word, BYTE_REGISTER, OperandPos::Early)),
+            None if bytes == 1 => {
+                in_register(self.read_with(word, BYTE_REGISTER, OperandPos::Early))
+            }
             None => in_register(self.read(word)),
         }
     }

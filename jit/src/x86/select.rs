@@ -40,7 +40,9 @@ impl Selector<'_, X86> {
             Kind::Carrying(op) => self.carrying(op, word, args),
             Kind::WideMul { signed } => self.wide_multiply(signed, word, args[0], args[1]),
             Kind::Divide { signed } => self.divide(signed, word, args[0], args[1]),
-            Kind::Compare(_) => Inst::SetIf { cond: self.set_flags(word), to: self.write_with(word, BYTE_REGISTER) },
+            Kind::Compare(_) => {
+                Inst::SetIf { cond: self.set_flags(word), to: self.write_with(word, BYTE_REGISTER) }
+            }
             Kind::Load(Memory { bytes, offset, .. }) => {
                 let (from, to) = (Place::Memory(self.address(args[0], offset)), self.write(word));
                 match bytes {
@@ -74,13 +76,21 @@ impl Selector<'_, X86> {
                 self.clobber(&[EDI, ECX]);
                 Inst::FillString { unit }
             }
-            Kind::PushFloat { bytes } => Inst::Float { store: false, bytes, address: self.address(args[0], 0) },
-            Kind::PopFloat { bytes } => Inst::Float { store: true, bytes, address: self.address(args[0], 0) },
+            Kind::PushFloat { bytes } => {
+                Inst::Float { store: false, bytes, address: self.address(args[0], 0) }
+            }
+            Kind::PopFloat { bytes } => {
+                Inst::Float { store: true, bytes, address: self.address(args[0], 0) }
+            }
             Kind::Call(call) => {
                 let call = self.graph.calls[call];
                 match (self.call_operands(word, call), call.callee) {
-                    (Some(callee), _) => Inst::CallIndirect { callee: self.place(callee), pops: call.callee_pops },
-                    (None, callee) => Inst::Call { callee: callee.expect("it is direct"), pops: call.callee_pops },
+                    (Some(callee), _) => {
+                        Inst::CallIndirect { callee: self.place(callee), pops: call.callee_pops }
+                    }
+                    (None, callee) => {
+                        Inst::Call { callee: callee.expect("it is direct"), pops: call.callee_pops }
+                    }
                 }
             }
             Kind::GrowStack => {
@@ -88,10 +98,14 @@ impl Selector<'_, X86> {
                 Inst::GrowStack { bytes: self.overwrite(args[0], used_up) }
             }
             Kind::StackPointer => self.frame_address(Area::Outgoing, 0, word),
-            Kind::AboveOutgoing => self.frame_address(Area::Outgoing, self.graph.frame.outgoing_bytes() as i32, word),
-            Kind::SetStackPointer => {
-                Inst::Move { bytes: 4, to: Place::Operand(Reg::StackPointer), from: self.source(args[0]) }
+            Kind::AboveOutgoing => {
+                self.frame_address(Area::Outgoing, self.graph.frame.outgoing_bytes() as i32, word)
             }
+            Kind::SetStackPointer => Inst::Move {
+                bytes: 4,
+                to: Place::Operand(Reg::StackPointer),
+                from: self.source(args[0]),
+            },
             _ => unreachable!("{kind:?} is not selected on x86"),
         }
     }
@@ -116,13 +130,17 @@ impl Selector<'_, X86> {
     }
 
     fn frame_address(&mut self, area: Area, offset: i32, to: Word) -> Inst {
-        Inst::Lea { to: self.write(to), address: Address { area: Some(area), ..Address::absolute(offset) } }
+        Inst::Lea {
+            to: self.write(to),
+            address: Address { area: Some(area), ..Address::absolute(offset) },
+        }
     }
 
     fn alu(&mut self, op: Alu, word: Word, left: Word, right: Word) -> Inst {
         // A `lea` saves either a second operation or a copy.
         if let Some(sum) = self.as_sum(word)
-            && (sum.operations() > 1 || (op == Alu::Add && !self.can_overwrite(left) && !self.can_overwrite(right)))
+            && (sum.operations() > 1
+                || (op == Alu::Add && !self.can_overwrite(left) && !self.can_overwrite(right)))
         {
             return Inst::Lea { address: self.name_address(sum), to: self.write(word) };
         }
@@ -135,15 +153,18 @@ impl Selector<'_, X86> {
             (Alu::Sub, _) if self.graph.constant(left) == Some(0) => {
                 Inst::Unary { op: Unary::Neg, place: Place::Operand(self.overwrite(right, word)) }
             }
-            (Alu::Mul, Some(by)) => {
-                Inst::MultiplyConstant { from: self.place(left), to: self.write(word), by: by as i32 }
-            }
+            (Alu::Mul, Some(by)) => Inst::MultiplyConstant {
+                from: self.place(left),
+                to: self.write(word),
+                by: by as i32,
+            },
             (Alu::Mul, None) => {
                 let (left, right) = self.commuted(left, right);
                 Inst::Multiply { to: self.overwrite(left, word), by: self.place(right) }
             }
             (Alu::Shl, Some(1)) if !self.dies(left) => {
-                let sum = Address { base: Some(left), index: Some((left, 0)), ..Address::absolute(0) };
+                let sum =
+                    Address { base: Some(left), index: Some((left, 0)), ..Address::absolute(0) };
                 Inst::Lea { address: self.name_address(sum), to: self.write(word) }
             }
             (Alu::Shl, _) => self.shift(Shift::Shl, word, left, right),
@@ -179,12 +200,18 @@ impl Selector<'_, X86> {
         let node = &self.graph[word];
         let op = arithmetic_of(node.kind).expect("the caller has checked");
         let (left, right) = (node.args[0], node.args[1]);
-        let (left, right) = if op == Arithmetic::Sub { (left, right) } else { self.commuted(left, right) };
+        let (left, right) =
+            if op == Arithmetic::Sub { (left, right) } else { self.commuted(left, right) };
         self.two_address(op, word, left, right)
     }
 
     fn two_address(&mut self, op: Arithmetic, word: Word, left: Word, right: Word) -> Inst {
-        Inst::Arithmetic { op, bytes: 4, to: Place::Operand(self.overwrite(left, word)), from: self.source(right) }
+        Inst::Arithmetic {
+            op,
+            bytes: 4,
+            to: Place::Operand(self.overwrite(left, word)),
+            from: self.source(right),
+        }
     }
 
     fn extend(&mut self, signed: bool, bytes: u8, word: Word, value: Word) -> Inst {
@@ -199,7 +226,8 @@ impl Selector<'_, X86> {
         if let Some(count) = self.graph.constant(count) {
             return Some(count as u8 % 32);
         }
-        let unmasked = self.graph.with_constant(count, Alu::And).filter(|&(_, mask)| mask & 31 == 31);
+        let unmasked =
+            self.graph.with_constant(count, Alu::And).filter(|&(_, mask)| mask & 31 == 31);
         let unmasked = unmasked.filter(|_| self.is_local(count) && !self.is_needed(count));
         self.read_fixed(unmasked.map_or(count, |(count, _)| count), ECX);
         None
@@ -232,46 +260,68 @@ impl Selector<'_, X86> {
         self.read_all(&[left, right], &[EAX, ECX]);
         self.write_fixed(word, EAX);
         self.write_fixed(word.second(), EDX);
-        let may_overflow = signed && self.graph.largest(left) >> 31 != 0 && self.graph.largest(right) == u32::MAX;
+        let may_overflow =
+            signed && self.graph.largest(left) >> 31 != 0 && self.graph.largest(right) == u32::MAX;
         Inst::Divide { signed, may_overflow }
     }
 
     /// The index of the highest bit, with all five bits flipped, is the number of zeros above it.
     fn count_zeros(&mut self, leading: bool, word: Word, value: Word) -> Inst {
         let (index, found) = (self.temporary(), if leading { self.temporary() } else { word });
-        let scan = Inst::BitScan { reverse: leading, from: self.place(value), to: self.write(index) };
+        let scan =
+            Inst::BitScan { reverse: leading, from: self.place(value), to: self.write(index) };
         self.push(scan);
         let for_zero = self.materialized(Kind::Const(if leading { 32 ^ 31 } else { 32 }));
-        let choice = Inst::MoveIf { cond: Cond::Eq, to: self.overwrite(index, found), from: self.place(for_zero) };
+        let choice = Inst::MoveIf {
+            cond: Cond::Eq,
+            to: self.overwrite(index, found),
+            from: self.place(for_zero),
+        };
         if !leading {
             return choice;
         }
         self.push(choice);
         let to = Place::Operand(self.overwrite(found, word));
-        Inst::Arithmetic { op: Arithmetic::Xor, bytes: 4, to, from: Source::Immediate(Immediate::number(31)) }
+        Inst::Arithmetic {
+            op: Arithmetic::Xor,
+            bytes: 4,
+            to,
+            from: Source::Immediate(Immediate::number(31)),
+        }
     }
 
     fn store(&mut self, memory: Memory, base: Word, value: Word) -> Inst {
         let (bytes, update) = (memory.bytes, self.update_in_place(memory, base, value));
         let to = Place::Memory(self.address(base, memory.offset));
         match update {
-            Some((op, operand)) => Inst::Arithmetic { op, bytes, to, from: self.register_or_immediate(operand, bytes) },
+            Some((op, operand)) => {
+                Inst::Arithmetic { op, bytes, to, from: self.register_or_immediate(operand, bytes) }
+            }
             None => Inst::Move { bytes, to, from: self.register_or_immediate(value, bytes) },
         }
     }
 
-    /// The operation and its other operand, if the stored value is computed from what the memory holds.
-    fn update_in_place(&self, memory: Memory, base: Word, value: Word) -> Option<(Arithmetic, Word)> {
+    /// The operation and its other operand, if the stored value is computed from what the memory
+    /// holds.
+    fn update_in_place(
+        &self,
+        memory: Memory,
+        base: Word,
+        value: Word,
+    ) -> Option<(Arithmetic, Word)> {
         let node = &self.graph[value];
         let op = arithmetic_of(node.kind).filter(|_| self.can_cover(value))?;
         let is_old = |index: usize| self.movable_load(node.args[index]) == Some((base, memory));
-        let other = if is_old(0) { 1 } else { (op != Arithmetic::Sub && is_old(1)).then_some(0)? };
+        let other =
+            if is_old(0) { 1 } else { (op != Arithmetic::Sub && is_old(1)).then_some(0)? };
         Some((op, node.args[other]))
     }
 
     pub(super) fn set_flags(&mut self, compare: Word) -> Cond {
         let node = &self.graph[compare];
-        let Kind::Compare(mut cond) = node.kind else { unreachable!("a condition is a comparison") };
+        let Kind::Compare(mut cond) = node.kind else {
+            unreachable!("a condition is a comparison")
+        };
         let (mut left, mut right) = (node.args[0], node.args[1]);
         let inst = if let [_, _, left_high, right_high] = node.args[..] {
             let low = self.compare_words(left, right);
@@ -284,14 +334,19 @@ impl Selector<'_, X86> {
             if self.is_in_memory(left) && self.immediate(right).is_none() {
                 (cond, left, right) = (cond.swapped(), right, left);
             }
-            self.compare_narrow(cond, left, right).unwrap_or_else(|| self.compare_words(left, right))
+            self.compare_narrow(cond, left, right)
+                .unwrap_or_else(|| self.compare_words(left, right))
         };
         self.push(inst);
         cond
     }
 
     fn compare_words(&mut self, left: Word, right: Word) -> Inst {
-        let to = if self.immediate(right).is_some() { self.place(left) } else { Place::Operand(self.read(left)) };
+        let to = if self.immediate(right).is_some() {
+            self.place(left)
+        } else {
+            Place::Operand(self.read(left))
+        };
         Inst::Arithmetic { op: Arithmetic::Cmp, bytes: 4, to, from: self.source(right) }
     }
 
@@ -299,7 +354,12 @@ impl Selector<'_, X86> {
     fn compare_narrow(&mut self, cond: Cond, left: Word, right: Word) -> Option<Inst> {
         self.movable_load(left).filter(|(_, memory)| memory.bytes == 1 && !cond.is_signed())?;
         self.graph.constant(right).filter(|&value| value <= 0xff)?;
-        Some(Inst::Arithmetic { op: Arithmetic::Cmp, bytes: 1, to: self.low_bytes(left, 1), from: self.source(right) })
+        Some(Inst::Arithmetic {
+            op: Arithmetic::Cmp,
+            bytes: 1,
+            to: self.low_bytes(left, 1),
+            from: self.source(right),
+        })
     }
 
     fn test_for_zero(&mut self, compare: Word, word: Word) -> Inst {
@@ -331,8 +391,11 @@ impl Selector<'_, X86> {
             (false, false) => self.graph[if_true].kind.is_floating(),
             (_, true_dies) => true_dies,
         };
-        let (cond, kept, moved) =
-            if keeps_true { (cond.negated(), if_true, if_false) } else { (cond, if_false, if_true) };
+        let (cond, kept, moved) = if keeps_true {
+            (cond.negated(), if_true, if_false)
+        } else {
+            (cond, if_false, if_true)
+        };
         let inst = Inst::MoveIf { cond, to: self.overwrite(kept, select), from: self.place(moved) };
         self.push(inst);
     }

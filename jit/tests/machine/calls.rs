@@ -26,28 +26,47 @@ const TYPES: [&str; 12] = [
 /// The IR of `@f`, which passes its arguments on to `@host` and returns the result.
 fn relay(target: Target, random: &mut fastrand::Rng) -> String {
     let types = &TYPES[..TYPES.len() - usize::from(target != Target::X86_64)];
-    let params: Vec<&str> = (0..random.usize(..12)).map(|_| types[random.usize(..types.len())]).collect();
+    let params: Vec<&str> =
+        (0..random.usize(..12)).map(|_| types[random.usize(..types.len())]).collect();
     let result = types[random.usize(..types.len())];
-    let convention = if target == Target::I686 { ["", " regparm 3 reg_struct_return"][random.usize(..2)] } else { "" };
+    let convention = if target == Target::I686 {
+        ["", " regparm 3 reg_struct_return"][random.usize(..2)]
+    } else {
+        ""
+    };
     let signature = format!("({}) -> {result}{convention}", params.join(", "));
 
     let in_memory = result.starts_with("size");
-    let value_type = |ty: &'static str| if ty.starts_with("size") { "word" } else { ty.split(' ').next().unwrap() };
-    let values = || in_memory.then_some(result).into_iter().chain(params.iter().copied()).enumerate();
-    let declared = values().map(|(n, ty)| format!("v{n}: {}", value_type(ty))).collect::<Vec<_>>().join(", ");
+    let value_type = |ty: &'static str| {
+        if ty.starts_with("size") { "word" } else { ty.split(' ').next().unwrap() }
+    };
+    let values =
+        || in_memory.then_some(result).into_iter().chain(params.iter().copied()).enumerate();
+    let declared =
+        values().map(|(n, ty)| format!("v{n}: {}", value_type(ty))).collect::<Vec<_>>().join(", ");
     let entry = if declared.is_empty() { "entry".into() } else { format!("entry({declared})") };
-    let call = format!("call {signature} @host{}", values().map(|(n, _)| format!(", v{n}")).collect::<String>());
-    let body =
-        if in_memory { format!("{call}\n return") } else { format!("r: {} = {call}\n return r", value_type(result)) };
+    let call = format!(
+        "call {signature} @host{}",
+        values().map(|(n, _)| format!(", v{n}")).collect::<String>()
+    );
+    let body = if in_memory {
+        format!("{call}\n return")
+    } else {
+        format!("r: {} = {call}\n return r", value_type(result))
+    };
     format!("function @host{signature}\nfunction @f{signature} {{\n{entry}:\n {body}\n}}")
 }
 
 fn random_value(ty: &AbiType, random: &mut fastrand::Rng) -> Value {
     match ty {
         // Never a NaN, which x87 would change.
-        AbiType::Scalar { ty, .. } if ty.is_float() => Value::Bits(random.u128(..) & ty.mask() & !(ty.sign_bit() >> 1)),
+        AbiType::Scalar { ty, .. } if ty.is_float() => {
+            Value::Bits(random.u128(..) & ty.mask() & !(ty.sign_bit() >> 1))
+        }
         AbiType::Scalar { ty, .. } => Value::Bits(random.u128(..) & ty.mask()),
-        AbiType::Aggregate(aggregate) => Value::Bytes((0..aggregate.size).map(|_| random.u8(..)).collect()),
+        AbiType::Aggregate(aggregate) => {
+            Value::Bytes((0..aggregate.size).map(|_| random.u8(..)).collect())
+        }
     }
 }
 
@@ -60,16 +79,23 @@ fn random_signatures_pass_through_the_guest() {
             let module = module(target, &source);
             let function = module.find("f").unwrap();
             let signature = module.body(function).unwrap().signature.clone();
-            let args: Arc<[Value]> = signature.params.iter().map(|ty| random_value(ty, random)).collect();
+            let args: Arc<[Value]> =
+                signature.params.iter().map(|ty| random_value(ty, random)).collect();
             let result = random_value(signature.result.as_ref().unwrap(), random);
             let (expected, reply) = (args.clone(), result.clone());
             let host = HostFunction::new("host", signature.clone(), move |call| {
                 assert_eq!(call.args(), &*expected);
                 Ok(reply.clone())
             });
-            let program = Program::load(&module, &options(), &mut |_, _| Binding::Function(host.clone())).unwrap();
+            let program =
+                Program::load(&module, &options(), &mut |_, _| Binding::Function(host.clone()))
+                    .unwrap();
             let outcome = program.call(program.address(function).unwrap(), &signature, &args);
-            assert_eq!(outcome.map_err(|fault| fault.to_string()), Ok(result), "{target}: {source}");
+            assert_eq!(
+                outcome.map_err(|fault| fault.to_string()),
+                Ok(result),
+                "{target}: {source}"
+            );
         }
     }
 }
@@ -78,7 +104,9 @@ fn random_signatures_pass_through_the_guest() {
 fn sum(count: u64, mut list: VaList) -> Result<Value, Fault> {
     let mut total = 0;
     for _ in 0..count {
-        total += list.arg(Type::I32)? + list.arg(Type::I64)? + f64::from_bits(list.arg(Type::F64)? as u64) as u128;
+        total += list.arg(Type::I32)?
+            + list.arg(Type::I64)?
+            + f64::from_bits(list.arg(Type::F64)? as u64) as u128;
     }
     Ok(Value::Bits(total))
 }
@@ -100,7 +128,8 @@ fn host_functions_read_variadic_arguments_and_va_lists() {
             }}"
         );
         let direct = |call: &Call| sum(call.word(0), call.variadic());
-        let listed = |call: &Call| sum(call.word(0), VaList::from_guest(call.program(), call.word(1))?);
+        let listed =
+            |call: &Call| sum(call.word(0), VaList::from_guest(call.program(), call.word(1))?);
         let guest = Guest::load(target, &source, &[("sum", direct), ("vsum", listed)]);
         let types = [&[Type::I32][..], &[Type::I32, Type::I64, Type::F64].repeat(10)].concat();
         let signature = Signature { fixed: Some(1), ..Signature::of_scalars(&types, Type::I64) };
@@ -122,17 +151,21 @@ fn closures_become_function_pointers_and_call_back_in() {
         }";
     for target in Target::ALL {
         let guest = Guest::load(target, source, &[]);
-        let (apply, signature) = (guest.address("apply"), Signature::of_scalars(&[Type::I32], Type::I32));
-        let mut pointer = guest.program.function_pointer(HostFunction::new("id", signature.clone(), |call| {
-            assert_eq!(call.sites()[0].to_string(), "`apply` at test.c:1:1");
-            Ok(call.word(0).into())
-        }));
+        let (apply, signature) =
+            (guest.address("apply"), Signature::of_scalars(&[Type::I32], Type::I32));
+        let mut pointer =
+            guest.program.function_pointer(HostFunction::new("id", signature.clone(), |call| {
+                assert_eq!(call.sites()[0].to_string(), "`apply` at test.c:1:1");
+                Ok(call.word(0).into())
+            }));
         // Enough of them to need a second page of stubs.
         for _ in 0..70 {
             let (inner, apply_signature) = (pointer.unwrap(), guest.signature("apply"));
-            let body =
-                move |call: &Call| call.program().call(apply, &apply_signature, &[inner.into(), call.word(0).into()]);
-            pointer = guest.program.function_pointer(HostFunction::new("again", signature.clone(), body));
+            let body = move |call: &Call| {
+                call.program().call(apply, &apply_signature, &[inner.into(), call.word(0).into()])
+            };
+            pointer =
+                guest.program.function_pointer(HostFunction::new("again", signature.clone(), body));
         }
         assert_eq!(guest.call("apply", &[pointer.unwrap(), 3]).unwrap(), 3 * 72, "{target}");
     }
@@ -147,7 +180,9 @@ fn the_host_gives_a_bare_pointer() {
         let guest = Guest::load(target, source, &[("twice", |call| Ok((2 * call.word(0)).into()))]);
         let entry = guest.program.entry(guest.address("f"), &guest.signature("f"));
         // SAFETY: that is the function's type, and its program is alive.
-        let result = entry.bare::<unsafe extern "C" fn(i32) -> i32>().map(|function| unsafe { function(21) });
+        let result = entry
+            .bare::<unsafe extern "C" fn(i32) -> i32>()
+            .map(|function| unsafe { function(21) });
         assert_eq!(result, (target == Target::X86_64).then_some(42));
     }
 }
@@ -156,18 +191,27 @@ fn the_host_gives_a_bare_pointer() {
 fn the_mem_functions_agree_with_slices() {
     let random = &mut fastrand::Rng::with_seed(2);
     let plain = Target::ALL.into_iter().map(|target| (target, ""));
-    for (target, convention) in plain.chain([(Target::I686, " regparm 3"), (Target::I686, " regparm 1")]) {
-        let declare = |name| format!("function retained @{name}(word, word, word) -> i32{convention}\n");
-        let guest = Guest::load(target, &["memmove", "memset", "memcmp"].map(declare).concat(), &[]);
+    for (target, convention) in
+        plain.chain([(Target::I686, " regparm 3"), (Target::I686, " regparm 1")])
+    {
+        let declare =
+            |name| format!("function retained @{name}(word, word, word) -> i32{convention}\n");
+        let guest =
+            Guest::load(target, &["memmove", "memset", "memcmp"].map(declare).concat(), &[]);
         let base = guest.program.allocate(300, 1).unwrap();
         let mut model: Vec<u8> = (0..300).map(|_| random.u8(..)).collect();
         guest.program.write(base, &model).unwrap();
         for _ in 0..300 {
-            let (to, from, length) = (random.usize(..150), random.usize(..150), random.usize(..150) >> random.u32(..5));
+            let (to, from, length) =
+                (random.usize(..150), random.usize(..150), random.usize(..150) >> random.u32(..5));
             let args = [base + to as u64, base + from as u64, length as u64];
             let compare = |model: &[u8]| {
                 let order = (guest.call("memcmp", &args).unwrap() as i32).cmp(&0);
-                assert_eq!(order, model[to..][..length].cmp(&model[from..][..length]), "{target}{convention}");
+                assert_eq!(
+                    order,
+                    model[to..][..length].cmp(&model[from..][..length]),
+                    "{target}{convention}"
+                );
             };
             compare(&model);
             assert_eq!(guest.call("memmove", &args).unwrap(), args[0] & 0xffff_ffff);
@@ -194,7 +238,10 @@ fn allocations_are_zeroed_aligned_and_apart() {
         for mark in 1..=255 {
             let (size, align) = (random.u64(..100_000) >> random.u32(..16), 1 << random.u32(..15));
             let address = program.allocate(size, align).unwrap();
-            assert_eq!((address % align.max(16), program.allocation_size(address)), (0, Some(size)));
+            assert_eq!(
+                (address % align.max(16), program.allocation_size(address)),
+                (0, Some(size))
+            );
             assert_eq!(program.read_bytes(address, size).unwrap(), vec![0; size as usize]);
             program.fill(address, mark, size).unwrap();
             live.push((address, size, mark));

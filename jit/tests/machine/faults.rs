@@ -1,4 +1,5 @@
-//! Each fault is an error that names the function and the line, and the program still works afterwards.
+//! Each fault is an error that names the function and the line, and the program still works
+//! afterwards.
 
 use std::time::Duration;
 
@@ -48,7 +49,9 @@ fn fault_of(target: Target, body: &str, limits: Limits) -> Fault {
 fn check(target: Target, cases: &[(&str, &str)]) {
     for (statement, message) in cases {
         let end = if ["trap", "unreachable"].contains(statement) { "" } else { "; return" };
-        let fault = fault_of(target, &format!("call () @idles; {statement}{end}"), Limits::default()).to_string();
+        let fault =
+            fault_of(target, &format!("call () @idles; {statement}{end}"), Limits::default())
+                .to_string();
         assert!(
             fault.starts_with(message) && fault.ends_with(" in `f` at test.c:2:1"),
             "{target}: {statement}: {fault}"
@@ -60,13 +63,22 @@ fn check(target: Target, cases: &[(&str, &str)]) {
 fn faults_name_their_line() {
     let cases = [
         ("x: i32 = load.4.volatile zero", "bad pointer: read of address 0x0"),
-        ("x: word = load.4 zero; y: word = xor x, zero; store.4 @buffer, y", "bad pointer: read of"),
-        ("x: i32 = load.4 zero; c: i1 = ult x, 9i32; branch c, a, b; a:; trap; b:", "bad pointer: read of"),
+        (
+            "x: word = load.4 zero; y: word = xor x, zero; store.4 @buffer, y",
+            "bad pointer: read of",
+        ),
+        (
+            "x: i32 = load.4 zero; c: i1 = ult x, 9i32; branch c, a, b; a:; trap; b:",
+            "bad pointer: read of",
+        ),
         ("store.4 zero, 1i32", "bad pointer: write to address 0x0"),
         ("store.4 @constant, 2i32", "bad pointer: write to"),
         ("call () zero", "bad pointer: jump to address 0x0"),
         ("call () @buffer", "bad pointer: jump to"),
-        ("x: word = call (word, word, word) -> word @memcpy, @buffer, zero, 9word", "bad pointer: read of"),
+        (
+            "x: word = call (word, word, word) -> word @memcpy, @buffer, zero, 9word",
+            "bad pointer: read of",
+        ),
         ("x: word = udiv 1word, zero; store.4 @buffer, x", "division by zero"),
         ("x: word = srem 1word, zero; store.4 @buffer, x", "division by zero"),
         ("x: word = alloca 100000000word; store.4.volatile x, 1i32", "stack overflow"),
@@ -96,8 +108,13 @@ fn faults_in_the_c_library_name_the_call() {
 fn a_wide_division_by_zero_is_caught_in_its_helper() {
     for target in Target::ALL {
         let wide = if target == Target::X86_64 { "i128" } else { "i64" };
-        let body = format!("z: {wide} = zext zero; x: {wide} = sdiv 5{wide}, z; store.8 @buffer, x; return");
-        assert_eq!(fault_of(target, &body, Limits::default()).to_string(), "division by zero in `f` at test.c:2:1");
+        let body = format!(
+            "z: {wide} = zext zero; x: {wide} = sdiv 5{wide}, z; store.8 @buffer, x; return"
+        );
+        assert_eq!(
+            fault_of(target, &body, Limits::default()).to_string(),
+            "division by zero in `f` at test.c:2:1"
+        );
     }
 }
 
@@ -111,7 +128,11 @@ fn endless_recursion_overflows_only_the_guest() {
         ] {
             let fault = fault_of(target, body, Limits::default());
             assert!(matches!(fault.kind(), FaultKind::StackOverflow), "{target}: {body}: {fault}");
-            assert_eq!(fault.sites().first().map(|site| &*site.function), Some(function), "{target}: {body}");
+            assert_eq!(
+                fault.sites().first().map(|site| &*site.function),
+                Some(function),
+                "{target}: {body}"
+            );
         }
     }
 }
@@ -119,8 +140,11 @@ fn endless_recursion_overflows_only_the_guest() {
 #[test]
 fn a_timeout_ends_a_loop_wherever_it_spends_its_time() {
     let limits = Limits { timeout: Some(Duration::from_millis(20)), fuel: None };
-    let everywhere = Target::ALL.into_iter().flat_map(|target| [(target, "fence"), (target, "call () @idles")]);
-    for (target, step) in everywhere.chain([(Target::X86_64, "x: i32 = call (i32) -> i32 @sleep, 9i32")]) {
+    let everywhere =
+        Target::ALL.into_iter().flat_map(|target| [(target, "fence"), (target, "call () @idles")]);
+    for (target, step) in
+        everywhere.chain([(Target::X86_64, "x: i32 = call (i32) -> i32 @sleep, 9i32")])
+    {
         let fault = fault_of(target, &format!("jump spin; spin:; {step}; jump spin"), limits);
         assert!(matches!(fault.kind(), FaultKind::Timeout), "{target}: {step}: {fault}");
         assert_eq!(&*fault.sites()[0].function, "f");
@@ -152,7 +176,9 @@ fn only_armv4t_refuses_an_unaligned_word() {
         let odd = guest.program.allocate(8, 4).unwrap() + 1;
         guest.program.write(odd, &[1, 2, 0, 0]).unwrap();
         let expected = match target {
-            Target::Armv4t => Err(format!("unaligned 4-byte access to address {odd:#x} in `f` at test.c:1:1")),
+            Target::Armv4t => {
+                Err(format!("unaligned 4-byte access to address {odd:#x} in `f` at test.c:1:1"))
+            }
             _ => Ok(0x201),
         };
         assert_eq!(guest.call("f", &[odd]).map_err(|fault| fault.to_string()), expected);

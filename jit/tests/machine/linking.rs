@@ -1,4 +1,5 @@
-//! Symbols of every kind get their addresses, and helpers are supplied or refused as the policy says.
+//! Symbols of every kind get their addresses, and helpers are supplied or refused as the policy
+//! says.
 
 use kjit_jit::{Binding, LinkError, Options, Program};
 use kjit_midend::ir::{BinaryOp, Data, Signature, Type, eval, interpret};
@@ -43,7 +44,10 @@ fn aliases_weak_symbols_and_constructors_link() {
         guest.program.run_constructors().unwrap();
         assert_eq!(guest.call("main", &[]).unwrap(), 42, "{target}");
         assert_eq!(guest.address("aligned") % 8192, 0);
-        assert_eq!(guest.program.function_at(guest.address("other_name") + 1), Some(("ten".into(), 1)));
+        assert_eq!(
+            guest.program.function_at(guest.address("other_name") + 1),
+            Some(("ten".into(), 1))
+        );
     }
 }
 
@@ -53,9 +57,14 @@ fn the_resolver_supplies_objects() {
         let source = "data @jiffies\nfunction @f() -> i32 {\nentry:\n x: i32 = load.4 @jiffies\n return x\n}";
         let module = module(target, source);
         let object = Data { size: 4, align: 4, bytes: vec![9], ..Data::default() };
-        let program = Program::load(&module, &options(), &mut |_, _| Binding::Object(object.clone())).unwrap();
+        let program =
+            Program::load(&module, &options(), &mut |_, _| Binding::Object(object.clone()))
+                .unwrap();
         let function = program.address(module.find("f").unwrap()).unwrap();
-        assert_eq!(program.call(function, &Signature::of_scalars(&[], Type::I32), &[]).unwrap().word(), 9);
+        assert_eq!(
+            program.call(function, &Signature::of_scalars(&[], Type::I32), &[]).unwrap().word(),
+            9
+        );
     }
 }
 
@@ -70,7 +79,10 @@ fn what_cannot_load_is_refused() {
         assert!(matches!(huge, LinkError::TooLarge(_)), "{huge}");
     }
     for target in [Target::X86_64, Target::I686] {
-        assert!(matches!(refusal(target, "", &Options { consent: None, ..options() }), LinkError::NoConsent(_)));
+        assert!(matches!(
+            refusal(target, "", &Options { consent: None, ..options() }),
+            LinkError::NoConsent(_)
+        ));
     }
 }
 
@@ -84,10 +96,15 @@ fn a_forbidden_helper_is_refused_with_its_place() {
     }
     let source = "function @f(i64) -> i64 {\nentry(x: i64):\n y: i64 = add x, 1i64\n z: i64 = udiv x, y\n return z\n}";
     for (target, helper) in [(Target::I686, "__udivdi3"), (Target::Armv7, "__aeabi_uldivmod")] {
-        let LinkError::Forbidden(calls) = refusal(target, source, &Options { policy: &NoHelpers, ..options() }) else {
+        let LinkError::Forbidden(calls) =
+            refusal(target, source, &Options { policy: &NoHelpers, ..options() })
+        else {
             panic!("{target} refused it for another reason");
         };
-        assert_eq!(calls.iter().map(|call| (call.helper, call.loc.pos.0)).collect::<Vec<_>>(), [(helper, 2)]);
+        assert_eq!(
+            calls.iter().map(|call| (call.helper, call.loc.pos.0)).collect::<Vec<_>>(),
+            [(helper, 2)]
+        );
     }
 }
 
@@ -100,19 +117,31 @@ fn helpers_agree_with_the_reference_interpreter() {
         }
     }
     for (float, other) in [("f32", "f64"), ("f64", "f32")] {
-        bodies.extend(["fadd", "fsub", "fmul", "fdiv"].map(|op| (float, float, format!("r: {float} = {op} a, b"))));
+        bodies.extend(
+            ["fadd", "fsub", "fmul", "fdiv"]
+                .map(|op| (float, float, format!("r: {float} = {op} a, b"))),
+        );
         let conditions = ["feq", "fne", "flt", "fle", "fgt", "fge", "funordered"];
-        bodies.extend(conditions.map(|cond| (float, "i32", format!("c: i1 = {cond} a, b\n r: i32 = zext c"))));
+        bodies.extend(
+            conditions.map(|cond| (float, "i32", format!("c: i1 = {cond} a, b\n r: i32 = zext c"))),
+        );
         bodies.push((float, other, format!("r: {other} = float_resize a")));
         for int in ["i32", "i64"] {
-            bodies.extend(["float_to_sint", "float_to_uint"].map(|op| (float, int, format!("r: {int} = {op} a"))));
-            bodies.extend(["sint_to_float", "uint_to_float"].map(|op| (int, float, format!("r: {float} = {op} a"))));
+            bodies.extend(
+                ["float_to_sint", "float_to_uint"]
+                    .map(|op| (float, int, format!("r: {int} = {op} a"))),
+            );
+            bodies.extend(
+                ["sint_to_float", "uint_to_float"]
+                    .map(|op| (int, float, format!("r: {float} = {op} a"))),
+            );
         }
     }
     for target in Target::ALL {
         for (from, to, body) in &bodies {
-            let source =
-                format!("function @f({from}, {from}) -> {to} {{\nentry(a: {from}, b: {from}):\n {body}\n return r\n}}");
+            let source = format!(
+                "function @f({from}, {from}) -> {to} {{\nentry(a: {from}, b: {from}):\n {body}\n return r\n}}"
+            );
             let guest = Guest::load(target, &source, &[]);
             let floats = [1.5, -7.25, 3e9, if body.starts_with("c:") { f64::NAN } else { 1e30 }];
             let operands = match *from {
@@ -123,7 +152,11 @@ fn helpers_agree_with_the_reference_interpreter() {
             };
             for (a, b) in operands.into_iter().flat_map(|a| operands.map(|b| (a, b))) {
                 let expected = interpret(&guest.module, "f", &[a.into(), b.into()]).unwrap() as u64;
-                assert_eq!(guest.call("f", &[a, b]).unwrap(), expected, "{target}: {body} on {a:#x}, {b:#x}");
+                assert_eq!(
+                    guest.call("f", &[a, b]).unwrap(),
+                    expected,
+                    "{target}: {body} on {a:#x}, {b:#x}"
+                );
             }
         }
     }
@@ -139,11 +172,16 @@ fn the_wide_divisions_of_i686_agree_with_the_host() {
     };
     for op in [BinaryOp::UDiv, BinaryOp::SDiv, BinaryOp::URem, BinaryOp::SRem] {
         let name = Target::I686.division_helper(op, Type::I64).unwrap();
-        let guest = Guest::load(Target::I686, &format!("function retained @{name}(i64, i64) -> i64"), &[]);
+        let guest =
+            Guest::load(Target::I686, &format!("function retained @{name}(i64, i64) -> i64"), &[]);
         for _ in 0..10_000 {
             let (a, b) = (operand(), operand());
             let expected = eval::binary(op, Type::I64, a.into(), b.into());
-            assert_eq!(guest.call(name, &[a, b]).ok().map(u128::from), expected, "{name}({a:#x}, {b:#x})");
+            assert_eq!(
+                guest.call(name, &[a, b]).ok().map(u128::from),
+                expected,
+                "{name}({a:#x}, {b:#x})"
+            );
         }
     }
 }

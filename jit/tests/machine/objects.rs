@@ -25,7 +25,10 @@ fn an_object_needs_only_what_its_code_uses() {
         let (module, compiled) = compiled(target, CALLER);
         let bytes = write_object(&module, &compiled).unwrap();
         let file = object::File::parse(&*bytes).unwrap();
-        let undefined = file.symbols().filter(|symbol| symbol.is_undefined()).map(|symbol| symbol.name().unwrap());
+        let undefined = file
+            .symbols()
+            .filter(|symbol| symbol.is_undefined())
+            .map(|symbol| symbol.name().unwrap());
         assert_eq!(undefined.collect::<Vec<_>>(), ["used"], "{target}");
     }
 }
@@ -37,7 +40,10 @@ fn a_listing_shows_source_lines_and_callees() {
         let listing = disassemble(&module, &compiled);
         let call = listing.lines().find(|line| line.ends_with("; used")).expect(&listing);
         assert!(call.contains(if target.is_arm() { "bl " } else { "call " }), "{listing}");
-        assert!(listing.starts_with("f:\n") && listing.contains("; test.c:2: statement 2\n"), "{listing}");
+        assert!(
+            listing.starts_with("f:\n") && listing.contains("; test.c:2: statement 2\n"),
+            "{listing}"
+        );
     }
 }
 
@@ -52,11 +58,19 @@ fn gnu_ld_links_an_object_without_a_warning() {
             Target::Armv4t | Target::Armv7 => ("arm-linux-gnueabi-gcc", "-static", "qemu-arm"),
         };
         let (module, compiled) = compiled(target, SYMBOLS);
-        let (object, program) = (folder.join(format!("symbols-{target}.o")), folder.join(format!("symbols-{target}")));
+        let (object, program) =
+            (folder.join(format!("symbols-{target}.o")), folder.join(format!("symbols-{target}")));
         std::fs::write(&object, write_object(&module, &compiled).unwrap()).unwrap();
-        let linked =
-            Command::new(gcc).args([flag, "-Wl,--fatal-warnings", "-o"]).args([&program, &object]).output().unwrap();
+        let linked = Command::new(gcc)
+            .args([flag, "-Wl,--fatal-warnings", "-o"])
+            .args([&program, &object])
+            .output()
+            .unwrap();
         assert!(linked.status.success(), "{target}: {}", String::from_utf8_lossy(&linked.stderr));
-        assert_eq!(Command::new(runner).arg(&program).status().unwrap().code(), Some(42), "{target}");
+        assert_eq!(
+            Command::new(runner).arg(&program).status().unwrap().code(),
+            Some(42),
+            "{target}"
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! What running code does to the process around it. Each test runs alone, in a copy of this program with 2 GiB of data.
+//! What running code does to the process around it. Each test runs alone, in a copy of this program
+//! with 2 GiB of data.
 #![allow(unsafe_code)]
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -23,7 +24,9 @@ fn alone(test: &str, body: fn()) -> Output {
         unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }) };
     };
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", &format!("process::{test}")]).env("KJIT_TEST_ALONE", "1");
+    command
+        .args(["--exact", "--nocapture", &format!("process::{test}")])
+        .env("KJIT_TEST_ALONE", "1");
     // SAFETY: `setrlimit` may be called between `fork` and `exec`.
     unsafe {
         command.pre_exec(move || {
@@ -37,7 +40,9 @@ fn alone(test: &str, body: fn()) -> Output {
 
 fn fault_in_a_host_function() {
     // SAFETY: the point is to fault, and `raise` would not look like one.
-    let crash = |_: &kjit_jit::Call| Ok(Value::Bits(unsafe { libc::strlen(std::hint::black_box(8 as _)) } as u128));
+    let crash = |_: &kjit_jit::Call| {
+        Ok(Value::Bits(unsafe { libc::strlen(std::hint::black_box(8 as _)) } as u128))
+    };
     let _ = Guest::load(Target::X86_64, SOURCE, &[("hook", crash)]).call("f", &[0]);
 }
 
@@ -79,7 +84,8 @@ fn rust_still_reports_its_own_stack_overflow() {
 #[test]
 fn the_guest_can_end_the_process_with_exit() {
     let output = alone("the_guest_can_end_the_process_with_exit", || {
-        let source = "function @exit(i32)\nfunction @f() {\nentry:\n call (i32) @exit, 34i32\n return\n}";
+        let source =
+            "function @exit(i32)\nfunction @f() {\nentry:\n call (i32) @exit, 34i32\n return\n}";
         let _ = Guest::load(Target::X86_64, source, &[]).call("f", &[]);
     });
     assert_eq!(output.status.code(), Some(34));
@@ -89,7 +95,9 @@ fn churn(modules: usize) {
     let work = move || {
         for (n, target) in Target::ALL.into_iter().cycle().take(modules / 8).enumerate() {
             let guest = Guest::load(target, SOURCE, &[("hook", |_| Ok(Value::VOID))]);
-            guest.program.set_limits(Limits { timeout: Some(Duration::from_secs(600)), fuel: None });
+            guest
+                .program
+                .set_limits(Limits { timeout: Some(Duration::from_secs(600)), fuel: None });
             let cell = guest.program.allocate(4, 4).unwrap();
             guest.program.write(cell, &(n as u32).to_le_bytes()).unwrap();
             assert!(guest.call("f", &[0]).is_err());
@@ -110,14 +118,19 @@ fn footprint() -> (usize, usize) {
 #[test]
 fn eight_threads_load_and_drop_modules_without_growth() {
     let output = alone("eight_threads_load_and_drop_modules_without_growth", || {
-        let _kept: Vec<Guest> = Target::ALL.into_iter().map(|target| Guest::load(target, SOURCE, &[])).collect();
+        let _kept: Vec<Guest> =
+            Target::ALL.into_iter().map(|target| Guest::load(target, SOURCE, &[])).collect();
         churn(800);
         let before = footprint();
         churn(10_000);
         let after = footprint();
         eprintln!("{before:?} grew to {after:?}");
-        // The C library may add an arena, of two mappings, for a thread that had not met the others before.
-        assert!(after.0 <= before.0 + 16 && after.1 <= before.1 + 256, "{before:?} grew to {after:?}");
+        // The C library may add an arena, of two mappings, for a thread that had not met the others
+        // before.
+        assert!(
+            after.0 <= before.0 + 16 && after.1 <= before.1 + 256,
+            "{before:?} grew to {after:?}"
+        );
     });
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -1,9 +1,12 @@
-//! Loads IR text in which `word` is the target's pointer type, and in which each instruction's line is known.
+//! Loads IR text in which `word` is the target's pointer type, and in which each instruction's line
+//! is known.
 
 use std::sync::Arc;
 
 use kjit_jit::{Binding, Call, Consent, Fault, HostFunction, Limits, Options, Program, Value};
-use kjit_midend::ir::{Loc, MacroUse, Module, Pos, Position, Signature, Sources, Symbol, SymbolKind, text, verify};
+use kjit_midend::ir::{
+    Loc, MacroUse, Module, Pos, Position, Signature, Sources, Symbol, SymbolKind, text, verify,
+};
 use kjit_midend::target::{Target, Unrestricted};
 
 /// A position is its own line.
@@ -43,7 +46,8 @@ pub fn module(target: Target, source: &str) -> Module {
 
 #[allow(unsafe_code)]
 pub fn options() -> Options<'static> {
-    // SAFETY: the tests' code touches only its own memory, and addresses at which nothing is mapped.
+    // SAFETY: the tests' code touches only its own memory, and addresses at which nothing is
+    // mapped.
     let consent = Some(unsafe { Consent::new() });
     Options { optimize: true, policy: &Unrestricted, consent, limits: Limits::default() }
 }
@@ -63,7 +67,9 @@ impl Guest {
             .iter()
             .find(|(name, _)| *name == &*data.name)
         {
-            Some(&(name, mock)) => Binding::Function(HostFunction::new(name, signature(&module, symbol), mock)),
+            Some(&(name, mock)) => {
+                Binding::Function(HostFunction::new(name, signature(&module, symbol), mock))
+            }
             None => Binding::Library,
         });
         Guest { program: program.unwrap(), module }
@@ -85,6 +91,8 @@ impl Guest {
 }
 
 fn signature(module: &Module, symbol: Symbol) -> Signature {
-    let SymbolKind::Function { signature, .. } = &module.symbols[symbol].kind else { panic!("not a function") };
+    let SymbolKind::Function { signature, .. } = &module.symbols[symbol].kind else {
+        panic!("not a function")
+    };
     Signature::clone(signature)
 }

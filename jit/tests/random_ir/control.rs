@@ -35,8 +35,9 @@ impl Generator<'_> {
     /// A block with a few parameters, and their types.
     fn join(&mut self) -> (Block, Vec<Type>) {
         let block = self.function.add_block();
-        let types: Vec<_> =
-            (0..self.rng.u32(..4)).map(|_| if self.one_in(8) { Type::I1 } else { self.integer_type() }).collect();
+        let types: Vec<_> = (0..self.rng.u32(..4))
+            .map(|_| if self.one_in(8) { Type::I1 } else { self.integer_type() })
+            .collect();
         for &ty in &types {
             self.function.add_param(block, ty);
         }
@@ -77,12 +78,16 @@ impl Generator<'_> {
 
     fn switch(&mut self, depth: u32) {
         let (ty, join) = (self.integer_type(), self.join());
-        let (value, mask) = (self.value(ty), self.rng.choice([7, 15, 15 | 1 << 7, 3 << 31 | 7, 7 << 32 | 1]).unwrap());
+        let (value, mask) = (
+            self.value(ty),
+            self.rng.choice([7, 15, 15 | 1 << 7, 3 << 31 | 7, 7 << 32 | 1]).unwrap(),
+        );
         let shift = self.rng.choice([0, 0, 5, u64::MAX - 3]).unwrap();
         let value = self.build().binary_const(BinaryOp::And, value, mask.into());
         let value = self.build().binary_const(BinaryOp::Add, value, shift.into());
-        let mut cases: Vec<u64> =
-            (0..self.rng.u32(..14)).map(|_| (self.rng.u64(..) & mask).wrapping_add(shift) & ty.mask() as u64).collect();
+        let mut cases: Vec<u64> = (0..self.rng.u32(..14))
+            .map(|_| (self.rng.u64(..) & mask).wrapping_add(shift) & ty.mask() as u64)
+            .collect();
         cases.sort_unstable();
         cases.dedup();
         let mut edges: Vec<Edge> = Vec::new();
@@ -125,7 +130,8 @@ impl Generator<'_> {
     fn call(&mut self) {
         let (symbol, signature) = self.rng.choice(self.callees).unwrap().clone();
         let result = signature.result.as_ref().unwrap();
-        let result_address = signature.returns_aggregate().then(|| self.new_slot(result.size(), result.align()));
+        let result_address =
+            signature.returns_aggregate().then(|| self.new_slot(result.size(), result.align()));
         let mut arguments = Vec::from_iter(result_address);
         for param in &signature.params {
             arguments.push(match param {

@@ -8,7 +8,8 @@ use kjit_midend::target::Target;
 
 pub const ARENA_BYTES: u32 = 8192;
 
-pub const INTEGERS: [Type; 7] = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I32, Type::I64, Type::I64];
+pub const INTEGERS: [Type; 7] =
+    [Type::I8, Type::I16, Type::I32, Type::I32, Type::I32, Type::I64, Type::I64];
 
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -34,7 +35,11 @@ pub fn module(target: Target, seed: u64, size: Size) -> Module {
     let unit = module.units.push(Unit::new(Arc::new(NoSources)));
     let bytes = (0..ARENA_BYTES).map(|_| rng.u8(..)).collect();
     let data = Data { size: ARENA_BYTES.into(), align: 8, bytes, ..Data::default() };
-    let arena = module.symbols.push(SymbolData::new("arena".into(), Linkage::External, SymbolKind::Data(Some(data))));
+    let arena = module.symbols.push(SymbolData::new(
+        "arena".into(),
+        Linkage::External,
+        SymbolKind::Data(Some(data)),
+    ));
     let mut callees = Vec::new();
     for index in (0..size.functions).rev() {
         let (name, signature): (Arc<str>, _) = match index {
@@ -53,7 +58,10 @@ pub fn module(target: Target, seed: u64, size: Size) -> Module {
             statements_left,
         };
         let body = generator.body(arena);
-        let kind = SymbolKind::Function { signature: signature.clone(), attributes: Attributes::default() };
+        let kind = SymbolKind::Function {
+            signature: signature.clone(),
+            attributes: Attributes::default(),
+        };
         let symbol = module.symbols.push(SymbolData::new(name, Linkage::External, kind));
         module.bodies[symbol] = Some(Box::new(body));
         callees.push((symbol, signature));
@@ -66,13 +74,22 @@ fn signature(rng: &mut Rng, target: Target) -> Signature {
         0 | 1 => {
             let align = 1 << rng.u32(..4);
             let size = align * if rng.u32(..8) == 0 { rng.u32(1..32) } else { rng.u32(1..5) };
-            AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars: Vec::new(), in_memory: false }))
+            AbiType::Aggregate(Arc::new(Aggregate {
+                size,
+                align,
+                scalars: Vec::new(),
+                in_memory: false,
+            }))
         }
         2 => AbiType::scalar(if rng.bool() { Type::F32 } else { Type::F64 }),
         _ => AbiType::scalar(rng.choice(INTEGERS).unwrap()),
     };
     let convention = match target {
-        Target::I686 => Convention { regparm: rng.u8(..4), reg_struct_return: rng.bool(), soft_float: rng.bool() },
+        Target::I686 => Convention {
+            regparm: rng.u8(..4),
+            reg_struct_return: rng.bool(),
+            soft_float: rng.bool(),
+        },
         _ => Convention::default(),
     };
     let params = (0..rng.u32(..8)).map(|_| abi_type(rng)).collect();
@@ -154,13 +171,18 @@ impl Generator<'_> {
         match to {
             _ if self.function.ty(value) == to => value,
             Type::I1 => {
-                let (cond, other) = (self.rng.choice(Cond::ALL).unwrap(), self.value(self.function.ty(value)));
+                let (cond, other) =
+                    (self.rng.choice(Cond::ALL).unwrap(), self.value(self.function.ty(value)));
                 self.build().compare(cond, value, other)
             }
             Type::F32 | Type::F64 => {
                 let width = if self.rng.bool() { Type::I32 } else { Type::I64 };
                 let value = self.convert(value, width);
-                self.build().cast(if signed { CastOp::SIntToFloat } else { CastOp::UIntToFloat }, value, to)
+                self.build().cast(
+                    if signed { CastOp::SIntToFloat } else { CastOp::UIntToFloat },
+                    value,
+                    to,
+                )
             }
             _ => self.build().resize(value, to, signed),
         }
@@ -194,7 +216,10 @@ impl Generator<'_> {
                 self.build().emit(Op::Select, ty, &args)
             }
             5 => {
-                let op = self.rng.choice([UnaryOp::Clz, UnaryOp::Ctz, UnaryOp::Popcount, UnaryOp::ByteSwap]).unwrap();
+                let op = self
+                    .rng
+                    .choice([UnaryOp::Clz, UnaryOp::Ctz, UnaryOp::Popcount, UnaryOp::ByteSwap])
+                    .unwrap();
                 let value = self.value(ty);
                 self.build().unary(op, value)
             }
@@ -210,19 +235,24 @@ impl Generator<'_> {
     }
 
     fn binary(&mut self, ty: Type, ops: &[BinaryOp]) -> Value {
-        let (op, left, mut right) = (*self.rng.choice(ops).unwrap(), self.value(ty), self.value(ty));
+        let (op, left, mut right) =
+            (*self.rng.choice(ops).unwrap(), self.value(ty), self.value(ty));
         if op.is_division() {
-            let (is_zero, minus_one) = (self.build().compare_const(Cond::Eq, right, 0), self.function.int(ty, -1));
+            let (is_zero, minus_one) =
+                (self.build().compare_const(Cond::Eq, right, 0), self.function.int(ty, -1));
             right = self.build().select(is_zero, minus_one, right);
         }
         self.build().binary(op, left, right)
     }
 
-    /// A floating computation on numbers that are finite, or a quotient that may not be, as an integer.
+    /// A floating computation on numbers that are finite, or a quotient that may not be, as an
+    /// integer.
     pub fn floating(&mut self) -> Value {
         use {BinaryOp::*, FloatCond::*};
-        let (ty, other) = if self.rng.bool() { (Type::F32, Type::F64) } else { (Type::F64, Type::F32) };
-        let (op, left, right) = (self.rng.choice([FAdd, FSub, FMul, FDiv]).unwrap(), self.value(ty), self.value(ty));
+        let (ty, other) =
+            if self.rng.bool() { (Type::F32, Type::F64) } else { (Type::F64, Type::F32) };
+        let (op, left, right) =
+            (self.rng.choice([FAdd, FSub, FMul, FDiv]).unwrap(), self.value(ty), self.value(ty));
         let result = self.build().binary(op, left, right);
         let result = match self.rng.u32(..4) {
             0 => self.build().unary(UnaryOp::FNeg, result),

@@ -1,4 +1,5 @@
-//! Random functions give the same result and leave the same memory, compiled or on the IR's own interpreter.
+//! Random functions give the same result and leave the same memory, compiled or on the IR's own
+//! interpreter.
 //!
 //! `KJIT_SAMPLE` is the number of programs for each target, and `KJIT_SEED` the first seed.
 
@@ -28,10 +29,11 @@ fn compiled(module: &Module, arguments: [u64; 2], optimize: bool) -> Result<Outc
     // SAFETY: the generator keeps every access inside the program's own object and frames.
     let consent = Some(unsafe { Consent::new() });
     let options = Options { optimize, policy: &Unrestricted, consent, limits: Limits::default() };
-    let program =
-        Program::load(module, &options, &mut |_, _| Binding::Unresolved).map_err(|error| error.to_string())?;
+    let program = Program::load(module, &options, &mut |_, _| Binding::Unresolved)
+        .map_err(|error| error.to_string())?;
     let [main, arena] = ["main", "arena"].map(|name| module.find(name).unwrap());
-    let entry = program.entry(program.address(main).unwrap(), &module.body(main).unwrap().signature);
+    let entry =
+        program.entry(program.address(main).unwrap(), &module.body(main).unwrap().signature);
     let result = entry.call_words(&arguments).map_err(|fault| fault.to_string())?;
     let mut bytes = vec![0; ARENA_BYTES as usize];
     program.read(program.address(arena).unwrap(), &mut bytes).unwrap();
@@ -60,7 +62,11 @@ fn check_sample(target: Target) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = number("KJIT_SEED", 0);
     for seed in first..first + number("KJIT_SAMPLE", 60) {
-        check(target, seed, Size { functions: 1 + seed % 3, statements: [4, 12, 30, 80][(seed / 3 % 4) as usize] });
+        check(
+            target,
+            seed,
+            Size { functions: 1 + seed % 3, statements: [4, 12, 30, 80][(seed / 3 % 4) as usize] },
+        );
     }
 }
 

@@ -28,7 +28,8 @@ impl Generator<'_> {
     }
 
     pub fn dynamic_slot(&mut self, depth: u32) {
-        let (saved, extra) = (self.build().emit(Op::StackSave, Type::I32, &[]), self.value(Type::I32));
+        let (saved, extra) =
+            (self.build().emit(Op::StackSave, Type::I32, &[]), self.value(Type::I32));
         let extra = self.build().binary_const(BinaryOp::And, extra, 0x3fff);
         let size = self.build().offset(extra, SMALLEST_REGION.into());
         let address = self.build().emit(Op::Alloca, Type::I32, &[size]);
@@ -81,7 +82,8 @@ impl Generator<'_> {
     }
 
     fn access(&mut self, ty: Type) -> (Value, Access) {
-        let align = if self.one_in(4) { 1 << self.rng.u32(..=ty.bytes().ilog2()) } else { ty.bytes() };
+        let align =
+            if self.one_in(4) { 1 << self.rng.u32(..=ty.bytes().ilog2()) } else { ty.bytes() };
         (self.address(ty.bytes(), align), Access { align, volatile: self.one_in(10) })
     }
 
@@ -93,7 +95,10 @@ impl Generator<'_> {
     pub fn store(&mut self, ty: Type) {
         let ((address, access), mut value) = (self.access(ty), self.value(ty));
         if self.one_in(3) {
-            let op = self.rng.choice([BinaryOp::Add, BinaryOp::Sub, BinaryOp::And, BinaryOp::Xor]).unwrap();
+            let op = self
+                .rng
+                .choice([BinaryOp::Add, BinaryOp::Sub, BinaryOp::And, BinaryOp::Xor])
+                .unwrap();
             let old = self.build().load(ty, address, access);
             let (left, right) = if self.rng.bool() { (old, value) } else { (value, old) };
             value = self.build().binary(op, left, right);
@@ -123,7 +128,10 @@ impl Generator<'_> {
 
     pub fn atomic(&mut self, ty: Type) -> Value {
         use AtomicOp::*;
-        let op = self.rng.choice([Load, Exchange, CompareExchange, Add, Sub, And, Or, Xor, Nand]).unwrap();
+        let op = self
+            .rng
+            .choice([Load, Exchange, CompareExchange, Add, Sub, And, Or, Xor, Nand])
+            .unwrap();
         let mut args = vec![self.address(ty.bytes(), ty.bytes())];
         if op == CompareExchange {
             args.push(if self.rng.bool() {

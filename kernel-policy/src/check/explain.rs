@@ -1,12 +1,15 @@
 //! Puts a finding into words, from the side tables that say what the source looked like.
 
-use kjit_midend::ir::{BinaryOp, Function, Loc, Module, Op, OperationNote, Symbol, Value, WrittenOperand};
+use kjit_midend::ir::{
+    BinaryOp, Function, Loc, Module, Op, OperationNote, Symbol, Value, WrittenOperand,
+};
 use kjit_midend::target::Operation;
 
 use crate::compilers::loops::{DividingLoop, Purpose};
 use crate::{Builds, Finding, Note, Place, Rule, advice};
 
-/// A header's function that was not inlined is traced through this many calls, to find the user's own code.
+/// A header's function that was not inlined is traced through this many calls, to find the user's
+/// own code.
 const CALLS_TO_FOLLOW: usize = 4;
 
 /// One function of a module, as the subject of findings.
@@ -33,7 +36,8 @@ impl<'a> Subject<'a> {
             constant: function.signed_constant(data.args[1]),
             scales: function[data.args[0]].op == Op::Binary(BinaryOp::Mul),
         };
-        let noun = if matches!(op, BinaryOp::URem | BinaryOp::SRem) { "remainder" } else { "division" };
+        let noun =
+            if matches!(op, BinaryOp::URem | BinaryOp::SRem) { "remainder" } else { "division" };
         let what = format!("{}-bit {noun}", data.ty.bits());
         self.finding(Rule::Division, data.loc, &what, symbol, builds, written.advice())
     }
@@ -44,12 +48,20 @@ impl<'a> Subject<'a> {
             Some(Operation::Cast { .. }) => "floating-point conversion",
             _ => "floating-point arithmetic",
         };
-        self.finding(Rule::Float, self.function[inst].loc, what, symbol, Builds::ALL, advice::FLOAT.into())
+        self.finding(
+            Rule::Float,
+            self.function[inst].loc,
+            what,
+            symbol,
+            Builds::ALL,
+            advice::FLOAT.into(),
+        )
     }
 
     pub fn builtin(&self, inst: Value, symbol: &str, builds: Builds) -> Finding {
         let loc = self.function[inst].loc;
-        let what = self.note_at(loc).map_or("this builtin".into(), |note| format!("`{}`", note.operator));
+        let what =
+            self.note_at(loc).map_or("this builtin".into(), |note| format!("`{}`", note.operator));
         self.finding(Rule::Helper, loc, &what, symbol, builds, advice::for_helper(symbol).into())
     }
 
@@ -60,19 +72,43 @@ impl<'a> Subject<'a> {
 
     pub fn dividing_loop(&self, found: &DividingLoop, symbol: &str) -> Finding {
         let what = "clang counts this loop's trips with a 64-bit division that";
-        let mut finding = self.finding(Rule::LoopDivision, found.loc, what, symbol, found.builds, advice::LOOP.into());
+        let mut finding = self.finding(
+            Rule::LoopDivision,
+            found.loc,
+            what,
+            symbol,
+            found.builds,
+            advice::LOOP.into(),
+        );
         let purpose = match found.purpose {
-            Purpose::Replace => "the loop has no other effect, so clang replaces it with its result",
-            Purpose::Recount => "the number of trips is used after the loop, and clang computes it afresh",
-            Purpose::Unroll => "clang needs the number of trips to unroll the loop as the pragma asks",
+            Purpose::Replace => {
+                "the loop has no other effect, so clang replaces it with its result"
+            }
+            Purpose::Recount => {
+                "the number of trips is used after the loop, and clang computes it afresh"
+            }
+            Purpose::Unroll => {
+                "clang needs the number of trips to unroll the loop as the pragma asks"
+            }
         };
         let step = found.step.map_or("the step".into(), |step| format!("the step, {step}"));
-        finding.notes.insert(0, Note { message: format!("{purpose}, dividing the distance by {step}"), place: None });
+        finding.notes.insert(
+            0,
+            Note { message: format!("{purpose}, dividing the distance by {step}"), place: None },
+        );
         finding
     }
 
     /// `what` is the subject of the message: "64-bit division".
-    pub fn finding(&self, rule: Rule, loc: Loc, what: &str, symbol: &str, builds: Builds, help: String) -> Finding {
+    pub fn finding(
+        &self,
+        rule: Rule,
+        loc: Loc,
+        what: &str,
+        symbol: &str,
+        builds: Builds,
+        help: String,
+    ) -> Finding {
         let declared = || {
             let (unit, pos) = self.module.symbols[self.symbol].declared_at?;
             let sources = &*self.module.units[unit].sources;
@@ -97,16 +133,21 @@ impl<'a> Subject<'a> {
     }
 
     fn operand_notes(&self, loc: Loc) -> Vec<Note> {
-        let Some(OperationNote { operator, operands }) = self.note_at(loc) else { return Vec::new() };
+        let Some(OperationNote { operator, operands }) = self.note_at(loc) else {
+            return Vec::new();
+        };
         let [left, right] = &operands[..] else { return Vec::new() };
-        let types = format!("the operands of `{operator}` are {} and {}", spelled(left), spelled(right));
-        let origin = operands.iter().find_map(|operand| operand.width_origin.as_ref()).map(|(pos, description)| {
-            let bits = left.bits.max(right.bits);
-            Note {
-                message: format!("the {bits} bits come from {description}"),
-                place: self.place(Loc { pos: *pos, ..loc }),
-            }
-        });
+        let types =
+            format!("the operands of `{operator}` are {} and {}", spelled(left), spelled(right));
+        let origin = operands.iter().find_map(|operand| operand.width_origin.as_ref()).map(
+            |(pos, description)| {
+                let bits = left.bits.max(right.bits);
+                Note {
+                    message: format!("the {bits} bits come from {description}"),
+                    place: self.place(Loc { pos: *pos, ..loc }),
+                }
+            },
+        );
         [Note { message: types, place: None }].into_iter().chain(origin).collect()
     }
 
@@ -123,7 +164,8 @@ impl<'a> Subject<'a> {
         for _ in 0..CALLS_TO_FOLLOW {
             let chain = subject.function.inline_chain(loc).skip(1);
             notes.extend(chain.map(|call| subject.call_note("inlined into", call)));
-            let outermost = subject.function.inline_chain(loc).last().and_then(|loc| subject.place(loc));
+            let outermost =
+                subject.function.inline_chain(loc).last().and_then(|loc| subject.place(loc));
             let in_header = outermost.is_some_and(|place| place.position.file.ends_with(".h"));
             let Some(call) = in_header.then(|| subject.first_call()).flatten() else { break };
             (subject, loc) = call;
@@ -133,14 +175,21 @@ impl<'a> Subject<'a> {
     }
 
     fn call_note(&self, relation: &str, call: Loc) -> Note {
-        Note { message: format!("{relation} `{}`", self.function.frames[call.frame].function), place: self.place(call) }
+        Note {
+            message: format!("{relation} `{}`", self.function.frames[call.frame].function),
+            place: self.place(call),
+        }
     }
 
     fn first_call(&self) -> Option<(Subject<'a>, Loc)> {
-        self.module.functions().filter(|&(symbol, _)| symbol != self.symbol).find_map(|(symbol, function)| {
-            let call = function.insts().find(|&inst| function.direct_callee(inst) == Some(self.symbol))?;
-            Some((Subject { symbol, function, ..*self }, function[call].loc))
-        })
+        self.module.functions().filter(|&(symbol, _)| symbol != self.symbol).find_map(
+            |(symbol, function)| {
+                let call = function
+                    .insts()
+                    .find(|&inst| function.direct_callee(inst) == Some(self.symbol))?;
+                Some((Subject { symbol, function, ..*self }, function[call].loc))
+            },
+        )
     }
 }
 

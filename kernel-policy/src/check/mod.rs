@@ -1,4 +1,5 @@
-//! The check: simplify as gcc and clang both would, then ask their models about each operation that is left.
+//! The check: simplify as gcc and clang both would, then ask their models about each operation that
+//! is left.
 
 mod explain;
 mod passes;
@@ -31,17 +32,22 @@ pub struct Settings {
     pub verify: bool,
 }
 
-/// Finds what would not link, in a module as the frontend leaves it. A place is reported once for each copy of it.
+/// Finds what would not link, in a module as the frontend leaves it. A place is reported once for
+/// each copy of it.
 pub fn check(mut module: Module, settings: &Settings) -> Result<Vec<Finding>, PassError> {
-    let suspects = module.functions().filter(|&(symbol, function)| scope::may_hold_finding(function, symbol));
+    let suspects =
+        module.functions().filter(|&(symbol, function)| scope::may_hold_finding(function, symbol));
     let suspects: Vec<Symbol> = suspects.map(|(symbol, _)| symbol).collect();
-    if suspects.is_empty() || simplify_and_scan(&mut scope::excerpt(&module, &suspects), settings)?.is_empty() {
+    if suspects.is_empty()
+        || simplify_and_scan(&mut scope::excerpt(&module, &suspects), settings)?.is_empty()
+    {
         return Ok(Vec::new());
     }
     simplify_and_scan(&mut module, settings)
 }
 
-/// The operations in kjit's own optimised code that need a helper which Linux lacks and the module does not define.
+/// The operations in kjit's own optimised code that need a helper which Linux lacks and the module
+/// does not define.
 pub fn forbidden_operations(module: &Module) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (symbol, function) in module.functions() {
@@ -51,8 +57,11 @@ pub fn forbidden_operations(module: &Module) -> Vec<Finding> {
             _ => None,
         };
         let is_division = |&(inst, _): &(Value, _)| matches!(function[inst].op, Op::Binary(op) if op.is_division());
-        let (divisions, floats): (Vec<_>, Vec<_>) = function.insts().filter_map(forbidden).partition(is_division);
-        findings.extend(divisions.into_iter().map(|(inst, helper)| subject.division(inst, helper, Builds::ALL)));
+        let (divisions, floats): (Vec<_>, Vec<_>) =
+            function.insts().filter_map(forbidden).partition(is_division);
+        findings.extend(
+            divisions.into_iter().map(|(inst, helper)| subject.division(inst, helper, Builds::ALL)),
+        );
         findings.extend(float_findings(subject, floats));
     }
     findings
@@ -81,20 +90,29 @@ fn written_operations(module: &Module, settings: &Settings) -> Vec<Finding> {
 }
 
 fn dividing_loops(module: &mut Module, settings: &Settings) -> Result<Vec<Finding>, PassError> {
-    let Some(helper) = module.target.division_helper(BinaryOp::UDiv, Type::I64) else { return Ok(Vec::new()) };
-    let suspects =
-        module.functions().filter(|&(symbol, body)| module.is_defined(symbol) && scope::counts_wide(body, symbol));
+    let Some(helper) = module.target.division_helper(BinaryOp::UDiv, Type::I64) else {
+        return Ok(Vec::new());
+    };
+    let suspects = module
+        .functions()
+        .filter(|&(symbol, body)| module.is_defined(symbol) && scope::counts_wide(body, symbol));
     let suspects: Vec<Symbol> = suspects.map(|(symbol, _)| symbol).collect();
     passes::expose_counters(module, &suspects, settings)?;
 
     let mut findings = Vec::new();
-    for (symbol, function) in suspects.into_iter().filter_map(|symbol| Some((symbol, module.body(symbol)?))) {
+    for (symbol, function) in
+        suspects.into_iter().filter_map(|symbol| Some((symbol, module.body(symbol)?)))
+    {
         let subject = Subject { module, symbol, function };
         let wanted = |purpose, loc| match purpose {
             Purpose::Unroll => subject.is_unrolled_on_request(loc),
             Purpose::Replace | Purpose::Recount => !settings.keeps_loops,
         };
-        let found = loops::dividing_loops(&Facts::new(function), module.symbols[symbol].attributes().cold, wanted);
+        let found = loops::dividing_loops(
+            &Facts::new(function),
+            module.symbols[symbol].attributes().cold,
+            wanted,
+        );
         findings.extend(found.iter().map(|found| subject.dividing_loop(found, helper)));
     }
     Ok(findings)
@@ -110,11 +128,16 @@ fn divisions(subject: Subject, facts: &Facts, is_cold_for_gcc: impl Fn() -> bool
     let finding = |inst: Value| {
         let data = &function[inst];
         let Op::Binary(op) = data.op else { return None };
-        let helper = module.target.division_helper(op, data.ty).filter(|name| !Linux.permits(module.target, name))?;
+        let helper = module
+            .target
+            .division_helper(op, data.ty)
+            .filter(|name| !Linux.permits(module.target, name))?;
         let builds =
-            Division::new(facts, inst, subject.note_at(data.loc))?.builds_that_call(|compiler| match compiler {
-                Compiler::Gcc => is_cold_for_gcc() || cold_paths.contains(facts, inst),
-                _ => module.symbols[subject.symbol].attributes().cold,
+            Division::new(facts, inst, subject.note_at(data.loc))?.builds_that_call(|compiler| {
+                match compiler {
+                    Compiler::Gcc => is_cold_for_gcc() || cold_paths.contains(facts, inst),
+                    _ => module.symbols[subject.symbol].attributes().cold,
+                }
             });
         (!builds.is_empty()).then(|| subject.division(inst, helper, builds))
     };
@@ -131,7 +154,10 @@ fn floats(subject: Subject, facts: &Facts, features: Features) -> Vec<Finding> {
         let beyond_unit = matches!(operation, Operation::Cast { from, to, .. } if is_too_wide(from) || is_too_wide(to));
         Some((inst, target.float_helper(operation).filter(|_| !features.fpu || beyond_unit)?))
     };
-    float_findings(subject, float::surviving_operations(facts).into_iter().filter_map(helper).collect())
+    float_findings(
+        subject,
+        float::surviving_operations(facts).into_iter().filter_map(helper).collect(),
+    )
 }
 
 /// One finding for a line, and none for the conversions around arithmetic that is reported.
@@ -141,15 +167,19 @@ fn float_findings(subject: Subject, operations: Vec<(Value, &str)>) -> Vec<Findi
     let (conversions, arithmetic): (Vec<_>, Vec<_>) =
         operations.into_iter().partition(|&(inst, _)| is_conversion(inst));
     let results: FxHashSet<Value> = arithmetic.iter().map(|&(inst, _)| inst).collect();
-    let operands: FxHashSet<Value> = results.iter().flat_map(|&inst| function[inst].args.iter().copied()).collect();
-    let stands_alone =
-        |&(inst, _): &(Value, _)| !operands.contains(&inst) && !results.contains(&function[inst].args[0]);
+    let operands: FxHashSet<Value> =
+        results.iter().flat_map(|&inst| function[inst].args.iter().copied()).collect();
+    let stands_alone = |&(inst, _): &(Value, _)| {
+        !operands.contains(&inst) && !results.contains(&function[inst].args[0])
+    };
 
     let mut lines = FxHashSet::default();
     let chosen = arithmetic.into_iter().chain(conversions.into_iter().filter(stands_alone));
     let findings = chosen.map(|(inst, helper)| subject.float(inst, helper));
     findings
-        .filter(|finding| lines.insert(finding.place.clone().map(|at| (at.position.file, at.position.line))))
+        .filter(|finding| {
+            lines.insert(finding.place.clone().map(|at| (at.position.file, at.position.line)))
+        })
         .collect()
 }
 

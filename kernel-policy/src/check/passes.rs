@@ -1,4 +1,5 @@
-//! The optimisations that gcc and clang both perform. The list is the check's own: tuning kjit never changes a verdict.
+//! The optimisations that gcc and clang both perform. The list is the check's own: tuning kjit
+//! never changes a verdict.
 
 use kjit_midend::ir::{Module, Symbol};
 use kjit_midend::transform::{Level, Options, PassError, run_passes};
@@ -7,7 +8,8 @@ use super::unused;
 use crate::compilers::loops::cells;
 use crate::{Linux, Settings};
 
-/// `__builtin_constant_p` is decided before jumps are threaded, which would make a value constant on one path only.
+/// `__builtin_constant_p` is decided before jumps are threaded, which would make a value constant
+/// on one path only.
 const SHARED_PASSES: &str = "
     resolve-aliases
     promote combine simplify-cfg inline promote combine simplify-cfg memory constants combine dead-code simplify-cfg
@@ -25,8 +27,13 @@ pub fn simplify(module: &mut Module, settings: &Settings) -> Result<(), PassErro
     run(module, "dead-code", &options(settings))
 }
 
-/// Gives the loops of these functions, which are in order, the form in which clang sees their counters.
-pub fn expose_counters(module: &mut Module, functions: &[Symbol], settings: &Settings) -> Result<(), PassError> {
+/// Gives the loops of these functions, which are in order, the form in which clang sees their
+/// counters.
+pub fn expose_counters(
+    module: &mut Module,
+    functions: &[Symbol],
+    settings: &Settings,
+) -> Result<(), PassError> {
     let is_chosen = |symbol| functions.binary_search(&symbol).is_ok();
     let options = Options { only: Some(&is_chosen), ..options(settings) };
     run(module, "tail-calls simplify-cfg licm", &options)?;

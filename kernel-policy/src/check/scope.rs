@@ -2,7 +2,9 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kjit_midend::analysis::referenced_symbols;
-use kjit_midend::ir::{BinaryOp, Function, Inlining, Linkage, Module, Op, Symbol, SymbolKind, UnaryOp, Value};
+use kjit_midend::ir::{
+    BinaryOp, Function, Inlining, Linkage, Module, Op, Symbol, SymbolKind, UnaryOp, Value,
+};
 
 use crate::compilers::division::is_free_divisor;
 
@@ -17,11 +19,15 @@ pub fn may_need_helper(function: &Function) -> bool {
         match data.op {
             Op::Binary(op) if op.is_division() && is_wide(function, inst) => {
                 let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
-                !function.constant(data.args[1]).is_some_and(|divisor| is_free_divisor(divisor, signed, data.ty))
+                !function
+                    .constant(data.args[1])
+                    .is_some_and(|divisor| is_free_divisor(divisor, signed, data.ty))
             }
             Op::Binary(op) => op.is_float(),
             Op::Cast(_) => data.ty.is_float() || function.ty(data.args[0]).is_float(),
-            Op::FloatCompare(_) | Op::Atomic(_) | Op::Unary(UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz) => true,
+            Op::FloatCompare(_)
+            | Op::Atomic(_)
+            | Op::Unary(UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz) => true,
             _ => false,
         }
     })
@@ -44,9 +50,9 @@ fn is_wide(function: &Function, value: Value) -> bool {
     function.ty(value).bits() > function.word.bits()
 }
 
-/// A copy of the module with only the bodies that bear on `suspects`: their own, those that they may be inlined
-/// into, and all that these call. It has every finding of the whole, and perhaps more, since the bodies that are left
-/// out might be dead, or pass constants.
+/// A copy of the module with only the bodies that bear on `suspects`: their own, those that they
+/// may be inlined into, and all that these call. It has every finding of the whole, and perhaps
+/// more, since the bodies that are left out might be dead, or pass constants.
 pub fn excerpt(module: &Module, suspects: &[Symbol]) -> Module {
     let mut callees = SecondaryMap::<Symbol, Vec<Symbol>>::new();
     let mut callers = SecondaryMap::<Symbol, Vec<Symbol>>::new();
@@ -59,25 +65,33 @@ pub fn excerpt(module: &Module, suspects: &[Symbol]) -> Module {
     let hosts = closure(suspects.to_vec(), |symbol| {
         let data = &module.symbols[symbol];
         let inlining = data.attributes().inlining;
-        let may_be_inlined =
-            inlining != Inlining::Never && (data.linkage == Linkage::Internal || inlining != Inlining::Unspecified);
+        let may_be_inlined = inlining != Inlining::Never
+            && (data.linkage == Linkage::Internal || inlining != Inlining::Unspecified);
         if may_be_inlined { &callers[symbol] } else { &[] }
     });
     let kept = closure(hosts.iter().collect(), |symbol| &callees[symbol]);
 
-    let mut excerpt =
-        Module { symbols: module.symbols.clone(), units: module.units.clone(), ..Module::new(module.target) };
+    let mut excerpt = Module {
+        symbols: module.symbols.clone(),
+        units: module.units.clone(),
+        ..Module::new(module.target)
+    };
     for (symbol, data) in &module.symbols {
         if kept.contains(symbol) {
             excerpt.bodies[symbol] = module.bodies[symbol].clone();
         } else if module.body(symbol).is_some() || matches!(data.kind, SymbolKind::Data(_)) {
-            referenced_symbols(module, symbol).into_iter().for_each(|used| excerpt.symbols[used].retained = true);
+            referenced_symbols(module, symbol)
+                .into_iter()
+                .for_each(|used| excerpt.symbols[used].retained = true);
         }
     }
     excerpt
 }
 
-fn closure<'a>(mut pending: Vec<Symbol>, next: impl Fn(Symbol) -> &'a [Symbol]) -> EntitySet<Symbol> {
+fn closure<'a>(
+    mut pending: Vec<Symbol>,
+    next: impl Fn(Symbol) -> &'a [Symbol],
+) -> EntitySet<Symbol> {
     let mut reached = EntitySet::new();
     while let Some(symbol) = pending.pop() {
         if reached.insert(symbol) {

@@ -1,5 +1,6 @@
-//! Cuts the values that leave a function and are then never used, as both compilers do within a file: stores to a
-//! static that nothing reads, and the arguments and results of static functions that the other side ignores.
+//! Cuts the values that leave a function and are then never used, as both compilers do within a
+//! file: stores to a static that nothing reads, and the arguments and results of static functions
+//! that the other side ignores.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kjit_midend::analysis::{Address, use_counts};
@@ -20,22 +21,28 @@ pub fn cut(module: &mut Module) {
     let usage = Usage::of(module);
     let symbols = &module.symbols;
     let is_private = |symbol: Symbol| {
-        symbols[symbol].linkage == Linkage::Internal && !symbols[symbol].retained && !usage.escapes.contains(symbol)
+        symbols[symbol].linkage == Linkage::Internal
+            && !symbols[symbol].retained
+            && !usage.escapes.contains(symbol)
     };
     for (symbol, function) in module.bodies.iter_mut() {
         let Some(function) = function else { continue };
         for inst in function.insts().collect::<Vec<_>>() {
             if stored_symbol(function, inst).is_some_and(is_private) {
                 zero_argument(function, inst, 1);
-            } else if let Some(callee) = function.direct_callee(inst).filter(|&callee| is_private(callee)) {
-                let ignored = usage.reads_param[callee].iter().enumerate().filter(|&(_, &is_read)| !is_read);
+            } else if let Some(callee) =
+                function.direct_callee(inst).filter(|&callee| is_private(callee))
+            {
+                let ignored =
+                    usage.reads_param[callee].iter().enumerate().filter(|&(_, &is_read)| !is_read);
                 ignored.for_each(|(index, _)| zero_argument(function, inst, 1 + index));
             }
         }
         if is_private(symbol) && !usage.result_is_used.contains(symbol) {
             for block in function.layout.clone() {
                 if let Terminator::Return(Some(value)) = function[block].terminator {
-                    function[block].terminator = Terminator::Return(Some(function.bits(function.ty(value), 0)));
+                    function[block].terminator =
+                        Terminator::Return(Some(function.bits(function.ty(value), 0)));
                 }
             }
         }
@@ -48,7 +55,9 @@ impl Usage {
         for data in module.symbols.values() {
             match &data.kind {
                 SymbolKind::Alias(target) => usage.escapes.extend([*target]),
-                SymbolKind::Data(Some(data)) => usage.escapes.extend(data.relocations.iter().map(|entry| entry.symbol)),
+                SymbolKind::Data(Some(data)) => {
+                    usage.escapes.extend(data.relocations.iter().map(|entry| entry.symbol))
+                }
                 _ => {}
             }
         }
@@ -70,9 +79,12 @@ impl Usage {
                     counts[base] -= 1;
                 }
             }
-            usage
-                .escapes
-                .extend(function.uses().filter(|&used| counts[used] > 0).filter_map(|used| function.symbol(used)));
+            usage.escapes.extend(
+                function
+                    .uses()
+                    .filter(|&used| counts[used] > 0)
+                    .filter_map(|used| function.symbol(used)),
+            );
         }
         usage
     }
@@ -80,7 +92,9 @@ impl Usage {
 
 fn stored_symbol(function: &Function, inst: Value) -> Option<Symbol> {
     let is_plain_store = matches!(function[inst].op, Op::Store(access) if !access.volatile);
-    is_plain_store.then(|| function.symbol(Address::of(function, function[inst].args[0]).base)).flatten()
+    is_plain_store
+        .then(|| function.symbol(Address::of(function, function[inst].args[0]).base))
+        .flatten()
 }
 
 fn zero_argument(function: &mut Function, inst: Value, index: usize) {

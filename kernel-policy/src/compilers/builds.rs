@@ -34,7 +34,8 @@ impl Builds {
     /// The builds for which `holds(compiler, for_size)`.
     pub fn such_that(holds: impl Fn(Compiler, bool) -> bool) -> Builds {
         let of = |compiler: Compiler| {
-            let level = |for_size, builds| if holds(compiler, for_size) { builds } else { Builds::NONE };
+            let level =
+                |for_size, builds| if holds(compiler, for_size) { builds } else { Builds::NONE };
             compiler.builds() & (level(false, Builds::FOR_SPEED) | level(true, Builds::FOR_SIZE))
         };
         Compiler::ALL.into_iter().map(of).fold(Builds::NONE, BitOr::bitor)

@@ -6,9 +6,14 @@ use kjit_midend::target::Target;
 use super::{Builds, Compiler};
 use crate::Features;
 
-/// The helper that gcc would name for an instruction, and the builds that call one. `builtin` is the name in the
-/// source, where the instruction does not tell.
-pub fn helper(data: &ValueData, builtin: &str, target: Target, features: Features) -> Option<(String, Builds)> {
+/// The helper that gcc would name for an instruction, and the builds that call one. `builtin` is
+/// the name in the source, where the instruction does not tell.
+pub fn helper(
+    data: &ValueData,
+    builtin: &str,
+    target: Target,
+    features: Features,
+) -> Option<(String, Builds)> {
     match data.op {
         Op::Unary(op @ (UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz)) => {
             let (stem, builds) = bit_helper(op, data.ty, builtin, target, features)?;
@@ -29,14 +34,16 @@ fn bit_helper(
     features: Features,
 ) -> Option<(&'static str, Builds)> {
     let lacks_instruction = ty.bits() > target.word().bits() || !features.count_zeros;
-    let is = |stem: &str| builtin.strip_prefix("__builtin_").is_some_and(|name| name.starts_with(stem));
+    let is =
+        |stem: &str| builtin.strip_prefix("__builtin_").is_some_and(|name| name.starts_with(stem));
     match op {
         UnaryOp::Popcount if is("parity") => target.is_arm().then_some(("parity", Builds::GCC)),
         UnaryOp::Popcount => (!features.popcount).then_some(("popcount", Builds::GCC)),
         _ if is("ffs") => lacks_instruction.then_some(("ffs", Builds::GCC)),
-        _ if is("clrsb") => {
-            Some(("clrsb", if lacks_instruction { Builds::GCC } else { Builds::GCC & Builds::FOR_SIZE }))
-        }
+        _ if is("clrsb") => Some((
+            "clrsb",
+            if lacks_instruction { Builds::GCC } else { Builds::GCC & Builds::FOR_SIZE },
+        )),
         _ => None,
     }
 }
@@ -61,7 +68,9 @@ fn atomic_helper(
         }
         _ if ty.bits() > features.atomic_bits => Builds::ALL,
         // `long long` is 4-byte aligned there, and only the FPU loads eight bytes at once.
-        AtomicOp::CompareExchange if target == Target::I686 && is_wide && !is_legacy => Builds::CLANG,
+        AtomicOp::CompareExchange if target == Target::I686 && is_wide && !is_legacy => {
+            Builds::CLANG
+        }
         _ if target == Target::I686 && is_wide && !is_legacy && !features.fpu => Builds::ALL,
         _ => return None,
     };

@@ -17,7 +17,9 @@ pub fn cold_functions(module: &Module) -> EntitySet<Symbol> {
         let is_private = data.linkage == Linkage::Internal && !data.retained;
         if data.attributes().cold || (is_private && !reached_from_warm.contains(symbol)) {
             cold.insert(symbol);
-            let passed = body.insts().flat_map(|inst| &body[inst].args[body.direct_callee(inst).iter().len()..]);
+            let passed = body
+                .insts()
+                .flat_map(|inst| &body[inst].args[body.direct_callee(inst).iter().len()..]);
             reached_from_warm.extend(passed.filter_map(|&arg| body.symbol(arg)));
         } else {
             reached_from_warm.extend(body.uses().filter_map(|used| body.symbol(used)));
@@ -34,8 +36,11 @@ pub struct ColdPaths {
 impl ColdPaths {
     pub fn new(module: &Module, facts: &Facts) -> ColdPaths {
         let (function, cfg) = (facts.function, &facts.flow.cfg);
-        let is_cold_call =
-            |&inst: &Value| function.direct_callee(inst).is_some_and(|callee| module.symbols[callee].attributes().cold);
+        let is_cold_call = |&inst: &Value| {
+            function
+                .direct_callee(inst)
+                .is_some_and(|callee| module.symbols[callee].attributes().cold)
+        };
         let calls_cold = |block: Block| function[block].insts.iter().any(is_cold_call);
 
         let mut doomed = EntitySet::new();
@@ -48,12 +53,16 @@ impl ColdPaths {
         }
         // A cold call that every run makes is a hint only if no other call comes first.
         let (entry, mut blocks) = (function.entry(), EntitySet::new());
-        let first_call = function[entry].insts.iter().find(|&&inst| matches!(function[inst].op, Op::Call(_)));
+        let first_call =
+            function[entry].insts.iter().find(|&&inst| matches!(function[inst].op, Op::Call(_)));
         blocks.extend(first_call.is_some_and(is_cold_call).then_some(entry));
         let is_avoidable = !doomed.contains(entry);
         for &block in &cfg.order()[1..] {
             let is_backedge = |from| facts.flow.dominators().dominates(block, from);
-            let follows_cold = cfg.predecessors(block).iter().all(|&from| blocks.contains(from) || is_backedge(from));
+            let follows_cold = cfg
+                .predecessors(block)
+                .iter()
+                .all(|&from| blocks.contains(from) || is_backedge(from));
             let ends_run = function[block].terminator == Terminator::Trap(Trap::Unreachable);
             if follows_cold || (doomed.contains(block) && (is_avoidable || ends_run)) {
                 blocks.insert(block);

@@ -1,14 +1,18 @@
 //! Which builds call a helper for a division or remainder that is twice as wide as a register.
 
 use kjit_midend::analysis::Bounds;
-use kjit_midend::ir::{BinaryOp, Block, CastOp, Cond, Op, OperationNote, Type, Value, WrittenOperand};
+use kjit_midend::ir::{
+    BinaryOp, Block, CastOp, Cond, Op, OperationNote, Type, Value, WrittenOperand,
+};
 
 use super::facts::Facts;
 use super::{Builds, Compiler};
 
-/// Whether a compiler that optimises for speed divides by `divisor` without a helper. `word` is a register's type.
+/// Whether a compiler that optimises for speed divides by `divisor` without a helper. `word` is a
+/// register's type.
 ///
-/// Both add up chunks of `w` bits, which keeps the remainder when 2^w is 1 modulo the divisor's odd part.
+/// Both add up chunks of `w` bits, which keeps the remainder when 2^w is 1 modulo the divisor's odd
+/// part.
 pub fn expands_inline(compiler: Compiler, divisor: u128, signed: bool, word: Type) -> bool {
     let (odd, bits) = (divisor >> divisor.trailing_zeros().min(127), word.bits());
     let chunks_work = |width: u32| odd != 0 && (1 << width) % odd == 1;
@@ -40,10 +44,16 @@ pub struct Division<'a> {
 
 impl<'a> Division<'a> {
     /// `None` if the instruction is no division, or is merged into the division that uses it.
-    pub fn new(facts: &'a Facts<'a>, inst: Value, note: Option<&'a OperationNote>) -> Option<Division<'a>> {
+    pub fn new(
+        facts: &'a Facts<'a>,
+        inst: Value,
+        note: Option<&'a OperationNote>,
+    ) -> Option<Division<'a>> {
         let (function, data) = (facts.function, &facts.function[inst]);
         let Op::Binary(op) = data.op else { return None };
-        if !op.is_division() || facts.only_user(inst).is_some_and(|user| merged_divisor(facts, user).is_some()) {
+        if !op.is_division()
+            || facts.only_user(inst).is_some_and(|user| merged_divisor(facts, user).is_some())
+        {
             return None;
         }
         let (dividend, divisor) = (data.args[0], data.args[1]);
@@ -61,7 +71,11 @@ impl<'a> Division<'a> {
             return Builds::NONE;
         }
         Builds::such_that(|compiler, for_size| {
-            let avoided = if compiler == Compiler::Gcc { self.gcc_avoids() } else { self.clang_avoids(compiler) };
+            let avoided = if compiler == Compiler::Gcc {
+                self.gcc_avoids()
+            } else {
+                self.clang_avoids(compiler)
+            };
             !avoided && (for_size || !self.expands(compiler) || is_cold(compiler))
         })
     }
@@ -84,7 +98,8 @@ impl<'a> Division<'a> {
 
     /// A signed division of operands that cannot be negative is done unsigned.
     fn is_signed(&self) -> bool {
-        self.is_written_signed() && !(self.is_non_negative(self.dividend) && self.is_non_negative(self.divisor))
+        self.is_written_signed()
+            && !(self.is_non_negative(self.dividend) && self.is_non_negative(self.divisor))
     }
 
     fn expands(&self, compiler: Compiler) -> bool {
@@ -98,20 +113,27 @@ impl<'a> Division<'a> {
     fn folds_everywhere(&self) -> bool {
         let (dividend, divisor) = (self.bounds(self.dividend), self.bounds(self.divisor));
         let is_below = |(a, b): (Bounds, Bounds)| a.umax < b.umin && !self.is_signed();
-        let is_zero_test = |cond, other| matches!(cond, Cond::Eq | Cond::Ne | Cond::Ugt) && self.facts.is_zero(other);
+        let is_zero_test = |cond, other| {
+            matches!(cond, Cond::Eq | Cond::Ne | Cond::Ugt) && self.facts.is_zero(other)
+        };
         let is_overflow_test = |cond, _| matches!(cond, Cond::Ult | Cond::Uge);
         let numerator = self.facts.function.constant(self.dividend);
 
-        self.constant.is_some_and(|divisor| is_free_divisor(divisor, self.is_written_signed(), self.ty))
+        self.constant
+            .is_some_and(|divisor| is_free_divisor(divisor, self.is_written_signed(), self.ty))
             || self.dividend == self.divisor
             || numerator.is_some_and(|numerator| numerator <= 1)
             || divisor.is_some_and(|divisor| divisor.umax <= 1)
             || dividend.zip(divisor).is_some_and(is_below)
             || self.facts.is_constant_by_path(self.inst)
             || self.facts.is_constant_when_unrolled(self.inst)
-            || self.exact_product().is_some_and(|(a, b)| !self.is_remainder() && [a, b].contains(&self.divisor))
+            || self
+                .exact_product()
+                .is_some_and(|(a, b)| !self.is_remainder() && [a, b].contains(&self.divisor))
             || self.op == BinaryOp::UDiv && self.is_only_compared(is_zero_test)
-            || self.op == BinaryOp::UDiv && numerator == Some(self.ty.mask()) && self.is_only_compared(is_overflow_test)
+            || self.op == BinaryOp::UDiv
+                && numerator == Some(self.ty.mask())
+                && self.is_only_compared(is_overflow_test)
     }
 
     fn gcc_avoids(&self) -> bool {
@@ -119,7 +141,9 @@ impl<'a> Division<'a> {
             // A narrow shift of anything but 1 may give zero, which a wide one would not.
             self.is_remainder() || !widened || power == 1
         });
-        by_shift || self.gcc_narrows() || (self.is_range_test() && self.facts.uses(self.inst).len() == 1)
+        by_shift
+            || self.gcc_narrows()
+            || (self.is_range_test() && self.facts.uses(self.inst).len() == 1)
     }
 
     /// gcc narrows in its front end, so only by the types as they are written.
@@ -127,24 +151,32 @@ impl<'a> Division<'a> {
         let Some([left, right]) = self.note.map(|note| &note.operands[..]) else { return false };
         let function = self.facts.function;
         let is_narrow = |operand: &WrittenOperand| {
-            operand.narrowest_bits <= function.word.bits() && (self.is_written_signed() || !operand.narrowest_signed)
+            operand.narrowest_bits <= function.word.bits()
+                && (self.is_written_signed() || !operand.narrowest_signed)
         };
         let holds = |operand: &WrittenOperand, constant: Option<i128>| {
             let bits = operand.narrowest_bits - u32::from(operand.narrowest_signed);
             let least = if operand.narrowest_signed { -1 << bits } else { 0 };
             constant.is_some_and(|constant| (least..1 << bits).contains(&constant))
         };
-        let written = |operand: &WrittenOperand, value| function.signed_constant(value).filter(|_| operand.is_constant);
+        let written = |operand: &WrittenOperand, value| {
+            function.signed_constant(value).filter(|_| operand.is_constant)
+        };
         let (numerator, denominator) = (written(left, self.dividend), written(right, self.divisor));
-        let same_sign = is_narrow(left) && is_narrow(right) && left.narrowest_signed == right.narrowest_signed;
+        let same_sign =
+            is_narrow(left) && is_narrow(right) && left.narrowest_signed == right.narrowest_signed;
         let fits_one_type = (same_sign && left.narrowest_bits == right.narrowest_bits)
             || (is_narrow(left) && holds(left, denominator))
             || (is_narrow(right) && holds(right, numerator));
         // The least value divided by -1 would overflow the narrow type.
-        let cannot_overflow = !left.signed || denominator.is_some_and(|denominator| denominator != -1);
-        let is_truncated =
-            self.facts.only_user(self.inst).is_some_and(|user| self.facts.cast(user, CastOp::Trunc).is_some());
-        (cannot_overflow && fits_one_type) || (same_sign && is_truncated && self.op == BinaryOp::UDiv)
+        let cannot_overflow =
+            !left.signed || denominator.is_some_and(|denominator| denominator != -1);
+        let is_truncated = self
+            .facts
+            .only_user(self.inst)
+            .is_some_and(|user| self.facts.cast(user, CastOp::Trunc).is_some());
+        (cannot_overflow && fits_one_type)
+            || (same_sign && is_truncated && self.op == BinaryOp::UDiv)
     }
 
     fn clang_avoids(&self, version: Compiler) -> bool {
@@ -152,23 +184,32 @@ impl<'a> Division<'a> {
         let is_constant = |value| function.constant(value).is_some();
         let is_equality = |cond| matches!(cond, Cond::Eq | Cond::Ne);
         let is_divisibility_test = |cond, other| {
-            is_equality(cond) && if self.is_signed() { self.facts.is_zero(other) } else { is_constant(other) }
+            is_equality(cond)
+                && if self.is_signed() { self.facts.is_zero(other) } else { is_constant(other) }
         };
         let factor = self.exact_product().and_then(|(_, factor)| function.constant(factor));
-        let undoes_product = self.facts.binary(self.dividend, BinaryOp::Mul).is_some_and(|(a, b)| {
-            let other_factor = [(a, b), (b, a)].into_iter().find(|&(factor, _)| factor == self.divisor);
-            other_factor.is_some_and(|(_, factor)| self.is_only_compared(|c, other| is_equality(c) && other == factor))
-        });
+        let undoes_product =
+            self.facts.binary(self.dividend, BinaryOp::Mul).is_some_and(|(a, b)| {
+                let other_factor =
+                    [(a, b), (b, a)].into_iter().find(|&(factor, _)| factor == self.divisor);
+                other_factor.is_some_and(|(_, factor)| {
+                    self.is_only_compared(|c, other| is_equality(c) && other == factor)
+                })
+            });
 
         self.shifted_power_of_two().is_some()
             || (self.is_remainder() || version == Compiler::Clang19) && self.is_choice_of_powers()
             || self.clang_narrows()
             || self.is_range_test()
-            || self.is_remainder() && self.constant.is_some() && self.is_only_compared(is_divisibility_test)
+            || self.is_remainder()
+                && self.constant.is_some()
+                && self.is_only_compared(is_divisibility_test)
             || self.op == BinaryOp::UDiv
                 && is_constant(self.dividend)
                 && self.is_only_compared(|cond, other| !is_equality(cond) && is_constant(other))
-            || factor.zip(self.constant).is_some_and(|(factor, divisor)| factor.is_multiple_of(divisor))
+            || factor
+                .zip(self.constant)
+                .is_some_and(|(factor, divisor)| factor.is_multiple_of(divisor))
             || !self.is_remainder() && undoes_product
     }
 
@@ -182,7 +223,8 @@ impl<'a> Division<'a> {
                 && divisor.is_multiple_of(factor)
             {
                 dividend = value;
-            } else if let Some((value, count)) = facts.binary(dividend, BinaryOp::LShr).and_then(by_constant)
+            } else if let Some((value, count)) =
+                facts.binary(dividend, BinaryOp::LShr).and_then(by_constant)
                 && count < divisor.leading_zeros().saturating_sub(128 - self.ty.bits()).into()
             {
                 // It first merges the shift into the divisor, and so loses the narrow dividend.
@@ -205,12 +247,16 @@ impl<'a> Division<'a> {
         let narrow = self.facts.cast(self.divisor, CastOp::ZExt);
         let (power, _) = self.facts.binary(narrow.unwrap_or(self.divisor), BinaryOp::Shl)?;
         let power = self.facts.function.constant(power).filter(|power| power.is_power_of_two())?;
-        (!self.is_written_signed() || self.is_non_negative(self.dividend)).then_some((power, narrow.is_some()))
+        (!self.is_written_signed() || self.is_non_negative(self.dividend))
+            .then_some((power, narrow.is_some()))
     }
 
     fn is_choice_of_powers(&self) -> bool {
-        let widened = [CastOp::ZExt, CastOp::SExt].into_iter().find_map(|op| self.facts.cast(self.divisor, op));
-        let is_power = |choice| self.facts.function.constant(choice).is_some_and(u128::is_power_of_two);
+        let widened = [CastOp::ZExt, CastOp::SExt]
+            .into_iter()
+            .find_map(|op| self.facts.cast(self.divisor, op));
+        let is_power =
+            |choice| self.facts.function.constant(choice).is_some_and(u128::is_power_of_two);
         let choices = self.facts.choices(widened.unwrap_or(self.divisor));
         !self.is_signed() && choices.is_some_and(|choices| choices.into_iter().all(is_power))
     }
@@ -220,8 +266,11 @@ impl<'a> Division<'a> {
         let (a, b) = self.facts.binary(self.dividend, BinaryOp::Mul)?;
         let (first, second) = (self.facts.bounds(a)?, self.facts.bounds(b)?);
         let is_exact = if self.is_written_signed() {
-            let magnitude = |bounds: Bounds| bounds.smin.unsigned_abs().max(bounds.smax.unsigned_abs());
-            magnitude(first).checked_mul(magnitude(second)).is_some_and(|most| most <= i64::MAX as u64)
+            let magnitude =
+                |bounds: Bounds| bounds.smin.unsigned_abs().max(bounds.smax.unsigned_abs());
+            magnitude(first)
+                .checked_mul(magnitude(second))
+                .is_some_and(|most| most <= i64::MAX as u64)
         } else {
             first.umax.checked_mul(second.umax).is_some()
         };

@@ -1,4 +1,5 @@
-//! What an optimising compiler can see of the values in a function: their users, and their bounds at a place.
+//! What an optimising compiler can see of the values in a function: their users, and their bounds
+//! at a place.
 
 use std::cell::Cell;
 
@@ -36,12 +37,25 @@ impl<'a> Facts<'a> {
         let mut uses = SecondaryMap::<Value, Vec<Use>>::new();
         for &block in &function.layout {
             for &inst in &function[block].insts {
-                function[inst].args.iter().for_each(|&arg| uses[arg].push(Use { block, inst: Some(inst) }));
+                function[inst]
+                    .args
+                    .iter()
+                    .for_each(|&arg| uses[arg].push(Use { block, inst: Some(inst) }));
             }
-            function[block].terminator.uses().for_each(|arg| uses[arg].push(Use { block, inst: None }));
+            function[block]
+                .terminator
+                .uses()
+                .for_each(|arg| uses[arg].push(Use { block, inst: None }));
         }
         let (flow, incoming) = (ControlFlow::new(function), Incoming::new(function));
-        Facts { function, flow, incoming, placement: function.placement(), uses, effort: Cell::new(0) }
+        Facts {
+            function,
+            flow,
+            incoming,
+            placement: function.placement(),
+            uses,
+            effort: Cell::new(0),
+        }
     }
 
     /// `None` for a constant or an address.
@@ -85,11 +99,13 @@ impl<'a> Facts<'a> {
                 || self.flow.cfg.predecessors(arm) == [fork]
                     && function[arm].insts.iter().all(|&inst| function.can_speculate(inst))
         };
-        let is_join = function[value].op == Op::Param && self.flow.cfg.predecessors(block).iter().all(is_plain_arm);
+        let is_join = function[value].op == Op::Param
+            && self.flow.cfg.predecessors(block).iter().all(is_plain_arm);
         is_join.then(|| self.incoming.of(value).collect())
     }
 
-    /// Whether the value is a constant on each path into one block. Compilers then compute it for each path.
+    /// Whether the value is a constant on each path into one block. Compilers then compute it for
+    /// each path.
     pub fn is_constant_by_path(&self, value: Value) -> bool {
         self.is_constant_by(value, &mut None, DEEPEST_EXPRESSION)
     }
@@ -100,7 +116,10 @@ impl<'a> Facts<'a> {
         let is_choice = match data.op {
             Op::Const { .. } => return true,
             Op::Select => data.args[1..].iter().copied().all(is_constant),
-            Op::Param => self.block_of(value) != Some(function.entry()) && self.incoming.of(value).all(is_constant),
+            Op::Param => {
+                self.block_of(value) != Some(function.entry())
+                    && self.incoming.of(value).all(is_constant)
+            }
             _ if data.op.is_pure() && depth > 0 => {
                 return data.args.iter().all(|&arg| self.is_constant_by(arg, chooser, depth - 1));
             }
@@ -109,14 +128,20 @@ impl<'a> Facts<'a> {
         is_choice && *chooser.get_or_insert(value) == value
     }
 
-    /// Whether the value is computed from constants alone, in a loop so short that compilers unroll it.
+    /// Whether the value is computed from constants alone, in a loop so short that compilers unroll
+    /// it.
     pub fn is_constant_when_unrolled(&self, value: Value) -> bool {
         let (function, flow) = (self.function, &self.flow);
-        let Some(id) = self.block_of(value).and_then(|block| flow.loops().innermost(block)) else { return false };
+        let Some(id) = self.block_of(value).and_then(|block| flow.loops().innermost(block)) else {
+            return false;
+        };
         let (mut seen, mut pending) = (vec![value], vec![value]);
         while let Some(next) = pending.pop() {
-            let (data, is_counter) = (&function[next], self.block_of(next) == Some(flow.loops()[id].header));
-            if !(data.op.is_pure() || (data.op == Op::Param && is_counter)) || seen.len() > EFFORT as usize {
+            let (data, is_counter) =
+                (&function[next], self.block_of(next) == Some(flow.loops()[id].header));
+            if !(data.op.is_pure() || (data.op == Op::Param && is_counter))
+                || seen.len() > EFFORT as usize
+            {
                 return false;
             }
             for source in data.args.iter().copied().chain(self.incoming.of(next)) {
@@ -127,11 +152,13 @@ impl<'a> Facts<'a> {
             }
         }
         let mut scev = Scev::new(function, &flow.cfg, flow.dominators(), flow.loops());
-        let count = scev.backedge_count(id).and_then(|backedges| scev.exprs.as_constant(backedges.count));
+        let count =
+            scev.backedge_count(id).and_then(|backedges| scev.exprs.as_constant(backedges.count));
         count.is_some_and(|count| count <= UNROLLED_TRIPS)
     }
 
-    /// The bounds that follow from how the value is computed. `None` if it is no integer of at most 64 bits.
+    /// The bounds that follow from how the value is computed. `None` if it is no integer of at most
+    /// 64 bits.
     pub fn bounds(&self, value: Value) -> Option<Bounds> {
         self.effort.set(EFFORT);
         self.derive(value, None, DEEPEST_EXPRESSION)
@@ -177,7 +204,9 @@ impl<'a> Facts<'a> {
         let mut union: Option<Bounds> = None;
         for &from in self.flow.cfg.predecessors(block) {
             let terminator = &self.function[from].terminator;
-            for (number, edge) in terminator.edges().iter().enumerate().filter(|(_, edge)| edge.target == block) {
+            for (number, edge) in
+                terminator.edges().iter().enumerate().filter(|(_, edge)| edge.target == block)
+            {
                 let mut bounds = self.derive(edge.args[index], Some(from), depth)?;
                 if let Terminator::Branch { condition, .. } = *terminator {
                     bounds = self.given(edge.args[index], bounds, condition, number == 0, depth);
@@ -192,34 +221,51 @@ impl<'a> Facts<'a> {
     fn guards(&self, block: Block) -> impl Iterator<Item = (Value, bool)> {
         self.flow.dominators().ancestors(block).take(GUARD_DISTANCE).filter_map(|block| {
             let &[from] = self.flow.cfg.predecessors(block) else { return None };
-            let Terminator::Branch { condition, edges: [yes, no], .. } = &self.function[from].terminator else {
+            let Terminator::Branch { condition, edges: [yes, no], .. } =
+                &self.function[from].terminator
+            else {
                 return None;
             };
             (yes.target != no.target).then_some((*condition, yes.target == block))
         })
     }
 
-    fn given(&self, value: Value, bounds: Bounds, condition: Value, holds: bool, depth: u32) -> Bounds {
+    fn given(
+        &self,
+        value: Value,
+        bounds: Bounds,
+        condition: Value,
+        holds: bool,
+        depth: u32,
+    ) -> Bounds {
         let data = &self.function[condition];
         let cond = match data.op {
             Op::Compare(cond) if holds => cond,
             Op::Compare(cond) => cond.negated(),
-            Op::Binary(op) if depth > 0 && op == if holds { BinaryOp::And } else { BinaryOp::Or } => {
-                return data
-                    .args
-                    .iter()
-                    .fold(bounds, |bounds, &part| self.given(value, bounds, part, holds, depth - 1));
+            Op::Binary(op)
+                if depth > 0 && op == if holds { BinaryOp::And } else { BinaryOp::Or } =>
+            {
+                return data.args.iter().fold(bounds, |bounds, &part| {
+                    self.given(value, bounds, part, holds, depth - 1)
+                });
             }
             _ => return bounds,
         };
         let (left, right) = (data.args[0], data.args[1]);
-        let against = |cond, other| self.derive(other, None, depth).map_or(bounds, |other| bounds.given(cond, other));
+        let against = |cond, other| {
+            self.derive(other, None, depth).map_or(bounds, |other| bounds.given(cond, other))
+        };
         match self.binary(left, BinaryOp::LShr) {
             _ if left == value => against(cond, right),
             _ if right == value => against(cond.swapped(), left),
-            Some((shifted, count)) if shifted == value && cond == Cond::Eq && self.is_zero(right) => {
-                let limit = self.function.constant(count).filter(|&count| count < bounds.ty.bits().into());
-                limit.map_or(bounds, |count| bounds.given(Cond::Ult, Bounds::exactly(bounds.ty, 1 << count)))
+            Some((shifted, count))
+                if shifted == value && cond == Cond::Eq && self.is_zero(right) =>
+            {
+                let limit =
+                    self.function.constant(count).filter(|&count| count < bounds.ty.bits().into());
+                limit.map_or(bounds, |count| {
+                    bounds.given(Cond::Ult, Bounds::exactly(bounds.ty, 1 << count))
+                })
             }
             _ => bounds,
         }
@@ -235,7 +281,9 @@ impl<'a> Facts<'a> {
             (Some(bounds), _) => bounds.fits(narrow, signed),
             (None, Some(constant)) if signed => narrow.signed(constant as u128) == constant,
             (None, Some(constant)) => constant as u128 <= narrow.mask(),
-            (None, None) => self.cast(value, if signed { CastOp::SExt } else { CastOp::ZExt }).is_some(),
+            (None, None) => {
+                self.cast(value, if signed { CastOp::SExt } else { CastOp::ZExt }).is_some()
+            }
         }
     }
 }

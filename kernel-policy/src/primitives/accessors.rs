@@ -1,5 +1,6 @@
-//! The few primitives that their instructions do not reveal: `readl` is a plain load, and `current` a plain register.
-//! They are known by their names, which are the kernel's interface to drivers and do not change.
+//! The few primitives that their instructions do not reveal: `readl` is a plain load, and `current`
+//! a plain register. They are known by their names, which are the kernel's interface to drivers and
+//! do not change.
 
 use kjit_midend::ir::{Builder, Function, Op, Replacements, Terminator, Type, Value};
 
@@ -12,7 +13,8 @@ pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
     let entry = function.entry();
     let params = function[entry].params.clone();
     let Some((hook, bytes)) = recognise(function, imports) else { return false };
-    let loc = function.insts().next().map_or(function[entry].terminator_loc, |inst| function[inst].loc);
+    let loc =
+        function.insts().next().map_or(function[entry].terminator_loc, |inst| function[inst].loc);
     let bytes = function.int(Type::I64, bytes.into());
     let arguments: Vec<Value> = match (hook, &params[..]) {
         (Hook::Current, []) => Vec::new(),
@@ -37,8 +39,13 @@ pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
 fn recognise(function: &Function, imports: &Imports) -> Option<(Hook, u32)> {
     let name = &**function.name();
     let bare = name.strip_prefix("__raw_").or(name.strip_prefix("__")).unwrap_or(name);
-    let width =
-        |prefix| Some(1 << ["b", "w", "l", "q"].iter().position(|&suffix| bare.strip_prefix(prefix) == Some(suffix))?);
+    let width = |prefix| {
+        Some(
+            1 << ["b", "w", "l", "q"]
+                .iter()
+                .position(|&suffix| bare.strip_prefix(prefix) == Some(suffix))?,
+        )
+    };
     let found = match name {
         "get_current" => (Hook::Current, 0),
         "load_unaligned_zeropad" => (Hook::LoadZeroPadded, function.word.bytes()),
@@ -52,7 +59,8 @@ fn recognise(function: &Function, imports: &Imports) -> Option<(Hook, u32)> {
         Op::Load(access) | Op::Store(access) => access.volatile && name.starts_with("__raw_"),
         _ => false,
     });
-    let reads_the_task = function.uses().any(|used| imports.is_extern(function, used, TASK_POINTERS));
+    let reads_the_task =
+        function.uses().any(|used| imports.is_extern(function, used, TASK_POINTERS));
     (is_the_kernels || reads_the_task).then_some(found)
 }
 

@@ -1,4 +1,5 @@
-//! Arithmetic that both instruction sets need: flags, double-width values, and division without a 64-bit helper.
+//! Arithmetic that both instruction sets need: flags, double-width values, and division without a
+//! 64-bit helper.
 
 use kjit_midend::ir::{BinaryOp, Cond, Type, UnaryOp, Value};
 
@@ -39,7 +40,8 @@ impl Lifter<'_, '_> {
                 self.binary(BinaryOp::Or, less, zero)
             }
             Test::BelowOrEqual { carry_is_borrow } => {
-                let (below, zero) = (self.test(Test::Set(Flag::Carry), !carry_is_borrow)?, self.flag(Flag::Zero)?);
+                let (below, zero) =
+                    (self.test(Test::Set(Flag::Carry), !carry_is_borrow)?, self.flag(Flag::Zero)?);
                 self.binary(BinaryOp::Or, below, zero)
             }
         };
@@ -59,9 +61,10 @@ impl Lifter<'_, '_> {
         let carry_in = builder.resize(carry, builder.ty(left), false);
         let partial = builder.binary(BinaryOp::Add, left, right);
         let value = builder.binary(BinaryOp::Add, partial, carry_in);
-        let [first, second] =
-            [(partial, left), (value, partial)].map(|(sum, term)| builder.compare(Cond::Ult, sum, term));
-        let [from_left, from_right] = [left, right].map(|term| builder.binary(BinaryOp::Xor, term, value));
+        let [first, second] = [(partial, left), (value, partial)]
+            .map(|(sum, term)| builder.compare(Cond::Ult, sum, term));
+        let [from_left, from_right] =
+            [left, right].map(|term| builder.binary(BinaryOp::Xor, term, value));
         let sign_changed = builder.binary(BinaryOp::And, from_left, from_right);
         Sum {
             value,
@@ -89,10 +92,11 @@ impl Lifter<'_, '_> {
         self.binary(BinaryOp::Mul, left, right)
     }
 
-    /// Divides `high:low` by a divisor greater than `high`, and gives the quotient and the remainder.
+    /// Divides `high:low` by a divisor greater than `high`, and gives the quotient and the
+    /// remainder.
     ///
-    /// This is long division in two half-word digits (Knuth's algorithm D). Once the divisor's top bit is set, a digit
-    /// estimated from its upper half is at most two too large.
+    /// This is long division in two half-word digits (Knuth's algorithm D). Once the divisor's top
+    /// bit is set, a digit estimated from its upper half is at most two too large.
     pub fn divide_wide(&mut self, low: Value, high: Value, divisor: Value) -> [Value; 2] {
         let ty = self.function.ty(low);
         let (wide, digit_bits) = (doubled(ty), u128::from(ty.bits() / 2));
@@ -112,13 +116,15 @@ impl Lifter<'_, '_> {
             let next = builder.binary(BinaryOp::And, next, largest_digit);
             let estimate = builder.binary(BinaryOp::UDiv, remainder, upper_half);
             let mut digit = builder.binary(BinaryOp::UMin, estimate, largest_digit);
-            let [wide_next, wide_digit, left] = [next, digit, remainder].map(|part| builder.resize(part, wide, false));
+            let [wide_next, wide_digit, left] =
+                [next, digit, remainder].map(|part| builder.resize(part, wide, false));
             let left = builder.binary_const(BinaryOp::Shl, left, digit_bits);
             let left = builder.binary(BinaryOp::Or, left, wide_next);
             let taken = builder.binary(BinaryOp::Mul, wide_digit, wide_divisor);
             let mut left = builder.binary(BinaryOp::Sub, left, taken);
             for _ in 0..2 {
-                let overdrawn = builder.binary_const(BinaryOp::AShr, left, (wide.bits() - 1).into());
+                let overdrawn =
+                    builder.binary_const(BinaryOp::AShr, left, (wide.bits() - 1).into());
                 let refund = builder.binary(BinaryOp::And, overdrawn, wide_divisor);
                 left = builder.binary(BinaryOp::Add, left, refund);
                 let correction = builder.resize(overdrawn, ty, false);

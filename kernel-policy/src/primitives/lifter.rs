@@ -1,10 +1,11 @@
 //! The part of translation that x86 and ARM share: operands, registers, flags and jumps.
 //!
-//! Registers and flags live in stack slots, which the optimiser promotes. `None` always means "cannot translate".
+//! Registers and flags live in stack slots, which the optimiser promotes. `None` always means
+//! "cannot translate".
 
 use kjit_midend::ir::{
-    Access, Asm, AsmOperand, BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, Slot, SlotData, Terminator, Type,
-    Value,
+    Access, Asm, AsmOperand, BinaryOp, Block, Builder, Cond, Edge, Function, Loc, Op, Slot,
+    SlotData, Terminator, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -71,14 +72,20 @@ pub struct Lifter<'a, 'm> {
     slots: FxHashMap<Register, Slot>,
     /// Flags that an earlier instruction set in a way that is modelled.
     known_flags: FxHashSet<Flag>,
-    /// Each label's name and block, in order, and how many of them lie behind the current instruction.
+    /// Each label's name and block, in order, and how many of them lie behind the current
+    /// instruction.
     labels: Vec<(String, Block)>,
     labels_passed: usize,
     end: Block,
 }
 
 impl<'a, 'm> Lifter<'a, 'm> {
-    pub fn new(function: &'a mut Function, imports: &'a mut Imports<'m>, asm: &'a Asm, inst: Value) -> Self {
+    pub fn new(
+        function: &'a mut Function,
+        imports: &'a mut Imports<'m>,
+        asm: &'a Asm,
+        inst: Value,
+    ) -> Self {
         Lifter {
             block: function.add_block(),
             end: function.add_block(),
@@ -127,11 +134,15 @@ impl<'a, 'm> Lifter<'a, 'm> {
                         self.continue_at(self.labels[self.labels_passed].1);
                         self.labels_passed += 1;
                     }
-                    Statement::Instruction { mnemonic: "read_register", .. } => self.read_stack_pointer()?,
+                    Statement::Instruction { mnemonic: "read_register", .. } => {
+                        self.read_stack_pointer()?
+                    }
                     Statement::Instruction { mnemonic: "write_register", .. } => {
                         self.is_stack_pointer(0).then_some(())?
                     }
-                    Statement::Instruction { mnemonic, operands } => I::instruction(self, mnemonic, operands)?,
+                    Statement::Instruction { mnemonic, operands } => {
+                        I::instruction(self, mnemonic, operands)?
+                    }
                 }
             }
             self.jump(self.end);
@@ -140,10 +151,13 @@ impl<'a, 'm> Lifter<'a, 'm> {
     }
 
     fn is_stack_pointer(&self, operand: usize) -> bool {
-        self.operand(operand).and_then(|operand| operand.register.as_deref()).is_some_and(|name| name.ends_with("sp"))
+        self.operand(operand)
+            .and_then(|operand| operand.register.as_deref())
+            .is_some_and(|name| name.ends_with("sp"))
     }
 
-    /// The headers make `current_stack_pointer` an operand only to order an `asm`, so any address in the frame will do.
+    /// The headers make `current_stack_pointer` an operand only to order an `asm`, so any address
+    /// in the frame will do.
     fn read_stack_pointer(&mut self) -> Option<()> {
         self.is_stack_pointer(0).then_some(())?;
         let address = self.address_of(Register::StackMark);
@@ -158,7 +172,12 @@ impl<'a, 'm> Lifter<'a, 'm> {
             let matched = (0..index.min(asm.outputs.len()))
                 .find(|&output| argument.is_some() && asm.tied_argument(output) == argument);
             let chosen = [false, true].map(|high| Register::Chosen { operand: index, high });
-            self.homes.push(matched.map(|output| self.homes[output]).or(I::fixed_registers(operand)).unwrap_or(chosen));
+            self.homes.push(
+                matched
+                    .map(|output| self.homes[output])
+                    .or(I::fixed_registers(operand))
+                    .unwrap_or(chosen),
+            );
             if let Some(value) = self.argument(index).filter(|_| !operand.in_memory) {
                 self.function.ty(value).is_int().then_some(())?;
                 // The assembler sign-extends an immediate.
@@ -170,7 +189,9 @@ impl<'a, 'm> Lifter<'a, 'm> {
     }
 
     fn output<I: InstructionSet>(&mut self, output: Value) -> Option<Value> {
-        let (Op::AsmOutput(index), ty) = (self.function[output].op.clone(), self.function.ty(output)) else {
+        let (Op::AsmOutput(index), ty) =
+            (self.function[output].op.clone(), self.function.ty(output))
+        else {
             return None;
         };
         let value = match self.asm.outputs.get(index as usize) {
@@ -201,7 +222,11 @@ impl<'a, 'm> Lifter<'a, 'm> {
     }
 
     pub fn call(&mut self, hook: Hook, arguments: &[Value]) -> Value {
-        self.imports.call(&mut Builder::at_end(self.function, self.block, self.loc), hook, arguments)
+        self.imports.call(
+            &mut Builder::at_end(self.function, self.block, self.loc),
+            hook,
+            arguments,
+        )
     }
 
     /// Memory that an `asm` touches is volatile, and may be unaligned.
@@ -219,7 +244,12 @@ impl<'a, 'm> Lifter<'a, 'm> {
         let text = &text[usize::from(modifier.is_some())..];
         let operand = match text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             Some(name) => {
-                let operands = self.asm.outputs.iter().chain(&self.asm.inputs).map(|operand| operand.name.as_deref());
+                let operands = self
+                    .asm
+                    .outputs
+                    .iter()
+                    .chain(&self.asm.inputs)
+                    .map(|operand| operand.name.as_deref());
                 operands
                     .chain(self.asm.labels.iter().map(|label| Some(label.as_str())))
                     .position(|known| known == Some(name))?
@@ -310,7 +340,8 @@ impl<'a, 'm> Lifter<'a, 'm> {
     }
 
     pub fn set_interrupts_off(&mut self, off: Value) {
-        let (address, off) = (self.function.symbol_addr(self.imports.interrupts_off()), self.resize(off, self.word));
+        let (address, off) =
+            (self.function.symbol_addr(self.imports.interrupts_off()), self.resize(off, self.word));
         self.store(address, off);
     }
 
@@ -330,7 +361,11 @@ impl<'a, 'm> Lifter<'a, 'm> {
     }
 
     /// Translates `body` so that it runs only if the condition holds.
-    pub fn when(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+    pub fn when(
+        &mut self,
+        condition: Value,
+        body: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<()> {
         let [taken, after] = [(); 2].map(|()| self.function.add_block());
         self.terminate(Terminator::branch(condition, Edge::to(taken), Edge::to(after)), taken);
         body(self)?;
@@ -341,12 +376,17 @@ impl<'a, 'm> Lifter<'a, 'm> {
     /// Jumps to `1f`, `1b`, a named label, or a C label of `asm goto`.
     pub fn jump_to_label(&mut self, label: &str) -> Option<()> {
         if let Some(Reference { modifier: Some('l'), operand }) = self.reference(label) {
-            return self.leave_by(operand.checked_sub(self.asm.outputs.len() + self.asm.inputs.len())?);
+            return self
+                .leave_by(operand.checked_sub(self.asm.outputs.len() + self.asm.inputs.len())?);
         }
         let (behind, ahead) = self.labels.split_at(self.labels_passed);
         let &(_, target) = match label.split_at_checked(label.len().checked_sub(1)?)? {
-            (number, "b") if number.parse::<u32>().is_ok() => behind.iter().rfind(|(name, _)| name == number)?,
-            (number, "f") if number.parse::<u32>().is_ok() => ahead.iter().find(|(name, _)| name == number)?,
+            (number, "b") if number.parse::<u32>().is_ok() => {
+                behind.iter().rfind(|(name, _)| name == number)?
+            }
+            (number, "f") if number.parse::<u32>().is_ok() => {
+                ahead.iter().find(|(name, _)| name == number)?
+            }
             _ => self.labels.iter().find(|(name, _)| name == label)?,
         };
         self.jump(target);

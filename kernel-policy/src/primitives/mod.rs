@@ -1,8 +1,10 @@
-//! Gives the kernel's inline assembly a meaning, so that its code can run on a host. `check` never comes here.
+//! Gives the kernel's inline assembly a meaning, so that its code can run on a host. `check` never
+//! comes here.
 //!
-//! An `asm` is translated instruction by instruction into IR, so a new kernel that rewords a primitive still works.
-//! What has no meaning on a host (a control register, a port) stays an `asm`, and is an error when it is reached.
-//! Everything runs on one CPU that is never interrupted, so atomic instructions are plain ones.
+//! An `asm` is translated instruction by instruction into IR, so a new kernel that rewords a
+//! primitive still works. What has no meaning on a host (a control register, a port) stays an
+//! `asm`, and is an error when it is reached. Everything runs on one CPU that is never interrupted,
+//! so atomic instructions are plain ones.
 
 mod accessors;
 mod arithmetic;
@@ -63,13 +65,19 @@ fn translate_statement(
     let is_output = |function: &Function, value: Value| {
         matches!(function[value].op, Op::AsmOutput(_)) && function[value].args[0] == inst
     };
-    let read: Vec<Value> =
-        function[block].insts[index..].iter().copied().filter(|&value| is_output(function, value)).collect();
+    let read: Vec<Value> = function[block].insts[index..]
+        .iter()
+        .copied()
+        .filter(|&value| is_output(function, value))
+        .collect();
 
     let mut lifter = Lifter::new(function, imports, &asm, inst);
     let first = lifter.block;
-    let results =
-        if target.is_arm() { lifter.translate::<arm::Arm>(&read) } else { lifter.translate::<x86::X86>(&read) };
+    let results = if target.is_arm() {
+        lifter.translate::<arm::Arm>(&read)
+    } else {
+        lifter.translate::<x86::X86>(&read)
+    };
     let last = lifter.block;
     let Some(results) = results else { return function.layout.truncate(blocks_before) };
 
@@ -77,6 +85,7 @@ fn translate_statement(
     let mut rest = function[block].insts.split_off(index);
     rest.retain(|&value| value != inst && !is_output(function, value));
     function[last].insts.extend(rest);
-    function[last].terminator = std::mem::replace(&mut function[block].terminator, Terminator::Jump(Edge::to(first)));
+    function[last].terminator =
+        std::mem::replace(&mut function[block].terminator, Terminator::Jump(Edge::to(first)));
     function[last].terminator_loc = function[block].terminator_loc;
 }

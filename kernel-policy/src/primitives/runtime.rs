@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use kjit_midend::ir::{
-    Attributes, Builder, Data, Function, Linkage, Signature, Symbol, SymbolData, SymbolKind, Symbols, Type, Value,
+    Attributes, Builder, Data, Function, Linkage, Signature, Symbol, SymbolData, SymbolKind,
+    Symbols, Type, Value,
 };
 use kjit_midend::target::Target;
 use rustc_hash::FxHashMap;
@@ -55,20 +56,24 @@ impl<'a> Imports<'a> {
         self.symbols[symbol].name.clone()
     }
 
-    /// Whether the value is the address of an object that has one of these names, and that the module leaves undefined.
+    /// Whether the value is the address of an object that has one of these names, and that the
+    /// module leaves undefined.
     pub fn is_extern(&self, function: &Function, address: Value, names: &[&str]) -> bool {
-        function
-            .symbol(address)
-            .map(|symbol| &self.symbols[symbol])
-            .is_some_and(|symbol| matches!(symbol.kind, SymbolKind::Data(None)) && names.contains(&&*symbol.name))
+        function.symbol(address).map(|symbol| &self.symbols[symbol]).is_some_and(|symbol| {
+            matches!(symbol.kind, SymbolKind::Data(None)) && names.contains(&&*symbol.name)
+        })
     }
 
     pub fn call(&mut self, builder: &mut Builder, hook: Hook, arguments: &[Value]) -> Value {
         let arguments: Vec<Value> =
             arguments.iter().map(|&argument| builder.resize(argument, Type::I64, false)).collect();
-        let signature = Arc::new(Signature::of_scalars(&vec![Type::I64; arguments.len()], Type::I64));
+        let signature =
+            Arc::new(Signature::of_scalars(&vec![Type::I64; arguments.len()], Type::I64));
         let symbol = *self.hooks.entry(hook).or_insert_with(|| {
-            let kind = SymbolKind::Function { signature: signature.clone(), attributes: Attributes::default() };
+            let kind = SymbolKind::Function {
+                signature: signature.clone(),
+                attributes: Attributes::default(),
+            };
             self.symbols.push(SymbolData::new(hook.name().into(), Linkage::External, kind))
         });
         let callee = builder.function.symbol_addr(symbol);
@@ -79,8 +84,16 @@ impl<'a> Imports<'a> {
     pub fn interrupts_off(&mut self) -> Symbol {
         *self.interrupts_off.get_or_insert_with(|| {
             let bytes = self.target.word().bytes();
-            let kind = SymbolKind::Data(Some(Data { size: bytes.into(), align: bytes, ..Data::default() }));
-            self.symbols.push(SymbolData::new("__kjit_interrupts_off".into(), Linkage::Internal, kind))
+            let kind = SymbolKind::Data(Some(Data {
+                size: bytes.into(),
+                align: bytes,
+                ..Data::default()
+            }));
+            self.symbols.push(SymbolData::new(
+                "__kjit_interrupts_off".into(),
+                Linkage::Internal,
+                kind,
+            ))
         })
     }
 }

@@ -18,7 +18,8 @@ pub struct Listing<'a> {
     sections: Vec<&'a str>,
 }
 
-/// Sections that describe the code, or hold a faster equivalent of it. Any other may patch it at boot.
+/// Sections that describe the code, or hold a faster equivalent of it. Any other may patch it at
+/// boot.
 const HARMLESS_SECTIONS: &[&str] = &[
     ".alt.smp.init",
     ".altinstr",
@@ -32,7 +33,8 @@ const HARMLESS_SECTIONS: &[&str] = &[
 ];
 /// x86 tests a CPU feature here until the test is patched out.
 const ASIDE: &str = ".altinstr_aux";
-const LAYOUT_DIRECTIVES: &[&str] = &[".align", ".arch", ".arch_extension", ".balign", ".p2align", ".skip", ".syntax"];
+const LAYOUT_DIRECTIVES: &[&str] =
+    &[".align", ".arch", ".arch_extension", ".balign", ".p2align", ".skip", ".syntax"];
 
 impl<'a> Listing<'a> {
     /// `comment` starts a comment that runs to the end of the line.
@@ -42,7 +44,9 @@ impl<'a> Listing<'a> {
         for mut text in pieces(template, comment) {
             let section = open.last().copied();
             let mut statements = Vec::new();
-            while let Some((label, rest)) = text.split_once(':').filter(|(label, _)| is_label(label)) {
+            while let Some((label, rest)) =
+                text.split_once(':').filter(|(label, _)| is_label(label))
+            {
                 statements.push(Statement::Label(label));
                 text = rest.trim_start();
             }
@@ -55,7 +59,8 @@ impl<'a> Listing<'a> {
                     listing.sections.push(name);
                 }
                 ".popsection" | ".previous" => _ = open.pop()?,
-                // ARM's headers assert with these that each operand got the register that it asked for.
+                // ARM's headers assert with these that each operand got the register that it asked
+                // for.
                 ".ifnc" | ".err" | ".endif" if template.contains(".err") => {}
                 _ if mnemonic.is_empty() || LAYOUT_DIRECTIVES.contains(&mnemonic) => {}
                 _ => statements.push(Statement::Instruction { mnemonic, operands }),
@@ -76,14 +81,20 @@ impl<'a> Listing<'a> {
 
 fn pieces(template: &str, comment: char) -> impl Iterator<Item = &str> {
     let mut parts = template.split("/*");
-    let outside_comments = parts.next().into_iter().chain(parts.filter_map(|part| Some(part.split_once("*/")?.1)));
-    let lines = outside_comments.flat_map(str::lines).filter_map(move |line| line.split(comment).next());
+    let outside_comments =
+        parts.next().into_iter().chain(parts.filter_map(|part| Some(part.split_once("*/")?.1)));
+    let lines =
+        outside_comments.flat_map(str::lines).filter_map(move |line| line.split(comment).next());
     lines.flat_map(|line| line.split(';')).map(str::trim)
 }
 
 /// `%=` is a number that the compiler makes up.
 fn is_label(text: &str) -> bool {
-    !text.is_empty() && text.trim_end_matches("%=").chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '.')
+    !text.is_empty()
+        && text
+            .trim_end_matches("%=")
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '.')
 }
 
 pub fn first_word(text: &str) -> (&str, &str) {
@@ -103,7 +114,8 @@ pub fn operands(text: &str) -> Vec<&str> {
 pub fn number(text: &str) -> Option<i64> {
     let text = text.trim();
     if let Some(rest) = text.strip_prefix('-') {
-        return number(rest.strip_prefix(['-', '~']).is_none().then_some(rest)?).map(i64::wrapping_neg);
+        return number(rest.strip_prefix(['-', '~']).is_none().then_some(rest)?)
+            .map(i64::wrapping_neg);
     }
     let (complement, digits) = text.strip_prefix('~').map_or((0, text), |rest| (-1, rest));
     let (radix, digits) = match digits.strip_prefix("0x") {

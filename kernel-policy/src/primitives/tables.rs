@@ -1,4 +1,5 @@
-//! Statements whose meaning lies in the table that they add an entry to: static keys, `BUG` and `WARN`.
+//! Statements whose meaning lies in the table that they add an entry to: static keys, `BUG` and
+//! `WARN`.
 
 use kjit_midend::ir::{BinaryOp, Cond, Type};
 
@@ -19,8 +20,8 @@ pub fn translate<I: InstructionSet>(lifter: &mut Lifter, listing: &Listing) -> O
     Some(true)
 }
 
-/// Reads the key instead of patching the code. The operands add up to the key's address, with flags in its two low
-/// bits, of which the lowest inverts the sense. A key begins with its count.
+/// Reads the key instead of patching the code. The operands add up to the key's address, with flags
+/// in its two low bits, of which the lowest inverts the sense. A key begins with its count.
 fn static_branch(lifter: &mut Lifter) -> Option<()> {
     let mut entry = lifter.constant(0);
     for input in lifter.inputs() {

@@ -1,13 +1,16 @@
 //! Which memory an address can reach.
 //!
-//! Distinct objects do not overlap, nor do disjoint offsets from one base, and only its own address reaches a slot that
-//! has not escaped. Types play no part, since the dialect is `-fno-strict-aliasing`. Pointers are integers, so an
-//! address belongs to an object only while it is that object's address plus a number that owes nothing to any other.
+//! Distinct objects do not overlap, nor do disjoint offsets from one base, and only its own address
+//! reaches a slot that has not escaped. Types play no part, since the dialect is
+//! `-fno-strict-aliasing`. Pointers are integers, so an address belongs to an object only while it
+//! is that object's address plus a number that owes nothing to any other.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Cfg;
-use crate::ir::{BinaryOp, Function, Linkage, Op, Slot, Symbol, SymbolKind, Symbols, Terminator, Type, Value};
+use crate::ir::{
+    BinaryOp, Function, Linkage, Op, Slot, Symbol, SymbolKind, Symbols, Terminator, Type, Value,
+};
 
 /// A value plus a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +53,9 @@ impl Location {
         let size = match data.op {
             Op::Load(_) => Some(data.ty.bytes()),
             Op::Store(_) => Some(function.ty(data.args[1]).bytes()),
-            Op::MemCopy(_) | Op::MemSet(_) => function.constant(data.args[2]).and_then(|size| size.try_into().ok()),
+            Op::MemCopy(_) | Op::MemSet(_) => {
+                function.constant(data.args[2]).and_then(|size| size.try_into().ok())
+            }
             _ => return None,
         };
         Some(Location::new(function, data.args[0], size))
@@ -59,7 +64,8 @@ impl Location {
     /// Where `inner` starts in this location, if all of it is inside.
     pub fn offset_of(self, inner: Location) -> Option<u32> {
         let start = u32::try_from(inner.address.offset.checked_sub(self.address.offset)?).ok()?;
-        (self.address.base == inner.address.base && start.checked_add(inner.size?)? <= self.size?).then_some(start)
+        (self.address.base == inner.address.base && start.checked_add(inner.size?)? <= self.size?)
+            .then_some(start)
     }
 }
 
@@ -112,12 +118,17 @@ impl<'a> Aliases<'a> {
         for (value, data) in &function.values {
             aliases.origins[value] = match data.op {
                 Op::SlotAddr(slot) => Origin::Within(Object::Slot(slot)),
-                Op::SymbolAddr(symbol) if is_distinct(symbols, symbol) => Origin::Within(Object::Symbol(symbol)),
+                Op::SymbolAddr(symbol) if is_distinct(symbols, symbol) => {
+                    Origin::Within(Object::Symbol(symbol))
+                }
                 Op::Param => Origin::Pending,
                 _ => Origin::Foreign,
             };
         }
-        function[function.entry()].params.iter().for_each(|&param| aliases.origins[param] = Origin::Foreign);
+        function[function.entry()]
+            .params
+            .iter()
+            .for_each(|&param| aliases.origins[param] = Origin::Foreign);
         aliases.trace_origins(function, cfg);
         aliases.find_escapes(function, cfg);
         aliases
@@ -138,7 +149,10 @@ impl<'a> Aliases<'a> {
 
     /// The objects whose addresses this function lets out of sight, or accesses as volatile.
     pub fn escaped(&self) -> impl Iterator<Item = Object> {
-        self.escaped_slots.iter().map(Object::Slot).chain(self.escaped_symbols.iter().copied().map(Object::Symbol))
+        self.escaped_slots
+            .iter()
+            .map(Object::Slot)
+            .chain(self.escaped_symbols.iter().copied().map(Object::Symbol))
     }
 
     pub fn is_read_only(&self, address: Value) -> bool {
@@ -146,13 +160,16 @@ impl<'a> Aliases<'a> {
         self.symbols[symbol].data().is_some_and(|data| data.read_only)
     }
 
-    /// Both bases are read at one moment: this says nothing of a base's values in two trips of a loop.
+    /// Both bases are read at one moment: this says nothing of a base's values in two trips of a
+    /// loop.
     pub fn may_overlap(&self, a: Location, b: Location) -> bool {
         if a.address.base != b.address.base {
             return self.may_share_object(a.address.base, b.address.base);
         }
         let (Some(a_size), Some(b_size)) = (a.size, b.size) else { return true };
-        let gap = |from: Location, to: Location| to.address.offset.wrapping_sub(from.address.offset) as u128;
+        let gap = |from: Location, to: Location| {
+            to.address.offset.wrapping_sub(from.address.offset) as u128
+        };
         gap(a, b) & self.word.mask() < a_size.into() || gap(b, a) & self.word.mask() < b_size.into()
     }
 
@@ -172,7 +189,11 @@ impl<'a> Aliases<'a> {
             (Op::StackRestore, _) => self.object(base).is_none(),
             (op, _) if !op.writes_memory() || self.is_read_only(base) => false,
             (_, Some(written)) => self.may_overlap(written, location),
-            (Op::Call(signature), _) if !signature.returns_aggregate() && self.callee_is_pure(function, inst) => false,
+            (Op::Call(signature), _)
+                if !signature.returns_aggregate() && self.callee_is_pure(function, inst) =>
+            {
+                false
+            }
             _ => !self.is_private(base),
         }
     }
@@ -181,17 +202,22 @@ impl<'a> Aliases<'a> {
         let data = &function[inst];
         match (&data.op, Location::of(function, inst)) {
             (op, _) if !op.reads_memory() => false,
-            (Op::MemCopy(_), Some(to)) => self.may_overlap(Location::new(function, data.args[1], to.size), location),
+            (Op::MemCopy(_), Some(to)) => {
+                self.may_overlap(Location::new(function, data.args[1], to.size), location)
+            }
             (_, Some(read)) => self.may_overlap(read, location),
             _ => !self.is_private(location.address.base),
         }
     }
 
     fn callee_is_pure(&self, function: &Function, call: Value) -> bool {
-        function.direct_callee(call).is_some_and(|callee| self.symbols[callee].attributes().no_writes)
+        function
+            .direct_callee(call)
+            .is_some_and(|callee| self.symbols[callee].attributes().no_writes)
     }
 
-    /// Sweeps until the parameters settle. If that takes long, they all become `Mixed`, which settles at once.
+    /// Sweeps until the parameters settle. If that takes long, they all become `Mixed`, which
+    /// settles at once.
     fn trace_origins(&mut self, function: &Function, cfg: &Cfg) {
         const MOST_SWEEPS: usize = 6;
         if (0..MOST_SWEEPS).all(|_| self.sweep(function, cfg)) {
@@ -243,7 +269,11 @@ impl<'a> Aliases<'a> {
             for &inst in &function[block].insts {
                 let args = &function[inst].args[..];
                 let exposed = match function[inst].op {
-                    Op::Load(access) | Op::Store(access) | Op::MemSet(access) if !access.volatile => &args[1..],
+                    Op::Load(access) | Op::Store(access) | Op::MemSet(access)
+                        if !access.volatile =>
+                    {
+                        &args[1..]
+                    }
                     Op::MemCopy(access) if !access.volatile => &args[2..],
                     Op::Compare(_) | Op::IsConstant => &[],
                     Op::Binary(_) | Op::Select if self.origins[inst] != Origin::Mixed => &[],
@@ -273,8 +303,11 @@ impl<'a> Aliases<'a> {
     }
 }
 
-/// An object that is only declared may be a linker's mark, such as the end of a section, which lies in another.
+/// An object that is only declared may be a linker's mark, such as the end of a section, which lies
+/// in another.
 fn is_distinct(symbols: &Symbols, symbol: Symbol) -> bool {
     let data = &symbols[symbol];
-    matches!(data.kind, SymbolKind::Data(Some(_))) && data.linkage != Linkage::Weak && data.section.is_none()
+    matches!(data.kind, SymbolKind::Data(Some(_)))
+        && data.linkage != Linkage::Weak
+        && data.section.is_none()
 }

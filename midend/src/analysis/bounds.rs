@@ -1,10 +1,12 @@
 //! The known bits and the signed and unsigned ranges of an integer of at most 64 bits.
 //!
-//! Each of the three views tightens the others, so a mask gives a range and a range gives leading bits.
+//! Each of the three views tightens the others, so a mask gives a range and a range gives leading
+//! bits.
 
 use crate::ir::{BinaryOp, CastOp, Cond, Function, Op, Type, UnaryOp, Value};
 
-/// Ranges include both ends. Bounds that no value satisfies may come out as any bounds: such code never runs.
+/// Ranges include both ends. Bounds that no value satisfies may come out as any bounds: such code
+/// never runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bounds {
     pub ty: Type,
@@ -37,7 +39,11 @@ impl Bounds {
     }
 
     /// The bounds of a value, from those of its operands.
-    pub fn derive(function: &Function, value: Value, operand: impl Fn(Value) -> Option<Bounds>) -> Option<Bounds> {
+    pub fn derive(
+        function: &Function,
+        value: Value,
+        operand: impl Fn(Value) -> Option<Bounds>,
+    ) -> Option<Bounds> {
         let data = &function[value];
         if !Bounds::tracks(data.ty) {
             return None;
@@ -46,8 +52,12 @@ impl Bounds {
         let derived = || match data.op {
             Op::Const { low, .. } => Some(Bounds::exactly(data.ty, low)),
             Op::Binary(op) => Some(arg(0)?.binary(op, arg(1)?)),
-            Op::Cast(op @ (CastOp::ZExt | CastOp::SExt | CastOp::Trunc)) => Some(arg(0)?.cast(op, data.ty)),
-            Op::Compare(cond) => Some(Bounds::exactly(Type::I1, arg(0)?.decides(cond, arg(1)?)?.into())),
+            Op::Cast(op @ (CastOp::ZExt | CastOp::SExt | CastOp::Trunc)) => {
+                Some(arg(0)?.cast(op, data.ty))
+            }
+            Op::Compare(cond) => {
+                Some(Bounds::exactly(Type::I1, arg(0)?.decides(cond, arg(1)?)?.into()))
+            }
             Op::Select => Some(arg(1)?.union(arg(2)?)),
             Op::Unary(UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount) => {
                 Some(Bounds::unsigned(data.ty, 0, data.ty.bits().into()))
@@ -66,7 +76,15 @@ impl Bounds {
     pub fn exactly(ty: Type, bits: u64) -> Bounds {
         let any = Bounds::any(ty);
         let signed = any.to_signed(bits);
-        Bounds { ty, zeros: any.umax & !bits, ones: bits, umin: bits, umax: bits, smin: signed, smax: signed }
+        Bounds {
+            ty,
+            zeros: any.umax & !bits,
+            ones: bits,
+            umin: bits,
+            umax: bits,
+            smin: signed,
+            smax: signed,
+        }
     }
 
     pub fn unsigned(ty: Type, umin: u64, umax: u64) -> Bounds {
@@ -89,7 +107,11 @@ impl Bounds {
     /// Whether the value survives a truncation to `ty` and an extension back.
     pub fn fits(self, ty: Type, signed: bool) -> bool {
         let room = Bounds::any(ty);
-        if signed { room.smin <= self.smin && self.smax <= room.smax } else { self.umax <= room.umax }
+        if signed {
+            room.smin <= self.smin && self.smax <= room.smax
+        } else {
+            self.umax <= room.umax
+        }
     }
 
     pub fn union(self, other: Bounds) -> Bounds {
@@ -149,10 +171,18 @@ impl Bounds {
                 new.smax = self.smax.saturating_sub((self.smax == other.smin).into());
             }
             Cond::Ne => {}
-            Cond::Ult | Cond::Ule => new.umax = self.umax.min(other.umax.saturating_sub((cond == Cond::Ult).into())),
-            Cond::Ugt | Cond::Uge => new.umin = self.umin.max(other.umin.saturating_add((cond == Cond::Ugt).into())),
-            Cond::Slt | Cond::Sle => new.smax = self.smax.min(other.smax.saturating_sub((cond == Cond::Slt).into())),
-            Cond::Sgt | Cond::Sge => new.smin = self.smin.max(other.smin.saturating_add((cond == Cond::Sgt).into())),
+            Cond::Ult | Cond::Ule => {
+                new.umax = self.umax.min(other.umax.saturating_sub((cond == Cond::Ult).into()))
+            }
+            Cond::Ugt | Cond::Uge => {
+                new.umin = self.umin.max(other.umin.saturating_add((cond == Cond::Ugt).into()))
+            }
+            Cond::Slt | Cond::Sle => {
+                new.smax = self.smax.min(other.smax.saturating_sub((cond == Cond::Slt).into()))
+            }
+            Cond::Sgt | Cond::Sge => {
+                new.smin = self.smin.max(other.smin.saturating_add((cond == Cond::Sgt).into()))
+            }
         }
         new.tightened()
     }
@@ -164,9 +194,9 @@ impl Bounds {
         match op {
             CastOp::ZExt => Bounds { umin: self.umin, umax: self.umax, ..known },
             CastOp::SExt => Bounds { smin: self.smin, smax: self.smax, ..known },
-            _ => {
-                known.with_unsigned(self.umin.into(), self.umax.into()).with_signed(self.smin.into(), self.smax.into())
-            }
+            _ => known
+                .with_unsigned(self.umin.into(), self.umax.into())
+                .with_signed(self.smin.into(), self.smax.into()),
         }
         .tightened()
     }
@@ -184,25 +214,42 @@ impl Bounds {
                 .with_unsigned(wide(a.umin) - wide(b.umax), wide(a.umax) - wide(b.umin))
                 .with_signed(signed(a.smin) - signed(b.smax), signed(a.smax) - signed(b.smin)),
             BinaryOp::Mul => a.product(b, low_zeros(a_zeros + b_zeros)),
-            BinaryOp::And => {
-                Bounds { zeros: a.zeros | b.zeros, ones: a.ones & b.ones, umax: a.umax.min(b.umax), ..any }
-            }
-            BinaryOp::Or => Bounds { zeros: a.zeros & b.zeros, ones: a.ones | b.ones, umin: a.umin.max(b.umin), ..any },
-            BinaryOp::Xor => {
-                Bounds { zeros: a.zeros & b.zeros | a.ones & b.ones, ones: a.zeros & b.ones | a.ones & b.zeros, ..any }
-            }
+            BinaryOp::And => Bounds {
+                zeros: a.zeros | b.zeros,
+                ones: a.ones & b.ones,
+                umax: a.umax.min(b.umax),
+                ..any
+            },
+            BinaryOp::Or => Bounds {
+                zeros: a.zeros & b.zeros,
+                ones: a.ones | b.ones,
+                umin: a.umin.max(b.umin),
+                ..any
+            },
+            BinaryOp::Xor => Bounds {
+                zeros: a.zeros & b.zeros | a.ones & b.ones,
+                ones: a.zeros & b.ones | a.ones & b.zeros,
+                ..any
+            },
             BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr => a.shifted(op, b),
             // A division that is sure to trap must not look like a constant.
             BinaryOp::UDiv | BinaryOp::URem if b.umax == 0 => return any,
-            BinaryOp::UDiv => Bounds { umin: a.umin / b.umax.max(1), umax: a.umax / b.umin.max(1), ..any },
+            BinaryOp::UDiv => {
+                Bounds { umin: a.umin / b.umax.max(1), umax: a.umax / b.umin.max(1), ..any }
+            }
             BinaryOp::URem => Bounds { umax: a.umax.min(b.umax.saturating_sub(1)), ..any },
             BinaryOp::SDiv if b.smin > 0 => {
-                let (smin, smax) = ((a.smin / b.smin).min(a.smin / b.smax), (a.smax / b.smin).max(a.smax / b.smax));
+                let (smin, smax) = (
+                    (a.smin / b.smin).min(a.smin / b.smax),
+                    (a.smax / b.smin).max(a.smax / b.smax),
+                );
                 Bounds { smin, smax, ..any }
             }
-            BinaryOp::SRem if b.smin > 0 => {
-                Bounds { smin: a.smin.clamp(1 - b.smax, 0), smax: a.smax.clamp(0, b.smax - 1), ..any }
-            }
+            BinaryOp::SRem if b.smin > 0 => Bounds {
+                smin: a.smin.clamp(1 - b.smax, 0),
+                smax: a.smax.clamp(0, b.smax - 1),
+                ..any
+            },
             BinaryOp::UMin => Bounds { umax: a.umax.min(b.umax), ..a.union(b) },
             BinaryOp::UMax => Bounds { umin: a.umin.max(b.umin), ..a.union(b) },
             BinaryOp::SMin => Bounds { smax: a.smax.min(b.smax), ..a.union(b) },
@@ -216,7 +263,9 @@ impl Bounds {
         if let Some(largest) = self.umax.checked_mul(other.umax) {
             known = known.with_unsigned((self.umin * other.umin).into(), largest.into());
         }
-        let times = |a: i64| [i128::from(a) * i128::from(other.smin), i128::from(a) * i128::from(other.smax)];
+        let times = |a: i64| {
+            [i128::from(a) * i128::from(other.smin), i128::from(a) * i128::from(other.smax)]
+        };
         let ([a, b], [c, d]) = (times(self.smin), times(self.smax));
         known.with_signed(a.min(b).min(c).min(d), a.max(b).max(c).max(d))
     }
@@ -231,14 +280,17 @@ impl Bounds {
             };
         };
         if op == BinaryOp::Shl {
-            let (zeros, ones) = ((self.zeros << count | low_bits(count)) & any.umax, self.ones << count & any.umax);
+            let (zeros, ones) =
+                ((self.zeros << count | low_bits(count)) & any.umax, self.ones << count & any.umax);
             return Bounds { zeros, ones, ..any }
                 .with_unsigned(i128::from(self.umin) << count, i128::from(self.umax) << count)
                 .with_signed(i128::from(self.smin) << count, i128::from(self.smax) << count);
         }
         let known = Bounds { zeros: self.zeros >> count, ones: self.ones >> count, ..any };
         match op {
-            BinaryOp::LShr => Bounds { umin: self.umin >> count, umax: self.umax >> count, ..known },
+            BinaryOp::LShr => {
+                Bounds { umin: self.umin >> count, umax: self.umax >> count, ..known }
+            }
             _ => Bounds { smin: self.smin >> count, smax: self.smax >> count, ..known },
         }
     }
@@ -274,7 +326,8 @@ impl Bounds {
         let shared = mask & !low_bits(64 - (self.umin ^ self.umax).leading_zeros());
         self.ones |= self.umin & shared;
         self.zeros |= !self.umin & shared;
-        let impossible = self.umin > self.umax || self.smin > self.smax || self.ones & self.zeros != 0;
+        let impossible =
+            self.umin > self.umax || self.smin > self.smax || self.ones & self.zeros != 0;
         if impossible { Bounds::any(self.ty) } else { self }
     }
 

@@ -20,7 +20,8 @@ impl Cfg {
         let mut stack = vec![(function.entry(), successors(function.entry()))];
         rank[function.entry()] = 1;
         while let Some((block, remaining)) = stack.last_mut() {
-            // The last successor is visited first, so the first one comes first in reverse postorder.
+            // The last successor is visited first, so the first one comes first in reverse
+            // postorder.
             match remaining.next_back() {
                 Some(next) if rank[next] == 0 => {
                     rank[next] = 1;
@@ -35,7 +36,8 @@ impl Cfg {
         }
         order.reverse();
 
-        let mut predecessors: SecondaryMap<_, SmallVec<_>> = SecondaryMap::with_capacity(function.blocks.len());
+        let mut predecessors: SecondaryMap<_, SmallVec<_>> =
+            SecondaryMap::with_capacity(function.blocks.len());
         for (index, &block) in (1..).zip(&order) {
             rank[block] = index;
             for next in successors(block) {

@@ -1,6 +1,8 @@
-//! The CFG, the dominators and the loops together, with a record of the edges that they were computed from.
+//! The CFG, the dominators and the loops together, with a record of the edges that they were
+//! computed from.
 //!
-//! Comparing that record is much cheaper than computing them, so passes share one copy and none can be stale.
+//! Comparing that record is much cheaper than computing them, so passes share one copy and none can
+//! be stale.
 
 use std::cell::OnceCell;
 
@@ -23,7 +25,12 @@ impl ControlFlow {
             shape.extend([block.as_u32(), successors.len() as u32]);
             shape.extend(successors.map(Block::as_u32));
         }
-        ControlFlow { cfg: Cfg::new(function), dominators: OnceCell::new(), loops: OnceCell::new(), shape }
+        ControlFlow {
+            cfg: Cfg::new(function),
+            dominators: OnceCell::new(),
+            loops: OnceCell::new(),
+            shape,
+        }
     }
 
     pub fn describes(&self, function: &Function) -> bool {
@@ -45,9 +52,13 @@ impl ControlFlow {
         self.loops.get_or_init(|| Loops::new(&self.cfg, self.dominators()))
     }
 
-    /// Whether an edge goes backwards in reverse postorder to the block, as one does in every cycle.
+    /// Whether an edge goes backwards in reverse postorder to the block, as one does in every
+    /// cycle.
     pub fn heads_cycle(&self, block: Block) -> bool {
-        self.cfg.predecessors(block).last().is_some_and(|&from| self.cfg.rank(from) >= self.cfg.rank(block))
+        self.cfg
+            .predecessors(block)
+            .last()
+            .is_some_and(|&from| self.cfg.rank(from) >= self.cfg.rank(block))
     }
 
     pub fn has_cycle(&self) -> bool {

@@ -1,4 +1,5 @@
-//! The dominator tree, by Cooper, Harvey and Kennedy's iteration. It answers `dominates` in constant time.
+//! The dominator tree, by Cooper, Harvey and Kennedy's iteration. It answers `dominates` in
+//! constant time.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -77,9 +78,14 @@ fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (rank, &block) in cfg.order().iter().enumerate().skip(1) {
-            // Deepest first: a long chain of exits to one block is then climbed once, not once for each exit.
-            let known =
-                cfg.predecessors(block).iter().rev().map(|&from| cfg.rank(from)).filter(|&from| parents[from] != UNSET);
+            // Deepest first: a long chain of exits to one block is then climbed once, not once for
+            // each exit.
+            let known = cfg
+                .predecessors(block)
+                .iter()
+                .rev()
+                .map(|&from| cfg.rank(from))
+                .filter(|&from| parents[from] != UNSET);
             let common = known.reduce(|mut a, mut b| {
                 while a != b {
                     if a > b { a = parents[a] } else { b = parents[b] }

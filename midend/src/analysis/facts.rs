@@ -1,6 +1,7 @@
 //! What is known at one point of a walk: each value's bounds, and how pairs of values compare.
 //!
-//! What a value's definition says holds for good. What a condition adds holds until the walk rolls it back.
+//! What a value's definition says holds for good. What a condition adds holds until the walk rolls
+//! it back.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -8,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::{Bounds, Shape};
 use crate::ir::{BinaryOp, CastOp, Cond, Function, Op, Terminator, Type, Value};
 
-/// A set of the five ways in which two integers can compare: equal, or less or greater in each signedness.
+/// A set of the five ways in which two integers can compare: equal, or less or greater in each
+/// signedness.
 type Orders = u8;
 
 const ANY_ORDER: Orders = 0b11111;
@@ -64,7 +66,13 @@ impl Facts {
         self.bounds[value].as_ref()?.constant()
     }
 
-    pub fn decide(&self, function: &Function, cond: Cond, left: Value, right: Value) -> Option<bool> {
+    pub fn decide(
+        &self,
+        function: &Function,
+        cond: Cond,
+        left: Value,
+        right: Value,
+    ) -> Option<bool> {
         if left > right {
             return self.decide(function, cond.swapped(), right, left);
         }
@@ -114,7 +122,10 @@ impl Facts {
 
     fn narrow_within(&mut self, function: &Function, value: Value, bounds: Bounds, depth: u32) {
         let shape = Shape::of(function, value);
-        let Some(old) = self.bounds(function, value).filter(|_| !matches!(shape, Shape::Const(_))) else { return };
+        let Some(old) = self.bounds(function, value).filter(|_| !matches!(shape, Shape::Const(_)))
+        else {
+            return;
+        };
         let new = old.intersection(bounds);
         if new == old {
             return;
@@ -123,22 +134,38 @@ impl Facts {
         let Some(depth) = depth.checked_sub(1) else { return };
         match shape {
             Shape::Compare(cond, left, right) if let Some(holds) = new.constant() => {
-                self.relate(function, if holds == 1 { cond } else { cond.negated() }, left, right, depth);
+                self.relate(
+                    function,
+                    if holds == 1 { cond } else { cond.negated() },
+                    left,
+                    right,
+                    depth,
+                );
             }
             Shape::Cast(CastOp::ZExt | CastOp::SExt, source) => {
-                self.narrow_within(function, source, new.cast(CastOp::Trunc, function.ty(source)), depth);
+                self.narrow_within(
+                    function,
+                    source,
+                    new.cast(CastOp::Trunc, function.ty(source)),
+                    depth,
+                );
             }
             Shape::Binary(op, left, right) if let Some(other) = self.bounds(function, right) => {
                 let any = Bounds::any(new.ty);
                 let operand = match op {
                     BinaryOp::Add if other.constant().is_some() => new.binary(BinaryOp::Sub, other),
                     BinaryOp::Xor if other.constant().is_some() => new.binary(BinaryOp::Xor, other),
-                    BinaryOp::And => Bounds { ones: new.ones, zeros: new.zeros & other.ones, ..any },
+                    BinaryOp::And => {
+                        Bounds { ones: new.ones, zeros: new.zeros & other.ones, ..any }
+                    }
                     BinaryOp::Or => Bounds { zeros: new.zeros, ..any },
                     _ => return,
                 };
                 self.narrow_within(function, left, operand, depth);
-                if matches!(op, BinaryOp::And | BinaryOp::Or) && new.ty == Type::I1 && other.constant().is_none() {
+                if matches!(op, BinaryOp::And | BinaryOp::Or)
+                    && new.ty == Type::I1
+                    && other.constant().is_none()
+                {
                     self.narrow_within(function, right, operand, depth);
                 }
             }
@@ -147,7 +174,8 @@ impl Facts {
     }
 
     fn relate(&mut self, function: &Function, cond: Cond, left: Value, right: Value, depth: u32) {
-        let (pair, holding) = if left > right { ((right, left), cond.swapped()) } else { ((left, right), cond) };
+        let (pair, holding) =
+            if left > right { ((right, left), cond.swapped()) } else { ((left, right), cond) };
         let known = self.orders.entry(pair).or_insert(ANY_ORDER);
         self.log.push(Undo::Orders(pair, *known));
         *known &= orders(holding);

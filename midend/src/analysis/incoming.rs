@@ -28,7 +28,8 @@ impl Incoming {
     /// One argument for each edge. A parameter of the function has none.
     pub fn of(&self, param: Value) -> impl Iterator<Item = Value> {
         let link = |number: u32| number.checked_sub(1).map(|index| self.links[index as usize]);
-        std::iter::successors(link(self.heads[param]), move |&(_, next)| link(next)).map(|(arg, _)| arg)
+        std::iter::successors(link(self.heads[param]), move |&(_, next)| link(next))
+            .map(|(arg, _)| arg)
     }
 }
 

@@ -1,4 +1,5 @@
-//! The forest of natural loops. A cycle with several entries is no loop, and its blocks belong to the loop around it.
+//! The forest of natural loops. A cycle with several entries is no loop, and its blocks belong to
+//! the loop around it.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -31,7 +32,8 @@ impl Loops {
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Loops {
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: SecondaryMap::new() };
         for &header in cfg.order().iter().rev() {
-            let from_inside = cfg.predecessors(header).iter().filter(|&&from| dominators.dominates(header, from));
+            let from_inside =
+                cfg.predecessors(header).iter().filter(|&&from| dominators.dominates(header, from));
             let latches: Vec<Block> = from_inside.copied().collect();
             if !latches.is_empty() {
                 forest.discover(cfg, header, latches);
@@ -53,7 +55,8 @@ impl Loops {
         forest
     }
 
-    /// Walks back from the latches. Inner loops are known already, and are stepped over as one block.
+    /// Walks back from the latches. Inner loops are known already, and are stepped over as one
+    /// block.
     fn discover(&mut self, cfg: &Cfg, header: Block, latches: Vec<Block>) {
         let mut work = latches.clone();
         let id = self.loops.push(LoopData {

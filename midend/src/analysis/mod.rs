@@ -1,4 +1,5 @@
-//! Facts about a function. Each is a snapshot: a pass that changes what it describes computes it again.
+//! Facts about a function. Each is a snapshot: a pass that changes what it describes computes it
+//! again.
 
 mod alias;
 mod bounds;

@@ -9,7 +9,9 @@ pub fn referenced_symbols(module: &Module, symbol: Symbol) -> Vec<Symbol> {
     let mut found = Vec::new();
     match (&module.symbols[symbol].kind, module.body(symbol)) {
         (SymbolKind::Alias(target), _) => found.push(*target),
-        (SymbolKind::Data(Some(data)), _) => found.extend(data.relocations.iter().map(|entry| entry.symbol)),
+        (SymbolKind::Data(Some(data)), _) => {
+            found.extend(data.relocations.iter().map(|entry| entry.symbol))
+        }
         (_, Some(body)) => body.uses().for_each(|used| found.extend(body.symbol(used))),
         _ => {}
     }

@@ -21,7 +21,9 @@ impl Shape {
             (&Op::Binary(op), &[left, right]) => Shape::Binary(op, left, right),
             (&Op::Compare(cond), &[left, right]) => Shape::Compare(cond, left, right),
             (&Op::Cast(op), &[value]) => Shape::Cast(op, value),
-            (Op::Select, &[condition, if_true, if_false]) => Shape::Select(condition, if_true, if_false),
+            (Op::Select, &[condition, if_true, if_false]) => {
+                Shape::Select(condition, if_true, if_false)
+            }
             _ => Shape::Other,
         }
     }
@@ -49,15 +51,18 @@ impl Expression {
         let arg = |index: usize| data.args[index.min(data.args.len() - 1)];
         match data.op {
             Op::Binary(op) => Expression::binary(op, data.ty, arg(0), arg(1)),
-            Op::Compare(cond) if arg(0) > arg(1) => {
-                Expression { op: Op::Compare(cond.swapped()), ty: data.ty, args: [arg(1), arg(0), arg(0)] }
-            }
+            Op::Compare(cond) if arg(0) > arg(1) => Expression {
+                op: Op::Compare(cond.swapped()),
+                ty: data.ty,
+                args: [arg(1), arg(0), arg(0)],
+            },
             _ => Expression { op: data.op.clone(), ty: data.ty, args: [arg(0), arg(1), arg(2)] },
         }
     }
 
     pub fn binary(op: BinaryOp, ty: Type, left: Value, right: Value) -> Expression {
-        let (left, right) = if op.is_commutative() && left > right { (right, left) } else { (left, right) };
+        let (left, right) =
+            if op.is_commutative() && left > right { (right, left) } else { (left, right) };
         Expression { op: Op::Binary(op), ty, args: [left, right, right] }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Access, Args, BinaryOp, Block, CastOp, Cond, Function, Loc, Op, Signature, Type, UnaryOp, Value};
+use super::{
+    Access, Args, BinaryOp, Block, CastOp, Cond, Function, Loc, Op, Signature, Type, UnaryOp, Value,
+};
 
 pub struct Builder<'a> {
     pub function: &'a mut Function,
@@ -22,8 +24,13 @@ impl<'a> Builder<'a> {
         Builder { function, loc, sink: Sink::EndOf(block) }
     }
 
-    /// Appends to a list, for a pass that takes a block's instructions out and builds them up again.
-    pub fn into_list(function: &'a mut Function, list: &'a mut Vec<Value>, loc: Loc) -> Builder<'a> {
+    /// Appends to a list, for a pass that takes a block's instructions out and builds them up
+    /// again.
+    pub fn into_list(
+        function: &'a mut Function,
+        list: &'a mut Vec<Value>,
+        loc: Loc,
+    ) -> Builder<'a> {
         Builder { function, loc, sink: Sink::List(list) }
     }
 
@@ -92,7 +99,9 @@ impl<'a> Builder<'a> {
         match self.ty(value).bits().cmp(&to.bits()) {
             std::cmp::Ordering::Equal => value,
             std::cmp::Ordering::Greater => self.cast(CastOp::Trunc, value, to),
-            std::cmp::Ordering::Less => self.cast(if signed { CastOp::SExt } else { CastOp::ZExt }, value, to),
+            std::cmp::Ordering::Less => {
+                self.cast(if signed { CastOp::SExt } else { CastOp::ZExt }, value, to)
+            }
         }
     }
 

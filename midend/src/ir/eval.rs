@@ -1,4 +1,5 @@
-//! The meaning of each pure operation, on zero-extended bits. Folding, the interpreter and helpers all use it.
+//! The meaning of each pure operation, on zero-extended bits. Folding, the interpreter and helpers
+//! all use it.
 
 use super::{BinaryOp, CastOp, Cond, FloatCond, Op, Type, UnaryOp};
 
@@ -9,9 +10,13 @@ pub fn pure(op: &Op, result: Type, operand: Type, args: &[u128]) -> Option<u128>
         (&Op::Unary(op), &[value]) => Some(unary(op, result, value)),
         (&Op::Binary(op), &[left, right]) => binary(op, result, left, right),
         (&Op::Compare(cond), &[left, right]) => Some(compare(cond, operand, left, right).into()),
-        (&Op::FloatCompare(cond), &[left, right]) => Some(float_compare(cond, operand, left, right).into()),
+        (&Op::FloatCompare(cond), &[left, right]) => {
+            Some(float_compare(cond, operand, left, right).into())
+        }
         (&Op::Cast(op), &[value]) => Some(cast(op, operand, result, value)),
-        (Op::Select, &[condition, if_true, if_false]) => Some(if condition != 0 { if_true } else { if_false }),
+        (Op::Select, &[condition, if_true, if_false]) => {
+            Some(if condition != 0 { if_true } else { if_false })
+        }
         _ => None,
     }
 }
@@ -34,14 +39,18 @@ pub fn binary(op: BinaryOp, ty: Type, left: u128, right: u128) -> Option<u128> {
     }
     let (signed_left, signed_right) = (ty.signed(left), ty.signed(right));
     let count = right as u32 % ty.bits();
-    // Rounding to `double` and then to `float` gives the same as rounding once, for these four operations.
-    let float = |op: fn(f64, f64) -> f64| float_bits(ty, op(float_value(ty, left), float_value(ty, right)));
+    // Rounding to `double` and then to `float` gives the same as rounding once, for these four
+    // operations.
+    let float =
+        |op: fn(f64, f64) -> f64| float_bits(ty, op(float_value(ty, left), float_value(ty, right)));
     let bits = match op {
         BinaryOp::Add => left.wrapping_add(right),
         BinaryOp::Sub => left.wrapping_sub(right),
         BinaryOp::Mul => left.wrapping_mul(right),
         BinaryOp::UMulHigh => left.wrapping_mul(right).wrapping_shr(ty.bits()),
-        BinaryOp::SMulHigh => signed_left.wrapping_mul(signed_right).wrapping_shr(ty.bits()) as u128,
+        BinaryOp::SMulHigh => {
+            signed_left.wrapping_mul(signed_right).wrapping_shr(ty.bits()) as u128
+        }
         BinaryOp::UDiv => left / right,
         BinaryOp::SDiv => signed_left.wrapping_div(signed_right) as u128,
         BinaryOp::URem => left % right,
@@ -66,7 +75,8 @@ pub fn binary(op: BinaryOp, ty: Type, left: u128, right: u128) -> Option<u128> {
 }
 
 pub fn compare(cond: Cond, ty: Type, left: u128, right: u128) -> bool {
-    let order = if cond.is_signed() { ty.signed(left).cmp(&ty.signed(right)) } else { left.cmp(&right) };
+    let order =
+        if cond.is_signed() { ty.signed(left).cmp(&ty.signed(right)) } else { left.cmp(&right) };
     match cond {
         Cond::Eq => order.is_eq(),
         Cond::Ne => order.is_ne(),

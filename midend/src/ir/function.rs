@@ -1,7 +1,8 @@
 //! A function body: arenas of values, blocks and stack slots.
 //!
-//! An instruction is its own result. A value is live while a block lists it, and a block while `layout` lists it;
-//! the arenas keep the dead ones until `compact`. There are no use lists, so no result can depend on their order.
+//! An instruction is its own result. A value is live while a block lists it, and a block while
+//! `layout` lists it; the arenas keep the dead ones until `compact`. There are no use lists, so no
+//! result can depend on their order.
 
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -41,9 +42,11 @@ pub struct BlockData {
     pub insts: Vec<Value>,
     pub terminator: Terminator,
     pub terminator_loc: Loc,
-    /// The source loop or label whose header this is. A pass that gives the loop another header moves the mark.
+    /// The source loop or label whose header this is. A pass that gives the loop another header
+    /// moves the mark.
     pub source_loop: Option<Loc>,
-    /// The loop whose header this is has a closed form, and goes round only if that form's condition fails.
+    /// The loop whose header this is has a closed form, and goes round only if that form's
+    /// condition fails.
     pub is_fallback: bool,
 }
 
@@ -62,7 +65,8 @@ pub struct Function {
     pub word: Type,
     pub values: PrimaryMap<Value, ValueData>,
     pub blocks: PrimaryMap<Block, BlockData>,
-    /// The live blocks. The entry comes first, has the function's parameters, and is the target of no edge.
+    /// The live blocks. The entry comes first, has the function's parameters, and is the target of
+    /// no edge.
     pub layout: Vec<Block>,
     pub slots: PrimaryMap<Slot, SlotData>,
     pub frames: PrimaryMap<FrameId, Frame>,
@@ -179,7 +183,8 @@ impl Function {
         matches!(data.op, Op::Call(_)).then(|| self.symbol(data.args[0])).flatten()
     }
 
-    /// What an `AsmOutput` gives if its `asm` is empty, apart from a change of width. With `None`, that is zero.
+    /// What an `AsmOutput` gives if its `asm` is empty, apart from a change of width. With `None`,
+    /// that is zero.
     pub fn tied_input(&self, output: Value) -> Option<Value> {
         let Op::AsmOutput(index) = self.values[output].op else { return None };
         let statement = &self.values[self.values[output].args[0]];
@@ -191,7 +196,9 @@ impl Function {
     pub fn can_speculate(&self, inst: Value) -> bool {
         let data = &self.values[inst];
         match data.op {
-            Op::Binary(op) if op.is_division() => self.constant(data.args[1]).is_some_and(|divisor| divisor != 0),
+            Op::Binary(op) if op.is_division() => {
+                self.constant(data.args[1]).is_some_and(|divisor| divisor != 0)
+            }
             _ => data.op.is_pure(),
         }
     }
@@ -204,7 +211,11 @@ impl Function {
     /// Every operand of every live instruction and terminator.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         self.layout.iter().map(|&block| &self.blocks[block]).flat_map(|block| {
-            block.insts.iter().flat_map(|&inst| self.values[inst].args.iter().copied()).chain(block.terminator.uses())
+            block
+                .insts
+                .iter()
+                .flat_map(|&inst| self.values[inst].args.iter().copied())
+                .chain(block.terminator.uses())
         })
     }
 
@@ -243,7 +254,10 @@ impl Function {
         for (value, data) in &mut self.values {
             if let Op::SymbolAddr(symbol) = &mut data.op {
                 *symbol = map(*symbol);
-                merged.insert(value, *self.floating.entry((data.op.clone(), data.ty)).or_insert(value));
+                merged.insert(
+                    value,
+                    *self.floating.entry((data.op.clone(), data.ty)).or_insert(value),
+                );
             }
         }
         merged.apply(self);
@@ -261,8 +275,10 @@ impl Function {
         let old_slots = std::mem::take(&mut self.slots);
         self.floating.clear();
 
-        let mut values: SecondaryMap<Value, PackedOption<Value>> = SecondaryMap::with_capacity(old_values.len());
-        let mut blocks: SecondaryMap<Block, PackedOption<Block>> = SecondaryMap::with_capacity(old_blocks.len());
+        let mut values: SecondaryMap<Value, PackedOption<Value>> =
+            SecondaryMap::with_capacity(old_values.len());
+        let mut blocks: SecondaryMap<Block, PackedOption<Block>> =
+            SecondaryMap::with_capacity(old_blocks.len());
         for old in std::mem::take(&mut self.layout) {
             let block = self.add_block();
             blocks[old] = block.into();
@@ -271,7 +287,8 @@ impl Function {
             for value in data.params.iter_mut().chain(&mut data.insts) {
                 let old = &mut old_values[*value];
                 let op = std::mem::replace(&mut old.op, Op::Param);
-                let new = self.values.push(ValueData { op, args: std::mem::take(&mut old.args), ..*old });
+                let new =
+                    self.values.push(ValueData { op, args: std::mem::take(&mut old.args), ..*old });
                 values[std::mem::replace(value, new)] = new.into();
             }
         }
@@ -290,7 +307,11 @@ impl Function {
             }
         }
         self.map_uses(|used| values[used].unwrap());
-        self.names = self.names.drain().filter_map(|(value, name)| Some((values[value].expand()?, name))).collect();
+        self.names = self
+            .names
+            .drain()
+            .filter_map(|(value, name)| Some((values[value].expand()?, name)))
+            .collect();
     }
 }
 

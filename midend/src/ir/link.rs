@@ -29,7 +29,8 @@ enum Claim {
 type PerSymbol<T> = PrimaryMap<Symbol, T>;
 
 impl Module {
-    /// Adds the units of another module of the same target. This module's symbols keep their numbers.
+    /// Adds the units of another module of the same target. This module's symbols keep their
+    /// numbers.
     pub fn link(&mut self, mut other: Module) -> Result<(), DuplicateSymbol> {
         let (renamed, winners) = self.resolve_names(&other)?;
         let first_unit = self.units.len();
@@ -62,22 +63,32 @@ impl Module {
     }
 
     /// For each of `other`'s symbols: its number here, and whether it takes that place.
-    fn resolve_names(&mut self, other: &Module) -> Result<(PerSymbol<Symbol>, PerSymbol<bool>), DuplicateSymbol> {
+    fn resolve_names(
+        &mut self,
+        other: &Module,
+    ) -> Result<(PerSymbol<Symbol>, PerSymbol<bool>), DuplicateSymbol> {
         let shared = self.symbols.iter().filter(|(_, data)| data.linkage != Linkage::Internal);
-        let mut by_name: FxHashMap<Arc<str>, (Symbol, Claim)> =
-            shared.map(|(symbol, data)| (data.name.clone(), (symbol, self.claim(symbol)))).collect();
+        let mut by_name: FxHashMap<Arc<str>, (Symbol, Claim)> = shared
+            .map(|(symbol, data)| (data.name.clone(), (symbol, self.claim(symbol))))
+            .collect();
         let (mut renamed, mut winners) = (PrimaryMap::new(), PrimaryMap::new());
         for (symbol, data) in &other.symbols {
             let claim = other.claim(symbol);
-            let mut add =
-                || self.symbols.push(super::SymbolData::new(data.name.clone(), data.linkage, SymbolKind::Data(None)));
+            let mut add = || {
+                self.symbols.push(super::SymbolData::new(
+                    data.name.clone(),
+                    data.linkage,
+                    SymbolKind::Data(None),
+                ))
+            };
             let (new, wins) = match by_name.entry(data.name.clone()) {
                 _ if data.linkage == Linkage::Internal => (add(), true),
                 Entry::Vacant(entry) => (entry.insert((add(), claim)).0, true),
                 Entry::Occupied(mut entry) => {
                     let (existing, held) = *entry.get();
                     if claim == Claim::Definition && held == Claim::Definition {
-                        let (first, second) = (self.declared_position(existing), other.declared_position(symbol));
+                        let (first, second) =
+                            (self.declared_position(existing), other.declared_position(symbol));
                         return Err(DuplicateSymbol { name: data.name.clone(), first, second });
                     }
                     entry.insert((existing, claim.max(held)));

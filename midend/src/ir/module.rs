@@ -19,8 +19,8 @@ pub struct SymbolData {
     pub name: Arc<str>,
     pub linkage: Linkage,
     pub kind: SymbolKind,
-    /// Reached from outside the IR (`used`, in a `section`, or asked for by the host): it is never removed, and
-    /// nothing is assumed of its callers or of who writes it.
+    /// Reached from outside the IR (`used`, in a `section`, or asked for by the host): it is never
+    /// removed, and nothing is assumed of its callers or of who writes it.
     pub retained: bool,
     pub section: Option<Arc<str>>,
     pub declared_at: Option<(UnitId, Pos)>,
@@ -30,7 +30,8 @@ pub struct SymbolData {
 pub enum Linkage {
     Internal,
     External,
-    /// Another definition may win, so this one says nothing about the symbol. Left undefined, its address is null.
+    /// Another definition may win, so this one says nothing about the symbol. Left undefined, its
+    /// address is null.
     Weak,
 }
 
@@ -55,7 +56,8 @@ pub struct Attributes {
     pub no_writes: bool,
     /// `const`.
     pub no_reads: bool,
-    /// GNU `extern inline` or C99 `inline`: the body is for inlining, and does not define the symbol.
+    /// GNU `extern inline` or C99 `inline`: the body is for inlining, and does not define the
+    /// symbol.
     pub inline_only: bool,
     pub constructor: bool,
 }
@@ -121,7 +123,12 @@ impl SymbolData {
 
 impl Module {
     pub fn new(target: Target) -> Module {
-        Module { target, symbols: Symbols::new(), bodies: SecondaryMap::new(), units: PrimaryMap::new() }
+        Module {
+            target,
+            symbols: Symbols::new(),
+            bodies: SecondaryMap::new(),
+            units: PrimaryMap::new(),
+        }
     }
 
     pub fn body(&self, symbol: Symbol) -> Option<&Function> {
@@ -138,17 +145,22 @@ impl Module {
 
     pub fn is_defined(&self, symbol: Symbol) -> bool {
         match &self.symbols[symbol].kind {
-            SymbolKind::Function { attributes, .. } => self.bodies[symbol].is_some() && !attributes.inline_only,
+            SymbolKind::Function { attributes, .. } => {
+                self.bodies[symbol].is_some() && !attributes.inline_only
+            }
             SymbolKind::Data(data) => data.is_some(),
             SymbolKind::Alias(_) => true,
         }
     }
 
-    /// Finds a symbol by a search of the whole table. A definition wins, and then one that is not internal.
+    /// Finds a symbol by a search of the whole table. A definition wins, and then one that is not
+    /// internal.
     pub fn find(&self, name: &str) -> Option<Symbol> {
         let named = self.symbols.iter().filter(|(_, data)| &*data.name == name);
         named
-            .min_by_key(|&(symbol, data)| (!self.is_defined(symbol), data.linkage == Linkage::Internal))
+            .min_by_key(|&(symbol, data)| {
+                (!self.is_defined(symbol), data.linkage == Linkage::Internal)
+            })
             .map(|(s, _)| s)
     }
 

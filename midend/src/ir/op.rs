@@ -8,7 +8,8 @@ use super::{Signature, Slot, Symbol, Type};
 pub enum Op {
     /// A parameter of a block.
     Param,
-    /// The bits of an integer or a float, zero-extended. Two halves keep `Op` from needing 16-byte alignment.
+    /// The bits of an integer or a float, zero-extended. Two halves keep `Op` from needing 16-byte
+    /// alignment.
     Const {
         low: u64,
         high: u64,
@@ -37,25 +38,27 @@ pub enum Op {
     MemCopy(Access),
     /// `[to, byte: i8, length]`
     MemSet(Access),
-    /// Sequentially consistent. `[address, operands...]`; the result is what the memory held before.
+    /// Sequentially consistent. `[address, operands...]`; the result is what the memory held
+    /// before.
     Atomic(AtomicOp),
 
-    /// `[callee, arguments...]`. `Signature` says how aggregates appear. A direct call's signature can differ from
-    /// its callee's, in old-style C or through a cast.
+    /// `[callee, arguments...]`. `Signature` says how aggregates appear. A direct call's signature
+    /// can differ from its callee's, in old-style C or through a cast.
     Call(Arc<Signature>),
     /// `[inputs...]`. It has no result of its own: `AsmOutput`s read them.
     Asm(Arc<Asm>),
     /// `[asm]`. It stays in the block of its `asm`, after it.
     AsmOutput(u32),
 
-    /// `[value]`: `__builtin_constant_p`, an `i1` that is true once the value has folded. Whatever is left of it
-    /// when the code runs is false.
+    /// `[value]`: `__builtin_constant_p`, an `i1` that is true once the value has folded. Whatever
+    /// is left of it when the code runs is false.
     IsConstant,
     /// `[condition]`. Analyses may rely on it wherever it dominates; it emits no code.
     Assume,
     /// `[address]`. Fills in the target's `va_list`, for which the frontend spells out `va_arg`.
     VaStart,
-    /// `[size]`. 16-byte aligned memory that lasts until the function returns or a `StackRestore` releases it.
+    /// `[size]`. 16-byte aligned memory that lasts until the function returns or a `StackRestore`
+    /// releases it.
     Alloca,
     StackSave,
     /// `[saved]`
@@ -68,7 +71,8 @@ impl Op {
         matches!(self, Op::Const { .. } | Op::SymbolAddr(_) | Op::SlotAddr(_))
     }
 
-    /// Whether the result depends on the arguments alone. A division is pure, but see `Function::can_speculate`.
+    /// Whether the result depends on the arguments alone. A division is pure, but see
+    /// `Function::can_speculate`.
     pub fn is_pure(&self) -> bool {
         matches!(
             self,
@@ -97,7 +101,12 @@ impl Op {
             Op::Asm(asm) => asm.writes_memory(),
             _ => matches!(
                 self,
-                Op::Store(_) | Op::MemCopy(_) | Op::MemSet(_) | Op::Atomic(_) | Op::Call(_) | Op::VaStart
+                Op::Store(_)
+                    | Op::MemCopy(_)
+                    | Op::MemSet(_)
+                    | Op::Atomic(_)
+                    | Op::Call(_)
+                    | Op::VaStart
             ),
         }
     }
@@ -271,11 +280,13 @@ pub enum AtomicOp {
 
 /// An inline `asm` statement, opaque but for its operands.
 ///
-/// The instruction's arguments are, in order: for each output, its address if it is in memory, else its old value
-/// if the constraint has a `+`, else nothing; then for each input, its address or its value.
+/// The instruction's arguments are, in order: for each output, its address if it is in memory, else
+/// its old value if the constraint has a `+`, else nothing; then for each input, its address or its
+/// value.
 ///
-/// `AsmOutput(n)` reads output `n`, if that is not in memory. For `asm goto`, `AsmOutput(outputs.len())` is an `i32`
-/// on which the block then switches: 0 to fall through, and `1 + n` for label `n`.
+/// `AsmOutput(n)` reads output `n`, if that is not in memory. For `asm goto`,
+/// `AsmOutput(outputs.len())` is an `i32` on which the block then switches: 0 to fall through, and
+/// `1 + n` for label `n`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Asm {
     pub template: String,
@@ -300,23 +311,29 @@ pub struct AsmOperand {
 
 impl Asm {
     pub fn writes_memory(&self) -> bool {
-        self.clobbers.iter().any(|name| name == "memory") || self.outputs.iter().any(|output| output.in_memory)
+        self.clobbers.iter().any(|name| name == "memory")
+            || self.outputs.iter().any(|output| output.in_memory)
     }
 
-    /// Whether it does nothing, so that each output is its tied input. Even without instructions, an output in a
-    /// named register gets whatever input lies there: that is how i686's `do_div` splits a 64-bit value.
+    /// Whether it does nothing, so that each output is its tied input. Even without instructions,
+    /// an output in a named register gets whatever input lies there: that is how i686's `do_div`
+    /// splits a 64-bit value.
     pub fn is_empty(&self) -> bool {
         let names_register = |operand: &AsmOperand| {
             !operand.in_memory
-                && (operand.register.is_some() || operand.constraint.contains(['a', 'b', 'c', 'd', 'A', 'S', 'D']))
+                && (operand.register.is_some()
+                    || operand.constraint.contains(['a', 'b', 'c', 'd', 'A', 'S', 'D']))
         };
-        let is_moved = |(index, output)| names_register(output) && self.tied_argument(index).is_none();
+        let is_moved =
+            |(index, output)| names_register(output) && self.tied_argument(index).is_none();
         self.template.trim().is_empty() && !self.outputs.iter().enumerate().any(is_moved)
     }
 
-    /// The index of the argument that holds an operand's address or incoming value. Outputs are numbered first.
+    /// The index of the argument that holds an operand's address or incoming value. Outputs are
+    /// numbered first.
     pub fn argument_of(&self, operand: usize) -> Option<usize> {
-        let has_argument = |output: &&AsmOperand| output.in_memory || output.constraint.contains('+');
+        let has_argument =
+            |output: &&AsmOperand| output.in_memory || output.constraint.contains('+');
         let before = self.outputs.iter().take(operand).filter(has_argument).count();
         match self.outputs.get(operand) {
             Some(output) => has_argument(&output).then_some(before),
@@ -324,16 +341,20 @@ impl Asm {
         }
     }
 
-    /// The index of the argument that an output's register holds on entry, by a `+` or a matching constraint.
+    /// The index of the argument that an output's register holds on entry, by a `+` or a matching
+    /// constraint.
     pub fn tied_argument(&self, output: usize) -> Option<usize> {
         let name = self.outputs.get(output)?.name.as_deref();
         let matches = |input: &AsmOperand| {
-            // `%` lets the compiler swap two operands, and `rm0` offers it other places; neither is needed.
-            let tie = input.constraint.trim_start_matches(|c: char| c == '%' || c.is_ascii_alphabetic());
+            // `%` lets the compiler swap two operands, and `rm0` offers it other places; neither is
+            // needed.
+            let tie =
+                input.constraint.trim_start_matches(|c: char| c == '%' || c.is_ascii_alphabetic());
             let by_name = tie.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
             tie.parse() == Ok(output) || (by_name.is_some() && by_name == name)
         };
-        self.argument_of(output)
-            .or_else(|| self.argument_of(self.outputs.len() + self.inputs.iter().position(matches)?))
+        self.argument_of(output).or_else(|| {
+            self.argument_of(self.outputs.len() + self.inputs.iter().position(matches)?)
+        })
     }
 }

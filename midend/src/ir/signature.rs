@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Type;
 
-/// An aggregate appears in the IR as an address. A call copies each aggregate argument, so the callee's parameter
-/// points at memory of its own. An aggregate result is written through an extra first argument, which overlaps
-/// nothing that the callee can otherwise reach, and the call itself is `Void`.
+/// An aggregate appears in the IR as an address. A call copies each aggregate argument, so the
+/// callee's parameter points at memory of its own. An aggregate result is written through an extra
+/// first argument, which overlaps nothing that the callee can otherwise reach, and the call itself
+/// is `Void`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
     /// At a call, the variadic arguments are listed too.
@@ -17,7 +18,8 @@ pub struct Signature {
     pub convention: Convention,
 }
 
-/// i686's variations on System V. The other targets have one convention, and leave this at its default.
+/// i686's variations on System V. The other targets have one convention, and leave this at its
+/// default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Convention {
     /// How many registers carry arguments, up to 3.
@@ -45,10 +47,11 @@ pub enum Extension {
 pub struct Aggregate {
     pub size: u32,
     pub align: u32,
-    /// The offset and type of each scalar inside, if `size` is at most 16. A bit-field counts as its bytes.
+    /// The offset and type of each scalar inside, if `size` is at most 16. A bit-field counts as
+    /// its bytes.
     pub scalars: Vec<(u32, Type)>,
-    /// It holds an x87 `long double`, which x86_64 never passes in registers. On i686, it may instead hold a member
-    /// whose size no register has, and gcc then returns it in memory.
+    /// It holds an x87 `long double`, which x86_64 never passes in registers. On i686, it may
+    /// instead hold a member whose size no register has, and gcc then returns it in memory.
     pub in_memory: bool,
 }
 
@@ -100,7 +103,9 @@ impl Signature {
     /// The types of the entry block's parameters, and of a call's arguments after the callee.
     pub fn argument_types(&self, word: Type) -> impl Iterator<Item = Type> {
         let result_address = self.returns_aggregate().then_some(word);
-        result_address.into_iter().chain(self.params.iter().map(move |param| param.value_type(word)))
+        result_address
+            .into_iter()
+            .chain(self.params.iter().map(move |param| param.value_type(word)))
     }
 
     /// The type of a call, and of what `return` takes.

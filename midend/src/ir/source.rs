@@ -1,6 +1,7 @@
 //! Where code came from, and what the source said that SSA forgets.
 //!
-//! The side tables are keyed by position, so they survive inlining and cloning with no help from the passes.
+//! The side tables are keyed by position, so they survive inlining and cloning with no help from
+//! the passes.
 
 use std::sync::Arc;
 
@@ -68,7 +69,8 @@ pub struct MacroUse {
 
 /// Turns positions into text when a message needs them; the frontend implements it.
 pub trait Sources: Send + Sync {
-    /// Where the user wrote the token: a macro's argument where it stands, a macro's body where the macro is used.
+    /// Where the user wrote the token: a macro's argument where it stands, a macro's body where the
+    /// macro is used.
     fn position(&self, pos: Pos) -> Option<Position>;
 
     /// The macros whose bodies the token came through, outermost first.
@@ -99,7 +101,8 @@ impl Sources for NoSources {
 #[derive(Clone)]
 pub struct Unit {
     pub sources: Arc<dyn Sources>,
-    /// For each division, remainder, floating operation and bit-counting or atomic builtin, by the position of its operator.
+    /// For each division, remainder, floating operation and bit-counting or atomic builtin, by the
+    /// position of its operator.
     pub notes: FxHashMap<Pos, OperationNote>,
     /// The loops and labels of every lowered function, in source order.
     pub loops: Vec<SourceLoop>,
@@ -127,12 +130,14 @@ pub struct WrittenOperand {
     pub plain_type: String,
     pub bits: u32,
     pub signed: bool,
-    /// The width and sign that are left when widening casts are peeled off: 32 bits for `(u64)count`.
+    /// The width and sign that are left when widening casts are peeled off: 32 bits for
+    /// `(u64)count`.
     pub narrowest_bits: u32,
     pub narrowest_signed: bool,
     /// A constant expression, as opposed to a variable whose value the passes find.
     pub is_constant: bool,
-    /// For an operand wider than a word, the part that made it so, and its description: "`offs`, a `loff_t`".
+    /// For an operand wider than a word, the part that made it so, and its description: "`offs`, a
+    /// `loff_t`".
     pub width_origin: Option<(Pos, String)>,
 }
 
@@ -147,8 +152,8 @@ pub struct SourceLoop {
     /// 1 for an outermost loop.
     pub depth: u32,
     pub is_label: bool,
-    /// The first token of the body, unless the body runs before any test, as in `do` and `for (;;)`.
-    /// An exit before it leaves without running the body.
+    /// The first token of the body, unless the body runs before any test, as in `do` and
+    /// `for (;;)`. An exit before it leaves without running the body.
     pub body: Option<Pos>,
     /// The count of a `#pragma GCC unroll` before it.
     pub unroll: Option<u32>,

@@ -21,23 +21,27 @@ impl Edge {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Trap {
-    /// `__builtin_unreachable`, or after a `noreturn` call. Passes may assume that it is never reached.
+    /// `__builtin_unreachable`, or after a `noreturn` call. Passes may assume that it is never
+    /// reached.
     Unreachable,
     /// `__builtin_trap`.
     Explicit,
 }
 
-/// Several edges may lead to one block. The address of a label is a small number, so a computed `goto` is a switch.
+/// Several edges may lead to one block. The address of a label is a small number, so a computed
+/// `goto` is a switch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Terminator {
     Jump(Edge),
-    /// The first edge is taken when the condition holds. `expected` is the source's hint at the condition.
+    /// The first edge is taken when the condition holds. `expected` is the source's hint at the
+    /// condition.
     Branch {
         condition: Value,
         edges: [Edge; 2],
         expected: Option<bool>,
     },
-    /// On an integer of 8 to 64 bits. `cases` are distinct and zero-extended; `edges` has one for each, then the default.
+    /// On an integer of 8 to 64 bits. `cases` are distinct and zero-extended; `edges` has one for
+    /// each, then the default.
     Switch {
         value: Value,
         cases: Vec<u64>,
@@ -77,7 +81,9 @@ impl Terminator {
     /// The value that it tests or returns.
     pub fn operand(&self) -> Option<Value> {
         match *self {
-            Terminator::Branch { condition: value, .. } | Terminator::Switch { value, .. } => Some(value),
+            Terminator::Branch { condition: value, .. } | Terminator::Switch { value, .. } => {
+                Some(value)
+            }
             Terminator::Return(value) => value,
             Terminator::Jump(_) | Terminator::Trap(_) => None,
         }
@@ -85,7 +91,9 @@ impl Terminator {
 
     /// The operand, then the arguments of every edge.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
-        self.operand().into_iter().chain(self.edges().iter().flat_map(|edge| edge.args.iter().copied()))
+        self.operand()
+            .into_iter()
+            .chain(self.edges().iter().flat_map(|edge| edge.args.iter().copied()))
     }
 
     pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {

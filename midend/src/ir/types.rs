@@ -4,7 +4,8 @@
 pub enum Type {
     /// The type of an instruction without a result.
     Void,
-    /// A condition. It never goes to memory or through a call, and its only arithmetic is `and`, `or` and `xor`.
+    /// A condition. It never goes to memory or through a call, and its only arithmetic is `and`,
+    /// `or` and `xor`.
     I1,
     I8,
     I16,
@@ -18,7 +19,9 @@ pub enum Type {
 
 impl Type {
     pub fn int(bits: u32) -> Option<Type> {
-        [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::I128].into_iter().find(|ty| ty.bits() == bits)
+        [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::I128]
+            .into_iter()
+            .find(|ty| ty.bits() == bits)
     }
 
     pub fn bits(self) -> u32 {

@@ -1,10 +1,14 @@
-//! Checks the invariants that every pass may assume and must keep. Unreachable blocks are checked for types only.
+//! Checks the invariants that every pass may assume and must keep. Unreachable blocks are checked
+//! for types only.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::text::Printer;
-use super::{AtomicOp, BinaryOp, Block, CastOp, Function, Module, Op, Symbols, Terminator, Type, UnaryOp, Value};
+use super::{
+    AtomicOp, BinaryOp, Block, CastOp, Function, Module, Op, Symbols, Terminator, Type, UnaryOp,
+    Value,
+};
 use crate::analysis::{Cfg, Dominators};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -46,14 +50,25 @@ impl Verifier<'_> {
             let dominators = cfg.is_reachable(block).then_some(&dominators);
             let data = &function[block];
             for (index, &inst) in (data.params.len()..).zip(&data.insts) {
-                let uses = function[inst].args.iter().try_for_each(|&arg| self.operand(arg, block, index, dominators));
-                uses.and_then(|()| self.instruction(inst, block))
-                    .map_err(|problem| format!("{problem}: `{}`", Printer::new(function, symbols).instruction(inst)))?;
+                let uses = function[inst]
+                    .args
+                    .iter()
+                    .try_for_each(|&arg| self.operand(arg, block, index, dominators));
+                uses.and_then(|()| self.instruction(inst, block)).map_err(|problem| {
+                    format!("{problem}: `{}`", Printer::new(function, symbols).instruction(inst))
+                })?;
             }
-            let uses = data.terminator.uses().try_for_each(|used| self.operand(used, block, usize::MAX, dominators));
+            let uses = data
+                .terminator
+                .uses()
+                .try_for_each(|used| self.operand(used, block, usize::MAX, dominators));
             uses.and_then(|()| self.terminator(&data.terminator)).map_err(|problem| {
                 let printer = Printer::new(function, symbols);
-                format!("{problem}: `{}` in {}", printer.terminator(&data.terminator), printer.block(block))
+                format!(
+                    "{problem}: `{}` in {}",
+                    printer.terminator(&data.terminator),
+                    printer.block(block)
+                )
             })?;
         }
         Ok(())
@@ -72,33 +87,65 @@ impl Verifier<'_> {
         for &block in &function.layout {
             let data = &function[block];
             for (index, &value) in data.params.iter().chain(&data.insts).enumerate() {
-                require(self.definitions[value].replace((block, index)).is_none(), "a value is listed twice")?;
-                require(function.frames.is_valid(function[value].loc.frame), "a location has no frame")?;
+                require(
+                    self.definitions[value].replace((block, index)).is_none(),
+                    "a value is listed twice",
+                )?;
+                require(
+                    function.frames.is_valid(function[value].loc.frame),
+                    "a location has no frame",
+                )?;
             }
-            let is_param = |&param: &Value| function[param].op == Op::Param && function.ty(param) != Type::Void;
-            require(data.params.iter().all(is_param), "a block's parameter is not a typed `Param`")?;
-            require(function.frames.is_valid(data.terminator_loc.frame), "a location has no frame")?;
+            let is_param = |&param: &Value| {
+                function[param].op == Op::Param && function.ty(param) != Type::Void
+            };
+            require(
+                data.params.iter().all(is_param),
+                "a block's parameter is not a typed `Param`",
+            )?;
+            require(
+                function.frames.is_valid(data.terminator_loc.frame),
+                "a location has no frame",
+            )?;
             for next in data.terminator.successors() {
-                require(live.contains(&next), "an edge leads to a block that is not in the layout")?;
+                require(
+                    live.contains(&next),
+                    "an edge leads to a block that is not in the layout",
+                )?;
                 require(next != function.entry(), "an edge leads to the entry")?;
             }
         }
         Ok(())
     }
 
-    fn operand(&self, value: Value, block: Block, index: usize, dominators: Option<&Dominators>) -> Checked {
+    fn operand(
+        &self,
+        value: Value,
+        block: Block,
+        index: usize,
+        dominators: Option<&Dominators>,
+    ) -> Checked {
         let data = &self.function[value];
         match (&data.op, dominators) {
             (Op::Const { .. }, _) => require(
                 self.function.constant(value).is_some_and(|bits| bits <= data.ty.mask()),
                 "a constant is too wide",
             ),
-            (&Op::SymbolAddr(symbol), _) => require(self.symbols.is_valid(symbol), "a symbol does not exist"),
-            (&Op::SlotAddr(slot), _) => require(self.function.slots.is_valid(slot), "a slot does not exist"),
+            (&Op::SymbolAddr(symbol), _) => {
+                require(self.symbols.is_valid(symbol), "a symbol does not exist")
+            }
+            (&Op::SlotAddr(slot), _) => {
+                require(self.function.slots.is_valid(slot), "a slot does not exist")
+            }
             (_, None) => Ok(()),
             (_, Some(dominators)) => {
-                let (home, position) = self.definitions[value].ok_or("an operand is in no block")?;
-                let available = if home == block { position < index } else { dominators.dominates(home, block) };
+                let (home, position) =
+                    self.definitions[value].ok_or("an operand is in no block")?;
+                let available = if home == block {
+                    position < index
+                } else {
+                    dominators.dominates(home, block)
+                };
                 require(available, "an operand does not dominate its use")
             }
         }
@@ -108,7 +155,8 @@ impl Verifier<'_> {
         let function = self.function;
         let data = &function[inst];
         let (ty, word) = (data.ty, function.word);
-        let args: smallvec::SmallVec<[Type; 4]> = data.args.iter().map(|&arg| function.ty(arg)).collect();
+        let args: smallvec::SmallVec<[Type; 4]> =
+            data.args.iter().map(|&arg| function.ty(arg)).collect();
         let storable = |ty: Type| ty.bits() >= 8;
         let void = ty == Type::Void;
         require(ty != Type::I128 || word == Type::I64, "`i128` is for 64-bit targets")?;
@@ -120,7 +168,9 @@ impl Verifier<'_> {
             (Op::FloatCompare(_), &[a, b]) => a == b && a.is_float() && ty == Type::I1,
             (&Op::Cast(op), &[from]) => converts(op, from, ty),
             (Op::Select, &[Type::I1, a, b]) => a == ty && b == ty && !void,
-            (Op::Load(access), &[address]) => address == word && storable(ty) && access.align.is_power_of_two(),
+            (Op::Load(access), &[address]) => {
+                address == word && storable(ty) && access.align.is_power_of_two()
+            }
             (Op::Store(access), &[address, a]) => {
                 address == word && storable(a) && void && access.align.is_power_of_two()
             }
@@ -141,7 +191,9 @@ impl Verifier<'_> {
                     && arguments.iter().copied().eq(signature.argument_types(word))
                     && arguments.iter().all(|&argument| storable(argument))
             }
-            (Op::Asm(asm), args) => void && asm.argument_of(asm.outputs.len() + asm.inputs.len()) == Some(args.len()),
+            (Op::Asm(asm), args) => {
+                void && asm.argument_of(asm.outputs.len() + asm.inputs.len()) == Some(args.len())
+            }
             (&Op::AsmOutput(index), [_]) => {
                 let beside = self.definitions[data.args[0]].is_some_and(|(home, _)| home == block);
                 beside
@@ -150,7 +202,9 @@ impl Verifier<'_> {
             }
             (Op::IsConstant, [_]) => ty == Type::I1,
             (Op::Assume, [Type::I1]) => void,
-            (Op::VaStart, &[address]) => address == word && void && function.signature.is_variadic(),
+            (Op::VaStart, &[address]) => {
+                address == word && void && function.signature.is_variadic()
+            }
             (Op::Alloca, &[size]) => size == word && ty == word,
             (Op::StackSave, []) => ty == word,
             (Op::StackRestore, &[saved]) => saved == word && void,
@@ -161,22 +215,42 @@ impl Verifier<'_> {
 
     fn terminator(&self, terminator: &Terminator) -> Checked {
         let function = self.function;
-        let types = |values| -> Vec<Type> { <[Value]>::iter(values).map(|&value| function.ty(value)).collect() };
+        let types = |values| -> Vec<Type> {
+            <[Value]>::iter(values).map(|&value| function.ty(value)).collect()
+        };
         for edge in terminator.edges() {
-            require(types(&edge.args) == types(&function[edge.target].params), "an edge does not match its target")?;
+            require(
+                types(&edge.args) == types(&function[edge.target].params),
+                "an edge does not match its target",
+            )?;
         }
         let operand = terminator.operand().map_or(Type::Void, |value| function.ty(value));
         match terminator {
-            Terminator::Branch { .. } => require(operand == Type::I1, "the condition is not an `i1`"),
+            Terminator::Branch { .. } => {
+                require(operand == Type::I1, "the condition is not an `i1`")
+            }
             Terminator::Switch { cases, edges, .. } => {
-                require(operand.is_int() && (8..=64).contains(&operand.bits()), "a switch takes 8 to 64 bits")?;
-                require(edges.len() == cases.len() + 1, "a switch has an edge for each case, and a default")?;
-                require(cases.iter().all(|&case| u128::from(case) <= operand.mask()), "a case is too wide")?;
-                require(cases.iter().collect::<FxHashSet<_>>().len() == cases.len(), "a case appears twice")
+                require(
+                    operand.is_int() && (8..=64).contains(&operand.bits()),
+                    "a switch takes 8 to 64 bits",
+                )?;
+                require(
+                    edges.len() == cases.len() + 1,
+                    "a switch has an edge for each case, and a default",
+                )?;
+                require(
+                    cases.iter().all(|&case| u128::from(case) <= operand.mask()),
+                    "a case is too wide",
+                )?;
+                require(
+                    cases.iter().collect::<FxHashSet<_>>().len() == cases.len(),
+                    "a case appears twice",
+                )
             }
-            Terminator::Return(_) => {
-                require(operand == function.signature.result_type(), "the result has the wrong type")
-            }
+            Terminator::Return(_) => require(
+                operand == function.signature.result_type(),
+                "the result has the wrong type",
+            ),
             Terminator::Jump(_) | Terminator::Trap(_) => Ok(()),
         }
     }
@@ -196,8 +270,12 @@ fn converts(op: CastOp, from: Type, to: Type) -> bool {
     match op {
         CastOp::ZExt | CastOp::SExt => integers && from.bits() < to.bits(),
         CastOp::Trunc => integers && from.bits() > to.bits() && to != Type::I1,
-        CastOp::SIntToFloat | CastOp::UIntToFloat => from.is_int() && from.bits() >= 32 && to.is_float(),
-        CastOp::FloatToSInt | CastOp::FloatToUInt => from.is_float() && to.is_int() && to.bits() >= 32,
+        CastOp::SIntToFloat | CastOp::UIntToFloat => {
+            from.is_int() && from.bits() >= 32 && to.is_float()
+        }
+        CastOp::FloatToSInt | CastOp::FloatToUInt => {
+            from.is_float() && to.is_int() && to.bits() >= 32
+        }
         CastOp::FloatResize => from.is_float() && to.is_float() && from != to,
         CastOp::Bitcast => from.bits() == to.bits() && from.is_float() != to.is_float(),
     }

@@ -1,4 +1,5 @@
-//! Says where a call's arguments and result travel. Back ends, the interpreter, `va_arg` and mocks all ask here.
+//! Says where a call's arguments and result travel. Back ends, the interpreter, `va_arg` and mocks
+//! all ask here.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -20,7 +21,8 @@ pub enum Place {
     Stack(u32),
 }
 
-/// The bytes `offset..offset + size` of a value. A piece in a register is at most as wide as the register.
+/// The bytes `offset..offset + size` of a value. A piece in a register is at most as wide as the
+/// register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece {
     pub offset: u32,
@@ -80,9 +82,13 @@ impl Target {
         let Some(result) = &signature.result else { return Some(Pieces::new()) };
         let size = result.size();
         match (self, result) {
-            (Target::X86_64, _) => Some(eightbytes(size, &eightbyte_classes(result)?, &mut 0, &mut 0)),
+            (Target::X86_64, _) => {
+                Some(eightbytes(size, &eightbyte_classes(result)?, &mut 0, &mut 0))
+            }
             (Target::I686, AbiType::Aggregate(aggregate))
-                if !signature.convention.reg_struct_return || aggregate.in_memory || !matches!(size, 1 | 2 | 4 | 8) =>
+                if !signature.convention.reg_struct_return
+                    || aggregate.in_memory
+                    || !matches!(size, 1 | 2 | 4 | 8) =>
             {
                 None
             }
@@ -127,7 +133,8 @@ impl Cursor {
         smallvec![self.push(0, param.size(), param.align().max(8))]
     }
 
-    /// An argument that does not fit uses up the remaining registers all the same. Floating values skip them.
+    /// An argument that does not fit uses up the remaining registers all the same. Floating values
+    /// skip them.
     fn regparm(&mut self, param: &AbiType) -> Pieces {
         let size = param.size();
         if !is_lone_float(param) {
@@ -176,7 +183,11 @@ fn is_lone_float(value: &AbiType) -> bool {
 }
 
 fn words(size: u32, first: u8) -> Pieces {
-    let piece = |(register, offset)| Piece { offset, size: (size - offset).min(4), place: Place::Int(register) };
+    let piece = |(register, offset)| Piece {
+        offset,
+        size: (size - offset).min(4),
+        place: Place::Int(register),
+    };
     (first..).zip((0..size).step_by(4)).map(piece).collect()
 }
 
@@ -204,7 +215,9 @@ fn eightbyte_classes(value: &AbiType) -> Option<[Class; 2]> {
             return None;
         }
         let class = if ty.is_float() { Class::Float } else { Class::Int };
-        for slot in classes.iter_mut().skip(offset as usize / 8).take(ty.bytes().div_ceil(8) as usize) {
+        for slot in
+            classes.iter_mut().skip(offset as usize / 8).take(ty.bytes().div_ceil(8) as usize)
+        {
             *slot = class.max(*slot);
         }
     }

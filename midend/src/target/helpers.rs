@@ -1,4 +1,5 @@
-//! The policy is legality, not cost: a pass asks before it creates an operation, and linking asks again.
+//! The policy is legality, not cost: a pass asks before it creates an operation, and linking asks
+//! again.
 
 use super::Target;
 use crate::ir::{BinaryOp, CastOp, FloatCond, Function, Op, Type, Value};
@@ -22,7 +23,9 @@ impl Operation {
         let data = &function[value];
         let operand = || function.ty(data.args[0]);
         Some(match data.op {
-            Op::Binary(op) if op.is_division() && function.constant(data.args[1]).is_some_and(|c| c != 0) => {
+            Op::Binary(op)
+                if op.is_division() && function.constant(data.args[1]).is_some_and(|c| c != 0) =>
+            {
                 Operation::ByConstant(op, data.ty)
             }
             Op::Binary(op) => Operation::Binary(op, data.ty),
@@ -69,9 +72,13 @@ impl Target {
         let words = |ty: Type| ty.bytes().div_ceil(self.word().bytes());
         let soft_float = self != Target::X86_64;
         let helper = match operation {
-            Operation::ByConstant(_, ty) => return Support::Inline(if words(ty) > 1 { 24 } else { 4 }),
+            Operation::ByConstant(_, ty) => {
+                return Support::Inline(if words(ty) > 1 { 24 } else { 4 });
+            }
             Operation::Binary(op, ty) if op.is_division() => self.division_helper(op, ty),
-            Operation::Binary(_, ty) if words(ty) > 1 && !ty.is_float() => return Support::Inline(4),
+            Operation::Binary(_, ty) if words(ty) > 1 && !ty.is_float() => {
+                return Support::Inline(4);
+            }
             Operation::Cast { from: Type::I128, .. } | Operation::Cast { to: Type::I128, .. } => {
                 self.float_helper(operation)
             }
@@ -83,24 +90,31 @@ impl Target {
 
     /// The symbol that a C compiler calls for a division that the target cannot do.
     pub fn division_helper(self, op: BinaryOp, ty: Type) -> Option<&'static str> {
-        let column = [BinaryOp::UDiv, BinaryOp::SDiv, BinaryOp::URem, BinaryOp::SRem].iter().position(|&o| o == op)?;
+        let column = [BinaryOp::UDiv, BinaryOp::SDiv, BinaryOp::URem, BinaryOp::SRem]
+            .iter()
+            .position(|&o| o == op)?;
         let row = match (self, ty) {
             (_, Type::I128) => ["__udivti3", "__divti3", "__umodti3", "__modti3"],
             (Target::I686, Type::I64) => ["__udivdi3", "__divdi3", "__umoddi3", "__moddi3"],
             (Target::I686 | Target::X86_64, _) => return None,
-            (_, Type::I64) => ["__aeabi_uldivmod", "__aeabi_ldivmod", "__aeabi_uldivmod", "__aeabi_ldivmod"],
+            (_, Type::I64) => {
+                ["__aeabi_uldivmod", "__aeabi_ldivmod", "__aeabi_uldivmod", "__aeabi_ldivmod"]
+            }
             _ => ["__aeabi_uidiv", "__aeabi_idiv", "__aeabi_uidivmod", "__aeabi_idivmod"],
         };
         Some(row[column])
     }
 
-    /// The symbol that a C compiler calls for a floating operation when it may not use a floating-point unit.
+    /// The symbol that a C compiler calls for a floating operation when it may not use a
+    /// floating-point unit.
     pub fn float_helper(self, operation: Operation) -> Option<&'static str> {
         // Each row is ARM's name for `float` and for `double`, then the same for x86.
         let (ty, row) = match operation {
             Operation::Binary(op, ty) => (ty, arithmetic_helpers(op)?),
             Operation::FloatCompare(cond, ty) => (ty, comparison_helpers(cond)),
-            Operation::Cast { op, from, to } if from.is_float() => (from, conversion_helpers(op, to)?),
+            Operation::Cast { op, from, to } if from.is_float() => {
+                (from, conversion_helpers(op, to)?)
+            }
             Operation::Cast { op, from, to } => (to, conversion_helpers(op, from)?),
             Operation::ByConstant(..) => return None,
         };
@@ -133,18 +147,36 @@ fn comparison_helpers(cond: FloatCond) -> [&'static str; 4] {
 fn conversion_helpers(op: CastOp, other: Type) -> Option<[&'static str; 4]> {
     Some(match (op, other) {
         (CastOp::FloatResize, _) => ["__aeabi_f2d", "__aeabi_d2f", "__extendsfdf2", "__truncdfsf2"],
-        (CastOp::SIntToFloat, Type::I128) => ["__floattisf", "__floattidf", "__floattisf", "__floattidf"],
-        (CastOp::UIntToFloat, Type::I128) => ["__floatuntisf", "__floatuntidf", "__floatuntisf", "__floatuntidf"],
+        (CastOp::SIntToFloat, Type::I128) => {
+            ["__floattisf", "__floattidf", "__floattisf", "__floattidf"]
+        }
+        (CastOp::UIntToFloat, Type::I128) => {
+            ["__floatuntisf", "__floatuntidf", "__floatuntisf", "__floatuntidf"]
+        }
         (CastOp::FloatToSInt, Type::I128) => ["__fixsfti", "__fixdfti", "__fixsfti", "__fixdfti"],
-        (CastOp::FloatToUInt, Type::I128) => ["__fixunssfti", "__fixunsdfti", "__fixunssfti", "__fixunsdfti"],
-        (CastOp::SIntToFloat, Type::I64) => ["__aeabi_l2f", "__aeabi_l2d", "__floatdisf", "__floatdidf"],
-        (CastOp::UIntToFloat, Type::I64) => ["__aeabi_ul2f", "__aeabi_ul2d", "__floatundisf", "__floatundidf"],
-        (CastOp::FloatToSInt, Type::I64) => ["__aeabi_f2lz", "__aeabi_d2lz", "__fixsfdi", "__fixdfdi"],
-        (CastOp::FloatToUInt, Type::I64) => ["__aeabi_f2ulz", "__aeabi_d2ulz", "__fixunssfdi", "__fixunsdfdi"],
+        (CastOp::FloatToUInt, Type::I128) => {
+            ["__fixunssfti", "__fixunsdfti", "__fixunssfti", "__fixunsdfti"]
+        }
+        (CastOp::SIntToFloat, Type::I64) => {
+            ["__aeabi_l2f", "__aeabi_l2d", "__floatdisf", "__floatdidf"]
+        }
+        (CastOp::UIntToFloat, Type::I64) => {
+            ["__aeabi_ul2f", "__aeabi_ul2d", "__floatundisf", "__floatundidf"]
+        }
+        (CastOp::FloatToSInt, Type::I64) => {
+            ["__aeabi_f2lz", "__aeabi_d2lz", "__fixsfdi", "__fixdfdi"]
+        }
+        (CastOp::FloatToUInt, Type::I64) => {
+            ["__aeabi_f2ulz", "__aeabi_d2ulz", "__fixunssfdi", "__fixunsdfdi"]
+        }
         (CastOp::SIntToFloat, _) => ["__aeabi_i2f", "__aeabi_i2d", "__floatsisf", "__floatsidf"],
-        (CastOp::UIntToFloat, _) => ["__aeabi_ui2f", "__aeabi_ui2d", "__floatunsisf", "__floatunsidf"],
+        (CastOp::UIntToFloat, _) => {
+            ["__aeabi_ui2f", "__aeabi_ui2d", "__floatunsisf", "__floatunsidf"]
+        }
         (CastOp::FloatToSInt, _) => ["__aeabi_f2iz", "__aeabi_d2iz", "__fixsfsi", "__fixdfsi"],
-        (CastOp::FloatToUInt, _) => ["__aeabi_f2uiz", "__aeabi_d2uiz", "__fixunssfsi", "__fixunsdfsi"],
+        (CastOp::FloatToUInt, _) => {
+            ["__aeabi_f2uiz", "__aeabi_d2uiz", "__fixunssfsi", "__fixunsdfsi"]
+        }
         (CastOp::ZExt | CastOp::SExt | CastOp::Trunc | CastOp::Bitcast, _) => return None,
     })
 }

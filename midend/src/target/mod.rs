@@ -1,4 +1,5 @@
-//! What the four targets are: word sizes, calling conventions and the operations that need a helper.
+//! What the four targets are: word sizes, calling conventions and the operations that need a
+//! helper.
 
 mod abi;
 mod helpers;

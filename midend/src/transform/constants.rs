@@ -1,7 +1,8 @@
 //! Sparse conditional constant propagation, after Wegman and Zadeck.
 //!
-//! It assumes the best until an edge proves otherwise, and so finds what `combine` cannot: values that stay constant
-//! round a loop. It only rewrites their uses, and `combine` then folds the branches.
+//! It assumes the best until an edge proves otherwise, and so finds what `combine` cannot: values
+//! that stay constant round a loop. It only rewrites their uses, and `combine` then folds the
+//! branches.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -102,7 +103,11 @@ impl Solver<'_> {
     }
 
     fn state(&self, value: Value) -> State {
-        if self.function[value].op.is_floating() { State::Constant(value) } else { self.states[value] }
+        if self.function[value].op.is_floating() {
+            State::Constant(value)
+        } else {
+            self.states[value]
+        }
     }
 
     fn watch(&mut self, value: Value, block: Block, user: User) {
@@ -140,7 +145,9 @@ impl Solver<'_> {
             return None;
         }
         if data.op == Op::Select {
-            let State::Constant(chosen) = self.state(data.args[2 - self.number(data.args[0])? as usize]) else {
+            let State::Constant(chosen) =
+                self.state(data.args[2 - self.number(data.args[0])? as usize])
+            else {
                 return None;
             };
             return Some(chosen);
@@ -149,7 +156,12 @@ impl Solver<'_> {
         for (bits, &arg) in args.iter_mut().zip(&data.args) {
             *bits = self.number(arg)?;
         }
-        let bits = eval::pure(&data.op, data.ty, self.function.ty(data.args[0]), &args[..data.args.len()])?;
+        let bits = eval::pure(
+            &data.op,
+            data.ty,
+            self.function.ty(data.args[0]),
+            &args[..data.args.len()],
+        )?;
         Some(self.function.bits(data.ty, bits))
     }
 
@@ -161,7 +173,8 @@ impl Solver<'_> {
     /// Runs at most twice for a block: once for a constant operand, and once for a varying one.
     fn follow_edges(&mut self, block: Block) {
         let terminator = &self.function[block].terminator;
-        let chosen = terminator.operand().and_then(|operand| terminator.edge_for(self.number(operand)?));
+        let chosen =
+            terminator.operand().and_then(|operand| terminator.edge_for(self.number(operand)?));
         for edge in chosen.map_or(terminator.edges(), std::slice::from_ref).to_vec() {
             for (index, &arg) in edge.args.iter().enumerate() {
                 let param = self.function[edge.target].params[index];

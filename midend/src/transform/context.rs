@@ -22,7 +22,8 @@ pub enum Level {
 pub struct Options<'a> {
     pub level: Level,
     pub policy: &'a dyn Policy,
-    /// Leave each division and floating operation as the source has it, unless its operands are constant.
+    /// Leave each division and floating operation as the source has it, unless its operands are
+    /// constant.
     pub as_written: bool,
     /// Verify a function after each pass that changes it.
     pub verify: bool,
@@ -86,7 +87,8 @@ impl<'a> PassContext<'a> {
         }
     }
 
-    /// The CFG, dominators and loops of the function as it is now. They are computed again only if an edge changed.
+    /// The CFG, dominators and loops of the function as it is now. They are computed again only if
+    /// an edge changed.
     pub fn flow(&self, function: &Function) -> Rc<ControlFlow> {
         let mut cached = self.flow.borrow_mut();
         cached.take_if(|flow| !flow.describes(function));

@@ -1,4 +1,5 @@
-//! Removes instructions and block parameters that nothing observable depends on, cycles of them included.
+//! Removes instructions and block parameters that nothing observable depends on, cycles of them
+//! included.
 //!
 //! Control flow is taken to be live, so no loop goes, endless or not.
 
@@ -27,13 +28,17 @@ fn live_values(function: &Function, symbols: &Symbols) -> EntitySet<Value> {
     let mut live = EntitySet::with_capacity(function.values.len());
     let mut work = Vec::with_capacity(64);
     for &block in &function.layout {
-        work.extend(function[block].insts.iter().filter(|&&inst| is_observable(function, symbols, inst)));
+        work.extend(
+            function[block].insts.iter().filter(|&&inst| is_observable(function, symbols, inst)),
+        );
         work.extend(function[block].terminator.operand());
         while let Some(value) = work.pop() {
             if live.insert(value) {
                 match function[value].op {
                     Op::Param => work.extend(incoming.of(value)),
-                    _ => work.extend(function[value].args.iter().filter(|&&arg| !live.contains(arg))),
+                    _ => {
+                        work.extend(function[value].args.iter().filter(|&&arg| !live.contains(arg)))
+                    }
                 }
             }
         }

@@ -1,11 +1,14 @@
-//! Replaces each division and remainder by a constant other than zero with multiplications and shifts.
+//! Replaces each division and remainder by a constant other than zero with multiplications and
+//! shifts.
 //!
-//! The method is Granlund and Montgomery's: multiply by 2^k / d, rounded up, with a k so large that the rounding error
-//! cannot reach the quotient. It needs no helper on any target.
+//! The method is Granlund and Montgomery's: multiply by 2^k / d, rounded up, with a k so large that
+//! the rounding error cannot reach the quotient. It needs no helper on any target.
 
 use super::{Changed, PassContext};
 use crate::analysis::{Bounds, Shape};
-use crate::ir::BinaryOp::{self, AShr, Add, And, LShr, Mul, SDiv, SMulHigh, SRem, Sub, UDiv, UMulHigh, URem};
+use crate::ir::BinaryOp::{
+    self, AShr, Add, And, LShr, Mul, SDiv, SMulHigh, SRem, Sub, UDiv, UMulHigh, URem,
+};
 use crate::ir::{Builder, Cond, Function, Replacements, Type, Value};
 
 pub fn run(function: &mut Function, _: &PassContext) -> Changed {
@@ -29,7 +32,9 @@ pub fn run(function: &mut Function, _: &PassContext) -> Changed {
 }
 
 fn constant_division(function: &Function, inst: Value) -> Option<(BinaryOp, Value, u128)> {
-    let Shape::Binary(op @ (UDiv | SDiv | URem | SRem), dividend, divisor) = Shape::of(function, inst) else {
+    let Shape::Binary(op @ (UDiv | SDiv | URem | SRem), dividend, divisor) =
+        Shape::of(function, inst)
+    else {
         return None;
     };
     Some((op, dividend, function.constant(divisor).filter(|&divisor| divisor != 0)?))
@@ -39,7 +44,9 @@ fn expand(builder: &mut Builder, op: BinaryOp, dividend: Value, divisor: u128) -
     let signed_divisor = builder.ty(dividend).signed(divisor);
     let magnitude = if matches!(op, SDiv | SRem) { signed_divisor.unsigned_abs() } else { divisor };
     let quotient = match op {
-        URem if divisor.is_power_of_two() => return builder.binary_const(And, dividend, divisor - 1),
+        URem if divisor.is_power_of_two() => {
+            return builder.binary_const(And, dividend, divisor - 1);
+        }
         UDiv | URem => unsigned_quotient(builder, dividend, divisor),
         _ => signed_quotient(builder, dividend, magnitude),
     };
@@ -64,7 +71,11 @@ struct Reciprocal {
 impl Reciprocal {
     fn new(power: u32, divisor: u128) -> Reciprocal {
         let direct = power.min(127);
-        let start = Reciprocal { divisor, quotient: (1 << direct) / divisor, remainder: (1 << direct) % divisor };
+        let start = Reciprocal {
+            divisor,
+            quotient: (1 << direct) / divisor,
+            remainder: (1 << direct) % divisor,
+        };
         (direct..power).fold(start, |reciprocal, _| reciprocal.doubled())
     }
 
@@ -78,7 +89,8 @@ impl Reciprocal {
         self.quotient.wrapping_add(1)
     }
 
-    /// By how much `rounded_up` times the divisor exceeds 2^k. Times the dividend, this must stay below 2^k.
+    /// By how much `rounded_up` times the divisor exceeds 2^k. Times the dividend, this must stay
+    /// below 2^k.
     fn error(self) -> u128 {
         self.divisor - self.remainder
     }
@@ -94,17 +106,21 @@ fn unsigned_quotient(builder: &mut Builder, dividend: Value, divisor: u128) -> V
         return builder.resize(reaches, ty, false);
     }
     let reciprocal = Reciprocal::new(ty.bits() + log, divisor);
-    if reciprocal.error() <= 1 << log || Bounds::of(builder.function, dividend).is_some_and(Bounds::is_non_negative) {
+    if reciprocal.error() <= 1 << log
+        || Bounds::of(builder.function, dividend).is_some_and(Bounds::is_non_negative)
+    {
         return scaled(builder, dividend, reciprocal.rounded_up(), log, false);
     }
-    // Shifting out the divisor's factors of two frees a bit of the dividend, which is all that is lacking.
+    // Shifting out the divisor's factors of two frees a bit of the dividend, which is all that is
+    // lacking.
     let twos = divisor.trailing_zeros();
     if twos > 0 {
         let dividend = shift(builder, LShr, dividend, twos);
         let odd = Reciprocal::new(ty.bits() + log - twos, divisor >> twos);
         return scaled(builder, dividend, odd.rounded_up(), log - twos, false);
     }
-    // The multiplier has one bit more than the type. That bit adds the dividend, and halving first avoids a carry.
+    // The multiplier has one bit more than the type. That bit adds the dividend, and halving first
+    // avoids a carry.
     let partial = scaled(builder, dividend, reciprocal.doubled().rounded_up(), 0, false);
     let difference = builder.binary(Sub, dividend, partial);
     let half = shift(builder, LShr, difference, 1);
@@ -137,12 +153,19 @@ fn signed_quotient(builder: &mut Builder, dividend: Value, magnitude: u128) -> V
 }
 
 /// The high half of a full product, shifted right by `extra`.
-fn scaled(builder: &mut Builder, value: Value, multiplier: u128, extra: u32, signed: bool) -> Value {
+fn scaled(
+    builder: &mut Builder,
+    value: Value,
+    multiplier: u128,
+    extra: u32,
+    signed: bool,
+) -> Value {
     let (ty, word) = (builder.ty(value), builder.function.word);
     let right = if signed { AShr } else { LShr };
     if ty < word {
         let wide = builder.resize(value, word, signed);
-        let multiplier = if signed { ty.signed(multiplier) as u128 } else { multiplier & ty.mask() };
+        let multiplier =
+            if signed { ty.signed(multiplier) as u128 } else { multiplier & ty.mask() };
         let product = builder.binary_const(Mul, wide, multiplier);
         let high = shift(builder, right, product, ty.bits() + extra);
         return builder.resize(high, ty, false);
@@ -158,8 +181,9 @@ fn scaled(builder: &mut Builder, value: Value, multiplier: u128, extra: u32, sig
 fn high_product_128(builder: &mut Builder, value: Value, multiplier: u128, signed: bool) -> Value {
     const DIGIT: u128 = u64::MAX as u128;
     let digits = [builder.binary_const(And, value, DIGIT), shift(builder, LShr, value, 64)];
-    let [[lowest, first_cross], [second_cross, highest]] =
-        digits.map(|digit| [multiplier & DIGIT, multiplier >> 64].map(|by| builder.binary_const(Mul, digit, by)));
+    let [[lowest, first_cross], [second_cross, highest]] = digits.map(|digit| {
+        [multiplier & DIGIT, multiplier >> 64].map(|by| builder.binary_const(Mul, digit, by))
+    });
     let mut carried = shift(builder, LShr, lowest, 64);
     let mut high = highest;
     for cross in [first_cross, second_cross] {
@@ -171,7 +195,8 @@ fn high_product_128(builder: &mut Builder, value: Value, multiplier: u128, signe
     if !signed {
         return high;
     }
-    // Read as unsigned, a negative factor is 2^128 too large, which added the other factor to the high half.
+    // Read as unsigned, a negative factor is 2^128 too large, which added the other factor to the
+    // high half.
     let sign = shift(builder, AShr, value, 127);
     let excess = builder.binary_const(And, sign, multiplier);
     high = builder.binary(Sub, high, excess);

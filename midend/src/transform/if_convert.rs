@@ -13,12 +13,17 @@ const SELECT_COST: u32 = 2;
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let flow = context.flow(function);
     let mut entries: SecondaryMap<Block, u32> = SecondaryMap::with_capacity(function.blocks.len());
-    function.layout.iter().flat_map(|&block| function[block].terminator.successors()).for_each(|to| entries[to] += 1);
+    function
+        .layout
+        .iter()
+        .flat_map(|&block| function[block].terminator.successors())
+        .for_each(|to| entries[to] += 1);
     let mut changed = false;
     // Inner branches first: each that goes can make the one around it a candidate.
     for &block in flow.cfg.order().iter().rev() {
-        changed |=
-            convert(function, block, &mut entries).or_else(|| join_tests(function, block, &mut entries)).is_some();
+        changed |= convert(function, block, &mut entries)
+            .or_else(|| join_tests(function, block, &mut entries))
+            .is_some();
     }
     if changed {
         let entry = function.entry();
@@ -27,10 +32,16 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     changed.into()
 }
 
-/// The block that only this edge enters, if all that it does can be done whether or not the edge is taken.
-fn private_arm(function: &Function, edge: &Edge, entries: &SecondaryMap<Block, u32>) -> Option<(Block, u32)> {
+/// The block that only this edge enters, if all that it does can be done whether or not the edge is
+/// taken.
+fn private_arm(
+    function: &Function,
+    edge: &Edge,
+    entries: &SecondaryMap<Block, u32>,
+) -> Option<(Block, u32)> {
     let arm = &function[edge.target];
-    if entries[edge.target] != 1 || !arm.params.is_empty() || arm.insts.len() > 2 * BUDGET as usize {
+    if entries[edge.target] != 1 || !arm.params.is_empty() || arm.insts.len() > 2 * BUDGET as usize
+    {
         return None;
     }
     Some((edge.target, arm.insts.iter().map(|&inst| cost(function, inst)).sum::<Option<u32>>()?))
@@ -58,20 +69,33 @@ fn hoist(function: &mut Function, arm: Block, into: Block, entries: &mut Seconda
     entries[arm] = 0;
 }
 
-/// A diamond or a triangle. A branch that the source expects to go one way is predicted well, and stays.
-fn convert(function: &mut Function, block: Block, entries: &mut SecondaryMap<Block, u32>) -> Option<()> {
-    let Terminator::Branch { condition, ref edges, expected: None } = function[block].terminator else { return None };
-    let [(true_arm, if_true), (false_arm, if_false)] =
-        edges.each_ref().map(|edge| match (private_arm(function, edge, entries), &function[edge.target].terminator) {
+/// A diamond or a triangle. A branch that the source expects to go one way is predicted well, and
+/// stays.
+fn convert(
+    function: &mut Function,
+    block: Block,
+    entries: &mut SecondaryMap<Block, u32>,
+) -> Option<()> {
+    let Terminator::Branch { condition, ref edges, expected: None } = function[block].terminator
+    else {
+        return None;
+    };
+    let [(true_arm, if_true), (false_arm, if_false)] = edges.each_ref().map(|edge| {
+        match (private_arm(function, edge, entries), &function[edge.target].terminator) {
             (Some(arm), Terminator::Jump(next)) => (Some(arm), next),
             _ => (None, edge),
-        });
+        }
+    });
     if if_true.target != if_false.target {
         return None;
     }
-    let differing = || if_true.args.iter().zip(&if_false.args).filter(|(a, b)| a != b).map(|(&arg, _)| arg);
+    let differing =
+        || if_true.args.iter().zip(&if_false.args).filter(|(a, b)| a != b).map(|(&arg, _)| arg);
     let arms = [true_arm, false_arm].into_iter().flatten();
-    let total = arms.clone().map(|(_, cost)| cost).chain(differing().map(|arg| SELECT_COST * words(function, arg)));
+    let total = arms
+        .clone()
+        .map(|(_, cost)| cost)
+        .chain(differing().map(|arg| SELECT_COST * words(function, arg)));
     if total.sum::<u32>() > BUDGET || differing().any(|arg| function.ty(arg).is_float()) {
         return None;
     }
@@ -86,9 +110,16 @@ fn convert(function: &mut Function, block: Block, entries: &mut SecondaryMap<Blo
     Some(())
 }
 
-/// `x >= 10 && x < 20`, and its like with `||`, becomes one branch, whose condition `idioms` makes one comparison.
-fn join_tests(function: &mut Function, block: Block, entries: &mut SecondaryMap<Block, u32>) -> Option<()> {
-    let Terminator::Branch { condition: first, ref edges, .. } = function[block].terminator else { return None };
+/// `x >= 10 && x < 20`, and its like with `||`, becomes one branch, whose condition `idioms` makes
+/// one comparison.
+fn join_tests(
+    function: &mut Function,
+    block: Block,
+    entries: &mut SecondaryMap<Block, u32>,
+) -> Option<()> {
+    let Terminator::Branch { condition: first, ref edges, .. } = function[block].terminator else {
+        return None;
+    };
     let tested = |condition: Value| match Shape::of(function, condition) {
         Shape::Compare(cond, value, limit) if !matches!(cond, Cond::Eq | Cond::Ne) => {
             function.constant(limit).map(|_| value)
@@ -97,7 +128,9 @@ fn join_tests(function: &mut Function, block: Block, entries: &mut SecondaryMap<
     };
     let (side, arm, second, shared) = (0..2).find_map(|side| {
         let (arm, 0..=1) = private_arm(function, &edges[side], entries)? else { return None };
-        let Terminator::Branch { condition, edges: ref next, .. } = function[arm].terminator else { return None };
+        let Terminator::Branch { condition, edges: ref next, .. } = function[arm].terminator else {
+            return None;
+        };
         let shared = next.iter().position(|edge| *edge == edges[1 - side])?;
         (tested(condition)? == tested(first)?).then_some((side, arm, condition, shared))
     })?;

@@ -4,7 +4,8 @@ use super::{Changed, PassContext};
 use crate::ir::{Function, Op, Replacements, Type, Value};
 
 pub fn run(function: &mut Function, _: &PassContext) -> Changed {
-    let tests: Vec<Value> = function.insts().filter(|&inst| function[inst].op == Op::IsConstant).collect();
+    let tests: Vec<Value> =
+        function.insts().filter(|&inst| function[inst].op == Op::IsConstant).collect();
     let mut answers = Replacements::default();
     for &test in &tests {
         let known = function.constant(function[test].args[0]).is_some();

@@ -32,8 +32,14 @@ pub fn optimize(module: &mut Module, options: &Options) -> Result<Report, PassEr
     run_passes(module, &pipeline(options.level), options)
 }
 
-pub fn run_passes(module: &mut Module, names: &[&str], options: &Options) -> Result<Report, PassError> {
-    let find = |&name: &&str| PASSES.iter().position(|pass| pass.0 == name).ok_or(PassError::Unknown(name.into()));
+pub fn run_passes(
+    module: &mut Module,
+    names: &[&str],
+    options: &Options,
+) -> Result<Report, PassError> {
+    let find = |&name: &&str| {
+        PASSES.iter().position(|pass| pass.0 == name).ok_or(PassError::Unknown(name.into()))
+    };
     let passes = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
     let mut manager = Manager { options, report: Report::default() };
     let is_local = |&pass: &usize| matches!(PASSES[pass].1, Action::Function(_));

@@ -1,6 +1,7 @@
 //! The passes, the table that names them, and the manager that runs them.
 //!
-//! Every pass takes verified IR to verified IR that behaves the same, so any list of them is a correct pipeline.
+//! Every pass takes verified IR to verified IR that behaves the same, so any list of them is a
+//! correct pipeline.
 
 mod bytes;
 mod combine;

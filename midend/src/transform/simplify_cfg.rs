@@ -1,6 +1,8 @@
-//! Removes unreachable and empty blocks and parameters with one value, and joins blocks that follow each other.
+//! Removes unreachable and empty blocks and parameters with one value, and joins blocks that follow
+//! each other.
 //!
-//! The header of a cycle is never removed, so loops keep their marks and their nesting, and an endless one stays.
+//! The header of a cycle is never removed, so loops keep their marks and their nesting, and an
+//! endless one stays.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -20,7 +22,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     changed | join_chains(function, &flow)
 }
 
-/// A parameter that receives only one value, or itself, is that value. Two that receive the same values are one.
+/// A parameter that receives only one value, or itself, is that value. Two that receive the same
+/// values are one.
 fn remove_trivial_params(function: &mut Function, flow: &ControlFlow) -> Changed {
     const MOST_SWEEPS: usize = 4;
     let incoming = Incoming::new(function);
@@ -28,9 +31,11 @@ fn remove_trivial_params(function: &mut Function, flow: &ControlFlow) -> Changed
     for _ in 0..MOST_SWEEPS {
         let mut found = false;
         for &param in flow.cfg.order()[1..].iter().flat_map(|&block| &function[block].params) {
-            let mut args = incoming.of(param).map(|arg| replacements.resolve(arg)).filter(|&arg| arg != param);
-            let only =
-                args.next().filter(|&first| replacements.resolve(param) == param && args.all(|arg| arg == first));
+            let mut args =
+                incoming.of(param).map(|arg| replacements.resolve(arg)).filter(|&arg| arg != param);
+            let only = args.next().filter(|&first| {
+                replacements.resolve(param) == param && args.all(|arg| arg == first)
+            });
             drop(args);
             if let Some(value) = only {
                 replacements.insert(param, value);
@@ -55,7 +60,8 @@ fn merge_twins(params: &[Value], incoming: &Incoming, replacements: &mut Replace
     const NEIGHBOURS: usize = 8;
     for (index, &param) in params.iter().enumerate() {
         let args = |param: Value| incoming.of(param).map(|arg| replacements.resolve(arg));
-        let is_twin = |&&other: &&Value| replacements.resolve(param) == param && args(other).eq(args(param));
+        let is_twin =
+            |&&other: &&Value| replacements.resolve(param) == param && args(other).eq(args(param));
         if let Some(&twin) = params[..index].iter().rev().take(NEIGHBOURS).find(is_twin) {
             replacements.insert(param, twin);
         }
@@ -85,7 +91,8 @@ fn skippable_blocks(function: &Function, flow: &ControlFlow) -> EntitySet<Block>
     for &block in &flow.cfg.order()[1..] {
         let data = &function[block];
         let (Terminator::Jump(edge), []) = (&data.terminator, &data.insts[..]) else { continue };
-        // A block that gathers a loop's entries or its back edges is one that the loop passes would put back.
+        // A block that gathers a loop's entries or its back edges is one that the loop passes would
+        // put back.
         let serves_loop = flow.heads_cycle(edge.target) && flow.cfg.predecessors(block).len() > 1;
         if flow.heads_cycle(block) || serves_loop || data.params.len() > 16 {
             continue;
@@ -106,14 +113,20 @@ fn edge_beyond(function: &Function, edge: &Edge) -> Edge {
     let skipped = &function[edge.target];
     let mut next = skipped.terminator.edges()[0].clone();
     for arg in &mut next.args {
-        *arg = skipped.params.iter().position(|param| param == arg).map_or(*arg, |index| edge.args[index]);
+        *arg = skipped
+            .params
+            .iter()
+            .position(|param| param == arg)
+            .map_or(*arg, |index| edge.args[index]);
     }
     next
 }
 
 /// A branch to `__builtin_unreachable` is an assumption.
 fn avoid_unreachable(function: &mut Function, block: Block) -> Changed {
-    let Terminator::Branch { condition, ref edges, .. } = function[block].terminator else { return Changed::No };
+    let Terminator::Branch { condition, ref edges, .. } = function[block].terminator else {
+        return Changed::No;
+    };
     let is_dead_end = |edge: &Edge| {
         let target = &function[edge.target];
         target.insts.is_empty() && target.terminator == Terminator::Trap(Trap::Unreachable)
@@ -126,7 +139,8 @@ fn avoid_unreachable(function: &mut Function, block: Block) -> Changed {
     Changed::Yes
 }
 
-/// Also drops the blocks that the other steps cut off. Their edges kept the old reverse postorder valid.
+/// Also drops the blocks that the other steps cut off. Their edges kept the old reverse postorder
+/// valid.
 fn join_chains(function: &mut Function, flow: &ControlFlow) -> Changed {
     let mut entries: SecondaryMap<Block, u32> = SecondaryMap::with_capacity(function.blocks.len());
     entries[function.entry()] = 1;
@@ -143,11 +157,16 @@ fn join_chains(function: &mut Function, flow: &ControlFlow) -> Changed {
             && !flow.heads_cycle(edge.target)
         {
             let next = edge.target;
-            function[next].params.iter().zip(&edge.args).for_each(|(&param, &arg)| replacements.insert(param, arg));
+            function[next]
+                .params
+                .iter()
+                .zip(&edge.args)
+                .for_each(|(&param, &arg)| replacements.insert(param, arg));
             entries[next] = 0;
             let insts = std::mem::take(&mut function[next].insts);
             function[block].insts.extend(insts);
-            function[block].terminator = std::mem::replace(&mut function[next].terminator, Terminator::Return(None));
+            function[block].terminator =
+                std::mem::replace(&mut function[next].terminator, Terminator::Return(None));
             function[block].terminator_loc = function[next].terminator_loc;
         }
     }

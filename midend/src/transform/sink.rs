@@ -1,7 +1,8 @@
 //! Moves arithmetic down towards its uses, so that the paths that do not need it skip it.
 //!
-//! Nothing moves into a loop. Within a block, the step of a counter goes last: the old value is then dead by the time
-//! that the new one is made, and the two share a register. For that, an exit test on the old value tests the new one.
+//! Nothing moves into a loop. Within a block, the step of a counter goes last: the old value is
+//! then dead by the time that the new one is made, and the two share a register. For that, an exit
+//! test on the old value tests the new one.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -31,20 +32,34 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     changed |= sink_across_blocks(function, &flow);
     let mut needed_early = EntitySet::with_capacity(function.values.len());
     // A use in a later block must not pin a value, so those blocks come later here too.
-    flow.cfg.order().iter().fold(changed, |changed, &block| changed | delay_steps(function, block, &mut needed_early))
+    flow.cfg
+        .order()
+        .iter()
+        .fold(changed, |changed, &block| changed | delay_steps(function, block, &mut needed_early))
 }
 
 type Placement = SecondaryMap<Value, PackedOption<Block>>;
 
 /// Turns a latch's `i != end` into `i + step != end + step`, where `i + step` is what goes round.
-fn test_after_step(function: &mut Function, flow: &ControlFlow, latch: Block, placement: &mut Placement) -> Option<()> {
-    let Terminator::Branch { condition, ref edges, .. } = function[latch].terminator else { return None };
-    let Shape::Compare(cond @ (Cond::Eq | Cond::Ne), counter, end) = Shape::of(function, condition) else {
+fn test_after_step(
+    function: &mut Function,
+    flow: &ControlFlow,
+    latch: Block,
+    placement: &mut Placement,
+) -> Option<()> {
+    let Terminator::Branch { condition, ref edges, .. } = function[latch].terminator else {
+        return None;
+    };
+    let Shape::Compare(cond @ (Cond::Eq | Cond::Ne), counter, end) = Shape::of(function, condition)
+    else {
         return None;
     };
     let back = edges.iter().find(|edge| flow.dominators().dominates(edge.target, latch))?;
-    let next = back.args[function[back.target].params.iter().position(|&param| param == counter)?];
-    let (_, step) = Shape::of(function, next).operands(BinaryOp::Add).filter(|&(stepped, _)| stepped == counter)?;
+    let next =
+        back.args[function[back.target].params.iter().position(|&param| param == counter)?];
+    let (_, step) = Shape::of(function, next)
+        .operands(BinaryOp::Add)
+        .filter(|&(stepped, _)| stepped == counter)?;
     let (step, above) = (function.constant(step)?, flow.dominators().parent(back.target)?);
     if placement[end].expand().is_some_and(|home| !flow.dominators().dominates(home, above)) {
         return None;
@@ -64,18 +79,35 @@ fn test_after_step(function: &mut Function, flow: &ControlFlow, latch: Block, pl
     Some(())
 }
 
-/// An address that is a base plus a small constant costs nothing next to its access, and a register anywhere else.
-fn repeat_offsets(function: &mut Function, context: &PassContext, block: Block, placement: &Placement) -> Changed {
+/// An address that is a base plus a small constant costs nothing next to its access, and a register
+/// anywhere else.
+fn repeat_offsets(
+    function: &mut Function,
+    context: &PassContext,
+    block: Block,
+    placement: &Placement,
+) -> Changed {
     let is_remote = |function: &Function, inst: Value| {
         let data = &function[inst];
-        let (Op::Load(_) | Op::Store(_), Some(&address)) = (&data.op, data.args.first()) else { return false };
-        let Some((base, offset)) = Shape::of(function, address).operands(BinaryOp::Add) else { return false };
-        let is_free =
-            |offset: i128| !context.target.is_arm() || (offset.abs() < 256 && function.symbol(base).is_none());
-        // x86 would address from the old pointer all the same, so the step that goes round must be free to come later.
+        let (Op::Load(_) | Op::Store(_), Some(&address)) = (&data.op, data.args.first()) else {
+            return false;
+        };
+        let Some((base, offset)) = Shape::of(function, address).operands(BinaryOp::Add) else {
+            return false;
+        };
+        let is_free = |offset: i128| {
+            !context.target.is_arm() || (offset.abs() < 256 && function.symbol(base).is_none())
+        };
+        // x86 would address from the old pointer all the same, so the step that goes round must be
+        // free to come later.
         let goes_round = || {
             !context.target.is_arm()
-                && function[block].terminator.edges().iter().take(2).any(|edge| edge.args.contains(&address))
+                && function[block]
+                    .terminator
+                    .edges()
+                    .iter()
+                    .take(2)
+                    .any(|edge| edge.args.contains(&address))
         };
         placement[address].expand().is_some_and(|home| home != block || goes_round())
             && function.signed_constant(offset).is_some_and(is_free)
@@ -98,8 +130,12 @@ fn sink_across_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
     // For each value, a block that dominates all of its uses so far.
     let mut latest = Placement::with_capacity(function.values.len());
     let note_use = |latest: &mut PackedOption<Block>, user: Block| {
-        let mut above = flow.dominators().ancestors(latest.expand().unwrap_or(user)).take(LONGEST_CLIMB);
-        *latest = above.find(|&block| flow.dominators().dominates(block, user)).unwrap_or(flow.cfg.order()[0]).into();
+        let mut above =
+            flow.dominators().ancestors(latest.expand().unwrap_or(user)).take(LONGEST_CLIMB);
+        *latest = above
+            .find(|&block| flow.dominators().dominates(block, user))
+            .unwrap_or(flow.cfg.order()[0])
+            .into();
     };
     let mut arrivals: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
     for &block in flow.cfg.order().iter().rev() {
@@ -109,7 +145,8 @@ fn sink_across_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
         insts.retain(|&inst| {
             let target = latest[inst].expand().filter(|_| function.can_speculate(inst));
             let home = target.and_then(|target| destination(flow, block, target)).unwrap_or(block);
-            let operands = function[inst].args.iter().filter(|&&arg| !function[arg].op.is_floating());
+            let operands =
+                function[inst].args.iter().filter(|&&arg| !function[arg].op.is_floating());
             operands.for_each(|&arg| note_use(&mut latest[arg], home));
             if home != block {
                 arrivals[home].push(inst);
@@ -130,12 +167,20 @@ fn sink_across_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
 /// The lowest block from `target` up that lies below `home`, and in no loop that `home` is not in.
 fn destination(flow: &ControlFlow, home: Block, target: Block) -> Option<Block> {
     let (dominators, loops) = (flow.dominators(), flow.loops());
-    let mut below =
-        dominators.ancestors(target).take_while(|&block| dominators.dominates(home, block)).take(LONGEST_CLIMB);
-    below.find(|&block| block == home || loops.innermost(block).is_none_or(|id| loops.contains(id, home)))
+    let mut below = dominators
+        .ancestors(target)
+        .take_while(|&block| dominators.dominates(home, block))
+        .take(LONGEST_CLIMB);
+    below.find(|&block| {
+        block == home || loops.innermost(block).is_none_or(|id| loops.contains(id, home))
+    })
 }
 
-fn delay_steps(function: &mut Function, block: Block, needed_early: &mut EntitySet<Value>) -> Changed {
+fn delay_steps(
+    function: &mut Function,
+    block: Block,
+    needed_early: &mut EntitySet<Value>,
+) -> Changed {
     let is_step = |inst: Value| {
         let data = &function[inst];
         match data.op {
@@ -150,8 +195,9 @@ fn delay_steps(function: &mut Function, block: Block, needed_early: &mut EntityS
             needed_early.extend(function[inst].args.iter().copied());
         }
     }
-    let rank =
-        |&inst: &Value| (!needed_early.contains(inst)).then(|| function[block].terminator.operand() == Some(inst));
+    let rank = |&inst: &Value| {
+        (!needed_early.contains(inst)).then(|| function[block].terminator.operand() == Some(inst))
+    };
     if function[block].insts.is_sorted_by_key(rank) {
         return Changed::No;
     }

@@ -1,10 +1,13 @@
-//! Passes over the whole module. None renumbers a symbol, and none assumes anything of one that is `retained`.
+//! Passes over the whole module. None renumbers a symbol, and none assumes anything of one that is
+//! `retained`.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::{Changed, Options};
 use crate::analysis::{Aliases, CallGraph, Cfg, Object, referenced_symbols};
-use crate::ir::{AbiType, Linkage, Module, Op, Replacements, Symbol, SymbolKind, Symbols, Value, ValueData};
+use crate::ir::{
+    AbiType, Linkage, Module, Op, Replacements, Symbol, SymbolKind, Symbols, Value, ValueData,
+};
 
 /// Makes code name what an alias stands for, unless either may be overridden.
 pub fn resolve_aliases(module: &mut Module, _: &Options) -> Changed {
@@ -18,12 +21,15 @@ pub fn resolve_aliases(module: &mut Module, _: &Options) -> Changed {
     if !symbols.keys().any(|symbol| step(&symbol).is_some()) {
         return Changed::No;
     }
-    let resolve = |symbol| std::iter::successors(Some(symbol), step).take(LONGEST_CHAIN).last().unwrap_or(symbol);
+    let resolve = |symbol| {
+        std::iter::successors(Some(symbol), step).take(LONGEST_CHAIN).last().unwrap_or(symbol)
+    };
     module.bodies.values_mut().flatten().for_each(|body| body.map_symbols(resolve));
     Changed::Yes
 }
 
-/// Drops the definitions that nothing outside the module can reach. Their symbols stay, as declarations.
+/// Drops the definitions that nothing outside the module can reach. Their symbols stay, as
+/// declarations.
 pub fn remove_unused(module: &mut Module, _: &Options) -> Changed {
     let is_root = |&symbol: &Symbol| {
         let data = &module.symbols[symbol];
@@ -39,7 +45,8 @@ pub fn remove_unused(module: &mut Module, _: &Options) -> Changed {
         }
     }
     let mut changed = false;
-    for (symbol, data) in module.symbols.iter_mut().filter(|&(symbol, _)| !reached.contains(symbol)) {
+    for (symbol, data) in module.symbols.iter_mut().filter(|&(symbol, _)| !reached.contains(symbol))
+    {
         match data.kind {
             SymbolKind::Function { .. } => changed |= module.bodies[symbol].take().is_some(),
             SymbolKind::Data(None) => {}
@@ -60,12 +67,17 @@ pub fn constant_statics(module: &mut Module, _: &Options) -> Changed {
     let symbols = &module.symbols;
     let mut unwritten = EntitySet::with_capacity(symbols.len());
     for (symbol, data) in symbols {
-        if is_private(symbols, symbol) && data.section.is_none() && data.data().is_some_and(|data| !data.read_only) {
+        if is_private(symbols, symbol)
+            && data.section.is_none()
+            && data.data().is_some_and(|data| !data.read_only)
+        {
             unwritten.insert(symbol);
         }
     }
     for symbol in symbols.keys().filter(|&symbol| module.body(symbol).is_none()) {
-        referenced_symbols(module, symbol).into_iter().for_each(|exposed| _ = unwritten.remove(exposed));
+        referenced_symbols(module, symbol)
+            .into_iter()
+            .for_each(|exposed| _ = unwritten.remove(exposed));
     }
     for (_, function) in module.functions() {
         let is_candidate = |data: &ValueData| matches!(data.op, Op::SymbolAddr(symbol) if unwritten.contains(symbol));
@@ -93,7 +105,8 @@ pub fn constant_arguments(module: &mut Module, _: &Options) -> Changed {
     let mut calls: SecondaryMap<Symbol, Vec<(Symbol, Value)>> = SecondaryMap::new();
     for (caller, function) in module.functions() {
         for call in function.insts() {
-            if let (Some(callee), Op::Call(signature)) = (function.direct_callee(call), &function[call].op)
+            if let (Some(callee), Op::Call(signature)) =
+                (function.direct_callee(call), &function[call].op)
                 && is_private(&module.symbols, callee)
                 && module.body(callee).is_some_and(|body| body.signature == *signature)
             {
@@ -116,15 +129,18 @@ pub fn constant_arguments(module: &mut Module, _: &Options) -> Changed {
 
 fn specialize(module: &mut Module, callee: Symbol, calls: &[(Symbol, Value)]) -> Changed {
     let Some(body) = module.body(callee) else { return Changed::No };
-    let params = body[body.entry()].params.iter().enumerate().rev().zip(body.signature.params.iter().rev());
-    let scalars = params.filter(|(_, abi)| matches!(abi, AbiType::Scalar { .. })).map(|(param, _)| param);
+    let params =
+        body[body.entry()].params.iter().enumerate().rev().zip(body.signature.params.iter().rev());
+    let scalars =
+        params.filter(|(_, abi)| matches!(abi, AbiType::Scalar { .. })).map(|(param, _)| param);
     let agreed = |(index, &param): (usize, &Value)| {
         let mut passed = calls.iter().filter_map(|&(caller, call)| {
             let function = module.body(caller)?;
             let argument = function[call].args[1 + index];
             (caller != callee || argument != param).then(|| &function[argument].op)
         });
-        let first = passed.next().filter(|op| matches!(op, Op::Const { .. } | Op::SymbolAddr(_)))?;
+        let first =
+            passed.next().filter(|op| matches!(op, Op::Const { .. } | Op::SymbolAddr(_)))?;
         passed.all(|op| op == first).then(|| (param, first.clone()))
     };
     let constants: Vec<(Value, Op)> = scalars.filter_map(agreed).collect();

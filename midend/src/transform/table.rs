@@ -51,7 +51,8 @@ pub(super) const PASSES: &[(&str, Action)] = &[
     ("unroll-partly", Action::Function(super::loops::unroll_partly::run)),
 ];
 
-/// What even unoptimised code needs: kernel code relies on `always_inline` and on dead branches going.
+/// What even unoptimised code needs: kernel code relies on `always_inline` and on dead branches
+/// going.
 const MINIMAL: &str = "
     resolve-aliases
     promote inline-always promote combine decide-is-constant combine dead-code simplify-cfg expand-divisions
@@ -67,7 +68,8 @@ const INLINING: &str = "
 const SCALAR: &str = "
     constants combine decide-is-constant tail-calls if-convert simplify-cfg thread-jumps combine dead-code simplify-cfg";
 
-/// Loops are closed before rotation, and again after it, once counters in memory have moved to registers.
+/// Loops are closed before rotation, and again after it, once counters in memory have moved to
+/// registers.
 const LOOPS: &str = "
     describe-loops interchange licm describe-loops close-loops exit-values unroll simplify-counters widen rotate
     simplify-cfg combine dead-code licm close-loops reduce-strength dead-code replace-exit-tests dead-code unroll-partly";

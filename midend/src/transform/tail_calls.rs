@@ -30,7 +30,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     for block in blocks.into_iter().map(|block| if block == entry { header } else { block }) {
         let call = function[block].insts.pop().expect("the block ends in the call");
         let loc = function[call].loc;
-        function[block].terminator = Terminator::Jump(Edge::with(header, &function[call].args[1..]));
+        function[block].terminator =
+            Terminator::Jump(Edge::with(header, &function[call].args[1..]));
         function[block].terminator_loc = loc;
         function[header].source_loop.get_or_insert(loc);
     }
@@ -44,7 +45,9 @@ fn returns_at_once(function: &Function, block: Block, call: Value) -> bool {
         }
         terminator => (terminator, &[][..], &[][..]),
     };
-    let is_result = |value: Value| params.iter().position(|&param| param == value).map_or(value, |at| args[at]) == call;
+    let is_result = |value: Value| {
+        params.iter().position(|&param| param == value).map_or(value, |at| args[at]) == call
+    };
     matches!(terminator, Terminator::Return(value) if value.is_none_or(is_result))
 }
 
@@ -54,7 +57,11 @@ fn can_reuse_frame(function: &Function, context: &PassContext) -> bool {
     let aliases = Aliases::new(function, &context.flow(function).cfg, context.symbols);
     context.symbols[context.symbol].linkage != Linkage::Weak
         && !signature.is_variadic()
-        && signature.params.iter().chain(&signature.result).all(|param| matches!(param, AbiType::Scalar { .. }))
+        && signature
+            .params
+            .iter()
+            .chain(&signature.result)
+            .all(|param| matches!(param, AbiType::Scalar { .. }))
         && !aliases.escaped().any(|object| matches!(object, Object::Slot(_)))
         && !function.insts().any(|inst| function[inst].op == Op::Alloca)
 }

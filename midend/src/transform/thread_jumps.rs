@@ -1,4 +1,5 @@
-//! Sends an edge past a branch whose outcome it decides, through its own copy of the branch's small block.
+//! Sends an edge past a branch whose outcome it decides, through its own copy of the branch's small
+//! block.
 //!
 //! The header of a cycle is never copied, so no loop gains a second entry.
 
@@ -28,7 +29,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let flow = context.flow(function);
     let largest = if context.optimizes_for_size() { 2 } else { LARGEST_BLOCK };
     let is_candidate = |&block: &Block| {
-        flow.cfg.predecessors(block).len() > 1 && !flow.heads_cycle(block) && is_small_test(function, block, largest)
+        flow.cfg.predecessors(block).len() > 1
+            && !flow.heads_cycle(block)
+            && is_small_test(function, block, largest)
     };
     let candidates: Vec<Block> = flow.cfg.order().iter().copied().filter(is_candidate).collect();
     if candidates.is_empty() {
@@ -56,7 +59,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     Changed::Yes
 }
 
-/// A copy of `__builtin_constant_p` or of a division could fold where the user's compiler leaves the original.
+/// A copy of `__builtin_constant_p` or of a division could fold where the user's compiler leaves
+/// the original.
 fn is_small_test(function: &Function, block: Block, largest: usize) -> bool {
     let data = &function[block];
     let is_cheap = |&inst: &Value| match function[inst].op {
@@ -71,11 +75,16 @@ fn is_small_test(function: &Function, block: Block, largest: usize) -> bool {
         && data.insts.iter().all(is_cheap)
 }
 
-fn values_used_elsewhere(function: &Function, block: Block, uses: &SecondaryMap<Value, u32>) -> Vec<Value> {
+fn values_used_elsewhere(
+    function: &Function,
+    block: Block,
+    uses: &SecondaryMap<Value, u32>,
+) -> Vec<Value> {
     let data = &function[block];
     let args = data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied());
     let local: Vec<Value> = args.chain(data.terminator.uses()).collect();
-    let outlives = |value: &Value| local.iter().filter(|&used| used == value).count() < uses[*value] as usize;
+    let outlives =
+        |value: &Value| local.iter().filter(|&used| used == value).count() < uses[*value] as usize;
     data.params.iter().chain(&data.insts).copied().filter(outlives).collect()
 }
 
@@ -89,30 +98,45 @@ impl Threader<'_> {
     /// The bits that the block's terminator tests when it is entered by this edge.
     fn outcome(&mut self, entry: EdgeId, block: Block) -> Option<u64> {
         let function = &*self.function;
-        let sole_entry = |&(from, _): &EdgeId| if let [only] = self.entries[from][..] { Some(only) } else { None };
+        let sole_entry = |&(from, _): &EdgeId| {
+            if let [only] = self.entries[from][..] { Some(only) } else { None }
+        };
         for (from, index) in std::iter::successors(Some(entry), sole_entry).take(LOOK_BACK) {
             self.facts.take_edge(function, &function[from].terminator, index);
         }
         let data = &function[block];
         let args = &function[entry.0].terminator.edges()[entry.1].args;
-        let incoming = |value: Value| data.params.iter().position(|&param| param == value).map_or(value, |at| args[at]);
+        let incoming = |value: Value| {
+            data.params.iter().position(|&param| param == value).map_or(value, |at| args[at])
+        };
         let mut computed: SmallVec<[(Value, Option<Bounds>); LARGEST_BLOCK]> = SmallVec::new();
-        let bounds = |computed: &[(Value, Option<Bounds>)], value: Value| match computed.iter().find(|c| c.0 == value) {
+        let bounds = |computed: &[(Value, Option<Bounds>)], value: Value| match computed
+            .iter()
+            .find(|c| c.0 == value)
+        {
             Some(&(_, bounds)) => bounds,
             None => {
-                let defined = Bounds::derive(function, incoming(value), |arg| self.facts.bounds(function, arg))?;
+                let defined = Bounds::derive(function, incoming(value), |arg| {
+                    self.facts.bounds(function, arg)
+                })?;
                 Some(defined.intersection(self.facts.bounds(function, incoming(value))?))
             }
         };
         for &inst in &data.insts {
             let related = match Shape::of(function, inst) {
-                Shape::Compare(cond, left, right) => self.facts.decide(function, cond, incoming(left), incoming(right)),
+                Shape::Compare(cond, left, right) => {
+                    self.facts.decide(function, cond, incoming(left), incoming(right))
+                }
                 _ => None,
             };
             let decided = related.map(|holds| Bounds::exactly(function.ty(inst), holds.into()));
-            computed.push((inst, decided.or_else(|| Bounds::derive(function, inst, |arg| bounds(&computed, arg)))));
+            computed.push((
+                inst,
+                decided.or_else(|| Bounds::derive(function, inst, |arg| bounds(&computed, arg))),
+            ));
         }
-        let outcome = data.terminator.operand().and_then(|operand| bounds(&computed, operand)?.constant());
+        let outcome =
+            data.terminator.operand().and_then(|operand| bounds(&computed, operand)?.constant());
         self.facts.roll_back(0);
         outcome
     }
@@ -124,10 +148,13 @@ impl Threader<'_> {
         edge.target = copy;
         let args = std::mem::take(&mut edge.args);
         let params = std::mem::take(&mut self.function[copy].params);
-        let passed = |value: Value| params.iter().position(|&param| param == value).map_or(value, |at| args[at]);
+        let passed = |value: Value| {
+            params.iter().position(|&param| param == value).map_or(value, |at| args[at])
+        };
         self.function.map_uses_in(copy, passed);
         let data = &mut self.function[copy];
-        data.terminator = Terminator::Jump(data.terminator.edge_for(bits.into()).expect("it has edges").clone());
+        data.terminator =
+            Terminator::Jump(data.terminator.edge_for(bits.into()).expect("it has edges").clone());
         data.source_loop = None;
         for &value in outliving {
             self.repair.define(self.function, value, copy, passed(copies.value(value)));

@@ -27,20 +27,36 @@ fn every_operation_stays_within_its_bounds() {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..sample(20_000) {
         let ty = rng.choice(TYPES).unwrap();
-        let ((a, left), (b, right)) = (value_and_bounds(&mut rng, ty), value_and_bounds(&mut rng, ty));
-        for op in [Add, Sub, Mul, UDiv, SDiv, URem, SRem, And, Or, Xor, Shl, LShr, AShr, UMin, UMax, SMin, SMax] {
-            let within = eval::binary(op, ty, a, b).is_none_or(|result| contains(left.binary(op, right), result));
+        let ((a, left), (b, right)) =
+            (value_and_bounds(&mut rng, ty), value_and_bounds(&mut rng, ty));
+        for op in [
+            Add, Sub, Mul, UDiv, SDiv, URem, SRem, And, Or, Xor, Shl, LShr, AShr, UMin, UMax, SMin,
+            SMax,
+        ] {
+            let within = eval::binary(op, ty, a, b)
+                .is_none_or(|result| contains(left.binary(op, right), result));
             assert!(within, "{op:?} of {a} in {left:?} and {b} in {right:?}");
         }
         for cond in Cond::ALL {
             let holds = eval::compare(cond, ty, a, b);
-            assert_ne!(left.decides(cond, right), Some(!holds), "{cond:?} of {a} in {left:?} and {b} in {right:?}");
-            assert!(!holds || contains(left.given(cond, right), a), "{a} in {left:?} given {cond:?} {right:?}");
+            assert_ne!(
+                left.decides(cond, right),
+                Some(!holds),
+                "{cond:?} of {a} in {left:?} and {b} in {right:?}"
+            );
+            assert!(
+                !holds || contains(left.given(cond, right), a),
+                "{a} in {left:?} given {cond:?} {right:?}"
+            );
         }
         for to in TYPES.into_iter().filter(|&to| to != ty) {
-            let ops: &[CastOp] = if to < ty { &[CastOp::Trunc] } else { &[CastOp::ZExt, CastOp::SExt] };
+            let ops: &[CastOp] =
+                if to < ty { &[CastOp::Trunc] } else { &[CastOp::ZExt, CastOp::SExt] };
             for &op in ops {
-                assert!(contains(left.cast(op, to), eval::cast(op, ty, to, a)), "{op:?} to {to:?} of {a} in {left:?}");
+                assert!(
+                    contains(left.cast(op, to), eval::cast(op, ty, to, a)),
+                    "{op:?} to {to:?} of {a} in {left:?}"
+                );
             }
         }
     }

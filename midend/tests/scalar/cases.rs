@@ -1,4 +1,5 @@
-//! Each file in `cases/` is IR, the passes to run on it, calls to try before and after, and the IR that it becomes.
+//! Each file in `cases/` is IR, the passes to run on it, calls to try before and after, and the IR
+//! that it becomes.
 //!
 //! `UPDATE_EXPECT=1 cargo test -p kjit-midend --test scalar` rewrites the last part.
 
@@ -26,11 +27,14 @@ fn check_call(module: &Module, call: &str, path: &Path) {
 
 #[test]
 fn each_case_becomes_what_it_says() {
-    for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scalar/cases")).unwrap() {
+    for entry in
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scalar/cases")).unwrap()
+    {
         let path = entry.unwrap().path();
         let text = std::fs::read_to_string(&path).unwrap();
         let input = text.split(DIVIDER).next().unwrap();
-        let passes: Vec<&str> = directives(input, "; passes:").flat_map(str::split_whitespace).collect();
+        let passes: Vec<&str> =
+            directives(input, "; passes:").flat_map(str::split_whitespace).collect();
         assert!(!passes.is_empty(), "{} names no pass", path.display());
         let original = module(input);
         for count in 0..=passes.len() {

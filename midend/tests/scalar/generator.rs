@@ -1,4 +1,5 @@
-//! Random programs in the shape that the frontend leaves them: every variable in a slot, and any control flow.
+//! Random programs in the shape that the frontend leaves them: every variable in a slot, and any
+//! control flow.
 //!
 //! Operands repeat and constants are awkward, so that the rules of the passes match often.
 
@@ -12,8 +13,8 @@ use crate::awkward;
 pub const BYTES: u32 = 32;
 
 const OPS: [&str; 26] = [
-    "add", "add", "add", "sub", "sub", "mul", "and", "and", "or", "or", "xor", "xor", "shl", "shl", "lshr", "lshr",
-    "ashr", "rotl", "umin", "umax", "smin", "smax", "udiv", "sdiv", "urem", "srem",
+    "add", "add", "add", "sub", "sub", "mul", "and", "and", "or", "or", "xor", "xor", "shl", "shl",
+    "lshr", "lshr", "ashr", "rotl", "umin", "umax", "smin", "smax", "udiv", "sdiv", "urem", "srem",
 ];
 const CONDS: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 
@@ -46,7 +47,8 @@ impl Generator {
             "target {target}\ndata @shared size {BYTES} align 16\n\
              data internal @hidden size {BYTES} align 16 bytes \"0102030405060708f9\"\n"
         );
-        let mut generator = Generator { rng, text, word, types, values: 0, recent: Vec::new(), tests: Vec::new() };
+        let mut generator =
+            Generator { rng, text, word, types, values: 0, recent: Vec::new(), tests: Vec::new() };
         generator.function("internal @helper", false);
         generator.function("@main", true);
         generator.text
@@ -67,10 +69,13 @@ impl Generator {
         for slot in ["steps", "pointer", "record", "array"] {
             self.line(format!("slot {slot} size {BYTES} align 16"));
         }
-        let mut declared: Vec<(Type, u32)> = self.types.iter().flat_map(|&ty| [(ty, 0), (ty, 1), (ty, 2)]).collect();
+        let mut declared: Vec<(Type, u32)> =
+            self.types.iter().flat_map(|&ty| [(ty, 0), (ty, 1), (ty, 2)]).collect();
         declared.sort();
         declared.dedup();
-        declared.iter().for_each(|&(ty, index)| self.line(format!("slot {}_{index} size 16 align 16", name(ty))));
+        declared.iter().for_each(|&(ty, index)| {
+            self.line(format!("slot {}_{index} size 16 align 16", name(ty)))
+        });
         self.line("entry(a: i64, b: i64):\nstore.4 $steps, 0i32".into());
         for slot in ["record", "array"] {
             self.line(format!("memset.16 ${slot}, 7i8, {BYTES}{}", name(self.word)));
@@ -92,8 +97,10 @@ impl Generator {
         let mut sum = self.expression(Type::I64, 2);
         for (ty, index) in declared {
             let variable = self.variable(ty, index);
-            let (wide, scaled) =
-                (self.resize(&variable, ty, Type::I64), self.value(Type::I64, format!("mul {sum}, 31i64")));
+            let (wide, scaled) = (
+                self.resize(&variable, ty, Type::I64),
+                self.value(Type::I64, format!("mul {sum}, 31i64")),
+            );
             sum = self.value(Type::I64, format!("xor {scaled}, {wide}"));
         }
         self.line(format!("return {sum}\n}}"));
@@ -115,7 +122,10 @@ impl Generator {
             }
             3 => {
                 let ty = self.any_type().min(Type::I64);
-                format!("switch {} [0: block{a}, 1: block{b}, 7: block{a}] block{c}", self.expression(ty, 1))
+                format!(
+                    "switch {} [0: block{a}, 1: block{b}, 7: block{a}] block{c}",
+                    self.expression(ty, 1)
+                )
             }
             _ => format!("branch {}, block{}, block{a}", self.condition(2), block + 1),
         };
@@ -128,7 +138,10 @@ impl Generator {
             0 => format!("store.4 $pointer, {}", self.object()),
             1 => {
                 let length = self.rng.u32(1..=20);
-                let (to, from) = (self.offset("$record", length), self.rng.choice(["@shared", "$array"]).unwrap());
+                let (to, from) = (
+                    self.offset("$record", length),
+                    self.rng.choice(["@shared", "$array"]).unwrap(),
+                );
                 let from = self.offset(from, length);
                 let (to, from) = if self.rng.bool() { (to, from) } else { (from, to) };
                 format!("memcopy.1 {to}, {from}, {length}{}", name(self.word))
@@ -144,20 +157,28 @@ impl Generator {
             }
             3 if calls => {
                 let (a, b) = (self.expression(Type::I64, 1), self.constant(Type::I64));
-                let result = self.value(Type::I64, format!("call (i64, i64) -> i64 @helper, {a}, {b}"));
+                let result =
+                    self.value(Type::I64, format!("call (i64, i64) -> i64 @helper, {a}, {b}"));
                 format!("store.1 ${}_0, {}", name(ty), self.resize(&result, Type::I64, ty))
             }
             4 if ty != Type::I8 => return self.store_bytes(ty),
             4..10 => format!("store.1 {}, {}", self.address(ty.bytes()), self.expression(ty, 2)),
-            choice => format!("store.1 ${}_{}, {}", name(ty), self.rng.u8(..3), self.expression(ty, choice % 4)),
+            choice => format!(
+                "store.1 ${}_{}, {}",
+                name(ty),
+                self.rng.u8(..3),
+                self.expression(ty, choice % 4)
+            ),
         };
         self.line(statement);
     }
 
-    /// The offsets of some of a word's bytes, mostly in one order or the other, with their shift counts.
+    /// The offsets of some of a word's bytes, mostly in one order or the other, with their shift
+    /// counts.
     fn byte_order(&mut self, ty: Type) -> Vec<(u32, u32)> {
         let (count, reversed) = (ty.bytes().min(2 << self.rng.u8(..3)), self.rng.bool());
-        let mut offsets: Vec<u32> = (0..count).map(|at| if reversed { count - 1 - at } else { at }).collect();
+        let mut offsets: Vec<u32> =
+            (0..count).map(|at| if reversed { count - 1 - at } else { at }).collect();
         if self.rng.u8(..4) == 0 {
             offsets[0] = self.rng.u32(..count);
         }
@@ -181,11 +202,13 @@ impl Generator {
         for (offset, count) in self.byte_order(ty) {
             let byte = match &source {
                 Some(source) => {
-                    let shifted = self.value(ty, format!("lshr {source}, {}{}", 8 * offset, name(ty)));
+                    let shifted =
+                        self.value(ty, format!("lshr {source}, {}{}", 8 * offset, name(ty)));
                     format!("and {shifted}, 255{}", name(ty))
                 }
                 None => {
-                    let address = self.value(self.word, format!("add {base}, {offset}{}", name(self.word)));
+                    let address =
+                        self.value(self.word, format!("add {base}, {offset}{}", name(self.word)));
                     format!("zext {}", self.value(Type::I8, format!("load.1 {address}")))
                 }
             };
@@ -201,7 +224,8 @@ impl Generator {
     }
 
     fn offset(&mut self, base: &str, size: u32) -> String {
-        let offset = self.rng.u32(..=(BYTES - size).min(12)) & self.rng.choice([!0, !3, !7]).unwrap();
+        let offset =
+            self.rng.u32(..=(BYTES - size).min(12)) & self.rng.choice([!0, !3, !7]).unwrap();
         self.value(self.word, format!("add {base}, {offset}{}", name(self.word)))
     }
 
@@ -250,7 +274,8 @@ impl Generator {
             0..5 => {
                 let fresh = (ty, self.rng.u32(..3), awkward(&mut self.rng, ty));
                 self.tests.push(fresh);
-                let (ty, index, limit) = *self.rng.choice(&self.tests[self.tests.len().saturating_sub(3)..]).unwrap();
+                let (ty, index, limit) =
+                    *self.rng.choice(&self.tests[self.tests.len().saturating_sub(3)..]).unwrap();
                 let limit = limit.wrapping_add_signed(self.rng.i128(-2..=2));
                 format!("{cond} {}, {}", self.variable(ty, index), Generator::literal(ty, limit))
             }
@@ -269,8 +294,14 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: Type) -> String {
-        let recent: Vec<String> =
-            self.recent.iter().rev().filter(|old| old.0 == ty).map(|old| old.1.clone()).take(4).collect();
+        let recent: Vec<String> = self
+            .recent
+            .iter()
+            .rev()
+            .filter(|old| old.0 == ty)
+            .map(|old| old.1.clone())
+            .take(4)
+            .collect();
         match self.rng.u32(..10) {
             0..3 if !recent.is_empty() => self.rng.choice(recent).unwrap(),
             3 => {
@@ -294,15 +325,24 @@ impl Generator {
                 return self.resize(&condition, Type::I1, ty);
             }
             6 if ty != Type::I8 && self.rng.bool() => return self.gather_bytes(ty),
-            4 => format!("select {}, {}, {}", self.condition(0), self.expression(ty, depth), self.expression(ty, 0)),
+            4 => format!(
+                "select {}, {}, {}",
+                self.condition(0),
+                self.expression(ty, depth),
+                self.expression(ty, 0)
+            ),
             5 => {
-                let (a, b, cond) =
-                    (self.expression(ty, depth), self.expression(ty, 0), self.rng.choice(CONDS).unwrap());
+                let (a, b, cond) = (
+                    self.expression(ty, depth),
+                    self.expression(ty, 0),
+                    self.rng.choice(CONDS).unwrap(),
+                );
                 format!("select {}, {a}, {b}", self.value(Type::I1, format!("{cond} {a}, {b}")))
             }
             _ => {
                 let op = self.rng.choice(OPS).unwrap();
-                let depths = self.rng.choice([[depth, 0], [depth, 0], [0, depth], [depth, depth]]).unwrap();
+                let depths =
+                    self.rng.choice([[depth, 0], [depth, 0], [0, depth], [depth, depth]]).unwrap();
                 let [left, mut right] = depths.map(|depth| self.expression(ty, depth));
                 if self.rng.u8(..3) == 0 {
                     right = self.constant(ty);

@@ -26,7 +26,9 @@ fn after(module: &Module, passes: &[&str]) -> Module {
 
 /// The size of a sampled test, times `KJIT_SAMPLE`.
 fn sample(default: u64) -> u64 {
-    default * std::env::var("KJIT_SAMPLE").map_or(1, |scale| scale.parse().expect("KJIT_SAMPLE is a number"))
+    default
+        * std::env::var("KJIT_SAMPLE")
+            .map_or(1, |scale| scale.parse().expect("KJIT_SAMPLE is a number"))
 }
 
 /// Bits that favour the values at which arithmetic goes wrong.

@@ -1,4 +1,5 @@
-//! Seeded random programs must behave the same after every pass, in the pipelines' order and in any other.
+//! Seeded random programs must behave the same after every pass, in the pipelines' order and in any
+//! other.
 
 use kjit_midend::ir::interpret::Interpreter;
 use kjit_midend::ir::text::print;
@@ -14,7 +15,8 @@ fn behaviour(module: &Module, seed: u64) -> Vec<String> {
     let mut interpreter = Interpreter::new(module).unwrap();
     let shared = interpreter.address(module.find("shared").unwrap());
     let call = |_| {
-        let result = interpreter.call("main", &[awkward(&mut rng, Type::I64), awkward(&mut rng, Type::I64)]);
+        let result =
+            interpreter.call("main", &[awkward(&mut rng, Type::I64), awkward(&mut rng, Type::I64)]);
         format!("{result:?} {:?}", interpreter.memory.bytes(shared, BYTES.into()).unwrap())
     };
     (0..6).map(call).collect()
@@ -28,7 +30,8 @@ fn check(seed: u64, passes: &[&str]) {
         return;
     }
     let stage = |count: usize| after(&original, &passes[..count]);
-    let count = (1..=passes.len()).find(|&count| behaviour(&stage(count), seed) != expected).unwrap();
+    let count =
+        (1..=passes.len()).find(|&count| behaviour(&stage(count), seed) != expected).unwrap();
     let (before, wrong) = (print(&stage(count - 1)), print(&stage(count)));
     panic!("seed {seed}: the last of {:?} turned\n{before}\ninto\n{wrong}", &passes[..count]);
 }

@@ -102,7 +102,9 @@ struct Cell<'a> {
 
 impl Sema {
     pub(super) fn atomic_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
-        let Some(&(name, action, passing)) = BUILTINS.iter().find(|(name, ..)| *name == call.written) else {
+        let Some(&(name, action, passing)) =
+            BUILTINS.iter().find(|(name, ..)| *name == call.written)
+        else {
             return Ok(None);
         };
         self.note(call.pos, name, &[]);
@@ -111,7 +113,8 @@ impl Sema {
             Action::IsLockFree => {
                 let [size, _] = self.arguments(call)?;
                 let size = self.integer_constant(size, "the size of an atomic object")?;
-                let fits = size.count_ones() == 1 && size <= self.types.target.word().bytes().into();
+                let fits =
+                    size.count_ones() == 1 && size <= self.types.target.word().bytes().into();
                 self.constant(Type::BOOL, fits.into(), call.pos)
             }
             _ => {
@@ -126,12 +129,21 @@ impl Sema {
         let [address] = self.leading_arguments(call)?;
         let address = self.value(address)?;
         let is_flag = matches!(call.written, "__atomic_test_and_set" | "__atomic_clear");
-        let ty = self.types.pointee(self.ty(address)).map(|ty| if is_flag { Type::UCHAR } else { ty.unqualified() });
-        let ty =
-            ty.filter(|&ty| passing == Passing::Pointers || self.types.is_integer(ty) || self.types.is_pointer(ty));
+        let ty = self
+            .types
+            .pointee(self.ty(address))
+            .map(|ty| if is_flag { Type::UCHAR } else { ty.unqualified() });
+        let ty = ty.filter(|&ty| {
+            passing == Passing::Pointers || self.types.is_integer(ty) || self.types.is_pointer(ty)
+        });
         let size = ty.and_then(|ty| self.types.size(ty)).filter(|&size| size <= 8);
-        let (Some(ty), Some(word)) = (ty, size.and_then(|size| self.types.integer_of_size(size, false))) else {
-            return self.unsupported(address, format_args!("`{}` on `{}`", call.written, self.spell(self.ty(address))));
+        let (Some(ty), Some(word)) =
+            (ty, size.and_then(|size| self.types.integer_of_size(size, false)))
+        else {
+            return self.unsupported(
+                address,
+                format_args!("`{}` on `{}`", call.written, self.spell(self.ty(address))),
+            );
         };
         let mut first = Vec::new();
         let address = self.share(address, &mut first);
@@ -167,9 +179,11 @@ impl Sema {
                 Ok(self.convert(result, cell.ty))
             }
             Action::SyncCompare { gives_old } => {
-                let (expected, new) = (self.atomic_operand(cell, 1)?, self.atomic_operand(cell, 2)?);
+                let (expected, new) =
+                    (self.atomic_operand(cell, 1)?, self.atomic_operand(cell, 2)?);
                 let old = self.atomic(AtomicOp::CompareExchange, cell, &[expected, new]);
-                let result = if gives_old { old } else { self.compare(Cond::Eq, old, expected, pos) };
+                let result =
+                    if gives_old { old } else { self.compare(Cond::Eq, old, expected, pos) };
                 Ok(self.convert(result, if gives_old { cell.ty } else { Type::BOOL }))
             }
             _ => self.compare_exchange(cell),
@@ -192,7 +206,12 @@ impl Sema {
 
     /// Performs the operation, and stands for what the object held.
     fn atomic(&mut self, op: AtomicOp, cell: &mut Cell, operands: &[ExprId]) -> ExprId {
-        let old = self.primitive(Op::Atomic(op), cell.word, &[&[cell.address], operands].concat(), cell.call.pos);
+        let old = self.primitive(
+            Op::Atomic(op),
+            cell.word,
+            &[&[cell.address], operands].concat(),
+            cell.call.pos,
+        );
         self.share(old, &mut cell.first)
     }
 
@@ -206,12 +225,18 @@ impl Sema {
             _ => BinaryOp::And,
         };
         let new = self.binary(binary, old, operand, pos);
-        if op == AtomicOp::Nand { self.binary_const(BinaryOp::Xor, new, u128::MAX, pos) } else { new }
+        if op == AtomicOp::Nand {
+            self.binary_const(BinaryOp::Xor, new, u128::MAX, pos)
+        } else {
+            new
+        }
     }
 
     fn atomic_argument<'a>(&self, cell: &Cell<'a>, index: usize) -> Result<&'a ast::Expr> {
         let Use { written, arguments, pos, .. } = cell.call;
-        arguments.get(index).map_or_else(|| self.wrong_argument_count(written, index + 1, arguments.len(), pos), Ok)
+        arguments
+            .get(index)
+            .map_or_else(|| self.wrong_argument_count(written, index + 1, arguments.len(), pos), Ok)
     }
 
     /// The word that an argument points to.

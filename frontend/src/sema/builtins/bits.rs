@@ -31,7 +31,8 @@ impl Sema {
     pub(super) fn bit_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
         for (count, names) in COUNTS {
             if let Some(width) = names.iter().position(|&name| name == call.written) {
-                let value = self.sole_argument_as(call, [Type::UINT, Type::ULONG, Type::ULONG_LONG][width])?;
+                let value = self
+                    .sole_argument_as(call, [Type::UINT, Type::ULONG, Type::ULONG_LONG][width])?;
                 self.note(call.pos, names[width], &[]);
                 return Ok(Some(self.count_bits(count, value, call.pos)));
             }
@@ -81,7 +82,10 @@ impl Sema {
             Count::FirstSet => {
                 let value = self.share(value, &mut first);
                 let below = self.counted(UnaryOp::Ctz, value, pos);
-                let (found, none) = (self.binary_const(BinaryOp::Add, below, 1, pos), self.constant(Type::INT, 0, pos));
+                let (found, none) = (
+                    self.binary_const(BinaryOp::Add, below, 1, pos),
+                    self.constant(Type::INT, 0, pos),
+                );
                 self.conditional(value, found, none, pos)
             }
             Count::RedundantSigns => {

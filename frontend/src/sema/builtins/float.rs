@@ -8,7 +8,8 @@ use crate::sema::types::Type;
 use crate::sema::{Result, Sema};
 use crate::syntax::ast;
 
-const SUFFIXES: [(&str, Type); 3] = [("", Type::DOUBLE), ("f", Type::FLOAT), ("l", Type::LONG_DOUBLE)];
+const SUFFIXES: [(&str, Type); 3] =
+    [("", Type::DOUBLE), ("f", Type::FLOAT), ("l", Type::LONG_DOUBLE)];
 
 impl Sema {
     pub(super) fn float_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
@@ -50,8 +51,10 @@ impl Sema {
             "fabs" => self.sole_argument_as(call, ty).map(|value| self.magnitude(value, pos))?,
             "copysign" => {
                 let [magnitude, sign] = self.arguments(call)?;
-                let (magnitude, sign) = (self.argument_as(magnitude, ty)?, self.argument_as(sign, ty)?);
-                let (magnitude, sign) = (self.float_bits(magnitude, pos), self.float_bits(sign, pos));
+                let (magnitude, sign) =
+                    (self.argument_as(magnitude, ty)?, self.argument_as(sign, ty)?);
+                let (magnitude, sign) =
+                    (self.float_bits(magnitude, pos), self.float_bits(sign, pos));
                 let sign_bit = self.types.value_type(ty).sign_bit();
                 let magnitude = self.binary_const(BinaryOp::And, magnitude, !sign_bit, pos);
                 let sign = self.binary_const(BinaryOp::And, sign, sign_bit, pos);
@@ -72,7 +75,11 @@ impl Sema {
 
     fn float_operand(&mut self, operand: &ast::Expr) -> Result<ExprId> {
         let value = self.value(operand)?;
-        if self.types.is_float(self.ty(value)) { Ok(value) } else { self.coerce(value, Type::DOUBLE, "an argument") }
+        if self.types.is_float(self.ty(value)) {
+            Ok(value)
+        } else {
+            self.coerce(value, Type::DOUBLE, "an argument")
+        }
     }
 
     fn magnitude(&mut self, value: ExprId, pos: Pos) -> ExprId {
@@ -84,8 +91,15 @@ impl Sema {
         self.primitive(Op::Cast(CastOp::Bitcast), ty, &[value], pos)
     }
 
-    fn compare_magnitude(&mut self, cond: FloatCond, value: ExprId, bound: f64, pos: Pos) -> ExprId {
-        let (magnitude, bound) = (self.magnitude(value, pos), self.float_constant(self.ty(value), bound, pos));
+    fn compare_magnitude(
+        &mut self,
+        cond: FloatCond,
+        value: ExprId,
+        bound: f64,
+        pos: Pos,
+    ) -> ExprId {
+        let (magnitude, bound) =
+            (self.magnitude(value, pos), self.float_constant(self.ty(value), bound, pos));
         self.float_compare(cond, magnitude, bound, pos)
     }
 
@@ -100,8 +114,14 @@ impl Sema {
             "isinf" | "isinf_sign" => {
                 let above = self.float_constant(self.ty(value), f64::INFINITY, pos);
                 let below = self.float_constant(self.ty(value), f64::NEG_INFINITY, pos);
-                let [above, below] = [above, below].map(|bound| self.float_compare(FloatCond::Eq, value, bound, pos));
-                self.binary(if name == "isinf" { BinaryOp::Or } else { BinaryOp::Sub }, above, below, pos)
+                let [above, below] = [above, below]
+                    .map(|bound| self.float_compare(FloatCond::Eq, value, bound, pos));
+                self.binary(
+                    if name == "isinf" { BinaryOp::Or } else { BinaryOp::Sub },
+                    above,
+                    below,
+                    pos,
+                )
             }
             "isnormal" => {
                 let is_single = self.types.value_type(self.ty(value)) == ir::Type::F32;
@@ -115,15 +135,18 @@ impl Sema {
     }
 
     fn fpclassify(&mut self, call: Use) -> Result<ExprId> {
-        let ([nan, infinite, normal, subnormal, zero, value], pos) = (self.arguments(call)?, call.pos);
+        let ([nan, infinite, normal, subnormal, zero, value], pos) =
+            (self.arguments(call)?, call.pos);
         let mut first = Vec::new();
         let value = self.float_operand(value)?;
         let value = self.share(value, &mut first);
-        let (subnormal, zero) = (self.argument_as(subnormal, Type::INT)?, self.argument_as(zero, Type::INT)?);
+        let (subnormal, zero) =
+            (self.argument_as(subnormal, Type::INT)?, self.argument_as(zero, Type::INT)?);
         let is_nonzero = self.test(value, true, pos);
         let mut result = self.conditional(is_nonzero, subnormal, zero, pos);
         for (test, class) in [("isnormal", normal), ("isinf", infinite), ("isnan", nan)] {
-            let (holds, class) = (self.float_class_test(test, value, pos), self.argument_as(class, Type::INT)?);
+            let (holds, class) =
+                (self.float_class_test(test, value, pos), self.argument_as(class, Type::INT)?);
             result = self.conditional(holds, class, result, pos);
         }
         Ok(self.sequence(first, result))

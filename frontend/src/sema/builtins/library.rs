@@ -1,4 +1,5 @@
-//! The C library's functions as gcc knows them: for `__builtin_strlen` and its like, and for calls of undeclared names.
+//! The C library's functions as gcc knows them: for `__builtin_strlen` and its like, and for calls
+//! of undeclared names.
 
 use kjit_midend::ir::Pos;
 
@@ -9,8 +10,9 @@ use crate::sema::types::{FunctionType, Qualifiers, Type};
 use crate::sema::{Result, Sema};
 use crate::syntax::ast;
 
-/// The result and then the parameters, a letter each: `v`oid, `i`nt, `l`ong, `L`ong long, si`z`e_t, `f`loat, `d`ouble,
-/// `p`ointer, `s`tring, v`a`_list. `P` and `S` point to `const`, `!` is a `void` that never returns, and `.` is `...`.
+/// The result and then the parameters, a letter each: `v`oid, `i`nt, `l`ong, `L`ong long, si`z`e_t,
+/// `f`loat, `d`ouble, `p`ointer, `s`tring, v`a`_list. `P` and `S` point to `const`, `!` is a `void`
+/// that never returns, and `.` is `...`.
 fn prototype(name: &str) -> Option<&'static str> {
     Some(match name {
         "abort" => "!",
@@ -20,7 +22,8 @@ fn prototype(name: &str) -> Option<&'static str> {
         "realloc" => "ppz",
         "free" => "vp",
         "abs" | "putchar" | "ffs" | "tolower" | "toupper" => "ii",
-        "isalnum" | "isalpha" | "isdigit" | "islower" | "isprint" | "isspace" | "isupper" | "isxdigit" => "ii",
+        "isalnum" | "isalpha" | "isdigit" | "islower" | "isprint" | "isspace" | "isupper"
+        | "isxdigit" => "ii",
         "labs" => "ll",
         "llabs" => "LL",
         "memcpy" | "memmove" | "mempcpy" => "ppPz",
@@ -49,11 +52,15 @@ fn prototype(name: &str) -> Option<&'static str> {
         "vprintf" => "iSa",
         "vsprintf" => "isSa",
         "vsnprintf" => "iszSa",
-        "fabs" | "sqrt" | "cbrt" | "floor" | "ceil" | "trunc" | "round" | "rint" | "nearbyint" => "dd",
-        "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "exp" | "exp2" | "log" | "log2" | "log10" => "dd",
+        "fabs" | "sqrt" | "cbrt" | "floor" | "ceil" | "trunc" | "round" | "rint" | "nearbyint" => {
+            "dd"
+        }
+        "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "exp" | "exp2" | "log" | "log2"
+        | "log10" => "dd",
         "pow" | "fmod" | "atan2" | "fmin" | "fmax" | "hypot" | "copysign" => "ddd",
         "ldexp" => "ddi",
-        "fabsf" | "sqrtf" | "floorf" | "ceilf" | "truncf" | "roundf" | "sinf" | "cosf" | "expf" | "logf" => "ff",
+        "fabsf" | "sqrtf" | "floorf" | "ceilf" | "truncf" | "roundf" | "sinf" | "cosf" | "expf"
+        | "logf" => "ff",
         "powf" | "fmodf" | "fminf" | "fmaxf" | "copysignf" => "fff",
         _ => return None,
     })
@@ -69,9 +76,16 @@ impl Sema {
 
     fn library_type(&mut self, letters: &str) -> Option<Type> {
         let variadic = letters.ends_with('.');
-        let mut types = letters.trim_end_matches('.').chars().map(|letter| self.lettered_type(letter));
+        let mut types =
+            letters.trim_end_matches('.').chars().map(|letter| self.lettered_type(letter));
         let (result, params) = (types.next()?, types.collect());
-        Some(self.types.function_of(FunctionType { result, params, variadic, prototyped: true, regparm: None }))
+        Some(self.types.function_of(FunctionType {
+            result,
+            params,
+            variadic,
+            prototyped: true,
+            regparm: None,
+        }))
     }
 
     fn lettered_type(&mut self, letter: char) -> Type {
@@ -93,7 +107,8 @@ impl Sema {
         }
     }
 
-    /// The function behind a builtin. It is apart from any declaration in the file, which may be an inline wrapper.
+    /// The function behind a builtin. It is apart from any declaration in the file, which may be an
+    /// inline wrapper.
     pub(in crate::sema) fn library_function(&mut self, name: &str, pos: Pos) -> Option<GlobalId> {
         let name = self.unit.names().intern(name);
         if let Some(&global) = self.library.get(&name) {
@@ -107,9 +122,14 @@ impl Sema {
 
     /// `int printf();` must still be called as a variadic function.
     pub(in crate::sema) fn with_library_prototype(&mut self, name: Name, ty: Type) -> Type {
-        let is_bare =
-            self.types.function(ty).is_some_and(|function| !function.prototyped && function.params.is_empty());
-        let letters = is_bare.then(|| prototype(self.text(name))).flatten().filter(|letters| letters.ends_with('.'));
+        let is_bare = self
+            .types
+            .function(ty)
+            .is_some_and(|function| !function.prototyped && function.params.is_empty());
+        let letters = is_bare
+            .then(|| prototype(self.text(name)))
+            .flatten()
+            .filter(|letters| letters.ends_with('.'));
         letters
             .and_then(|letters| self.library_type(letters))
             .filter(|&known| self.types.compatible(known, ty))
@@ -123,26 +143,33 @@ impl Sema {
             "abs" | "labs" | "llabs" | "fabs" | "fabsf" | "copysign" | "copysignf" => true,
             // Other calls stay calls, which a test can mock.
             "memcpy" | "memset" => call.arguments.last().is_some_and(is_plainly_constant),
-            "strlen" => matches!(call.arguments, [ast::Expr { kind: ast::ExprKind::String(_), .. }]),
+            "strlen" => {
+                matches!(call.arguments, [ast::Expr { kind: ast::ExprKind::String(_), .. }])
+            }
             _ => false,
         };
         if !is_listed || self.options.freestanding {
             return false;
         }
         let known = prototype(call.name).and_then(|letters| self.library_type(letters));
-        declared
-            .map(|id| &self.tree.globals[id])
-            .zip(known)
-            .is_none_or(|(declared, known)| declared.label.is_none() && self.types.compatible(declared.ty, known))
+        declared.map(|id| &self.tree.globals[id]).zip(known).is_none_or(|(declared, known)| {
+            declared.label.is_none() && self.types.compatible(declared.ty, known)
+        })
     }
 
     pub(super) fn library_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
         let Some(function) = self.library_function(call.name, call.pos) else { return Ok(None) };
-        let arguments = call.arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|argument| self.value(argument))
+            .collect::<Result<Vec<_>>>()?;
         let string = |index: usize| self.constant_string(*arguments.get(index)?);
         let folded = match (call.name, arguments.len()) {
             ("strlen", 1) => string(0).map(|bytes| (self.types.size_type(), bytes.len() as u128)),
-            ("strcmp", 2) => string(0).zip(string(1)).map(|(a, b)| (Type::INT, a.cmp(b) as i8 as u128)),
+            ("strcmp", 2) => {
+                string(0).zip(string(1)).map(|(a, b)| (Type::INT, a.cmp(b) as i8 as u128))
+            }
             _ => None,
         };
         match folded {

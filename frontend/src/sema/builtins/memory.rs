@@ -16,7 +16,9 @@ impl Sema {
         let (pos, size_type, pointer) = (call.pos, self.types.size_type(), self.void_pointer());
         Ok(Some(match call.name {
             "memcpy" | "mempcpy" | "memset" => self.fill_or_copy(call)?,
-            "alloca" => self.sole_argument_as(call, size_type).map(|size| self.alloca(size, 1, pos))?,
+            "alloca" => {
+                self.sole_argument_as(call, size_type).map(|size| self.alloca(size, 1, pos))?
+            }
             "alloca_with_align" => {
                 let [size, bits] = self.arguments(call)?;
                 let (size, bits) = (self.argument_as(size, size_type)?, self.alignment(bits)?);
@@ -39,14 +41,19 @@ impl Sema {
                 let (_, place) = self.temporary(pointer, pos);
                 self.address(place, pointer, pos)
             }
-            "thread_pointer" => self.arguments::<0>(call).map(|_| self.read_register("tp", pointer, pos))?,
+            "thread_pointer" => {
+                self.arguments::<0>(call).map(|_| self.read_register("tp", pointer, pos))?
+            }
             _ => return Ok(None),
         }))
     }
 
     fn read_register(&mut self, name: &str, ty: Type, pos: Pos) -> ExprId {
-        let variable =
-            Global { label: Some(name.into()), definition: Definition::Register, ..Global::new(None, ty, pos) };
+        let variable = Global {
+            label: Some(name.into()),
+            definition: Definition::Register,
+            ..Global::new(None, ty, pos)
+        };
         let variable = self.tree.globals.push(variable);
         let variable = self.global_expr(variable, pos);
         self.read(variable)
@@ -71,9 +78,11 @@ impl Sema {
         };
         let length = self.argument_as(length, self.types.size_type())?;
         let mut first = Vec::new();
-        let [to, source, length] = [to, source, length].map(|argument| self.share(argument, &mut first));
+        let [to, source, length] =
+            [to, source, length].map(|argument| self.share(argument, &mut first));
         first.push(self.primitive(op, Type::VOID, &[to, source, length], pos));
-        let result = if call.name == "mempcpy" { self.binary(BinaryOp::Add, to, length, pos) } else { to };
+        let result =
+            if call.name == "mempcpy" { self.binary(BinaryOp::Add, to, length, pos) } else { to };
         Ok(self.sequence(first, result))
     }
 
@@ -89,7 +98,8 @@ impl Sema {
         self.binary_const(BinaryOp::And, inside, !spare, pos)
     }
 
-    /// Knows the size only where the argument itself names the object. "Unknown" is always a right answer.
+    /// Knows the size only where the argument itself names the object. "Unknown" is always a right
+    /// answer.
     fn object_size_builtin(&mut self, call: Use) -> Result<ExprId> {
         let [pointer, kind] = self.arguments(call)?;
         let pointer = self.pointer_argument(pointer)?;
@@ -104,9 +114,9 @@ impl Sema {
         match self.tree[pointer].kind {
             ExprKind::Convert(inner) => self.bytes_after_pointer(inner, wants_member),
             ExprKind::Address(place) => self.bytes_after(place, wants_member),
-            ExprKind::Binary(BinaryOp::Add, base, offset) => {
-                self.bytes_after_pointer(base, wants_member)?.checked_sub(self.tree.constant(offset)? as u64)
-            }
+            ExprKind::Binary(BinaryOp::Add, base, offset) => self
+                .bytes_after_pointer(base, wants_member)?
+                .checked_sub(self.tree.constant(offset)? as u64),
             _ => None,
         }
     }
@@ -116,7 +126,9 @@ impl Sema {
         match self.tree[place].kind {
             ExprKind::Local(_) => size,
             // A struct's initialiser may go on past its end.
-            ExprKind::Global(_) => size.filter(|&size| size != 0 && self.types.record(self.ty(place)).is_none()),
+            ExprKind::Global(_) => {
+                size.filter(|&size| size != 0 && self.types.record(self.ty(place)).is_none())
+            }
             ExprKind::Deref { pointer, .. } => self.bytes_after_pointer(pointer, wants_member),
             ExprKind::Member { base, offset, .. } => {
                 let rest = self.bytes_after(base, false)?.checked_sub(offset)?;

@@ -43,21 +43,38 @@ const FAMILIES: [Family; 7] = [
 
 impl Sema {
     /// `None` if a call of this name is an ordinary one.
-    pub(super) fn builtin(&mut self, name: Name, arguments: &[ast::Expr], pos: Pos) -> Result<Option<ExprId>> {
+    pub(super) fn builtin(
+        &mut self,
+        name: Name,
+        arguments: &[ast::Expr],
+        pos: Pos,
+    ) -> Result<Option<ExprId>> {
         let declared = match self.scopes.ordinary.get(name) {
             None => None,
-            Some(Binding::Global(id)) if !self.tree.globals[id].is_defined() && !self.tree.globals[id].is_internal => {
+            Some(Binding::Global(id))
+                if !self.tree.globals[id].is_defined() && !self.tree.globals[id].is_internal =>
+            {
                 Some(id)
             }
             Some(_) => return Ok(None),
         };
         let unit = self.unit.clone();
         let written = unit.names().text(name);
-        let call = Use { written, name: written.strip_prefix("__builtin_").unwrap_or(written), arguments, pos };
-        if matches!(call.name, "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "longjmp" | "vfork") {
+        let call = Use {
+            written,
+            name: written.strip_prefix("__builtin_").unwrap_or(written),
+            arguments,
+            pos,
+        };
+        if matches!(
+            call.name,
+            "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "longjmp" | "vfork"
+        ) {
             return self.unsupported(pos, format_args!("`{written}`"));
         }
-        if declared.is_none() && (written.starts_with("__atomic_") || written.starts_with("__sync_")) {
+        if declared.is_none()
+            && (written.starts_with("__atomic_") || written.starts_with("__sync_"))
+        {
             return self.atomic_builtin(call);
         }
         if call.name.len() == written.len() && !self.is_open_coded(call, declared) {
@@ -68,12 +85,18 @@ impl Sema {
                 return Ok(Some(result));
             }
         }
-        if declared.is_some() { Ok(None) } else { self.unsupported(pos, format_args!("`{written}`")) }
+        if declared.is_some() {
+            Ok(None)
+        } else {
+            self.unsupported(pos, format_args!("`{written}`"))
+        }
     }
 
     fn arguments<'a, const N: usize>(&self, call: Use<'a>) -> Result<&'a [ast::Expr; N]> {
         let found = call.arguments.len();
-        call.arguments.try_into().or_else(|_| self.wrong_argument_count(call.written, N, found, call.pos))
+        call.arguments
+            .try_into()
+            .or_else(|_| self.wrong_argument_count(call.written, N, found, call.pos))
     }
 
     /// The first arguments, of a builtin that ignores any others.
@@ -88,7 +111,8 @@ impl Sema {
 
     /// The first argument, after which the others are evaluated for their side effects alone.
     fn then_evaluate(&mut self, value: ExprId, others: &[ast::Expr]) -> Result<ExprId> {
-        let mut others = others.iter().map(|other| self.value(other)).collect::<Result<Vec<_>>>()?;
+        let mut others =
+            others.iter().map(|other| self.value(other)).collect::<Result<Vec<_>>>()?;
         others.retain(|&other| self.has_side_effects(other));
         Ok(self.sequence(others, value))
     }
@@ -100,7 +124,9 @@ impl Sema {
             "expect" | "expect_with_probability" => self.expect(call)?,
             "choose_expr" => {
                 let [condition, then, otherwise] = self.arguments(call)?;
-                let holds = self.integer_constant(condition, "the condition of `__builtin_choose_expr`")? != 0;
+                let holds = self
+                    .integer_constant(condition, "the condition of `__builtin_choose_expr`")?
+                    != 0;
                 self.expr(if holds { then } else { otherwise })?
             }
             "unreachable" => self.node(ExprKind::Trap(Trap::Unreachable), Type::VOID, pos),
@@ -131,7 +157,11 @@ impl Sema {
         let known = match self.tree.constant(value) {
             Some(_) => true,
             None if !self.types.is_scalar(self.ty(value)) || self.has_side_effects(value) => false,
-            None if is_string || self.tree.is_place(operand) && self.evaluate_bits(value).is_some() => true,
+            None if is_string
+                || self.tree.is_place(operand) && self.evaluate_bits(value).is_some() =>
+            {
+                true
+            }
             None => return Ok(self.node(ExprKind::IsConstant(value), Type::INT, call.pos)),
         };
         Ok(self.constant(Type::INT, known.into(), call.pos))
@@ -139,9 +169,12 @@ impl Sema {
 
     fn expect(&mut self, call: Use) -> Result<ExprId> {
         let [value, expected] = self.leading_arguments(call)?;
-        let (value, expected) = (self.argument_as(value, Type::LONG)?, self.argument_as(expected, Type::LONG)?);
+        let (value, expected) =
+            (self.argument_as(value, Type::LONG)?, self.argument_as(expected, Type::LONG)?);
         Ok(match (self.tree.constant(value), self.evaluate_bits(expected)) {
-            (None, Some(bits)) => self.node(ExprKind::Expect(value, bits != 0), Type::LONG, call.pos),
+            (None, Some(bits)) => {
+                self.node(ExprKind::Expect(value, bits != 0), Type::LONG, call.pos)
+            }
             _ if self.has_side_effects(expected) => self.sequence(vec![expected], value),
             _ => value,
         })
@@ -195,13 +228,25 @@ impl Sema {
             Some((element, _)) => (self.rvalue(list)?, element),
             None => (self.address_of(list, self.tree[list].pos)?, ty),
         };
-        if !self.types.pointee(self.ty(pointer)).is_some_and(|found| self.types.compatible_unqualified(found, state)) {
-            return self.fail(list, format!("expected a `va_list`, found `{}`", self.spell(self.ty(list))));
+        if !self
+            .types
+            .pointee(self.ty(pointer))
+            .is_some_and(|found| self.types.compatible_unqualified(found, state))
+        {
+            return self.fail(
+                list,
+                format!("expected a `va_list`, found `{}`", self.spell(self.ty(list))),
+            );
         }
         Ok(pointer)
     }
 
-    pub(super) fn va_arg(&mut self, list: &ast::Expr, name: &ast::TypeName, pos: Pos) -> Result<ExprId> {
+    pub(super) fn va_arg(
+        &mut self,
+        list: &ast::Expr,
+        name: &ast::TypeName,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let list = self.va_list_pointer(list)?;
         let (ty, lengths) = self.with_lengths(|sema| sema.type_name(name))?;
         self.check_object_type(ty, pos)?;

@@ -1,7 +1,8 @@
-//! `__builtin_add_overflow` and its relatives, for any mix of integer types, and never by a division.
+//! `__builtin_add_overflow` and its relatives, for any mix of integer types, and never by a
+//! division.
 //!
-//! The exact result is computed as two words, each as wide as the widest of the three types. It has overflowed if
-//! narrowing it to the result's type and widening it again changes either word.
+//! The exact result is computed as two words, each as wide as the widest of the three types. It has
+//! overflowed if narrowing it to the result's type and widening it again changes either word.
 
 use kjit_midend::ir::{BinaryOp, Cond, Pos};
 
@@ -21,8 +22,10 @@ struct Wide {
 /// Splits `saddl` into the operation and the type that the name fixes, if it does.
 fn parse(name: &str) -> Option<(BinaryOp, Option<Type>)> {
     let operations = [("add", BinaryOp::Add), ("sub", BinaryOp::Sub), ("mul", BinaryOp::Mul)];
-    let (op, (sign, longs)) = operations.into_iter().find_map(|(word, op)| Some((op, name.split_once(word)?)))?;
-    let rank = [Rank::Int, Rank::Long, Rank::LongLong][["", "l", "ll"].iter().position(|&suffix| suffix == longs)?];
+    let (op, (sign, longs)) =
+        operations.into_iter().find_map(|(word, op)| Some((op, name.split_once(word)?)))?;
+    let rank = [Rank::Int, Rank::Long, Rank::LongLong]
+        [["", "l", "ll"].iter().position(|&suffix| suffix == longs)?];
     match sign {
         "" if longs.is_empty() => Some((op, None)),
         "s" | "u" => Some((op, Some(Type::integer(rank, sign == "s")))),
@@ -32,7 +35,9 @@ fn parse(name: &str) -> Option<(BinaryOp, Option<Type>)> {
 
 impl Sema {
     pub(super) fn overflow_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
-        let Some((stem, suffix @ ("" | "_p"))) = call.name.split_once("_overflow") else { return Ok(None) };
+        let Some((stem, suffix @ ("" | "_p"))) = call.name.split_once("_overflow") else {
+            return Ok(None);
+        };
         let Some((op, fixed)) = parse(stem) else { return Ok(None) };
         let ([left, right, third], pos) = (self.arguments(call)?, call.pos);
         let mut operand = |operand| match fixed {
@@ -45,15 +50,24 @@ impl Sema {
         let third = self.rvalue(third)?;
         let stores = suffix.is_empty();
         let result = if stores { self.types.pointee(self.ty(third)) } else { Some(self.ty(third)) };
-        let Some(result) = result.filter(|&ty| self.types.is_integer(ty) && !self.types.is_bool(ty)) else {
+        let Some(result) =
+            result.filter(|&ty| self.types.is_integer(ty) && !self.types.is_bool(ty))
+        else {
             let wanted = if stores { "point to" } else { "be" };
-            return self.fail(third, format!("the last argument of `{}` must {wanted} an integer", call.written));
+            return self.fail(
+                third,
+                format!("the last argument of `{}` must {wanted} an integer", call.written),
+            );
         };
 
-        let bits = [self.ty(left), self.ty(right), result].map(|ty| self.types.bits(ty)).into_iter().fold(32, u32::max);
+        let bits = [self.ty(left), self.ty(right), result]
+            .map(|ty| self.types.bits(ty))
+            .into_iter()
+            .fold(32, u32::max);
         let word = self.types.integer_of_size((bits / 8).into(), false).unwrap_or(Type::ULONG_LONG);
         let mut first = Vec::new();
-        let (left, right) = (self.widen(left, word, &mut first), self.widen(right, word, &mut first));
+        let (left, right) =
+            (self.widen(left, word, &mut first), self.widen(right, word, &mut first));
         let exact = self.wide_operation(op, left, right, &mut first, pos);
         let mut narrowed = self.convert(exact.low, result);
         if let Some(field) = field {
@@ -81,22 +95,40 @@ impl Sema {
         Wide { low, high: is_signed.then(|| self.sign_mask(low, self.tree[value].pos)) }
     }
 
-    fn wide_operation(&mut self, op: BinaryOp, left: Wide, right: Wide, first: &mut Vec<ExprId>, pos: Pos) -> Wide {
+    fn wide_operation(
+        &mut self,
+        op: BinaryOp,
+        left: Wide,
+        right: Wide,
+        first: &mut Vec<ExprId>,
+        pos: Pos,
+    ) -> Wide {
         let word = self.ty(left.low);
         let low = self.binary(op, left.low, right.low, pos);
         let low = self.share(low, first);
         if op == BinaryOp::Mul {
             return Wide { low, high: Some(self.high_product(left, right, first, pos)) };
         }
-        let (smaller, larger) = if op == BinaryOp::Add { (low, left.low) } else { (left.low, right.low) };
+        let (smaller, larger) =
+            if op == BinaryOp::Add { (low, left.low) } else { (left.low, right.low) };
         let carry = self.compare(Cond::Ult, smaller, larger, pos);
         let carry = self.convert(carry, word);
         let start = left.high.unwrap_or_else(|| self.constant(word, 0, pos));
-        let high = right.high.into_iter().chain([carry]).fold(start, |high, term| self.binary(op, high, term, pos));
+        let high = right
+            .high
+            .into_iter()
+            .chain([carry])
+            .fold(start, |high, term| self.binary(op, high, term, pos));
         Wide { low, high: Some(high) }
     }
 
-    fn high_product(&mut self, left: Wide, right: Wide, first: &mut Vec<ExprId>, pos: Pos) -> ExprId {
+    fn high_product(
+        &mut self,
+        left: Wide,
+        right: Wide,
+        first: &mut Vec<ExprId>,
+        pos: Pos,
+    ) -> ExprId {
         let mut high = match self.types.bits(self.ty(left.low)) {
             128 => self.high_product_by_halves(left.low, right.low, first, pos),
             _ if left.high.is_some() && right.high.is_some() => {
@@ -114,7 +146,13 @@ impl Sema {
         high
     }
 
-    fn high_product_by_halves(&mut self, left: ExprId, right: ExprId, first: &mut Vec<ExprId>, pos: Pos) -> ExprId {
+    fn high_product_by_halves(
+        &mut self,
+        left: ExprId,
+        right: ExprId,
+        first: &mut Vec<ExprId>,
+        pos: Pos,
+    ) -> ExprId {
         let halves = |sema: &mut Sema, value| {
             (
                 sema.binary_const(BinaryOp::And, value, u64::MAX.into(), pos),

@@ -25,11 +25,16 @@ impl Types {
     }
 
     /// The signature of a call that passes arguments of these types.
-    pub fn call_signature(&self, function: &FunctionType, arguments: impl Iterator<Item = Type>) -> Signature {
+    pub fn call_signature(
+        &self,
+        function: &FunctionType,
+        arguments: impl Iterator<Item = Type>,
+    ) -> Signature {
         let convention = match self.target {
-            Target::I686 => {
-                Convention { regparm: function.regparm.unwrap_or(self.convention.regparm), ..self.convention }
-            }
+            Target::I686 => Convention {
+                regparm: function.regparm.unwrap_or(self.convention.regparm),
+                ..self.convention
+            },
             _ => Convention::default(),
         };
         Signature {
@@ -58,7 +63,12 @@ impl Types {
         let size = self.size(ty).unwrap_or(0) as u32;
         let Some(layout) = self.record(ty).and_then(|id| self.records[id].layout.as_ref()) else {
             let align = self.align(Type::LONG_DOUBLE);
-            return AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars: Vec::new(), in_memory: true }));
+            return AbiType::Aggregate(Arc::new(Aggregate {
+                size,
+                align,
+                scalars: Vec::new(),
+                in_memory: true,
+            }));
         };
         // A typedef's alignment does not change how a type is passed.
         let align = if self.target.is_arm() { layout.natural_align } else { layout.align }.min(16);
@@ -80,13 +90,18 @@ impl Types {
                 None => self.collect(field.ty, start / 8, &mut contents),
                 Some(0) => {}
                 Some(width) => {
-                    contents.scalars.extend((start / 8..(start + width).div_ceil(8)).map(|byte| (byte, ir::Type::I8)));
+                    contents.scalars.extend(
+                        (start / 8..(start + width).div_ceil(8)).map(|byte| (byte, ir::Type::I8)),
+                    );
                 }
             }
         }
         // gcc gives a union an integer mode, and i686's conventions go by the mode.
         if is_union && self.target == Target::I686 {
-            contents.scalars.iter_mut().for_each(|(_, ty)| *ty = ir::Type::int(ty.bits()).unwrap_or(*ty));
+            contents
+                .scalars
+                .iter_mut()
+                .for_each(|(_, ty)| *ty = ir::Type::int(ty.bits()).unwrap_or(*ty));
         }
         // The members of a union overlap.
         contents.scalars.sort_unstable();
@@ -101,11 +116,13 @@ impl Types {
             _ if size == 0 => {}
             Kind::Array(element, Length::Fixed(count)) => {
                 let stride = self.size(element).unwrap_or(0) as u32;
-                (0..count as u32).for_each(|index| self.collect(element, offset + index * stride, into));
+                (0..count as u32)
+                    .for_each(|index| self.collect(element, offset + index * stride, into));
             }
             Kind::Record(id) => {
                 let Some(Layout { contents, .. }) = &self.records[id].layout else { return };
-                into.scalars.extend(contents.scalars.iter().map(|&(inner, ty)| (offset + inner, ty)));
+                into.scalars
+                    .extend(contents.scalars.iter().map(|&(inner, ty)| (offset + inner, ty)));
                 into.in_memory |= contents.in_memory;
             }
             _ if self.is_x87(ty) => into.in_memory = true,

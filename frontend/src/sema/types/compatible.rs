@@ -17,17 +17,24 @@ impl Types {
             (Kind::Pointer(a), Kind::Pointer(b)) => self.compatible(a, b),
             (Kind::Array(_, Length::Fixed(a)), Kind::Array(_, Length::Fixed(b))) if a != b => false,
             (Kind::Array(a, _), Kind::Array(b, _)) => self.compatible(a, b),
-            (Kind::Function(a), Kind::Function(b)) => self.compatible_functions(&self.functions[a], &self.functions[b]),
+            (Kind::Function(a), Kind::Function(b)) => {
+                self.compatible_functions(&self.functions[a], &self.functions[b])
+            }
             _ => false,
         }
     }
 
     fn compatible_functions(&self, a: &FunctionType, b: &FunctionType) -> bool {
         let same = |(&a, &b): (&Type, &Type)| {
-            self.compatible_unqualified(a, b) || self.is_transparent_for(a, b) || self.is_transparent_for(b, a)
+            self.compatible_unqualified(a, b)
+                || self.is_transparent_for(a, b)
+                || self.is_transparent_for(b, a)
         };
         let survives_promotion = |function: &FunctionType| {
-            function.params.iter().all(|&param| self.compatible_unqualified(param, self.promoted_argument(param)))
+            function
+                .params
+                .iter()
+                .all(|&param| self.compatible_unqualified(param, self.promoted_argument(param)))
         };
         self.compatible_unqualified(a.result, b.result)
             && match (a.prototyped, b.prototyped) {
@@ -58,13 +65,18 @@ impl Types {
             }
             (Kind::Array(a, first), Kind::Array(b, second)) => {
                 let element = self.composite(a, b);
-                let second_says_more = first == Length::Unknown || matches!(second, Length::Fixed(_));
+                let second_says_more =
+                    first == Length::Unknown || matches!(second, Length::Fixed(_));
                 self.array_of(element, if second_says_more { second } else { first })
             }
             (Kind::Function(a), Kind::Function(b)) => {
                 let (a, b) = (&self.functions[a], &self.functions[b]);
-                let fuller = if a.prototyped || !b.prototyped && b.params.is_empty() { a } else { b };
-                self.function_of(FunctionType { regparm: a.regparm.or(b.regparm), ..FunctionType::clone(fuller) })
+                let fuller =
+                    if a.prototyped || !b.prototyped && b.params.is_empty() { a } else { b };
+                self.function_of(FunctionType {
+                    regparm: a.regparm.or(b.regparm),
+                    ..FunctionType::clone(fuller)
+                })
             }
             _ => return a,
         };
@@ -82,15 +94,22 @@ impl Types {
 
     /// The default argument promotions.
     pub fn promoted_argument(&self, ty: Type) -> Type {
-        if self.kind(ty) == Kind::Float(Precision::Float) { Type::DOUBLE } else { self.promoted(ty) }
+        if self.kind(ty) == Kind::Float(Precision::Float) {
+            Type::DOUBLE
+        } else {
+            self.promoted(ty)
+        }
     }
 
     /// The usual arithmetic conversions, of two promoted types.
     pub fn common(&self, a: Type, b: Type) -> Type {
         match (self.kind(a), self.kind(b)) {
             (Kind::Int(left), Kind::Int(right)) => {
-                let ((high, int), (low, other)) =
-                    if left.rank >= right.rank { ((a, left), (b, right)) } else { ((b, right), (a, left)) };
+                let ((high, int), (low, other)) = if left.rank >= right.rank {
+                    ((a, left), (b, right))
+                } else {
+                    ((b, right), (a, left))
+                };
                 if !int.signed || other.signed || self.bits(high) > self.bits(low) {
                     high
                 } else if int.rank == other.rank {

@@ -21,11 +21,14 @@ impl Types {
     /// The declaration that gives `declarator` the type.
     fn spell_around(&self, ty: Type, declarator: String, names: &Names) -> String {
         let qualifiers = [(ty.is_const(), "const "), (ty.is_volatile(), "volatile ")];
-        let qualifiers: String = qualifiers.iter().filter(|(present, _)| *present).map(|(_, word)| *word).collect();
+        let qualifiers: String =
+            qualifiers.iter().filter(|(present, _)| *present).map(|(_, word)| *word).collect();
         let tagged = |keyword: &str, tag: Option<Name>| {
             format!("{keyword} {}", tag.map_or("<anonymous>", |tag| names.text(tag)))
         };
-        let grouped = || if declarator.starts_with('*') { format!("({declarator})") } else { declarator.clone() };
+        let grouped = || {
+            if declarator.starts_with('*') { format!("({declarator})") } else { declarator.clone() }
+        };
         let data = self.data[ty.index()];
         let specifier = match (data.typedef, data.kind) {
             (Some(name), _) => names.text(name).to_owned(),
@@ -33,11 +36,16 @@ impl Types {
             (_, Kind::Int(int)) => spell_int(int),
             (_, Kind::Float(precision)) => spell_float(precision).to_owned(),
             (_, Kind::Enum(id)) => tagged("enum", self.enums[id].tag),
-            (_, Kind::Record(id)) => {
-                tagged(if self.records[id].is_union { "union" } else { "struct" }, self.records[id].tag)
-            }
+            (_, Kind::Record(id)) => tagged(
+                if self.records[id].is_union { "union" } else { "struct" },
+                self.records[id].tag,
+            ),
             (_, Kind::Pointer(pointee)) => {
-                return self.spell_around(pointee, format!("*{qualifiers}{declarator}").trim_end().to_owned(), names);
+                return self.spell_around(
+                    pointee,
+                    format!("*{qualifiers}{declarator}").trim_end().to_owned(),
+                    names,
+                );
             }
             (_, Kind::Array(element, length)) => {
                 let length = match length {
@@ -53,13 +61,18 @@ impl Types {
             }
             (_, Kind::Function(id)) => {
                 let function = &self.functions[id];
-                let mut params: Vec<String> = function.params.iter().map(|&param| self.spell(param, names)).collect();
+                let mut params: Vec<String> =
+                    function.params.iter().map(|&param| self.spell(param, names)).collect();
                 if function.variadic {
                     params.push("...".to_owned());
                 } else if params.is_empty() && function.prototyped {
                     params.push("void".to_owned());
                 }
-                return self.spell_around(function.result, format!("{}({})", grouped(), params.join(", ")), names);
+                return self.spell_around(
+                    function.result,
+                    format!("{}({})", grouped(), params.join(", ")),
+                    names,
+                );
             }
         };
         let space = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };

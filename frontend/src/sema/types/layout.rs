@@ -51,7 +51,12 @@ pub struct Packing {
 
 impl Types {
     /// `None` if the record would be larger than `largest_size`.
-    pub fn lay_out(&self, declared: &[DeclaredField], is_union: bool, packing: Packing) -> Option<Layout> {
+    pub fn lay_out(
+        &self,
+        declared: &[DeclaredField],
+        is_union: bool,
+        packing: Packing,
+    ) -> Option<Layout> {
         let mut starts = Vec::with_capacity(declared.len());
         let (mut end, mut natural_align) = (0u64, 1);
         for field in declared {
@@ -66,11 +71,24 @@ impl Types {
 
         let align = natural_align.max(packing.aligned.unwrap_or(1));
         let size = end.div_ceil(8).next_multiple_of(align.into());
-        let contents = self.contents(size, is_union, declared.iter().zip(starts.iter().map(|&(start, _)| start)));
-        let mut layout = Layout { size, align, natural_align, fields: Vec::with_capacity(declared.len()), contents };
-        for (&DeclaredField { name, ty, width, .. }, (start, align)) in declared.iter().zip(starts) {
+        let contents = self.contents(
+            size,
+            is_union,
+            declared.iter().zip(starts.iter().map(|&(start, _)| start)),
+        );
+        let mut layout = Layout {
+            size,
+            align,
+            natural_align,
+            fields: Vec::with_capacity(declared.len()),
+            contents,
+        };
+        for (&DeclaredField { name, ty, width, .. }, (start, align)) in declared.iter().zip(starts)
+        {
             match width {
-                None => layout.fields.push(Field { name, ty, offset: start / 8, align, bits: None }),
+                None => {
+                    layout.fields.push(Field { name, ty, offset: start / 8, align, bits: None })
+                }
                 Some(_) if name.is_none() => {}
                 Some(width) => {
                     let (offset, bits) = container(start, width, size);
@@ -81,12 +99,14 @@ impl Types {
         Some(layout)
     }
 
-    /// A field's first bit when the one before it ends at `after`, and the alignment that it asks of its record.
+    /// A field's first bit when the one before it ends at `after`, and the alignment that it asks
+    /// of its record.
     fn place(&self, field: &DeclaredField, after: u64, packing: Packing) -> (u64, u32) {
         let round = |bit: u64, align: u32| bit.next_multiple_of(8 * u64::from(align));
         let limit = |align: u32| align.min(packing.pragma.unwrap_or(u32::MAX));
         // For a bit-field, the pragma takes the place of the attribute.
-        let packed = (field.packed || packing.packed) && (field.width.is_none() || packing.pragma.is_none());
+        let packed =
+            (field.packed || packing.packed) && (field.width.is_none() || packing.pragma.is_none());
         let type_align = self.align(field.ty);
         let align = limit(field.aligned.unwrap_or(1).max(if packed { 1 } else { type_align }));
         match field.width {
@@ -98,9 +118,10 @@ impl Types {
             Some(width) => {
                 let start = field.aligned.map_or(after, |aligned| round(after, limit(aligned)));
                 let unit = 8 * u64::from(type_align);
-                let straddles =
-                    (start % unit + u64::from(width)).div_ceil(unit) > u64::from(self.bits(field.ty)) / unit;
-                let is_whole_word = matches!(width, 8 | 16 | 32 | 64) && start.is_multiple_of(width.into());
+                let straddles = (start % unit + u64::from(width)).div_ceil(unit)
+                    > u64::from(self.bits(field.ty)) / unit;
+                let is_whole_word =
+                    matches!(width, 8 | 16 | 32 | 64) && start.is_multiple_of(width.into());
                 let moves = straddles && !is_whole_word && !packed && packing.pragma.is_none();
                 (if moves { round(start, type_align) } else { start }, align)
             }
@@ -122,12 +143,16 @@ impl Types {
         Ok(())
     }
 
-    /// Visits a named field, or each member of an anonymous one, with offsets from the same origin as the field's.
+    /// Visits a named field, or each member of an anonymous one, with offsets from the same origin
+    /// as the field's.
     pub fn visit_members(&self, field: Field, visit: &mut impl FnMut(Field)) {
         match self.record(field.ty) {
             Some(id) if field.name.is_none() => {
                 for inner in self.fields(id) {
-                    self.visit_members(Field { offset: field.offset + inner.offset, ..*inner }, visit);
+                    self.visit_members(
+                        Field { offset: field.offset + inner.offset, ..*inner },
+                        visit,
+                    );
                 }
             }
             _ => visit(field),
@@ -143,7 +168,8 @@ impl Types {
         self.members.get(&(id, name)).copied()
     }
 
-    /// A member, however deep in anonymous fields, with its offset from the start of `ty` and `ty`'s qualifiers.
+    /// A member, however deep in anonymous fields, with its offset from the start of `ty` and
+    /// `ty`'s qualifiers.
     pub fn member(&self, ty: Type, name: Name) -> Option<Field> {
         let id = self.record(ty)?;
         let field = *self.fields(id).get(self.field_index(id, name)?)?;
@@ -155,7 +181,8 @@ impl Types {
     }
 }
 
-/// The smallest aligned word inside the record that holds a bit-field, or failing that just the bytes it touches.
+/// The smallest aligned word inside the record that holds a bit-field, or failing that just the
+/// bytes it touches.
 fn container(start: u64, width: u8, record_size: u64) -> (u64, BitField) {
     let end = (start + u64::from(width)).div_ceil(8);
     let mut words = [1, 2, 4, 8].into_iter().map(|span| (start / 8 / span * span, span));

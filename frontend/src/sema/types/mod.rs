@@ -1,7 +1,8 @@
 //! C's types, interned, with their sizes on one target.
 //!
-//! A `Type` is an index with its qualifiers in the low bits. An array carries the qualifiers of its elements.
-//! Typedef names are kept for messages, so equal types can have different indices: ask `compatible`.
+//! A `Type` is an index with its qualifiers in the low bits. An array carries the qualifiers of its
+//! elements. Typedef names are kept for messages, so equal types can have different indices: ask
+//! `compatible`.
 
 mod abi;
 mod compatible;
@@ -88,7 +89,8 @@ pub enum Length {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionType {
     pub result: Type,
-    /// Without a prototype, these are the promoted parameters of the old-style definition, if there is one.
+    /// Without a prototype, these are the promoted parameters of the old-style definition, if there
+    /// is one.
     pub params: Vec<Type>,
     pub variadic: bool,
     pub prototyped: bool,
@@ -198,7 +200,8 @@ impl From<Int> for Type {
 
 impl Rank {
     /// The ranks that `signed` and `unsigned` apply to.
-    const SIGNABLE: [Rank; 6] = [Rank::Char, Rank::Short, Rank::Int, Rank::Long, Rank::LongLong, Rank::Int128];
+    const SIGNABLE: [Rank; 6] =
+        [Rank::Char, Rank::Short, Rank::Int, Rank::Long, Rank::LongLong, Rank::Int128];
 }
 
 impl Types {
@@ -254,7 +257,8 @@ impl Types {
         ty
     }
 
-    /// Bounds the work of whatever walks a type, which typedefs could otherwise make deep or exponentially wide.
+    /// Bounds the work of whatever walks a type, which typedefs could otherwise make deep or
+    /// exponentially wide.
     pub fn parts(&self, ty: Type) -> u32 {
         self.parts[ty.index()]
     }
@@ -279,11 +283,13 @@ impl Types {
 
     /// The same type under a typedef's name.
     pub fn named(&mut self, ty: Type, name: Name) -> Type {
-        self.intern_data(TypeData { typedef: Some(name), ..self.data[ty.index()] }).qualified(ty.qualifiers())
+        self.intern_data(TypeData { typedef: Some(name), ..self.data[ty.index()] })
+            .qualified(ty.qualifiers())
     }
 
     pub fn aligned(&mut self, ty: Type, align: u32) -> Type {
-        self.intern_data(TypeData { align: Some(align), ..self.data[ty.index()] }).qualified(ty.qualifiers())
+        self.intern_data(TypeData { align: Some(align), ..self.data[ty.index()] })
+            .qualified(ty.qualifiers())
     }
 
     pub fn kind(&self, ty: Type) -> Kind {
@@ -302,15 +308,20 @@ impl Types {
 
     /// The integer type of lowest rank with this many bytes.
     pub fn integer_of_size(&self, bytes: u64, signed: bool) -> Option<Type> {
-        let rank = Rank::SIGNABLE.into_iter().find(|&rank| u64::from(self.rank_type(rank).bytes()) == bytes)?;
-        (rank != Rank::Int128 || self.target == Target::X86_64).then_some(Type::integer(rank, signed))
+        let rank = Rank::SIGNABLE
+            .into_iter()
+            .find(|&rank| u64::from(self.rank_type(rank).bytes()) == bytes)?;
+        (rank != Rank::Int128 || self.target == Target::X86_64)
+            .then_some(Type::integer(rank, signed))
     }
 
     /// What an integer, `_Bool` or enum computes as.
     pub fn int(&self, ty: Type) -> Option<Int> {
         match self.kind(ty) {
             Kind::Int(int) => Some(int),
-            Kind::Enum(id) => Some(self.enums[id].underlying.unwrap_or(Int { rank: Rank::Int, signed: false })),
+            Kind::Enum(id) => {
+                Some(self.enums[id].underlying.unwrap_or(Int { rank: Rank::Int, signed: false }))
+            }
             _ => None,
         }
     }
@@ -379,8 +390,9 @@ impl Types {
 
     /// Whether its size is known only when the code runs.
     pub fn is_variable(&self, ty: Type) -> bool {
-        self.array(ty)
-            .is_some_and(|(element, length)| matches!(length, Length::Variable(_)) || self.is_variable(element))
+        self.array(ty).is_some_and(|(element, length)| {
+            matches!(length, Length::Variable(_)) || self.is_variable(element)
+        })
     }
 
     /// Whether it is, or points to, a variable-length array.
@@ -394,13 +406,16 @@ impl Types {
 
     /// Whether an object can have this type.
     pub fn is_complete(&self, ty: Type) -> bool {
-        self.size(ty).is_some() || self.is_variable(ty) && !matches!(self.kind(ty), Kind::Array(_, Length::Unknown))
+        self.size(ty).is_some()
+            || self.is_variable(ty) && !matches!(self.kind(ty), Kind::Array(_, Length::Unknown))
     }
 
     /// `None` for `void`, a function, an incomplete type and a variable-length array.
     pub fn size(&self, ty: Type) -> Option<u64> {
         match self.kind(ty) {
-            Kind::Void | Kind::Function(_) | Kind::Array(_, Length::Unknown | Length::Variable(_)) => None,
+            Kind::Void
+            | Kind::Function(_)
+            | Kind::Array(_, Length::Unknown | Length::Variable(_)) => None,
             Kind::Enum(id) if self.enums[id].underlying.is_none() => None,
             Kind::Array(element, Length::Fixed(count)) => self.size(element)?.checked_mul(count),
             Kind::Record(id) => self.records[id].layout.as_ref().map(|layout| layout.size),
@@ -442,10 +457,14 @@ impl Types {
         match self.kind(ty) {
             Kind::Void => ir::Type::Void,
             Kind::Int(int) => self.rank_type(int.rank),
-            Kind::Enum(id) => self.enums[id].underlying.map_or(ir::Type::I32, |int| self.rank_type(int.rank)),
+            Kind::Enum(id) => {
+                self.enums[id].underlying.map_or(ir::Type::I32, |int| self.rank_type(int.rank))
+            }
             Kind::Float(Precision::Float) => ir::Type::F32,
             Kind::Float(_) => ir::Type::F64,
-            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) | Kind::Record(_) => self.target.word(),
+            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) | Kind::Record(_) => {
+                self.target.word()
+            }
         }
     }
 
@@ -464,7 +483,8 @@ impl Types {
         }
     }
 
-    /// The number that a constant of an integer type stands for. An `unsigned __int128` may come out negative.
+    /// The number that a constant of an integer type stands for. An `unsigned __int128` may come
+    /// out negative.
     pub fn number(&self, ty: Type, bits: u128) -> i128 {
         if self.is_signed(ty) { self.value_type(ty).signed(bits) } else { bits as i128 }
     }
@@ -474,16 +494,22 @@ impl Types {
         self.number(ty, number as u128 & self.value_type(ty).mask()) == number
     }
 
-    /// The casts, with the type that each gives, that convert one scalar to another which is not `_Bool`.
+    /// The casts, with the type that each gives, that convert one scalar to another which is not
+    /// `_Bool`.
     pub fn conversion(&self, from: Type, to: Type) -> SmallVec<[(CastOp, ir::Type); 2]> {
         let (source, result) = (self.value_type(from), self.value_type(to));
         // Like gcc, extend a pointer with its sign.
-        let extend = if self.is_signed(from) || self.is_pointer(from) { CastOp::SExt } else { CastOp::ZExt };
+        let extend =
+            if self.is_signed(from) || self.is_pointer(from) { CastOp::SExt } else { CastOp::ZExt };
         match (source.is_float(), result.is_float()) {
             _ if source == result => smallvec![],
             (true, true) => smallvec![(CastOp::FloatResize, result)],
-            (false, false) => smallvec![(if result < source { CastOp::Trunc } else { extend }, result)],
-            (false, true) if source.bits() < 32 => smallvec![(extend, ir::Type::I32), (CastOp::SIntToFloat, result)],
+            (false, false) => {
+                smallvec![(if result < source { CastOp::Trunc } else { extend }, result)]
+            }
+            (false, true) if source.bits() < 32 => {
+                smallvec![(extend, ir::Type::I32), (CastOp::SIntToFloat, result)]
+            }
             (false, true) if self.is_signed(from) => smallvec![(CastOp::SIntToFloat, result)],
             (false, true) => smallvec![(CastOp::UIntToFloat, result)],
             (true, false) if result.bits() < 32 => {

@@ -1,5 +1,5 @@
-//! The 80-bit format in which x86 keeps a `long double`: a 64-bit significand with its leading one, then 15 bits of
-//! exponent and the sign.
+//! The 80-bit format in which x86 keeps a `long double`: a 64-bit significand with its leading one,
+//! then 15 bits of exponent and the sign.
 
 /// The bits of a `double` below its exponent.
 pub const FRACTION_BITS: u32 = 52;

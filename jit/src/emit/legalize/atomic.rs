@@ -1,7 +1,7 @@
 //! Atomic operations, all built from a compare-and-exchange.
 //!
-//! armv4t has no such instruction and no multiprocessors. There it is a load and a store, which is atomic only if
-//! nothing interrupts it.
+//! armv4t has no such instruction and no multiprocessors. There it is a load and a store, which is
+//! atomic only if nothing interrupts it.
 
 use kjit_midend::ir::{Access, AtomicOp, BinaryOp, Cond, Type, Value};
 use kjit_midend::target::Target;
@@ -46,7 +46,11 @@ impl Legalizer<'_> {
             self.store_pair(place, stored, ty);
             return old;
         }
-        let mut args = Words::from_slice(&[address, self.build.extend(expected.low, ty.bits(), false), new.low]);
+        let mut args = Words::from_slice(&[
+            address,
+            self.build.extend(expected.low, ty.bits(), false),
+            new.low,
+        ]);
         if is_wide(ty) {
             args.extend([expected.high, new.high]);
         }
@@ -78,7 +82,8 @@ impl Legalizer<'_> {
             AtomicOp::Or => self.binary(BinaryOp::Or, ty, old, operand),
             AtomicOp::Xor => self.binary(BinaryOp::Xor, ty, old, operand),
             AtomicOp::Nand => {
-                let (both, ones) = (self.binary(BinaryOp::And, ty, old, operand), self.constant(u64::MAX));
+                let (both, ones) =
+                    (self.binary(BinaryOp::And, ty, old, operand), self.constant(u64::MAX));
                 self.binary(BinaryOp::Xor, ty, both, ones)
             }
             _ => operand,

@@ -1,4 +1,5 @@
-//! Counts and reorders bits. Where the target has no instruction, the code is inline, since Linux lacks the helpers.
+//! Counts and reorders bits. Where the target has no instruction, the code is inline, since Linux
+//! lacks the helpers.
 
 use kjit_midend::ir::{Cond, Type, UnaryOp, Value};
 use kjit_midend::target::Target;
@@ -15,7 +16,9 @@ impl Legalizer<'_> {
             UnaryOp::ByteSwap if is_wide(ty) => {
                 Pair { low: self.byte_swap(value.high), high: self.byte_swap(value.low) }
             }
-            _ if is_wide(ty) => Pair { low: self.count_in_pair(op, value), high: self.build.constant(0) },
+            _ if is_wide(ty) => {
+                Pair { low: self.count_in_pair(op, value), high: self.build.constant(0) }
+            }
             _ => Pair::single(self.word_unary(op, ty.bits(), value.low)),
         }
     }
@@ -47,7 +50,8 @@ impl Legalizer<'_> {
             let (low, high) = (self.population(value.low), self.population(value.high));
             return self.build.alu(Alu::Add, low, high);
         }
-        let (first, second) = if op == UnaryOp::Clz { (value.high, value.low) } else { (value.low, value.high) };
+        let (first, second) =
+            if op == UnaryOp::Clz { (value.high, value.low) } else { (value.low, value.high) };
         let (whole, none) = (self.build.constant(32), self.build.constant(0));
         let first_is_zero = self.build.compare(Cond::Eq, first, none);
         let searched = self.build.select(first_is_zero, second, first);
@@ -68,7 +72,9 @@ impl Legalizer<'_> {
 
     fn leading_zeros(&mut self, word: Word) -> Word {
         self.native(BitOp::Clz, word).unwrap_or_else(|| {
-            let smeared = [1, 2, 4, 8, 16].into_iter().fold(word, |w, by| self.with_shifted(Alu::Or, w, Alu::LShr, by));
+            let smeared = [1, 2, 4, 8, 16]
+                .into_iter()
+                .fold(word, |w, by| self.with_shifted(Alu::Or, w, Alu::LShr, by));
             let significant = self.population(smeared);
             self.build.subtract_from(32, significant)
         })
@@ -95,14 +101,17 @@ impl Legalizer<'_> {
         let bytes = self.with_shifted(Alu::Add, fours, Alu::LShr, 4);
         let bytes = self.build.alu_const(Alu::And, bytes, 0x0f0f_0f0f);
         let total = if self.target.is_arm() {
-            [8, 16].into_iter().fold(bytes, |sum, count| self.with_shifted(Alu::Add, sum, Alu::Shl, count))
+            [8, 16]
+                .into_iter()
+                .fold(bytes, |sum, count| self.with_shifted(Alu::Add, sum, Alu::Shl, count))
         } else {
             self.build.alu_const(Alu::Mul, bytes, 0x0101_0101)
         };
         self.build.alu_const(Alu::LShr, total, 24)
     }
 
-    /// A rotation puts two of the bytes in place, and the other two are then exchanged by their difference.
+    /// A rotation puts two of the bytes in place, and the other two are then exchanged by their
+    /// difference.
     fn byte_swap(&mut self, word: Word) -> Word {
         self.native(BitOp::ByteSwap, word).unwrap_or_else(|| {
             let difference = self.with_shifted(Alu::Xor, word, Alu::RotateLeft, 16);

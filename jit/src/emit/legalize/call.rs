@@ -11,7 +11,8 @@ use crate::emit::graph::{Alu, Call, Kind, Word, Words};
 
 const WORD_ALIGNED: Access = Access { align: 4, volatile: false };
 
-/// An aggregate may be a member of a packed struct, so its type's alignment says nothing of its address.
+/// An aggregate may be a member of a packed struct, so its type's alignment says nothing of its
+/// address.
 const AGGREGATE: Access = Access { align: 1, volatile: false };
 
 /// What the entry leaves for the rest of the function.
@@ -46,7 +47,8 @@ impl Legalizer<'_> {
         let function = self.function;
         let (signature, entry) = (&function.signature, &function[function.entry()]);
         // A stack overflow in the prologue is reported at the function's first line of code.
-        self.build.loc = entry.insts.first().map_or(entry.terminator_loc, |&inst| function[inst].loc);
+        self.build.loc =
+            entry.insts.first().map_or(entry.terminator_loc, |&inst| function[inst].loc);
         let layout = self.target.classify(signature);
         let mut params = entry.params.iter();
         if let Some(result @ AbiType::Aggregate(_)) = &signature.result {
@@ -55,17 +57,20 @@ impl Legalizer<'_> {
                 Returned::Registers(_) => self.frame_memory(result.size(), result.align()),
             };
             self.entry.result_address = Some(address);
-            self.values[*params.next().expect("the result's address is a parameter")] = Some(Pair::single(address));
+            self.values[*params.next().expect("the result's address is a parameter")] =
+                Some(Pair::single(address));
         }
         for ((&param, abi), pieces) in params.zip(&signature.params).zip(&layout.params) {
             self.values[param] = Some(match (abi, &pieces[..]) {
                 (AbiType::Aggregate(_), _) => Pair::single(self.receive_aggregate(abi, pieces)),
-                (_, [low, high]) => {
-                    Pair { low: self.receive_word(low.place, 0), high: self.receive_word(high.place, 0) }
-                }
-                (_, [whole]) if whole.size == 8 => {
-                    Pair { low: self.receive_word(whole.place, 0), high: self.receive_word(whole.place, 4) }
-                }
+                (_, [low, high]) => Pair {
+                    low: self.receive_word(low.place, 0),
+                    high: self.receive_word(high.place, 0),
+                },
+                (_, [whole]) if whole.size == 8 => Pair {
+                    low: self.receive_word(whole.place, 0),
+                    high: self.receive_word(whole.place, 4),
+                },
                 _ => Pair::single(self.receive_word(pieces[0].place, 0)),
             });
         }
@@ -96,35 +101,40 @@ impl Legalizer<'_> {
         self.pointer(address, WORD_ALIGNED)
     }
 
-    /// The address of an aggregate parameter: where the caller put it, if it is there whole and aligned.
+    /// The address of an aggregate parameter: where the caller put it, if it is there whole and
+    /// aligned.
     fn receive_aggregate(&mut self, abi: &AbiType, pieces: &[Piece]) -> Word {
-        let offset = match (pieces.first().map(|piece| piece.place), pieces.last().map(|piece| piece.place)) {
-            (Some(Place::Stack(at)), _) => at as i32,
-            (Some(Place::Int(register)), Some(Place::Stack(_))) => {
-                self.build.graph.frame.homes_arguments = true;
-                home_of(register)
-            }
-            _ => {
-                let address = self.frame_memory(abi.size().next_multiple_of(4), abi.align());
-                let to = self.pointer(address, WORD_ALIGNED);
-                for piece in pieces {
-                    let word = self.receive_word(piece.place, 0);
-                    self.store(to.plus(piece.offset), word, 4);
+        let offset =
+            match (pieces.first().map(|piece| piece.place), pieces.last().map(|piece| piece.place))
+            {
+                (Some(Place::Stack(at)), _) => at as i32,
+                (Some(Place::Int(register)), Some(Place::Stack(_))) => {
+                    self.build.graph.frame.homes_arguments = true;
+                    home_of(register)
                 }
-                return address;
-            }
-        };
+                _ => {
+                    let address = self.frame_memory(abi.size().next_multiple_of(4), abi.align());
+                    let to = self.pointer(address, WORD_ALIGNED);
+                    for piece in pieces {
+                        let word = self.receive_word(piece.place, 0);
+                        self.store(to.plus(piece.offset), word, 4);
+                    }
+                    return address;
+                }
+            };
         let incoming = self.frame_address(Area::Incoming, offset);
         if abi.align() <= self.target.align_of(Type::I64) {
             return incoming;
         }
-        let (copy, size) = (self.frame_memory(abi.size(), abi.align()), self.build.constant(abi.size()));
+        let (copy, size) =
+            (self.frame_memory(abi.size(), abi.align()), self.build.constant(abi.size()));
         self.copy(copy, incoming, size, WORD_ALIGNED);
         copy
     }
 
     pub(super) fn va_start(&mut self, list: Value) {
-        let (list, first) = (self.word(list), self.frame_address(Area::Incoming, self.entry.variadic_offset));
+        let (list, first) =
+            (self.word(list), self.frame_address(Area::Incoming, self.entry.variadic_offset));
         let to = self.pointer(list, WORD_ALIGNED);
         self.store(to, first, 4);
     }
@@ -173,7 +183,12 @@ impl Legalizer<'_> {
         }
     }
 
-    pub(super) fn call(&mut self, signature: &Signature, callee: Value, args: &[Value]) -> Option<Pair> {
+    pub(super) fn call(
+        &mut self,
+        signature: &Signature,
+        callee: Value,
+        args: &[Value],
+    ) -> Option<Pair> {
         let callee = match self.function.symbol(callee) {
             Some(symbol) => Callee::Named(RelocationTarget::Symbol(symbol)),
             None => Callee::At(self.word(callee)),
@@ -193,10 +208,21 @@ impl Legalizer<'_> {
         first_result: u8,
     ) -> Pair {
         let signature = Signature::of_scalars(&[from; 3][..args.len()], to);
-        self.emit_call(&signature, Callee::Named(RelocationTarget::Helper(name)), args, first_result)
+        self.emit_call(
+            &signature,
+            Callee::Named(RelocationTarget::Helper(name)),
+            args,
+            first_result,
+        )
     }
 
-    fn emit_call(&mut self, signature: &Signature, callee: Callee, args: &[Pair], first_result: u8) -> Pair {
+    fn emit_call(
+        &mut self,
+        signature: &Signature,
+        callee: Callee,
+        args: &[Pair],
+        first_result: u8,
+    ) -> Pair {
         let layout = self.target.classify(signature);
         self.build.graph.frame.makes_calls = true;
         self.build.graph.frame.reserve_outgoing(layout.stack_bytes);
@@ -216,7 +242,8 @@ impl Legalizer<'_> {
                 self.pass_on_stack(abi, *value, piece, at);
             }
         }
-        let mut call = Call { callee: None, registers: 0, first_result, callee_pops: layout.callee_pops };
+        let mut call =
+            Call { callee: None, registers: 0, first_result, callee_pops: layout.callee_pops };
         let mut words = Words::new();
         for (abi, value, piece) in &pieces {
             if let Place::Int(register) = piece.place {
@@ -231,7 +258,9 @@ impl Legalizer<'_> {
         let call = self.build.graph.calls.push(call);
         let registers = Pair::results(self.build.append(Kind::Call(call), &words));
         match &layout.returned {
-            Returned::Registers(pieces) => self.take_result(signature, pieces, registers, result_address.first()),
+            Returned::Registers(pieces) => {
+                self.take_result(signature, pieces, registers, result_address.first())
+            }
             Returned::Memory(_) => registers,
         }
     }

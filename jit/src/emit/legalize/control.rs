@@ -1,7 +1,7 @@
 //! Blocks and the edges between them.
 //!
-//! An edge out of a branch gets a block of its own if it carries arguments or is critical. The register allocator
-//! puts its moves there, and the assembler skips the block if there are none.
+//! An edge out of a branch gets a block of its own if it carries arguments or is critical. The
+//! register allocator puts its moves there, and the assembler skips the block if there are none.
 
 use kjit_midend::ir::{self, Edge, Loc, Terminator, Trap, Type};
 use smallvec::SmallVec;
@@ -11,7 +11,8 @@ use crate::code::TrapCause;
 use crate::emit::graph::{Block, Exit, Label, Word, Words};
 use crate::emit::order::is_unexpected;
 
-/// Where a block goes in the order. Blocks with equal positions stay in the order of their creation.
+/// Where a block goes in the order. Blocks with equal positions stay in the order of their
+/// creation.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     /// The rank of a block of the IR.
@@ -32,7 +33,8 @@ impl Legalizer<'_> {
     pub(super) fn create_blocks(&mut self) {
         let (function, order) = (self.function, self.order);
         for (rank, &block) in (0..).zip(&order.blocks) {
-            let label = self.add_block(Position { rank, side: Side::Within(0) }, order.cold[block], None);
+            let label =
+                self.add_block(Position { rank, side: Side::Within(0) }, order.cold[block], None);
             self.labels[block] = label.into();
             let header = order.loops.innermost(block).map(|id| self.label(order.loops[id].header));
             self.build.graph.blocks[label].header = header.into();
@@ -81,7 +83,11 @@ impl Legalizer<'_> {
 
     pub(super) fn add_param(&mut self, label: Label, ty: Type) -> Pair {
         let low = self.build.param(label);
-        let pair = if is_wide(ty) { Pair { low, high: self.build.param(label) } } else { Pair::single(low) };
+        let pair = if is_wide(ty) {
+            Pair { low, high: self.build.param(label) }
+        } else {
+            Pair::single(low)
+        };
         if ty == Type::I1 {
             self.build.graph.nodes[low].zeros = !1;
         }
@@ -89,7 +95,13 @@ impl Legalizer<'_> {
         pair
     }
 
-    pub(super) fn end_block(&mut self, label: Label, exit: Exit, args: &[Word], successors: &[Label]) {
+    pub(super) fn end_block(
+        &mut self,
+        label: Label,
+        exit: Exit,
+        args: &[Word],
+        successors: &[Label],
+    ) {
         let block = &mut self.build.graph.blocks[label];
         block.exit = exit;
         block.exit_args = Words::from_slice(args);
@@ -107,7 +119,9 @@ impl Legalizer<'_> {
             Terminator::Jump(edge) => self.jump(self.build.block, edge),
             Terminator::Branch { condition, edges, .. } => {
                 let [if_true, if_false] = [0, 1].map(|index| match &edges[index] {
-                    edge if edge.args.is_empty() && self.edges_into[edge.target] == 1 => self.label(edge.target),
+                    edge if edge.args.is_empty() && self.edges_into[edge.target] == 1 => {
+                        self.label(edge.target)
+                    }
                     edge => self.edge_block(edge, is_unexpected(terminator, index)),
                 });
                 let condition = self.word(*condition);
@@ -119,7 +133,11 @@ impl Legalizer<'_> {
                 self.end_block(self.build.block, Exit::Return, &results, &[]);
             }
             Terminator::Trap(trap) => {
-                let cause = if *trap == Trap::Explicit { TrapCause::Explicit } else { TrapCause::Unreachable };
+                let cause = if *trap == Trap::Explicit {
+                    TrapCause::Explicit
+                } else {
+                    TrapCause::Unreachable
+                };
                 self.end_block(self.build.block, Exit::Trap(cause), &[], &[]);
             }
         }
@@ -142,8 +160,14 @@ impl Legalizer<'_> {
             (Position { side: Side::EdgeBackFrom, ..self.positions[from] }, graph[to].header)
         } else {
             let loops = &self.order.loops;
-            let around = loops.enclosing(edge.target).map(|id| loops[id].header).find(|&header| header != edge.target);
-            (Position { side: Side::EdgeInto, ..self.positions[to] }, around.map(|header| self.label(header)).into())
+            let around = loops
+                .enclosing(edge.target)
+                .map(|id| loops[id].header)
+                .find(|&header| header != edge.target);
+            (
+                Position { side: Side::EdgeInto, ..self.positions[to] },
+                around.map(|header| self.label(header)).into(),
+            )
         };
         let label = self.add_block(position, cold, header.expand());
         self.jump(label, edge);

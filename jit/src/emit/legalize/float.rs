@@ -1,4 +1,5 @@
-//! Floating point without a floating-point unit: a value is its bits, and an operation is a call to a helper.
+//! Floating point without a floating-point unit: a value is its bits, and an operation is a call to
+//! a helper.
 
 use kjit_midend::ir::{Cond, FloatCond, Type, Value};
 use kjit_midend::target::Operation;
@@ -7,15 +8,23 @@ use super::{Legalizer, Pair, is_wide};
 use crate::emit::graph::{Alu, Word};
 
 impl Legalizer<'_> {
-    pub(super) fn float_helper(&mut self, operation: Operation, from: Type, args: &[Pair], to: Type) -> Pair {
-        let helper = self.target.float_helper(operation).expect("each floating operation has a helper");
+    pub(super) fn float_helper(
+        &mut self,
+        operation: Operation,
+        from: Type,
+        args: &[Pair],
+        to: Type,
+    ) -> Pair {
+        let helper =
+            self.target.float_helper(operation).expect("each floating operation has a helper");
         self.call_helper(helper, from, args, to, 0)
     }
 
     pub(super) fn compare_floats(&mut self, cond: FloatCond, left: Value, right: Value) -> Word {
         let (ty, args) = (self.function.ty(left), [self.pair(left), self.pair(right)]);
         let answer = self.float_helper(Operation::FloatCompare(cond, ty), ty, &args, Type::I32).low;
-        // ARM's helpers answer yes or no. Those of x86 give a number that compares with zero as the operands do.
+        // ARM's helpers answer yes or no. Those of x86 give a number that compares with zero as the
+        // operands do.
         let against_zero = match (cond, self.target.is_arm()) {
             (FloatCond::Ne, true) | (FloatCond::Eq, false) => Cond::Eq,
             (_, true) | (FloatCond::Ne | FloatCond::Unordered, false) => Cond::Ne,

@@ -20,7 +20,11 @@ pub(super) struct Pointer {
 impl Pointer {
     pub(super) fn plus(self, bytes: u32) -> Pointer {
         let align = self.access.align.min(1 << bytes.trailing_zeros().min(31));
-        Pointer { offset: self.offset.wrapping_add_unsigned(bytes), access: Access { align, ..self.access }, ..self }
+        Pointer {
+            offset: self.offset.wrapping_add_unsigned(bytes),
+            access: Access { align, ..self.access },
+            ..self
+        }
     }
 
     fn memory(self, bytes: u32) -> Memory {
@@ -30,7 +34,9 @@ impl Pointer {
 
 /// Cuts `length` bytes into accesses of at most `widest`, as offsets and sizes.
 fn chunks(length: u32, widest: u32) -> impl Iterator<Item = (u32, u32)> {
-    let at = move |offset: u32| (offset < length).then(|| (offset, 1 << (length - offset).min(widest).ilog2()));
+    let at = move |offset: u32| {
+        (offset < length).then(|| (offset, 1 << (length - offset).min(widest).ilog2()))
+    };
     std::iter::successors(at(0), move |&(offset, size)| at(offset + size))
 }
 
@@ -86,9 +92,14 @@ impl Legalizer<'_> {
         self.store_pair(to, pair, self.function.ty(value));
     }
 
-    fn inline_chunks(&self, length: Word, access: Access) -> Option<impl Iterator<Item = (u32, u32)> + use<>> {
+    fn inline_chunks(
+        &self,
+        length: Word,
+        access: Access,
+    ) -> Option<impl Iterator<Item = (u32, u32)> + use<>> {
         let widest = self.widest_access(access);
-        let length = self.build.graph.constant(length).filter(|&length| length <= INLINE_STORES * widest)?;
+        let length =
+            self.build.graph.constant(length).filter(|&length| length <= INLINE_STORES * widest)?;
         Some(chunks(length, widest))
     }
 
@@ -101,7 +112,13 @@ impl Legalizer<'_> {
                 self.store(to.plus(offset), word, size);
             }
         } else if self.target.is_arm() {
-            self.call_helper("memcpy", Type::I32, &[to, from, length].map(Pair::single), Type::Void, 0);
+            self.call_helper(
+                "memcpy",
+                Type::I32,
+                &[to, from, length].map(Pair::single),
+                Type::Void,
+                0,
+            );
         } else {
             let (unit, count) = self.string_units(length);
             self.build.append(Kind::CopyString { unit }, &[to, from, count]);
@@ -117,10 +134,19 @@ impl Legalizer<'_> {
                 self.store(to.plus(offset), pattern, size);
             }
         } else if self.target.is_arm() {
-            self.call_helper("memset", Type::I32, &[to, byte, length].map(Pair::single), Type::Void, 0);
+            self.call_helper(
+                "memset",
+                Type::I32,
+                &[to, byte, length].map(Pair::single),
+                Type::Void,
+                0,
+            );
         } else {
             let (unit, count) = self.string_units(length);
-            self.build.append(Kind::FillString { unit }, &[to, if unit == 1 { byte } else { pattern }, count]);
+            self.build.append(
+                Kind::FillString { unit },
+                &[to, if unit == 1 { byte } else { pattern }, count],
+            );
         }
     }
 
@@ -139,12 +165,15 @@ impl Legalizer<'_> {
         if function.slots.is_empty() {
             return;
         }
-        let slot_of = |value: Value| if let Op::SlotAddr(slot) = function[value].op { Some(slot) } else { None };
+        let slot_of = |value: Value| {
+            if let Op::SlotAddr(slot) = function[value].op { Some(slot) } else { None }
+        };
         let mut used: Vec<_> = function.uses().filter_map(slot_of).collect();
         used.sort_unstable_by_key(|&slot| (function.slots[slot].size, slot));
         used.dedup();
         for slot in used {
-            self.slots[slot] = self.frame_memory(function.slots[slot].size, function.slots[slot].align).into();
+            self.slots[slot] =
+                self.frame_memory(function.slots[slot].size, function.slots[slot].align).into();
         }
     }
 
@@ -152,7 +181,8 @@ impl Legalizer<'_> {
     pub(super) fn frame_memory(&mut self, size: u32, align: u32) -> Word {
         let frame = &mut self.build.graph.frame;
         let slack = align.saturating_sub(frame.align);
-        let (area, offset) = frame.reserve(size.max(1).saturating_add(slack), align.clamp(4, frame.align));
+        let (area, offset) =
+            frame.reserve(size.max(1).saturating_add(slack), align.clamp(4, frame.align));
         let start = self.frame_address(area, offset);
         if slack == 0 { start } else { self.round_down(start, slack, align) }
     }

@@ -160,7 +160,8 @@ impl Legalizer<'_> {
             Op::FloatCompare(cond) => Pair::single(self.compare_floats(cond, args[0], args[1])),
             Op::Cast(op) => self.cast(op, ty, args[0]),
             Op::Select => {
-                let (condition, if_true, if_false) = (self.word(args[0]), self.pair(args[1]), self.pair(args[2]));
+                let (condition, if_true, if_false) =
+                    (self.word(args[0]), self.pair(args[1]), self.pair(args[2]));
                 self.select(condition, ty, if_true, if_false)
             }
             Op::Load(access) => self.load_value(ty, args[0], access),
@@ -183,7 +184,9 @@ impl Legalizer<'_> {
     fn asm_output(&mut self, ty: Type, asm: Value, output: usize) -> Pair {
         let data = &self.function[asm];
         let Op::Asm(asm) = &data.op else { unreachable!("an output belongs to an asm") };
-        let Some(input) = asm.tied_argument(output).map(|index| data.args[index]) else { return self.constant(0) };
+        let Some(input) = asm.tied_argument(output).map(|index| data.args[index]) else {
+            return self.constant(0);
+        };
         let (value, from) = (self.pair(input), self.function.ty(input));
         self.resize(value, from, ty, false)
     }
@@ -195,7 +198,9 @@ impl Legalizer<'_> {
         let pair = match self.function[value].op {
             Op::Const { low, .. } => self.constant(low),
             Op::SymbolAddr(symbol) => Pair::single(self.build.pure(Kind::Symbol(symbol, 0), &[])),
-            Op::SlotAddr(slot) => Pair::single(self.slots[slot].expect("each slot in use has a place")),
+            Op::SlotAddr(slot) => {
+                Pair::single(self.slots[slot].expect("each slot in use has a place"))
+            }
             _ => unreachable!("{value} is used before it is defined"),
         };
         self.values[value] = Some(pair);
@@ -207,7 +212,10 @@ impl Legalizer<'_> {
     }
 
     fn constant(&mut self, bits: u64) -> Pair {
-        Pair { low: self.build.constant(bits as u32), high: self.build.constant((bits >> 32) as u32) }
+        Pair {
+            low: self.build.constant(bits as u32),
+            high: self.build.constant((bits >> 32) as u32),
+        }
     }
 
     fn constant_of(&self, pair: Pair) -> Option<u64> {

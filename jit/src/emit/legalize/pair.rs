@@ -25,7 +25,10 @@ impl Legalizer<'_> {
     }
 
     fn each_word(&mut self, op: Alu, left: Pair, right: Pair) -> Pair {
-        Pair { low: self.build.alu(op, left.low, right.low), high: self.build.alu(op, left.high, right.high) }
+        Pair {
+            low: self.build.alu(op, left.low, right.low),
+            high: self.build.alu(op, left.high, right.high),
+        }
     }
 
     fn carrying(&mut self, op: Alu, left: Pair, right: Pair) -> Pair {
@@ -36,14 +39,22 @@ impl Legalizer<'_> {
         }
         let swap = op == Alu::Add && graph.constant(left.low).is_some();
         let (left, right) = if swap { (right, left) } else { (left, right) };
-        Pair::results(self.build.pure(Kind::Carrying(op), &[left.low, right.low, left.high, right.high]))
+        Pair::results(
+            self.build.pure(Kind::Carrying(op), &[left.low, right.low, left.high, right.high]),
+        )
     }
 
     pub(super) fn wide_multiply(&mut self, left: Word, right: Word, signed: bool) -> Pair {
         let graph = &self.build.graph;
-        let fits = graph.largest(left).checked_mul(graph.largest(right)).is_some_and(|most| !signed || most >> 31 == 0);
+        let fits = graph
+            .largest(left)
+            .checked_mul(graph.largest(right))
+            .is_some_and(|most| !signed || most >> 31 == 0);
         if fits {
-            return Pair { low: self.build.alu(Alu::Mul, left, right), high: self.build.constant(0) };
+            return Pair {
+                low: self.build.alu(Alu::Mul, left, right),
+                high: self.build.constant(0),
+            };
         }
         let args = if graph.constant(left).is_some() { [right, left] } else { [left, right] };
         Pair::results(self.build.pure(Kind::WideMul { signed }, &args))
@@ -72,7 +83,8 @@ impl Legalizer<'_> {
         Pair { low: product.low, high: self.build.alu(Alu::Add, product.high, crossed) }
     }
 
-    /// Long multiplication in base 2^32. A product of two words has room for two more words, so no sum overflows.
+    /// Long multiplication in base 2^32. A product of two words has room for two more words, so no
+    /// sum overflows.
     fn unsigned_high_product(&mut self, left: Pair, right: Pair) -> Pair {
         let lowest = self.wide_multiply(left.low, right.low, false);
         let first = self.wide_multiply(left.high, right.low, false);
@@ -89,7 +101,8 @@ impl Legalizer<'_> {
         self.carrying(Alu::Add, pair, Pair { low: word, high })
     }
 
-    /// Read as unsigned, a negative factor is 2^64 too large, which adds the other factor to the high half.
+    /// Read as unsigned, a negative factor is 2^64 too large, which adds the other factor to the
+    /// high half.
     fn signed_high_product(&mut self, left: Pair, right: Pair) -> Pair {
         let mut product = self.unsigned_high_product(left, right);
         for (factor, other) in [(left, right), (right, left)] {
@@ -104,8 +117,11 @@ impl Legalizer<'_> {
     fn funnel(&mut self, op: Alu, near: Word, far: Word, count: Word) -> Word {
         let build = &mut self.build;
         let count = build.alu_const(Alu::And, count, 31);
-        let (kind, back) =
-            if op == Alu::Shl { (Kind::FunnelLeft, Alu::LShrOut) } else { (Kind::FunnelRight, Alu::ShlOut) };
+        let (kind, back) = if op == Alu::Shl {
+            (Kind::FunnelLeft, Alu::LShrOut)
+        } else {
+            (Kind::FunnelRight, Alu::ShlOut)
+        };
         let known = |word| build.graph.constant(word);
         match (known(count), known(near), known(far)) {
             (Some(0), ..) | (.., Some(0)) => return build.alu(op, near, count),
@@ -140,7 +156,11 @@ impl Legalizer<'_> {
 
     fn shift_right(&mut self, op: Alu, value: Pair, count: Word) -> Pair {
         let low = self.funnel(Alu::LShr, value.low, value.high, count);
-        let fill = if op == Alu::AShr { self.build.alu_const(op, value.high, 31) } else { self.build.constant(0) };
+        let fill = if op == Alu::AShr {
+            self.build.alu_const(op, value.high, 31)
+        } else {
+            self.build.constant(0)
+        };
         let high = self.word_by_count(op, value.high, count);
         let crosses = self.crosses_words(count);
         self.select(crosses, Type::I64, Pair { low: high, high: fill }, Pair { low, high })
@@ -148,8 +168,12 @@ impl Legalizer<'_> {
 
     fn rotate_left(&mut self, value: Pair, count: Word) -> Pair {
         let crosses = self.crosses_words(count);
-        let Pair { low, high } = self.select(crosses, Type::I64, Pair { low: value.high, high: value.low }, value);
-        Pair { low: self.funnel(Alu::Shl, low, high, count), high: self.funnel(Alu::Shl, high, low, count) }
+        let Pair { low, high } =
+            self.select(crosses, Type::I64, Pair { low: value.high, high: value.low }, value);
+        Pair {
+            low: self.funnel(Alu::Shl, low, high, count),
+            high: self.funnel(Alu::Shl, high, low, count),
+        }
     }
 
     pub(super) fn pair_compare(&mut self, cond: Cond, left: Pair, right: Pair) -> Word {
@@ -175,8 +199,12 @@ impl Legalizer<'_> {
                 self.pair_compare(cond, left, next)
             }
             (Ule | Ugt | Sle | Sgt, _) => self.pair_compare(cond.swapped(), right, left),
-            _ if self.build.graph.largest(right.low) == 0 => self.build.compare(cond, left.high, right.high),
-            _ => self.build.pure(Kind::Compare(cond), &[left.low, right.low, left.high, right.high]),
+            _ if self.build.graph.largest(right.low) == 0 => {
+                self.build.compare(cond, left.high, right.high)
+            }
+            _ => {
+                self.build.pure(Kind::Compare(cond), &[left.low, right.low, left.high, right.high])
+            }
         }
     }
 }

@@ -46,8 +46,10 @@ impl Legalizer<'_> {
             let value = self.resize(value, ty, Type::I32, false).low;
             return self.search(value, &ranges(&cases), default);
         }
-        let groups: Vec<_> =
-            cases.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32).map(|group| (group, self.add_inner_block())).collect();
+        let groups: Vec<_> = cases
+            .chunk_by(|a, b| a.0 >> 32 == b.0 >> 32)
+            .map(|group| (group, self.add_inner_block()))
+            .collect();
         let highs = groups.iter().map(|&(group, block)| {
             let high = (group[0].0 >> 32) as u32;
             Range { first: high, last: high, to: Destination::Block(block) }
@@ -69,7 +71,8 @@ impl Legalizer<'_> {
         }
         // Cutting at a wide gap keeps a dense run of cases in one piece.
         let gap = |index: usize| ranges[index].first - ranges[index - 1].last;
-        let cut = (1..ranges.len()).find(|&index| gap(index) > span / 2).unwrap_or(ranges.len() / 2);
+        let cut =
+            (1..ranges.len()).find(|&index| gap(index) > span / 2).unwrap_or(ranges.len() / 2);
         let (below, above) = (self.add_inner_block(), self.add_inner_block());
         let condition = self.build.compare_const(Cond::Ult, value, ranges[cut].first);
         self.branch(condition, below, above);
@@ -79,9 +82,11 @@ impl Legalizer<'_> {
         }
     }
 
-    /// An x86 table refers to its function by symbol, which for a weak function may name another definition.
+    /// An x86 table refers to its function by symbol, which for a weak function may name another
+    /// definition.
     fn may_use_tables(&self) -> bool {
-        self.target.is_arm() || self.module.symbols[self.build.graph.symbol].linkage != Linkage::Weak
+        self.target.is_arm()
+            || self.module.symbols[self.build.graph.symbol].linkage != Linkage::Weak
     }
 
     fn test_each(&mut self, value: Word, ranges: &[Range], default: &Edge) {
@@ -115,14 +120,18 @@ impl Legalizer<'_> {
         let mut successor = |this: &mut Self, to: Destination| {
             let mut make = || *successors.push_mut(this.destination(to));
             match to {
-                Destination::Edge(edge) => *made.entry((edge.target, edge.args.clone())).or_insert_with(make),
+                Destination::Edge(edge) => {
+                    *made.entry((edge.target, edge.args.clone())).or_insert_with(make)
+                }
                 Destination::Block(_) => make(),
             }
         };
-        // The default is a successor even if no entry leads to it, so that every block of the graph has a way in.
+        // The default is a successor even if no entry leads to it, so that every block of the graph
+        // has a way in.
         let mut entries = vec![successor(self, Destination::Edge(default)); last as usize + 1];
         for range in ranges {
-            entries[(range.first - first) as usize..=(range.last - first) as usize].fill(successor(self, range.to));
+            entries[(range.first - first) as usize..=(range.last - first) as usize]
+                .fill(successor(self, range.to));
         }
         self.end_block(self.build.block, Exit::Table(entries), &[index], &successors);
     }

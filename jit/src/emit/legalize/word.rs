@@ -1,4 +1,5 @@
-//! Arithmetic, comparisons and casts on integers that fit one word. Other types are passed on from here.
+//! Arithmetic, comparisons and casts on integers that fit one word. Other types are passed on from
+//! here.
 
 use kjit_midend::ir::{BinaryOp, CastOp, Cond, Type, Value};
 use kjit_midend::target::Operation;
@@ -49,7 +50,8 @@ impl Legalizer<'_> {
             BinaryOp::Xor => build.alu(Alu::Xor, left, right),
             BinaryOp::UMulHigh | BinaryOp::SMulHigh => {
                 let signed = op == BinaryOp::SMulHigh;
-                let (left, right) = (build.extend(left, bits, signed), build.extend(right, bits, signed));
+                let (left, right) =
+                    (build.extend(left, bits, signed), build.extend(right, bits, signed));
                 if bits == 32 {
                     return self.wide_multiply(left, right, signed).high;
                 }
@@ -83,10 +85,12 @@ impl Legalizer<'_> {
         let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
         let remainder = matches!(op, BinaryOp::URem | BinaryOp::SRem);
         let full = if is_wide(ty) { ty } else { Type::I32 };
-        let (left, right) = (self.resize(left, ty, full, signed), self.resize(right, ty, full, signed));
+        let (left, right) =
+            (self.resize(left, ty, full, signed), self.resize(right, ty, full, signed));
         if let Some(helper) = self.target.division_helper(op, full) {
             // ARM's helpers give the remainder in the registers after the quotient.
-            let first_result = if remainder && self.target.is_arm() { full.bytes() as u8 / 4 } else { 0 };
+            let first_result =
+                if remainder && self.target.is_arm() { full.bytes() as u8 / 4 } else { 0 };
             return self.call_helper(helper, full, &[left, right], full, first_result);
         }
         let quotient = self.build.pure(Kind::Divide { signed }, &[left.low, right.low]);
@@ -97,11 +101,18 @@ impl Legalizer<'_> {
         if is_wide(ty) {
             return self.pair_compare(cond, left, right);
         }
-        let [left, right] = [left, right].map(|side| self.resize(side, ty, Type::I32, cond.is_signed()).low);
+        let [left, right] =
+            [left, right].map(|side| self.resize(side, ty, Type::I32, cond.is_signed()).low);
         self.build.compare(cond, left, right)
     }
 
-    pub(super) fn select(&mut self, condition: Word, ty: Type, if_true: Pair, if_false: Pair) -> Pair {
+    pub(super) fn select(
+        &mut self,
+        condition: Word,
+        ty: Type,
+        if_true: Pair,
+        if_false: Pair,
+    ) -> Pair {
         let low = self.build.select(condition, if_true.low, if_false.low);
         if !is_wide(ty) {
             return Pair::single(low);

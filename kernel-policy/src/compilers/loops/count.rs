@@ -1,7 +1,8 @@
-//! Whether clang can count the trips to one exit test, and whether the count's division needs a helper.
+//! Whether clang can count the trips to one exit test, and whether the count's division needs a
+//! helper.
 //!
-//! Scalar evolution supplies the recurrence. The proof that it does not wrap is clang's own, and weaker than kjit's:
-//! the bound's range, without guards, must leave room for one more step.
+//! Scalar evolution supplies the recurrence. The proof that it does not wrap is clang's own, and
+//! weaker than kjit's: the bound's range, without guards, must leave room for one more step.
 
 use kjit_midend::analysis::scev::{Expr, Scev, Sign};
 use kjit_midend::analysis::{Bounds, Loop};
@@ -17,7 +18,8 @@ pub struct Count {
     pub builds: Builds,
     /// Whether the formula is short enough for clang to use beside a loop that stays.
     pub is_short: bool,
-    /// Whether it descends from a 32-bit start. Only clang 14 then divides in 64 bits, and only if the loop stays.
+    /// Whether it descends from a 32-bit start. Only clang 14 then divides in 64 bits, and only if
+    /// the loop stays.
     pub is_narrow: bool,
     /// The size of the step, if it is a constant.
     pub step: Option<u64>,
@@ -39,23 +41,31 @@ pub struct Counter<'a, 'f> {
 }
 
 impl Counter<'_, '_> {
-    /// The count for a loop that goes on while `condition`, tested in `block`, has the outcome `stays`.
+    /// The count for a loop that goes on while `condition`, tested in `block`, has the outcome
+    /// `stays`.
     pub fn count(&mut self, condition: Value, stays: bool, block: Block) -> Option<Count> {
         let data = &self.facts.function[condition];
         match data.op {
             Op::Compare(cond) => {
                 let cond = if stays { cond } else { cond.negated() };
                 let (left, right) = (data.args[0], data.args[1]);
-                let test =
-                    self.test(cond, left, right, block).or_else(|| self.test(cond.swapped(), right, left, block));
+                let test = self
+                    .test(cond, left, right, block)
+                    .or_else(|| self.test(cond.swapped(), right, left, block));
                 self.solve(&test?)
             }
             Op::Binary(op) if op == if stays { BinaryOp::And } else { BinaryOp::Or } => {
-                let is_compare = |&part: &Value| matches!(self.facts.function[part].op, Op::Compare(_));
+                let is_compare =
+                    |&part: &Value| matches!(self.facts.function[part].op, Op::Compare(_));
                 data.args.iter().all(is_compare).then_some(())?;
-                let (first, second) =
-                    (self.count(data.args[0], stays, block)?, self.count(data.args[1], stays, block)?);
-                Some(Count { is_short: false, ..if first.builds.is_empty() { second } else { first } })
+                let (first, second) = (
+                    self.count(data.args[0], stays, block)?,
+                    self.count(data.args[1], stays, block)?,
+                );
+                Some(Count {
+                    is_short: false,
+                    ..if first.builds.is_empty() { second } else { first }
+                })
             }
             _ => None,
         }
@@ -75,7 +85,9 @@ impl Counter<'_, '_> {
     }
 
     fn test(&mut self, cond: Cond, counter: Value, bound: Value, block: Block) -> Option<Test> {
-        let is_fixed = self.evolution(bound, block).is_some_and(|bound| self.scev.exprs.exists_before(bound, self.id));
+        let is_fixed = self
+            .evolution(bound, block)
+            .is_some_and(|bound| self.scev.exprs.exists_before(bound, self.id));
         let (start, step) = self.affine(counter, block).filter(|_| is_fixed)?;
         (self.scev.exprs.as_constant(step) != Some(0)).then_some(Test { cond, start, step, bound })
     }
@@ -85,13 +97,16 @@ impl Counter<'_, '_> {
             Cond::Ult | Cond::Ule | Cond::Slt | Cond::Sle => true,
             Cond::Ugt | Cond::Uge | Cond::Sgt | Cond::Sge => false,
             // An odd step meets every value, and a multiplication tells when.
-            Cond::Ne | Cond::Eq => return (self.scev.exprs.as_constant(test.step)? % 2 == 1).then(Count::default),
+            Cond::Ne | Cond::Eq => {
+                return (self.scev.exprs.as_constant(test.step)? % 2 == 1).then(Count::default);
+            }
         };
         let is_strict = matches!(test.cond, Cond::Ult | Cond::Slt | Cond::Ugt | Cond::Sgt);
         let bound = self.facts.bounds(test.bound)?;
         let (size, by_shift) = self.step_size(test.step, ascends, bound.ty)?;
         // Clang 19 takes a climbing loop to end, and so its step not to be zero.
-        if size.smin < i64::from(!ascends) || !leaves_room(bound, size.umax - u64::from(is_strict), test.cond, ascends)
+        if size.smin < i64::from(!ascends)
+            || !leaves_room(bound, size.umax - u64::from(is_strict), test.cond, ascends)
         {
             return None;
         }
@@ -104,11 +119,19 @@ impl Counter<'_, '_> {
             || (size.umin == 0 && self.is_narrow(test.start));
         let is_narrow = !ascends && bound.is_non_negative() && self.is_narrow(test.start);
         let builds = Builds::such_that(|compiler, for_size| match step {
-            _ if is_free || compiler == Compiler::Gcc || (is_narrow && compiler == Compiler::Clang19) => false,
-            Some(step) => for_size || self.is_cold || !expands_inline(compiler, step.into(), false, word),
+            _ if is_free
+                || compiler == Compiler::Gcc
+                || (is_narrow && compiler == Compiler::Clang19) =>
+            {
+                false
+            }
+            Some(step) => {
+                for_size || self.is_cold || !expands_inline(compiler, step.into(), false, word)
+            }
             None => compiler == Compiler::Clang19,
         });
-        let is_short = if ascends { has_constant_start && is_strict } else { bound.constant().is_some() };
+        let is_short =
+            if ascends { has_constant_start && is_strict } else { bound.constant().is_some() };
         Some(Count { builds, is_short, is_narrow, step })
     }
 
@@ -120,10 +143,20 @@ impl Counter<'_, '_> {
         }
         let (function, members) = (self.facts.function, &self.facts.flow.loops()[self.id]);
         let insts = members.blocks.iter().flat_map(|&block| &function[block].insts);
-        let sums = insts.filter(|&&inst| matches!(function[inst].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub)));
-        let value = sums.flat_map(|&sum| &function[sum].args).copied().find(|&arg| self.scev.symbolic(arg) == size)?;
-        let power = self.facts.binary(value, BinaryOp::Shl).and_then(|(power, _)| function.constant(power));
-        let bounds = if ascends { self.facts.bounds_at(value, members.header) } else { self.facts.bounds(value) };
+        let sums = insts.filter(|&&inst| {
+            matches!(function[inst].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub))
+        });
+        let value = sums
+            .flat_map(|&sum| &function[sum].args)
+            .copied()
+            .find(|&arg| self.scev.symbolic(arg) == size)?;
+        let power =
+            self.facts.binary(value, BinaryOp::Shl).and_then(|(power, _)| function.constant(power));
+        let bounds = if ascends {
+            self.facts.bounds_at(value, members.header)
+        } else {
+            self.facts.bounds(value)
+        };
         Some((bounds.filter(|bounds| bounds.umax > 0)?, power.is_some_and(u128::is_power_of_two)))
     }
 

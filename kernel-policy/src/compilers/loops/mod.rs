@@ -1,4 +1,5 @@
-//! The loops for which clang computes a trip count with a division that the source does not have. gcc never does.
+//! The loops for which clang computes a trip count with a division that the source does not have.
+//! gcc never does.
 
 pub mod cells;
 mod count;
@@ -37,7 +38,11 @@ struct Exit<'a> {
 }
 
 /// `wanted` says for which purposes clang may count a loop, given its place.
-pub fn dividing_loops(facts: &Facts, is_cold: bool, wanted: impl Fn(Purpose, Loc) -> bool) -> Vec<DividingLoop> {
+pub fn dividing_loops(
+    facts: &Facts,
+    is_cold: bool,
+    wanted: impl Fn(Purpose, Loc) -> bool,
+) -> Vec<DividingLoop> {
     let (function, flow) = (facts.function, &facts.flow);
     let mut scev = Scev::new(function, &flow.cfg, flow.dominators(), flow.loops());
     let examine = |id: Loop| {
@@ -45,8 +50,9 @@ pub fn dividing_loops(facts: &Facts, is_cold: bool, wanted: impl Fn(Purpose, Loc
         let loc = header.source_loop.unwrap_or(header.terminator_loc);
         let mut counter = Counter { scev: &mut scev, facts, id, is_cold };
         let exits = counter.exits();
-        let dividing =
-            exits.iter().filter_map(|exit| Some((exit, exit.count.filter(|count| !count.builds.is_empty())?)));
+        let dividing = exits
+            .iter()
+            .filter_map(|exit| Some((exit, exit.count.filter(|count| !count.builds.is_empty())?)));
         dividing.into_iter().find_map(|(exit, count)| {
             let mut purposes = [Purpose::Replace, Purpose::Recount, Purpose::Unroll].into_iter();
             let purpose = purposes.find(|&purpose| {
@@ -74,8 +80,9 @@ impl<'f> Counter<'_, 'f> {
 
     fn values(&self) -> impl Iterator<Item = (Block, Value)> + use<'f> {
         let function = self.scev.function;
-        let of =
-            move |&block: &Block| function[block].params.iter().chain(&function[block].insts).map(move |&v| (block, v));
+        let of = move |&block: &Block| {
+            function[block].params.iter().chain(&function[block].insts).map(move |&v| (block, v))
+        };
         self.blocks().iter().flat_map(of)
     }
 
@@ -88,7 +95,9 @@ impl<'f> Counter<'_, 'f> {
                     continue;
                 }
                 let count = match *terminator {
-                    Terminator::Branch { condition, .. } if self.scev.runs_every_trip(from, self.id) => {
+                    Terminator::Branch { condition, .. }
+                        if self.scev.runs_every_trip(from, self.id) =>
+                    {
                         self.count(condition, index != 0, from)
                     }
                     _ => None,
@@ -102,8 +111,9 @@ impl<'f> Counter<'_, 'f> {
     /// Whether the loop has no effect, and every value that leaves it has a closed form.
     fn can_be_replaced(&mut self, exits: &[Exit]) -> bool {
         let function = self.scev.function;
-        let has_effect =
-            |(_, value): (_, Value)| function[value].op.has_side_effects() && function[value].op != Op::Assume;
+        let has_effect = |(_, value): (_, Value)| {
+            function[value].op.has_side_effects() && function[value].op != Op::Assume
+        };
         if exits.iter().any(|exit| exit.count.is_none()) || self.values().any(has_effect) {
             return false;
         }
@@ -112,7 +122,8 @@ impl<'f> Counter<'_, 'f> {
                 || self.facts.uses(value).iter().any(|used| !self.contains(used.block))
         };
         let leaving: Vec<_> = self.values().filter(leaves).collect();
-        !leaving.is_empty() && leaving.into_iter().all(|(block, value)| self.has_closed_form(value, block))
+        !leaving.is_empty()
+            && leaving.into_iter().all(|(block, value)| self.has_closed_form(value, block))
     }
 
     fn has_closed_form(&mut self, value: Value, block: Block) -> bool {
@@ -124,7 +135,8 @@ impl<'f> Counter<'_, 'f> {
         })
     }
 
-    /// Whether a narrow count of the trips, which the loop has no other need for, is used after this exit.
+    /// Whether a narrow count of the trips, which the loop has no other need for, is used after
+    /// this exit.
     fn trips_are_used_after(&mut self, exit: &Exit) -> bool {
         let (facts, function) = (self.facts, self.scev.function);
         let after = self.blocks_after(exit);
@@ -138,7 +150,9 @@ impl<'f> Counter<'_, 'f> {
             let is_used = if is_narrow {
                 exit.edge.args.contains(&value) || later_uses.next().is_some()
             } else {
-                later_uses.any(|used| used.inst.is_some_and(|user| facts.cast(user, CastOp::Trunc).is_some()))
+                later_uses.any(|used| {
+                    used.inst.is_some_and(|user| facts.cast(user, CastOp::Trunc).is_some())
+                })
             };
             counts_trips && is_used && !self.reaches_memory_or_call(value)
         })
@@ -161,8 +175,12 @@ impl<'f> Counter<'_, 'f> {
             if op.has_side_effects() || op.reads_memory() {
                 return true;
             }
-            let users =
-                self.facts.uses(value).iter().filter(|used| self.contains(used.block)).filter_map(|used| used.inst);
+            let users = self
+                .facts
+                .uses(value)
+                .iter()
+                .filter(|used| self.contains(used.block))
+                .filter_map(|used| used.inst);
             pending.extend(users.filter(|&user| reached.insert(user)));
         }
         false

@@ -18,18 +18,19 @@ const SPECULATION_BARRIER: i64 = 0xe320_f014;
 const BUG_INSTRUCTION: &str = "0xe7f001f2";
 
 /// Barriers and hints, which one CPU has no need of.
-const NO_EFFECT: &[&str] = &["clrex", "dmb", "dsb", "isb", "nop", "pld", "pldw", "sev", "wfe", "yield"];
+const NO_EFFECT: &[&str] =
+    &["clrex", "dmb", "dsb", "isb", "nop", "pld", "pldw", "sev", "wfe", "yield"];
 const DATA_PROCESSING: &[&str] = &[
-    "adc", "add", "and", "asr", "bic", "cmn", "cmp", "eor", "lsl", "lsr", "mov", "mvn", "orr", "ror", "rsb", "sbc",
-    "sub", "teq", "tst",
+    "adc", "add", "and", "asr", "bic", "cmn", "cmp", "eor", "lsl", "lsr", "mov", "mvn", "orr",
+    "ror", "rsb", "sbc", "sub", "teq", "tst",
 ];
 const TRANSFERS: &[&str] = &[
-    "ldr", "ldrb", "ldrh", "ldrex", "ldrexb", "ldrexh", "ldrexd", "str", "strb", "strh", "strex", "strexb", "strexh",
-    "strexd", "swp", "swpb",
+    "ldr", "ldrb", "ldrh", "ldrex", "ldrexb", "ldrexh", "ldrexd", "str", "strb", "strh", "strex",
+    "strexb", "strexh", "strexd", "swp", "swpb",
 ];
 const OTHERS: &[&str] = &[
-    "b", "bl", "clz", "cpsid", "cpsie", "mcr", "mla", "mrc", "mrs", "msr", "mul", "rbit", "rev", "rev16", "smlal",
-    "smull", "umlal", "umull",
+    "b", "bl", "clz", "cpsid", "cpsie", "mcr", "mla", "mrc", "mrs", "msr", "mul", "rbit", "rev",
+    "rev16", "smlal", "smull", "umlal", "umull",
 ];
 
 fn test_for(code: &str) -> Option<(Test, bool)> {
@@ -62,7 +63,8 @@ impl InstructionSet for Arm {
     const COMMENT: char = '@';
 
     fn fixed_registers(operand: &AsmOperand) -> Option<[Register; 2]> {
-        numbered(operand.register.as_deref()?).map(|first| [first, first + 1].map(Register::Numbered))
+        numbered(operand.register.as_deref()?)
+            .map(|first| [first, first + 1].map(Register::Numbered))
     }
 
     fn instruction(lifter: &mut Lifter, mnemonic: &str, operands: &str) -> Option<()> {
@@ -73,7 +75,9 @@ impl InstructionSet for Arm {
         let operands = split(operands);
         let execute = |lifter: &mut Lifter| match name {
             _ if NO_EFFECT.contains(&name) => Some(()),
-            _ if DATA_PROCESSING.contains(&name) => data_processing(lifter, name, sets_flags, &operands),
+            _ if DATA_PROCESSING.contains(&name) => {
+                data_processing(lifter, name, sets_flags, &operands)
+            }
             _ if TRANSFERS.contains(&name) => transfer(lifter, name, &operands),
             _ => other(lifter, name, &operands),
         };
@@ -105,7 +109,12 @@ fn encoded(lifter: &mut Lifter, word: &str) -> Option<()> {
     (number(word)? == SPECULATION_BARRIER).then_some(())
 }
 
-fn data_processing(lifter: &mut Lifter, name: &str, sets_flags: bool, operands: &[&str]) -> Option<()> {
+fn data_processing(
+    lifter: &mut Lifter,
+    name: &str,
+    sets_flags: bool,
+    operands: &[&str],
+) -> Option<()> {
     let compares = matches!(name, "cmp" | "cmn" | "teq" | "tst");
     let (left, right) = match (name, operands) {
         ("asr" | "lsl" | "lsr" | "ror", [_, value, count]) => {
@@ -120,7 +129,9 @@ fn data_processing(lifter: &mut Lifter, name: &str, sets_flags: bool, operands: 
     let complements = matches!(name, "bic" | "mvn" | "sub" | "sbc" | "rsb" | "cmp");
     let right = if complements { lifter.build().not(right) } else { right };
     let carry = match name {
-        "add" | "cmn" | "sub" | "rsb" | "cmp" => Some(lifter.function.int(Type::I1, complements.into())),
+        "add" | "cmn" | "sub" | "rsb" | "cmp" => {
+            Some(lifter.function.int(Type::I1, complements.into()))
+        }
         "adc" | "sbc" => Some(lifter.flag(Flag::Carry)?),
         _ => None,
     };
@@ -148,7 +159,8 @@ fn data_processing(lifter: &mut Lifter, name: &str, sets_flags: bool, operands: 
 fn transfer(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
     let (place, registers) = operands.split_last()?;
     let place = address(lifter, place)?;
-    let registers = registers.iter().map(|text| register(lifter, text)).collect::<Option<Vec<_>>>()?;
+    let registers =
+        registers.iter().map(|text| register(lifter, text)).collect::<Option<Vec<_>>>()?;
     let ty = match name.chars().last()? {
         'b' => Type::I8,
         'h' => Type::I16,
@@ -185,15 +197,21 @@ fn other(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
             let pair = [register(lifter, low)?, register(lifter, high)?];
             let (left, right) = (read(lifter, left)?, read(lifter, right)?);
             let product = lifter.full_product(left, right, name.starts_with('s'));
-            let before = if name.ends_with("lal") { lifter.get_pair(pair) } else { lifter.function.int(Type::I64, 0) };
+            let before = if name.ends_with("lal") {
+                lifter.get_pair(pair)
+            } else {
+                lifter.function.int(Type::I64, 0)
+            };
             let total = lifter.binary(BinaryOp::Add, product, before);
             lifter.set_pair(pair, total, false);
             return Some(());
         }
         ("mul" | "mla", [_, left, right, addend @ ..]) => {
             let (left, right) = (read(lifter, left)?, read(lifter, right)?);
-            let (product, addend) =
-                (lifter.binary(BinaryOp::Mul, left, right), read(lifter, addend.first().unwrap_or(&"#0"))?);
+            let (product, addend) = (
+                lifter.binary(BinaryOp::Mul, left, right),
+                read(lifter, addend.first().unwrap_or(&"#0"))?,
+            );
             lifter.binary(BinaryOp::Add, product, addend)
         }
         ("clz" | "rev" | "rev16" | "rbit", [_, value]) => {
@@ -208,13 +226,15 @@ fn other(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
 
 fn rearranged(lifter: &mut Lifter, name: &str, value: Value) -> Value {
     let mut builder = lifter.build();
-    let mut result = builder.unary(if name == "clz" { UnaryOp::Clz } else { UnaryOp::ByteSwap }, value);
+    let mut result =
+        builder.unary(if name == "clz" { UnaryOp::Clz } else { UnaryOp::ByteSwap }, value);
     if name == "rev16" {
         result = builder.binary_const(BinaryOp::RotateLeft, result, 16);
     } else if name == "rbit" {
         for (distance, mask) in [(4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)] {
             let down = builder.binary_const(BinaryOp::LShr, result, distance);
-            let [down, up] = [down, result].map(|bits| builder.binary_const(BinaryOp::And, bits, mask));
+            let [down, up] =
+                [down, result].map(|bits| builder.binary_const(BinaryOp::And, bits, mask));
             let up = builder.binary_const(BinaryOp::Shl, up, distance);
             result = builder.binary(BinaryOp::Or, down, up);
         }
@@ -254,7 +274,8 @@ fn system(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
 /// Divides r1:r0 by r4, and leaves the quotient in r3:r2 and the remainder in r1.
 fn do_div64(lifter: &mut Lifter) -> Option<()> {
     let [low, high, divisor] = [0, 1, 4].map(|index| lifter.get(Register::Numbered(index)));
-    let [upper, carried] = [BinaryOp::UDiv, BinaryOp::URem].map(|op| lifter.binary(op, high, divisor));
+    let [upper, carried] =
+        [BinaryOp::UDiv, BinaryOp::URem].map(|op| lifter.binary(op, high, divisor));
     let [lower, remainder] = lifter.divide_wide(low, carried, divisor);
     for (index, value) in [(1, remainder), (2, lower), (3, upper)] {
         lifter.set(Register::Numbered(index), value);

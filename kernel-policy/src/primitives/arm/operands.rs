@@ -5,13 +5,20 @@ use kjit_midend::ir::{BinaryOp, Value};
 use crate::primitives::lifter::{Lifter, Register};
 use crate::primitives::statements::{first_word, number, operands};
 
-/// `r0` to `r12`. The stack pointer, the link register and the program counter mean nothing on a host.
+/// `r0` to `r12`. The stack pointer, the link register and the program counter mean nothing on a
+/// host.
 pub fn numbered(name: &str) -> Option<u8> {
-    if name == "ip" { Some(12) } else { name.strip_prefix('r')?.parse().ok().filter(|&index| index <= 12) }
+    if name == "ip" {
+        Some(12)
+    } else {
+        name.strip_prefix('r')?.parse().ok().filter(|&index| index <= 12)
+    }
 }
 
 pub fn register(lifter: &Lifter, text: &str) -> Option<Register> {
-    let Some(reference) = lifter.reference(text) else { return numbered(text).map(Register::Numbered) };
+    let Some(reference) = lifter.reference(text) else {
+        return numbered(text).map(Register::Numbered);
+    };
     let [low, high] = lifter
         .home(reference.operand)
         .filter(|_| lifter.operand(reference.operand).is_some_and(|operand| !operand.in_memory))?;
@@ -57,7 +64,8 @@ pub fn shifted(lifter: &mut Lifter, kind: &str, value: &str, count: &str) -> Opt
 /// A memory operand, `[base]` or `[base, offset]`.
 pub fn address(lifter: &mut Lifter, text: &str) -> Option<Value> {
     if let Some(reference) = lifter.reference(text) {
-        let is_address = lifter.operand(reference.operand)?.in_memory || reference.modifier == Some('a');
+        let is_address =
+            lifter.operand(reference.operand)?.in_memory || reference.modifier == Some('a');
         return lifter
             .argument(reference.operand)
             .filter(|&value| is_address && lifter.function.ty(value) == lifter.word);

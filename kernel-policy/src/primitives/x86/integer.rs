@@ -62,7 +62,11 @@ pub fn execute(lifter: &mut Lifter, name: &str, ty: Type, operands: &[Operand]) 
         ("add" | "adc" | "sub" | "sbb" | "cmp" | "and" | "or" | "xor" | "test", &[from, to]) => {
             let (left, right) = (to.read(lifter, ty), from.read(lifter, ty));
             let result = arithmetic(lifter, name, left, right)?;
-            return if matches!(name, "cmp" | "test") { Some(()) } else { to.write(lifter, result) };
+            return if matches!(name, "cmp" | "test") {
+                Some(())
+            } else {
+                to.write(lifter, result)
+            };
         }
         ("inc" | "dec" | "neg" | "not" | "bswap", &[to]) => {
             let value = to.read(lifter, ty);
@@ -76,21 +80,28 @@ pub fn execute(lifter: &mut Lifter, name: &str, ty: Type, operands: &[Operand]) 
             let (value, old) = (from.read(lifter, ty), to.read(lifter, ty));
             (count_bits(lifter, name, value, old), to)
         }
-        ("bt" | "bts" | "btr" | "btc", &[bit, place]) => return bit_test(lifter, name, ty, bit, place),
+        ("bt" | "bts" | "btr" | "btc", &[bit, place]) => {
+            return bit_test(lifter, name, ty, bit, place);
+        }
         ("xchg" | "xadd", &[first, second]) => {
             let (given, old) = (first.read(lifter, ty), second.read(lifter, ty));
             first.write(lifter, old)?;
             (if name == "xadd" { arithmetic(lifter, "add", old, given)? } else { given }, second)
         }
         ("cmpxchg", &[new, place]) => {
-            let [expected, old, new] = [AX.into(), place, new].map(|operand: Operand| operand.read(lifter, ty));
+            let [expected, old, new] =
+                [AX.into(), place, new].map(|operand: Operand| operand.read(lifter, ty));
             arithmetic(lifter, "cmp", expected, old)?;
             Operand::from(AX).write(lifter, old)?;
             let equal = lifter.flag(Flag::Zero)?;
             (lifter.build().select(equal, new, old), place)
         }
-        ("cmpxchg8b" | "cmpxchg16b", &[Operand::Memory(address)]) => return exchange_pair(lifter, name, address),
-        ("mul" | "div", &[operand]) if ty.bits() >= 32 => return multiply_or_divide(lifter, name, ty, operand),
+        ("cmpxchg8b" | "cmpxchg16b", &[Operand::Memory(address)]) => {
+            return exchange_pair(lifter, name, address);
+        }
+        ("mul" | "div", &[operand]) if ty.bits() >= 32 => {
+            return multiply_or_divide(lifter, name, ty, operand);
+        }
         (_, &[from, to]) => {
             let condition = X86::condition(lifter, name.strip_prefix("cmov")?)?;
             let (new, old) = (from.read(lifter, ty), to.read(lifter, ty));
@@ -112,9 +123,12 @@ fn arithmetic(lifter: &mut Lifter, name: &str, left: Value, right: Value) -> Opt
         "or" => (lifter.binary(BinaryOp::Or, left, right), clear, clear),
         "xor" => (lifter.binary(BinaryOp::Xor, left, right), clear, clear),
         _ => {
-            let carry = if matches!(name, "adc" | "sbb") { lifter.flag(Flag::Carry)? } else { clear };
+            let carry =
+                if matches!(name, "adc" | "sbb") { lifter.flag(Flag::Carry)? } else { clear };
             let subtracts = !matches!(name, "add" | "adc");
-            let complement = |lifter: &mut Lifter, value| if subtracts { lifter.build().not(value) } else { value };
+            let complement = |lifter: &mut Lifter, value| {
+                if subtracts { lifter.build().not(value) } else { value }
+            };
             let (right, carry) = (complement(lifter, right), complement(lifter, carry));
             let sum = lifter.add_with_carry(left, right, carry);
             (sum.value, complement(lifter, sum.carry), sum.overflow)
@@ -176,7 +190,13 @@ fn count_bits(lifter: &mut Lifter, name: &str, value: Value, old: Value) -> Valu
     result
 }
 
-fn bit_test(lifter: &mut Lifter, name: &str, ty: Type, bit: Operand, mut place: Operand) -> Option<()> {
+fn bit_test(
+    lifter: &mut Lifter,
+    name: &str,
+    ty: Type,
+    bit: Operand,
+    mut place: Operand,
+) -> Option<()> {
     let index = bit.read(lifter, ty);
     if let (Operand::Memory(base), Operand::Register(..)) = (place, bit) {
         // In memory the bit may lie in any word, before or after the operand.
@@ -218,12 +238,14 @@ fn exchange_pair(lifter: &mut Lifter, name: &str, address: Value) -> Option<()> 
 }
 
 fn multiply_or_divide(lifter: &mut Lifter, name: &str, ty: Type, operand: Operand) -> Option<()> {
-    let [low, high, operand] = [AX.into(), DX.into(), operand].map(|operand: Operand| operand.read(lifter, ty));
+    let [low, high, operand] =
+        [AX.into(), DX.into(), operand].map(|operand: Operand| operand.read(lifter, ty));
     let results = if name == "mul" {
         let product = lifter.full_product(low, operand, false);
         lifter.halves(product)
     } else {
-        // The machine faults if the quotient does not fit. A zero divisor wraps past this test, and faults as such.
+        // The machine faults if the quotient does not fit. A zero divisor wraps past this test, and
+        // faults as such.
         let largest_high = lifter.build().binary_const(BinaryOp::Sub, operand, 1);
         let overflows = lifter.build().compare(Cond::Ugt, high, largest_high);
         lifter.when(overflows, |lifter| {

@@ -14,8 +14,17 @@ use super::statements::{first_word, operands as split};
 pub struct X86;
 
 /// Barriers and hints, which one CPU has no need of.
-const NO_EFFECT: &[&str] =
-    &["clflush", "lfence", "mfence", "nop", "pause", "prefetchnta", "prefetcht0", "prefetchw", "sfence"];
+const NO_EFFECT: &[&str] = &[
+    "clflush",
+    "lfence",
+    "mfence",
+    "nop",
+    "pause",
+    "prefetchnta",
+    "prefetcht0",
+    "prefetchw",
+    "sfence",
+];
 const INTERRUPTS_ON_BIT: u128 = 9;
 /// Stands for the top of the stack between a `pushf` and its `pop`.
 const PUSHED_FLAGS: Register = Register::Numbered(u8::MAX);
@@ -24,7 +33,10 @@ impl InstructionSet for X86 {
     const COMMENT: char = '#';
 
     fn fixed_registers(operand: &AsmOperand) -> Option<[Register; 2]> {
-        let register = match (&operand.register, operand.constraint.trim_start_matches(['=', '+', '&', '%'])) {
+        let register = match (
+            &operand.register,
+            operand.constraint.trim_start_matches(['=', '+', '&', '%']),
+        ) {
             (Some(name), _) => named(name.trim_start_matches('%'))?.0,
             (_, "a" | "A") => AX,
             (_, "b") => BX,
@@ -59,10 +71,13 @@ impl InstructionSet for X86 {
                 lifter.when(condition, |lifter| lifter.jump_to_label(label))
             }
             ("call", [callee]) => routines::call(lifter, callee),
-            ("cli" | "sti" | "pushf", []) | ("pop", [_]) => interrupt_flag(lifter, mnemonic, operands),
+            ("cli" | "sti" | "pushf", []) | ("pop", [_]) => {
+                interrupt_flag(lifter, mnemonic, operands)
+            }
             (_, []) => routines::string(lifter, mnemonic, repeated),
             (_, texts) => {
-                let operands = texts.iter().map(|text| parse(lifter, text)).collect::<Option<Vec<_>>>()?;
+                let operands =
+                    texts.iter().map(|text| parse(lifter, text)).collect::<Option<Vec<_>>>()?;
                 sized(lifter, mnemonic, &operands)
             }
         }
@@ -84,7 +99,8 @@ impl InstructionSet for X86 {
         lifter.test(test, negated != opposite)
     }
 
-    /// The last two operands are the entry's flags, of which the lowest marks a warning, and its size.
+    /// The last two operands are the entry's flags, of which the lowest marks a warning, and its
+    /// size.
     fn is_warning(lifter: &mut Lifter) -> Option<Value> {
         let [.., flags, _] = lifter.inputs()[..] else { return None };
         Some(lifter.build().binary_const(BinaryOp::And, flags, 1))
@@ -101,8 +117,16 @@ fn suffix_width(suffix: &str) -> Option<Type> {
 /// Finds the operation's width: in its suffix or, without one, in its last register.
 fn sized(lifter: &mut Lifter, mnemonic: &str, operands: &[Operand]) -> Option<()> {
     let (name, width) = if integer::is_operation(mnemonic) {
-        let needs_no_width = mnemonic.starts_with("set") || mnemonic.starts_with("cmpxchg") && operands.len() == 1;
-        (mnemonic, operands.iter().rev().find_map(|operand| operand.width()).or(needs_no_width.then_some(Type::I8))?)
+        let needs_no_width =
+            mnemonic.starts_with("set") || mnemonic.starts_with("cmpxchg") && operands.len() == 1;
+        (
+            mnemonic,
+            operands
+                .iter()
+                .rev()
+                .find_map(|operand| operand.width())
+                .or(needs_no_width.then_some(Type::I8))?,
+        )
     } else {
         let (name, suffix) = mnemonic.split_at_checked(mnemonic.len() - 1)?;
         (name, suffix_width(suffix)?)

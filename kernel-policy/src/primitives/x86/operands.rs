@@ -21,8 +21,14 @@ pub enum Operand {
 }
 
 pub fn named(name: &str) -> Option<(Register, Type)> {
-    let registers =
-        [("ax", "al", AX), ("cx", "cl", CX), ("dx", "dl", DX), ("bx", "bl", BX), ("si", "sil", SI), ("di", "dil", DI)];
+    let registers = [
+        ("ax", "al", AX),
+        ("cx", "cl", CX),
+        ("dx", "dl", DX),
+        ("bx", "bl", BX),
+        ("si", "sil", SI),
+        ("di", "dil", DI),
+    ];
     registers.into_iter().find_map(|(word, byte, register)| match name.strip_suffix(word) {
         Some("") => Some((register, Type::I16)),
         Some("e") => Some((register, Type::I32)),
@@ -38,7 +44,9 @@ pub fn parse(lifter: &mut Lifter, text: &str) -> Option<Operand> {
     if let Some(digits) = text.strip_prefix('$') {
         return number(digits).map(Operand::Immediate);
     }
-    if let Some((displacement, inside)) = text.strip_suffix(')').and_then(|text| text.split_once('(')) {
+    if let Some((displacement, inside)) =
+        text.strip_suffix(')').and_then(|text| text.split_once('('))
+    {
         return indexed(lifter, displacement, inside).map(Operand::Memory);
     }
     if let Some(name) = text.strip_prefix("%%") {
@@ -73,7 +81,9 @@ fn indexed(lifter: &mut Lifter, displacement: &str, inside: &str) -> Option<Valu
     let mut parts = inside.split(',').map(str::trim);
     let (base, index, scale) = (parts.next(), parts.next(), parts.next().map_or(Some(1), number)?);
     for (text, scale) in [(base, 1), (index, scale)] {
-        let Some(text) = text.filter(|text| !text.is_empty() && !text.contains('(')) else { continue };
+        let Some(text) = text.filter(|text| !text.is_empty() && !text.contains('(')) else {
+            continue;
+        };
         let Operand::Register(register, _) = parse(lifter, text)? else { return None };
         let term = lifter.get(register);
         let term = lifter.build().binary_const(BinaryOp::Mul, term, scale as u128);

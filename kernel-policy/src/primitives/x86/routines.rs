@@ -1,4 +1,5 @@
-//! String instructions, and the assembly routines that x86's headers call with conventions of their own.
+//! String instructions, and the assembly routines that x86's headers call with conventions of their
+//! own.
 
 use kjit_midend::ir::{BinaryOp, Cond, Type, UnaryOp};
 
@@ -8,7 +9,8 @@ use crate::primitives::lifter::Lifter;
 
 /// `movs` and `stos`, upwards.
 pub fn string(lifter: &mut Lifter, mnemonic: &str, repeated: bool) -> Option<()> {
-    let (name, suffix) = mnemonic.split_at_checked(4).filter(|(name, _)| matches!(*name, "movs" | "stos"))?;
+    let (name, suffix) =
+        mnemonic.split_at_checked(4).filter(|(name, _)| matches!(*name, "movs" | "stos"))?;
     let ty = suffix_width(suffix).filter(|ty| ty.bits() <= lifter.word.bits())?;
     let advance = |lifter: &mut Lifter, register, by| {
         let old = lifter.get(register);
@@ -17,7 +19,11 @@ pub fn string(lifter: &mut Lifter, mnemonic: &str, repeated: bool) -> Option<()>
         old
     };
     let once = |lifter: &mut Lifter| {
-        let from = if name == "movs" { Operand::Memory(advance(lifter, SI, ty.bytes().into())) } else { AX.into() };
+        let from = if name == "movs" {
+            Operand::Memory(advance(lifter, SI, ty.bytes().into()))
+        } else {
+            AX.into()
+        };
         let (value, to) = (from.read(lifter, ty), advance(lifter, DI, ty.bytes().into()));
         lifter.store(to, value);
     };
@@ -38,16 +44,20 @@ pub fn string(lifter: &mut Lifter, mnemonic: &str, repeated: bool) -> Option<()>
 }
 
 pub fn call(lifter: &mut Lifter, callee: &str) -> Option<()> {
-    let name =
-        lifter.reference(callee).map_or(Some(callee.into()), |reference| lifter.symbol_name(reference.operand))?;
+    let name = lifter
+        .reference(callee)
+        .map_or(Some(callee.into()), |reference| lifter.symbol_name(reference.operand))?;
     if let Some(bits) = name.strip_prefix("__sw_hweight") {
-        let argument =
-            Operand::from(if lifter.word == Type::I64 { DI } else { AX }).read(lifter, Type::int(bits.parse().ok()?)?);
+        let argument = Operand::from(if lifter.word == Type::I64 { DI } else { AX })
+            .read(lifter, Type::int(bits.parse().ok()?)?);
         let count = lifter.build().unary(UnaryOp::Popcount, argument);
         lifter.set(AX, count);
         return Some(());
     }
-    match name.strip_prefix("atomic64_").and_then(|rest| rest.strip_suffix("_cx8").or(rest.strip_suffix("_386"))) {
+    match name
+        .strip_prefix("atomic64_")
+        .and_then(|rest| rest.strip_suffix("_cx8").or(rest.strip_suffix("_386")))
+    {
         Some(operation) if lifter.word == Type::I32 => atomic64(lifter, operation),
         // There is no other task to run.
         _ => name.contains("preempt_schedule").then_some(()),
@@ -83,7 +93,11 @@ fn atomic64(lifter: &mut Lifter, operation: &str) -> Option<()> {
         }
         _ => (sum, always),
     };
-    lifter.set_pair([AX, DX], if matches!(operation, "inc_not_zero" | "add_unless") { stores } else { sum }, false);
+    lifter.set_pair(
+        [AX, DX],
+        if matches!(operation, "inc_not_zero" | "add_unless") { stores } else { sum },
+        false,
+    );
     lifter.when(stores, |lifter| {
         lifter.store(address, new);
         Some(())

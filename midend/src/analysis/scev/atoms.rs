@@ -1,4 +1,5 @@
-//! What is known of an atom wherever it exists: a range, and for a loop's counter the ends between which it runs.
+//! What is known of an atom wherever it exists: a range, and for a loop's counter the ends between
+//! which it runs.
 
 use smallvec::SmallVec;
 
@@ -34,7 +35,8 @@ impl Scev<'_> {
         if let Some(&atom) = self.atom_of.get(&(expr, sign)) {
             return atom;
         }
-        // It is entered with the full range first, so that a proof about it cannot rest on its own conclusion.
+        // It is entered with the full range first, so that a proof about it cannot rest on its own
+        // conclusion.
         let full = Range::full(self.exprs.width(expr), sign);
         let atom = self.atoms.push(AtomData {
             expr,
@@ -47,7 +49,9 @@ impl Scev<'_> {
         self.atom_of.insert((expr, sign), atom);
         if let Some((param, id)) = self.as_header_param(expr) {
             self.nested(|scev| scev.bound_counter(atom, param, id));
-        } else if let Some(range) = self.nested(|scev| scev.congruent_range(expr, sign)).filter(|r| r.is_within(full)) {
+        } else if let Some(range) =
+            self.nested(|scev| scev.congruent_range(expr, sign)).filter(|r| r.is_within(full))
+        {
             self.atoms[atom].range = range;
         }
         atom
@@ -59,7 +63,8 @@ impl Scev<'_> {
             sum.terms.iter().try_fold(sum.constant, |total, &(atom, coefficient)| {
                 let range = self.atoms[atom].range;
                 let bound = if (coefficient > 0) == upper { range.max } else { range.min };
-                let bound = Some(bound).filter(|&bound| bound != i128::MIN && bound != i128::MAX)?;
+                let bound =
+                    Some(bound).filter(|&bound| bound != i128::MIN && bound != i128::MAX)?;
                 total.checked_add(bound.checked_mul(coefficient)?)
             })
         };
@@ -82,15 +87,20 @@ impl Scev<'_> {
     fn congruent_range(&mut self, expr: Expr, sign: Sign) -> Option<Range> {
         match self.exprs.kind(expr).clone() {
             Kind::Unknown(value) => self.range_of_operation(value),
-            Kind::Product(factors) => factors.iter().map(|&factor| self.rough_range(factor, sign)).reduce(Range::times),
-            Kind::Select(_, a, b) => Some(self.rough_range(a, sign).union(self.rough_range(b, sign))),
+            Kind::Product(factors) => {
+                factors.iter().map(|&factor| self.rough_range(factor, sign)).reduce(Range::times)
+            }
+            Kind::Select(_, a, b) => {
+                Some(self.rough_range(a, sign).union(self.rough_range(b, sign)))
+            }
             Kind::Extreme(extreme, list) => {
                 let pick = if matches!(extreme, Extreme::Min(_)) { i128::min } else { i128::max };
                 let ranges = list.iter().map(|&operand| self.rough_range(operand, extreme.sign()));
                 ranges.reduce(|a, b| Range { min: pick(a.min, b.min), max: pick(a.max, b.max) })
             }
             Kind::Div(dividend, divisor) => {
-                let [dividend, divisor] = [dividend, divisor].map(|side| self.rough_range(side, Sign::Unsigned));
+                let [dividend, divisor] =
+                    [dividend, divisor].map(|side| self.rough_range(side, Sign::Unsigned));
                 let min = if divisor.is_bounded() { dividend.min / divisor.max.max(1) } else { 0 };
                 dividend.is_bounded().then(|| Range { min, max: dividend.max / divisor.min.max(1) })
             }
@@ -125,16 +135,21 @@ impl Scev<'_> {
         };
         let by = function.signed_constant(data.args[1]).filter(|&by| by > 0);
         Some(match op {
-            BinaryOp::And => Range { min: 0, max: operand(0, Sign::Unsigned).max.min(operand(1, Sign::Unsigned).max) },
+            BinaryOp::And => Range {
+                min: 0,
+                max: operand(0, Sign::Unsigned).max.min(operand(1, Sign::Unsigned).max),
+            },
             BinaryOp::Or => {
                 let (left, right) = (operand(0, Sign::Unsigned), operand(1, Sign::Unsigned));
-                let all_ones = (left.max.max(right.max) as u128 + 1).next_power_of_two() as i128 - 1;
+                let all_ones =
+                    (left.max.max(right.max) as u128 + 1).next_power_of_two() as i128 - 1;
                 Range { min: left.min.max(right.min), max: all_ones }
             }
             BinaryOp::LShr => Range { min: 0, max: operand(0, Sign::Unsigned).max },
-            BinaryOp::Shl if function.constant(data.args[0]) == Some(1) => {
-                Range { min: 1, max: 1 << operand(1, Sign::Unsigned).max.min(i128::from(width) - 1) }
-            }
+            BinaryOp::Shl if function.constant(data.args[0]) == Some(1) => Range {
+                min: 1,
+                max: 1 << operand(1, Sign::Unsigned).max.min(i128::from(width) - 1),
+            },
             BinaryOp::AShr => {
                 let (count, range) = (by? % i128::from(width), operand(0, Sign::Signed));
                 Range { min: range.min >> count, max: range.max >> count }
@@ -143,7 +158,10 @@ impl Scev<'_> {
                 let range = operand(0, Sign::Signed);
                 Range { min: range.min / by?, max: range.max / by? }
             }
-            BinaryOp::SRem => Range { min: if operand(0, Sign::Signed).min < 0 { 1 - by? } else { 0 }, max: by? - 1 },
+            BinaryOp::SRem => Range {
+                min: if operand(0, Sign::Signed).min < 0 { 1 - by? } else { 0 },
+                max: by? - 1,
+            },
             _ => return None,
         })
     }
@@ -155,7 +173,8 @@ impl Scev<'_> {
         Stride { descends, size: if descends { self.exprs.negate(step) } else { step } }
     }
 
-    /// Proves that a counter never wraps, by its loop's counts or by induction, and records its ends.
+    /// Proves that a counter never wraps, by its loop's counts or by induction, and records its
+    /// ends.
     fn bound_counter(&mut self, atom: Atom, param: Value, id: Loop) -> Option<()> {
         let (start, step) = self.affine_param(param, id)?;
         let AtomData { sign, range: full, .. } = self.atoms[atom];
@@ -163,8 +182,9 @@ impl Scev<'_> {
         let stride = self.stride(step);
         // Turned so that the counter climbs.
         let direction = if stride.descends { -1 } else { 1 };
-        let limit =
-            Some(full).filter(|full| full.is_bounded()).map(|r| if stride.descends { -r.min } else { r.max })?;
+        let limit = Some(full)
+            .filter(|full| full.is_bounded())
+            .map(|r| if stride.descends { -r.min } else { r.max })?;
         let counter = Linear::atom(atom).scaled(direction)?;
         let first = self.lift(start, sign, entry).scaled(direction)?;
         let size = self.lift(stride.size, Sign::Unsigned, entry);
@@ -172,7 +192,9 @@ impl Scev<'_> {
         let mut lasts: SmallVec<[Linear; 2]> = SmallVec::new();
         if size.terms.is_empty() {
             for count in self.certain_counts(id) {
-                lasts.extend(first.clone().plus(size.constant, &self.lift(count, Sign::Unsigned, entry)));
+                lasts.extend(
+                    first.clone().plus(size.constant, &self.lift(count, Sign::Unsigned, entry)),
+                );
             }
         }
         if !lasts.iter().any(|last| self.is_at_most(last, limit, entry)) {
@@ -185,27 +207,39 @@ impl Scev<'_> {
 
         let low = self.interval(&first).min.max(-i128::MAX);
         let high = lasts.iter().map(|last| self.interval(last).max).fold(limit, i128::min);
-        let range = if stride.descends { Range { min: -high, max: -low } } else { Range { min: low, max: high } };
+        let range = if stride.descends {
+            Range { min: -high, max: -low }
+        } else {
+            Range { min: low, max: high }
+        };
         let above_first = counter.clone().plus(-1, &first);
         let ends = lasts.iter().chain([&first]).flat_map(|end| &end.terms);
         let unknowns = ends.fold(0, |all, &(other, _)| all | self.atoms[other].unknowns);
         let data = &mut self.atoms[atom];
         data.unknowns |= unknowns;
-        data.facts = lasts.into_iter().map(|last| last.plus(-1, &counter)).chain([above_first]).flatten().collect();
+        data.facts = lasts
+            .into_iter()
+            .map(|last| last.plus(-1, &counter))
+            .chain([above_first])
+            .flatten()
+            .collect();
         data.range = full.intersect(range);
         data.stride = Some(stride);
         Some(())
     }
 
-    /// What holds whenever the backedge is taken. It is built apart from the blocks' contexts, which would otherwise
-    /// keep what little is known of a counter while its proof is under way.
+    /// What holds whenever the backedge is taken. It is built apart from the blocks' contexts,
+    /// which would otherwise keep what little is known of a counter while its proof is under way.
     fn on_backedge_uncached(&mut self, id: Loop) -> Context {
         let header = self.loops[id].header;
         let mut context = self.at_start(header);
         let [latch] = self.loops[id].latches[..] else { return context };
-        let mut path: SmallVec<[_; 8]> = self.dominators.ancestors(latch).take_while(|&b| b != header).collect();
+        let mut path: SmallVec<[_; 8]> =
+            self.dominators.ancestors(latch).take_while(|&b| b != header).collect();
         while let Some(block) = path.pop() {
-            if let Some(from) = self.sole_entry(block).filter(|&from| self.loops.innermost(from) == Some(id)) {
+            if let Some(from) =
+                self.sole_entry(block).filter(|&from| self.loops.innermost(from) == Some(id))
+            {
                 context = self.with_branch(context, from, block);
             }
         }

@@ -47,7 +47,9 @@ impl Range {
     pub fn full(width: u32, sign: Sign) -> Range {
         match sign {
             Sign::Unsigned => Range { min: 0, max: mask(width.min(127)) as i128 },
-            Sign::Signed => Range { min: signed(width, sign.smallest(width)), max: sign.largest(width) as i128 },
+            Sign::Signed => {
+                Range { min: signed(width, sign.smallest(width)), max: sign.largest(width) as i128 }
+            }
         }
     }
 
@@ -68,8 +70,14 @@ impl Range {
     }
 
     pub fn times(self, other: Range) -> Range {
-        let corners = [(self.min, other.min), (self.min, other.max), (self.max, other.min), (self.max, other.max)];
-        let products = corners.map(|(a, b)| a.checked_mul(b).map_or(Range::UNBOUNDED, |p| Range { min: p, max: p }));
+        let corners = [
+            (self.min, other.min),
+            (self.min, other.max),
+            (self.max, other.min),
+            (self.max, other.max),
+        ];
+        let products = corners
+            .map(|(a, b)| a.checked_mul(b).map_or(Range::UNBOUNDED, |p| Range { min: p, max: p }));
         let known = self.is_bounded() && other.is_bounded();
         products.into_iter().reduce(Range::union).filter(|_| known).unwrap_or(Range::UNBOUNDED)
     }
@@ -96,7 +104,8 @@ pub fn gcd(mut a: u128, mut b: u128) -> u128 {
 
 /// The inverse of an odd number modulo 2^128, and so modulo every smaller power of two.
 pub fn inverse(odd: u128) -> u128 {
-    // An odd number is its own inverse modulo 8, and each of Newton's steps doubles the bits that are right.
+    // An odd number is its own inverse modulo 8, and each of Newton's steps doubles the bits that
+    // are right.
     (0..6).fold(odd, |guess, _| guess.wrapping_mul(2u128.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
@@ -109,7 +118,8 @@ pub fn choose(n: u128, k: u32) -> u128 {
     if n < k.into() {
         return 0;
     }
-    // The twos of k! come out of the factors before they are multiplied, while no high bit has been lost.
+    // The twos of k! come out of the factors before they are multiplied, while no high bit has been
+    // lost.
     let mut twos = factorial(k).trailing_zeros();
     let mut product = inverse(factorial(k) >> twos);
     for factor in (0..k).map(|below| n - u128::from(below)) {

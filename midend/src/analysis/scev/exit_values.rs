@@ -1,7 +1,7 @@
 //! The values of a loop after some number of backedges, in terms of what exists before the loop.
 //!
-//! A caller that can test at run time passes a list, and gets more answers, with the tests that they rest on.
-//! Nothing that rests on a test is cached.
+//! A caller that can test at run time passes a list, and gets more answers, with the tests that
+//! they rest on. Nothing that rests on a test is cached.
 
 use super::bits::Sign;
 use super::expr::{Expr, Kind, Operands, Test};
@@ -23,7 +23,13 @@ impl Scev<'_> {
     }
 
     /// The same for a symbolic expression. The loop must really take that many backedges.
-    pub fn after(&mut self, expr: Expr, id: Loop, count: Expr, mut assumed: Assumptions) -> Option<Expr> {
+    pub fn after(
+        &mut self,
+        expr: Expr,
+        id: Loop,
+        count: Expr,
+        mut assumed: Assumptions,
+    ) -> Option<Expr> {
         if self.exprs.exists_before(expr, id) {
             return Some(expr);
         }
@@ -32,14 +38,21 @@ impl Scev<'_> {
             self.nested(|scev| scev.param_after(param, id, count, assumed))?
         } else {
             let operands = self.exprs.operands(expr).into_iter();
-            let operands =
-                operands.map(|e| self.after(e, id, count, assumed.as_deref_mut())).collect::<Option<Operands>>()?;
+            let operands = operands
+                .map(|e| self.after(e, id, count, assumed.as_deref_mut()))
+                .collect::<Option<Operands>>()?;
             self.exprs.rebuild(expr, &operands)
         };
         (self.exprs.size(result) <= MAX_CLOSED_FORM).then_some(result)
     }
 
-    fn param_after(&mut self, param: Value, id: Loop, count: Expr, assumed: Assumptions) -> Option<Expr> {
+    fn param_after(
+        &mut self,
+        param: Value,
+        id: Loop,
+        count: Expr,
+        assumed: Assumptions,
+    ) -> Option<Expr> {
         if let Some(recurrence) = self.recurrence(param, id) {
             let (sign, counter) = match *self.exprs.kind(recurrence) {
                 Kind::Extend(sign, narrow) => (sign, narrow),
@@ -51,7 +64,9 @@ impl Scev<'_> {
         }
         let (start, next) = self.start_and_next(param, id)?;
         let resolved = self.plain_evolution_in(next, id);
-        let is_opaque = |part| matches!(self.exprs.kind(part), Kind::Unknown(_)) && !self.exprs.exists_before(part, id);
+        let is_opaque = |part| {
+            matches!(self.exprs.kind(part), Kind::Unknown(_)) && !self.exprs.exists_before(part, id)
+        };
         if !self.exprs.any(resolved, &mut { is_opaque }) {
             // It only remembers something of the trip before.
             let (before, zero) = (self.exprs.offset(count, -1), self.exprs.like(count, 0));
@@ -63,8 +78,15 @@ impl Scev<'_> {
         Some(self.exprs.evaluate(&operands, count))
     }
 
-    /// A recurrence that holds for `count` backedges if inner loops end as counted and extended values do not wrap.
-    fn assumed_recurrence(&mut self, param: Value, id: Loop, count: Expr, assumed: &mut Vec<Test>) -> Option<Expr> {
+    /// A recurrence that holds for `count` backedges if inner loops end as counted and extended
+    /// values do not wrap.
+    fn assumed_recurrence(
+        &mut self,
+        param: Value,
+        id: Loop,
+        count: Expr,
+        assumed: &mut Vec<Test>,
+    ) -> Option<Expr> {
         let (start, next) = self.start_and_next(param, id)?;
         let mut on_each_trip = Vec::new();
         let next = self.through_inner_loops(next, id, &mut on_each_trip)?;
@@ -78,8 +100,15 @@ impl Scev<'_> {
         self.accumulate(start, step, id)
     }
 
-    /// A test that does not change is made once. A line that is below a limit at both ends is below it throughout.
-    fn assume_on_each_trip(&mut self, test: Test, id: Loop, count: Expr, assumed: &mut Vec<Test>) -> Option<()> {
+    /// A test that does not change is made once. A line that is below a limit at both ends is below
+    /// it throughout.
+    fn assume_on_each_trip(
+        &mut self,
+        test: Test,
+        id: Loop,
+        count: Expr,
+        assumed: &mut Vec<Test>,
+    ) -> Option<()> {
         if self.exprs.exists_before(test.left, id) && self.exprs.exists_before(test.right, id) {
             assumed.push(test);
             return Some(());
@@ -88,53 +117,79 @@ impl Scev<'_> {
         let (first, step) = self.exprs.as_affine(line, id)?;
         // With these sizes the line cannot leave the range and wrap back into it.
         self.exprs.as_signed(step).filter(|step| step.unsigned_abs() < 1 << 31)?;
-        self.exprs.as_constant(test.right).filter(|&limit| limit <= 1 << 32 && test.cond == Cond::Ult)?;
+        self.exprs
+            .as_constant(test.right)
+            .filter(|&limit| limit <= 1 << 32 && test.cond == Cond::Ult)?;
         (self.exprs.width(line) == 64 && self.exprs.width(count) <= 32).then(|| {
             let last = self.exprs.evaluate(&[first, step], count);
             assumed.extend([first, last].map(|left| Test { left, ..test }));
         })
     }
 
-    fn through_inner_loops(&mut self, expr: Expr, id: Loop, assumed: &mut Vec<Test>) -> Option<Expr> {
+    fn through_inner_loops(
+        &mut self,
+        expr: Expr,
+        id: Loop,
+        assumed: &mut Vec<Test>,
+    ) -> Option<Expr> {
         match *self.exprs.kind(expr) {
-            _ if self.exprs.exists_before(expr, id) || self.as_header_param(expr).is_some() => Some(expr),
+            _ if self.exprs.exists_before(expr, id) || self.as_header_param(expr).is_some() => {
+                Some(expr)
+            }
             Kind::Unknown(value) if self.function[value].op == Op::Param => self.nested(|scev| {
                 let summary = scev.after_inner_loop(value, Some(assumed))?;
-                scev.through_inner_loops(Some(summary).filter(|_| assumed.len() <= MAX_ASSUMPTIONS)?, id, assumed)
+                scev.through_inner_loops(
+                    Some(summary).filter(|_| assumed.len() <= MAX_ASSUMPTIONS)?,
+                    id,
+                    assumed,
+                )
             }),
             Kind::Unknown(_) => None,
             _ => {
                 let operands = self.exprs.operands(expr).into_iter();
-                let operands =
-                    operands.map(|e| self.through_inner_loops(e, id, assumed)).collect::<Option<Operands>>()?;
-                Some(self.exprs.rebuild(expr, &operands)).filter(|&result| self.exprs.size(result) <= MAX_SIZE)
+                let operands = operands
+                    .map(|e| self.through_inner_loops(e, id, assumed))
+                    .collect::<Option<Operands>>()?;
+                Some(self.exprs.rebuild(expr, &operands))
+                    .filter(|&result| self.exprs.size(result) <= MAX_SIZE)
             }
         }
     }
 
-    fn assume_no_wrap(&mut self, expr: Expr, id: Loop, count: Expr, assumed: &mut Vec<Test>) -> Option<Expr> {
+    fn assume_no_wrap(
+        &mut self,
+        expr: Expr,
+        id: Loop,
+        count: Expr,
+        assumed: &mut Vec<Test>,
+    ) -> Option<Expr> {
         if self.exprs.as_polynomial(expr, id).is_some() {
             return Some(expr);
         }
         match *self.exprs.kind(expr) {
             Kind::Sum(..) | Kind::Product(_) => {
                 let operands = self.exprs.operands(expr).into_iter();
-                let operands =
-                    operands.map(|e| self.assume_no_wrap(e, id, count, assumed)).collect::<Option<Operands>>()?;
+                let operands = operands
+                    .map(|e| self.assume_no_wrap(e, id, count, assumed))
+                    .collect::<Option<Operands>>()?;
                 Some(self.exprs.rebuild(expr, &operands))
             }
             Kind::Extend(sign, narrow) => {
                 let (start, step) = self.exprs.as_affine(narrow, id)?;
                 self.assume_in_range(start, step, sign, id, count, assumed)?;
                 let width = self.exprs.width(expr);
-                let wide = [self.exprs.resize(start, width, sign), self.exprs.resize(step, width, Sign::Signed)];
+                let wide = [
+                    self.exprs.resize(start, width, sign),
+                    self.exprs.resize(step, width, Sign::Signed),
+                ];
                 Some(self.exprs.rec(id, &wide))
             }
             _ => None,
         }
     }
 
-    /// A line stays in range if its last point does, which 64 bits can tell for up to 32 bits of step and of count.
+    /// A line stays in range if its last point does, which 64 bits can tell for up to 32 bits of
+    /// step and of count.
     fn assume_in_range(
         &mut self,
         start: Expr,
@@ -144,32 +199,46 @@ impl Scev<'_> {
         count: Expr,
         assumed: &mut Vec<Test>,
     ) -> Option<()> {
-        let width = Some(self.exprs.width(start)).filter(|&width| width <= 32 && self.exprs.width(count) <= 64)?;
+        let width = Some(self.exprs.width(start))
+            .filter(|&width| width <= 32 && self.exprs.width(count) <= 64)?;
         let exprs = &mut self.exprs;
         let (start, step) = (exprs.resize(start, 64, sign), exprs.resize(step, 64, Sign::Signed));
         let count = exprs.resize(count, 64, Sign::Unsigned);
         let last = exprs.evaluate(&[start, step], count);
         let last = exprs.offset(last, sign.smallest(width) as i128);
-        let tests =
-            [(count, 32), (last, width)].map(|(e, bits)| Test::new(Cond::Ult, e, exprs.constant(64, 1 << bits)));
+        let tests = [(count, 32), (last, width)]
+            .map(|(e, bits)| Test::new(Cond::Ult, e, exprs.constant(64, 1 << bits)));
         let entry = self.at_start(self.loops[id].header);
         for test in tests {
             match self.outcome(test, entry) {
                 Some(true) => {}
                 // A narrower value is a mask or a byte, which is meant to wrap.
-                None if width == 16 || width == 32 => assumed.extend(Some(test).filter(|test| !assumed.contains(test))),
+                None if width == 16 || width == 32 => {
+                    assumed.extend(Some(test).filter(|test| !assumed.contains(test)))
+                }
                 _ => return None,
             }
         }
         Some(())
     }
 
-    /// The value of a parameter of a block that only the exits of one loop lead to, and all with the same value.
-    pub(super) fn after_inner_loop(&mut self, param: Value, mut assumed: Assumptions) -> Option<Expr> {
+    /// The value of a parameter of a block that only the exits of one loop lead to, and all with
+    /// the same value.
+    pub(super) fn after_inner_loop(
+        &mut self,
+        param: Value,
+        mut assumed: Assumptions,
+    ) -> Option<Expr> {
         let (block, incoming) = (self.placement[param].expand()?, self.incoming(param));
         let first = *incoming.first()?;
-        let id = self.loops.innermost(first.from).filter(|&id| self.loops[id].parent == self.loops.innermost(block))?;
-        if incoming.iter().any(|other| other.value != first.value || self.loops.innermost(other.from) != Some(id)) {
+        let id = self
+            .loops
+            .innermost(first.from)
+            .filter(|&id| self.loops[id].parent == self.loops.innermost(block))?;
+        if incoming
+            .iter()
+            .any(|other| other.value != first.value || self.loops.innermost(other.from) != Some(id))
+        {
             return None;
         }
         let backedges = self.backedge_count(id)?;

@@ -21,7 +21,8 @@ pub struct Exit {
     /// The index among the edges of `from`.
     pub edge: usize,
     pub to: Block,
-    /// The exit is taken when the first of its tests fails. Those that have no count are missing here.
+    /// The exit is taken when the first of its tests fails. Those that have no count are missing
+    /// here.
     pub tests: SmallVec<[ExitTest; 1]>,
     /// Whether `tests` has them all.
     pub is_counted: bool,
@@ -29,7 +30,8 @@ pub struct Exit {
 
 #[derive(Clone, Copy, Debug)]
 pub struct ExitTest {
-    /// `count` is the number of backedges before the test fails, in terms of what exists before the loop.
+    /// `count` is the number of backedges before the test fails, in terms of what exists before the
+    /// loop.
     pub solution: Solution,
     /// If the solution has a doubt: holds exactly when the count is right.
     pub proviso: Option<Test>,
@@ -53,7 +55,8 @@ pub struct TripCount {
 }
 
 impl Scev<'_> {
-    /// In reverse postorder, which for exits that have counts is the order in which a trip meets them.
+    /// In reverse postorder, which for exits that have counts is the order in which a trip meets
+    /// them.
     pub fn exits(&mut self, id: Loop) -> Rc<[Exit]> {
         if let Some(known) = &self.exits[id] {
             return known.clone();
@@ -62,11 +65,19 @@ impl Scev<'_> {
         for &from in &self.loops[id].blocks {
             let targets = self.function[from].terminator.successors().enumerate();
             let leaving = targets.filter(|&(_, to)| !self.loops.contains(id, to));
-            exits.extend(leaving.map(|(edge, to)| Exit { from, edge, to, tests: SmallVec::new(), is_counted: false }));
+            exits.extend(leaving.map(|(edge, to)| Exit {
+                from,
+                edge,
+                to,
+                tests: SmallVec::new(),
+                is_counted: false,
+            }));
         }
-        let counted: Vec<usize> = (0..exits.len()).filter(|&at| self.runs_every_trip(exits[at].from, id)).collect();
+        let counted: Vec<usize> =
+            (0..exits.len()).filter(|&at| self.runs_every_trip(exits[at].from, id)).collect();
         for &index in counted.iter().take(MAX_COUNTED_EXITS) {
-            // A proof about this exit may ask for the loop's counts, and then gets those of the earlier exits.
+            // A proof about this exit may ask for the loop's counts, and then gets those of the
+            // earlier exits.
             self.exits[id] = Some(exits[..].into());
             self.nested(|scev| scev.count_exit(&mut exits[index], id));
         }
@@ -80,11 +91,17 @@ impl Scev<'_> {
     }
 
     fn count_exit(&mut self, exit: &mut Exit, id: Loop) -> Option<()> {
-        let Terminator::Branch { condition, .. } = self.function[exit.from].terminator else { return None };
+        let Terminator::Branch { condition, .. } = self.function[exit.from].terminator else {
+            return None;
+        };
         let parts = self.conjuncts(condition, exit.edge != 0);
         for &(part, holds) in &parts {
             let test = self.test_of(part, exit.from);
-            exit.tests.extend(self.count_test(if holds { test } else { test.negated() }, id, exit.from));
+            exit.tests.extend(self.count_test(
+                if holds { test } else { test.negated() },
+                id,
+                exit.from,
+            ));
         }
         exit.is_counted = exit.tests.len() == parts.len();
         Some(())
@@ -97,10 +114,11 @@ impl Scev<'_> {
         }
         let entry = self.at_start(self.loops[id].header);
         let [left, right] = sides.map(|side| self.plain_evolution_in(side, id));
-        let mut solution = self.solve_test(Test::new(stay.cond, left, right), id, entry).or_else(|| {
-            let [left, right] = sides.map(|side| self.evolution_in(side, id, block));
-            self.solve_test(Test::new(stay.cond, left, right), id, entry)
-        })?;
+        let mut solution =
+            self.solve_test(Test::new(stay.cond, left, right), id, entry).or_else(|| {
+                let [left, right] = sides.map(|side| self.evolution_in(side, id, block));
+                self.solve_test(Test::new(stay.cond, left, right), id, entry)
+            })?;
         if solution.doubt.is_none() {
             return Some(ExitTest { solution, proviso: None });
         }
@@ -125,23 +143,37 @@ impl Scev<'_> {
             .collect()
     }
 
-    /// The number of backedges that have been taken when the loop leaves by this exit, if that is certain.
+    /// The number of backedges that have been taken when the loop leaves by this exit, if that is
+    /// certain.
     pub fn exit_count(&mut self, id: Loop, exit: &Exit) -> Option<Expr> {
         let tests: SmallVec<[_; 2]> = exit.tests.iter().map(|&test| (test, false)).collect();
-        let count = self.earliest(id, &tests).filter(|count| exit.is_counted && count.provisos.is_empty())?;
+        let count = self
+            .earliest(id, &tests)
+            .filter(|count| exit.is_counted && count.provisos.is_empty())?;
         Some(count.count)
     }
 
-    /// The least of the exits' counts, if every exit has one: a later exit's count says nothing by itself.
+    /// The least of the exits' counts, if every exit has one: a later exit's count says nothing by
+    /// itself.
     pub fn backedge_count(&mut self, id: Loop) -> Option<BackedgeCount> {
         self.count_passes(id, |_| false)
     }
 
-    /// `precedes_body` says of an exit that it leaves before the body runs, as a `while`'s own test does.
-    pub fn trip_count(&mut self, id: Loop, precedes_body: impl Fn(&Exit) -> bool) -> Option<TripCount> {
-        let BackedgeCount { count, provisos } = self.count_passes(id, |exit| !precedes_body(exit))?;
+    /// `precedes_body` says of an exit that it leaves before the body runs, as a `while`'s own test
+    /// does.
+    pub fn trip_count(
+        &mut self,
+        id: Loop,
+        precedes_body: impl Fn(&Exit) -> bool,
+    ) -> Option<TripCount> {
+        let BackedgeCount { count, provisos } =
+            self.count_passes(id, |exit| !precedes_body(exit))?;
         let entry = self.at_start(self.loops[id].header);
-        Some(TripCount { count, multiple: self.multiple(count, entry).max(1), is_certain: provisos.is_empty() })
+        Some(TripCount {
+            count,
+            multiple: self.multiple(count, entry).max(1),
+            is_certain: provisos.is_empty(),
+        })
     }
 
     /// One more than a count, zero-extended by a bit if the count can be its largest value.
@@ -154,12 +186,17 @@ impl Scev<'_> {
         Some(self.exprs.offset(count, 1))
     }
 
-    fn count_passes(&mut self, id: Loop, adds_one: impl Fn(&Exit) -> bool) -> Option<BackedgeCount> {
+    fn count_passes(
+        &mut self,
+        id: Loop,
+        adds_one: impl Fn(&Exit) -> bool,
+    ) -> Option<BackedgeCount> {
         let exits = self.exits(id);
         if !exits.iter().all(|exit| exit.is_counted) {
             return None;
         }
-        let tests = exits.iter().flat_map(|exit| exit.tests.iter().map(|&test| (test, adds_one(exit))));
+        let tests =
+            exits.iter().flat_map(|exit| exit.tests.iter().map(|&test| (test, adds_one(exit))));
         self.earliest(id, &tests.collect::<SmallVec<[_; 2]>>())
     }
 
@@ -170,7 +207,11 @@ impl Scev<'_> {
         let has_sure_test = !tests.iter().all(|(test, _)| may_miss(test));
         let mut counts = Operands::new();
         for &(test, adds_one) in tests {
-            counts.push(if adds_one { self.trips_for(test.solution.count, entry)? } else { test.solution.count });
+            counts.push(if adds_one {
+                self.trips_for(test.solution.count, entry)?
+            } else {
+                test.solution.count
+            });
         }
         let width = counts.iter().map(|&count| self.exprs.width(count)).max()?;
         let mut provisos = SmallVec::new();
@@ -184,6 +225,9 @@ impl Scev<'_> {
                 proviso => provisos.extend(test.solution.doubt.zip(proviso)),
             }
         }
-        Some(BackedgeCount { count: self.extreme_in(Extreme::Min(Sign::Unsigned), &counts, entry), provisos })
+        Some(BackedgeCount {
+            count: self.extreme_in(Extreme::Min(Sign::Unsigned), &counts, entry),
+            provisos,
+        })
     }
 }

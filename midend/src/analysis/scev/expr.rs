@@ -1,7 +1,7 @@
 //! The expressions, and the arena that makes each of them unique.
 //!
-//! An expression is a total function on integers of 1 to 128 bits that wrap. It carries no fact: what holds under
-//! one guard cannot reach another place through an expression that the two share.
+//! An expression is a total function on integers of 1 to 128 bits that wrap. It carries no fact:
+//! what holds under one guard cannot reach another place through an expression that the two share.
 
 use std::rc::Rc;
 
@@ -34,10 +34,11 @@ pub enum Kind {
     Trunc(Expr),
     Extreme(Extreme, Rc<[Expr]>),
     Select(Test, Expr, Expr),
-    /// The binomial coefficient of an unsigned number, which has a width of its own, and a constant of at least 2.
+    /// The binomial coefficient of an unsigned number, which has a width of its own, and a constant
+    /// of at least 2.
     Choose(Expr, u32),
-    /// `{a, +, b, +, c}` is `a + b * choose(k, 1) + c * choose(k, 2)` after `k` backedges of the loop.
-    /// Every operand exists before the loop.
+    /// `{a, +, b, +, c}` is `a + b * choose(k, 1) + c * choose(k, 2)` after `k` backedges of the
+    /// loop. Every operand exists before the loop.
     Rec(Loop, Rc<[Expr]>),
 }
 
@@ -85,7 +86,11 @@ impl Test {
 
     /// The same test, without `>` or `>=`.
     pub fn ascending(self) -> Test {
-        if matches!(self.cond, Cond::Ugt | Cond::Uge | Cond::Sgt | Cond::Sge) { self.swapped() } else { self }
+        if matches!(self.cond, Cond::Ugt | Cond::Uge | Cond::Sgt | Cond::Sge) {
+            self.swapped()
+        } else {
+            self
+        }
     }
 
     pub fn is_equality(self) -> bool {
@@ -135,13 +140,14 @@ impl Exprs {
         self.nodes[expr].width
     }
 
-    /// The number of nodes when it is written out as a tree, which bounds the work of any walk over it.
+    /// The number of nodes when it is written out as a tree, which bounds the work of any walk over
+    /// it.
     pub fn size(&self, expr: Expr) -> u32 {
         self.nodes[expr].size
     }
 
-    /// The place in reverse postorder of the last block that defines a part of it. The parts all dominate the
-    /// expression's use, so that block is dominated by the others.
+    /// The place in reverse postorder of the last block that defines a part of it. The parts all
+    /// dominate the expression's use, so that block is dominated by the others.
     pub(super) fn rank(&self, expr: Expr) -> u32 {
         self.nodes[expr].rank
     }
@@ -151,7 +157,8 @@ impl Exprs {
         self.nodes[expr].unknowns
     }
 
-    /// Whether an expression that is used in or after a loop has its value before the loop is entered.
+    /// Whether an expression that is used in or after a loop has its value before the loop is
+    /// entered.
     pub fn exists_before(&self, expr: Expr, id: Loop) -> bool {
         self.rank(expr) < self.header_ranks[id]
     }
@@ -167,10 +174,13 @@ impl Exprs {
         self.as_constant(expr).map(|constant| bits::signed(self.width(expr), constant))
     }
 
-    /// The start and step of an expression that changes by the same amount on every trip, or not at all.
+    /// The start and step of an expression that changes by the same amount on every trip, or not at
+    /// all.
     pub fn as_affine(&mut self, expr: Expr, id: Loop) -> Option<(Expr, Expr)> {
         match self.kind(expr) {
-            Kind::Rec(of, operands) if *of == id && operands.len() == 2 => Some((operands[0], operands[1])),
+            Kind::Rec(of, operands) if *of == id && operands.len() == 2 => {
+                Some((operands[0], operands[1]))
+            }
             _ => self.exists_before(expr, id).then(|| (expr, self.like(expr, 0))),
         }
     }
@@ -222,7 +232,8 @@ impl Exprs {
     pub(super) fn intern(&mut self, kind: Kind, width: u32) -> Expr {
         let Exprs { nodes, unique, header_ranks, .. } = self;
         *unique.entry((kind, width)).or_insert_with_key(|(kind, _)| {
-            let (mut size, mut rank) = (1u32, if let Kind::Rec(id, _) = *kind { header_ranks[id] } else { 0 });
+            let (mut size, mut rank) =
+                (1u32, if let Kind::Rec(id, _) = *kind { header_ranks[id] } else { 0 });
             let mut unknowns = 0;
             for operand in operands(kind) {
                 unknowns |= nodes[operand].unknowns;
@@ -242,16 +253,23 @@ impl Exprs {
         match self.kind(expr).clone() {
             Kind::Const(_) | Kind::Unknown(_) => expr,
             Kind::Sum(constant, terms) => {
-                let terms = new.iter().zip(terms.iter()).map(|(&term, &(_, coefficient))| (term, coefficient));
+                let terms = new
+                    .iter()
+                    .zip(terms.iter())
+                    .map(|(&term, &(_, coefficient))| (term, coefficient));
                 self.sum(width, constant, terms)
             }
-            Kind::Product(_) => new[1..].iter().fold(new[0], |product, &factor| self.mul(product, factor)),
+            Kind::Product(_) => {
+                new[1..].iter().fold(new[0], |product, &factor| self.mul(product, factor))
+            }
             Kind::Div(..) => self.div(new[0], new[1]),
             Kind::Rem(..) => self.rem(new[0], new[1]),
             Kind::Extend(sign, _) => self.resize(new[0], width, sign),
             Kind::Trunc(_) => self.resize(new[0], width, Sign::Unsigned),
             Kind::Extreme(extreme, _) => self.extreme(extreme, new),
-            Kind::Select(test, ..) => self.select(Test::new(test.cond, new[0], new[1]), new[2], new[3]),
+            Kind::Select(test, ..) => {
+                self.select(Test::new(test.cond, new[0], new[1]), new[2], new[3])
+            }
             Kind::Choose(_, k) => self.choose(new[0], k, width),
             Kind::Rec(id, _) => self.rec(id, new),
         }
@@ -262,9 +280,15 @@ fn operands(kind: &Kind) -> Operands {
     match *kind {
         Kind::Const(_) | Kind::Unknown(_) => Operands::new(),
         Kind::Sum(_, ref terms) => terms.iter().map(|&(term, _)| term).collect(),
-        Kind::Product(ref list) | Kind::Extreme(_, ref list) | Kind::Rec(_, ref list) => Operands::from_slice(list),
+        Kind::Product(ref list) | Kind::Extreme(_, ref list) | Kind::Rec(_, ref list) => {
+            Operands::from_slice(list)
+        }
         Kind::Div(left, right) | Kind::Rem(left, right) => smallvec![left, right],
-        Kind::Extend(_, operand) | Kind::Trunc(operand) | Kind::Choose(operand, _) => smallvec![operand],
-        Kind::Select(test, if_true, if_false) => smallvec![test.left, test.right, if_true, if_false],
+        Kind::Extend(_, operand) | Kind::Trunc(operand) | Kind::Choose(operand, _) => {
+            smallvec![operand]
+        }
+        Kind::Select(test, if_true, if_false) => {
+            smallvec![test.left, test.right, if_true, if_false]
+        }
     }
 }

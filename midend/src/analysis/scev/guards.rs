@@ -1,6 +1,7 @@
 //! What is known at a place: the branches and assumptions that dominate it.
 //!
-//! A context is a list that shares its tail with the contexts of its dominators. Every proof names its context.
+//! A context is a list that shares its tail with the contexts of its dominators. Every proof names
+//! its context.
 
 use smallvec::SmallVec;
 
@@ -27,7 +28,8 @@ impl Context {
 pub(super) struct Guard {
     rest: Context,
     test: Test,
-    /// Sums that the test keeps from being negative. Most guards bear on no proof, so they are lifted on demand.
+    /// Sums that the test keeps from being negative. Most guards bear on no proof, so they are
+    /// lifted on demand.
     pub gaps: Option<Vec<Linear>>,
 }
 
@@ -35,7 +37,8 @@ pub(super) struct Guard {
 pub(super) type Outcomes = SmallVec<[(Value, bool); 2]>;
 
 impl Scev<'_> {
-    /// What holds at the start of a block. For a loop's header, that is what holds on entry to the loop.
+    /// What holds at the start of a block. For a loop's header, that is what holds on entry to the
+    /// loop.
     pub fn at_start(&mut self, block: Block) -> Context {
         let above = std::iter::successors(Some(block), |&block| self.guarding_block(block));
         let missing: SmallVec<[Block; 8]> =
@@ -59,10 +62,13 @@ impl Scev<'_> {
         self.with_assumptions(context, block)
     }
 
-    /// The nearest dominator that is not in a loop which has been left, since that loop's values have moved on.
+    /// The nearest dominator that is not in a loop which has been left, since that loop's values
+    /// have moved on.
     fn guarding_block(&self, block: Block) -> Option<Block> {
         let mut above = self.dominators.parent(block)?;
-        while let Some(left) = self.loops.innermost(above).filter(|&id| !self.loops.contains(id, block)) {
+        while let Some(left) =
+            self.loops.innermost(above).filter(|&id| !self.loops.contains(id, block))
+        {
             above = self.dominators.parent(self.loops[left].header)?;
         }
         Some(above)
@@ -71,7 +77,9 @@ impl Scev<'_> {
     fn with_assumptions(&mut self, mut context: Context, block: Block) -> Context {
         if self.assumes[block] {
             let function = self.function;
-            for &inst in function[block].insts.iter().filter(|&&inst| function[inst].op == Op::Assume) {
+            for &inst in
+                function[block].insts.iter().filter(|&&inst| function[inst].op == Op::Assume)
+            {
                 context = self.with_condition(context, function[inst].args[0], true, block);
             }
         }
@@ -81,14 +89,22 @@ impl Scev<'_> {
     /// Adds what is learnt by going from one block to the next.
     pub(super) fn with_branch(&mut self, context: Context, from: Block, to: Block) -> Context {
         match self.function[from].terminator {
-            Terminator::Branch { condition, ref edges, .. } if edges[0].target != edges[1].target => {
+            Terminator::Branch { condition, ref edges, .. }
+                if edges[0].target != edges[1].target =>
+            {
                 self.with_condition(context, condition, edges[0].target == to, from)
             }
             _ => context,
         }
     }
 
-    fn with_condition(&mut self, mut context: Context, condition: Value, holds: bool, block: Block) -> Context {
+    fn with_condition(
+        &mut self,
+        mut context: Context,
+        condition: Value,
+        holds: bool,
+        block: Block,
+    ) -> Context {
         for (part, holds) in self.conjuncts(condition, holds) {
             let test = self.test_of(part, block);
             context = self.assume(context, if holds { test } else { test.negated() });
@@ -107,7 +123,9 @@ impl Scev<'_> {
                 (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
                     work.extend(data.args.iter().rev().map(|&arg| (arg, holds, depth + 1)));
                 }
-                (Op::Binary(BinaryOp::Xor), _) if self.function.constant(data.args[1]) == Some(1) => {
+                (Op::Binary(BinaryOp::Xor), _)
+                    if self.function.constant(data.args[1]) == Some(1) =>
+                {
                     work.push((data.args[0], !holds, depth + 1));
                 }
                 _ => parts.push((condition, holds)),
@@ -122,20 +140,30 @@ impl Scev<'_> {
         Context(self.guards.len() as u32)
     }
 
-    /// The guards that mention one of these unknowns, or share one with a guard that does. They have been lifted.
-    pub(super) fn guards_about(&mut self, mut unknowns: u64, context: Context) -> SmallVec<[usize; 16]> {
+    /// The guards that mention one of these unknowns, or share one with a guard that does. They
+    /// have been lifted.
+    pub(super) fn guards_about(
+        &mut self,
+        mut unknowns: u64,
+        context: Context,
+    ) -> SmallVec<[usize; 16]> {
         let about = |index: usize| {
-            self.exprs.unknowns(self.guards[index].test.left) | self.exprs.unknowns(self.guards[index].test.right)
+            self.exprs.unknowns(self.guards[index].test.left)
+                | self.exprs.unknowns(self.guards[index].test.right)
         };
-        unknowns =
-            self.guards_of(context).map(about).filter(|of_guard| of_guard & unknowns != 0).fold(unknowns, |a, b| a | b);
+        unknowns = self
+            .guards_of(context)
+            .map(about)
+            .filter(|of_guard| of_guard & unknowns != 0)
+            .fold(unknowns, |a, b| a | b);
         let relevant: SmallVec<[usize; 16]> =
             self.guards_of(context).filter(|&index| about(index) & unknowns != 0).collect();
         for &index in relevant.iter().rev() {
             if self.guards[index].gaps.is_none() {
                 self.guards[index].gaps = Some(Vec::new());
-                self.guards[index].gaps =
-                    self.nested(|scev| Some(scev.gaps(scev.guards[index].test, scev.guards[index].rest)));
+                self.guards[index].gaps = self.nested(|scev| {
+                    Some(scev.gaps(scev.guards[index].test, scev.guards[index].rest))
+                });
             }
         }
         relevant
@@ -159,9 +187,11 @@ impl Scev<'_> {
         gaps
     }
 
-    /// Whether it is worth a proof that two unequal values are in order: most are pointers, flags and data.
+    /// Whether it is worth a proof that two unequal values are in order: most are pointers, flags
+    /// and data.
     fn may_be_ordered(&self, Test { cond, left, right }: Test) -> bool {
-        let (width, sign) = (self.exprs.width(left), if cond.is_signed() { Sign::Signed } else { Sign::Unsigned });
+        let (width, sign) =
+            (self.exprs.width(left), if cond.is_signed() { Sign::Signed } else { Sign::Unsigned });
         match (self.exprs.as_constant(left), self.exprs.as_constant(right)) {
             (Some(constant), _) if constant == sign.smallest(width) => true,
             (_, Some(constant)) if constant == sign.largest(width) => true,
@@ -172,7 +202,8 @@ impl Scev<'_> {
     /// The indices in `guards` of a context's guards, nearest first.
     fn guards_of(&self, context: Context) -> impl Iterator<Item = usize> {
         let index = |context: Context| (context.0 as usize).checked_sub(1);
-        std::iter::successors(index(context), move |&at| index(self.guards[at].rest)).take(MAX_GUARDS)
+        std::iter::successors(index(context), move |&at| index(self.guards[at].rest))
+            .take(MAX_GUARDS)
     }
 
     pub(super) fn tests(&self, context: Context) -> impl Iterator<Item = Test> {

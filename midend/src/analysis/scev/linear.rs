@@ -1,4 +1,5 @@
-//! Lifts wrapping expressions to sums of true integers, on which inequalities can be added and scaled.
+//! Lifts wrapping expressions to sums of true integers, on which inequalities can be added and
+//! scaled.
 //!
 //! A sum lifts term by term only where it is proved not to wrap. Whatever does not lift is an atom.
 
@@ -78,7 +79,9 @@ impl Scev<'_> {
             Kind::Const(constant) if sign == Sign::Signed => {
                 return Linear::constant(bits::signed(self.exprs.width(expr), constant));
             }
-            Kind::Const(constant) if constant <= i128::MAX as u128 => return Linear::constant(constant as i128),
+            Kind::Const(constant) if constant <= i128::MAX as u128 => {
+                return Linear::constant(constant as i128);
+            }
             Kind::Const(_) | Kind::Unknown(_) => return Linear::atom(self.atom(expr, sign)),
             _ => {}
         }
@@ -101,13 +104,20 @@ impl Scev<'_> {
             }
             Kind::Extend(how, narrow) => self.lift(narrow, how, context),
             Kind::Trunc(wide) => self.lift(wide, sign, context),
-            Kind::Extreme(extreme, _) if extreme.sign() != sign => self.lift(expr, extreme.sign(), context),
-            Kind::Div(..) | Kind::Rem(..) if sign == Sign::Signed => self.lift(expr, Sign::Unsigned, context),
+            Kind::Extreme(extreme, _) if extreme.sign() != sign => {
+                self.lift(expr, extreme.sign(), context)
+            }
+            Kind::Div(..) | Kind::Rem(..) if sign == Sign::Signed => {
+                self.lift(expr, Sign::Unsigned, context)
+            }
             Kind::Sum(constant, terms) => {
                 return [sign, sign.other()].into_iter().find_map(|of_terms| {
                     let mut sum = Linear::constant(bits::signed(width, constant));
                     for &(term, coefficient) in terms.iter() {
-                        sum = sum.plus(bits::signed(width, coefficient), &self.lift(term, of_terms, context))?;
+                        sum = sum.plus(
+                            bits::signed(width, coefficient),
+                            &self.lift(term, of_terms, context),
+                        )?;
                     }
                     self.unwrapped(sum, width, sign, context)
                 });
@@ -117,8 +127,15 @@ impl Scev<'_> {
         self.unwrapped(congruent, width, sign, context)
     }
 
-    /// Moves a sum by a multiple of 2^width into the numbers of that width, if one multiple always serves.
-    fn unwrapped(&mut self, sum: Linear, width: u32, sign: Sign, context: Context) -> Option<Linear> {
+    /// Moves a sum by a multiple of 2^width into the numbers of that width, if one multiple always
+    /// serves.
+    fn unwrapped(
+        &mut self,
+        sum: Linear,
+        width: u32,
+        sign: Sign,
+        context: Context,
+    ) -> Option<Linear> {
         let full = Range::full(width.min(126), sign);
         if self.stays_within(&sum, full, context) {
             return Some(sum);

@@ -6,9 +6,10 @@
 //!                     guards -> linear sums -> prover
 //! ```
 //!
-//! Expressions are unique and carry no facts; a fact belongs to a `Context`, which stands for a place in the function.
-//! A `Scev` borrows its function, so it cannot outlive a change to it: a pass plans first, keeps the `Exprs`, and then
-//! rewrites. It needs no loop form, but sees through an inner loop only in closed SSA.
+//! Expressions are unique and carry no facts; a fact belongs to a `Context`, which stands for a
+//! place in the function. A `Scev` borrows its function, so it cannot outlive a change to it: a
+//! pass plans first, keeps the `Exprs`, and then rewrites. It needs no loop form, but sees through
+//! an inner loop only in closed SSA.
 
 mod atoms;
 pub mod bits;
@@ -71,7 +72,12 @@ pub struct Scev<'f> {
 }
 
 impl<'f> Scev<'f> {
-    pub fn new(function: &'f Function, cfg: &'f Cfg, dominators: &'f Dominators, loops: &'f Loops) -> Scev<'f> {
+    pub fn new(
+        function: &'f Function,
+        cfg: &'f Cfg,
+        dominators: &'f Dominators,
+        loops: &'f Loops,
+    ) -> Scev<'f> {
         let mut exprs = Exprs::new();
         for id in loops.inner_first() {
             exprs.header_ranks[id] = cfg.rank(loops[id].header) as u32;

@@ -1,4 +1,5 @@
-//! The operators that are not polynomial: casts, division, extremes, selection and binomial coefficients.
+//! The operators that are not polynomial: casts, division, extremes, selection and binomial
+//! coefficients.
 //!
 //! As in `polynomial`, each rule is an identity. A rule that needs a fact is in `simplify`.
 
@@ -22,8 +23,12 @@ impl Exprs {
     fn extend(&mut self, expr: Expr, width: u32, sign: Sign) -> Expr {
         match *self.kind(expr) {
             Kind::Const(constant) if sign == Sign::Unsigned => self.constant(width, constant),
-            Kind::Const(constant) => self.constant(width, bits::signed(self.width(expr), constant) as u128),
-            Kind::Extend(first, inner) if first == sign || first == Sign::Unsigned => self.extend(inner, width, first),
+            Kind::Const(constant) => {
+                self.constant(width, bits::signed(self.width(expr), constant) as u128)
+            }
+            Kind::Extend(first, inner) if first == sign || first == Sign::Unsigned => {
+                self.extend(inner, width, first)
+            }
             _ => self.intern(Kind::Extend(sign, expr), width),
         }
     }
@@ -39,12 +44,15 @@ impl Exprs {
             Kind::Trunc(inner) => self.truncate(inner, width),
             Kind::Choose(n, k) => self.choose(n, k, width),
             Kind::Select(test, if_true, if_false) => {
-                let (if_true, if_false) = (self.truncate(if_true, width), self.truncate(if_false, width));
+                let (if_true, if_false) =
+                    (self.truncate(if_true, width), self.truncate(if_false, width));
                 self.select(test, if_true, if_false)
             }
-            Kind::Sum(constant, terms) => {
-                self.sum(width, constant, operands.into_iter().zip(terms.iter().map(|&(_, scale)| scale)))
-            }
+            Kind::Sum(constant, terms) => self.sum(
+                width,
+                constant,
+                operands.into_iter().zip(terms.iter().map(|&(_, scale)| scale)),
+            ),
             Kind::Product(_) | Kind::Rec(..) => self.rebuild(expr, &operands),
             _ => self.intern(Kind::Trunc(expr), width),
         }
@@ -73,7 +81,9 @@ impl Exprs {
         match (self.as_constant(dividend), self.as_constant(divisor)) {
             (Some(0), _) | (_, Some(0)) => self.constant(width, 0),
             (Some(left), Some(right)) => self.constant(width, left % right),
-            (_, Some(power)) if power.is_power_of_two() => self.low_bits(dividend, power.trailing_zeros()),
+            (_, Some(power)) if power.is_power_of_two() => {
+                self.low_bits(dividend, power.trailing_zeros())
+            }
             _ => self.intern(Kind::Rem(dividend, divisor), width),
         }
     }
@@ -93,8 +103,9 @@ impl Exprs {
             }
         }
         let constants = list.iter().filter_map(|&operand| self.as_constant(operand));
-        let constant =
-            constants.fold(neutral, |a, b| if bits::compare(extreme.prefers_left(), width, a, b) { a } else { b });
+        let constant = constants.fold(neutral, |a, b| {
+            if bits::compare(extreme.prefers_left(), width, a, b) { a } else { b }
+        });
         list.retain(|operand| constant != absorbing && self.as_constant(*operand).is_none());
         list.sort_unstable();
         list.dedup();
@@ -121,11 +132,15 @@ impl Exprs {
             return if holds { if_true } else { if_false };
         }
         let test = test.ascending();
-        if (if_true, if_false) == (test.left, test.right) || (if_false, if_true) == (test.left, test.right) {
+        if (if_true, if_false) == (test.left, test.right)
+            || (if_false, if_true) == (test.left, test.right)
+        {
             return match test.cond {
                 Cond::Eq => if_false,
                 Cond::Ne => if_true,
-                _ if if_true == test.left => self.extreme(Extreme::Min(test.sign()), &[if_true, if_false]),
+                _ if if_true == test.left => {
+                    self.extreme(Extreme::Min(test.sign()), &[if_true, if_false])
+                }
                 _ => self.extreme(Extreme::Max(test.sign()), &[if_true, if_false]),
             };
         }
@@ -135,7 +150,8 @@ impl Exprs {
         // What both sides add is added outside, so that `if (c) sum += x` shows `sum` with a step.
         let width = self.width(if_true);
         let of_false = self.terms(if_false).1;
-        let shared: Terms = self.terms(if_true).1.into_iter().filter(|term| of_false.contains(term)).collect();
+        let shared: Terms =
+            self.terms(if_true).1.into_iter().filter(|term| of_false.contains(term)).collect();
         let shared = self.sum(width, 0, shared);
         let (if_true, if_false) = (self.sub(if_true, shared), self.sub(if_false, shared));
         let choice = self.intern(Kind::Select(test, if_true, if_false), width);
@@ -144,12 +160,14 @@ impl Exprs {
 
     /// A choice that is made before a loop is made for each operand.
     fn select_recurrences(&mut self, test: Test, if_true: Expr, if_false: Expr) -> Option<Expr> {
-        let is_made_before = |&id: &_| self.exists_before(test.left, id) && self.exists_before(test.right, id);
+        let is_made_before =
+            |&id: &_| self.exists_before(test.left, id) && self.exists_before(test.right, id);
         let id = self.innermost_loop([if_true, if_false]).filter(is_made_before)?;
         let arms = [self.as_polynomial(if_true, id)?, self.as_polynomial(if_false, id)?];
         let zero = self.like(if_true, 0);
         let choose = |index: usize| {
-            let [if_true, if_false] = arms.each_ref().map(|arm| arm.get(index).copied().unwrap_or(zero));
+            let [if_true, if_false] =
+                arms.each_ref().map(|arm| arm.get(index).copied().unwrap_or(zero));
             self.select(test, if_true, if_false)
         };
         let operands: Operands = (0..arms[0].len().max(arms[1].len())).map(choose).collect();

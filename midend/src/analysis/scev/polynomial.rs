@@ -1,7 +1,7 @@
 //! Sums, products and recurrences in canonical form.
 //!
-//! Products are multiplied out, like terms are merged, and whatever exists before a loop joins that loop's recurrence.
-//! Every rule here is an identity of wrapping arithmetic, and needs no fact.
+//! Products are multiplied out, like terms are merged, and whatever exists before a loop joins that
+//! loop's recurrence. Every rule here is an identity of wrapping arithmetic, and needs no fact.
 
 use smallvec::SmallVec;
 
@@ -46,13 +46,22 @@ impl Exprs {
         }
     }
 
-    pub fn sum(&mut self, width: u32, mut constant: u128, addends: impl IntoIterator<Item = (Expr, u128)>) -> Expr {
+    pub fn sum(
+        &mut self,
+        width: u32,
+        mut constant: u128,
+        addends: impl IntoIterator<Item = (Expr, u128)>,
+    ) -> Expr {
         let mut terms = Terms::new();
         for (addend, scale) in addends {
             debug_assert_eq!(self.width(addend), width);
             let (offset, inner) = self.terms(addend);
             constant = constant.wrapping_add(offset.wrapping_mul(scale));
-            terms.extend(inner.into_iter().map(|(term, coefficient)| (term, coefficient.wrapping_mul(scale))));
+            terms.extend(
+                inner
+                    .into_iter()
+                    .map(|(term, coefficient)| (term, coefficient.wrapping_mul(scale))),
+            );
         }
         terms.sort_unstable_by_key(|&(term, _)| term);
         terms.dedup_by(|later, kept| {
@@ -100,8 +109,11 @@ impl Exprs {
             }
         }
         let constants = std::iter::once(constant).chain(std::iter::repeat(0));
-        let operands: Operands =
-            columns.into_iter().zip(constants).map(|(column, constant)| self.sum(width, constant, column)).collect();
+        let operands: Operands = columns
+            .into_iter()
+            .zip(constants)
+            .map(|(column, constant)| self.sum(width, constant, column))
+            .collect();
         let recurrence = self.rec(id, &operands);
         if self.exists_before(recurrence, id) {
             later.push((recurrence, 1));
@@ -111,7 +123,8 @@ impl Exprs {
         self.finish_sum(width, 0, &later)
     }
 
-    /// The operands of a recurrence of the loop; a value that exists before the loop is one of degree zero.
+    /// The operands of a recurrence of the loop; a value that exists before the loop is one of
+    /// degree zero.
     pub fn as_polynomial(&self, expr: Expr, id: Loop) -> Option<Operands> {
         match self.kind(expr) {
             Kind::Rec(of, operands) if *of == id => Some(Operands::from_slice(operands)),
@@ -140,7 +153,8 @@ impl Exprs {
             (_, Some(constant)) => return self.scale(left, constant),
             _ => {}
         }
-        let ((left_constant, left_terms), (right_constant, right_terms)) = (self.terms(left), self.terms(right));
+        let ((left_constant, left_terms), (right_constant, right_terms)) =
+            (self.terms(left), self.terms(right));
         if left_terms.len() * right_terms.len() > MAX_TERMS {
             return self.monomial(left, right);
         }
@@ -171,22 +185,26 @@ impl Exprs {
         let id = self.innermost_loop([left, right])?;
         let (left, right) = (self.as_polynomial(left, id)?, self.as_polynomial(right, id)?);
         let length = Some(left.len() + right.len() - 1).filter(|&length| length <= MAX_OPERANDS)?;
-        // choose(k, i) * choose(k, j) is the sum, over n, of choose(k, n) * choose(n, i) * choose(i, n - j).
+        // choose(k, i) * choose(k, j) is the sum, over n, of choose(k, n) * choose(n, i) *
+        // choose(i, n - j).
         let mut columns = vec![Terms::new(); length];
         for (i, &a) in (0..).zip(&left) {
             for (j, &b) in (0..).zip(&right) {
                 let product = self.mul(a, b);
                 for n in u32::max(i, j)..=i + j {
-                    columns[n as usize].push((product, bits::choose(n.into(), i) * bits::choose(i.into(), n - j)));
+                    columns[n as usize]
+                        .push((product, bits::choose(n.into(), i) * bits::choose(i.into(), n - j)));
                 }
             }
         }
         let width = self.width(left[0]);
-        let operands: Operands = columns.into_iter().map(|column| self.sum(width, 0, column)).collect();
+        let operands: Operands =
+            columns.into_iter().map(|column| self.sum(width, 0, column)).collect();
         Some(self.rec(id, &operands))
     }
 
-    /// The value of a recurrence's operands after `count` backedges. The count is unsigned, and of any width.
+    /// The value of a recurrence's operands after `count` backedges. The count is unsigned, and of
+    /// any width.
     pub fn evaluate(&mut self, operands: &[Expr], count: Expr) -> Expr {
         let width = self.width(operands[0]);
         let mut addends = Terms::new();
@@ -199,14 +217,20 @@ impl Exprs {
 
     /// How many of the low bits are always zero.
     pub fn trailing_zeros(&self, expr: Expr) -> u32 {
-        let least = |list: &[Expr]| list.iter().map(|&operand| self.trailing_zeros(operand)).min().unwrap_or(0);
+        let least = |list: &[Expr]| {
+            list.iter().map(|&operand| self.trailing_zeros(operand)).min().unwrap_or(0)
+        };
         let zeros = match self.kind(expr) {
             Kind::Const(constant) => constant.trailing_zeros(),
             Kind::Sum(constant, terms) => {
-                let of_terms = terms.iter().map(|&(term, scale)| self.trailing_zeros(term) + scale.trailing_zeros());
+                let of_terms = terms
+                    .iter()
+                    .map(|&(term, scale)| self.trailing_zeros(term) + scale.trailing_zeros());
                 of_terms.fold(constant.trailing_zeros(), u32::min)
             }
-            Kind::Product(factors) => factors.iter().map(|&factor| self.trailing_zeros(factor)).sum(),
+            Kind::Product(factors) => {
+                factors.iter().map(|&factor| self.trailing_zeros(factor)).sum()
+            }
             &Kind::Extend(_, operand) | &Kind::Trunc(operand) => self.trailing_zeros(operand),
             Kind::Extreme(_, list) | Kind::Rec(_, list) => least(list),
             &Kind::Select(_, if_true, if_false) => least(&[if_true, if_false]),

@@ -31,7 +31,8 @@ impl<'f> Scev<'f> {
         let mut names = FxHashMap::default();
         for &block in self.cfg.order() {
             for &value in self.function[block].params.iter().chain(&self.function[block].insts) {
-                if let (Some(expr), Some(name)) = (self.symbolic[value].expand(), self.function.names.get(&value))
+                if let (Some(expr), Some(name)) =
+                    (self.symbolic[value].expand(), self.function.names.get(&value))
                     && self.exprs.as_constant(expr).is_none()
                     && !self.is_update_of(expr, name)
                 {
@@ -92,7 +93,10 @@ impl Printer<'_, '_> {
     }
 
     fn list(&self, list: &[Expr], sign: Sign, level: Level, separator: &str) -> String {
-        list.iter().map(|&operand| self.read(operand, sign, level)).collect::<Vec<_>>().join(separator)
+        list.iter()
+            .map(|&operand| self.read(operand, sign, level))
+            .collect::<Vec<_>>()
+            .join(separator)
     }
 
     fn write(&self, expr: Expr) -> (String, Level) {
@@ -101,14 +105,20 @@ impl Printer<'_, '_> {
         }
         let exprs = &self.scev.exprs;
         let width = exprs.width(expr);
-        let binary = |a, operator, b| format!("{} {operator} {}", self.at(a, Level::Product), self.at(b, Level::Tight));
+        let binary = |a, operator, b| {
+            format!("{} {operator} {}", self.at(a, Level::Product), self.at(b, Level::Tight))
+        };
         let text = match *exprs.kind(expr) {
             Kind::Sum(constant, ref terms) => return self.sum(width, constant, terms),
             Kind::Product(ref factors) => {
                 return (self.list(factors, Sign::Signed, Level::Tight, " * "), Level::Product);
             }
-            Kind::Div(dividend, divisor) => return (binary(dividend, "/", divisor), Level::Product),
-            Kind::Rem(dividend, divisor) => return (binary(dividend, "%", divisor), Level::Product),
+            Kind::Div(dividend, divisor) => {
+                return (binary(dividend, "/", divisor), Level::Product);
+            }
+            Kind::Rem(dividend, divisor) => {
+                return (binary(dividend, "%", divisor), Level::Product);
+            }
             Kind::Select(test, if_true, if_false) => {
                 let arms = self.list(&[if_true, if_false], Sign::Unsigned, Level::Sum, " : ");
                 return (format!("{} ? {arms}", self.test(test)), Level::Choice);
@@ -116,7 +126,11 @@ impl Printer<'_, '_> {
             Kind::Const(constant) => constant.to_string(),
             Kind::Unknown(value) => self.value(value, 2),
             Kind::Extend(sign, narrow) => {
-                format!("({}{width}){}", if sign == Sign::Signed { 's' } else { 'u' }, self.at(narrow, Level::Tight))
+                format!(
+                    "({}{width}){}",
+                    if sign == Sign::Signed { 's' } else { 'u' },
+                    self.at(narrow, Level::Tight)
+                )
             }
             Kind::Trunc(wide) => format!("(u{width}){}", self.at(wide, Level::Tight)),
             Kind::Extreme(extreme, ref list) => {
@@ -149,7 +163,8 @@ impl Printer<'_, '_> {
                 continue;
             }
             let coefficient = bits::signed(width, coefficient);
-            let text = |level| ceiling.clone().map_or_else(|| self.at(term, level), |(_, text)| text);
+            let text =
+                |level| ceiling.clone().map_or_else(|| self.at(term, level), |(_, text)| text);
             parts.push(match coefficient.unsigned_abs() {
                 1 => (coefficient < 0, text(Level::Product)),
                 size => (coefficient < 0, format!("{size} * {}", text(Level::Tight))),
@@ -160,22 +175,34 @@ impl Printer<'_, '_> {
         parts.sort_by_key(|&(is_negative, _)| is_negative);
         let mut text = String::new();
         for (is_negative, part) in &parts {
-            text += [[" + ", " - "], ["", "-"]][usize::from(text.is_empty())][usize::from(*is_negative)];
+            text += [[" + ", " - "], ["", "-"]][usize::from(text.is_empty())]
+                [usize::from(*is_negative)];
             text += part;
         }
         (text, if parts.len() == 1 { Level::Product } else { Level::Sum })
     }
 
-    /// Reads the second term of `min(d, 1) + (d - min(d, 1)) / s` as the whole, and says which term is the first.
-    fn as_ceiling(&self, (term, coefficient): (Expr, u128), terms: &[(Expr, u128)]) -> Option<(Expr, String)> {
+    /// Reads the second term of `min(d, 1) + (d - min(d, 1)) / s` as the whole, and says which term
+    /// is the first.
+    fn as_ceiling(
+        &self,
+        (term, coefficient): (Expr, u128),
+        terms: &[(Expr, u128)],
+    ) -> Option<(Expr, String)> {
         let exprs = &self.scev.exprs;
         let Kind::Div(rest, divisor) = *exprs.kind(term) else { return None };
         terms.iter().filter(|other| other.1 == coefficient).find_map(|&(first, _)| {
-            let Kind::Extreme(Extreme::Min(Sign::Unsigned), list) = exprs.kind(first) else { return None };
+            let Kind::Extreme(Extreme::Min(Sign::Unsigned), list) = exprs.kind(first) else {
+                return None;
+            };
             let (constant, mut parts) = exprs.terms(rest);
             parts.retain(|part| *part != (first, bits::mask(exprs.width(first))));
-            (list.len() == 2 && exprs.as_constant(list[1]) == Some(1) && exprs.terms(list[0]) == (constant, parts))
-                .then(|| (first, format!("DIV_ROUND_UP({}, {})", self.expr(list[0]), self.expr(divisor))))
+            (list.len() == 2
+                && exprs.as_constant(list[1]) == Some(1)
+                && exprs.terms(list[0]) == (constant, parts))
+                .then(|| {
+                    (first, format!("DIV_ROUND_UP({}, {})", self.expr(list[0]), self.expr(divisor)))
+                })
         })
     }
 

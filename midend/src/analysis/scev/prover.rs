@@ -1,7 +1,8 @@
 //! Bounds and comparisons, proved in a context.
 //!
-//! A sum is bounded by eliminating its atoms, latest first, each against a fact, its definition or its range.
-//! The search is cut off after a fixed number of steps, so a failure means "not proved", never "false".
+//! A sum is bounded by eliminating its atoms, latest first, each against a fact, its definition or
+//! its range. The search is cut off after a fixed number of steps, so a failure means "not proved",
+//! never "false".
 
 use smallvec::SmallVec;
 
@@ -51,20 +52,27 @@ impl Scev<'_> {
         }
         let with = |cond| Test { cond, ..test };
         match test.cond {
-            Cond::Eq => [Cond::Ule, Cond::Uge].into_iter().all(|cond| self.proves(with(cond), context)),
-            Cond::Ne => [Cond::Ugt, Cond::Ult, Cond::Sgt, Cond::Slt].into_iter().any(|c| self.proves(with(c), context)),
+            Cond::Eq => {
+                [Cond::Ule, Cond::Uge].into_iter().all(|cond| self.proves(with(cond), context))
+            }
+            Cond::Ne => [Cond::Ugt, Cond::Ult, Cond::Sgt, Cond::Slt]
+                .into_iter()
+                .any(|c| self.proves(with(c), context)),
             _ => self.gap(test, context).is_some_and(|gap| self.is_at_least(&gap, 0, context)),
         }
     }
 
     /// The outcome of a test, if it is proved to have only one.
     pub fn outcome(&mut self, test: Test, context: Context) -> Option<bool> {
-        [true, false].into_iter().find(|&holds| self.proves(if holds { test } else { test.negated() }, context))
+        [true, false]
+            .into_iter()
+            .find(|&holds| self.proves(if holds { test } else { test.negated() }, context))
     }
 
     /// The sum that is not negative exactly when a `<` or `<=` holds.
     pub(super) fn gap(&mut self, test: Test, context: Context) -> Option<Linear> {
-        let [left, right] = [test.left, test.right].map(|side| self.lift(side, test.sign(), context));
+        let [left, right] =
+            [test.left, test.right].map(|side| self.lift(side, test.sign(), context));
         right.plus(-1, &left)?.offset(-i128::from(test.is_strict()))
     }
 
@@ -84,7 +92,12 @@ impl Scev<'_> {
         }
         let unknowns = sum.terms.iter().fold(0, |all, &(atom, _)| all | self.atoms[atom].unknowns);
         let facts = self.guards_about(unknowns, context);
-        self.eliminate(sum, goal, Chain::default(), &mut Search { context, facts, steps: MAX_STEPS })
+        self.eliminate(
+            sum,
+            goal,
+            Chain::default(),
+            &mut Search { context, facts, steps: MAX_STEPS },
+        )
     }
 
     fn eliminate(&mut self, sum: &Linear, goal: i128, chain: Chain, search: &mut Search) -> i128 {
@@ -99,14 +112,24 @@ impl Scev<'_> {
 
         for (fact, chain) in self.bounds_on(atom, coefficient > 0, chain, search) {
             // Scaled so that the atom cancels: `scale * sum >= scale * sum - weight * fact`.
-            let (scale, weight) = (fact.coefficient(atom).unsigned_abs(), coefficient.unsigned_abs());
+            let (scale, weight) =
+                (fact.coefficient(atom).unsigned_abs(), coefficient.unsigned_abs());
             let common = if scale == 1 { 1 } else { bits::gcd(scale, weight) };
-            let (Ok(scale), Ok(weight)) = (i128::try_from(scale / common), i128::try_from(weight / common)) else {
+            let (Ok(scale), Ok(weight)) =
+                (i128::try_from(scale / common), i128::try_from(weight / common))
+            else {
                 continue;
             };
-            let Some(rest) = sum.scaled(scale).and_then(|scaled| scaled.plus(-weight, &fact)) else { continue };
-            let found =
-                self.eliminate(&rest, goal.saturating_sub(1).saturating_mul(scale).saturating_add(1), chain, search);
+            let Some(rest) = sum.scaled(scale).and_then(|scaled| scaled.plus(-weight, &fact))
+            else {
+                continue;
+            };
+            let found = self.eliminate(
+                &rest,
+                goal.saturating_sub(1).saturating_mul(scale).saturating_add(1),
+                chain,
+                search,
+            );
             if found != i128::MIN {
                 best = best.max(found.div_euclid(scale) + i128::from(found.rem_euclid(scale) != 0));
             }
@@ -129,29 +152,60 @@ impl Scev<'_> {
     }
 
     /// The facts that bound an atom from below, or from above.
-    fn bounds_on(&mut self, atom: Atom, below: bool, chain: Chain, search: &Search) -> SmallVec<[(Linear, Chain); 2]> {
+    fn bounds_on(
+        &mut self,
+        atom: Atom,
+        below: bool,
+        chain: Chain,
+        search: &Search,
+    ) -> SmallVec<[(Linear, Chain); 2]> {
         let helps = |fact: &Linear| fact.coefficient(atom).signum() == if below { 1 } else { -1 };
         let mut bounds = SmallVec::new();
         if chain.facts.count_ones() < MAX_CHAIN {
-            for (bit, &index) in search.facts.iter().enumerate().filter(|(bit, _)| chain.facts >> bit & 1 == 0) {
+            for (bit, &index) in
+                search.facts.iter().enumerate().filter(|(bit, _)| chain.facts >> bit & 1 == 0)
+            {
                 let facts = self.guards[index].gaps.iter().flatten().filter(|fact| helps(fact));
-                bounds.extend(facts.map(|fact| (fact.clone(), Chain { facts: chain.facts | 1 << bit, ..chain })));
+                bounds.extend(
+                    facts.map(|fact| {
+                        (fact.clone(), Chain { facts: chain.facts | 1 << bit, ..chain })
+                    }),
+                );
             }
         }
-        bounds.extend(self.atoms[atom].facts.iter().filter(|fact| helps(fact)).map(|fact| (fact.clone(), chain)));
-        bounds.extend(self.definition(atom, below, search.context).into_iter().flatten().map(|fact| (fact, chain)));
+        bounds.extend(
+            self.atoms[atom]
+                .facts
+                .iter()
+                .filter(|fact| helps(fact))
+                .map(|fact| (fact.clone(), chain)),
+        );
+        bounds.extend(
+            self.definition(atom, below, search.context)
+                .into_iter()
+                .flatten()
+                .map(|fact| (fact, chain)),
+        );
         bounds
     }
 
     /// The bounds that an operator puts on its result.
-    fn definition(&mut self, atom: Atom, below: bool, context: Context) -> SmallVec<[Option<Linear>; 2]> {
+    fn definition(
+        &mut self,
+        atom: Atom,
+        below: bool,
+        context: Context,
+    ) -> SmallVec<[Option<Linear>; 2]> {
         let (own, sign) = (Linear::atom(atom), self.atoms[atom].sign);
         let mut bounds = SmallVec::new();
         match self.exprs.kind(self.atoms[atom].expr).clone() {
-            Kind::Extreme(extreme, list) if extreme.sign() == sign && below == matches!(extreme, Extreme::Max(_)) => {
+            Kind::Extreme(extreme, list)
+                if extreme.sign() == sign && below == matches!(extreme, Extreme::Max(_)) =>
+            {
                 for &operand in list.iter() {
                     let excess = own.clone().plus(-1, &self.lift(operand, sign, context));
-                    bounds.push(excess.and_then(|excess| excess.scaled(if below { 1 } else { -1 })));
+                    bounds
+                        .push(excess.and_then(|excess| excess.scaled(if below { 1 } else { -1 })));
                 }
             }
             Kind::Div(dividend, divisor) if sign == Sign::Unsigned => {
@@ -164,7 +218,10 @@ impl Scev<'_> {
                 });
             }
             Kind::Rem(dividend, divisor) if sign == Sign::Unsigned && !below => {
-                bounds.extend([dividend, divisor].map(|operand| self.lift(operand, sign, context).plus(-1, &own)));
+                bounds.extend(
+                    [dividend, divisor]
+                        .map(|operand| self.lift(operand, sign, context).plus(-1, &own)),
+                );
             }
             _ => {}
         }
@@ -172,25 +229,38 @@ impl Scev<'_> {
     }
 
     /// Lists of sums, in each of which one sum always bounds the atom.
-    fn cases_of(&mut self, atom: Atom, below: bool, chain: Chain, search: &mut Search) -> SmallVec<[Cases; 2]> {
-        let (expr, sign, range) = (self.atoms[atom].expr, self.atoms[atom].sign, self.atoms[atom].range);
+    fn cases_of(
+        &mut self,
+        atom: Atom,
+        below: bool,
+        chain: Chain,
+        search: &mut Search,
+    ) -> SmallVec<[Cases; 2]> {
+        let (expr, sign, range) =
+            (self.atoms[atom].expr, self.atoms[atom].sign, self.atoms[atom].range);
         let mut lists: SmallVec<[Cases; 2]> = SmallVec::new();
         let end = if below { range.min } else { range.max };
         if end != i128::MIN && end != i128::MAX {
             lists.push([Linear::constant(end)].into_iter().collect());
         }
         let choices = match *self.exprs.kind(expr) {
-            Kind::Extreme(extreme, _) if extreme.sign() == sign && below == matches!(extreme, Extreme::Min(_)) => {
+            Kind::Extreme(extreme, _)
+                if extreme.sign() == sign && below == matches!(extreme, Extreme::Min(_)) =>
+            {
                 self.exprs.operands(expr)
             }
             Kind::Select(_, if_true, if_false) => [if_true, if_false].into_iter().collect(),
             _ => SmallVec::new(),
         };
         if !choices.is_empty() {
-            lists.push(choices.into_iter().map(|choice| self.lift(choice, sign, search.context)).collect());
+            lists.push(
+                choices.into_iter().map(|choice| self.lift(choice, sign, search.context)).collect(),
+            );
         }
-        // The unsigned reading is never the smaller one, and the two are equal while the sign bit is clear.
-        if let Some(&twin) = self.atom_of.get(&(expr, sign.other())).filter(|_| chain.turned != Some(expr))
+        // The unsigned reading is never the smaller one, and the two are equal while the sign bit
+        // is clear.
+        if let Some(&twin) =
+            self.atom_of.get(&(expr, sign.other())).filter(|_| chain.turned != Some(expr))
             && (below == (sign == Sign::Unsigned) || self.has_clear_sign(atom, twin, search))
         {
             lists.push([Linear::atom(twin)].into_iter().collect());
@@ -200,7 +270,8 @@ impl Scev<'_> {
 
     fn has_clear_sign(&mut self, atom: Atom, twin: Atom, search: &mut Search) -> bool {
         let expr = self.atoms[atom].expr;
-        let (signed, unsigned) = if self.atoms[atom].sign == Sign::Signed { (atom, twin) } else { (twin, atom) };
+        let (signed, unsigned) =
+            if self.atoms[atom].sign == Sign::Signed { (atom, twin) } else { (twin, atom) };
         let chain = Chain { facts: 0, turned: Some(expr) };
         let limit = -Range::full(self.exprs.width(expr).min(126), Sign::Signed).max;
         let negated = Linear { constant: 0, terms: [(unsigned, -1)].into_iter().collect() };

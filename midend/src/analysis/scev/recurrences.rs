@@ -24,7 +24,8 @@ impl Scev<'_> {
         self.placement[value].expand().map_or(expr, |block| self.evolution_at(expr, block))
     }
 
-    /// A symbolic expression as recurrences of all the loops around a block, with the help of that block's facts.
+    /// A symbolic expression as recurrences of all the loops around a block, with the help of that
+    /// block's facts.
     pub fn evolution_at(&mut self, expr: Expr, block: Block) -> Expr {
         let loops = self.loops;
         loops.enclosing(block).fold(expr, |expr, id| self.evolution_in(expr, id, block))
@@ -41,7 +42,8 @@ impl Scev<'_> {
         self.resolve(expr, Place { id, block: None })
     }
 
-    /// The value with which a parameter of the header enters the loop, and the one that the backedge gives it.
+    /// The value with which a parameter of the header enters the loop, and the one that the
+    /// backedge gives it.
     pub(super) fn start_and_next(&mut self, param: Value, id: Loop) -> Option<(Expr, Expr)> {
         let mut ends = [None, None];
         for incoming in self.incoming(param) {
@@ -63,7 +65,8 @@ impl Scev<'_> {
         self.exprs.exists_before(step, id).then_some((start, step))
     }
 
-    /// Whether an integer parameter of the header is a counter that never wraps, read with this sign.
+    /// Whether an integer parameter of the header is a counter that never wraps, read with this
+    /// sign.
     pub fn never_wraps(&mut self, param: Value, sign: Sign) -> bool {
         let own = self.unknown(param);
         let atom = self.atom(own, sign);
@@ -91,9 +94,12 @@ impl Scev<'_> {
         // A counter that is masked on every trip is a narrower one, extended.
         if let Kind::Extend(sign, narrow) = *self.exprs.kind(next) {
             let (width, wide) = (self.exprs.width(narrow), self.exprs.width(next));
-            let [own_low, start_low] = [own, start].map(|expr| self.exprs.resize(expr, width, sign));
+            let [own_low, start_low] =
+                [own, start].map(|expr| self.exprs.resize(expr, width, sign));
             let step = self.exprs.sub(narrow, own_low);
-            if self.exprs.exists_before(step, id) && self.exprs.resize(start_low, wide, sign) == start {
+            if self.exprs.exists_before(step, id)
+                && self.exprs.resize(start_low, wide, sign) == start
+            {
                 let counter = self.exprs.rec(id, &[start_low, step]);
                 return Some(self.exprs.resize(counter, wide, sign));
             }
@@ -104,7 +110,8 @@ impl Scev<'_> {
         (self.exprs.sub(second, step) == start).then(|| self.exprs.rec(id, &[start, step]))
     }
 
-    /// The evolution of an expression over the trips that take the backedge, if only the header makes it vary.
+    /// The evolution of an expression over the trips that take the backedge, if only the header
+    /// makes it vary.
     pub(super) fn on_backedge(&mut self, expr: Expr, id: Loop) -> Option<Expr> {
         if !self.varies_by_header_alone(expr, id) {
             return None;
@@ -130,7 +137,8 @@ impl Scev<'_> {
 
     /// The recurrence that adds up a polynomial step.
     pub(super) fn accumulate(&mut self, start: Expr, step: Expr, id: Loop) -> Option<Expr> {
-        let mut operands = self.exprs.as_polynomial(step, id).filter(|operands| operands.len() < MAX_OPERANDS)?;
+        let mut operands =
+            self.exprs.as_polynomial(step, id).filter(|operands| operands.len() < MAX_OPERANDS)?;
         operands.insert(0, start);
         Some(self.exprs.rec(id, &operands)).filter(|&sum| self.exprs.size(sum) <= 4 * MAX_SIZE)
     }
@@ -147,18 +155,29 @@ impl Scev<'_> {
             (&Kind::Extend(sign, narrow), Some(block)) => {
                 self.resolve_extension(narrow, sign, self.exprs.width(expr), place.id, block)
             }
-            (&Kind::Choose(n, k), Some(block)) => self.resolve_binomial(n, k, self.exprs.width(expr), place.id, block),
+            (&Kind::Choose(n, k), Some(block)) => {
+                self.resolve_binomial(n, k, self.exprs.width(expr), place.id, block)
+            }
             _ => None,
         };
         special.unwrap_or_else(|| {
-            let operands: Operands = self.exprs.operands(expr).into_iter().map(|e| self.resolve(e, place)).collect();
-            let is_too_big = operands.iter().any(|&operand| self.exprs.size(operand) > 4 * MAX_SIZE);
+            let operands: Operands =
+                self.exprs.operands(expr).into_iter().map(|e| self.resolve(e, place)).collect();
+            let is_too_big =
+                operands.iter().any(|&operand| self.exprs.size(operand) > 4 * MAX_SIZE);
             if is_too_big { expr } else { self.exprs.rebuild(expr, &operands) }
         })
     }
 
     /// Moves an extension inwards, through sums that do not wrap here, to counters that never do.
-    fn resolve_extension(&mut self, narrow: Expr, sign: Sign, width: u32, id: Loop, block: Block) -> Option<Expr> {
+    fn resolve_extension(
+        &mut self,
+        narrow: Expr,
+        sign: Sign,
+        width: u32,
+        id: Loop,
+        block: Block,
+    ) -> Option<Expr> {
         if !self.varies_by_header_alone(narrow, id) {
             return None;
         }
@@ -190,27 +209,40 @@ impl Scev<'_> {
         Some(wide)
     }
 
-    /// By Vandermonde's identity, choose(a + s * t, k) is the sum of choose(a, k - j) * choose(s * t, j).
-    fn resolve_binomial(&mut self, n: Expr, k: u32, width: u32, id: Loop, block: Block) -> Option<Expr> {
+    /// By Vandermonde's identity, choose(a + s * t, k) is the sum of choose(a, k - j) * choose(s *
+    /// t, j).
+    fn resolve_binomial(
+        &mut self,
+        n: Expr,
+        k: u32,
+        width: u32,
+        id: Loop,
+        block: Block,
+    ) -> Option<Expr> {
         // `a` is the value on the first trip, so the block must run on that trip too.
-        let on_every_trip = self.loops[id].latches.iter().all(|&latch| self.dominators.dominates(block, latch));
+        let on_every_trip =
+            self.loops[id].latches.iter().all(|&latch| self.dominators.dominates(block, latch));
         if !on_every_trip || self.exprs.width(n) > 64 {
             return None;
         }
         let exact = self.resolve_extension(n, Sign::Unsigned, 128, id, block)?;
         let (start, step) = self.exprs.as_affine(exact, id)?;
-        let step = self.exprs.as_signed(step).filter(|step| step.unsigned_abs() <= u64::MAX.into())?;
+        let step =
+            self.exprs.as_signed(step).filter(|step| step.unsigned_abs() <= u64::MAX.into())?;
         let start = self.exprs.resize(start, self.exprs.width(n), Sign::Unsigned);
         let mut total = self.exprs.constant(width, 0);
         for j in 0..=k {
-            let mut differences: Vec<u128> = (0..=j).map(|t| bits::choose_signed(step * i128::from(t), j)).collect();
+            let mut differences: Vec<u128> =
+                (0..=j).map(|t| bits::choose_signed(step * i128::from(t), j)).collect();
             for order in 1..differences.len() {
                 for at in (order..differences.len()).rev() {
                     differences[at] = differences[at].wrapping_sub(differences[at - 1]);
                 }
             }
-            let operands: Operands = differences.into_iter().map(|d| self.exprs.constant(width, d)).collect();
-            let (varying, fixed) = (self.exprs.rec(id, &operands), self.exprs.choose(start, k - j, width));
+            let operands: Operands =
+                differences.into_iter().map(|d| self.exprs.constant(width, d)).collect();
+            let (varying, fixed) =
+                (self.exprs.rec(id, &operands), self.exprs.choose(start, k - j, width));
             let term = self.exprs.mul(varying, fixed);
             total = self.exprs.add(total, term);
         }

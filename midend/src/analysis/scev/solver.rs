@@ -1,7 +1,8 @@
 //! Solves one test of a loop for the first trip on which it fails.
 //!
-//! A count is always a lower bound: the test holds on every earlier trip, whatever the inputs. What may be in doubt
-//! is only whether it fails on that trip, so the loop's own test is all the run-time check that a count needs.
+//! A count is always a lower bound: the test holds on every earlier trip, whatever the inputs. What
+//! may be in doubt is only whether it fails on that trip, so the loop's own test is all the
+//! run-time check that a count needs.
 
 use super::Scev;
 use super::bits::{self, Range, Sign};
@@ -60,7 +61,8 @@ impl Scev<'_> {
             return self.solve_extended(stay, sign, narrow, id, entry);
         }
         let ordered = stay.ascending();
-        let (left, right) = (self.exprs.as_affine(ordered.left, id)?, self.exprs.as_affine(ordered.right, id)?);
+        let (left, right) =
+            (self.exprs.as_affine(ordered.left, id)?, self.exprs.as_affine(ordered.right, id)?);
         match stay.cond {
             Cond::Eq | Cond::Ne => {
                 let step = self.exprs.sub(left.1, right.1);
@@ -70,8 +72,16 @@ impl Scev<'_> {
         }
     }
 
-    /// A narrow counter that C has promoted is compared at its own width, with the bound clamped to its range.
-    fn solve_extended(&mut self, stay: Test, sign: Sign, narrow: Expr, id: Loop, entry: Context) -> Option<Solution> {
+    /// A narrow counter that C has promoted is compared at its own width, with the bound clamped to
+    /// its range.
+    fn solve_extended(
+        &mut self,
+        stay: Test,
+        sign: Sign,
+        narrow: Expr,
+        id: Loop,
+        entry: Context,
+    ) -> Option<Solution> {
         let (width, wide) = (self.exprs.width(narrow), self.exprs.width(stay.left));
         let order = if sign == Sign::Signed { stay.sign() } else { Sign::Unsigned };
         let ascends = stay.ascending() == stay;
@@ -97,7 +107,8 @@ impl Scev<'_> {
             return None;
         }
         let limits = Range::full(width, sign).intersect(Range::full(wide, stay.sign()));
-        let (min, max) = (self.exprs.like(stay.right, limits.min), self.exprs.like(stay.right, limits.max));
+        let (min, max) =
+            (self.exprs.like(stay.right, limits.min), self.exprs.like(stay.right, limits.max));
         let slack = if stay.is_strict() {
             0
         } else if ascends {
@@ -109,12 +120,21 @@ impl Scev<'_> {
         let raised = self.extreme_in(Extreme::Max(stay.sign()), &[strict, min], entry);
         let clamped = self.extreme_in(Extreme::Min(stay.sign()), &[raised, max], entry);
         let bound = self.exprs.resize(clamped, width, sign);
-        let solution = self.solve_test(Test::new(turned(order.less()), narrow, bound), id, entry)?;
-        let fails_at_the_end = Test::new(stay.cond.negated(), if ascends { max } else { min }, stay.right);
+        let solution =
+            self.solve_test(Test::new(turned(order.less()), narrow, bound), id, entry)?;
+        let fails_at_the_end =
+            Test::new(stay.cond.negated(), if ascends { max } else { min }, stay.right);
         Some(solution.doubting(Doubt::MayWrap, self.proves(fails_at_the_end, entry)))
     }
 
-    fn solve_equality(&mut self, cond: Cond, start: Expr, step: Expr, bound: Expr, entry: Context) -> Option<Solution> {
+    fn solve_equality(
+        &mut self,
+        cond: Cond,
+        start: Expr,
+        step: Expr,
+        bound: Expr,
+        entry: Context,
+    ) -> Option<Solution> {
         let (zero, one) = (self.exprs.like(start, 0), self.exprs.like(start, 1));
         let solution = Solution { count: zero, doubt: None, start, bound, divisor: None };
         if cond == Cond::Eq {
@@ -123,7 +143,11 @@ impl Scev<'_> {
             return Some(Solution { count, ..solution }.doubting(Doubt::ZeroStep, moves));
         }
         let stride = self.stride(step);
-        let distance = if stride.descends { self.exprs.sub(start, bound) } else { self.exprs.sub(bound, start) };
+        let distance = if stride.descends {
+            self.exprs.sub(start, bound)
+        } else {
+            self.exprs.sub(bound, start)
+        };
         let quotient = self.exprs.div(distance, stride.size);
         let divided = Solution { count: quotient, divisor: Some(stride.size), ..solution };
         let size = match self.exprs.as_constant(stride.size) {
@@ -136,24 +160,41 @@ impl Scev<'_> {
         if multiple.is_multiple_of(size) {
             return Some(divided);
         }
-        // The counter may go round several times. Its odd part is undone by the inverse, modulo the bits that move.
+        // The counter may go round several times. Its odd part is undone by the inverse, modulo the
+        // bits that move.
         let twos = size.trailing_zeros();
         let unit = self.exprs.constant(self.exprs.width(start), 1 << twos);
         let units = self.exprs.div(distance, unit);
         let product = self.exprs.scale(units, bits::inverse(size >> twos));
-        let count =
-            if size >> twos == 1 { units } else { self.exprs.low_bits(product, self.exprs.width(start) - twos) };
-        Some(Solution { count, ..solution }.doubting(Doubt::MayMiss, multiple.trailing_zeros() >= twos))
+        let count = if size >> twos == 1 {
+            units
+        } else {
+            self.exprs.low_bits(product, self.exprs.width(start) - twos)
+        };
+        Some(
+            Solution { count, ..solution }
+                .doubting(Doubt::MayMiss, multiple.trailing_zeros() >= twos),
+        )
     }
 
-    /// `left < right` or `left <= right`, where the left side climbs, the right side falls, or both.
-    fn solve_order(&mut self, stay: Test, left: Side, right: Side, entry: Context) -> Option<Solution> {
+    /// `left < right` or `left <= right`, where the left side climbs, the right side falls, or
+    /// both.
+    fn solve_order(
+        &mut self,
+        stay: Test,
+        left: Side,
+        right: Side,
+        entry: Context,
+    ) -> Option<Solution> {
         let (sign, strict) = (stay.sign(), stay.is_strict());
         let (climb, fall) = (left.1, self.exprs.negate(right.1));
-        let (climbs, falls) = (self.exprs.as_constant(climb) != Some(0), self.exprs.as_constant(fall) != Some(0));
+        let (climbs, falls) =
+            (self.exprs.as_constant(climb) != Some(0), self.exprs.as_constant(fall) != Some(0));
         let directions = [climb, fall].map(|step| self.exprs.as_signed(step).map(i128::signum));
         match directions {
-            [Some(-1), Some(0)] | [Some(0), Some(-1)] => return self.solve_wrapping(stay, left, right, entry),
+            [Some(-1), Some(0)] | [Some(0), Some(-1)] => {
+                return self.solve_wrapping(stay, left, right, entry);
+            }
             [Some(1), Some(1)] | [_, Some(0)] | [Some(0), _] => {}
             _ => return None,
         }
@@ -186,14 +227,23 @@ impl Scev<'_> {
         Some(solution.doubting(Doubt::ZeroStep, moves).doubting(Doubt::MayWrap, is_safe))
     }
 
-    /// Whether a step in this direction, from the last value that passes the test against `bound`, cannot wrap.
-    fn has_room(&mut self, bound: Expr, step: Expr, direction: i128, stay: Test, entry: Context) -> bool {
+    /// Whether a step in this direction, from the last value that passes the test against `bound`,
+    /// cannot wrap.
+    fn has_room(
+        &mut self,
+        bound: Expr,
+        step: Expr,
+        direction: i128,
+        stay: Test,
+        entry: Context,
+    ) -> bool {
         if stay.is_strict() && self.exprs.as_constant(step) == Some(1) {
             return true;
         }
         let full = Range::full(self.exprs.width(bound).min(126), stay.sign());
         let limit = if direction > 0 { full.max } else { -full.min };
-        let (bound, step) = (self.lift(bound, stay.sign(), entry), self.lift(step, Sign::Unsigned, entry));
+        let (bound, step) =
+            (self.lift(bound, stay.sign(), entry), self.lift(step, Sign::Unsigned, entry));
         step.plus(direction, &bound)
             .is_some_and(|end| self.is_at_most(&end, limit + i128::from(stay.is_strict()), entry))
     }
@@ -219,17 +269,32 @@ impl Scev<'_> {
         self.exprs.div(padded, step)
     }
 
-    /// A counter that moves away from its bound stops only by wrapping. Measured from the bound, it climbs to a limit.
-    fn solve_wrapping(&mut self, stay: Test, left: Side, right: Side, entry: Context) -> Option<Solution> {
+    /// A counter that moves away from its bound stops only by wrapping. Measured from the bound, it
+    /// climbs to a limit.
+    fn solve_wrapping(
+        &mut self,
+        stay: Test,
+        left: Side,
+        right: Side,
+        entry: Context,
+    ) -> Option<Solution> {
         let (width, sign) = (self.exprs.width(left.0), stay.sign());
         let left_moves = self.exprs.as_constant(left.1) != Some(0);
         let apart = self.exprs.sub(right.0, left.0);
-        let offset = (self.exprs.offset(apart, -i128::from(stay.is_strict())), self.exprs.sub(right.1, left.1));
-        let end = self.exprs.constant(width, if left_moves { sign.smallest(width) } else { sign.largest(width) });
-        let span = if left_moves { self.exprs.sub(right.0, end) } else { self.exprs.sub(end, left.0) };
-        let (limit, zero) = (self.exprs.offset(span, i128::from(!stay.is_strict())), self.exprs.like(span, 0));
+        let offset = (
+            self.exprs.offset(apart, -i128::from(stay.is_strict())),
+            self.exprs.sub(right.1, left.1),
+        );
+        let end = self
+            .exprs
+            .constant(width, if left_moves { sign.smallest(width) } else { sign.largest(width) });
+        let span =
+            if left_moves { self.exprs.sub(right.0, end) } else { self.exprs.sub(end, left.0) };
+        let (limit, zero) =
+            (self.exprs.offset(span, i128::from(!stay.is_strict())), self.exprs.like(span, 0));
         self.exprs.as_signed(offset.1).filter(|&step| step > 0)?;
-        let solution = self.solve_order(Test::new(Cond::Ult, offset.0, limit), offset, (limit, zero), entry)?;
+        let solution =
+            self.solve_order(Test::new(Cond::Ult, offset.0, limit), offset, (limit, zero), entry)?;
         let can_fail = stay.is_strict() || self.proves(Test::new(Cond::Ne, limit, zero), entry);
         let (start, bound) = if left_moves { (left.0, right.0) } else { (right.0, left.0) };
         Some(Solution { start, bound, ..solution }.doubting(Doubt::MayWrap, can_fail))

@@ -1,7 +1,7 @@
 //! Reads the IR as expressions.
 //!
-//! In this symbolic form a parameter of a loop's header is an unknown, so reading a value never waits for the
-//! recurrence that it feeds. `recurrences` puts those in afterwards.
+//! In this symbolic form a parameter of a loop's header is an unknown, so reading a value never
+//! waits for the recurrence that it feeds. `recurrences` puts those in afterwards.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -21,7 +21,8 @@ pub(super) struct Incoming {
 }
 
 impl Scev<'_> {
-    /// An integer value where it is defined, in terms of the header parameters of the loops around it.
+    /// An integer value where it is defined, in terms of the header parameters of the loops around
+    /// it.
     pub fn symbolic(&mut self, value: Value) -> Expr {
         let mut work: SmallVec<[Value; 8]> = smallvec![value];
         while let Some(&next) = work.last() {
@@ -62,7 +63,9 @@ impl Scev<'_> {
             Op::Binary(Add | Sub | Mul | UDiv | URem | UMin | UMax | SMin | SMax) => true,
             Op::Binary(Shl | LShr | And | Or) => by_constant().is_some(),
             Op::Binary(Xor) => by_constant() == Some(data.ty.mask()),
-            Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) | Op::Compare(_) | Op::Select => true,
+            Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) | Op::Compare(_) | Op::Select => {
+                true
+            }
             _ => false,
         }
     }
@@ -75,7 +78,9 @@ impl Scev<'_> {
         } else {
             self.is_modelled(value).then(|| self.read_inst(value)).flatten()
         };
-        let expr = expr.filter(|&expr| self.exprs.size(expr) <= MAX_SIZE).unwrap_or_else(|| self.unknown(value));
+        let expr = expr
+            .filter(|&expr| self.exprs.size(expr) <= MAX_SIZE)
+            .unwrap_or_else(|| self.unknown(value));
         self.symbolic[value] = expr.into();
         if self.exprs.size(expr) > 1 && self.holders[expr].is_none() {
             self.holders[expr] = value.into();
@@ -86,13 +91,15 @@ impl Scev<'_> {
     pub fn holder(&self, expr: Expr, id: Loop) -> Option<Value> {
         let (value, header) = (self.holders[expr].expand()?, self.loops[id].header);
         let block = self.placement[value].expand().filter(|&block| block != header)?;
-        let is_current = self.loops.innermost(block).is_none_or(|around| self.loops.contains(around, header));
+        let is_current =
+            self.loops.innermost(block).is_none_or(|around| self.loops.contains(around, header));
         (is_current && self.dominators.dominates(block, header)).then_some(value)
     }
 
     fn read_inst(&mut self, value: Value) -> Option<Expr> {
         let (data, block) = (&self.function[value], self.placement[value].expand()?);
-        let args: SmallVec<[Expr; 3]> = data.args.iter().map(|&arg| self.symbolic_at(arg, block)).collect();
+        let args: SmallVec<[Expr; 3]> =
+            data.args.iter().map(|&arg| self.symbolic_at(arg, block)).collect();
         let width = data.ty.bits();
         Some(match data.op {
             Op::Binary(op) => return self.read_binary(op, args[0], args[1]),
@@ -131,7 +138,9 @@ impl Scev<'_> {
                 let divisor = exprs.constant(width, power?);
                 exprs.div(left, divisor)
             }
-            BinaryOp::Or if 128 - constant?.leading_zeros() <= exprs.trailing_zeros(left) => exprs.add(left, right),
+            BinaryOp::Or if 128 - constant?.leading_zeros() <= exprs.trailing_zeros(left) => {
+                exprs.add(left, right)
+            }
             BinaryOp::And => {
                 // A mask of one run of ones keeps the difference between two numbers of low bits.
                 let mask = constant.filter(|&mask| mask != 0)?;
@@ -139,7 +148,8 @@ impl Scev<'_> {
                 if (mask >> from).trailing_ones() != length {
                     return None;
                 }
-                let (low, unit) = (exprs.low_bits(left, from + length), exprs.constant(width, 1 << from));
+                let (low, unit) =
+                    (exprs.low_bits(left, from + length), exprs.constant(width, 1 << from));
                 let units = exprs.div(low, unit);
                 exprs.mul(units, unit)
             }
@@ -152,18 +162,29 @@ impl Scev<'_> {
         debug_assert_eq!(self.function.ty(condition), Type::I1);
         let data = &self.function[condition];
         match data.op {
-            Op::Compare(cond) => {
-                Test::new(cond, self.symbolic_at(data.args[0], block), self.symbolic_at(data.args[1], block))
-            }
+            Op::Compare(cond) => Test::new(
+                cond,
+                self.symbolic_at(data.args[0], block),
+                self.symbolic_at(data.args[1], block),
+            ),
             _ => Test::new(Cond::Ne, self.symbolic_at(condition, block), self.exprs.constant(1, 0)),
         }
     }
 
     pub(super) fn incoming(&self, param: Value) -> SmallVec<[Incoming; 2]> {
         let block = self.placement[param].unwrap();
-        let index = self.function[block].params.iter().position(|&other| other == param).expect("a parameter");
+        let index = self.function[block]
+            .params
+            .iter()
+            .position(|&other| other == param)
+            .expect("a parameter");
         let edges = self.cfg.predecessors(block).iter().flat_map(|&from| {
-            let to_block = self.function[from].terminator.edges().iter().enumerate().filter(|(_, e)| e.target == block);
+            let to_block = self.function[from]
+                .terminator
+                .edges()
+                .iter()
+                .enumerate()
+                .filter(|(_, e)| e.target == block);
             to_block.map(move |(edge, taken)| Incoming { from, edge, value: taken.args[index] })
         });
         edges.collect()
@@ -172,8 +193,12 @@ impl Scev<'_> {
     /// The loop whose header has this expression as a parameter.
     pub(super) fn as_header_param(&self, expr: Expr) -> Option<(Value, Loop)> {
         let Kind::Unknown(value) = *self.exprs.kind(expr) else { return None };
-        let block = self.placement[value].expand().filter(|_| self.function[value].op == Op::Param)?;
-        self.loops.innermost(block).filter(|&id| self.loops[id].header == block).map(|id| (value, id))
+        let block =
+            self.placement[value].expand().filter(|_| self.function[value].op == Op::Param)?;
+        self.loops
+            .innermost(block)
+            .filter(|&id| self.loops[id].header == block)
+            .map(|id| (value, id))
     }
 
     fn read_param(&mut self, param: Value) -> Option<Expr> {
@@ -181,11 +206,13 @@ impl Scev<'_> {
         let around = self.loops.innermost(block);
         let predecessors = self.cfg.predecessors(block);
         let is_forward = |&from: &Block| self.cfg.rank(from) < self.cfg.rank(block);
-        if predecessors.is_empty() || predecessors.len() > 4 || !predecessors.iter().all(is_forward) {
+        if predecessors.is_empty() || predecessors.len() > 4 || !predecessors.iter().all(is_forward)
+        {
             return None;
         }
         if predecessors.iter().any(|&from| self.loops.innermost(from) != around) {
-            // Only a loop around needs to see through an inner loop. Elsewhere the computed value is cheaper to use.
+            // Only a loop around needs to see through an inner loop. Elsewhere the computed value
+            // is cheaper to use.
             return around.and_then(|_| self.after_inner_loop(param, None));
         }
         match *self.incoming(param) {
@@ -197,9 +224,13 @@ impl Scev<'_> {
 
     /// The join of the two arms of a branch is a selection.
     fn read_join(&mut self, join: Block, first: Incoming, second: Incoming) -> Option<Expr> {
-        let fork =
-            self.dominators.parent(join).filter(|&fork| self.loops.innermost(fork) == self.loops.innermost(join))?;
-        let Terminator::Branch { condition, ref edges, .. } = self.function[fork].terminator else { return None };
+        let fork = self
+            .dominators
+            .parent(join)
+            .filter(|&fork| self.loops.innermost(fork) == self.loops.innermost(join))?;
+        let Terminator::Branch { condition, ref edges, .. } = self.function[fork].terminator else {
+            return None;
+        };
         let arm_of = |incoming: Incoming| {
             let leads_there = |target: Block| {
                 self.sole_entry(target) == Some(fork)
@@ -223,7 +254,11 @@ impl Scev<'_> {
 
     /// The one predecessor that a block does not dominate.
     pub(super) fn sole_entry(&self, block: Block) -> Option<Block> {
-        let mut entries = self.cfg.predecessors(block).iter().filter(|&&from| !self.dominators.dominates(block, from));
+        let mut entries = self
+            .cfg
+            .predecessors(block)
+            .iter()
+            .filter(|&&from| !self.dominators.dominates(block, from));
         entries.next().copied().filter(|_| entries.next().is_none())
     }
 }

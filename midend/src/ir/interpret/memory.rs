@@ -2,7 +2,8 @@
 
 use super::Fault;
 
-/// Below this, addresses are null or belong to functions and unresolved objects, and every access faults.
+/// Below this, addresses are null or belong to functions and unresolved objects, and every access
+/// faults.
 pub const STACK_START: u64 = 0x1000_0000;
 const STACK_BYTES: u64 = 8 << 20;
 const OBJECTS_START: u64 = 0x2000_0000;
@@ -25,11 +26,13 @@ fn grow(region: &mut Vec<u8>, limit: u64, size: u64, align: u32) -> Option<u64> 
 impl Memory {
     /// Zeroed memory that lasts as long as the interpreter.
     pub fn allocate(&mut self, size: u64, align: u32) -> Result<u64, Fault> {
-        Ok(OBJECTS_START + grow(&mut self.objects, OBJECT_BYTES, size, align).ok_or(Fault::OutOfMemory)?)
+        Ok(OBJECTS_START
+            + grow(&mut self.objects, OBJECT_BYTES, size, align).ok_or(Fault::OutOfMemory)?)
     }
 
     pub(super) fn push(&mut self, size: u64, align: u32) -> Result<u64, Fault> {
-        Ok(STACK_START + grow(&mut self.stack, STACK_BYTES, size, align).ok_or(Fault::StackOverflow)?)
+        Ok(STACK_START
+            + grow(&mut self.stack, STACK_BYTES, size, align).ok_or(Fault::StackOverflow)?)
     }
 
     pub(super) fn stack_top(&self) -> u64 {
@@ -41,8 +44,11 @@ impl Memory {
     }
 
     pub fn bytes(&mut self, address: u64, length: u64) -> Result<&mut [u8], Fault> {
-        let (region, start) =
-            if address < OBJECTS_START { (&mut self.stack, STACK_START) } else { (&mut self.objects, OBJECTS_START) };
+        let (region, start) = if address < OBJECTS_START {
+            (&mut self.stack, STACK_START)
+        } else {
+            (&mut self.objects, OBJECTS_START)
+        };
         let offset = address.wrapping_sub(start) as usize;
         let bytes = region.get_mut(offset..).and_then(|rest| rest.get_mut(..length as usize));
         bytes.or((length == 0).then_some(&mut [])).ok_or(Fault::BadAddress(address))

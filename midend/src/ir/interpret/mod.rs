@@ -1,4 +1,5 @@
-//! The reference interpreter: slow, plain, and the judge of passes and back ends. It takes verified IR.
+//! The reference interpreter: slow, plain, and the judge of passes and back ends. It takes verified
+//! IR.
 
 mod memory;
 mod variadic;
@@ -8,8 +9,8 @@ pub use memory::Memory;
 use smallvec::SmallVec;
 
 use super::{
-    AbiType, AtomicOp, BinaryOp, Block, Function, Linkage, Module, Op, Signature, Slot, Symbol, SymbolKind, Terminator,
-    Trap, Type, Value, eval,
+    AbiType, AtomicOp, BinaryOp, Block, Function, Linkage, Module, Op, Signature, Slot, Symbol,
+    SymbolKind, Terminator, Trap, Type, Value, eval,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,7 +33,8 @@ pub enum Fault {
     StackOverflow,
 }
 
-/// Calls one function of a fresh copy of the module. Arguments and the result are zero-extended bits.
+/// Calls one function of a fresh copy of the module. Arguments and the result are zero-extended
+/// bits.
 pub fn interpret(module: &Module, name: &str, arguments: &[u128]) -> Result<u128, Fault> {
     Interpreter::new(module)?.call(name, arguments)
 }
@@ -77,14 +79,21 @@ impl<'a> Interpreter<'a> {
         for symbol in module.symbols.keys() {
             addresses[symbol] = addresses[module.aliased(symbol)];
         }
-        for (symbol, contents) in module.symbols.iter().filter_map(|(symbol, data)| Some((symbol, data.data()?))) {
+        for (symbol, contents) in
+            module.symbols.iter().filter_map(|(symbol, data)| Some((symbol, data.data()?)))
+        {
             memory.write(addresses[symbol], &contents.bytes)?;
             for relocation in &contents.relocations {
                 let address = addresses[relocation.symbol].wrapping_add_signed(relocation.addend);
-                memory.store(addresses[symbol] + relocation.offset, module.target.word().bytes(), address.into())?;
+                memory.store(
+                    addresses[symbol] + relocation.offset,
+                    module.target.word().bytes(),
+                    address.into(),
+                )?;
             }
         }
-        let externals = Box::new(|name: &str, _: &[u128], _: &mut Memory| Err(Fault::Unresolved(name.into())));
+        let externals =
+            Box::new(|name: &str, _: &[u128], _: &mut Memory| Err(Fault::Unresolved(name.into())));
         Ok(Interpreter { module, addresses, memory, fuel: 200_000_000, externals })
     }
 
@@ -94,19 +103,28 @@ impl<'a> Interpreter<'a> {
 
     /// The result of a `void` function is zero.
     pub fn call(&mut self, name: &str, arguments: &[u128]) -> Result<u128, Fault> {
-        let function = self.module.find(name).and_then(|symbol| self.module.body(self.module.aliased(symbol)));
+        let function =
+            self.module.find(name).and_then(|symbol| self.module.body(self.module.aliased(symbol)));
         let function = function.ok_or_else(|| Fault::Unresolved(name.into()))?;
         let stack_top = self.memory.stack_top();
-        let result = self.enter(function, &function.signature, arguments).and_then(|outermost| self.run(outermost));
+        let result = self
+            .enter(function, &function.signature, arguments)
+            .and_then(|outermost| self.run(outermost));
         self.memory.release_to(stack_top);
         result
     }
 
-    fn enter(&mut self, function: &'a Function, call: &Signature, arguments: &[u128]) -> Result<Activation<'a>, Fault> {
+    fn enter(
+        &mut self,
+        function: &'a Function,
+        call: &Signature,
+        arguments: &[u128],
+    ) -> Result<Activation<'a>, Fault> {
         let stack_top = self.memory.stack_top();
         // A return address, so that endless recursion overflows the stack.
         self.memory.push(64, 16)?;
-        let slots = function.slots.values().map(|slot| self.memory.push(slot.size.into(), slot.align));
+        let slots =
+            function.slots.values().map(|slot| self.memory.push(slot.size.into(), slot.align));
         let slots = slots.collect::<Result<_, _>>()?;
         let hidden = usize::from(call.returns_aggregate()).min(arguments.len());
         let mut arguments = Operands::from_slice(arguments);
@@ -119,14 +137,27 @@ impl<'a> Interpreter<'a> {
         }
         let mut va_list = Vec::new();
         if function.signature.is_variadic() {
-            va_list =
-                variadic::spill(&mut self.memory, self.module.target, &function.signature, call, &arguments[hidden..])?;
+            va_list = variadic::spill(
+                &mut self.memory,
+                self.module.target,
+                &function.signature,
+                call,
+                &arguments[hidden..],
+            )?;
         }
         let mut values = SecondaryMap::with_capacity(function.values.len());
         for (&param, argument) in function[function.entry()].params.iter().zip(arguments) {
             values[param] = argument & function.ty(param).mask();
         }
-        Ok(Activation { function, block: function.entry(), next: 0, values, slots, va_list, stack_top })
+        Ok(Activation {
+            function,
+            block: function.entry(),
+            next: 0,
+            values,
+            slots,
+            va_list,
+            stack_top,
+        })
     }
 
     fn run(&mut self, mut current: Activation<'a>) -> Result<u128, Fault> {
@@ -147,14 +178,20 @@ impl<'a> Interpreter<'a> {
                     let entered = self.enter(body, signature, &args[1..])?;
                     callers.push(std::mem::replace(&mut current, entered));
                 } else {
-                    current.finish((self.externals)(&self.module.symbols[callee].name, &args[1..], &mut self.memory)?);
+                    current.finish((self.externals)(
+                        &self.module.symbols[callee].name,
+                        &args[1..],
+                        &mut self.memory,
+                    )?);
                 }
                 continue;
             }
 
             let operand = block.terminator.operand().map_or(0, |value| self.read(&current, value));
             if let Some(edge) = block.terminator.edge_for(operand) {
-                for (&param, bits) in function[edge.target].params.iter().zip(self.operands(&current, &edge.args)) {
+                for (&param, bits) in
+                    function[edge.target].params.iter().zip(self.operands(&current, &edge.args))
+                {
                     current.values[param] = bits;
                 }
                 (current.block, current.next) = (edge.target, 0);
@@ -170,10 +207,12 @@ impl<'a> Interpreter<'a> {
     }
 
     fn function_at(&self, address: u64) -> Result<Symbol, Fault> {
-        let mut symbols = self.module.symbols.iter().skip((address / SYMBOL_SPACING).wrapping_sub(1) as usize);
+        let mut symbols =
+            self.module.symbols.iter().skip((address / SYMBOL_SPACING).wrapping_sub(1) as usize);
         match symbols.next() {
             Some((symbol, data))
-                if self.addresses[symbol] == address && matches!(data.kind, SymbolKind::Function { .. }) =>
+                if self.addresses[symbol] == address
+                    && matches!(data.kind, SymbolKind::Function { .. }) =>
             {
                 Ok(symbol)
             }
@@ -199,23 +238,34 @@ impl<'a> Interpreter<'a> {
         let word = |index: usize| args[index] as u64;
         match &data.op {
             Op::Load(_) => return self.memory.load(word(0), data.ty.bytes()),
-            Op::Store(_) => self.memory.store(word(0), function.ty(data.args[1]).bytes(), args[1])?,
+            Op::Store(_) => {
+                self.memory.store(word(0), function.ty(data.args[1]).bytes(), args[1])?
+            }
             Op::MemCopy(_) => self.memory.copy(word(0), word(1), word(2))?,
             Op::MemSet(_) => self.memory.bytes(word(0), word(2))?.fill(args[1] as u8),
             Op::Atomic(AtomicOp::Fence) | Op::IsConstant | Op::Assume => {}
             &Op::Atomic(op) => {
                 let old = self.memory.load(word(0), data.ty.bytes())?;
-                self.memory.store(word(0), data.ty.bytes(), updated(op, data.ty, old, &args[1..]))?;
+                self.memory.store(
+                    word(0),
+                    data.ty.bytes(),
+                    updated(op, data.ty, old, &args[1..]),
+                )?;
                 return Ok(old);
             }
             Op::Asm(asm) if asm.is_empty() => {}
             Op::Asm(asm) => return Err(Fault::Asm(asm.template.clone())),
-            Op::AsmOutput(_) => return Ok(function.tied_input(inst).map_or(0, |input| self.read(current, input))),
+            Op::AsmOutput(_) => {
+                return Ok(function.tied_input(inst).map_or(0, |input| self.read(current, input)));
+            }
             Op::VaStart => self.memory.write(word(0), &current.va_list)?,
             Op::Alloca => return self.memory.push(word(0), 16).map(u128::from),
             Op::StackSave => return Ok(self.memory.stack_top().into()),
             Op::StackRestore => self.memory.release_to(word(0)),
-            op => return eval::pure(op, data.ty, function.ty(data.args[0]), args).ok_or(Fault::DivisionByZero),
+            op => {
+                return eval::pure(op, data.ty, function.ty(data.args[0]), args)
+                    .ok_or(Fault::DivisionByZero);
+            }
         }
         Ok(0)
     }

@@ -1,4 +1,5 @@
-//! Lays a variadic call's arguments out in memory as the target would, so that the frontend's `va_arg` finds them.
+//! Lays a variadic call's arguments out in memory as the target would, so that the frontend's
+//! `va_arg` finds them.
 
 use super::{Fault, Memory};
 use crate::ir::{AbiType, Signature};
@@ -8,7 +9,8 @@ use crate::target::{Place, Target};
 const INT_AREA: u32 = 48;
 const SAVE_AREA: u32 = INT_AREA + 8 * 16;
 
-/// Returns the bytes of the `va_list` that `va_start` gives. `arguments` has one entry for each of `call.params`.
+/// Returns the bytes of the `va_list` that `va_start` gives. `arguments` has one entry for each of
+/// `call.params`.
 pub fn spill(
     memory: &mut Memory,
     target: Target,
@@ -34,7 +36,9 @@ pub fn spill(
         for piece in pieces {
             let to = address_of(piece.place);
             match param {
-                AbiType::Scalar { .. } => memory.store(to, piece.size, argument >> (8 * piece.offset))?,
+                AbiType::Scalar { .. } => {
+                    memory.store(to, piece.size, argument >> (8 * piece.offset))?
+                }
                 AbiType::Aggregate(_) => {
                     memory.copy(to, argument as u64 + u64::from(piece.offset), piece.size.into())?
                 }
@@ -45,7 +49,8 @@ pub fn spill(
     let named = target.classify(callee);
     let next_int = word * u32::from(named.int_registers);
     Ok(if target == Target::X86_64 {
-        let offsets = [next_int, INT_AREA + 16 * u32::from(named.float_registers)].map(u32::to_le_bytes);
+        let offsets =
+            [next_int, INT_AREA + 16 * u32::from(named.float_registers)].map(u32::to_le_bytes);
         let areas = [stack + u64::from(named.stack_bytes), registers].map(u64::to_le_bytes);
         [offsets.as_flattened(), areas.as_flattened()].concat()
     } else {

@@ -84,7 +84,11 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn word(&mut self) -> Parsed<&'a str> {
-        if self.rest.starts_with(is_word_char) { Ok(self.next()) } else { Err(self.expected("a name")) }
+        if self.rest.starts_with(is_word_char) {
+            Ok(self.next())
+        } else {
+            Err(self.expected("a name"))
+        }
     }
 
     pub fn choice<T: Clone>(&mut self, table: &Table<T>) -> Option<T> {
@@ -92,11 +96,15 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn number<T: std::str::FromStr>(&mut self) -> Parsed<T> {
-        self.peek().parse().map_err(|_| self.expected("a number in range")).inspect(|_| _ = self.next())
+        self.peek()
+            .parse()
+            .map_err(|_| self.expected("a number in range"))
+            .inspect(|_| _ = self.next())
     }
 
     pub fn string(&mut self) -> Parsed<String> {
-        let mut chars = self.rest.strip_prefix('"').ok_or_else(|| self.expected("a string"))?.chars();
+        let mut chars =
+            self.rest.strip_prefix('"').ok_or_else(|| self.expected("a string"))?.chars();
         let mut text = String::new();
         loop {
             match chars.next().ok_or_else(|| self.error("the string does not end"))? {
@@ -120,7 +128,11 @@ impl<'a> Lexer<'a> {
         let size = self.number()?;
         self.expect("align")?;
         let align: u32 = self.number()?;
-        if align.is_power_of_two() { Ok((size, align)) } else { Err(self.error("an alignment is a power of two")) }
+        if align.is_power_of_two() {
+            Ok((size, align))
+        } else {
+            Err(self.error("an alignment is a power of two"))
+        }
     }
 
     /// `@name` or `@"name"`
@@ -130,7 +142,12 @@ impl<'a> Lexer<'a> {
     }
 
     /// Items with commas between them, inside brackets.
-    pub fn list<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn list<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         self.expect(open)?;
         let mut items = Vec::new();
         while !self.eat(close) {

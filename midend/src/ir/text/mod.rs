@@ -1,5 +1,5 @@
-//! The IR as text. Printing numbers values and blocks in layout order, so equal functions print equally.
-//! Source locations and side tables are left out.
+//! The IR as text. Printing numbers values and blocks in layout order, so equal functions print
+//! equally. Source locations and side tables are left out.
 //!
 //! ```text
 //! target armv7                                   ; x86_64 if absent

@@ -9,8 +9,8 @@ use super::lexer::{Lexer, Parsed};
 use super::parse_body::body;
 use super::spelling::{EXTENSIONS, INLININGS, LINKAGES, TYPES, attribute_flags};
 use crate::ir::{
-    AbiType, Aggregate, Attributes, Data, DataRelocation, Extension, Function, Linkage, Module, NoSources, Signature,
-    Symbol, SymbolData, SymbolKind, Type, Unit, UnitId,
+    AbiType, Aggregate, Attributes, Data, DataRelocation, Extension, Function, Linkage, Module,
+    NoSources, Signature, Symbol, SymbolData, SymbolKind, Type, Unit, UnitId,
 };
 use crate::target::Target;
 
@@ -73,19 +73,30 @@ fn symbol(lexer: &mut Lexer, names: &SymbolIndex, module: &mut Module) -> Parsed
     let linkage = lexer.choice(LINKAGES).unwrap_or(Linkage::External);
     let retained = lexer.eat("retained");
     let section = lexer.labelled_string("section")?.map(Arc::from);
-    let mut attributes = Attributes { inlining: lexer.choice(INLININGS).unwrap_or_default(), ..Attributes::default() };
+    let mut attributes = Attributes {
+        inlining: lexer.choice(INLININGS).unwrap_or_default(),
+        ..Attributes::default()
+    };
     for (word, flag) in attribute_flags(&mut attributes) {
         *flag = lexer.eat(word);
     }
     let name: Arc<str> = lexer.symbol_name()?.split('~').next().unwrap_or_default().into();
     let kind = match keyword {
         "alias" => SymbolKind::Alias(lexer.expect("=").and_then(|()| names.reference(lexer))?),
-        "data" => SymbolKind::Data((!lexer.at_line_end()).then(|| data(lexer, names, module.target)).transpose()?),
+        "data" => SymbolKind::Data(
+            (!lexer.at_line_end()).then(|| data(lexer, names, module.target)).transpose()?,
+        ),
         _ => {
             let signature = signature(lexer)?;
             if lexer.eat("{") {
-                let function = Function::new(name.clone(), UnitId::new(0), signature.clone(), module.target.word());
-                module.bodies[module.symbols.next_key()] = Some(Box::new(body(lexer, names, function)?));
+                let function = Function::new(
+                    name.clone(),
+                    UnitId::new(0),
+                    signature.clone(),
+                    module.target.word(),
+                );
+                module.bodies[module.symbols.next_key()] =
+                    Some(Box::new(body(lexer, names, function)?));
             }
             SymbolKind::Function { signature, attributes }
         }
@@ -105,10 +116,17 @@ fn data(lexer: &mut Lexer, names: &SymbolIndex, target: Target) -> Parsed<Data> 
         let offset = lexer.number()?;
         lexer.expect(":")?;
         let symbol = names.reference(lexer)?;
-        Ok(DataRelocation { offset, symbol, addend: if lexer.eat("+") { lexer.number()? } else { 0 } })
+        Ok(DataRelocation {
+            offset,
+            symbol,
+            addend: if lexer.eat("+") { lexer.number()? } else { 0 },
+        })
     };
-    let relocations = if lexer.peek() == "{" { lexer.list("{", "}", relocation)? } else { Vec::new() };
-    let ends = relocations.iter().map(|relocation| relocation.offset.saturating_add(target.word().bytes().into()));
+    let relocations =
+        if lexer.peek() == "{" { lexer.list("{", "}", relocation)? } else { Vec::new() };
+    let ends = relocations
+        .iter()
+        .map(|relocation| relocation.offset.saturating_add(target.word().bytes().into()));
     if ends.chain([bytes.len() as u64]).any(|end| end > size) {
         return Err(lexer.error("the contents are larger than the object"));
     }
@@ -116,7 +134,8 @@ fn data(lexer: &mut Lexer, names: &SymbolIndex, target: Target) -> Parsed<Data> 
 }
 
 pub fn signature(lexer: &mut Lexer) -> Parsed<Arc<Signature>> {
-    let listed = lexer.list("(", ")", |lexer| (!lexer.eat("...")).then(|| abi_type(lexer)).transpose())?;
+    let listed =
+        lexer.list("(", ")", |lexer| (!lexer.eat("...")).then(|| abi_type(lexer)).transpose())?;
     let mut signature = Signature {
         fixed: listed.iter().position(Option::is_none),
         params: listed.into_iter().flatten().collect(),
@@ -124,8 +143,9 @@ pub fn signature(lexer: &mut Lexer) -> Parsed<Arc<Signature>> {
         ..Signature::default()
     };
     if lexer.eat("regparm") {
-        signature.convention.regparm =
-            lexer.choice(&[("1", 1), ("2", 2), ("3", 3)]).ok_or_else(|| lexer.expected("1, 2 or 3"))?;
+        signature.convention.regparm = lexer
+            .choice(&[("1", 1), ("2", 2), ("3", 3)])
+            .ok_or_else(|| lexer.expected("1, 2 or 3"))?;
     }
     signature.convention.reg_struct_return = lexer.eat("reg_struct_return");
     signature.convention.soft_float = lexer.eat("soft_float");
@@ -134,11 +154,16 @@ pub fn signature(lexer: &mut Lexer) -> Parsed<Arc<Signature>> {
 
 fn abi_type(lexer: &mut Lexer) -> Parsed<AbiType> {
     if lexer.peek() != "size" {
-        return Ok(AbiType::Scalar { ty: ty(lexer)?, extension: lexer.choice(EXTENSIONS).unwrap_or(Extension::None) });
+        return Ok(AbiType::Scalar {
+            ty: ty(lexer)?,
+            extension: lexer.choice(EXTENSIONS).unwrap_or(Extension::None),
+        });
     }
     let (size, align) = lexer.size_and_align()?;
     let in_memory = lexer.eat("in_memory");
-    let scalars = lexer.list("[", "]", |lexer| Ok((lexer.number()?, lexer.expect(":").and_then(|()| ty(lexer))?)))?;
+    let scalars = lexer.list("[", "]", |lexer| {
+        Ok((lexer.number()?, lexer.expect(":").and_then(|()| ty(lexer))?))
+    })?;
     Ok(AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory })))
 }
 

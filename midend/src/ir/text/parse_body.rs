@@ -1,4 +1,5 @@
-//! Reads a function's slots and blocks from the text form. Values and blocks may be used before their line.
+//! Reads a function's slots and blocks from the text form. Values and blocks may be used before
+//! their line.
 
 use std::sync::Arc;
 
@@ -8,19 +9,32 @@ use super::lexer::{Lexer, Parsed};
 use super::parse::{SymbolIndex, signature, ty};
 use super::spelling::{OPS, TYPES, read};
 use crate::ir::{
-    Access, Args, Asm, AsmOperand, Block, Edge, Function, Loc, Op, Slot, SlotData, Terminator, Trap, Type, Value, eval,
+    Access, Args, Asm, AsmOperand, Block, Edge, Function, Loc, Op, Slot, SlotData, Terminator,
+    Trap, Type, Value, eval,
 };
 
 /// Reads from after the `{` to after the `}`.
-pub fn body<'a>(lexer: &mut Lexer<'a>, symbols: &SymbolIndex, mut function: Function) -> Parsed<Function> {
+pub fn body<'a>(
+    lexer: &mut Lexer<'a>,
+    symbols: &SymbolIndex,
+    mut function: Function,
+) -> Parsed<Function> {
     function.layout.clear();
-    let mut reader =
-        Reader { symbols, function, values: Names::default(), blocks: Names::default(), slots: FxHashMap::default() };
+    let mut reader = Reader {
+        symbols,
+        function,
+        values: Names::default(),
+        blocks: Names::default(),
+        slots: FxHashMap::default(),
+    };
     lexer.end_line()?;
     while lexer.eat("slot") {
         let name = lexer.word()?;
         let (size, align) = lexer.size_and_align()?;
-        reader.slots.insert(name, reader.function.slots.push(SlotData { size, align, name: Some(name.into()) }));
+        reader.slots.insert(
+            name,
+            reader.function.slots.push(SlotData { size, align, name: Some(name.into()) }),
+        );
         lexer.end_line()?;
     }
     let mut layout = vec![reader.block(lexer)?];
@@ -28,7 +42,8 @@ pub fn body<'a>(lexer: &mut Lexer<'a>, symbols: &SymbolIndex, mut function: Func
         layout.push(reader.block(lexer)?);
     }
     if let Some(name) = reader.values.undefined().or(reader.blocks.undefined()) {
-        return Err(lexer.error(format!("`{name}` is used but not defined in `{}`", reader.function.name())));
+        return Err(lexer
+            .error(format!("`{name}` is used but not defined in `{}`", reader.function.name())));
     }
     reader.function.layout = layout;
     Ok(reader.function)
@@ -128,7 +143,8 @@ impl<'a> Reader<'a, '_> {
             return Ok(self.function.symbol_addr(self.symbols.reference(lexer)?));
         }
         if lexer.eat("$") {
-            let slot = *self.slots.get(lexer.peek()).ok_or_else(|| lexer.expected("a declared slot"))?;
+            let slot =
+                *self.slots.get(lexer.peek()).ok_or_else(|| lexer.expected("a declared slot"))?;
             lexer.next();
             return Ok(self.function.slot_addr(slot));
         }
@@ -136,19 +152,24 @@ impl<'a> Reader<'a, '_> {
         if word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
             return Ok(self.values.mention(word, || placeholder(&mut self.function)).0);
         }
-        let (ty, bits) =
-            constant(word).ok_or_else(|| lexer.error(format!("`{word}` is not a constant such as `1i32`")))?;
+        let (ty, bits) = constant(word)
+            .ok_or_else(|| lexer.error(format!("`{word}` is not a constant such as `1i32`")))?;
         Ok(self.function.bits(ty, bits))
     }
 
     fn edge(&mut self, lexer: &mut Lexer<'a>) -> Parsed<Edge> {
         let target = self.blocks.mention(lexer.word()?, || self.function.add_block()).0;
-        let args = if lexer.peek() == "(" { lexer.list("(", ")", |lexer| self.operand(lexer))? } else { Vec::new() };
+        let args = if lexer.peek() == "(" {
+            lexer.list("(", ")", |lexer| self.operand(lexer))?
+        } else {
+            Vec::new()
+        };
         Ok(Edge::with(target, &args))
     }
 
     fn terminator(&mut self, lexer: &mut Lexer<'a>) -> Parsed<Option<Terminator>> {
-        let hints = [("branch", None), ("branch.likely", Some(true)), ("branch.unlikely", Some(false))];
+        let hints =
+            [("branch", None), ("branch.likely", Some(true)), ("branch.unlikely", Some(false))];
         Ok(Some(if lexer.eat("jump") {
             Terminator::Jump(self.edge(lexer)?)
         } else if let Some(expected) = lexer.choice(&hints) {
@@ -174,7 +195,8 @@ impl<'a> Reader<'a, '_> {
 }
 
 fn constant(word: &str) -> Option<(Type, u128)> {
-    let (digits, ty) = TYPES.iter().find_map(|&(suffix, ty)| Some((word.strip_suffix(suffix)?, ty)))?;
+    let (digits, ty) =
+        TYPES.iter().find_map(|&(suffix, ty)| Some((word.strip_suffix(suffix)?, ty)))?;
     let bits = match digits.strip_prefix('#').or(digits.strip_prefix("0x")) {
         Some(hex) => u128::from_str_radix(hex, 16).ok()?,
         None if ty.is_float() => eval::float_bits(ty, digits.parse().ok()?),
@@ -187,7 +209,11 @@ fn op(lexer: &mut Lexer) -> Parsed<Op> {
     let word = lexer.word()?;
     let (name, detail) = word.split_once('.').unwrap_or((word, ""));
     let align = detail.strip_suffix(".volatile");
-    let access = align.unwrap_or(detail).parse().ok().map(|bytes| Access { align: bytes, volatile: align.is_some() });
+    let access = align
+        .unwrap_or(detail)
+        .parse()
+        .ok()
+        .map(|bytes| Access { align: bytes, volatile: align.is_some() });
     let op = match name {
         "load" => access.map(Op::Load),
         "store" => access.map(Op::Store),

@@ -8,22 +8,24 @@ use rustc_hash::FxHashMap;
 use super::lexer::is_word_char;
 use super::spelling::{EXTENSIONS, INLININGS, LINKAGES, OPS, attribute_flags, spell};
 use crate::ir::{
-    AbiType, Access, Asm, AsmOperand, Block, Data, Edge, Function, Module, Op, Signature, Symbol, SymbolKind, Symbols,
-    Terminator, Trap, Type, Value, eval,
+    AbiType, Access, Asm, AsmOperand, Block, Data, Edge, Function, Module, Op, Signature, Symbol,
+    SymbolKind, Symbols, Terminator, Trap, Type, Value, eval,
 };
 
 pub fn print(module: &Module) -> String {
     let names = symbol_names(&module.symbols);
     let mut text = format!("target {}\n", module.target);
     for (symbol, data) in &module.symbols {
-        let mut words: Vec<String> = spell(LINKAGES, &data.linkage).into_iter().map(String::from).collect();
+        let mut words: Vec<String> =
+            spell(LINKAGES, &data.linkage).into_iter().map(String::from).collect();
         words.extend(data.retained.then(|| "retained".into()));
         words.extend(data.section.iter().map(|section| format!("section {}", quoted(section))));
         let name = &names[symbol];
         let keyword = match &data.kind {
             SymbolKind::Function { signature, attributes } => {
                 words.extend(spell(INLININGS, &attributes.inlining).map(String::from));
-                let set = attribute_flags(&mut { *attributes }).map(|(word, flag)| flag.then(|| word.to_string()));
+                let set = attribute_flags(&mut { *attributes })
+                    .map(|(word, flag)| flag.then(|| word.to_string()));
                 words.extend(set.into_iter().flatten());
                 let signature = module.body(symbol).map_or(signature, |body| &body.signature);
                 words.push(format!("{name}{}", signature_text(signature)));
@@ -41,7 +43,10 @@ pub fn print(module: &Module) -> String {
         };
         let head = format!("{keyword} {}", words.join(" "));
         text += &match module.body(symbol) {
-            Some(body) => format!("\n{head} {{\n{}}}\n", Printer::with_names(body, Cow::Borrowed(&names)).body()),
+            Some(body) => format!(
+                "\n{head} {{\n{}}}\n",
+                Printer::with_names(body, Cow::Borrowed(&names)).body()
+            ),
             None => format!("{head}\n"),
         };
     }
@@ -56,7 +61,8 @@ fn symbol_names(symbols: &Symbols) -> SymbolNames {
     let mut names = SecondaryMap::new();
     for (symbol, data) in symbols {
         let count = seen.entry(&data.name).and_modify(|count| *count += 1).or_insert(1);
-        let name = if *count == 1 { data.name.to_string() } else { format!("{}~{count}", data.name) };
+        let name =
+            if *count == 1 { data.name.to_string() } else { format!("{}~{count}", data.name) };
         let plain = !name.is_empty() && name.chars().all(is_word_char);
         names[symbol] = format!("@{}", if plain { name } else { quoted(&name) });
     }
@@ -72,14 +78,25 @@ fn list<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String) ->
 }
 
 fn data_text(data: &Data, names: &SymbolNames) -> String {
-    let mut text = format!("size {} align {}{}", data.size, data.align, if data.read_only { " readonly" } else { "" });
+    let mut text = format!(
+        "size {} align {}{}",
+        data.size,
+        data.align,
+        if data.read_only { " readonly" } else { "" }
+    );
     if !data.bytes.is_empty() {
-        text += &format!(" bytes \"{}\"", data.bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+        text += &format!(
+            " bytes \"{}\"",
+            data.bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+        );
     }
     if !data.relocations.is_empty() {
         text += &format!(
             " {{ {} }}",
-            list(&data.relocations, |r| format!("{}: {} + {}", r.offset, names[r.symbol], r.addend))
+            list(&data.relocations, |r| format!(
+                "{}: {} + {}",
+                r.offset, names[r.symbol], r.addend
+            ))
         );
     }
     text
@@ -116,7 +133,9 @@ fn asm_text(asm: &Asm) -> String {
     let operand = |operand: &AsmOperand| {
         let mut words = vec![quoted(&operand.constraint), operand.bytes.to_string()];
         words.extend(operand.name.iter().map(|name| format!("name {}", quoted(name))));
-        words.extend(operand.register.iter().map(|register| format!("register {}", quoted(register))));
+        words.extend(
+            operand.register.iter().map(|register| format!("register {}", quoted(register))),
+        );
         words.extend(operand.in_memory.then(|| "in_memory".into()));
         words.join(" ")
     };
@@ -146,7 +165,8 @@ impl<'a> Printer<'a> {
     }
 
     fn with_names(function: &'a Function, symbols: Cow<'a, SymbolNames>) -> Printer<'a> {
-        let mut printer = Printer { function, symbols, values: SecondaryMap::new(), blocks: SecondaryMap::new() };
+        let mut printer =
+            Printer { function, symbols, values: SecondaryMap::new(), blocks: SecondaryMap::new() };
         let mut numbers = 0..;
         for (number, &block) in (0..).zip(&function.layout) {
             printer.blocks[block] = Some(number);
@@ -162,8 +182,11 @@ impl<'a> Printer<'a> {
     /// The slots and the blocks.
     pub fn body(&self) -> String {
         let slots = self.function.slots.iter();
-        let mut text: String =
-            slots.map(|(slot, data)| format!("    slot {slot} size {} align {}\n", data.size, data.align)).collect();
+        let mut text: String = slots
+            .map(|(slot, data)| {
+                format!("    slot {slot} size {} align {}\n", data.size, data.align)
+            })
+            .collect();
         for &block in &self.function.layout {
             text += &format!("{}:\n", self.block_header(block));
             for &inst in &self.function[block].insts {
@@ -203,7 +226,9 @@ impl<'a> Printer<'a> {
             (_, Some(bits)) => format!("{}{ty}", ty.signed(bits)),
             (&Op::SymbolAddr(symbol), _) => self.symbols[symbol].clone(),
             (Op::SlotAddr(slot), _) => format!("${slot}"),
-            _ => self.values[value].map_or(format!("removed.{value}"), |number| format!("v{number}")),
+            _ => {
+                self.values[value].map_or(format!("removed.{value}"), |number| format!("v{number}"))
+            }
         }
     }
 
@@ -235,11 +260,13 @@ impl<'a> Printer<'a> {
         match terminator {
             Terminator::Jump(to) => format!("jump {}", edge(to)),
             Terminator::Branch { condition, edges, expected } => {
-                let hint = expected.map_or("", |expected| if expected { ".likely" } else { ".unlikely" });
+                let hint =
+                    expected.map_or("", |expected| if expected { ".likely" } else { ".unlikely" });
                 format!("branch{hint} {}, {}", self.value(*condition), list(edges, edge))
             }
             Terminator::Switch { value, cases, edges } => {
-                let arms = list(cases.iter().zip(edges), |(case, to)| format!("{case}: {}", edge(to)));
+                let arms =
+                    list(cases.iter().zip(edges), |(case, to)| format!("{case}: {}", edge(to)));
                 format!("switch {} [{arms}] {}", self.value(*value), list(edges.last(), edge))
             }
             Terminator::Return(Some(value)) => format!("return {}", self.value(*value)),

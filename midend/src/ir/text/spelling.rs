@@ -1,7 +1,8 @@
 //! The words of the text form. Printing and parsing read the same tables.
 
 use crate::ir::{
-    AtomicOp, Attributes, BinaryOp, CastOp, Cond, Extension, FloatCond, Inlining, Linkage, Op, Type, UnaryOp,
+    AtomicOp, Attributes, BinaryOp, CastOp, Cond, Extension, FloatCond, Inlining, Linkage, Op,
+    Type, UnaryOp,
 };
 
 pub type Table<T> = [(&'static str, T)];
@@ -27,10 +28,14 @@ pub const TYPES: &Table<Type> = &[
 
 pub const LINKAGES: &Table<Linkage> = &[("internal", Linkage::Internal), ("weak", Linkage::Weak)];
 
-pub const EXTENSIONS: &Table<Extension> = &[("zeroext", Extension::Zero), ("signext", Extension::Sign)];
+pub const EXTENSIONS: &Table<Extension> =
+    &[("zeroext", Extension::Zero), ("signext", Extension::Sign)];
 
-pub const INLININGS: &Table<Inlining> =
-    &[("noinline", Inlining::Never), ("inline", Inlining::Hinted), ("always_inline", Inlining::Always)];
+pub const INLININGS: &Table<Inlining> = &[
+    ("noinline", Inlining::Never),
+    ("inline", Inlining::Hinted),
+    ("always_inline", Inlining::Always),
+];
 
 pub fn attribute_flags(attributes: &mut Attributes) -> [(&'static str, &mut bool); 6] {
     [

@@ -33,7 +33,8 @@ impl Layout {
 
     /// Without the zeros at the top.
     pub fn significant(&self) -> &[Byte] {
-        &self.bytes[..self.bytes.iter().rposition(|&byte| byte != Byte::Zero).map_or(0, |last| last + 1)]
+        &self.bytes
+            [..self.bytes.iter().rposition(|&byte| byte != Byte::Zero).map_or(0, |last| last + 1)]
     }
 
     fn trace(function: &Function, value: Value, budget: &mut u32) -> Option<Layout> {
@@ -54,7 +55,9 @@ impl Layout {
             Some(Layout::trace(function, operand, budget)?.bytes)
         };
         let mut derived = || match Shape::of(function, value) {
-            Shape::Cast(CastOp::ZExt | CastOp::Trunc, source) => operand(source).map(|old| build(&|at| old[at])),
+            Shape::Cast(CastOp::ZExt | CastOp::Trunc, source) => {
+                operand(source).map(|old| build(&|at| old[at]))
+            }
             Shape::Binary(op @ (Shl | LShr | RotateLeft), source, count) => {
                 let (by, old) = (whole_bytes(count)?, operand(source)?);
                 let from = |at: usize| match op {
@@ -67,7 +70,8 @@ impl Layout {
             Shape::Binary(And, source, mask) => {
                 let mask = Some(function.constant(mask)?.to_le_bytes())
                     .filter(|mask| mask.iter().all(|b| matches!(b, 0 | 0xff)))?;
-                operand(source).map(|old| build(&|at| if mask[at] == 0 { Byte::Zero } else { old[at] }))
+                operand(source)
+                    .map(|old| build(&|at| if mask[at] == 0 { Byte::Zero } else { old[at] }))
             }
             Shape::Binary(Or, left, right) => {
                 let (left, right) = (operand(left)?, operand(right)?);

@@ -1,4 +1,5 @@
-//! Recognises words that are read, written or reversed a byte at a time, and does each in one instruction or two.
+//! Recognises words that are read, written or reversed a byte at a time, and does each in one
+//! instruction or two.
 
 mod layout;
 
@@ -8,7 +9,9 @@ use smallvec::SmallVec;
 
 use super::{Changed, PassContext};
 use crate::analysis::{Address, Location};
-use crate::ir::{Access, BinaryOp, Builder, CastOp, Function, Op, Replacements, Type, UnaryOp, Value};
+use crate::ir::{
+    Access, BinaryOp, Builder, CastOp, Function, Op, Replacements, Type, UnaryOp, Value,
+};
 
 /// How many of the latest loads, and of the latest stores, are remembered.
 const WINDOW: usize = 16;
@@ -35,7 +38,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
             let loc = function[inst].loc;
             let mut builder = Builder::into_list(function, &mut insts, loc);
             match builder.function[inst].op {
-                Op::Binary(BinaryOp::Or) | Op::Cast(CastOp::Trunc) => _ = merger.rebuild(&mut builder, inst),
+                Op::Binary(BinaryOp::Or) | Op::Cast(CastOp::Trunc) => {
+                    _ = merger.rebuild(&mut builder, inst)
+                }
                 Op::Load(Access { volatile: false, .. }) if widens_accesses => {
                     merger.stores.clear();
                     remember(&mut merger.loads, inst);
@@ -65,15 +70,21 @@ fn remember(window: &mut SmallVec<[Value; WINDOW]>, inst: Value) {
 
 /// Where consecutive numbers start, and whether they run backwards.
 fn consecutive(positions: &[i64]) -> Option<(i64, bool)> {
-    let runs = |step: i64| positions.windows(2).all(|pair| pair[0].checked_add(step) == Some(pair[1]));
-    if runs(1) { Some((*positions.first()?, false)) } else { runs(-1).then_some((*positions.last()?, true)) }
+    let runs =
+        |step: i64| positions.windows(2).all(|pair| pair[0].checked_add(step) == Some(pair[1]));
+    if runs(1) {
+        Some((*positions.first()?, false))
+    } else {
+        runs(-1).then_some((*positions.last()?, true))
+    }
 }
 
 impl Merger {
     fn rebuild(&mut self, builder: &mut Builder, inst: Value) -> Option<()> {
         let layout = Layout::of(builder.function, inst)?;
         let bytes = layout.significant();
-        let ty = Type::int(8 * bytes.len() as u32).filter(|&ty| ty > Type::I8 && ty <= builder.function.word)?;
+        let ty = Type::int(8 * bytes.len() as u32)
+            .filter(|&ty| ty > Type::I8 && ty <= builder.function.word)?;
         let word = match source_value(bytes) {
             Some((source, first, true)) => extract(builder, source, first, ty, true),
             Some(_) => return None,
@@ -92,21 +103,25 @@ impl Merger {
             _ => None,
         };
         let (base, _) = address(&bytes[0])?;
-        let offset = |byte| address(byte).filter(|&(other, _)| other == base).map(|(_, offset)| offset);
-        let (first, reversed) = consecutive(&bytes.iter().map(offset).collect::<Option<Vec<_>>>()?)?;
+        let offset =
+            |byte| address(byte).filter(|&(other, _)| other == base).map(|(_, offset)| offset);
+        let (first, reversed) =
+            consecutive(&bytes.iter().map(offset).collect::<Option<Vec<_>>>()?)?;
         let address = builder.offset(base, first);
         let word = builder.load(ty, address, Access::aligned(1));
         Some(if reversed { builder.unary(UnaryOp::ByteSwap, word) } else { word })
     }
 
-    /// Joins the last two stores, if they are neighbours of one size that write a constant or the bytes of one value.
+    /// Joins the last two stores, if they are neighbours of one size that write a constant or the
+    /// bytes of one value.
     fn merge_stores(&mut self, builder: &mut Builder) -> Option<()> {
         let function = &*builder.function;
         let mut pair: [Value; 2] = *self.stores.last_chunk()?;
         pair.sort_by_key(|&store| Address::of(function, function[store].args[0]).offset);
         let [low, high] = [Location::of(function, pair[0])?, Location::of(function, pair[1])?];
         let ty = Type::int(16 * low.size?).filter(|&ty| ty <= function.word)?;
-        let next = Address { offset: low.address.offset.checked_add(low.size?.into())?, ..low.address };
+        let next =
+            Address { offset: low.address.offset.checked_add(low.size?.into())?, ..low.address };
         if high != (Location { address: next, ..low }) {
             return None;
         }
@@ -114,7 +129,9 @@ impl Merger {
         let value = match (function.constant(first), function.constant(second)) {
             (Some(first), Some(second)) => builder.bits(ty, first | second << (ty.bits() / 2)),
             _ => {
-                let bytes = [Layout::of(function, first)?.bytes(), Layout::of(function, second)?.bytes()].concat();
+                let bytes =
+                    [Layout::of(function, first)?.bytes(), Layout::of(function, second)?.bytes()]
+                        .concat();
                 let (source, first, reversed) = source_value(&bytes)?;
                 extract(builder, source, first, ty, reversed)
             }
@@ -134,12 +151,17 @@ fn source_value(bytes: &[Byte]) -> Option<(Value, i64, bool)> {
         Byte::Of(value, index) if value == source => Some(index.into()),
         _ => None,
     };
-    let (first, reversed) = consecutive(&bytes.iter().map(index).collect::<Option<SmallVec<[i64; 8]>>>()?)?;
+    let (first, reversed) =
+        consecutive(&bytes.iter().map(index).collect::<Option<SmallVec<[i64; 8]>>>()?)?;
     Some((source, first, reversed))
 }
 
 fn extract(builder: &mut Builder, source: Value, first: i64, ty: Type, reversed: bool) -> Value {
-    let shifted = if first == 0 { source } else { builder.binary_const(BinaryOp::LShr, source, 8 * first as u128) };
+    let shifted = if first == 0 {
+        source
+    } else {
+        builder.binary_const(BinaryOp::LShr, source, 8 * first as u128)
+    };
     let part = builder.resize(shifted, ty, false);
     if reversed { builder.unary(UnaryOp::ByteSwap, part) } else { part }
 }

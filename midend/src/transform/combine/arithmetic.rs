@@ -23,7 +23,11 @@ impl Combiner<'_> {
                 }
             }
             if let Some((value, offset)) = self.movable_offset(this) {
-                let sum = if this == left { self.binary(Add, value, other) } else { self.binary(Add, other, value) };
+                let sum = if this == left {
+                    self.binary(Add, value, other)
+                } else {
+                    self.binary(Add, other, value)
+                };
                 return Some(self.binary_const(Add, sum, offset));
             }
         }
@@ -36,7 +40,9 @@ impl Combiner<'_> {
         }
         let (start, subtrahend) = match self.shape(value) {
             Shape::Binary(Sub, start, subtrahend) => (self.constant(start)?, subtrahend),
-            Shape::Binary(Xor, inverted, ones) if self.constant(ones) == Some(self.ty(value).mask()) => {
+            Shape::Binary(Xor, inverted, ones)
+                if self.constant(ones) == Some(self.ty(value).mask()) =>
+            {
                 (u128::MAX, inverted)
             }
             _ => return None,
@@ -53,14 +59,20 @@ impl Combiner<'_> {
             return Some(self.bits_like(left, 0));
         }
         match (self.shape(left), self.shape(right)) {
-            (Shape::Binary(Add, a, b), _) if a == right || b == right => return Some(if a == right { b } else { a }),
+            (Shape::Binary(Add, a, b), _) if a == right || b == right => {
+                return Some(if a == right { b } else { a });
+            }
             (_, Shape::Binary(Add, a, b)) if a == left || b == left => {
                 return Some(self.negate(if a == left { b } else { a }));
             }
-            (Shape::Binary(Add, a, b), Shape::Binary(Add, c, d)) if a == c => return Some(self.binary(Sub, b, d)),
+            (Shape::Binary(Add, a, b), Shape::Binary(Add, c, d)) if a == c => {
+                return Some(self.binary(Sub, b, d));
+            }
             (Shape::Binary(Sub, a, b), _) if a == right => return Some(self.negate(b)),
             (_, Shape::Binary(Sub, a, b)) if a == left => return Some(b),
-            (_, Shape::Binary(Sub, a, b)) if self.constant(a) == Some(0) => return Some(self.binary(Add, left, b)),
+            (_, Shape::Binary(Sub, a, b)) if self.constant(a) == Some(0) => {
+                return Some(self.binary(Add, left, b));
+            }
             (Shape::Const(0), Shape::Binary(Sub, a, b)) => return Some(self.binary(Sub, b, a)),
             _ => {}
         }
@@ -85,7 +97,11 @@ impl Combiner<'_> {
             return Some(self.negate(left));
         }
         if let Some((value, count)) = self.with_constant(left, Shl) {
-            return Some(self.binary_const(Mul, value, factor << (count % u128::from(self.ty(left).bits()))));
+            return Some(self.binary_const(
+                Mul,
+                value,
+                factor << (count % u128::from(self.ty(left).bits())),
+            ));
         }
         self.distribute(Mul, left, right)
     }
@@ -98,7 +114,8 @@ impl Combiner<'_> {
         Some(self.binary(Add, value, offset))
     }
 
-    /// Splits `x + c`, where moving `c` outwards costs nothing: the sum goes, or it is a member of an object.
+    /// Splits `x + c`, where moving `c` outwards costs nothing: the sum goes, or it is a member of
+    /// an object.
     fn movable_offset(&self, sum: Value) -> Option<(Value, u128)> {
         let (value, offset) = self.with_constant(sum, Add)?;
         (self.has_one_use(sum) || self.function[value].op.is_floating()).then_some((value, offset))

@@ -6,7 +6,12 @@ use crate::ir::BinaryOp::{self, AShr, And, LShr, Mul, Or, RotateLeft, Shl, Xor};
 use crate::ir::{CastOp, Type, Value};
 
 impl Combiner<'_> {
-    pub(super) fn simplify_logic(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+    pub(super) fn simplify_logic(
+        &mut self,
+        op: BinaryOp,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
         if left == right {
             return Some(if op == Xor { self.bits_like(left, 0) } else { left });
         }
@@ -49,7 +54,9 @@ impl Combiner<'_> {
         match self.shape(value) {
             Shape::Binary(Or | Xor, a, b) if self.possible_ones(b) & seen == 0 => Some(a),
             Shape::Binary(Or | Xor, a, b) if self.possible_ones(a) & seen == 0 => Some(b),
-            Shape::Binary(BinaryOp::Add, a, b) if self.possible_ones(b) & up_to_highest == 0 => Some(a),
+            Shape::Binary(BinaryOp::Add, a, b) if self.possible_ones(b) & up_to_highest == 0 => {
+                Some(a)
+            }
             Shape::Binary(And, a, b) if self.constant(b)? & seen == seen => Some(a),
             _ => None,
         }
@@ -63,7 +70,9 @@ impl Combiner<'_> {
     fn xor_constant(&mut self, value: Value, bits: u128) -> Option<Value> {
         match (bits, self.shape(value), self.widened_condition(value)) {
             (0, ..) => Some(value),
-            (1, Shape::Compare(cond, left, right), _) => Some(self.compare(cond.negated(), left, right)),
+            (1, Shape::Compare(cond, left, right), _) => {
+                Some(self.compare(cond.negated(), left, right))
+            }
             (1, _, Some(condition)) => {
                 let opposite = self.not(condition);
                 Some(self.resize(opposite, self.ty(value), CastOp::ZExt))
@@ -74,12 +83,19 @@ impl Combiner<'_> {
 
     fn widened_condition(&self, value: Value) -> Option<Value> {
         match self.shape(value) {
-            Shape::Cast(CastOp::ZExt, condition) if self.ty(condition) == Type::I1 => Some(condition),
+            Shape::Cast(CastOp::ZExt, condition) if self.ty(condition) == Type::I1 => {
+                Some(condition)
+            }
             _ => None,
         }
     }
 
-    pub(super) fn simplify_shift(&mut self, op: BinaryOp, value: Value, count: Value) -> Option<Value> {
+    pub(super) fn simplify_shift(
+        &mut self,
+        op: BinaryOp,
+        value: Value,
+        count: Value,
+    ) -> Option<Value> {
         let ty = self.ty(value);
         let width = u128::from(ty.bits());
         if self.constant(value) == Some(0) {
@@ -101,13 +117,21 @@ impl Combiner<'_> {
             match (inner, op) {
                 (Mul, Shl) => return Some(self.binary_const(Mul, source, first << by)),
                 _ if first >= width => {}
-                (Shl, Shl) | (LShr, LShr) if first + by >= width => return Some(self.bits_like(value, 0)),
+                (Shl, Shl) | (LShr, LShr) if first + by >= width => {
+                    return Some(self.bits_like(value, 0));
+                }
                 (Shl, Shl) | (LShr, LShr) | (RotateLeft, RotateLeft) => {
                     return Some(self.binary_const(op, source, first + by));
                 }
-                (AShr, AShr) => return Some(self.binary_const(op, source, (first + by).min(width - 1))),
-                (Shl, LShr) if first == by => return Some(self.binary_const(And, source, ty.mask() >> by)),
-                (LShr | AShr, Shl) if first == by => return Some(self.binary_const(And, source, ty.mask() << by)),
+                (AShr, AShr) => {
+                    return Some(self.binary_const(op, source, (first + by).min(width - 1)));
+                }
+                (Shl, LShr) if first == by => {
+                    return Some(self.binary_const(And, source, ty.mask() >> by));
+                }
+                (LShr | AShr, Shl) if first == by => {
+                    return Some(self.binary_const(And, source, ty.mask() << by));
+                }
                 _ => {}
             }
         }

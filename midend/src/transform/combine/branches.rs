@@ -31,12 +31,14 @@ impl Combiner<'_> {
         let Some(parent) = dominators.parent(block) else { return true };
         let Some(mark) = self.arrivals[parent].facts else { return false };
         self.facts.roll_back(mark);
-        let is_unseen_entry = |&from: &Block| cfg.rank(from) > cfg.rank(block) && !dominators.dominates(block, from);
+        let is_unseen_entry =
+            |&from: &Block| cfg.rank(from) > cfg.rank(block) && !dominators.dominates(block, from);
         let heads_cycle = self.flow.heads_cycle(block);
         if heads_cycle && cfg.predecessors(block).iter().any(is_unseen_entry) {
             return true;
         }
-        let Arrival { edges, last: (from, edge), params, .. } = std::mem::take(&mut self.arrivals[block]);
+        let Arrival { edges, last: (from, edge), params, .. } =
+            std::mem::take(&mut self.arrivals[block]);
         if let (1, Some(from)) = (edges, from.expand()) {
             self.facts.take_edge(self.function, &self.function[from].terminator, edge);
         }
@@ -51,7 +53,8 @@ impl Combiner<'_> {
     }
 
     pub(super) fn visit_terminator(&mut self) {
-        let mut terminator = std::mem::replace(&mut self.function[self.block].terminator, Terminator::Return(None));
+        let mut terminator =
+            std::mem::replace(&mut self.function[self.block].terminator, Terminator::Return(None));
         terminator.map_uses(|used| self.current(used));
         while let Some(simpler) = self.simplify_terminator(&terminator) {
             terminator = simpler;
@@ -75,9 +78,15 @@ impl Combiner<'_> {
         }
         match terminator {
             Terminator::Branch { edges: [if_true, if_false], expected, .. } => {
-                let (condition, 1) = self.with_constant(operand, BinaryOp::Xor)? else { return None };
+                let (condition, 1) = self.with_constant(operand, BinaryOp::Xor)? else {
+                    return None;
+                };
                 let edges = [if_false.clone(), if_true.clone()];
-                Some(Terminator::Branch { condition, edges, expected: expected.map(|holds| !holds) })
+                Some(Terminator::Branch {
+                    condition,
+                    edges,
+                    expected: expected.map(|holds| !holds),
+                })
             }
             Terminator::Switch { cases, edges, .. } if cases.len() == 1 => {
                 (self.loc, self.fuel) = (self.function[self.block].terminator_loc, super::FUEL);
@@ -87,14 +96,20 @@ impl Combiner<'_> {
             Terminator::Switch { cases, edges, .. } => {
                 let (bounds, default) = (self.bounds(operand)?, edges.last()?);
                 let matters = |&index: &usize| {
-                    bounds.decides(Cond::Eq, Bounds::exactly(bounds.ty, cases[index])) != Some(false)
+                    bounds.decides(Cond::Eq, Bounds::exactly(bounds.ty, cases[index]))
+                        != Some(false)
                         && edges[index] != *default
                 };
                 let kept: Vec<usize> = (0..cases.len()).filter(matters).collect();
                 (kept.len() < cases.len()).then(|| Terminator::Switch {
                     value: operand,
                     cases: kept.iter().map(|&index| cases[index]).collect(),
-                    edges: kept.iter().map(|&index| &edges[index]).chain([default]).cloned().collect(),
+                    edges: kept
+                        .iter()
+                        .map(|&index| &edges[index])
+                        .chain([default])
+                        .cloned()
+                        .collect(),
                 })
             }
             _ => None,

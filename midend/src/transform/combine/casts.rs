@@ -13,7 +13,9 @@ impl Combiner<'_> {
             (SExt | Trunc, Shape::Cast(SExt, source)) | (Trunc, Shape::Cast(Trunc, source)) => {
                 Some(self.resize(source, to, SExt))
             }
-            (ZExt | SExt, Shape::Cast(Trunc, source)) if self.bounds(source)?.fits(self.ty(value), op == SExt) => {
+            (ZExt | SExt, Shape::Cast(Trunc, source))
+                if self.bounds(source)?.fits(self.ty(value), op == SExt) =>
+            {
                 Some(self.resize(source, to, op))
             }
             (Bitcast, Shape::Cast(Bitcast, source)) => Some(source),
@@ -26,10 +28,12 @@ impl Combiner<'_> {
         if let Some(source) = self.without_unseen_bits(value, to.mask()) {
             return Some(self.resize(source, to, ZExt));
         }
-        let Shape::Binary(op @ (Add | Sub | Mul | And | Or | Xor), left, right) = self.shape(value) else {
+        let Shape::Binary(op @ (Add | Sub | Mul | And | Or | Xor), left, right) = self.shape(value)
+        else {
             return None;
         };
-        // Arithmetic narrower than `int` is no faster, and most targets must extend its result again.
+        // Arithmetic narrower than `int` is no faster, and most targets must extend its result
+        // again.
         let pays = to >= Type::I32 && self.has_one_use(value);
         let truncates_freely = |operand: Value| match self.shape(operand) {
             Shape::Cast(ZExt | SExt, source) => self.ty(source) <= to,

@@ -7,7 +7,12 @@ use crate::ir::CastOp::{self, SExt, ZExt};
 use crate::ir::{Cond, Linkage, Op, Symbol, SymbolKind, Type, Value, eval};
 
 impl Combiner<'_> {
-    pub(super) fn simplify_compare(&mut self, cond: Cond, left: Value, right: Value) -> Option<Value> {
+    pub(super) fn simplify_compare(
+        &mut self,
+        cond: Cond,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
         if self.constant(left).is_some() {
             return Some(self.compare(cond.swapped(), right, left));
         }
@@ -32,14 +37,21 @@ impl Combiner<'_> {
 
     fn compare_with_constant(&mut self, cond: Cond, value: Value, bits: u128) -> Option<Value> {
         let ty = self.ty(value);
-        let (lowest, highest) = if cond.is_signed() { (ty.sign_bit(), ty.mask() >> 1) } else { (0, ty.mask()) };
+        let (lowest, highest) =
+            if cond.is_signed() { (ty.sign_bit(), ty.mask() >> 1) } else { (0, ty.mask()) };
         match (cond, bits) {
-            _ if ty == Type::I1 => return Some(self.test_two_values(cond, value, ty, [1, 0], bits)),
-            (Cond::Ule, _) if bits != highest => return Some(self.compare_const(Cond::Ult, value, bits + 1)),
+            _ if ty == Type::I1 => {
+                return Some(self.test_two_values(cond, value, ty, [1, 0], bits));
+            }
+            (Cond::Ule, _) if bits != highest => {
+                return Some(self.compare_const(Cond::Ult, value, bits + 1));
+            }
             (Cond::Sle, _) if bits != highest => {
                 return Some(self.compare_const(Cond::Slt, value, bits.wrapping_add(1)));
             }
-            (Cond::Uge, _) if bits != lowest => return Some(self.compare_const(Cond::Ugt, value, bits - 1)),
+            (Cond::Uge, _) if bits != lowest => {
+                return Some(self.compare_const(Cond::Ugt, value, bits - 1));
+            }
             (Cond::Sge, _) if bits != lowest => {
                 return Some(self.compare_const(Cond::Sgt, value, bits.wrapping_sub(1)));
             }
@@ -48,9 +60,9 @@ impl Combiner<'_> {
             _ => {}
         }
         match self.shape(value) {
-            Shape::Cast(op @ (ZExt | SExt), source) if self.ty(source) == Type::I1 => {
-                Some(self.test_two_values(cond, source, ty, [eval::cast(op, Type::I1, ty, 1), 0], bits))
-            }
+            Shape::Cast(op @ (ZExt | SExt), source) if self.ty(source) == Type::I1 => Some(
+                self.test_two_values(cond, source, ty, [eval::cast(op, Type::I1, ty, 1), 0], bits),
+            ),
             Shape::Cast(op @ (ZExt | SExt), source) => {
                 let narrow = bits & self.ty(source).mask();
                 let survives = eval::cast(op, self.ty(source), ty, narrow) == bits;
@@ -59,10 +71,15 @@ impl Combiner<'_> {
             Shape::Select(condition, if_true, if_false) => {
                 self.compare_choice(cond, condition, [if_true, if_false], bits)
             }
-            // A sum with other uses is often a loop's next counter, whose test must not keep the old one alive.
-            Shape::Binary(op, a, b) if matches!(cond, Cond::Eq | Cond::Ne) && self.has_one_use(value) => {
+            // A sum with other uses is often a loop's next counter, whose test must not keep the
+            // old one alive.
+            Shape::Binary(op, a, b)
+                if matches!(cond, Cond::Eq | Cond::Ne) && self.has_one_use(value) =>
+            {
                 match (op, self.constant(b)) {
-                    (Add, Some(addend)) => Some(self.compare_const(cond, a, bits.wrapping_sub(addend))),
+                    (Add, Some(addend)) => {
+                        Some(self.compare_const(cond, a, bits.wrapping_sub(addend)))
+                    }
                     (Xor, Some(flipped)) => Some(self.compare_const(cond, a, bits ^ flipped)),
                     (Sub | Xor, None) if bits == 0 => Some(self.compare(cond, a, b)),
                     _ => None,
@@ -72,8 +89,16 @@ impl Combiner<'_> {
         }
     }
 
-    /// Compares a value that is the first of `values` when `condition` holds, and the second when it does not.
-    fn test_two_values(&mut self, cond: Cond, condition: Value, ty: Type, values: [u128; 2], bits: u128) -> Value {
+    /// Compares a value that is the first of `values` when `condition` holds, and the second when
+    /// it does not.
+    fn test_two_values(
+        &mut self,
+        cond: Cond,
+        condition: Value,
+        ty: Type,
+        values: [u128; 2],
+        bits: u128,
+    ) -> Value {
         match values.map(|value| eval::compare(cond, ty, value, bits)) {
             [true, false] => condition,
             [false, true] => self.not(condition),
@@ -82,7 +107,13 @@ impl Combiner<'_> {
     }
 
     /// Compares each arm of a selection, when that decides one of them.
-    fn compare_choice(&mut self, cond: Cond, condition: Value, arms: [Value; 2], bits: u128) -> Option<Value> {
+    fn compare_choice(
+        &mut self,
+        cond: Cond,
+        condition: Value,
+        arms: [Value; 2],
+        bits: u128,
+    ) -> Option<Value> {
         let right = self.bits_like(arms[0], bits);
         let decided = arms.map(|arm| self.facts.decide(self.function, cond, arm, right));
         let is_simple = |arm: Value| matches!(self.shape(arm), Shape::Cast(_, source) if self.ty(source) == Type::I1);
@@ -93,16 +124,21 @@ impl Combiner<'_> {
         Some(self.select(condition, if_true, if_false))
     }
 
-    /// Whether two values are equal, where their being offsets from one base, or addresses of objects, decides it.
+    /// Whether two values are equal, where their being offsets from one base, or addresses of
+    /// objects, decides it.
     fn same_address(&self, left: Value, right: Value) -> Option<bool> {
         let (a, b) = (Address::of(self.function, left), Address::of(self.function, right));
         if a.base == b.base && self.ty(left) != Type::I128 {
             return Some(a.offset == b.offset);
         }
-        let is_inside =
-            |address: Address| self.object_size(address.base).is_some_and(|size| (address.offset as u64) < size);
+        let is_inside = |address: Address| {
+            self.object_size(address.base).is_some_and(|size| (address.offset as u64) < size)
+        };
         let differ = match self.constant(right) {
-            Some(0) => is_inside(a) || self.function.symbol(left).is_some_and(|symbol| self.is_strong(symbol)),
+            Some(0) => {
+                is_inside(a)
+                    || self.function.symbol(left).is_some_and(|symbol| self.is_strong(symbol))
+            }
             _ => is_inside(a) && is_inside(b),
         };
         differ.then_some(false)
@@ -111,7 +147,9 @@ impl Combiner<'_> {
     fn object_size(&self, base: Value) -> Option<u64> {
         match self.function[base].op {
             Op::SlotAddr(slot) => Some(self.function.slots[slot].size.into()),
-            Op::SymbolAddr(symbol) if self.is_strong(symbol) => Some(self.context.symbols[symbol].data()?.size),
+            Op::SymbolAddr(symbol) if self.is_strong(symbol) => {
+                Some(self.context.symbols[symbol].data()?.size)
+            }
             _ => None,
         }
     }

@@ -10,13 +10,21 @@ impl Combiner<'_> {
     pub(super) fn find_idiom(&mut self, inst: Value) -> Option<Value> {
         let ty = self.ty(inst);
         match self.shape(inst) {
-            Shape::Binary(op @ (And | Or), left, right) if ty == Type::I1 => self.range_test(op, left, right),
+            Shape::Binary(op @ (And | Or), left, right) if ty == Type::I1 => {
+                self.range_test(op, left, right)
+            }
             Shape::Binary(op @ (Or | Xor | Add), left, right) => {
                 self.rotation(op, left, right).or_else(|| self.rotation(op, right, left))
             }
-            Shape::Binary(op @ (URem | SRem), dividend, divisor) => self.remainder_from_quotient(op, dividend, divisor),
-            Shape::Cast(SExt, source) if self.is_non_negative(source) => Some(self.resize(source, ty, ZExt)),
-            Shape::Compare(cond @ (Cond::Eq | Cond::Ne), value, zero) if self.constant(zero) == Some(0) => {
+            Shape::Binary(op @ (URem | SRem), dividend, divisor) => {
+                self.remainder_from_quotient(op, dividend, divisor)
+            }
+            Shape::Cast(SExt, source) if self.is_non_negative(source) => {
+                Some(self.resize(source, ty, ZExt))
+            }
+            Shape::Compare(cond @ (Cond::Eq | Cond::Ne), value, zero)
+                if self.constant(zero) == Some(0) =>
+            {
                 self.zero_test(cond, value)
             }
             _ => None,
@@ -59,7 +67,8 @@ impl Combiner<'_> {
         let (value, first, length) = self.passing_range(left, op == And)?;
         let (same, other_first, other_length) = self.passing_range(right, op == And)?;
         let mask = self.ty(value).mask();
-        // Counted from `first`, the other range either lies in one piece or wraps round to cover the start.
+        // Counted from `first`, the other range either lies in one piece or wraps round to cover
+        // the start.
         let start = other_first.wrapping_sub(first) & mask;
         let end = start + other_length;
         let (start, end) = match end.checked_sub(mask + 1) {
@@ -69,10 +78,15 @@ impl Combiner<'_> {
             Some(_) => return None,
         };
         let distance = self.binary_const(Add, value, (first + start).wrapping_neg());
-        Some(self.compare_const(if op == And { Cond::Ult } else { Cond::Uge }, distance, end.saturating_sub(start)))
+        Some(self.compare_const(
+            if op == And { Cond::Ult } else { Cond::Uge },
+            distance,
+            end.saturating_sub(start),
+        ))
     }
 
-    /// The value that a condition tests, and the first and the number of its values that make the condition `holds`.
+    /// The value that a condition tests, and the first and the number of its values that make the
+    /// condition `holds`.
     fn passing_range(&self, condition: Value, holds: bool) -> Option<(Value, u128, u128)> {
         let Shape::Compare(cond, value, limit) = self.shape(condition) else { return None };
         let (ty, limit) = (self.ty(value), self.constant(limit)?);
@@ -93,11 +107,14 @@ impl Combiner<'_> {
 
     fn zero_test(&mut self, cond: Cond, value: Value) -> Option<Value> {
         let Shape::Binary(op, left, right) = self.shape(value) else { return None };
-        let (ty, bits) = (self.ty(value), self.constant(right).filter(|_| self.has_one_use(value))?);
+        let (ty, bits) =
+            (self.ty(value), self.constant(right).filter(|_| self.has_one_use(value))?);
         let masked = match op {
             SRem if bits.is_power_of_two() => self.binary_const(And, left, bits - 1),
             And => {
-                let (source, count) = self.with_constant(left, LShr).filter(|&(_, count)| count < ty.bits().into())?;
+                let (source, count) = self
+                    .with_constant(left, LShr)
+                    .filter(|&(_, count)| count < ty.bits().into())?;
                 let mask = bits << count & ty.mask();
                 (mask <= i32::MAX as u128).then(|| self.binary_const(And, source, mask))?
             }

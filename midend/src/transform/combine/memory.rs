@@ -1,4 +1,5 @@
-//! Rules for instructions that are not pure: loads of constants, short copies and fills, and assumptions.
+//! Rules for instructions that are not pure: loads of constants, short copies and fills, and
+//! assumptions.
 
 use super::Combiner;
 use crate::analysis::Address;
@@ -9,11 +10,15 @@ impl Combiner<'_> {
     pub(super) fn visit_effect(&mut self, inst: Value) -> Value {
         let data = &self.function[inst];
         let is_done = match data.op {
-            Op::Load(Access { volatile: false, .. }) => match self.constant_load(data.args[0], data.ty) {
-                Some(value) => return value,
-                None => false,
-            },
-            Op::MemCopy(access) | Op::MemSet(access) if !access.volatile => self.shorten(inst, access),
+            Op::Load(Access { volatile: false, .. }) => {
+                match self.constant_load(data.args[0], data.ty) {
+                    Some(value) => return value,
+                    None => false,
+                }
+            }
+            Op::MemCopy(access) | Op::MemSet(access) if !access.volatile => {
+                self.shorten(inst, access)
+            }
             Op::Assume => {
                 let condition = data.args[0];
                 self.facts.assume(self.function, condition, true);
@@ -32,11 +37,14 @@ impl Combiner<'_> {
     fn constant_load(&mut self, address: Value, ty: Type) -> Option<Value> {
         let address = Address::of(self.function, address);
         let symbol = &self.context.symbols[self.function.symbol(address.base)?];
-        let data = symbol.data().filter(|data| data.read_only && symbol.linkage != Linkage::Weak)?;
+        let data =
+            symbol.data().filter(|data| data.read_only && symbol.linkage != Linkage::Weak)?;
         let start = u64::try_from(address.offset).ok()?;
         let end = Some(start + u64::from(ty.bytes())).filter(|&end| end <= data.size)?;
         let word = self.function.word;
-        let first = data.relocations.partition_point(|entry| entry.offset + u64::from(word.bytes()) <= start);
+        let first = data
+            .relocations
+            .partition_point(|entry| entry.offset + u64::from(word.bytes()) <= start);
         match data.relocations.get(first).filter(|entry| entry.offset < end) {
             Some(entry) if entry.offset == start && ty == word => {
                 let target = self.function.symbol_addr(entry.symbol);
@@ -45,7 +53,10 @@ impl Combiner<'_> {
             Some(_) => None,
             None => {
                 let byte = |at: u64| u128::from(data.bytes.get(at as usize).copied().unwrap_or(0));
-                Some(self.function.bits(ty, (start..end).rev().fold(0, |bits, at| bits << 8 | byte(at))))
+                Some(
+                    self.function
+                        .bits(ty, (start..end).rev().fold(0, |bits, at| bits << 8 | byte(at))),
+                )
             }
         }
     }

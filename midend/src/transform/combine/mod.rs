@@ -1,8 +1,9 @@
 //! Folds, simplifies and numbers values, and decides branches, in one walk down the dominator tree.
 //!
-//! The walk knows the bounds of every value and the conditions that hold where it stands. A rule builds its result
-//! with `make`, which simplifies and numbers that in turn. The canonical form has constants on the right, constant
-//! offsets outermost, subtraction of a constant as an addition, and strict comparisons with constants.
+//! The walk knows the bounds of every value and the conditions that hold where it stands. A rule
+//! builds its result with `make`, which simplifies and numbers that in turn. The canonical form has
+//! constants on the right, constant offsets outermost, subtraction of a constant as an addition,
+//! and strict comparisons with constants.
 
 mod arithmetic;
 mod bitwise;
@@ -23,13 +24,16 @@ use rustc_hash::FxHashMap;
 use super::edit::retain_params;
 use super::{Changed, PassContext};
 use crate::analysis::{Bounds, ControlFlow, Expression, Facts, Shape, use_counts};
-use crate::ir::{BinaryOp, Block, CastOp, Cond, Function, Loc, Op, Replacements, Type, Value, eval};
+use crate::ir::{
+    BinaryOp, Block, CastOp, Cond, Function, Loc, Op, Replacements, Type, Value, eval,
+};
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     combine(function, context, Rules::Canonical)
 }
 
-/// Also picks the forms that run fastest, some of which hide a value's evolution from the loop passes.
+/// Also picks the forms that run fastest, some of which hide a value's evolution from the loop
+/// passes.
 pub fn idioms(function: &mut Function, context: &PassContext) -> Changed {
     combine(function, context, Rules::Idioms)
 }
@@ -49,7 +53,8 @@ struct Combiner<'a> {
     flow: &'a ControlFlow,
     rules: Rules,
     facts: Facts,
-    /// The newest instruction that computes each expression. In preorder, no older one can dominate if it does not.
+    /// The newest instruction that computes each expression. In preorder, no older one can dominate
+    /// if it does not.
     numbers: FxHashMap<Expression, (Value, Block)>,
     replacements: Replacements,
     /// An estimate, for judging whether a rule pays.
@@ -105,7 +110,11 @@ impl Combiner<'_> {
                 self.function[inst].args[index] = self.current(self.function[inst].args[index]);
             }
             (self.loc, self.fuel) = (self.function[inst].loc, FUEL);
-            let result = if self.function[inst].op.is_pure() { self.visit_pure(inst) } else { self.visit_effect(inst) };
+            let result = if self.function[inst].op.is_pure() {
+                self.visit_pure(inst)
+            } else {
+                self.visit_effect(inst)
+            };
             if result != inst {
                 self.replace(inst, result);
             }
@@ -132,7 +141,8 @@ impl Combiner<'_> {
         }
     }
 
-    /// Returns the value that stands for the instruction. If that is the instruction itself, it has been placed.
+    /// Returns the value that stands for the instruction. If that is the instruction itself, it has
+    /// been placed.
     fn visit_pure(&mut self, inst: Value) -> Value {
         if let Some(simpler) = self.fold(inst).or_else(|| self.simplify(inst)) {
             return simpler;
@@ -142,7 +152,9 @@ impl Combiner<'_> {
             return self.function.bits(self.ty(inst), bits.into());
         }
         match self.numbers.entry(Expression::of(self.function, inst)) {
-            Entry::Occupied(known) if self.flow.dominators().dominates(known.get().1, self.block) => {
+            Entry::Occupied(known)
+                if self.flow.dominators().dominates(known.get().1, self.block) =>
+            {
                 return known.get().0;
             }
             entry => entry.insert_entry((inst, self.block)),
@@ -172,7 +184,9 @@ impl Combiner<'_> {
             Shape::Binary(op, left, right) => self.simplify_binary(op, left, right),
             Shape::Compare(cond, left, right) => self.simplify_compare(cond, left, right),
             Shape::Cast(op, value) => self.simplify_cast(op, value, ty),
-            Shape::Select(condition, if_true, if_false) => self.simplify_select(condition, if_true, if_false),
+            Shape::Select(condition, if_true, if_false) => {
+                self.simplify_select(condition, if_true, if_false)
+            }
             Shape::Const(_) | Shape::Other => None,
         };
         common.or_else(|| (self.rules == Rules::Idioms).then(|| self.find_idiom(inst)).flatten())
@@ -187,7 +201,11 @@ impl Combiner<'_> {
             && let Some(outer) = self.constant(right)
             && let Some((value, inner)) = self.with_constant(left, op)
         {
-            return Some(self.binary_const(op, value, eval::binary(op, self.ty(left), inner, outer)?));
+            return Some(self.binary_const(
+                op,
+                value,
+                eval::binary(op, self.ty(left), inner, outer)?,
+            ));
         }
         match op {
             Add => self.simplify_add(left, right),

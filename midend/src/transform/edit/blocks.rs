@@ -6,20 +6,24 @@ use crate::analysis::Cfg;
 use crate::ir::{Block, Edge, Function, Terminator, Value};
 use crate::transform::Changed;
 
-/// Puts an empty block on one of a block's edges. The new block's jump carries the edge's arguments.
+/// Puts an empty block on one of a block's edges. The new block's jump carries the edge's
+/// arguments.
 pub fn split_edge(function: &mut Function, from: Block, edge: usize) -> Block {
     let middle = function.add_block();
-    let edge = std::mem::replace(&mut function[from].terminator.edges_mut()[edge], Edge::to(middle));
+    let edge =
+        std::mem::replace(&mut function[from].terminator.edges_mut()[edge], Edge::to(middle));
     function[middle].terminator = Terminator::Jump(edge);
     function[middle].terminator_loc = function[from].terminator_loc;
     middle
 }
 
-/// Moves the instructions from index `at` on, and the terminator, to a new block, to which the old one jumps.
+/// Moves the instructions from index `at` on, and the terminator, to a new block, to which the old
+/// one jumps.
 pub fn split_block(function: &mut Function, block: Block, at: usize) -> Block {
     let rest = function.add_block();
     function[rest].insts = function[block].insts.split_off(at);
-    function[rest].terminator = std::mem::replace(&mut function[block].terminator, Terminator::Jump(Edge::to(rest)));
+    function[rest].terminator =
+        std::mem::replace(&mut function[block].terminator, Terminator::Jump(Edge::to(rest)));
     function[rest].terminator_loc = function[block].terminator_loc;
     rest
 }

@@ -21,8 +21,9 @@ impl Copies {
     }
 }
 
-/// Edges and uses among the blocks lead to the copies, and the others to where they did. Nothing jumps to the copies
-/// yet, and uses outside still name the originals: see `SsaRepair`. Names and `source_loop` marks are copied.
+/// Edges and uses among the blocks lead to the copies, and the others to where they did. Nothing
+/// jumps to the copies yet, and uses outside still name the originals: see `SsaRepair`. Names and
+/// `source_loop` marks are copied.
 pub fn clone_blocks(function: &mut Function, blocks: &[Block]) -> Copies {
     let mut copies = Copies::default();
     for &original in blocks {

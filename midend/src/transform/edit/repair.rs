@@ -1,4 +1,5 @@
-//! Restores SSA after code has been copied, so that each use of a value gets whichever of its copies reaches it.
+//! Restores SSA after code has been copied, so that each use of a value gets whichever of its
+//! copies reaches it.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -18,18 +19,20 @@ pub struct SsaRepair {
 }
 
 impl SsaRepair {
-    /// On leaving `block`, `original` stands for `copy`, which is any value that the block's terminator could use.
-    /// `original` itself still counts from where it is defined, if that is reachable.
+    /// On leaving `block`, `original` stands for `copy`, which is any value that the block's
+    /// terminator could use. `original` itself still counts from where it is defined, if that is
+    /// reachable.
     pub fn define(&mut self, function: &Function, original: Value, block: Block, copy: Value) {
-        let variable = self.variables[original]
-            .expand()
-            .unwrap_or_else(|| self.builder.declare(function.ty(original), function.names.get(&original).cloned()));
+        let variable = self.variables[original].expand().unwrap_or_else(|| {
+            self.builder.declare(function.ty(original), function.names.get(&original).cloned())
+        });
         self.variables[original] = variable.into();
         self.copies[block].push((variable, copy));
         self.any = true;
     }
 
-    /// Also removes unreachable blocks, unless there is nothing to repair. `flow` describes the edited function.
+    /// Also removes unreachable blocks, unless there is nothing to repair. `flow` describes the
+    /// edited function.
     pub fn apply(mut self, function: &mut Function, flow: &ControlFlow) {
         if !self.any {
             return;
@@ -45,7 +48,8 @@ impl SsaRepair {
             let params = function[block].params.len();
             for index in 0..params + function[block].insts.len() {
                 let data = &function[block];
-                let value = if index < params { data.params[index] } else { data.insts[index - params] };
+                let value =
+                    if index < params { data.params[index] } else { data.insts[index - params] };
                 for position in 0..function[value].args.len() {
                     if let Some(variable) = variables[function[value].args[position]].expand() {
                         function[value].args[position] = renamer.read(function, variable);
@@ -56,11 +60,16 @@ impl SsaRepair {
                 }
             }
             let mut terminator = function[block].terminator.clone();
-            let mut current = |value| variables[value].expand().map_or(value, |known| renamer.read(function, known));
+            let mut current = |value| {
+                variables[value].expand().map_or(value, |known| renamer.read(function, known))
+            };
             terminator.map_uses(&mut current);
-            let writes: SmallVec<[_; 8]> = copies[block].iter().map(|&(to, copy)| (to, current(copy))).collect();
+            let writes: SmallVec<[_; 8]> =
+                copies[block].iter().map(|&(to, copy)| (to, current(copy))).collect();
             function[block].terminator = terminator;
-            writes.into_iter().for_each(|(variable, value)| renamer.write(function, variable, value));
+            writes
+                .into_iter()
+                .for_each(|(variable, value)| renamer.write(function, variable, value));
             renamer.leave(function, block);
         }
     }
@@ -68,14 +77,16 @@ impl SsaRepair {
     fn note_accesses(&mut self, function: &Function, block: Block) {
         let data = &function[block];
         for &value in data.params.iter().chain(&data.insts) {
-            for read in function[value].args.iter().filter_map(|&arg| self.variables[arg].expand()) {
+            for read in function[value].args.iter().filter_map(|&arg| self.variables[arg].expand())
+            {
                 self.builder.note_read(read, block);
             }
             if let Some(variable) = self.variables[value].expand() {
                 self.builder.note_write(variable, block);
             }
         }
-        let last_reads = data.terminator.uses().chain(self.copies[block].iter().map(|&(_, copy)| copy));
+        let last_reads =
+            data.terminator.uses().chain(self.copies[block].iter().map(|&(_, copy)| copy));
         for read in last_reads.filter_map(|used| self.variables[used].expand()) {
             self.builder.note_read(read, block);
         }

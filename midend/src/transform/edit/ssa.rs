@@ -1,7 +1,8 @@
 //! Turns variables into SSA values, in two walks over the function.
 //!
-//! The first tells an `SsaBuilder` where each variable is read and written. That gives a block a parameter only where
-//! different writes meet and the variable is live. The second asks a `Renamer` for the value at each read.
+//! The first tells an `SsaBuilder` where each variable is read and written. That gives a block a
+//! parameter only where different writes meet and the variable is live. The second asks a `Renamer`
+//! for the value at each read.
 
 use std::sync::Arc;
 
@@ -53,7 +54,8 @@ impl SsaBuilder {
 
     /// Adds the parameters. The function must have no unreachable block.
     pub fn place_params<'a>(self, function: &mut Function, flow: &'a ControlFlow) -> Renamer<'a> {
-        let mut placer = Placer { flow, frontiers: None, marks: SecondaryMap::new(), work: Vec::new() };
+        let mut placer =
+            Placer { flow, frontiers: None, marks: SecondaryMap::new(), work: Vec::new() };
         let mut added: SecondaryMap<Block, Vec<Variable>> = SecondaryMap::new();
         for (variable, data) in &self.variables {
             placer.for_each_join(variable, data, |block| {
@@ -62,11 +64,18 @@ impl SsaBuilder {
             });
         }
         let dominators = flow.dominators();
-        Renamer { dominators, variables: self.variables, added, overwritten: Vec::new(), scopes: Vec::new() }
+        Renamer {
+            dominators,
+            variables: self.variables,
+            added,
+            overwritten: Vec::new(),
+            scopes: Vec::new(),
+        }
     }
 }
 
-/// The last variable for which each fact held of a block, so that nothing is cleared between variables.
+/// The last variable for which each fact held of a block, so that nothing is cleared between
+/// variables.
 #[derive(Clone, Copy, Default)]
 struct Marks {
     writes: PackedOption<Variable>,
@@ -84,7 +93,12 @@ struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    fn for_each_join(&mut self, variable: Variable, data: &VariableData, mut visit: impl FnMut(Block)) {
+    fn for_each_join(
+        &mut self,
+        variable: Variable,
+        data: &VariableData,
+        mut visit: impl FnMut(Block),
+    ) {
         let flow = self.flow;
         let sole_write_reaches = |&read: &Block| match data.written_in[..] {
             [] => true,
@@ -99,7 +113,12 @@ impl Placer<'_> {
         self.work.extend(&data.live_into);
         while let Some(block) = self.work.pop() {
             if std::mem::replace(&mut self.marks[block].live, this) != this {
-                self.work.extend(flow.cfg.predecessors(block).iter().filter(|&&from| self.marks[from].writes != this));
+                self.work.extend(
+                    flow.cfg
+                        .predecessors(block)
+                        .iter()
+                        .filter(|&&from| self.marks[from].writes != this),
+                );
             }
         }
         let frontiers = self.frontiers.get_or_insert_with(|| dominance_frontiers(flow));

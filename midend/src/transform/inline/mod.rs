@@ -1,7 +1,8 @@
 //! Replaces calls with the bodies that they call.
 //!
-//! The manager visits callees first, so a body is copied in its simplified form, and the calls that come with it are
-//! not looked at again. A weak function, or one called through another signature, stays a call.
+//! The manager visits callees first, so a body is copied in its simplified form, and the calls that
+//! come with it are not looked at again. A weak function, or one called through another signature,
+//! stays a call.
 
 mod splice;
 
@@ -13,7 +14,8 @@ use crate::ir::{Block, Function, Inlining, Linkage, Op, Replacements, Symbol, Va
 
 /// A caller of this many values takes only `always_inline` bodies.
 const LARGE_CALLER: usize = 20_000;
-/// And one of this many takes none, which bounds a chain of functions that each call the last twice.
+/// And one of this many takes none, which bounds a chain of functions that each call the last
+/// twice.
 const HUGE_CALLER: usize = 400_000;
 /// Bytes of stack that a callee may add unasked, since a recursive caller pays them at every level.
 const LARGEST_FRAME: u64 = 1024;
@@ -74,8 +76,13 @@ struct Summary {
 impl Summary {
     fn of(body: &Function) -> Summary {
         let frame = body.slots.values().map(|slot| u64::from(slot.size)).sum();
-        let size = body.layout.iter().map(|&block| body[block].terminator.edges().len().saturating_sub(1)).sum();
-        let mut summary = Summary { size, frame, tests_constants: false, uses_varargs: false, allocates: false };
+        let size = body
+            .layout
+            .iter()
+            .map(|&block| body[block].terminator.edges().len().saturating_sub(1))
+            .sum();
+        let mut summary =
+            Summary { size, frame, tests_constants: false, uses_varargs: false, allocates: false };
         for data in body.insts().map(|inst| &body[inst]) {
             summary.size += match data.op {
                 Op::Call(_) => 1 + data.args.len(),
@@ -98,19 +105,31 @@ struct Chooser<'a, P> {
     values: usize,
 }
 
-fn inline(function: &mut Function, context: &PassContext, largest_size: impl Fn(&Site) -> usize) -> Changed {
-    let has_body = |inst| function.direct_callee(inst).is_some_and(|callee| context.module.body(callee).is_some());
+fn inline(
+    function: &mut Function,
+    context: &PassContext,
+    largest_size: impl Fn(&Site) -> usize,
+) -> Changed {
+    let has_body = |inst| {
+        function.direct_callee(inst).is_some_and(|callee| context.module.body(callee).is_some())
+    };
     if !function.insts().any(has_body) {
         return Changed::No;
     }
     let flow = context.flow(function);
-    let mut chooser = Chooser { context, largest_size, summaries: Default::default(), values: function.values.len() };
+    let mut chooser = Chooser {
+        context,
+        largest_size,
+        summaries: Default::default(),
+        values: function.values.len(),
+    };
     let mut results = Replacements::default();
     let mut changed = Changed::No;
     for &block in flow.cfg.order() {
         // From the end, so that each split moves only the instructions up to the next call.
         for index in (0..function[block].insts.len()).rev() {
-            if let Some(body) = chooser.choose(function, &flow, block, function[block].insts[index]) {
+            if let Some(body) = chooser.choose(function, &flow, block, function[block].insts[index])
+            {
                 splice::splice(function, block, index, body, &mut results);
                 changed = Changed::Yes;
             }
@@ -121,17 +140,26 @@ fn inline(function: &mut Function, context: &PassContext, largest_size: impl Fn(
 }
 
 impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
-    fn choose(&mut self, caller: &Function, flow: &ControlFlow, block: Block, call: Value) -> Option<&'a Function> {
+    fn choose(
+        &mut self,
+        caller: &Function,
+        flow: &ControlFlow,
+        block: Block,
+        call: Value,
+    ) -> Option<&'a Function> {
         let callee = caller.direct_callee(call)?;
         let (body, symbol) = (self.context.module.body(callee)?, &self.context.symbols[callee]);
         let attributes = symbol.attributes();
-        let matches = matches!(&caller[call].op, Op::Call(signature) if *signature == body.signature);
+        let matches =
+            matches!(&caller[call].op, Op::Call(signature) if *signature == body.signature);
         if !matches || symbol.linkage == Linkage::Weak || attributes.inlining == Inlining::Never {
             return None;
         }
         let summary = *self.summaries.entry(callee).or_insert_with(|| Summary::of(body));
         let arguments = || caller[call].args[1..].iter().copied();
-        let is_function = |&arg: &Value| caller.symbol(arg).is_some_and(|f| self.context.module.body(f).is_some());
+        let is_function = |&arg: &Value| {
+            caller.symbol(arg).is_some_and(|f| self.context.module.body(f).is_some())
+        };
         let site = || Site {
             is_only_call: symbol.linkage == Linkage::Internal
                 && !symbol.retained
@@ -146,7 +174,12 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
         let wanted = match attributes.inlining {
             _ if summary.uses_varargs => false,
             Inlining::Always => self.values < HUGE_CALLER,
-            _ if self.values > LARGE_CALLER || summary.frame > LARGEST_FRAME || summary.allocates => false,
+            _ if self.values > LARGE_CALLER
+                || summary.frame > LARGEST_FRAME
+                || summary.allocates =>
+            {
+                false
+            }
             _ => summary.size < (self.largest_size)(&site()),
         };
         self.values += if wanted { body.values.len() } else { 0 };

@@ -1,16 +1,24 @@
-//! Copies a callee's body in place of one call. Each copied location gets a frame that names the call.
+//! Copies a callee's body in place of one call. Each copied location gets a frame that names the
+//! call.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::{
-    AbiType, Access, Args, Block, Builder, Edge, Frame, FrameId, Function, Loc, Op, Replacements, SlotData, Terminator,
-    Type, Value, ValueData,
+    AbiType, Access, Args, Block, Builder, Edge, Frame, FrameId, Function, Loc, Op, Replacements,
+    SlotData, Terminator, Type, Value, ValueData,
 };
 use crate::transform::edit::split_block;
 
-/// The call is `block`'s instruction number `index`. The value that replaces its result goes into `results`.
-pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Function, results: &mut Replacements) {
+/// The call is `block`'s instruction number `index`. The value that replaces its result goes into
+/// `results`.
+pub fn splice(
+    caller: &mut Function,
+    block: Block,
+    index: usize,
+    callee: &Function,
+    results: &mut Replacements,
+) {
     let call = caller[block].insts[index];
     let ValueData { ty, loc, .. } = caller[call];
     let after = split_block(caller, block, index + 1);
@@ -25,7 +33,8 @@ pub fn splice(caller: &mut Function, block: Block, index: usize, callee: &Functi
         caller[after].insts.insert(0, restore);
     }
 
-    let mut copier = Copier { first_frame: caller.frames.len(), caller, callee, values: SecondaryMap::new() };
+    let mut copier =
+        Copier { first_frame: caller.frames.len(), caller, callee, values: SecondaryMap::new() };
     copier.copy_frames(loc);
     copier.values.resize(callee.values.len());
     for (&param, &argument) in callee[callee.entry()].params.iter().zip(&arguments) {
@@ -41,11 +50,24 @@ fn pass_arguments(caller: &mut Function, block: Block, call: Value, callee: &Fun
     let mut arguments = Args::from_slice(&caller[call].args[1..]);
     for (argument, param) in arguments.iter_mut().rev().zip(callee.signature.params.iter().rev()) {
         let AbiType::Aggregate(aggregate) = param else { continue };
-        let slot = caller.slots.push(SlotData { size: aggregate.size, align: aggregate.align, name: None });
-        let (copy, length) = (caller.slot_addr(slot), caller.bits(caller.word, aggregate.size.into()));
+        let slot = caller.slots.push(SlotData {
+            size: aggregate.size,
+            align: aggregate.align,
+            name: None,
+        });
+        let (copy, length) =
+            (caller.slot_addr(slot), caller.bits(caller.word, aggregate.size.into()));
         // The original may be a member of a packed struct.
-        let op = Op::MemCopy(Access::aligned(if caller[*argument].op.is_floating() { aggregate.align } else { 1 }));
-        Builder::at_end(caller, block, caller[call].loc).emit(op, Type::Void, &[copy, *argument, length]);
+        let op = Op::MemCopy(Access::aligned(if caller[*argument].op.is_floating() {
+            aggregate.align
+        } else {
+            1
+        }));
+        Builder::at_end(caller, block, caller[call].loc).emit(
+            op,
+            Type::Void,
+            &[copy, *argument, length],
+        );
         *argument = copy;
     }
     arguments
@@ -73,26 +95,33 @@ impl Copier<'_> {
     /// Returns the copy of the entry. A `return` becomes a jump to `after`.
     fn copy_blocks(&mut self, after: Block) -> Block {
         let callee = self.callee;
-        let mut blocks: SecondaryMap<Block, PackedOption<Block>> = SecondaryMap::with_capacity(callee.blocks.len());
+        let mut blocks: SecondaryMap<Block, PackedOption<Block>> =
+            SecondaryMap::with_capacity(callee.blocks.len());
         let first = self.caller.layout.len();
         for &original in &callee.layout {
             let (block, data) = (self.caller.add_block(), &callee[original]);
             blocks[original] = block.into();
             if original != callee.entry() {
-                self.caller[block].params = data.params.iter().map(|&param| self.copy_value(param)).collect();
+                self.caller[block].params =
+                    data.params.iter().map(|&param| self.copy_value(param)).collect();
             }
-            self.caller[block].insts = data.insts.iter().map(|&inst| self.copy_value(inst)).collect();
+            self.caller[block].insts =
+                data.insts.iter().map(|&inst| self.copy_value(inst)).collect();
             self.caller[block].terminator_loc = self.loc(data.terminator_loc);
             self.caller[block].source_loop = data.source_loop.map(|loc| self.loc(loc));
         }
         for (index, &original) in callee.layout.iter().enumerate() {
             for &inst in &callee[original].insts {
                 let copy = self.operand(inst);
-                self.caller[copy].args = callee[inst].args.iter().map(|&arg| self.operand(arg)).collect();
+                self.caller[copy].args =
+                    callee[inst].args.iter().map(|&arg| self.operand(arg)).collect();
             }
             let mut terminator = callee[original].terminator.clone();
             terminator.map_uses(|used| self.operand(used));
-            terminator.edges_mut().iter_mut().for_each(|edge| edge.target = blocks[edge.target].unwrap());
+            terminator
+                .edges_mut()
+                .iter_mut()
+                .for_each(|edge| edge.target = blocks[edge.target].unwrap());
             if let Terminator::Return(result) = terminator {
                 terminator = Terminator::Jump(Edge::with(after, result.as_slice()));
             }
@@ -116,7 +145,9 @@ impl Copier<'_> {
     fn operand(&mut self, original: Value) -> Value {
         self.values[original].expand().unwrap_or_else(|| {
             let op = match self.callee[original].op {
-                Op::SlotAddr(slot) => Op::SlotAddr(self.caller.slots.push(self.callee.slots[slot].clone())),
+                Op::SlotAddr(slot) => {
+                    Op::SlotAddr(self.caller.slots.push(self.callee.slots[slot].clone()))
+                }
                 ref op => op.clone(),
             };
             let copy = self.caller.floating(op, self.callee.ty(original));

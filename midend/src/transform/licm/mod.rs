@@ -1,7 +1,8 @@
-//! Moves what does not change in a loop to just before it, and keeps what it reads and writes at a fixed address in a
-//! register.
+//! Moves what does not change in a loop to just before it, and keeps what it reads and writes at a
+//! fixed address in a register.
 //!
-//! Nothing that can trap is moved unless the loop would have run it, and no store is added to a path that had none.
+//! Nothing that can trap is moved unless the loop would have run it, and no store is added to a
+//! path that had none.
 
 mod registers;
 
@@ -25,7 +26,11 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let changed = add_preheaders(function, &context.flow(function));
     let flow = context.flow(function);
     let mut mover = Mover::new(function, context, &flow);
-    let hoisted = flow.cfg.order().iter().fold(Changed::No, |changed, &block| changed | mover.hoist_from(block));
+    let hoisted = flow
+        .cfg
+        .order()
+        .iter()
+        .fold(Changed::No, |changed, &block| changed | mover.hoist_from(block));
     if registers::redirect_to_slots(&mut mover) == Changed::No {
         return changed | hoisted;
     }
@@ -37,8 +42,10 @@ fn add_preheaders(function: &mut Function, flow: &ControlFlow) -> Changed {
     let mut changed = remove_unreachable_blocks(function, &flow.cfg);
     for header in flow.loops().inner_first().map(|id| flow.loops()[id].header) {
         let outside = |from: &&Block| !flow.dominators().dominates(header, **from);
-        let entries: Vec<Block> = flow.cfg.predecessors(header).iter().filter(outside).copied().collect();
-        if matches!(entries[..], [only] if matches!(function[only].terminator, Terminator::Jump(_))) {
+        let entries: Vec<Block> =
+            flow.cfg.predecessors(header).iter().filter(outside).copied().collect();
+        if matches!(entries[..], [only] if matches!(function[only].terminator, Terminator::Jump(_)))
+        {
             continue;
         }
         let preheader = function.add_block();
@@ -50,7 +57,10 @@ fn add_preheaders(function: &mut Function, flow: &ControlFlow) -> Changed {
         function[preheader].terminator_loc = function[entries[0]].terminator_loc;
         for from in entries {
             let edges = function[from].terminator.edges_mut();
-            edges.iter_mut().filter(|edge| edge.target == header).for_each(|edge| edge.target = preheader);
+            edges
+                .iter_mut()
+                .filter(|edge| edge.target == header)
+                .for_each(|edge| edge.target = preheader);
         }
         changed = Changed::Yes;
     }
@@ -76,7 +86,11 @@ struct Mover<'a> {
 }
 
 impl<'a> Mover<'a> {
-    fn new(function: &'a mut Function, context: &'a PassContext, flow: &'a ControlFlow) -> Mover<'a> {
+    fn new(
+        function: &'a mut Function,
+        context: &'a PassContext,
+        flow: &'a ControlFlow,
+    ) -> Mover<'a> {
         let loops = flow.loops();
         let mut summaries: SecondaryMap<Loop, LoopSummary> = SecondaryMap::new();
         for id in loops.inner_first() {
@@ -84,10 +98,15 @@ impl<'a> Mover<'a> {
             let summary = &mut summaries[id];
             summary.is_too_busy = is_too_busy || loops[id].blocks.len() > BUSIEST_LOOP;
             for &block in if summary.is_too_busy { &[][..] } else { &loops[id].blocks } {
-                let effects = function[block].insts.iter().filter(|&&inst| !function[inst].op.is_pure());
+                let effects =
+                    function[block].insts.iter().filter(|&&inst| !function[inst].op.is_pure());
                 summary.effects.extend(effects.map(|&inst| (inst, block)));
                 let edges = function[block].terminator.successors().enumerate();
-                summary.exits.extend(edges.filter(|&(_, to)| !loops.contains(id, to)).map(|(index, _)| (block, index)));
+                summary.exits.extend(
+                    edges
+                        .filter(|&(_, to)| !loops.contains(id, to))
+                        .map(|(index, _)| (block, index)),
+                );
             }
             summary.is_too_busy |= summary.effects.len() + summary.exits.len() > BUSIEST_LOOP;
         }
@@ -100,10 +119,13 @@ impl<'a> Mover<'a> {
         self.flow.cfg.predecessors(self.flow.loops()[id].header)[0]
     }
 
-    /// A value that the loop uses is from outside it exactly when the header does not dominate its block.
+    /// A value that the loop uses is from outside it exactly when the header does not dominate its
+    /// block.
     fn is_invariant(&self, id: Loop, value: Value) -> bool {
         let header = self.flow.loops()[id].header;
-        self.placement[value].expand().is_none_or(|home| !self.flow.dominators().dominates(header, home))
+        self.placement[value]
+            .expand()
+            .is_none_or(|home| !self.flow.dominators().dominates(header, home))
     }
 
     fn hoist_from(&mut self, block: Block) -> Changed {
@@ -139,11 +161,16 @@ impl<'a> Mover<'a> {
         }
         let summary = &self.summaries[id];
         match data.op {
-            Op::Load(Access { volatile: false, .. }) if !summary.is_too_busy => Location::of(function, inst)
-                .is_some_and(|location| {
-                    !summary.effects.iter().any(|&(other, _)| self.aliases.may_write(function, other, location))
-                        && (is_always_valid(function, self.context.symbols, location) || self.always_runs(id, home))
-                }),
+            Op::Load(Access { volatile: false, .. }) if !summary.is_too_busy => {
+                Location::of(function, inst).is_some_and(|location| {
+                    !summary
+                        .effects
+                        .iter()
+                        .any(|&(other, _)| self.aliases.may_write(function, other, location))
+                        && (is_always_valid(function, self.context.symbols, location)
+                            || self.always_runs(id, home))
+                })
+            }
             Op::IsConstant => false,
             _ if self.context.as_written && is_judged(function, inst) => false,
             // A comparison is cheaper to repeat than to keep in a register and test.
@@ -158,16 +185,19 @@ impl<'a> Mover<'a> {
         let rank = self.flow.cfg.rank(block);
         let mut ends = summary.exits.iter().map(|exit| &exit.0).chain(&data.latches);
         let may_not_return = |&(inst, home): &(Value, Block)| {
-            matches!(self.function[inst].op, Op::Call(_) | Op::Asm(_)) && self.flow.cfg.rank(home) <= rank
+            matches!(self.function[inst].op, Op::Call(_) | Op::Asm(_))
+                && self.flow.cfg.rank(home) <= rank
         };
-        let mut earlier = data.blocks[1..].iter().take_while(|&&other| self.flow.cfg.rank(other) < rank);
+        let mut earlier =
+            data.blocks[1..].iter().take_while(|&&other| self.flow.cfg.rank(other) < rank);
         ends.all(|&end| self.flow.dominators().dominates(block, end))
             && !summary.effects.iter().any(may_not_return)
             && !earlier.any(|&other| self.flow.heads_cycle(other))
     }
 }
 
-/// Whether the location lies inside a slot or an object of this module, so that reading it cannot fault.
+/// Whether the location lies inside a slot or an object of this module, so that reading it cannot
+/// fault.
 fn is_always_valid(function: &Function, symbols: &Symbols, location: Location) -> bool {
     let size = match function[location.address.base].op {
         Op::SlotAddr(slot) => Some(function.slots[slot].size.into()),
@@ -176,8 +206,10 @@ fn is_always_valid(function: &Function, symbols: &Symbols, location: Location) -
         }
         _ => None,
     };
-    let end =
-        u64::try_from(location.address.offset).ok().zip(location.size).map(|(start, size)| start + u64::from(size));
+    let end = u64::try_from(location.address.offset)
+        .ok()
+        .zip(location.size)
+        .map(|(start, size)| start + u64::from(size));
     end.zip(size).is_some_and(|(end, size)| end <= size)
 }
 

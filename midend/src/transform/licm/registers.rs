@@ -1,4 +1,5 @@
-//! Gives a location that a loop writes a slot of its own, filled before the loop and copied back at each exit.
+//! Gives a location that a loop writes a slot of its own, filled before the loop and copied back at
+//! each exit.
 //!
 //! Promotion then turns the slot into values.
 
@@ -25,7 +26,8 @@ pub fn redirect_to_slots(mover: &mut Mover) -> Changed {
     let mut taken = EntitySet::new();
     let mut chosen: Vec<(Loop, Candidate)> = Vec::new();
     // Outermost first, since a location that is taken there needs nothing further in.
-    for id in mover.flow.loops().inner_first().rev().filter(|&id| !mover.summaries[id].is_too_busy) {
+    for id in mover.flow.loops().inner_first().rev().filter(|&id| !mover.summaries[id].is_too_busy)
+    {
         let limit = chosen.len() + MOST_PER_LOOP;
         for &(store, block) in &mover.summaries[id].effects {
             if chosen.len() < limit
@@ -43,13 +45,18 @@ pub fn redirect_to_slots(mover: &mut Mover) -> Changed {
 
 fn candidate(mover: &Mover, id: Loop, store: Value, block: Block) -> Option<Candidate> {
     let function = &*mover.function;
-    let (&Op::Store(access), &[address, value]) = (&function[store].op, &function[store].args[..]) else { return None };
+    let (&Op::Store(access), &[address, value]) = (&function[store].op, &function[store].args[..])
+    else {
+        return None;
+    };
     let (location, ty) = (Location::of(function, store)?, function.ty(value));
     if !mover.is_invariant(id, address) || mover.summaries[id].exits.is_empty() {
         return None;
     }
     let mut members = Vec::new();
-    for &(inst, _) in mover.summaries[id].effects.iter().filter(|&&(inst, _)| !mover.is_invariant(id, inst)) {
+    for &(inst, _) in
+        mover.summaries[id].effects.iter().filter(|&&(inst, _)| !mover.is_invariant(id, inst))
+    {
         let data = &function[inst];
         let moved = match data.op {
             Op::Load(Access { volatile: false, .. }) => data.ty,
@@ -58,14 +65,20 @@ fn candidate(mover: &Mover, id: Loop, store: Value, block: Block) -> Option<Cand
         };
         if moved == ty && Location::of(function, inst) == Some(location) {
             members.push(inst);
-        } else if mover.aliases.may_read(function, inst, location) || mover.aliases.may_write(function, inst, location)
+        } else if mover.aliases.may_read(function, inst, location)
+            || mover.aliases.may_write(function, inst, location)
         {
             return None;
         }
     }
-    let is_unobserved =
-        mover.aliases.is_private(address) && super::is_always_valid(function, mover.context.symbols, location);
-    (is_unobserved || mover.always_runs(id, block)).then_some(Candidate { address, ty, access, members })
+    let is_unobserved = mover.aliases.is_private(address)
+        && super::is_always_valid(function, mover.context.symbols, location);
+    (is_unobserved || mover.always_runs(id, block)).then_some(Candidate {
+        address,
+        ty,
+        access,
+        members,
+    })
 }
 
 fn redirect(mover: &mut Mover, id: Loop, candidate: &Candidate) {

@@ -1,8 +1,10 @@
-//! What each target's loads and stores compute for nothing, and how many pointers it can keep in registers.
+//! What each target's loads and stores compute for nothing, and how many pointers it can keep in
+//! registers.
 
 use crate::target::Target;
 
-/// Whether `base + index * scale + offset` is one addressing mode, for an access of this many bytes.
+/// Whether `base + index * scale + offset` is one addressing mode, for an access of this many
+/// bytes.
 pub fn has_indexed_mode(target: Target, scale: i128, has_offset: bool, bytes: u32) -> bool {
     match target {
         Target::X86_64 | Target::I686 => matches!(scale, 1 | 2 | 4 | 8),
@@ -13,7 +15,8 @@ pub fn has_indexed_mode(target: Target, scale: i128, has_offset: bool, bytes: u3
     }
 }
 
-/// Whether an access can step its own pointer, so that a pointer for each array costs no more than an index.
+/// Whether an access can step its own pointer, so that a pointer for each array costs no more than
+/// an index.
 pub fn has_post_increment(target: Target) -> bool {
     target.is_arm()
 }

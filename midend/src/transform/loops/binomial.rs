@@ -1,6 +1,8 @@
-//! Code for a binomial coefficient, with no division and no type wider than its operand or its result.
+//! Code for a binomial coefficient, with no division and no type wider than its operand or its
+//! result.
 //!
-//! The odd part of k! is undone by its inverse. The twos must be shifted out of a product that still has its high bits.
+//! The odd part of k! is undone by its inverse. The twos must be shifted out of a product that
+//! still has its high bits.
 
 use crate::analysis::scev::bits;
 use crate::ir::{BinaryOp, Builder, Type, Value};
@@ -10,7 +12,8 @@ pub fn emit(builder: &mut Builder, n: Value, k: u32, result: Type) -> Value {
     let ty = builder.ty(n).max(result).max(Type::I32);
     let n = builder.resize(n, ty, false);
     let twos = bits::factorial(k).trailing_zeros();
-    let mut factors = (1..k).map(|below| builder.offset(n, -i64::from(below))).collect::<Vec<_>>().into_iter();
+    let mut factors =
+        (1..k).map(|below| builder.offset(n, -i64::from(below))).collect::<Vec<_>>().into_iter();
 
     // Of n and n - 1 one is even: n / 2 is its half, and (n - 1) | 1 is the other one.
     let half = builder.binary_const(BinaryOp::LShr, n, 1);
@@ -24,8 +27,14 @@ pub fn emit(builder: &mut Builder, n: Value, k: u32, result: Type) -> Value {
     builder.resize(exact, result, false)
 }
 
-/// Multiplies in two words, and takes one word from bit `shift` up. If a factor has wrapped, an earlier one is zero.
-fn shifted_product(builder: &mut Builder, first: Value, factors: impl Iterator<Item = Value>, shift: u32) -> Value {
+/// Multiplies in two words, and takes one word from bit `shift` up. If a factor has wrapped, an
+/// earlier one is zero.
+fn shifted_product(
+    builder: &mut Builder,
+    first: Value,
+    factors: impl Iterator<Item = Value>,
+    shift: u32,
+) -> Value {
     let ty = builder.ty(first);
     let (mut low, mut high) = (first, builder.int(ty, 0));
     for factor in factors {

@@ -7,19 +7,23 @@ const LINE: u64 = 64;
 /// Only this many groups are searched for one that an access shares its lines with.
 const MAX_GROUPS: usize = 64;
 
-/// `trips` and the result are in the order of the nest's loops. All of it is unsigned, so no cost is below zero.
+/// `trips` and the result are in the order of the nest's loops. All of it is unsigned, so no cost
+/// is below zero.
 pub fn cache_costs(scev: &mut Scev, nest: &Nest, trips: &[u64]) -> Vec<u64> {
     let groups = groups(scev, nest);
     let cost_of = |innermost: usize| {
         let lines = groups.iter().map(|group| {
-            let stride = group.and_then(|subscripts| scev.exprs.as_signed(subscripts.strides[innermost]));
+            let stride =
+                group.and_then(|subscripts| scev.exprs.as_signed(subscripts.strides[innermost]));
             match stride.map_or(LINE, |stride| stride.unsigned_abs().min(LINE.into()) as u64) {
                 0 => trips[innermost].min(1),
                 stride => trips[innermost].saturating_mul(stride).div_ceil(LINE),
             }
         });
         let others = trips.iter().enumerate().filter(|&(index, _)| index != innermost);
-        others.fold(lines.fold(0, u64::saturating_add), |cost, (_, &trips)| cost.saturating_mul(trips))
+        others.fold(lines.fold(0, u64::saturating_add), |cost, (_, &trips)| {
+            cost.saturating_mul(trips)
+        })
     };
     (0..trips.len()).map(cost_of).collect()
 }

@@ -1,8 +1,9 @@
 //! Replaces a loop that has no effects with its closed form.
 //!
-//! The loop is entered at its last trip: each variable starts at the value that it would have after the backedge count.
-//! If the count is certain, the backedge goes. If not, the count is still never too large, so the loop's own test is
-//! the run-time check and the loop is its own fallback. An endless loop therefore stays endless.
+//! The loop is entered at its last trip: each variable starts at the value that it would have after
+//! the backedge count. If the count is certain, the backedge goes. If not, the count is still never
+//! too large, so the loop's own test is the run-time check and the loop is its own fallback. An
+//! endless loop therefore stays endless.
 
 use super::expand::Expander;
 use super::form::{Form, force_edge};
@@ -23,7 +24,8 @@ enum Plan {
     Advance {
         /// A value for each parameter of the header.
         starts: Vec<Expr>,
-        /// The exit that the last trip takes if it has taken no other; `None` keeps the loop as the fallback.
+        /// The exit that the last trip takes if it has taken no other; `None` keeps the loop as the
+        /// fallback.
         last_exit: Option<Exit>,
     },
 }
@@ -45,7 +47,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     for _ in 0..MAX_ROUNDS {
         let flow = context.flow(function);
         let has_no_effect = |id| first_effect(function, &flow.loops()[id].blocks).is_none();
-        if context.loop_log.is_none() && !(flow.has_cycle() && flow.loops().inner_first().any(has_no_effect)) {
+        if context.loop_log.is_none()
+            && !(flow.has_cycle() && flow.loops().inner_first().any(has_no_effect))
+        {
             break;
         }
         let Some(form) = Form::establish(function, context) else { break };
@@ -57,9 +61,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
             match plan(&mut scev, &form, id, context) {
                 Ok(plan) => plans.push((id, plan)),
                 Err(Obstacle::Fallback) => {}
-                Err(obstacle) => {
-                    note(context, function, loops[id].header, || Event::Kept(obstacle.describe(&scev, context)))
-                }
+                Err(obstacle) => note(context, function, loops[id].header, || {
+                    Event::Kept(obstacle.describe(&scev, context))
+                }),
             }
         }
         if plans.is_empty() {
@@ -67,7 +71,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
         }
         let exprs = scev.exprs;
         let parent_stays = |id: Loop| {
-            loops[id].parent.is_some_and(|parent| plans.binary_search_by(|(other, _)| parent.cmp(other)).is_err())
+            loops[id].parent.is_some_and(|parent| {
+                plans.binary_search_by(|(other, _)| parent.cmp(other)).is_err()
+            })
         };
         let again = plans.iter().any(|&(id, _)| parent_stays(id));
         for (id, plan) in plans {
@@ -96,8 +102,12 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
 }
 
 fn first_effect(function: &Function, blocks: &[Block]) -> Option<Value> {
-    let has_effect = |op: &Op| (op.has_side_effects() && !matches!(op, Op::Assume)) || matches!(op, Op::Alloca);
-    blocks.iter().flat_map(|&block| function[block].insts.iter().copied()).find(|&inst| has_effect(&function[inst].op))
+    let has_effect =
+        |op: &Op| (op.has_side_effects() && !matches!(op, Op::Assume)) || matches!(op, Op::Alloca);
+    blocks
+        .iter()
+        .flat_map(|&block| function[block].insts.iter().copied())
+        .find(|&inst| has_effect(&function[inst].op))
 }
 
 fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Result<Plan, Obstacle> {
@@ -113,7 +123,9 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Result
         && assumed.is_empty()
         && !scev.certain_counts(id).is_empty()
     {
-        note(context, function, header, || Event::Closed("it ends, and nothing that it computes is used".into()));
+        note(context, function, header, || {
+            Event::Closed("it ends, and nothing that it computes is used".into())
+        });
         return Ok(Plan::Skip(edge));
     }
 
@@ -131,30 +143,45 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Result
 
     let mut legalizer = Legalizer::new(scev, id, context);
     let mut starts = Vec::new();
-    for (last, &first) in finals.into_iter().zip(&function[form.shape(id).preheader].terminator.edges()[0].args) {
+    for (last, &first) in
+        finals.into_iter().zip(&function[form.shape(id).preheader].terminator.edges()[0].args)
+    {
         let first = scev.symbolic_at(first, header);
         let start = assumed.iter().fold(last, |start, &test| scev.exprs.select(test, start, first));
         starts.push(legalizer.legalize(scev, start).map_err(Obstacle::Illegal)?);
     }
-    note(context, function, header, || Event::Closed(describe_conditions(scev, &backedges.provisos, &assumed)));
+    note(context, function, header, || {
+        Event::Closed(describe_conditions(scev, &backedges.provisos, &assumed))
+    });
     Ok(Plan::Advance { starts, last_exit: is_certain.then(|| last_exit.clone()) })
 }
 
-/// Skipping a trip skips its inner loops, so each must end: for certain, or if a test made before the loop holds.
-fn inner_cycles_end(scev: &mut Scev, form: &Form, id: Loop, assumed: &mut Vec<Test>) -> Result<(), Obstacle> {
+/// Skipping a trip skips its inner loops, so each must end: for certain, or if a test made before
+/// the loop holds.
+fn inner_cycles_end(
+    scev: &mut Scev,
+    form: &Form,
+    id: Loop,
+    assumed: &mut Vec<Test>,
+) -> Result<(), Obstacle> {
     let loops = scev.loops;
     for &block in form.blocks(id).iter().filter(|&&block| form.flow.heads_cycle(block)) {
         let is_entered_once = |&inner: &Loop| {
-            let mut late =
-                scev.cfg.predecessors(block).iter().filter(|&&from| scev.cfg.rank(from) >= scev.cfg.rank(block));
+            let mut late = scev
+                .cfg
+                .predecessors(block)
+                .iter()
+                .filter(|&&from| scev.cfg.rank(from) >= scev.cfg.rank(block));
             loops[inner].header == block && late.all(|from| loops[inner].latches.contains(from))
         };
         let inner = loops.innermost(block).filter(is_entered_once).ok_or(Obstacle::Irreducible)?;
         if inner != id && scev.certain_counts(inner).is_empty() {
             let exits = scev.exits(inner);
-            let mut provisos = exits.iter().flat_map(|exit| &exit.tests).filter_map(|test| test.proviso);
-            let is_fixed =
-                |test: &Test| scev.exprs.exists_before(test.left, id) && scev.exprs.exists_before(test.right, id);
+            let mut provisos =
+                exits.iter().flat_map(|exit| &exit.tests).filter_map(|test| test.proviso);
+            let is_fixed = |test: &Test| {
+                scev.exprs.exists_before(test.left, id) && scev.exprs.exists_before(test.right, id)
+            };
             assumed.push(provisos.find(is_fixed).ok_or(Obstacle::InnerLoop)?);
         }
     }
@@ -163,7 +190,8 @@ fn inner_cycles_end(scev: &mut Scev, form: &Form, id: Loop, assumed: &mut Vec<Te
 
 /// The edge by which every exit leaves, if it carries nothing from the loop.
 fn sole_outcome(scev: &Scev, exits: &[Exit], id: Loop) -> Option<Edge> {
-    let mut edges = exits.iter().map(|exit| &scev.function[exit.from].terminator.edges()[exit.edge]);
+    let mut edges =
+        exits.iter().map(|exit| &scev.function[exit.from].terminator.edges()[exit.edge]);
     let first = edges.next()?;
     (edges.all(|edge| edge == first) && !first.args.iter().any(|&arg| scev.is_defined_in(arg, id)))
         .then(|| first.clone())
@@ -180,7 +208,9 @@ fn describe_conditions(scev: &Scev, provisos: &[(Doubt, Test)], assumed: &[Test]
         (meaning, test)
     });
     let mut conditions: Vec<String> = Vec::new();
-    for (meaning, test) in of_count.chain(assumed.iter().map(|&test| ("nothing inside wraps", test))) {
+    for (meaning, test) in
+        of_count.chain(assumed.iter().map(|&test| ("nothing inside wraps", test)))
+    {
         let condition = format!("{meaning} (`{}`)", printer.test(test));
         conditions.extend(Some(condition).filter(|condition| !conditions.contains(condition)));
     }
@@ -201,7 +231,9 @@ impl Obstacle {
                 (_, Some(callee)) => format!("it calls `{}`", context.symbols[callee].name),
                 (Op::Call(_), _) => "it calls a function through a pointer".into(),
                 (Op::Asm(_), _) => "it holds an `asm` statement".into(),
-                (Op::Load(access) | Op::Store(access), _) if access.volatile => "it makes a volatile access".into(),
+                (Op::Load(access) | Op::Store(access), _) if access.volatile => {
+                    "it makes a volatile access".into()
+                }
                 (Op::Alloca | Op::StackRestore, _) => "it allocates on the stack".into(),
                 _ => "it writes to memory".into(),
             },

@@ -17,7 +17,13 @@ pub fn add_variable(function: &mut Function, shape: Shape, start: Value, step: V
 }
 
 /// The same, from legal expressions.
-pub fn expand_variable(function: &mut Function, exprs: &Exprs, shape: Shape, start: Expr, step: Expr) -> Value {
+pub fn expand_variable(
+    function: &mut Function,
+    exprs: &Exprs,
+    shape: Shape,
+    start: Expr,
+    step: Expr,
+) -> Value {
     let mut expander = Expander::at_end(function, shape.preheader, exprs);
     let (start, step) = (expander.value(start), expander.value(step));
     add_variable(function, shape, start, step)
@@ -29,9 +35,12 @@ pub fn next_value(function: &Function, shape: Shape, param: Value) -> Value {
     shape.backedge(function).args[index.expect("a parameter of the header")]
 }
 
-/// Whether the variable has another value on each of the trips up to `count`, so that `!=` can tell them apart.
+/// Whether the variable has another value on each of the trips up to `count`, so that `!=` can tell
+/// them apart.
 pub fn can_count(scev: &mut Scev, variable: &Variable, count: Expr, entry: Context) -> bool {
-    let Some(step) = scev.exprs.as_constant(variable.step).filter(|&step| step != 0) else { return false };
+    let Some(step) = scev.exprs.as_constant(variable.step).filter(|&step| step != 0) else {
+        return false;
+    };
     fits(scev, count, scev.exprs.width(variable.step) - step.trailing_zeros(), entry)
 }
 
@@ -41,9 +50,19 @@ pub fn fits(scev: &mut Scev, count: Expr, bits: u32, entry: Context) -> bool {
 }
 
 /// Makes a block's branch leave, by the edge `exit`, when two values are equal.
-pub fn leave_when_equal(function: &mut Function, block: Block, exit: usize, left: Value, right: Value) {
+pub fn leave_when_equal(
+    function: &mut Function,
+    block: Block,
+    exit: usize,
+    left: Value,
+    right: Value,
+) {
     let loc = function[block].terminator_loc;
-    let test = Builder::at_end(function, block, loc).compare(if exit == 0 { Cond::Eq } else { Cond::Ne }, left, right);
+    let test = Builder::at_end(function, block, loc).compare(
+        if exit == 0 { Cond::Eq } else { Cond::Ne },
+        left,
+        right,
+    );
     if let Terminator::Branch { condition, .. } = &mut function[block].terminator {
         *condition = test;
     }
@@ -58,7 +77,11 @@ pub fn insert_before(
 ) -> Value {
     let (mut list, loc) = (Vec::new(), function[inst].loc);
     let result = build(&mut Builder::into_list(function, &mut list, loc));
-    let at = function[block].insts.iter().position(|&other| other == inst).expect("an instruction of the block");
+    let at = function[block]
+        .insts
+        .iter()
+        .position(|&other| other == inst)
+        .expect("an instruction of the block");
     function[block].insts.splice(at..at, list);
     result
 }

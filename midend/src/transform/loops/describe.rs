@@ -1,4 +1,5 @@
-//! Records what is known of each loop before the other loop passes change it. It does nothing unless there is a log.
+//! Records what is known of each loop before the other loop passes change it. It does nothing
+//! unless there is a log.
 
 use super::cache_cost::cache_costs;
 use super::form::Form;
@@ -13,18 +14,21 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     if context.loop_log.is_none() {
         return Changed::No;
     }
-    // It works on a copy, so that asking for an explanation cannot change the code that is explained.
+    // It works on a copy, so that asking for an explanation cannot change the code that is
+    // explained.
     let mut function = function.clone();
     let Some(form) = Form::establish(&mut function, context) else { return Changed::No };
     let mut scev = form.scev(&function);
     let costs: rustc_hash::FxHashMap<Loop, u64> =
         form.innermost_loops().filter_map(|id| costs_of_nest(&mut scev, id)).flatten().collect();
-    let counts: Vec<_> = form.outer_first().map(|id| (id, trip_count(&mut scev, id, context))).collect();
+    let counts: Vec<_> =
+        form.outer_first().map(|id| (id, trip_count(&mut scev, id, context))).collect();
     let printer = scev.c_printer();
     for (id, trips) in counts {
         let facts = Facts {
             trip_count: trips.map(|trips| {
-                printer.expr(trips.count) + if trips.is_certain { "" } else { ", unless the counter misses its bound" }
+                printer.expr(trips.count)
+                    + if trips.is_certain { "" } else { ", unless the counter misses its bound" }
             }),
             trip_count_bits: trips.map(|trips| scev.exprs.width(trips.count)),
             trip_multiple: trips.map(|trips| if trips.is_certain { trips.multiple } else { 1 }),
@@ -39,16 +43,20 @@ fn trip_count(scev: &mut Scev, id: Loop, context: &PassContext) -> Option<TripCo
     let (function, header) = (scev.function, scev.loops[id].header);
     let (mark, body) = (function[header].source_loop?, source_of(context, function, header)?.body);
     scev.trip_count(id, |exit: &Exit| {
-        let in_own_frame =
-            function.inline_chain(function[exit.from].terminator_loc).find(|loc| loc.frame == mark.frame);
+        let in_own_frame = function
+            .inline_chain(function[exit.from].terminator_loc)
+            .find(|loc| loc.frame == mark.frame);
         in_own_frame.zip(body).is_some_and(|(loc, body)| loc.pos < body)
     })
 }
 
-/// For the loops of the largest perfect nest around an innermost loop whose trip counts are all constants.
+/// For the loops of the largest perfect nest around an innermost loop whose trip counts are all
+/// constants.
 fn costs_of_nest(scev: &mut Scev, innermost: Loop) -> Option<Vec<(Loop, u64)>> {
     let mut loops = Nest::loops_around(scev, innermost, usize::MAX);
-    let constant = |&id: &Loop| trips(scev, id).and_then(|trips| scev.exprs.as_constant(trips)?.try_into().ok());
+    let constant = |&id: &Loop| {
+        trips(scev, id).and_then(|trips| scev.exprs.as_constant(trips)?.try_into().ok())
+    };
     let mut trips: Vec<u64> = loops.iter().rev().map_while(constant).collect();
     trips.reverse();
     loops.drain(..loops.len() - trips.len());

@@ -1,6 +1,8 @@
-//! Exit-test replacement: a counter that only ends the loop gives way to a variable that the loop needs anyway.
+//! Exit-test replacement: a counter that only ends the loop gives way to a variable that the loop
+//! needs anyway.
 //!
-//! Without one, a 32-bit target counts a word down to zero, which frees the bound's register and narrows a wide counter.
+//! Without one, a 32-bit target counts a word down to zero, which frees the bound's register and
+//! narrows a wide counter.
 
 use super::counters::{can_count, expand_variable, fits, leave_when_equal, next_value};
 use super::expand::Expander;
@@ -37,7 +39,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
             Counter::Existing(param) => param,
             Counter::New { start, step } => expand_variable(function, &exprs, shape, start, step),
         };
-        let tested = if exit.from == shape.latch { next_value(function, shape, param) } else { param };
+        let tested =
+            if exit.from == shape.latch { next_value(function, shape, param) } else { param };
         let end = Expander::at_end(function, shape.preheader, &exprs).value(end);
         leave_when_equal(function, exit.from, exit.edge, tested, end);
     }
@@ -47,31 +50,51 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
 fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option<Plan> {
     let (function, shape) = (scev.function, form.shape(id));
     let users = Users::of(scev, form, id);
-    let is_needed =
-        |variable: &&Variable| variable.is_otherwise_used || variable.leaves_loop || !variable.addresses.is_empty();
-    let idle = users.variables.iter().find(|variable| !is_needed(variable) && variable.tests.len() == 1)?;
-    let needed =
-        || users.variables.iter().filter(is_needed).filter(|variable| function.ty(variable.param) <= function.word);
+    let is_needed = |variable: &&Variable| {
+        variable.is_otherwise_used || variable.leaves_loop || !variable.addresses.is_empty()
+    };
+    let idle = users
+        .variables
+        .iter()
+        .find(|variable| !is_needed(variable) && variable.tests.len() == 1)?;
+    let needed = || {
+        users
+            .variables
+            .iter()
+            .filter(is_needed)
+            .filter(|variable| function.ty(variable.param) <= function.word)
+    };
     if needed().next().is_none() && function.word == Type::I64 {
         return None;
     }
     let exits = scev.exits(id);
-    let exit = exits.iter().find(|exit| function[exit.from].terminator.operand() == Some(idle.tests[0]))?;
+    let exit = exits
+        .iter()
+        .find(|exit| function[exit.from].terminator.operand() == Some(idle.tests[0]))?;
     let (count, entry) = (scev.exit_count(id, exit)?, scev.at_start(shape.header));
     // At the latch the test follows the increment.
     let ahead = i128::from(exit.from == shape.latch);
 
     let is_native = |variable: &&Variable| function.ty(variable.param) >= Type::I32;
     let mut legalizer = Legalizer::new(scev, id, context);
-    if let Some(variable) = needed().filter(is_native).find(|variable| can_count(scev, variable, count, entry)) {
+    if let Some(variable) =
+        needed().filter(is_native).find(|variable| can_count(scev, variable, count, entry))
+    {
         let last = scev.exprs.evaluate(&[variable.start, variable.step], count);
-        let end = scev.exprs.sum(scev.exprs.width(last), 0, [(last, 1), (variable.step, ahead as u128)]);
+        let end =
+            scev.exprs.sum(scev.exprs.width(last), 0, [(last, 1), (variable.step, ahead as u128)]);
         let end = legalizer.cheap(scev, end)?;
-        return Some(Plan { shape, exit: exit.clone(), counter: Counter::Existing(variable.param), end });
+        return Some(Plan {
+            shape,
+            exit: exit.clone(),
+            counter: Counter::Existing(variable.param),
+            end,
+        });
     }
 
     let is_word = function.ty(idle.param) == function.word;
-    let has_constant_bound = function[idle.tests[0]].args.iter().any(|&arg| function.constant(arg).is_some());
+    let has_constant_bound =
+        function[idle.tests[0]].args.iter().any(|&arg| function.constant(arg).is_some());
     let counts_down = scev.exprs.as_signed(idle.step).is_some_and(|step| step < 0);
     if function.word == Type::I64 || (is_word && has_constant_bound && counts_down) {
         return None;

@@ -1,7 +1,7 @@
 //! In a loop that stays, replaces a value that leaves by a counted exit with its closed form.
 //!
-//! A closed form may need a division that the loop did not have, so the policy decides first. The code goes on the
-//! exit's edge, and is worth its cost only if the loop then has less to keep.
+//! A closed form may need a division that the loop did not have, so the policy decides first. The
+//! code goes on the exit's edge, and is worth its cost only if the loop then has less to keep.
 
 use super::expand::Expander;
 use super::form::Form;
@@ -39,7 +39,11 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
         if has_results(&scev, id) {
             let users = Users::of(&mut scev, &form, id);
             if users.variables.iter().any(|variable| variable.leaves_loop) {
-                rewrites.extend(scev.exits(id).iter().filter_map(|exit| plan(&mut scev, id, exit, &users, context)));
+                rewrites.extend(
+                    scev.exits(id)
+                        .iter()
+                        .filter_map(|exit| plan(&mut scev, id, exit, &users, context)),
+                );
             }
         }
     }
@@ -47,7 +51,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     for rewrite in &rewrites {
         let landing = split_edge(function, rewrite.from, rewrite.edge);
         let mut expander = Expander::at_end(function, landing, &exprs);
-        let values: Vec<_> = rewrite.values.iter().map(|&(index, expr)| (index, expander.value(expr))).collect();
+        let values: Vec<_> =
+            rewrite.values.iter().map(|&(index, expr)| (index, expander.value(expr))).collect();
         for (index, value) in values {
             function[landing].terminator.edges_mut()[0].args[index] = value;
         }
@@ -56,12 +61,20 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
 }
 
 fn has_results(scev: &Scev, id: Loop) -> bool {
-    let edges = scev.loops[id].blocks.iter().flat_map(|&block| scev.function[block].terminator.edges());
-    let mut leaving = edges.filter(|edge| !scev.loops.contains(id, edge.target)).flat_map(|edge| &edge.args);
+    let edges =
+        scev.loops[id].blocks.iter().flat_map(|&block| scev.function[block].terminator.edges());
+    let mut leaving =
+        edges.filter(|edge| !scev.loops.contains(id, edge.target)).flat_map(|edge| &edge.args);
     leaving.any(|&arg| scev.is_defined_in(arg, id))
 }
 
-fn plan(scev: &mut Scev, id: Loop, exit: &Exit, users: &Users, context: &PassContext) -> Option<Rewrite> {
+fn plan(
+    scev: &mut Scev,
+    id: Loop,
+    exit: &Exit,
+    users: &Users,
+    context: &PassContext,
+) -> Option<Rewrite> {
     let (function, header) = (scev.function, scev.loops[id].header);
     let count = scev.exit_count(id, exit)?;
     let mut legalizer = Legalizer::new(scev, id, context);
@@ -89,5 +102,8 @@ fn plan(scev: &mut Scev, id: Loop, exit: &Exit, users: &Users, context: &PassCon
 }
 
 fn name(function: &Function, value: Value) -> String {
-    function.names.get(&value).map_or("a result".into(), |name| format!("the last value of `{name}`"))
+    function
+        .names
+        .get(&value)
+        .map_or("a result".into(), |name| format!("the last value of `{name}`"))
 }

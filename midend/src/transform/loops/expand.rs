@@ -1,7 +1,8 @@
 //! Turns expressions into instructions.
 //!
-//! An expression of any width is held, zero-extended, in the narrowest type that has room for it. The code cannot trap,
-//! wherever it is placed. It may divide, so the expression must have come through `legalize`.
+//! An expression of any width is held, zero-extended, in the narrowest type that has room for it.
+//! The code cannot trap, wherever it is placed. It may divide, so the expression must have come
+//! through `legalize`.
 
 use rustc_hash::FxHashMap;
 
@@ -26,7 +27,11 @@ impl<'a> Expander<'a> {
     }
 
     /// Appends to a block, with the place of its terminator.
-    pub fn at_end(function: &'a mut Function, block: crate::ir::Block, exprs: &'a Exprs) -> Expander<'a> {
+    pub fn at_end(
+        function: &'a mut Function,
+        block: crate::ir::Block,
+        exprs: &'a Exprs,
+    ) -> Expander<'a> {
         let loc = function[block].terminator_loc;
         Expander::new(Builder::at_end(function, block, loc), exprs)
     }
@@ -34,7 +39,11 @@ impl<'a> Expander<'a> {
     /// An expression without recurrences. One of a single bit becomes an `i1`.
     pub fn value(&mut self, expr: Expr) -> Value {
         let held = self.held(expr);
-        if self.exprs.width(expr) == 1 { self.builder.compare_const(Cond::Ne, held, 0) } else { held }
+        if self.exprs.width(expr) == 1 {
+            self.builder.compare_const(Cond::Ne, held, 0)
+        } else {
+            held
+        }
     }
 
     pub fn test(&mut self, test: Test) -> Value {
@@ -94,14 +103,17 @@ impl<'a> Expander<'a> {
                 self.fold(op, list, extreme.sign())
             }
             Kind::Select(test, if_true, if_false) => {
-                let (condition, if_true, if_false) = (self.test(test), self.held(if_true), self.held(if_false));
+                let (condition, if_true, if_false) =
+                    (self.test(test), self.held(if_true), self.held(if_false));
                 self.builder.select(condition, if_true, if_false)
             }
             Kind::Choose(n, k) => {
                 let n = self.held(n);
                 binomial::emit(&mut self.builder, n, k, ty)
             }
-            Kind::Rec(..) => unreachable!("a recurrence is evaluated, or given a variable, before it is expanded"),
+            Kind::Rec(..) => unreachable!(
+                "a recurrence is evaluated, or given a variable, before it is expanded"
+            ),
         }
     }
 
@@ -129,14 +141,22 @@ impl<'a> Expander<'a> {
             });
         }
         let total = total.expect("a sum has a term");
-        if constant == 0 { total } else { self.builder.binary_const(BinaryOp::Add, total, constant) }
+        if constant == 0 {
+            total
+        } else {
+            self.builder.binary_const(BinaryOp::Add, total, constant)
+        }
     }
 
     fn divide(&mut self, op: BinaryOp, dividend: Expr, divisor: Expr) -> Value {
         let (left, mut right) = (self.held(dividend), self.held(divisor));
         match self.exprs.as_constant(divisor) {
             Some(power) if power.is_power_of_two() && op == BinaryOp::UDiv => {
-                return self.builder.binary_const(BinaryOp::LShr, left, power.trailing_zeros().into());
+                return self.builder.binary_const(
+                    BinaryOp::LShr,
+                    left,
+                    power.trailing_zeros().into(),
+                );
             }
             Some(_) => {}
             // The guard that kept the divisor from zero may come after this place.
@@ -146,7 +166,8 @@ impl<'a> Expander<'a> {
         if ty.bits() >= 32 {
             return self.builder.binary(op, left, right);
         }
-        let [left, right] = [left, right].map(|side| self.builder.cast(CastOp::ZExt, side, Type::I32));
+        let [left, right] =
+            [left, right].map(|side| self.builder.cast(CastOp::ZExt, side, Type::I32));
         let result = self.builder.binary(op, left, right);
         self.builder.cast(CastOp::Trunc, result, ty)
     }
@@ -155,7 +176,9 @@ impl<'a> Expander<'a> {
 pub fn scale(builder: &mut Builder, value: Value, by: u128) -> Value {
     match by & builder.ty(value).mask() {
         1 => value,
-        power if power.is_power_of_two() => builder.binary_const(BinaryOp::Shl, value, power.trailing_zeros().into()),
+        power if power.is_power_of_two() => {
+            builder.binary_const(BinaryOp::Shl, value, power.trailing_zeros().into())
+        }
         by => builder.binary_const(BinaryOp::Mul, value, by),
     }
 }

@@ -1,6 +1,7 @@
 //! Gives each loop of the source one verdict, from the passes' log and from the code that came out.
 //!
-//! The code has the last word: a loop is kept if any copy of it is still a cycle, whatever the log says of the others.
+//! The code has the last word: a loop is kept if any copy of it is still a cycle, whatever the log
+//! says of the others.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,28 +35,41 @@ pub struct Explanation {
 type Place = (UnitId, Pos);
 
 /// Optimises the module, and explains its loops in source order.
-pub fn explain_loops(module: &mut Module, options: &Options) -> Result<Vec<Explanation>, PassError> {
+pub fn explain_loops(
+    module: &mut Module,
+    options: &Options,
+) -> Result<Vec<Explanation>, PassError> {
     retain_unreferenced(module);
     let cycles_before = survivors(module);
     let log = LoopLog::default();
     optimize(module, &Options { loop_log: Some(&log), ..*options })?;
     let mut entries: FxHashMap<Place, Vec<Entry>> = FxHashMap::default();
-    log.into_entries().into_iter().for_each(|entry| entries.entry(entry.place).or_default().push(entry));
+    log.into_entries()
+        .into_iter()
+        .for_each(|entry| entries.entry(entry.place).or_default().push(entry));
     let cycles = survivors(module);
 
     let mut explanations = Vec::new();
     for (unit, data) in &module.units {
         for source in &data.loops {
             let place = (unit, source.pos);
-            // A label that nothing jumps back to is no loop, and nor is a macro's `do { } while (0)`.
-            let is_no_loop = source.is_label || (source.body.is_none() && !data.sources.macros(source.pos).is_empty());
+            // A label that nothing jumps back to is no loop, and nor is a macro's
+            // `do { } while (0)`.
+            let is_no_loop = source.is_label
+                || (source.body.is_none() && !data.sources.macros(source.pos).is_empty());
             if !is_no_loop
                 || entries.contains_key(&place)
                 || cycles.contains_key(&place)
                 || source.is_label && cycles_before.contains_key(&place)
             {
                 let entries = entries.get(&place).map_or(&[][..], Vec::as_slice);
-                explanations.push(explain(unit, source, entries, cycles.get(&place), options.level));
+                explanations.push(explain(
+                    unit,
+                    source,
+                    entries,
+                    cycles.get(&place),
+                    options.level,
+                ));
             }
         }
     }
@@ -93,12 +107,19 @@ fn survivors(module: &Module) -> FxHashMap<Place, FxHashSet<Symbol>> {
 
 fn cycles(module: &Module, function: &Function) -> Vec<Place> {
     let flow = ControlFlow::new(function);
-    let heads =
-        flow.cfg.order().iter().copied().filter(|&block| flow.heads_cycle(block) && !function[block].is_fallback);
-    let (marked, unmarked): (Vec<_>, Vec<_>) = heads.partition(|&block| function[block].source_loop.is_some());
+    let heads = flow
+        .cfg
+        .order()
+        .iter()
+        .copied()
+        .filter(|&block| flow.heads_cycle(block) && !function[block].is_fallback);
+    let (marked, unmarked): (Vec<_>, Vec<_>) =
+        heads.partition(|&block| function[block].source_loop.is_some());
     let marks = marked.into_iter().filter_map(|block| function[block].source_loop);
-    let mut places: Vec<Place> = marks.map(|loc| (function.frames[loc.frame].unit, loc.pos)).collect();
-    // A cycle that is entered in the middle has no marked head. It belongs to the statement around its jump back.
+    let mut places: Vec<Place> =
+        marks.map(|loc| (function.frames[loc.frame].unit, loc.pos)).collect();
+    // A cycle that is entered in the middle has no marked head. It belongs to the statement around
+    // its jump back.
     for head in unmarked {
         let Some(&from) = flow.cfg.predecessors(head).last() else { continue };
         let loc = function[from].terminator_loc;
@@ -108,7 +129,8 @@ fn cycles(module: &Module, function: &Function) -> Vec<Place> {
             .iter()
             .rev()
             .filter(|source| !source.is_label && (source.pos..=source.end).contains(&loc.pos));
-        let unclaimed = around.map(|source| (unit, source.pos)).find(|place| !places.contains(place));
+        let unclaimed =
+            around.map(|source| (unit, source.pos)).find(|place| !places.contains(place));
         places.extend(unclaimed);
     }
     places
@@ -122,7 +144,9 @@ fn explain(
     level: Level,
 ) -> Explanation {
     let facts = |entry: &Entry| match &entry.event {
-        Event::Facts(facts) => Some(((entry.is_inlined, facts.trip_count.is_none()), facts.clone())),
+        Event::Facts(facts) => {
+            Some(((entry.is_inlined, facts.trip_count.is_none()), facts.clone()))
+        }
         _ => None,
     };
     let mut explanation = Explanation {
@@ -136,8 +160,12 @@ fn explain(
     };
     if hosts.is_some() {
         explanation.outcome = Outcome::Kept;
-        explanation.reason =
-            if level == Level::O0 { "optimisation is off" } else { "it is not a loop that can be analysed" }.into();
+        explanation.reason = if level == Level::O0 {
+            "optimisation is off"
+        } else {
+            "it is not a loop that can be analysed"
+        }
+        .into();
     }
     let mut remarks: Vec<&str> = Vec::new();
     for entry in entries {
@@ -151,8 +179,12 @@ fn explain(
                     (Outcome::Unrolled, "replaced by a copy of its body for each trip".into());
             }
             (Event::Kept(reason), Some(_)) => explanation.reason.clone_from(reason),
-            (&Event::Widened(sign), _) if is_in_survivor => explanation.widened = explanation.widened.or(Some(sign)),
-            (Event::Remark(remark), Some(_)) if !remarks.contains(&&remark[..]) => remarks.push(remark),
+            (&Event::Widened(sign), _) if is_in_survivor => {
+                explanation.widened = explanation.widened.or(Some(sign))
+            }
+            (Event::Remark(remark), Some(_)) if !remarks.contains(&&remark[..]) => {
+                remarks.push(remark)
+            }
             _ => {}
         }
     }

@@ -1,7 +1,8 @@
 //! Loop form, which every loop pass establishes before it starts.
 //!
-//! A loop in this form is entered by a jump from its preheader, has one backedge, and leaves only to blocks that nothing
-//! else reaches. It is in closed SSA: its values leave it as arguments of its exits. Irreducible cycles are left alone.
+//! A loop in this form is entered by a jump from its preheader, has one backedge, and leaves only
+//! to blocks that nothing else reaches. It is in closed SSA: its values leave it as arguments of
+//! its exits. Irreducible cycles are left alone.
 
 use std::rc::Rc;
 
@@ -14,7 +15,8 @@ use crate::ir::{Block, Edge, Function, Terminator, Value};
 use crate::transform::edit::remove_unreachable_blocks;
 use crate::transform::{Changed, PassContext};
 
-/// Loops that are nested more deeply than this leave the whole function as it is, since each level multiplies the work.
+/// Loops that are nested more deeply than this leave the whole function as it is, since each level
+/// multiplies the work.
 const MAX_DEPTH: u32 = 16;
 
 /// The control flow of a function whose loops are in form.
@@ -31,7 +33,9 @@ impl Form {
     /// `None`, with nothing changed, if there is no loop to work on.
     pub fn establish(function: &mut Function, context: &PassContext) -> Option<Form> {
         let flow = context.flow(function);
-        if !flow.has_cycle() || flow.loops().inner_first().map(|id| flow.loops()[id].depth).max()? > MAX_DEPTH {
+        if !flow.has_cycle()
+            || flow.loops().inner_first().map(|id| flow.loops()[id].depth).max()? > MAX_DEPTH
+        {
             return None;
         }
         let mut changed = remove_unreachable_blocks(function, &flow.cfg);
@@ -83,7 +87,12 @@ impl Shape {
     }
 
     pub fn backedge(self, function: &Function) -> &Edge {
-        function[self.latch].terminator.edges().iter().find(|edge| edge.target == self.header).expect("a backedge")
+        function[self.latch]
+            .terminator
+            .edges()
+            .iter()
+            .find(|edge| edge.target == self.header)
+            .expect("a backedge")
     }
 
     pub fn backedge_mut(self, function: &mut Function) -> &mut Edge {
@@ -97,17 +106,22 @@ pub fn force_edge(function: &mut Function, block: Block, edge: usize) {
     function[block].terminator = Terminator::Jump(function[block].terminator.edges()[edge].clone());
 }
 
-/// Routes the edges into each block through new blocks, so that edges from different loops do not meet there.
+/// Routes the edges into each block through new blocks, so that edges from different loops do not
+/// meet there.
 fn add_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
     let loops = flow.loops();
     let before = function.layout.len();
     for &block in flow.cfg.order() {
         let headed = loops.innermost(block).filter(|&id| loops[id].header == block);
-        let is_exit = |from: Block| loops.innermost(from).is_some_and(|id| !loops.contains(id, block));
+        let is_exit =
+            |from: Block| loops.innermost(from).is_some_and(|id| !loops.contains(id, block));
         let sources = flow.cfg.predecessors(block);
-        if headed.is_some() || sources.windows(2).any(|pair| loops.innermost(pair[0]) != loops.innermost(pair[1])) {
+        if headed.is_some()
+            || sources.windows(2).any(|pair| loops.innermost(pair[0]) != loops.innermost(pair[1]))
+        {
             let mut sources = sources.to_vec();
-            let mut exiting: Vec<Block> = sources.extract_if(.., |&mut from| is_exit(from)).collect();
+            let mut exiting: Vec<Block> =
+                sources.extract_if(.., |&mut from| is_exit(from)).collect();
             exiting.sort_by_key(|&from| loops.innermost(from));
             let mut exits = Vec::new();
             for group in exiting.chunk_by(|&a, &b| loops.innermost(a) == loops.innermost(b)) {
@@ -115,13 +129,16 @@ fn add_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
             }
             if let Some(id) = headed {
                 let all = sources.iter().map(|&from| (from, from)).chain(exits);
-                let (inside, outside): (Vec<_>, Vec<_>) = all.partition(|&(_, origin)| loops.contains(id, origin));
-                let [latches, entries] =
-                    [inside, outside].map(|list| list.into_iter().map(|(from, _)| from).collect::<Vec<_>>());
-                if !matches!(entries[..], [only] if matches!(function[only].terminator, Terminator::Jump(_))) {
+                let (inside, outside): (Vec<_>, Vec<_>) =
+                    all.partition(|&(_, origin)| loops.contains(id, origin));
+                let [latches, entries] = [inside, outside]
+                    .map(|list| list.into_iter().map(|(from, _)| from).collect::<Vec<_>>());
+                if !matches!(entries[..], [only] if matches!(function[only].terminator, Terminator::Jump(_)))
+                {
                     funnel(function, &entries, block);
                 }
-                let backedges = latches.iter().flat_map(|&latch| function[latch].terminator.successors());
+                let backedges =
+                    latches.iter().flat_map(|&latch| function[latch].terminator.successors());
                 if backedges.filter(|&to| to == block).count() > 1 {
                     funnel(function, &latches, block);
                 }
@@ -135,7 +152,10 @@ fn add_blocks(function: &mut Function, flow: &ControlFlow) -> Changed {
 fn funnel(function: &mut Function, sources: &[Block], target: Block) -> Block {
     let middle = function.add_block();
     function[middle].terminator_loc = function[sources[0]].terminator_loc;
-    let edges = sources.iter().flat_map(|&from| function[from].terminator.edges()).filter(|edge| edge.target == target);
+    let edges = sources
+        .iter()
+        .flat_map(|&from| function[from].terminator.edges())
+        .filter(|edge| edge.target == target);
     let mut args = edges.map(|edge| edge.args.clone());
     let (first, is_alone) = (args.next().expect("an edge to the target"), args.next().is_none());
     drop(args);
@@ -146,7 +166,9 @@ fn funnel(function: &mut Function, sources: &[Block], target: Block) -> Block {
         }
     }
     for &from in sources {
-        for edge in function[from].terminator.edges_mut().iter_mut().filter(|edge| edge.target == target) {
+        for edge in
+            function[from].terminator.edges_mut().iter_mut().filter(|edge| edge.target == target)
+        {
             edge.target = middle;
             edge.args.retain(|_| !is_alone);
         }
@@ -159,14 +181,22 @@ fn close_ssa(function: &mut Function, flow: &ControlFlow) -> Changed {
     let (loops, dominators) = (flow.loops(), flow.dominators());
     let mut homes: SecondaryMap<Value, Option<Loop>> = SecondaryMap::new();
     homes.resize(function.values.len());
-    // The blocks outside each loop whose immediate dominator is inside. One of them dominates any later use.
+    // The blocks outside each loop whose immediate dominator is inside. One of them dominates any
+    // later use.
     let mut gates: SecondaryMap<Loop, Vec<Block>> = SecondaryMap::new();
     for &block in flow.cfg.order() {
         if let Some(id) = loops.innermost(block) {
-            function[block].params.iter().chain(&function[block].insts).for_each(|&value| homes[value] = Some(id));
+            function[block]
+                .params
+                .iter()
+                .chain(&function[block].insts)
+                .for_each(|&value| homes[value] = Some(id));
         }
-        let around_parent = dominators.parent(block).into_iter().flat_map(|parent| loops.enclosing(parent));
-        around_parent.take_while(|&id| !loops.contains(id, block)).for_each(|id| gates[id].push(block));
+        let around_parent =
+            dominators.parent(block).into_iter().flat_map(|parent| loops.enclosing(parent));
+        around_parent
+            .take_while(|&id| !loops.contains(id, block))
+            .for_each(|id| gates[id].push(block));
     }
 
     let mut params: FxHashMap<(Value, Block), Value> = FxHashMap::default();
@@ -183,7 +213,10 @@ fn close_ssa(function: &mut Function, flow: &ControlFlow) -> Changed {
                 escaping.extend(gate_for(value).map(|gate| (value, gate)));
             }
         };
-        function[block].insts.iter().for_each(|&inst| function[inst].args.iter().for_each(|&arg| visit(arg)));
+        function[block]
+            .insts
+            .iter()
+            .for_each(|&inst| function[inst].args.iter().for_each(|&arg| visit(arg)));
         function[block].terminator.uses().for_each(visit);
         if escaping.is_empty() {
             continue;
@@ -203,7 +236,12 @@ fn close_ssa(function: &mut Function, flow: &ControlFlow) -> Changed {
 }
 
 /// Gives the target a parameter, to which each source passes the value.
-pub fn pass_as_param(function: &mut Function, value: Value, sources: &[Block], target: Block) -> Value {
+pub fn pass_as_param(
+    function: &mut Function,
+    value: Value,
+    sources: &[Block],
+    target: Block,
+) -> Value {
     let param = function.add_param(target, function.ty(value));
     if let Some(name) = function.names.get(&value).cloned() {
         function.names.insert(param, name);

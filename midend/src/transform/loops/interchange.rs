@@ -1,7 +1,8 @@
 //! Exchanges the two innermost loops of a rectangular nest when that touches fewer cache lines.
 //!
-//! The blocks stay as they are. Each loop takes over the other's variables and trip count, and what the outer loop
-//! computed for the inner one is computed inside it, from where invariant code motion takes what it can.
+//! The blocks stay as they are. Each loop takes over the other's variables and trip count, and what
+//! the outer loop computed for the inner one is computed inside it, from where invariant code
+//! motion takes what it can.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -40,8 +41,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let mut plans = Vec::new();
     for id in form.innermost_loops() {
         let Some((nest, trips)) = cheaper_exchanged(&mut scev, id) else { continue };
-        let (aliases, uses) = analyses
-            .get_or_insert_with(|| (Aliases::new(function, &form.flow.cfg, context.symbols), use_counts(function)));
+        let (aliases, uses) = analyses.get_or_insert_with(|| {
+            (Aliases::new(function, &form.flow.cfg, context.symbols), use_counts(function))
+        });
         if permits_interchange(&mut scev, aliases, &nest, trips) {
             plans.extend(levels(&mut scev, &form, [nest.loops[0], id], uses, context));
         } else {
@@ -52,7 +54,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     }
     let exprs = scev.exprs;
     for levels in &plans {
-        levels.iter().for_each(|level| note(context, function, level.shape.header, || Event::Interchanged));
+        levels
+            .iter()
+            .for_each(|level| note(context, function, level.shape.header, || Event::Interchanged));
         exchange(function, &form, &exprs, levels);
     }
     form.changed | (!plans.is_empty()).into()
@@ -69,13 +73,16 @@ fn cheaper_exchanged(scev: &mut Scev, inner: Loop) -> Option<(Nest, [Expr; 2])> 
         return None;
     }
     let trips = [trips(scev, loops[0])?, trips(scev, inner)?];
-    let nest = Some(Nest::new(scev, loops)).filter(|nest| nest.references.len() <= MAX_REFERENCES)?;
-    let estimates = trips.map(|trips| scev.exprs.as_constant(trips).map_or(ASSUMED_TRIPS, |trips| trips as u64));
+    let nest =
+        Some(Nest::new(scev, loops)).filter(|nest| nest.references.len() <= MAX_REFERENCES)?;
+    let estimates = trips
+        .map(|trips| scev.exprs.as_constant(trips).map_or(ASSUMED_TRIPS, |trips| trips as u64));
     let costs = cache_costs(scev, &nest, &estimates);
     (costs[0].saturating_mul(3) < costs[1].saturating_mul(2)).then_some((nest, trips))
 }
 
-/// Both loops, outer first, if the nest is rectangular and carries nothing but counters and reductions.
+/// Both loops, outer first, if the nest is rectangular and carries nothing but counters and
+/// reductions.
 fn levels(
     scev: &mut Scev,
     form: &Form,
@@ -86,41 +93,66 @@ fn levels(
     let function = scev.function;
     let mut legalizer = Legalizer::new(scev, ids[0], context);
     let [outer, inner] = ids.map(|id| {
-        let mut fixed =
-            |scev: &mut Scev, expr| scev.exprs.exists_before(expr, ids[0]).then(|| legalizer.cheap(scev, expr))?;
+        let mut fixed = |scev: &mut Scev, expr| {
+            scev.exprs.exists_before(expr, ids[0]).then(|| legalizer.cheap(scev, expr))?
+        };
         let (shape, exits) = (form.shape(id), scev.exits(id));
         let [exit] = &exits[..] else { return None };
         let count = scev.exit_count(id, exit)?;
-        let mut level = Level { id, shape, exit: exit.clone(), count: fixed(scev, count)?, variables: Vec::new() };
-        for &param in function[shape.header].params.iter().filter(|&&param| function.ty(param).is_int()) {
+        let mut level = Level {
+            id,
+            shape,
+            exit: exit.clone(),
+            count: fixed(scev, count)?,
+            variables: Vec::new(),
+        };
+        for &param in
+            function[shape.header].params.iter().filter(|&&param| function.ty(param).is_int())
+        {
             if let Some((start, step)) = scev.affine_param(param, id) {
                 level.variables.push((param, fixed(scev, start)?, fixed(scev, step)?));
             }
         }
         Some(level).filter(|level| {
-            super::expand::container(scev.exprs.width(level.count)).bits() == scev.exprs.width(level.count)
+            super::expand::container(scev.exprs.width(level.count)).bits()
+                == scev.exprs.width(level.count)
         })
     });
     let (outer, inner) = (outer?, inner?);
 
-    let header_only_tests = function[inner.shape.header].insts.iter().all(|&inst| function.can_speculate(inst));
-    let at_top = |level: &Level| level.exit.from == level.shape.header && level.exit.from != level.shape.latch;
+    let header_only_tests =
+        function[inner.shape.header].insts.iter().all(|&inst| function.can_speculate(inst));
+    let at_top = |level: &Level| {
+        level.exit.from == level.shape.header && level.exit.from != level.shape.latch
+    };
     let at_bottom = |level: &Level| level.exit.from == level.shape.latch;
-    let tests_agree =
-        (at_top(&outer) && at_top(&inner) && header_only_tests) || (at_bottom(&outer) && at_bottom(&inner));
-    let mut own = form.blocks(outer.id).iter().filter(|&&block| !scev.loops.contains(inner.id, block));
-    let is_straight =
-        own.all(|&block| block == outer.exit.from || matches!(function[block].terminator, Terminator::Jump(_)));
-    (tests_agree && is_straight && carries_only_reductions(scev, &outer, &inner, uses)).then_some([outer, inner])
+    let tests_agree = (at_top(&outer) && at_top(&inner) && header_only_tests)
+        || (at_bottom(&outer) && at_bottom(&inner));
+    let mut own =
+        form.blocks(outer.id).iter().filter(|&&block| !scev.loops.contains(inner.id, block));
+    let is_straight = own.all(|&block| {
+        block == outer.exit.from || matches!(function[block].terminator, Terminator::Jump(_))
+    });
+    (tests_agree && is_straight && carries_only_reductions(scev, &outer, &inner, uses))
+        .then_some([outer, inner])
 }
 
-/// Every other parameter, and everything that leaves either loop, must belong to a reduction over the whole nest.
-fn carries_only_reductions(scev: &Scev, outer: &Level, inner: &Level, uses: &SecondaryMap<Value, u32>) -> bool {
+/// Every other parameter, and everything that leaves either loop, must belong to a reduction over
+/// the whole nest.
+fn carries_only_reductions(
+    scev: &Scev,
+    outer: &Level,
+    inner: &Level,
+    uses: &SecondaryMap<Value, u32>,
+) -> bool {
     let function = scev.function;
-    let leaving = |level: &Level| &function[level.exit.from].terminator.edges()[level.exit.edge].args;
+    let leaving =
+        |level: &Level| &function[level.exit.from].terminator.edges()[level.exit.edge].args;
     let others = |level: &Level| {
         let params = function[level.shape.header].params.iter().copied().enumerate();
-        params.filter(|&(_, param)| level.variables.iter().all(|variable| variable.0 != param)).collect::<Vec<_>>()
+        params
+            .filter(|&(_, param)| level.variables.iter().all(|variable| variable.0 != param))
+            .collect::<Vec<_>>()
     };
     let (outer_params, inner_params) = (others(outer), others(inner));
     let at_top = inner.exit.from != inner.shape.latch;
@@ -130,22 +162,31 @@ fn carries_only_reductions(scev: &Scev, outer: &Level, inner: &Level, uses: &Sec
             inner.shape.backedge(function).args[index],
         );
         let &(outer_index, _) = outer_params.iter().find(|&&(_, param)| param == total)?;
-        let position = leaving(inner).iter().position(|&arg| arg == if at_top { partial } else { next })?;
+        let position =
+            leaving(inner).iter().position(|&arg| arg == if at_top { partial } else { next })?;
         let subtotal = function[inner.exit.to].params[position];
         let result = if at_top { total } else { subtotal };
         let escapes = leaving(outer).iter().filter(|&&arg| arg == result).count() as u32;
         // The counts leave no room for any use but those that pass the running value on.
-        let is_private = uses[total] + uses[subtotal] == 2 + escapes && uses[partial] + uses[next] == 3;
+        let is_private =
+            uses[total] + uses[subtotal] == 2 + escapes && uses[partial] + uses[next] == 3;
         let is_chained = outer.shape.backedge(function).args[outer_index] == subtotal;
         (is_private && is_chained && accumulates(function, partial, next, uses)).then_some(escapes)
     };
-    let escaping = leaving(outer).iter().filter(|&&arg| scev.is_defined_in(arg, outer.id)).count() as u32;
+    let escaping =
+        leaving(outer).iter().filter(|&&arg| scev.is_defined_in(arg, outer.id)).count() as u32;
     [outer_params.len(), leaving(inner).len()] == [inner_params.len(); 2]
         && inner_params.iter().map(is_reduction).sum::<Option<u32>>() == Some(escaping)
 }
 
-/// Whether `next` is `partial` combined with other values by one operator, whose order does not matter.
-fn accumulates(function: &Function, partial: Value, next: Value, uses: &SecondaryMap<Value, u32>) -> bool {
+/// Whether `next` is `partial` combined with other values by one operator, whose order does not
+/// matter.
+fn accumulates(
+    function: &Function,
+    partial: Value,
+    next: Value,
+    uses: &SecondaryMap<Value, u32>,
+) -> bool {
     fn reaches(
         function: &Function,
         value: Value,
@@ -155,7 +196,10 @@ fn accumulates(function: &Function, partial: Value, next: Value, uses: &Secondar
         depth: u32,
     ) -> bool {
         let goes_on = |&arg: &Value| {
-            arg == partial || (depth > 0 && uses[arg] == 1 && reaches(function, arg, partial, op, uses, depth - 1))
+            arg == partial
+                || (depth > 0
+                    && uses[arg] == 1
+                    && reaches(function, arg, partial, op, uses, depth - 1))
         };
         function[value].op == *op && function[value].args.iter().any(goes_on)
     }
@@ -167,8 +211,10 @@ fn accumulates(function: &Function, partial: Value, next: Value, uses: &Secondar
 
 fn exchange(function: &mut Function, form: &Form, exprs: &Exprs, [outer, inner]: &[Level; 2]) {
     let rank = |block| form.flow.cfg.rank(block);
-    let before_inner = form.blocks(outer.id).iter().take_while(|&&block| rank(block) < rank(inner.shape.header));
-    let outer_insts: Vec<Value> = before_inner.flat_map(|&block| function[block].insts.clone()).collect();
+    let before_inner =
+        form.blocks(outer.id).iter().take_while(|&&block| rank(block) < rank(inner.shape.header));
+    let outer_insts: Vec<Value> =
+        before_inner.flat_map(|&block| function[block].insts.clone()).collect();
 
     let mut stand_ins = FxHashMap::default();
     for (level, host) in [(outer, inner), (inner, outer)] {

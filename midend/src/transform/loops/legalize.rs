@@ -1,7 +1,8 @@
 //! Makes an expression fit for the expander under the policy, or says why it cannot be.
 //!
-//! A division is removed if it is exact, else narrowed by its range, else left to be expanded inline if its divisor is
-//! a constant. Only a variable divisor can need a helper, and then the policy decides.
+//! A division is removed if it is exact, else narrowed by its range, else left to be expanded
+//! inline if its divisor is a constant. Only a variable divisor can need a helper, and then the
+//! policy decides.
 
 use rustc_hash::FxHashMap;
 
@@ -33,12 +34,19 @@ pub struct Legalizer<'a> {
 
 impl<'a> Legalizer<'a> {
     pub fn new(scev: &mut Scev, id: Loop, context: &'a PassContext<'a>) -> Legalizer<'a> {
-        Legalizer { context, id, facts: scev.at_start(scev.loops[id].header), done: FxHashMap::default() }
+        Legalizer {
+            context,
+            id,
+            facts: scev.at_start(scev.loops[id].header),
+            done: FxHashMap::default(),
+        }
     }
 
     /// A legal form that takes few instructions.
     pub fn cheap(&mut self, scev: &mut Scev, expr: Expr) -> Option<Expr> {
-        self.legalize(scev, expr).ok().filter(|&legal| cost(&scev.exprs, [legal], scev.function.word) <= CHEAP)
+        self.legalize(scev, expr)
+            .ok()
+            .filter(|&legal| cost(&scev.exprs, [legal], scev.function.word) <= CHEAP)
     }
 
     pub fn legalize(&mut self, scev: &mut Scev, expr: Expr) -> Result<Expr, Illegal> {
@@ -49,12 +57,19 @@ impl<'a> Legalizer<'a> {
             return Ok(scev.unknown(computed));
         }
         let plain = as_remainder(&mut scev.exprs, expr).unwrap_or(expr);
-        let operands = scev.exprs.operands(plain).into_iter().map(|operand| self.legalize(scev, operand));
+        let operands =
+            scev.exprs.operands(plain).into_iter().map(|operand| self.legalize(scev, operand));
         let operands = operands.collect::<Result<Operands, _>>()?;
         let legal = match *scev.exprs.kind(plain) {
-            Kind::Div(dividend, divisor) => self.division(scev, BinaryOp::UDiv, [dividend, divisor], &operands)?,
-            Kind::Rem(dividend, divisor) => self.division(scev, BinaryOp::URem, [dividend, divisor], &operands)?,
-            Kind::Choose(n, k) if k > 3 && scev.exprs.width(n).max(scev.exprs.width(plain)) > 64 => {
+            Kind::Div(dividend, divisor) => {
+                self.division(scev, BinaryOp::UDiv, [dividend, divisor], &operands)?
+            }
+            Kind::Rem(dividend, divisor) => {
+                self.division(scev, BinaryOp::URem, [dividend, divisor], &operands)?
+            }
+            Kind::Choose(n, k)
+                if k > 3 && scev.exprs.width(n).max(scev.exprs.width(plain)) > 64 =>
+            {
                 return Err(Illegal::TooWide);
             }
             _ => scev.exprs.rebuild(plain, &operands),
@@ -64,7 +79,13 @@ impl<'a> Legalizer<'a> {
     }
 
     /// Facts are sought about the `original` operands, whose form the prover knows.
-    fn division(&self, scev: &mut Scev, op: BinaryOp, original: [Expr; 2], legal: &[Expr]) -> Result<Expr, Illegal> {
+    fn division(
+        &self,
+        scev: &mut Scev,
+        op: BinaryOp,
+        original: [Expr; 2],
+        legal: &[Expr],
+    ) -> Result<Expr, Illegal> {
         let width = scev.exprs.width(legal[0]);
         let apply = if op == BinaryOp::UDiv { Exprs::div } else { Exprs::rem };
         let constant = scev.exprs.as_constant(legal[1]);
@@ -72,15 +93,22 @@ impl<'a> Legalizer<'a> {
             if divisor.is_power_of_two() {
                 return Ok(apply(&mut scev.exprs, legal[0], legal[1]));
             }
-            if op == BinaryOp::UDiv && scev.multiple(original[0], self.facts).is_multiple_of(divisor) {
+            if op == BinaryOp::UDiv
+                && scev.multiple(original[0], self.facts).is_multiple_of(divisor)
+            {
                 let twos = scev.exprs.constant(width, 1 << divisor.trailing_zeros());
                 let halved = scev.exprs.div(legal[0], twos);
-                return Ok(scev.exprs.scale(halved, bits::inverse(divisor >> divisor.trailing_zeros())));
+                return Ok(scev
+                    .exprs
+                    .scale(halved, bits::inverse(divisor >> divisor.trailing_zeros())));
             }
         }
         let mut fits = |bits| {
             let room = Range::full(bits, Sign::Unsigned);
-            bits < width && original.iter().all(|&side| scev.range(side, Sign::Unsigned, self.facts).is_within(room))
+            bits < width
+                && original
+                    .iter()
+                    .all(|&side| scev.range(side, Sign::Unsigned, self.facts).is_within(room))
         };
         let narrow = [32, 64].into_iter().find(|&bits| fits(bits)).unwrap_or(width);
         let operation = Operation::Binary(op, container(narrow).max(Type::I32));
@@ -89,13 +117,15 @@ impl<'a> Legalizer<'a> {
         {
             return Err(Illegal::Helper(helper));
         }
-        let [dividend, divisor] = [legal[0], legal[1]].map(|side| scev.exprs.resize(side, narrow, Sign::Unsigned));
+        let [dividend, divisor] =
+            [legal[0], legal[1]].map(|side| scev.exprs.resize(side, narrow, Sign::Unsigned));
         let result = apply(&mut scev.exprs, dividend, divisor);
         Ok(scev.exprs.resize(result, width, Sign::Unsigned))
     }
 }
 
-/// `x - x / c * c` is `x % c`, which has a range of its own and is zero where the division is exact.
+/// `x - x / c * c` is `x % c`, which has a range of its own and is zero where the division is
+/// exact.
 fn as_remainder(exprs: &mut Exprs, sum: Expr) -> Option<Expr> {
     let Kind::Sum(0, terms) = exprs.kind(sum).clone() else { return None };
     terms.iter().find_map(|&(term, _)| {
@@ -112,7 +142,8 @@ pub fn cost(exprs: &Exprs, roots: impl IntoIterator<Item = Expr>, word: Type) ->
             Kind::Const(_) | Kind::Unknown(_) | Kind::Trunc(_) => 0,
             Kind::Sum(constant, terms) => {
                 let is_unit = |scale| bits::signed(exprs.width(part), scale).unsigned_abs() == 1;
-                terms.iter().map(|&(_, scale)| 2 - u32::from(is_unit(scale))).sum::<u32>() - u32::from(*constant == 0)
+                terms.iter().map(|&(_, scale)| 2 - u32::from(is_unit(scale))).sum::<u32>()
+                    - u32::from(*constant == 0)
             }
             &Kind::Div(_, by) | &Kind::Rem(_, by) => match exprs.as_constant(by) {
                 Some(power) if power.is_power_of_two() => 1,

@@ -6,7 +6,8 @@ use crate::ir::text::Printer;
 use crate::ir::{Block, Function, Module, Terminator};
 use crate::transform::{Options, PassError, pipeline, run_passes};
 
-/// Optimises as far as the first loop pass, with the loops in form, since afterwards many of them are gone.
+/// Optimises as far as the first loop pass, with the loops in form, since afterwards many of them
+/// are gone.
 pub fn prepare_for_listing(module: &mut Module, options: &Options) -> Result<(), PassError> {
     super::explain::retain_unreferenced(module);
     let before = pipeline(options.level).into_iter().take_while(|&pass| pass != "describe-loops");
@@ -27,12 +28,14 @@ pub fn evolutions(module: &Module) -> String {
                 text += &counts(&mut scev, &ir, id);
             }
             let params = function[block].params.iter().map(|&param| (param, None));
-            for (value, inst) in
-                params.chain(function[block].insts.iter().map(|&inst| (inst, Some(ir.instruction(inst)))))
+            for (value, inst) in params
+                .chain(function[block].insts.iter().map(|&inst| (inst, Some(ir.instruction(inst)))))
             {
-                let evolution = (around.is_some() && function.ty(value).is_int()).then(|| scev.evolution(value));
-                let evolution =
-                    evolution.map(|expr| scev.ir_printer(&ir).expr(expr)).filter(|text| *text != ir.value(value));
+                let evolution = (around.is_some() && function.ty(value).is_int())
+                    .then(|| scev.evolution(value));
+                let evolution = evolution
+                    .map(|expr| scev.ir_printer(&ir).expr(expr))
+                    .filter(|text| *text != ir.value(value));
                 text += &match (inst, evolution) {
                     (Some(inst), Some(evolution)) => format!("    {inst:<40} ; {evolution}\n"),
                     (Some(inst), None) => format!("    {inst}\n"),
@@ -51,10 +54,12 @@ fn counts(scev: &mut Scev, ir: &Printer, id: Loop) -> String {
     let (exits, backedges) = (scev.exits(id), scev.backedge_count(id));
     let printer = scev.ir_printer(ir);
     let backedges = backedges.map_or("unknown".into(), |backedges| printer.expr(backedges.count));
-    let mut text = format!("    ; loop of depth {}, backedge count {backedges}\n", scev.loops[id].depth);
+    let mut text =
+        format!("    ; loop of depth {}, backedge count {backedges}\n", scev.loops[id].depth);
     for exit in exits.iter() {
         for test in &exit.tests {
-            let proviso = test.proviso.map_or(String::new(), |test| format!(" if {}", printer.test(test)));
+            let proviso =
+                test.proviso.map_or(String::new(), |test| format!(" if {}", printer.test(test)));
             text += &format!(
                 "    ; exit from {} after {}{proviso}\n",
                 ir.block(exit.from),
@@ -74,7 +79,9 @@ pub fn dot(module: &Module) -> String {
         let node = |block: Block| format!("{symbol}_{}", ir.block(block));
         text += &format!("subgraph cluster_{symbol} {{\nlabel=\"{}\";\n", escape(function.name()));
         let mut blocks = flow.cfg.order().to_vec();
-        let path = |block: Block| loops.enclosing(block).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>();
+        let path = |block: Block| {
+            loops.enclosing(block).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>()
+        };
         blocks.sort_by_cached_key(|&block| path(block));
         let mut open: Vec<Loop> = Vec::new();
         for block in blocks {
@@ -86,7 +93,8 @@ pub fn dot(module: &Module) -> String {
                 text += &format!("subgraph cluster_{symbol}_{id} {{\nlabel=\"{label}\";\n");
             }
             open = around;
-            text += &format!("{} [label=\"{}\"];\n", node(block), block_label(function, &ir, block));
+            text +=
+                &format!("{} [label=\"{}\"];\n", node(block), block_label(function, &ir, block));
         }
         text += &"}\n".repeat(open.len() + 1);
         for &block in flow.cfg.order() {
@@ -107,8 +115,10 @@ fn loop_label(module: &Module, function: &Function, header: Block) -> String {
 
 fn block_label(function: &Function, ir: &Printer, block: Block) -> String {
     let insts = function[block].insts.iter().map(|&inst| ir.instruction(inst));
-    let lines =
-        [ir.block_header(block) + ":"].into_iter().chain(insts).chain([ir.terminator(&function[block].terminator)]);
+    let lines = [ir.block_header(block) + ":"]
+        .into_iter()
+        .chain(insts)
+        .chain([ir.terminator(&function[block].terminator)]);
     lines.map(|line| escape(&line) + "\\l").collect()
 }
 

@@ -46,16 +46,30 @@ impl LoopLog {
 }
 
 /// Records an event of the loop with this header.
-pub(super) fn note(context: &PassContext, function: &Function, header: Block, event: impl FnOnce() -> Event) {
+pub(super) fn note(
+    context: &PassContext,
+    function: &Function,
+    header: Block,
+    event: impl FnOnce() -> Event,
+) {
     if let (Some(log), Some(loc)) = (context.loop_log, function[header].source_loop) {
         let place = (function.frames[loc.frame].unit, loc.pos);
-        let entry = Entry { place, host: context.symbol, is_inlined: loc.frame != FrameId::OUTERMOST, event: event() };
+        let entry = Entry {
+            place,
+            host: context.symbol,
+            is_inlined: loc.frame != FrameId::OUTERMOST,
+            event: event(),
+        };
         log.0.lock().unwrap_or_else(PoisonError::into_inner).push(entry);
     }
 }
 
 /// What the source says of the loop with this header.
-pub(super) fn source_of<'a>(context: &PassContext<'a>, function: &Function, header: Block) -> Option<&'a SourceLoop> {
+pub(super) fn source_of<'a>(
+    context: &PassContext<'a>,
+    function: &Function,
+    header: Block,
+) -> Option<&'a SourceLoop> {
     let loc = function[header].source_loop?;
     let loops = &context.module.unit_of(function, loc).loops;
     loops.binary_search_by_key(&loc.pos, |source| source.pos).ok().map(|index| &loops[index])

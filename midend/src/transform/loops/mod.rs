@@ -1,6 +1,7 @@
 //! The loop passes.
 //!
-//! Each establishes loop form, plans with scalar evolution, and only then rewrites, so no analysis outlives a change.
+//! Each establishes loop form, plans with scalar evolution, and only then rewrites, so no analysis
+//! outlives a change.
 
 mod addressing;
 mod binomial;
@@ -35,8 +36,14 @@ pub use log::{Facts, LoopLog};
 
 use crate::ir::{Block, Function, Value};
 
-/// Appends copies of instructions to a block. `copies` says what stands for each operand, and learns of the new ones.
-fn copy_insts(function: &mut Function, insts: &[Value], to: Block, copies: &mut FxHashMap<Value, Value>) {
+/// Appends copies of instructions to a block. `copies` says what stands for each operand, and
+/// learns of the new ones.
+fn copy_insts(
+    function: &mut Function,
+    insts: &[Value],
+    to: Block,
+    copies: &mut FxHashMap<Value, Value>,
+) {
     for &inst in insts {
         let mut data = function[inst].clone();
         data.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));

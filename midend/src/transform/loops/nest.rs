@@ -30,11 +30,17 @@ impl Nest {
     pub fn loops_around(scev: &Scev, innermost: Loop, most: usize) -> SmallVec<[Loop; 4]> {
         let (function, forest) = (scev.function, scev.loops);
         let only_wraps = |&outer: &Loop| {
-            let own = forest[outer].blocks.iter().filter(|&&block| forest.innermost(block) == Some(outer));
+            let own = forest[outer]
+                .blocks
+                .iter()
+                .filter(|&&block| forest.innermost(block) == Some(outer));
             forest[outer].children.len() == 1
-                && own.flat_map(|&block| &function[block].insts).all(|&inst| function.can_speculate(inst))
+                && own
+                    .flat_map(|&block| &function[block].insts)
+                    .all(|&inst| function.can_speculate(inst))
         };
-        let chain = std::iter::successors(Some(innermost), |&id| forest[id].parent.filter(only_wraps));
+        let chain =
+            std::iter::successors(Some(innermost), |&id| forest[id].parent.filter(only_wraps));
         let mut loops: SmallVec<_> = chain.take(most).collect();
         loops.reverse();
         loops
@@ -44,13 +50,23 @@ impl Nest {
         let function = scev.function;
         let mut references = Vec::new();
         for &block in &scev.loops[loops[loops.len() - 1]].blocks {
-            for &inst in
-                function[block].insts.iter().filter(|&&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_)))
+            for &inst in function[block]
+                .insts
+                .iter()
+                .filter(|&&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_)))
             {
                 let address = scev.symbolic_at(function[inst].args[0], block);
-                let address = loops.iter().rev().fold(address, |address, &id| scev.evolution_in(address, id, block));
-                let bytes = Location::of(function, inst).and_then(|location| location.size).unwrap_or(1);
-                references.push(Reference { inst, bytes, subscripts: subscripts(scev, address, &loops) });
+                let address = loops
+                    .iter()
+                    .rev()
+                    .fold(address, |address, &id| scev.evolution_in(address, id, block));
+                let bytes =
+                    Location::of(function, inst).and_then(|location| location.size).unwrap_or(1);
+                references.push(Reference {
+                    inst,
+                    bytes,
+                    subscripts: subscripts(scev, address, &loops),
+                });
             }
         }
         Nest { loops, references }
@@ -61,15 +77,18 @@ fn subscripts(scev: &mut Scev, mut base: Expr, loops: &[Loop]) -> Option<Subscri
     let mut strides = SmallVec::new();
     for &id in loops.iter().rev() {
         let (start, stride) = scev.exprs.as_affine(base, id)?;
-        strides.insert(0, Some(stride).filter(|&stride| scev.exprs.exists_before(stride, loops[0]))?);
+        strides
+            .insert(0, Some(stride).filter(|&stride| scev.exprs.exists_before(stride, loops[0]))?);
         base = start;
     }
     Some(Subscripts { base, strides })
 }
 
-/// How often a loop of a nest runs its body. A test in the header, apart from the latch, comes before the body.
+/// How often a loop of a nest runs its body. A test in the header, apart from the latch, comes
+/// before the body.
 pub fn trips(scev: &mut Scev, id: Loop) -> Option<Expr> {
     let data = &scev.loops[id];
-    let count = scev.trip_count(id, |exit| exit.from == data.header && !data.latches.contains(&exit.from))?;
+    let count =
+        scev.trip_count(id, |exit| exit.from == data.header && !data.latches.contains(&exit.from))?;
     count.is_certain.then_some(count.count)
 }

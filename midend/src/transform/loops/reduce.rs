@@ -1,7 +1,9 @@
-//! Strength reduction: gives the addresses of an innermost loop the cheapest form that the target has.
+//! Strength reduction: gives the addresses of an innermost loop the cheapest form that the target
+//! has.
 //!
-//! Addresses that stay a constant apart form a stream. A stream is left alone if it already fits an addressing mode,
-//! is indexed by an existing counter if that fits one, and otherwise gets a pointer of its own, at one add a trip.
+//! Addresses that stay a constant apart form a stream. A stream is left alone if it already fits an
+//! addressing mode, is indexed by an existing counter if that fits one, and otherwise gets a
+//! pointer of its own, at one add a trip.
 
 use super::addressing::{has_indexed_mode, has_post_increment, offset_reach, spare_pointers};
 use super::counters::{expand_variable, insert_before};
@@ -49,8 +51,12 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     }
     let exprs = scev.exprs;
     for (shape, choices) in &plans {
-        note(context, function, shape.header, || Event::Remark("its addresses are strength-reduced".into()));
-        choices.iter().for_each(|(stream, choice)| rewrite(function, &exprs, *shape, stream, choice));
+        note(context, function, shape.header, || {
+            Event::Remark("its addresses are strength-reduced".into())
+        });
+        choices
+            .iter()
+            .for_each(|(stream, choice)| rewrite(function, &exprs, *shape, stream, choice));
     }
     form.changed | (!plans.is_empty()).into()
 }
@@ -63,25 +69,39 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Vec<(S
         return Vec::new();
     }
     let mut pointers_left = spare_pointers(target);
-    let all_can_step = has_post_increment(target) && streams.len() <= pointers_left && !context.optimizes_for_size();
+    let all_can_step = has_post_increment(target)
+        && streams.len() <= pointers_left
+        && !context.optimizes_for_size();
     let mut legalizer = Legalizer::new(scev, id, context);
     let mut choices = Vec::new();
     for stream in streams {
         let address_of = |access: &Access| Address::of(function, function[access.inst].args[0]);
-        let is_pointer = |access: &Access| function[form.shape(id).header].params.contains(&address_of(access).base);
+        let is_pointer = |access: &Access| {
+            function[form.shape(id).header].params.contains(&address_of(access).base)
+        };
         if stream.accesses.iter().all(is_pointer) {
             continue;
         }
-        let cost: u32 = stream.accesses.iter().map(|a| address_cost(scev, id, address_of(a), a.bytes, target)).sum();
-        let runs_every_trip = stream.accesses.iter().any(|access| scev.runs_every_trip(access.block, id));
-        // With post-increments the counter may go too, if these addresses and its test are all that it serves.
+        let cost: u32 = stream
+            .accesses
+            .iter()
+            .map(|a| address_cost(scev, id, address_of(a), a.bytes, target))
+            .sum();
+        let runs_every_trip =
+            stream.accesses.iter().any(|access| scev.runs_every_trip(access.block, id));
+        // With post-increments the counter may go too, if these addresses and its test are all that
+        // it serves.
         let frees_counter = all_can_step
             && runs_every_trip
-            && users.variable_of(function[stream.accesses[0].inst].args[0]).is_some_and(|v| !v.is_otherwise_used);
+            && users
+                .variable_of(function[stream.accesses[0].inst].args[0])
+                .is_some_and(|v| !v.is_otherwise_used);
         if cost == 0 && !frees_counter {
             continue;
         }
-        let indexed = (!frees_counter).then(|| indexed(scev, &users, &stream, target, &mut legalizer)).flatten();
+        let indexed = (!frees_counter)
+            .then(|| indexed(scev, &users, &stream, target, &mut legalizer))
+            .flatten();
         let choice = indexed.or_else(|| {
             let pays = frees_counter || cost > if runs_every_trip { 1 } else { 3 };
             pointers_left = pointers_left.checked_sub(1).filter(|_| pays)?;
@@ -98,24 +118,37 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Vec<(S
 fn streams(scev: &mut Scev, form: &Form, id: Loop, users: &Users, target: Target) -> Vec<Stream> {
     let function = scev.function;
     let mut streams: Vec<Stream> = Vec::new();
-    if users.variables.iter().map(|variable| variable.addresses.len()).sum::<usize>() > MAX_ACCESSES {
+    if users.variables.iter().map(|variable| variable.addresses.len()).sum::<usize>() > MAX_ACCESSES
+    {
         return streams;
     }
-    for inst in form.insts(function, id).filter(|&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_))) {
+    for inst in form
+        .insts(function, id)
+        .filter(|&inst| matches!(function[inst].op, Op::Load(_) | Op::Store(_)))
+    {
         let address = function[inst].args[0];
-        let (Some(_), Some(block)) = (users.variable_of(address), scev.block_of(inst)) else { continue };
+        let (Some(_), Some(block)) = (users.variable_of(address), scev.block_of(inst)) else {
+            continue;
+        };
         let symbolic = scev.symbolic(address);
         let evolution = scev.evolution_in(symbolic, id, block);
         let Some((start, step)) = scev.exprs.as_affine(evolution, id) else { continue };
         let bytes = Location::of(function, inst).and_then(|location| location.size).unwrap_or(1);
         let joined = streams.iter_mut().filter(|stream| stream.step == step).find_map(|stream| {
             let apart = scev.exprs.sub(start, stream.start);
-            let offset = scev.exprs.as_signed(apart).filter(|offset| offset.unsigned_abs() <= offset_reach(target))?;
+            let offset = scev
+                .exprs
+                .as_signed(apart)
+                .filter(|offset| offset.unsigned_abs() <= offset_reach(target))?;
             Some((stream, offset as i64))
         });
         match joined {
             Some((stream, offset)) => stream.accesses.push(Access { inst, block, bytes, offset }),
-            None => streams.push(Stream { start, step, accesses: vec![Access { inst, block, bytes, offset: 0 }] }),
+            None => streams.push(Stream {
+                start,
+                step,
+                accesses: vec![Access { inst, block, bytes, offset: 0 }],
+            }),
         }
     }
     streams
@@ -125,11 +158,13 @@ fn streams(scev: &mut Scev, form: &Form, id: Loop, users: &Users, target: Target
 fn address_cost(scev: &Scev, id: Loop, address: Address, bytes: u32, target: Target) -> u32 {
     let function = scev.function;
     let data = &function[address.base];
-    let varying: Vec<Value> = data.args.iter().copied().filter(|&arg| scev.is_defined_in(arg, id)).collect();
+    let varying: Vec<Value> =
+        data.args.iter().copied().filter(|&arg| scev.is_defined_in(arg, id)).collect();
     if let (Op::Binary(BinaryOp::Add), &[term]) = (&data.op, &varying[..]) {
         let shift = Some(&function[term]).filter(|term| term.op == Op::Binary(BinaryOp::Shl));
-        let scaled =
-            shift.and_then(|shift| Some((shift.args[0], function.constant(shift.args[1]).filter(|&c| c < 32)?)));
+        let scaled = shift.and_then(|shift| {
+            Some((shift.args[0], function.constant(shift.args[1]).filter(|&c| c < 32)?))
+        });
         let (index, scale) = scaled.map_or((term, 1), |(index, count)| (index, 1 << count));
         if has_indexed_mode(target, scale, address.offset != 0, bytes) {
             return chain_cost(scev, id, index, 4);
@@ -155,15 +190,22 @@ fn indexed(
     legalizer: &mut Legalizer,
 ) -> Option<Choice> {
     let word = scev.function.word;
-    let counters = users.variables.iter().filter(|variable| scev.function.ty(variable.param) == word);
+    let counters =
+        users.variables.iter().filter(|variable| scev.function.ty(variable.param) == word);
     let (variable, scale) = counters.into_iter().find_map(|variable| {
         let scale = ratio(&scev.exprs, stream.step, variable.step)?;
-        let fits = |access: &Access| has_indexed_mode(target, scale, access.offset != 0, access.bytes);
+        let fits =
+            |access: &Access| has_indexed_mode(target, scale, access.offset != 0, access.bytes);
         stream.accesses.iter().all(fits).then_some((variable, scale as u128))
     })?;
-    let base = scev.exprs.sum(word.bits(), 0, [(stream.start, 1), (variable.start, scale.wrapping_neg())]);
+    let base =
+        scev.exprs.sum(word.bits(), 0, [(stream.start, 1), (variable.start, scale.wrapping_neg())]);
     let constant = word.signed(scev.exprs.terms(base).0);
-    let displacement = if target.is_arm() || constant.unsigned_abs() > offset_reach(target) { 0 } else { constant };
+    let displacement = if target.is_arm() || constant.unsigned_abs() > offset_reach(target) {
+        0
+    } else {
+        constant
+    };
     let base = scev.exprs.offset(base, -displacement);
     let base = legalizer.cheap(scev, base)?;
     Some(Choice::Indexed { base, displacement: displacement as i64, index: variable.param, scale })
@@ -171,17 +213,20 @@ fn indexed(
 
 fn rewrite(function: &mut Function, exprs: &Exprs, shape: Shape, stream: &Stream, choice: &Choice) {
     let base = match *choice {
-        Choice::Indexed { base, .. } => Expander::at_end(function, shape.preheader, exprs).value(base),
+        Choice::Indexed { base, .. } => {
+            Expander::at_end(function, shape.preheader, exprs).value(base)
+        }
         Choice::Pointer { start, step } => expand_variable(function, exprs, shape, start, step),
     };
     for access in &stream.accesses {
-        function[access.inst].args[0] = insert_before(function, access.block, access.inst, |builder| match *choice {
-            Choice::Pointer { .. } => builder.offset(base, access.offset),
-            Choice::Indexed { index, scale: by, displacement, .. } => {
-                let scaled = scale(builder, index, by);
-                let element = builder.binary(BinaryOp::Add, base, scaled);
-                builder.offset(element, displacement + access.offset)
-            }
-        });
+        function[access.inst].args[0] =
+            insert_before(function, access.block, access.inst, |builder| match *choice {
+                Choice::Pointer { .. } => builder.offset(base, access.offset),
+                Choice::Indexed { index, scale: by, displacement, .. } => {
+                    let scaled = scale(builder, index, by);
+                    let element = builder.binary(BinaryOp::Add, base, scaled);
+                    builder.offset(element, displacement + access.offset)
+                }
+            });
     }
 }

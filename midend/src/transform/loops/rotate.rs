@@ -1,6 +1,7 @@
 //! Moves a loop's test from its top to its bottom, behind a copy that guards the entry.
 //!
-//! A trip then takes one branch and not two, and whatever is hoisted to the preheader runs only if the body does.
+//! A trip then takes one branch and not two, and whatever is hoisted to the preheader runs only if
+//! the body does.
 
 use rustc_hash::FxHashMap;
 
@@ -37,10 +38,15 @@ fn first_of_body(function: &Function, form: &Form, id: Loop, limit: usize) -> Op
         _ => return None,
     };
     // An `asm` may define a label.
-    let can_copy = header.insts.len() <= limit && !header.insts.iter().any(|&i| matches!(function[i].op, Op::Asm(_)));
+    let can_copy = header.insts.len() <= limit
+        && !header.insts.iter().any(|&i| matches!(function[i].op, Op::Asm(_)));
     let ends_in_jump = matches!(function[shape.latch].terminator, Terminator::Jump(_));
     let is_only_a_jump = body == shape.latch && function[body].insts.is_empty();
-    (can_copy && ends_in_jump && !is_only_a_jump && !header.is_fallback && form.flow.cfg.predecessors(body).len() == 1)
+    (can_copy
+        && ends_in_jump
+        && !is_only_a_jump
+        && !header.is_fallback
+        && form.flow.cfg.predecessors(body).len() == 1)
         .then_some(body)
 }
 
@@ -48,8 +54,10 @@ fn rotate(function: &mut Function, form: &Form, id: Loop, body: Block) {
     let shape = form.shape(id);
     let header = shape.header;
 
-    // The body will be entered from two places, so it takes what it uses of the header as parameters.
-    let defined: Vec<Value> = function[header].params.iter().chain(&function[header].insts).copied().collect();
+    // The body will be entered from two places, so it takes what it uses of the header as
+    // parameters.
+    let defined: Vec<Value> =
+        function[header].params.iter().chain(&function[header].insts).copied().collect();
     let mut used: FxHashMap<Value, bool> = defined.iter().map(|&value| (value, false)).collect();
     for &block in &form.blocks(id)[1..] {
         function.map_uses_in(block, |value| {
@@ -65,7 +73,8 @@ fn rotate(function: &mut Function, form: &Form, id: Loop, body: Block) {
     }
 
     let entering = shape.entry(function).args.clone();
-    let mut copies: FxHashMap<Value, Value> = function[header].params.iter().copied().zip(entering).collect();
+    let mut copies: FxHashMap<Value, Value> =
+        function[header].params.iter().copied().zip(entering).collect();
     let insts = function[header].insts.clone();
     super::copy_insts(function, &insts, shape.preheader, &mut copies);
     let mut guard = function[header].terminator.clone();

@@ -1,6 +1,7 @@
 //! Replaces a loop of a few trips, known in advance, with that many copies of its body.
 //!
-//! It pays most where the counter indexes a local array, which can then live in registers, or a constant table.
+//! It pays most where the counter indexes a local array, which can then live in registers, or a
+//! constant table.
 
 use super::form::{Form, force_edge};
 use super::log::{Event, note, source_of};
@@ -11,8 +12,8 @@ use crate::transform::edit::{clone_blocks, remove_unreachable_blocks};
 use crate::transform::{Changed, PassContext, combine, dead_code, memory, promote, simplify_cfg};
 
 const MAX_TRIPS: u128 = 64;
-/// How many instructions the copies may have in all: in any loop, in one that indexes a small local array or a constant
-/// table, at the source's request, and when the code should be small.
+/// How many instructions the copies may have in all: in any loop, in one that indexes a small local
+/// array or a constant table, at the source's request, and when the code should be small.
 const PLAIN_BUDGET: usize = 64;
 const INDEXING_BUDGET: usize = 320;
 const REQUESTED_BUDGET: usize = 4096;
@@ -33,7 +34,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     for _ in 0..MAX_ROUNDS {
         let Some(form) = Form::establish(function, context) else { break };
         let mut scev = form.scev(function);
-        let plans: Vec<Plan> = form.innermost_loops().filter_map(|id| plan(&mut scev, &form, id, context)).collect();
+        let plans: Vec<Plan> =
+            form.innermost_loops().filter_map(|id| plan(&mut scev, &form, id, context)).collect();
         changed |= form.changed;
         if plans.is_empty() {
             break;
@@ -49,7 +51,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
         }
     }
     if has_unrolled {
-        // Fixed indices turn arrays into scalars. Few functions need this, so it is not left to the pipeline.
+        // Fixed indices turn arrays into scalars. Few functions need this, so it is not left to the
+        // pipeline.
         for tidy in [simplify_cfg::run, combine::run, dead_code::run, promote::run, memory::run] {
             tidy(function, context);
         }
@@ -64,8 +67,12 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
         let count = scev.exit_count(id, exit)?;
         Some((scev.exprs.as_constant(count)?, exit))
     });
-    let (backedges, exit) = counted.min_by_key(|&(count, _)| count).filter(|&(count, _)| count <= MAX_TRIPS)?;
-    if form.insts(function, id).any(|inst| matches!(&function[inst].op, Op::Asm(asm) if !asm.is_empty())) {
+    let (backedges, exit) =
+        counted.min_by_key(|&(count, _)| count).filter(|&(count, _)| count <= MAX_TRIPS)?;
+    if form
+        .insts(function, id)
+        .any(|inst| matches!(&function[inst].op, Op::Asm(asm) if !asm.is_empty()))
+    {
         return None;
     }
 
@@ -73,19 +80,22 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
     let mut folds = rustc_hash::FxHashSet::default();
     for &param in function[header].params.iter().filter(|&&param| function.ty(param).is_int()) {
         let affine = scev.affine_param(param, id);
-        let is_known = |(start, step)| [start, step].iter().all(|&e| scev.exprs.as_constant(e).is_some());
+        let is_known =
+            |(start, step)| [start, step].iter().all(|&e| scev.exprs.as_constant(e).is_some());
         folds.extend(affine.is_some_and(is_known).then_some(param));
     }
     let (mut size, mut indexes) = (2 * (form.blocks(id).len().saturating_sub(2)), false);
     for inst in form.insts(function, id) {
         let data = &function[inst];
-        if data.op.is_pure() && data.args.iter().all(|arg| function[*arg].op.is_floating() || folds.contains(arg)) {
+        if data.op.is_pure()
+            && data.args.iter().all(|arg| function[*arg].op.is_floating() || folds.contains(arg))
+        {
             folds.insert(inst);
             continue;
         }
         size += if matches!(data.op, Op::Call(_)) { 8 } else { 1 };
-        indexes |=
-            matches!(data.op, Op::Load(_) | Op::Store(_)) && indexes_known_object(scev, data.args[0], id, context);
+        indexes |= matches!(data.op, Op::Load(_) | Op::Store(_))
+            && indexes_known_object(scev, data.args[0], id, context);
     }
     let budget = match source_of(context, function, header).and_then(|source| source.unroll) {
         Some(0 | 1) => return None,
@@ -97,7 +107,8 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
     (size.max(1) * backedges as usize <= budget).then(|| Plan { id, backedges, exit: exit.clone() })
 }
 
-/// Whether each copy of an address would be a fixed place in a small local array or in a constant table.
+/// Whether each copy of an address would be a fixed place in a small local array or in a constant
+/// table.
 fn indexes_known_object(scev: &mut Scev, address: Value, id: Loop, context: &PassContext) -> bool {
     let function = scev.function;
     let places = [0, 1].map(|trip| {
@@ -112,7 +123,9 @@ fn indexes_known_object(scev: &mut Scev, address: Value, id: Loop, context: &Pas
         && bases[0] == bases[1]
         && match function[base].op {
             Op::SlotAddr(slot) => function.slots[slot].size <= MAX_LOCAL_ARRAY,
-            Op::SymbolAddr(symbol) => context.symbols[symbol].data().is_some_and(|data| data.read_only),
+            Op::SymbolAddr(symbol) => {
+                context.symbols[symbol].data().is_some_and(|data| data.read_only)
+            }
             _ => false,
         }
 }

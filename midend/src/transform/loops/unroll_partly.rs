@@ -1,7 +1,8 @@
 //! Repeats the body of a small counted loop, so that several trips share one test.
 //!
-//! If the factor divides the trip count, that is all. Otherwise the repeated copy runs first, and the original loop
-//! does the last trips: always at least one, so every value that leaves by the counted exit still comes from it.
+//! If the factor divides the trip count, that is all. Otherwise the repeated copy runs first, and
+//! the original loop does the last trips: always at least one, so every value that leaves by the
+//! counted exit still comes from it.
 
 use super::addressing::has_post_increment;
 use super::counters::{can_count, leave_when_equal, next_value};
@@ -40,7 +41,8 @@ struct Remainder {
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
-    let plans: Vec<Plan> = form.innermost_loops().filter_map(|id| plan(&mut scev, &form, id, context)).collect();
+    let plans: Vec<Plan> =
+        form.innermost_loops().filter_map(|id| plan(&mut scev, &form, id, context)).collect();
     let exprs = scev.exprs;
     for plan in &plans {
         let shape = form.shape(plan.id);
@@ -59,7 +61,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
                 retarget(function, shape.preheader, shape.header, first.block(shape.header));
                 function[shape.header].source_loop = None;
             }
-            Some(remainder) => run_before(function, &exprs, shape, [first, last], plan.exit, remainder),
+            Some(remainder) => {
+                run_before(function, &exprs, shape, [first, last], plan.exit, remainder)
+            }
         }
     }
     if !plans.is_empty() && !has_post_increment(context.target) {
@@ -87,7 +91,8 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
         Op::Call(_) | Op::MemCopy(_) | Op::MemSet(_) | Op::Atomic(_) => Some(40),
         _ => Some(1),
     };
-    let size = form.insts(function, id).map(weight).sum::<Option<usize>>()? + 2 * (form.blocks(id).len() - 1);
+    let size = form.insts(function, id).map(weight).sum::<Option<usize>>()?
+        + 2 * (form.blocks(id).len() - 1);
     let (budget, most) = limits(context.target);
     let factor = match requested {
         Some(factor) => factor.min(MAX_REQUESTED),
@@ -102,30 +107,41 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
     let (count, entry) = (scev.exit_count(id, exit)?, scev.at_start(shape.header));
     // A fixed loop that no other repeats is mostly setting up, and is not worth its compile time.
     let runs_once = scev.exprs.as_constant(count).is_some() && scev.loops[id].depth == 1;
-    if requested.is_none() && (runs_once || scev.range(count, Sign::Unsigned, entry).max < MIN_BACKEDGES) {
+    if requested.is_none()
+        && (runs_once || scev.range(count, Sign::Unsigned, entry).max < MIN_BACKEDGES)
+    {
         return None;
     }
 
     let trips = scev.trips_for(count, entry)?;
     let multiple = scev.multiple(trips, entry);
-    if let Some(factor) = (2..=factor).rev().take(2).find(|&factor| multiple.is_multiple_of(factor.into())) {
+    if let Some(factor) =
+        (2..=factor).rev().take(2).find(|&factor| multiple.is_multiple_of(factor.into()))
+    {
         return Some(Plan { id, factor, exit: exit.edge, remainder: None });
     }
     let factor = 1 << factor.ilog2();
     let users = Users::of(scev, form, id);
-    let variable = users.variables.iter().find(|variable| can_count(scev, variable, count, entry))?;
+    let variable =
+        users.variables.iter().find(|variable| can_count(scev, variable, count, entry))?;
     let left_over = scev.exprs.low_bits(count, u32::ilog2(factor));
     let repeated = scev.exprs.sub(count, left_over);
     let end = scev.exprs.evaluate(&[variable.start, variable.step], repeated);
     let end = Legalizer::new(scev, id, context).cheap(scev, end)?;
-    Some(Plan { id, factor, exit: exit.edge, remainder: Some(Remainder { counter: variable.param, end }) })
+    Some(Plan {
+        id,
+        factor,
+        exit: exit.edge,
+        remainder: Some(Remainder { counter: variable.param, end }),
+    })
 }
 
 /// A chain of copies, of which only the last still has its counted exit and its backedge.
 fn repeat(function: &mut Function, form: &Form, plan: &Plan) -> Vec<Copies> {
     let shape = form.shape(plan.id);
     let count = plan.factor - u32::from(plan.remainder.is_none());
-    let copies: Vec<Copies> = (0..count).map(|_| clone_blocks(function, form.blocks(plan.id))).collect();
+    let copies: Vec<Copies> =
+        (0..count).map(|_| clone_blocks(function, form.blocks(plan.id))).collect();
     for pair in copies.windows(2) {
         let (latch, next) = (pair[0].block(shape.latch), pair[1].block(shape.header));
         force_edge(function, latch, 1 - plan.exit);
@@ -149,12 +165,19 @@ fn run_before(
     let entering = shape.entry(function).clone();
     let index = function[shape.header].params.iter().position(|&param| param == remainder.counter);
     let start = entering.args[index.expect("a parameter of the header")];
-    let has_trips = Expander::at_end(function, shape.preheader, exprs).builder.compare(Cond::Ne, start, end);
+    let has_trips =
+        Expander::at_end(function, shape.preheader, exprs).builder.compare(Cond::Ne, start, end);
     let repeated = Edge { target: header, args: entering.args.clone() };
     function[shape.preheader].terminator = Terminator::branch(has_trips, repeated, entering);
 
     let edges = function[latch].terminator.edges_mut();
     edges[1 - exit].target = header;
     edges[exit] = Edge { target: shape.header, args: edges[1 - exit].args.clone() };
-    leave_when_equal(function, latch, exit, last.value(next_value(function, shape, remainder.counter)), end);
+    leave_when_equal(
+        function,
+        latch,
+        exit,
+        last.value(next_value(function, shape, remainder.counter)),
+        end,
+    );
 }

@@ -1,7 +1,7 @@
 //! A loop's induction variables, and what each one is used for.
 //!
-//! A use is followed through the arithmetic that keeps a value linear in one variable, to where it ends: in an address,
-//! in a test against something fixed, on an exit, or in anything else.
+//! A use is followed through the arithmetic that keeps a value linear in one variable, to where it
+//! ends: in an address, in a test against something fixed, on an exit, or in anything else.
 
 use rustc_hash::FxHashMap;
 
@@ -36,10 +36,16 @@ impl Users {
         let function = scev.function;
         let mut users = Users { variables: Vec::new(), derived: FxHashMap::default() };
         let shape = form.shape(id);
-        for (&param, &next) in function[shape.header].params.iter().zip(&shape.backedge(function).args) {
-            let is_a_sum = matches!(function[next].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Cast(_));
-            if let Some((start, step)) =
-                (is_a_sum && function.ty(param).is_int()).then(|| scev.affine_param(param, id)).flatten()
+        for (&param, &next) in
+            function[shape.header].params.iter().zip(&shape.backedge(function).args)
+        {
+            let is_a_sum = matches!(
+                function[next].op,
+                Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Cast(_)
+            );
+            if let Some((start, step)) = (is_a_sum && function.ty(param).is_int())
+                .then(|| scev.affine_param(param, id))
+                .flatten()
             {
                 users.derived.insert(param, users.variables.len());
                 let (addresses, tests, extensions) = Default::default();
@@ -78,14 +84,19 @@ impl Users {
         let varying = data.args.iter().filter(|&&arg| scev.is_defined_in(arg, id)).count();
         for (position, arg) in data.args.iter().enumerate() {
             let Some(&index) = self.derived.get(arg) else { continue };
-            let is_alone = varying == 1 || data.args.iter().all(|other| self.derived.get(other) == Some(&index));
+            let is_alone = varying == 1
+                || data.args.iter().all(|other| self.derived.get(other) == Some(&index));
             let variable = &mut self.variables[index];
             match data.op {
-                Op::Binary(BinaryOp::Add | BinaryOp::Sub) if is_alone => _ = self.derived.insert(inst, index),
+                Op::Binary(BinaryOp::Add | BinaryOp::Sub) if is_alone => {
+                    _ = self.derived.insert(inst, index)
+                }
                 Op::Binary(BinaryOp::Mul) | Op::Cast(CastOp::Trunc) if varying == 1 => {
                     _ = self.derived.insert(inst, index)
                 }
-                Op::Binary(BinaryOp::Shl) if varying == 1 && position == 0 => _ = self.derived.insert(inst, index),
+                Op::Binary(BinaryOp::Shl) if varying == 1 && position == 0 => {
+                    _ = self.derived.insert(inst, index)
+                }
                 Op::Cast(CastOp::ZExt | CastOp::SExt) => {
                     variable.extensions.push(inst);
                     self.derived.insert(inst, index);
@@ -99,14 +110,21 @@ impl Users {
 
     fn visit_terminator(&mut self, scev: &Scev, id: Loop, block: Block) {
         let terminator = &scev.function[block].terminator;
-        if let Some(variable) = terminator.operand().and_then(|operand| self.variable_mut(operand)) {
+        if let Some(variable) = terminator.operand().and_then(|operand| self.variable_mut(operand))
+        {
             variable.is_otherwise_used = true;
         }
         for edge in terminator.edges() {
             let leaves = !scev.loops.contains(id, edge.target);
             for (&param, &arg) in scev.function[edge.target].params.iter().zip(&edge.args) {
-                if let Some(variable) = self.variable_mut(arg).filter(|variable| variable.param != param) {
-                    *(if leaves { &mut variable.leaves_loop } else { &mut variable.is_otherwise_used }) = true;
+                if let Some(variable) =
+                    self.variable_mut(arg).filter(|variable| variable.param != param)
+                {
+                    *(if leaves {
+                        &mut variable.leaves_loop
+                    } else {
+                        &mut variable.is_otherwise_used
+                    }) = true;
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Replaces a narrow counter that is extended on every trip with one counter of the wider type.
 //!
-//! The type is the widest native one that it is extended to. The counter is signed if any extension to that type is,
-//! which no order of its uses can change.
+//! The type is the widest native one that it is extended to. The counter is signed if any extension
+//! to that type is, which no order of its uses can change.
 
 use super::counters::{expand_variable, insert_before};
 use super::expand::{Expander, scale};
@@ -40,9 +40,18 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let mut scev = form.scev(function);
     let mut plans = Vec::new();
     for id in form.outer_first().filter(|&id| !function[form.shape(id).header].is_fallback) {
-        if function[form.shape(id).header].params.iter().any(|&param| function.ty(param) < function.word) {
+        if function[form.shape(id).header]
+            .params
+            .iter()
+            .any(|&param| function.ty(param) < function.word)
+        {
             let users = Users::of(&mut scev, &form, id);
-            plans.extend(users.variables.iter().filter_map(|variable| plan(&mut scev, &form, id, variable, context)));
+            plans.extend(
+                users
+                    .variables
+                    .iter()
+                    .filter_map(|variable| plan(&mut scev, &form, id, variable, context)),
+            );
         }
     }
     let exprs = scev.exprs;
@@ -55,14 +64,25 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     form.changed | (!plans.is_empty()).into()
 }
 
-fn plan(scev: &mut Scev, form: &Form, id: Loop, variable: &Variable, context: &PassContext) -> Option<Plan> {
+fn plan(
+    scev: &mut Scev,
+    form: &Form,
+    id: Loop,
+    variable: &Variable,
+    context: &PassContext,
+) -> Option<Plan> {
     let (function, shape) = (scev.function, form.shape(id));
     let is_wider = |&ty: &Type| function.ty(variable.param) < ty && ty <= function.word;
     let wide = variable.extensions.iter().map(|&inst| function.ty(inst)).filter(is_wider).max()?;
     let widest = || variable.extensions.iter().copied().filter(|&inst| function.ty(inst) == wide);
-    let wanted =
-        if widest().any(|inst| function[inst].op == Op::Cast(CastOp::SExt)) { Sign::Signed } else { Sign::Unsigned };
-    let sign = [wanted, wanted.other()].into_iter().find(|&sign| scev.never_wraps(variable.param, sign))?;
+    let wanted = if widest().any(|inst| function[inst].op == Op::Cast(CastOp::SExt)) {
+        Sign::Signed
+    } else {
+        Sign::Unsigned
+    };
+    let sign = [wanted, wanted.other()]
+        .into_iter()
+        .find(|&sign| scev.never_wraps(variable.param, sign))?;
 
     let mut legalizer = Legalizer::new(scev, id, context);
     let extend = |scev: &mut Scev, value: Value, sign: Sign, block: Block| {
@@ -91,13 +111,22 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, variable: &Variable, context: &P
     };
     for inst in widest().take(MAX_USES) {
         let block = scev.block_of(inst)?;
-        plan.extensions.extend(multiple(scev, inst, sign, block).map(|multiple| (inst, block, multiple)));
+        plan.extensions
+            .extend(multiple(scev, inst, sign, block).map(|multiple| (inst, block, multiple)));
     }
-    for &test in variable.tests.iter().filter(|&&test| function.ty(function[test].args[0]) < wide).take(MAX_USES) {
-        // Extending both sides with their signs keeps either order; with zeros, only the unsigned one.
+    for &test in variable
+        .tests
+        .iter()
+        .filter(|&&test| function.ty(function[test].args[0]) < wide)
+        .take(MAX_USES)
+    {
+        // Extending both sides with their signs keeps either order; with zeros, only the unsigned
+        // one.
         let is_signed = matches!(function[test].op, Op::Compare(cond) if cond.is_signed());
         let (sign, block) = (if is_signed { Sign::Signed } else { sign }, scev.block_of(test)?);
-        if let [Some(left), Some(right)] = [0, 1].map(|side| multiple(scev, function[test].args[side], sign, block)) {
+        if let [Some(left), Some(right)] =
+            [0, 1].map(|side| multiple(scev, function[test].args[side], sign, block))
+        {
             plan.tests.push((test, block, [left, right]));
         }
     }
@@ -133,10 +162,15 @@ fn widen(function: &mut Function, exprs: &Exprs, plan: &Plan, replacements: &mut
         replacements.insert(inst, emit(function, inst, block, multiple));
     }
     for &(test, block, sides) in &plan.tests {
-        function[test].args = sides.into_iter().map(|side| emit(function, test, block, side)).collect();
+        function[test].args =
+            sides.into_iter().map(|side| emit(function, test, block, side)).collect();
     }
-    let (mut low_part, ty, loc) = (Vec::new(), function.ty(plan.narrow), function[plan.shape.header].terminator_loc);
-    replacements.insert(plan.narrow, Builder::into_list(function, &mut low_part, loc).cast(CastOp::Trunc, wide, ty));
+    let (mut low_part, ty, loc) =
+        (Vec::new(), function.ty(plan.narrow), function[plan.shape.header].terminator_loc);
+    replacements.insert(
+        plan.narrow,
+        Builder::into_list(function, &mut low_part, loc).cast(CastOp::Trunc, wide, ty),
+    );
     function[plan.shape.header].insts.splice(0..0, low_part);
     if let Some(name) = function.names.get(&plan.narrow).cloned() {
         function.names.insert(wide, name);

@@ -1,4 +1,5 @@
-//! Removes a write that is overwritten on every path before it can be read, or whose slot is not read again.
+//! Removes a write that is overwritten on every path before it can be read, or whose slot is not
+//! read again.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -17,7 +18,8 @@ struct Ahead {
 
 pub fn run(function: &mut Function, flow: &ControlFlow, aliases: &Aliases) -> Changed {
     let read_slots = read_slots(function, aliases);
-    let mut at_start: SecondaryMap<Block, Ahead> = SecondaryMap::with_capacity(function.blocks.len());
+    let mut at_start: SecondaryMap<Block, Ahead> =
+        SecondaryMap::with_capacity(function.blocks.len());
     let mut dead = EntitySet::new();
     // A block that has not been seen yet, the target of a back edge, promises nothing.
     for &block in flow.cfg.order().iter().rev() {
@@ -29,7 +31,9 @@ pub fn run(function: &mut Function, flow: &ControlFlow, aliases: &Aliases) -> Ch
                 && let Some(location) = Location::of(function, inst)
             {
                 let base = location.address.base;
-                let is_unread = |slot| ahead.only_returns || (aliases.is_private(base) && !read_slots.contains(slot));
+                let is_unread = |slot| {
+                    ahead.only_returns || (aliases.is_private(base) && !read_slots.contains(slot))
+                };
                 if matches!(aliases.object(base), Some(Object::Slot(slot)) if is_unread(slot))
                     || ahead.overwritten.iter().any(|later| later.offset_of(location).is_some())
                 {
@@ -40,8 +44,9 @@ pub fn run(function: &mut Function, flow: &ControlFlow, aliases: &Aliases) -> Ch
             }
             if op.reads_memory() {
                 ahead.overwritten.retain(|&location| !aliases.may_read(function, inst, location));
-                ahead.only_returns &= source(function, inst)
-                    .is_some_and(|address| matches!(aliases.object(address), Some(Object::Symbol(_))));
+                ahead.only_returns &= source(function, inst).is_some_and(|address| {
+                    matches!(aliases.object(address), Some(Object::Symbol(_)))
+                });
             }
         }
         at_start[block] = ahead;
@@ -56,7 +61,10 @@ pub fn run(function: &mut Function, flow: &ControlFlow, aliases: &Aliases) -> Ch
 fn ahead_of_end(terminator: &Terminator, at_start: &SecondaryMap<Block, Ahead>) -> Ahead {
     let mut successors = terminator.successors().map(|next| &at_start[next]);
     let Some(mut ahead) = successors.next().cloned() else {
-        return Ahead { overwritten: Vec::new(), only_returns: matches!(terminator, Terminator::Return(_)) };
+        return Ahead {
+            overwritten: Vec::new(),
+            only_returns: matches!(terminator, Terminator::Return(_)),
+        };
     };
     for other in successors {
         ahead.only_returns &= other.only_returns;

@@ -1,4 +1,5 @@
-//! Replaces a load with the value that was last stored to or loaded from its place, on every path to it.
+//! Replaces a load with the value that was last stored to or loaded from its place, on every path
+//! to it.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -10,7 +11,8 @@ use crate::transform::Changed;
 
 /// Nothing is carried into a loop of more instructions than this.
 const LARGEST_LOOP: usize = 500;
-/// Values that differ by path are followed through this many joins, each of at most this many blocks.
+/// Values that differ by path are followed through this many joins, each of at most this many
+/// blocks.
 const MOST_PATHS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,14 +47,24 @@ struct Forwarder<'a> {
 
 pub fn run(function: &mut Function, flow: &ControlFlow, aliases: &Aliases) -> Changed {
     let at_end = SecondaryMap::with_capacity(function.blocks.len());
-    let mut forwarder = Forwarder { function, flow, aliases, at_end, joins: Vec::new(), loaded: Default::default() };
+    let mut forwarder = Forwarder {
+        function,
+        flow,
+        aliases,
+        at_end,
+        joins: Vec::new(),
+        loaded: Default::default(),
+    };
     let mut changed = false;
     for &block in flow.cfg.order() {
         let mut known = forwarder.known_on_entry(block);
         let old = std::mem::take(&mut forwarder.function[block].insts);
         let mut insts = Vec::with_capacity(old.len());
         for inst in old {
-            forwarder.function[inst].args.iter_mut().for_each(|arg| *arg = forwarder.loaded.resolve(*arg));
+            forwarder.function[inst]
+                .args
+                .iter_mut()
+                .for_each(|arg| *arg = forwarder.loaded.resolve(*arg));
             if forwarder.is_redundant(inst, &mut known, &mut insts) {
                 changed = true;
             } else {
@@ -75,7 +87,9 @@ impl Forwarder<'_> {
         }
         let mut known = self.at_end[first].clone();
         if !others.is_empty() {
-            known.retain_mut(|(location, content)| self.joined(block, *location).map(|all| *content = all).is_some());
+            known.retain_mut(|(location, content)| {
+                self.joined(block, *location).map(|all| *content = all).is_some()
+            });
         }
         known
     }
@@ -88,7 +102,9 @@ impl Forwarder<'_> {
             return None;
         }
         let mut known = self.at_end[predecessors[0]].clone();
-        for (count, &inst) in body.blocks.iter().flat_map(|&block| &function[block].insts).enumerate() {
+        for (count, &inst) in
+            body.blocks.iter().flat_map(|&block| &function[block].insts).enumerate()
+        {
             if count == LARGEST_LOOP || known.is_empty() {
                 return None;
             }
@@ -98,16 +114,21 @@ impl Forwarder<'_> {
     }
 
     fn joined(&mut self, block: Block, location: Location) -> Option<Content> {
-        let content_in = |&from: &Block| Some(self.at_end[from].iter().find(|known| known.0 == location)?.1);
-        let contents: SmallVec<_> = self.flow.cfg.predecessors(block).iter().map(content_in).collect::<Option<_>>()?;
+        let content_in =
+            |&from: &Block| Some(self.at_end[from].iter().find(|known| known.0 == location)?.1);
+        let contents: SmallVec<_> =
+            self.flow.cfg.predecessors(block).iter().map(content_in).collect::<Option<_>>()?;
         if contents.iter().all(|&content| content == contents[0]) {
             return Some(contents[0]);
         }
         let ty = self.type_of(contents[0])?;
-        let depth_of =
-            |content: &Content| if let Content::Join(index) = content { self.joins[*index].depth } else { 0 };
+        let depth_of = |content: &Content| {
+            if let Content::Join(index) = content { self.joins[*index].depth } else { 0 }
+        };
         let depth = 1 + contents.iter().map(depth_of).max()?;
-        if depth.max(contents.len()) > MOST_PATHS || contents.iter().any(|&other| self.type_of(other) != Some(ty)) {
+        if depth.max(contents.len()) > MOST_PATHS
+            || contents.iter().any(|&other| self.type_of(other) != Some(ty))
+        {
             return None;
         }
         self.joins.push(Join { block, ty, depth, contents, param: None });
@@ -129,26 +150,37 @@ impl Forwarder<'_> {
         }
     }
 
-    /// Brings `known` past the instruction. Whatever stands for a redundant load is added to `insts`.
+    /// Brings `known` past the instruction. Whatever stands for a redundant load is added to
+    /// `insts`.
     fn is_redundant(&mut self, inst: Value, known: &mut Known, insts: &mut Vec<Value>) -> bool {
         let data = &self.function[inst];
-        let Some(location) = is_plain_access(&data.op).then(|| Location::of(self.function, inst)).flatten() else {
+        let Some(location) =
+            is_plain_access(&data.op).then(|| Location::of(self.function, inst)).flatten()
+        else {
             self.forget_written(inst, known);
             return false;
         };
         let content = match data.op {
             Op::Load(_) => {
-                let source =
-                    known.iter().rev().find_map(|&(outer, content)| Some((content, outer.offset_of(location)?)));
-                if let Some(value) = source.and_then(|(content, offset)| self.extract(content, offset, inst, insts)) {
+                let source = known
+                    .iter()
+                    .rev()
+                    .find_map(|&(outer, content)| Some((content, outer.offset_of(location)?)));
+                if let Some(value) =
+                    source.and_then(|(content, offset)| self.extract(content, offset, inst, insts))
+                {
                     self.loaded.insert(inst, value);
                     return true;
                 }
                 Some(Content::Value(inst))
             }
-            Op::Store(_) if known.contains(&(location, Content::Value(data.args[1]))) => return true,
+            Op::Store(_) if known.contains(&(location, Content::Value(data.args[1]))) => {
+                return true;
+            }
             Op::Store(_) => Some(Content::Value(data.args[1])),
-            Op::MemSet(_) => self.function.constant(data.args[1]).map(|byte| Content::Fill(byte as u8)),
+            Op::MemSet(_) => {
+                self.function.constant(data.args[1]).map(|byte| Content::Fill(byte as u8))
+            }
             _ => None,
         };
         self.forget_written(inst, known);
@@ -159,7 +191,13 @@ impl Forwarder<'_> {
     }
 
     /// What `load` would read, `offset` bytes into the content.
-    fn extract(&mut self, content: Content, offset: u32, load: Value, insts: &mut Vec<Value>) -> Option<Value> {
+    fn extract(
+        &mut self,
+        content: Content,
+        offset: u32,
+        load: Value,
+        insts: &mut Vec<Value>,
+    ) -> Option<Value> {
         let (ty, loc) = (self.function.ty(load), self.function[load].loc);
         let stored = self.type_of(content).unwrap_or(ty);
         if stored.bits() != ty.bits() && (stored.is_float() || ty.is_float()) {
@@ -173,14 +211,20 @@ impl Forwarder<'_> {
         if offset != 0 {
             value = builder.binary_const(BinaryOp::LShr, value, (8 * offset).into());
         }
-        Some(builder.cast(if stored.bits() == ty.bits() { CastOp::Bitcast } else { CastOp::Trunc }, value, ty))
+        Some(builder.cast(
+            if stored.bits() == ty.bits() { CastOp::Bitcast } else { CastOp::Trunc },
+            value,
+            ty,
+        ))
     }
 
     /// A fill takes the type `ty`; any other content has its own.
     fn materialize(&mut self, content: Content, ty: Type) -> Value {
         let index = match content {
             Content::Value(value) => return value,
-            Content::Fill(byte) => return self.function.bits(ty, u128::MAX / 0xff * u128::from(byte)),
+            Content::Fill(byte) => {
+                return self.function.bits(ty, u128::MAX / 0xff * u128::from(byte));
+            }
             Content::Join(index) => index,
         };
         let Join { block, ty, param, ref contents, .. } = self.joins[index];
@@ -190,7 +234,10 @@ impl Forwarder<'_> {
         for (&from, content) in self.flow.cfg.predecessors(block).iter().zip(contents.clone()) {
             let value = self.materialize(content, ty);
             let edges = self.function[from].terminator.edges_mut();
-            edges.iter_mut().filter(|edge| edge.target == block).for_each(|edge| edge.args.push(value));
+            edges
+                .iter_mut()
+                .filter(|edge| edge.target == block)
+                .for_each(|edge| edge.args.push(value));
         }
         *self.joins[index].param.insert(self.function.add_param(block, ty))
     }

@@ -21,7 +21,9 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let flow = context.flow(function);
     let changed = remove_unreachable_blocks(function, &flow.cfg);
     let aliases = Aliases::new(function, &flow.cfg, context.symbols);
-    changed | forwarding::run(function, &flow, &aliases) | dead_stores::run(function, &flow, &aliases)
+    changed
+        | forwarding::run(function, &flow, &aliases)
+        | dead_stores::run(function, &flow, &aliases)
 }
 
 /// A load, store, copy or fill that is not volatile.

@@ -1,7 +1,8 @@
 //! Turns stack slots into SSA values: scalars, and the members of aggregates.
 //!
-//! A slot qualifies when its address is only loaded from, stored to, copied or filled, at constant offsets. It is cut
-//! into pieces, each a variable. An access that does not match one piece is put together with shifts and masks.
+//! A slot qualifies when its address is only loaded from, stored to, copied or filled, at constant
+//! offsets. It is cut into pieces, each a variable. An access that does not match one piece is put
+//! together with shifts and masks.
 
 mod plan;
 
@@ -9,7 +10,9 @@ use plan::{Piece, Place, Plan, chunks};
 
 use super::edit::{Renamer, SsaBuilder, remove_unreachable_blocks};
 use super::{Changed, PassContext};
-use crate::ir::{Access, BinaryOp, Block, Builder, CastOp, Function, Op, Replacements, Type, Value};
+use crate::ir::{
+    Access, BinaryOp, Block, Builder, CastOp, Function, Op, Replacements, Type, Value,
+};
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     if function.slots.is_empty() {
@@ -29,7 +32,13 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     Changed::Yes
 }
 
-fn rewrite_block(function: &mut Function, block: Block, plan: &Plan, renamer: &mut Renamer, loaded: &mut Replacements) {
+fn rewrite_block(
+    function: &mut Function,
+    block: Block,
+    plan: &Plan,
+    renamer: &mut Renamer,
+    loaded: &mut Replacements,
+) {
     let old = std::mem::take(&mut function[block].insts);
     let mut insts = Vec::with_capacity(old.len());
     for inst in old {
@@ -39,7 +48,8 @@ fn rewrite_block(function: &mut Function, block: Block, plan: &Plan, renamer: &m
             continue;
         }
         let loc = function[inst].loc;
-        let mut rewriter = Rewriter { builder: Builder::into_list(function, &mut insts, loc), plan, renamer };
+        let mut rewriter =
+            Rewriter { builder: Builder::into_list(function, &mut insts, loc), plan, renamer };
         if let Some(value) = rewriter.replace(inst) {
             loaded.insert(inst, value);
         }
@@ -55,7 +65,8 @@ struct Rewriter<'a, 'b> {
 }
 
 impl Rewriter<'_, '_> {
-    /// Emits what stands for an instruction that uses a promoted address, and returns a load's value.
+    /// Emits what stands for an instruction that uses a promoted address, and returns a load's
+    /// value.
     fn replace(&mut self, inst: Value) -> Option<Value> {
         let data = &self.builder.function[inst];
         let (ty, args) = (data.ty, data.args.clone());
@@ -63,8 +74,12 @@ impl Rewriter<'_, '_> {
         match data.op {
             Op::Load(_) => return Some(self.read(place?, ty)),
             Op::Store(_) => self.write(place?, args[1]),
-            Op::MemSet(_) => self.fill(place?, args[1], self.builder.function.constant(args[2])? as u32),
-            Op::MemCopy(access) => self.copy(args[0], args[1], self.builder.function.constant(args[2])? as u32, access),
+            Op::MemSet(_) => {
+                self.fill(place?, args[1], self.builder.function.constant(args[2])? as u32)
+            }
+            Op::MemCopy(access) => {
+                self.copy(args[0], args[1], self.builder.function.constant(args[2])? as u32, access)
+            }
             _ => {}
         }
         None
@@ -111,11 +126,15 @@ impl Rewriter<'_, '_> {
     fn parts(&self, place: Place, length: u32) -> Vec<(u32, Type)> {
         let mut parts = Vec::new();
         for piece in self.plan.pieces(place, length) {
-            let (start, end) = (piece.offset.max(place.offset), piece.end().min(place.offset + length));
+            let (start, end) =
+                (piece.offset.max(place.offset), piece.end().min(place.offset + length));
             if piece.lies_within(place, length) {
                 parts.push((start - place.offset, piece.ty));
             } else {
-                parts.extend(chunks(start, end, self.builder.function.word).map(|(at, ty)| (at - place.offset, ty)));
+                parts.extend(
+                    chunks(start, end, self.builder.function.word)
+                        .map(|(at, ty)| (at - place.offset, ty)),
+                );
             }
         }
         parts
@@ -129,7 +148,8 @@ impl Rewriter<'_, '_> {
                 return value;
             }
             let part = self.realign(value, piece.offset, place.offset, integer_like(ty));
-            whole = Some(whole.map_or(part, |whole| self.builder.binary(BinaryOp::Or, whole, part)));
+            whole =
+                Some(whole.map_or(part, |whole| self.builder.binary(BinaryOp::Or, whole, part)));
         }
         self.reinterpret(whole.expect("the pieces cover every access"), ty)
     }
@@ -151,14 +171,16 @@ impl Rewriter<'_, '_> {
     }
 
     fn bytes_outside(&mut self, piece: &Piece, place: Place, length: u32) -> Value {
-        let written = (piece.offset..piece.end()).filter(|at| (place.offset..place.offset + length).contains(at));
+        let written = (piece.offset..piece.end())
+            .filter(|at| (place.offset..place.offset + length).contains(at));
         let mask = written.fold(0, |mask, at| mask | 0xff << (8 * (at - piece.offset)));
         let old = self.renamer.read(self.builder.function, piece.variable);
         let old = self.reinterpret(old, integer_like(piece.ty));
         self.builder.binary_const(BinaryOp::And, old, !mask)
     }
 
-    /// Of a value that lies at `from`, the bytes that an integer at `to` would hold. Its other bytes are zero.
+    /// Of a value that lies at `from`, the bytes that an integer at `to` would hold. Its other
+    /// bytes are zero.
     fn realign(&mut self, value: Value, from: u32, to: u32, int: Type) -> Value {
         let mut value = self.reinterpret(value, integer_like(self.builder.ty(value)));
         if from < to {
@@ -172,7 +194,11 @@ impl Rewriter<'_, '_> {
     }
 
     fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
-        if self.builder.ty(value) == ty { value } else { self.builder.cast(CastOp::Bitcast, value, ty) }
+        if self.builder.ty(value) == ty {
+            value
+        } else {
+            self.builder.cast(CastOp::Bitcast, value, ty)
+        }
     }
 }
 

@@ -66,7 +66,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Declares the pieces, and their reads and writes, to `ssa`. `None` if nothing can be promoted.
+    /// Declares the pieces, and their reads and writes, to `ssa`. `None` if nothing can be
+    /// promoted.
     pub fn new(function: &Function, cfg: &Cfg, ssa: &mut SsaBuilder) -> Option<Plan> {
         let mut plan = Plan::default();
         plan.places.resize(function.values.len());
@@ -116,8 +117,13 @@ impl Plan {
         if !args.iter().any(|&arg| self.places[arg].is_some()) {
             return;
         }
-        let small = |arg: Value| function.signed_constant(arg).and_then(|value| i32::try_from(value).ok());
-        let length = || small(args[2]).map(|length| length as u32).filter(|length| (1..=LONGEST_COPY).contains(length));
+        let small =
+            |arg: Value| function.signed_constant(arg).and_then(|value| i32::try_from(value).ok());
+        let length = || {
+            small(args[2])
+                .map(|length| length as u32)
+                .filter(|length| (1..=LONGEST_COPY).contains(length))
+        };
         let mut access = |index: usize, length: u32, ty: Type, writes: bool| {
             if let Some(place) = self.places[args[index]] {
                 self.record(function, block, Extent { place, length, ty }, writes);
@@ -132,7 +138,9 @@ impl Plan {
                 access(0, function.ty(args[1]).bytes(), function.ty(args[1]), true);
                 1
             }
-            Op::MemCopy(how) | Op::MemSet(how) if let (false, Some(length)) = (how.volatile, length()) => {
+            Op::MemCopy(how) | Op::MemSet(how)
+                if let (false, Some(length)) = (how.volatile, length()) =>
+            {
                 access(1, length, Type::Void, false);
                 access(0, length, Type::Void, true);
                 2
@@ -164,7 +172,8 @@ impl Plan {
         }
     }
 
-    /// Scalar accesses that overlap share a piece. The bytes that only copies and fills touch are cut into words.
+    /// Scalar accesses that overlap share a piece. The bytes that only copies and fills touch are
+    /// cut into words.
     fn cut(&mut self, function: &Function, extents: &[Extent], ssa: &mut SsaBuilder) {
         let slot = extents[0].place.slot;
         let data = &function.slots[slot];
@@ -177,8 +186,11 @@ impl Plan {
         let mut done = 0;
         let scalars = merged(extents.iter().filter(|extent| extent.ty != Type::Void));
         for (bytes, ty) in scalars.chain([(data.size..data.size, Type::Void)]) {
-            while let Some((range, _)) = copied.peek().filter(|(range, _)| range.start < bytes.start) {
-                chunks(range.start.max(done), range.end.min(bytes.start), function.word).for_each(&mut add);
+            while let Some((range, _)) =
+                copied.peek().filter(|(range, _)| range.start < bytes.start)
+            {
+                chunks(range.start.max(done), range.end.min(bytes.start), function.word)
+                    .for_each(&mut add);
                 if range.end > bytes.start {
                     break;
                 }
@@ -196,7 +208,9 @@ impl Plan {
 }
 
 /// Joins sorted extents that overlap. Each range comes with the type of its widest access.
-fn merged<'a>(extents: impl Iterator<Item = &'a Extent>) -> impl Iterator<Item = (Range<u32>, Type)> {
+fn merged<'a>(
+    extents: impl Iterator<Item = &'a Extent>,
+) -> impl Iterator<Item = (Range<u32>, Type)> {
     let mut extents = extents.peekable();
     std::iter::from_fn(move || {
         let first = extents.next()?;
@@ -212,7 +226,8 @@ fn merged<'a>(extents: impl Iterator<Item = &'a Extent>) -> impl Iterator<Item =
 /// Covers a range with aligned integers of at most a word.
 pub fn chunks(mut start: u32, end: u32, word: Type) -> impl Iterator<Item = (u32, Type)> {
     std::iter::from_fn(move || {
-        let fits = |ty: &Type| start.is_multiple_of(ty.bytes()) && ty.bytes() <= end.saturating_sub(start);
+        let fits =
+            |ty: &Type| start.is_multiple_of(ty.bytes()) && ty.bytes() <= end.saturating_sub(start);
         let ty = [word, Type::I32, Type::I16, Type::I8].into_iter().find(fits)?;
         start += ty.bytes();
         Some((start - ty.bytes(), ty))
