@@ -227,10 +227,10 @@ impl Scanner<'_> {
                     previous.next_branch = self.tokens.len() as u32;
                 }
                 Some(_) => {
-                    drop(self.fault.get_or_insert((slot.origin, "another branch follows `#else`")))
+                    self.fault.get_or_insert((slot.origin, "another branch follows `#else`"));
                 }
                 None => {
-                    drop(self.fault.get_or_insert((slot.origin, "no `#if` matches this directive")))
+                    self.fault.get_or_insert((slot.origin, "no `#if` matches this directive"));
                 }
             }
         }

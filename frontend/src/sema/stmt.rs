@@ -44,8 +44,9 @@ impl Sema {
             Declaration(declaration) => return self.declaration(declaration, out),
             StaticAssert(assertion) => return self.static_assert(assertion),
             Block(block) => {
-                return self
-                    .scoped(block.end, out, |sema, out| sema.block_items(block, &block.items, out));
+                return self.scoped(block.end, out, |sema, out| {
+                    sema.block_items(block, &block.items, out)
+                });
             }
             Labeled { labels, statement } => {
                 self.labels(labels, statement.end, out)?;

@@ -14,9 +14,9 @@ use crate::run::STACK_BYTES;
 pub(crate) fn library_symbol(name: &str) -> Option<u64> {
     static MATHS: OnceLock<usize> = OnceLock::new();
     let name = CString::new(name).ok()?;
-    // SAFETY: the name is a C string, and the handle is the default one or one that is never
-    // closed.
     let find = |handle| {
+        // SAFETY: the name is a C string, and the handle is the default one or one that is never
+        // closed.
         Some(unsafe { libc::dlsym(handle, name.as_ptr()) } as u64).filter(|&address| address != 0)
     };
     // SAFETY: loading the maths library has no effect on the rest of the process.

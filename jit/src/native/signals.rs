@@ -121,8 +121,8 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
 /// Whether the interrupted code caused the signal, by a fault or by `abort`.
 fn is_synchronous(info: &siginfo_t) -> bool {
     match info.si_signo {
-        // SAFETY: a signal from `tgkill` has a sender.
         libc::SIGABRT => {
+            // SAFETY: a signal from `tgkill` has a sender.
             info.si_code == libc::SI_TKILL && unsafe { info.si_pid() == libc::getpid() }
         }
         number => number != timer::signal() && info.si_code > 0,

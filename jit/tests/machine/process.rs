@@ -39,8 +39,8 @@ fn alone(test: &str, body: fn()) -> Output {
 }
 
 fn fault_in_a_host_function() {
-    // SAFETY: the point is to fault, and `raise` would not look like one.
     let crash = |_: &kjit_jit::Call| {
+        // SAFETY: the point is to fault, and `raise` would not look like one.
         Ok(Value::Bits(unsafe { libc::strlen(std::hint::black_box(8 as _)) } as u128))
     };
     let _ = Guest::load(Target::X86_64, SOURCE, &[("hook", crash)]).call("f", &[0]);
