@@ -25,10 +25,10 @@ fn for_each<T: Sync>(
     check: impl Fn(&Path, &T, Target) -> Result<(), Failure> + Sync,
 ) {
     assert!(!cases.is_empty());
-    let wanted =
-        |variable, text: &str| std::env::var(variable).map_or(true, |part| text.contains(&part));
-    let cases = cases.iter().filter(|(path, _)| wanted("KJIT_CASE", &path.to_string_lossy()));
-    let targets = || Target::ALL.iter().filter(|target| wanted("KJIT_TARGET", target.name()));
+    let cases = cases.iter().filter(|(path, _)| common::is_chosen(path));
+    let wanted = std::env::var("KJIT_TARGET").unwrap_or_default();
+    let targets = || Target::ALL.iter().filter(|target| target.name().contains(&wanted));
+    assert!(targets().next().is_some(), "KJIT_TARGET={wanted} names no target");
     let jobs: Vec<_> =
         cases.flat_map(|case| targets().map(move |&target| (case, target))).collect();
     let failure = |&((path, data), target): &(&(PathBuf, T), Target)| {
