@@ -145,7 +145,9 @@ impl Call<'_> {
             (CKind::Integer { .. } | CKind::Pointer(_), Some(8)) => kjit_midend::ir::Type::I64,
             (CKind::Integer { .. } | CKind::Pointer(_), Some(4)) => kjit_midend::ir::Type::I32,
             _ => {
-                return Err(Error::mismatch(format!("`{type_name}` is not a promoted scalar type")));
+                return Err(Error::mismatch(format!(
+                    "`{type_name}` is not a promoted scalar type"
+                )));
             }
         };
         let bits =
