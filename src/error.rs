@@ -114,6 +114,11 @@ impl Error {
         Error(Box::new(Details { kind, diagnostics: vec![first], source: None }))
     }
 
+    /// The errors of the frontend, of which there is at least one.
+    pub(crate) fn compile(diagnostics: Vec<Diagnostic>) -> Error {
+        Error(Box::new(Details { kind: ErrorKind::Compile, diagnostics, source: None }))
+    }
+
     pub(crate) fn usage(message: impl Into<String>) -> Error {
         Error::new(ErrorKind::Usage, message)
     }

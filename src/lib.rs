@@ -49,7 +49,6 @@ mod check;
 mod cli;
 mod compile;
 mod database;
-mod diagnostic;
 mod error;
 mod flags;
 #[cfg(fuzzing)]
@@ -67,9 +66,10 @@ mod value;
 
 pub use builder::Jit;
 pub use check::{Check, Compiler, Failure, Finding, Report, Rule};
-pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind, Fault, Result};
 pub use kernel::{Leak, RegisterAccess};
+#[doc(inline)]
+pub use kjit_midend::diagnostic::{Diagnostic, Location, Severity};
 pub use loops::{LoopOutcome, LoopReport, Widening};
 pub use module::{Call, Callback, Function, Module};
 pub use options::{OptLevel, Policy, Target};

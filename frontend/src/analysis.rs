@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kjit_midend::ir::Module;
 
-use crate::diagnostic::Diagnostic;
+use crate::error::{Diagnostic, Result};
 use crate::interface::Interface;
 use crate::lower::lower;
 use crate::options::Options;
@@ -17,7 +17,7 @@ pub struct Analysis {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis, Diagnostic> {
+pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis> {
     let declarations = unit.declarations()?;
     let mut sema = Sema::new(unit, options);
     sema.take(&declarations)?;

@@ -4,7 +4,7 @@
 
 mod analysis;
 mod append_only;
-mod diagnostic;
+mod error;
 mod interface;
 mod limits;
 mod literal;
@@ -19,7 +19,6 @@ mod words;
 
 pub mod syntax;
 
-pub use diagnostic::{Diagnostic, DiagnosticData, Note, Severity};
 pub use interface::{BitRange, CField, CFunction, CKind, CSignature, CType, Interface};
 pub use names::{Name, Names};
 pub use options::{AutoVarInit, Input, MacroOption, Optimization, Options, Standard};

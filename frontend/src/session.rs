@@ -8,7 +8,7 @@ use corosensei::stack::DefaultStack;
 use kjit_midend::ir::Module;
 
 use crate::analysis;
-use crate::diagnostic::Diagnostic;
+use crate::error::{Diagnostic, Error, unplaced};
 use crate::interface::Interface;
 use crate::limits;
 use crate::options::{Input, Options};
@@ -55,11 +55,16 @@ impl Session {
         Session { unshared: true, ..Session::default() }
     }
 
-    pub fn preprocess(&self, input: &Input, options: &Options) -> Result<Preprocessed, Diagnostic> {
+    pub fn preprocess(
+        &self,
+        input: &Input,
+        options: &Options,
+    ) -> Result<Preprocessed, Vec<Diagnostic>> {
         on_large_stack(|| preprocess::to_text(self.caches().headers, input, options))
+            .map_err(|error| vec![*error])
     }
 
-    pub fn compile(&self, input: &Input, options: &Options) -> Result<Compiled, Diagnostic> {
+    pub fn compile(&self, input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
         on_large_stack(|| {
             let Caches { headers, trees } = self.caches();
             let unit = Arc::new(TranslationUnit::read(headers, trees, input, options)?);
@@ -75,6 +80,7 @@ impl Session {
                 files: unit.files(),
             })
         })
+        .map_err(|error| vec![*error])
     }
 
     /// Caches that have grown too large are left to the files that still use them.
@@ -90,12 +96,9 @@ impl Session {
 }
 
 /// Runs work that recurses as deeply as the limits allow, whatever stack the caller has left.
-pub(crate) fn on_large_stack<T>(
-    work: impl FnOnce() -> Result<T, Diagnostic>,
-) -> Result<T, Diagnostic> {
-    let stack = DefaultStack::new(limits::STACK_BYTES).map_err(|error| {
-        Diagnostic::error(format!("cannot get a stack to compile on: {error}"), None)
-    })?;
+pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    let stack = DefaultStack::new(limits::STACK_BYTES)
+        .map_err(|error| unplaced(format!("cannot get a stack to compile on: {error}")))?;
     let result = corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(work)));
-    result.unwrap_or_else(|_| Err(Diagnostic::error("internal error in kjit's C frontend", None)))
+    result.unwrap_or_else(|_| Err(unplaced("internal error in kjit's C frontend")))
 }

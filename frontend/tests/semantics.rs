@@ -13,7 +13,7 @@ fn compile_with_header(target: Target, header: &str, main: &str) -> Compiled {
         Options { forced_includes: vec![folder.path().join("header.h")], ..Options::new(target) };
     let input = Input::Text { name: "main.c".into(), text: main.into() };
     let compiled =
-        Session::new().compile(&input, &options).unwrap_or_else(|error| panic!("{error}"));
+        Session::new().compile(&input, &options).unwrap_or_else(|error| panic!("{error:?}"));
     ir::verify(&compiled.module).unwrap();
     compiled
 }
@@ -160,6 +160,9 @@ fn a_long_double_from_the_c_library_is_refused_on_x86() {
         text: "long double sqrtl(long double); int f(void) { return sqrtl(4); }".into(),
     };
     let error = Session::new().compile(&input, &Options::new(Target::X86_64)).err().unwrap();
-    assert_eq!(error.message, "a `long double` result from the external `sqrtl` is not supported");
+    assert_eq!(
+        error[0].message,
+        "a `long double` result from the external `sqrtl` is not supported"
+    );
     assert!(Session::new().compile(&input, &Options::new(Target::Armv7)).is_ok());
 }

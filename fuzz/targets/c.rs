@@ -12,6 +12,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((input, options)) = kjit_fuzz::c_file(data) else { return };
     match SESSION.compile(&input, &options) {
         Ok(compiled) => kjit_midend::ir::verify(&compiled.module).unwrap(),
-        Err(error) => assert!(!error.message.starts_with("internal error"), "{error}"),
+        Err(error) => assert!(!error[0].message.starts_with("internal error"), "{error:?}"),
     }
 });

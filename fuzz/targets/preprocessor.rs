@@ -8,6 +8,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Some((input, options)) = kjit_fuzz::c_file(data)
         && let Err(error) = Session::new().preprocess(&input, &options)
     {
-        assert!(error.to_string().contains("error: "));
+        assert!(error[0].to_string().contains("error: "));
     }
 });

@@ -12,6 +12,6 @@ pub mod primitives;
 
 pub use check::{Settings, check, forbidden_operations};
 pub use compilers::Builds;
-pub use finding::{Finding, Note, Place, Rule};
+pub use finding::{Finding, Rule};
 pub use linux::{Features, Linux};
 pub use objects::{ObjectError, ObjectFindings, scan_objects};

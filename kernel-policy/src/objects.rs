@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use addr2line::gimli;
+use kjit_midend::diagnostic::{Diagnostic, Location};
 use kjit_midend::ir::Position;
 use kjit_midend::target::{Policy, Target};
 use object::read::archive::ArchiveFile;
@@ -16,7 +17,7 @@ use object::{
 };
 
 use crate::check::missing_helper;
-use crate::{Builds, Finding, Linux, Note, Place, Rule, advice};
+use crate::{Builds, Finding, Linux, Rule, advice};
 
 /// Thin archives name their members, which may be thin archives again.
 const ARCHIVE_DEPTH: u32 = 8;
@@ -197,7 +198,7 @@ fn call_finding(rule: Rule, symbol: &str, function: String) -> Finding {
         builds: Builds::ALL,
         message: missing_helper(&format!("the code of `{function}`"), symbol),
         function,
-        place: None,
+        location: None,
         help: help.into(),
         notes: Vec::new(),
         callers: Vec::new(),
@@ -269,14 +270,14 @@ impl Lines {
             let location = frame.location?;
             let column = location.column.unwrap_or(1).max(1);
             let position = Position { file: location.file?.into(), line: location.line?, column };
-            let place = Some(Place { position, line: None });
+            let place = Some(Location::quoting(&position, None));
             let name =
                 frame.function.and_then(|function| Some(function.raw_name().ok()?.into_owned()));
             let name = name.unwrap_or_else(|| finding.function.clone());
-            if finding.place.is_none() {
-                (finding.place, finding.function) = (place, name);
+            if finding.location.is_none() {
+                (finding.location, finding.function) = (place, name);
             } else {
-                finding.callers.push(Note { message: format!("inlined into `{name}`"), place });
+                finding.callers.push(Diagnostic::note(format!("inlined into `{name}`"), place));
             }
         }
         Some(())

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kjit_frontend::{Options, Session};
+use kjit_frontend::Session;
 use kjit_kernel_policy::{self as policy, Builds, ObjectFindings, Settings};
 
 use super::jobs::Job;
@@ -96,11 +96,8 @@ impl<'a> Analyser<'a> {
         outcome: &mut Outcome,
     ) -> Result<()> {
         let started = Instant::now();
-        let options = Options { no_warnings: true, ..flags.options(target)? };
-        let compiled = self.session.compile(&job.input(), &options);
-        let module = compiled
-            .map_err(|error| Error::of(ErrorKind::Compile, Diagnostic::from_frontend(&error)))?
-            .module;
+        let compiled = self.session.compile(&job.input(), &flags.options(target)?);
+        let module = compiled.map_err(Error::compile)?.module;
         outcome.spent.frontend += started.elapsed();
 
         let started = Instant::now();

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use kjit_kernel_policy as policy;
+use kjit_midend::ir::Position;
 
 use crate::database::{real_path, without_detours};
 use crate::{Diagnostic, Error, Location, Severity, Target};
@@ -72,13 +73,7 @@ impl Finding {
         target: Target,
         fallback: &str,
     ) -> Finding {
-        let notes = |notes: Vec<policy::Note>| {
-            notes
-                .into_iter()
-                .map(|note| Diagnostic::note(note.message, note.place.map(location)))
-                .collect()
-        };
-        let nowhere = || Location { file: fallback.to_owned(), line: 0, column: 0, text: None };
+        let nowhere = Position { file: fallback.into(), line: 0, column: 0 };
         Finding {
             rule: match found.rule {
                 policy::Rule::Division => Rule::Division,
@@ -89,12 +84,12 @@ impl Finding {
             level,
             target,
             symbol: found.symbol,
-            location: found.place.map_or_else(nowhere, location),
+            location: found.location.unwrap_or_else(|| Location::quoting(&nowhere, None)),
             function: found.function,
             message: found.message,
             help: found.help,
-            notes: notes(found.notes),
-            callers: notes(found.callers),
+            notes: found.notes,
+            callers: found.callers,
             checked_file: fallback.into(),
         }
     }
@@ -139,15 +134,6 @@ impl Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.diagnostic().fmt(f)
-    }
-}
-
-fn location(policy::Place { position, line }: policy::Place) -> Location {
-    Location {
-        file: position.file.to_string(),
-        line: position.line,
-        column: position.column,
-        text: line,
     }
 }
 

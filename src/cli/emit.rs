@@ -9,7 +9,7 @@ use kjit_midend::{ir, transform};
 use super::options::Shared;
 use super::output;
 use crate::compile::{Plan, Timings};
-use crate::{Diagnostic, Error, ErrorKind, Result, Target};
+use crate::{Error, ErrorKind, Result, Target};
 
 /// Print a stage of compilation, or write an object file
 #[derive(clap::Args)]
@@ -85,11 +85,9 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
 fn preprocess(plan: &Plan) -> Result<Vec<u8>> {
     output::diagnose(&plan.notes);
     let unit = &plan.units[0];
-    let preprocessed = (Session::new().preprocess(&unit.input, &unit.options))
-        .map_err(|error| Error::of(ErrorKind::Compile, Diagnostic::from_frontend(&error)))?;
-    output::diagnose(
-        &preprocessed.warnings.iter().map(Diagnostic::from_frontend).collect::<Vec<_>>(),
-    );
+    let preprocessed =
+        Session::new().preprocess(&unit.input, &unit.options).map_err(Error::compile)?;
+    output::diagnose(&preprocessed.warnings);
     Ok(preprocessed.text)
 }
 

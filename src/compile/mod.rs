@@ -47,12 +47,10 @@ impl Plan {
             [unit] => vec![compile(unit)],
             units => units.par_iter().map(compile).collect(),
         });
-        let mut errors = results
-            .iter()
-            .filter_map(|result| result.as_ref().err())
-            .map(Diagnostic::from_frontend);
-        if let Some(first) = errors.next() {
-            return Err(Error::of(ErrorKind::Compile, first).with_more(errors));
+        let errors = results.iter().filter_map(|result| result.as_ref().err());
+        let errors: Vec<Diagnostic> = errors.flatten().cloned().collect();
+        if !errors.is_empty() {
+            return Err(Error::compile(errors));
         }
         let mut module = ir::Module::new(self.target.description());
         let (mut interfaces, mut warnings) = (Vec::new(), self.notes.clone());
@@ -63,7 +61,7 @@ impl Plan {
                 module.link(compiled.module)?;
             }
             interfaces.push(compiled.interface);
-            warnings.extend(compiled.warnings.iter().map(Diagnostic::from_frontend));
+            warnings.extend(compiled.warnings);
         }
         Ok(Lowered { module, types: Types::new(interfaces), warnings })
     }
@@ -100,15 +98,9 @@ impl Plan {
 
 impl From<ir::DuplicateSymbol> for Error {
     fn from(error: ir::DuplicateSymbol) -> Error {
-        let locate = |position: &Option<ir::Position>| {
-            Some(Location::new(position.as_ref()?, &ir::NoSources))
-        };
-        let mut diagnostic =
-            Diagnostic::new(Severity::Error, error.to_string(), locate(&error.second));
-        diagnostic
-            .notes
-            .push(Diagnostic::note("the first definition is here", locate(&error.first)));
-        Error::of(ErrorKind::Compile, diagnostic)
+        let second = error.second.as_ref().map(|position| Location::quoting(position, None));
+        let diagnostic = Diagnostic::new(Severity::Error, error.to_string(), second);
+        Error::compile(vec![diagnostic.with_note("the first definition is here", error.first)])
     }
 }
 

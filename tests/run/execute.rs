@@ -62,7 +62,8 @@ impl Program<'_> {
             .into_iter()
             .find(|target| target.name() == self.target.name());
         let unit = Session::new()
-            .compile(&Input::Path(self.path.into()), &Options::new(target.unwrap()))?;
+            .compile(&Input::Path(self.path.into()), &Options::new(target.unwrap()))
+            .map_err(|errors| errors[0].to_string())?;
         let calls = self
             .calls
             .iter()

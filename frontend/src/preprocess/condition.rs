@@ -1,7 +1,7 @@
 //! Evaluates the expression of an `#if`, whose macros are already expanded (C11 6.10.1).
 
 use super::{Preprocessor, Result};
-use crate::diagnostic::Diagnostic;
+use crate::error::Error;
 use crate::limits;
 use crate::literal::{self, Number};
 use crate::names::Name;
@@ -167,7 +167,7 @@ impl Evaluator<'_, '_> {
         Ok(())
     }
 
-    fn expected(&self, what: &str) -> Diagnostic {
+    fn expected(&self, what: &str) -> Error {
         let (origin, place) = match self.tokens.first() {
             Some(&token) => {
                 (token.origin, format!("before `{}` in", self.preprocessor.text(token)))

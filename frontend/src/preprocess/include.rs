@@ -10,7 +10,7 @@ use super::headers::BUILT_IN_FOLDER;
 use super::source_map::UsedFile;
 use super::substitute::spell;
 use super::{Preprocessor, Result};
-use crate::diagnostic::Diagnostic;
+use crate::error::{Error, unplaced};
 use crate::limits;
 use crate::names::Name;
 use crate::options::Input;
@@ -108,8 +108,7 @@ impl<'a> Preprocessor<'a> {
             ),
             Input::Text { name, text } => (name.into(), self.unit.headers.lex(None, text.clone())),
         };
-        let source = source
-            .map_err(|error| Diagnostic::error(format!("cannot read `{shown}`: {error}"), None))?;
+        let source = source.map_err(|error| unplaced(format!("cannot read `{shown}`: {error}")))?;
         self.add_file(Arc::new(source), &shown, None)
     }
 
@@ -126,10 +125,9 @@ impl<'a> Preprocessor<'a> {
                 "with `{shown}`, the files are over the size limit of {} MiB",
                 limits::UNIT_BYTES >> 20
             );
-            return Err(Diagnostic::error(
-                message,
-                included_at.map(|origin| self.source_map().position(origin)),
-            ));
+            return Err(
+                included_at.map_or_else(|| unplaced(&message), |at| self.error(at, &message))
+            );
         }
         self.state.file_bases.push(base);
         self.search.numbers.insert(Arc::as_ptr(&source), self.unit.files.len());
@@ -239,14 +237,16 @@ impl<'a> Preprocessor<'a> {
     }
 
     #[cold]
-    fn missing_header(&self, path: Name, at: Origin) -> Diagnostic {
+    fn missing_header(&self, path: Name, at: Origin) -> Error {
         let path = self.names.text(path);
         let error = self.error(at, format!("cannot find the header `{path}`"));
         if path.starts_with("linux/") || path.starts_with("asm/") {
-            return error.with_note(
-                "a kernel file needs its build's flags: give the build folder with `-p`",
-                None,
-            );
+            return error
+                .with_note(
+                    "a kernel file needs its build's flags: give the build folder with `-p`",
+                    None,
+                )
+                .into();
         }
         error
     }

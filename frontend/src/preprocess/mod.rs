@@ -38,7 +38,7 @@ pub use print::to_text;
 pub use source_map::SourceMap;
 
 use crate::append_only::AppendOnly;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::error::{Diagnostic, Error, Severity};
 use crate::names::{Name, Names};
 use crate::options::Options;
 use crate::token::{Origin, Token};
@@ -46,7 +46,7 @@ use include::{Frame, Search};
 use macros::{MacroTable, Meaning};
 use source_map::{Expansion, LineMark, UsedFile};
 
-type Result<T> = std::result::Result<T, Diagnostic>;
+use crate::error::Result;
 
 /// The files of one translation unit. They stay borrowed while its `State` changes.
 pub struct Unit {
@@ -157,7 +157,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     #[cold]
-    fn error(&self, origin: Origin, message: impl Into<String>) -> Diagnostic {
+    fn error(&self, origin: Origin, message: impl Into<String>) -> Error {
         self.source_map().diagnostic(Severity::Error, origin, message)
     }
 
@@ -165,7 +165,7 @@ impl<'a> Preprocessor<'a> {
     fn warn(&mut self, origin: Origin, message: impl Into<String>) {
         if !self.unit.options.no_warnings && self.state.warnings.len() < crate::limits::WARNINGS {
             let warning = self.source_map().diagnostic(Severity::Warning, origin, message);
-            self.state.warnings.push(warning);
+            self.state.warnings.push(*warning);
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::include::Role;
 
 use super::{Preprocessor, Result, State, Unit, dynamic, predefined};
-use crate::diagnostic::Diagnostic;
+use crate::error::unplaced;
 use crate::options::Input;
 use crate::token::{Kind, Token};
 use crate::words::*;
@@ -46,9 +46,8 @@ impl Unit {
             ("<command-line>", predefined::command_line(&self.options)),
         ] {
             let source = self.headers.lex(None, text.into_bytes());
-            let source = source.map_err(|error| {
-                Diagnostic::error(format!("cannot use the flags: {error}"), None)
-            })?;
+            let source =
+                source.map_err(|error| unplaced(format!("cannot use the flags: {error}")))?;
             let file = preprocessor.add_file(Arc::new(source), name, None)?;
             preprocessor.enter_file(file, Role::Library, None)?;
             preprocessor.run(&mut output, bodies)?;

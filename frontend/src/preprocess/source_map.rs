@@ -11,7 +11,7 @@ use kjit_midend::ir::{MacroUse, Position};
 use super::file::{Directive, SourceFile};
 use super::macros::{Macro, Meaning};
 use super::{State, Unit};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::error::{Diagnostic, Error, Location, Severity};
 use crate::names::Names;
 use crate::options::Options;
 use crate::token::Origin;
@@ -139,11 +139,12 @@ impl<'a> SourceMap<'a> {
         severity: Severity,
         origin: Origin,
         message: impl Into<String>,
-    ) -> Diagnostic {
-        let mut diagnostic = Diagnostic::new(severity, message, Some(self.position(origin)));
+    ) -> Error {
         let written = self.written_at(origin);
         let mut file = self.file_at(written);
-        diagnostic.line = file.source.text.line_text(file.source.text.line(written.0 - file.base));
+        let line = file.source.text.line_text(file.source.text.line(written.0 - file.base));
+        let location = Location::quoting(&self.position(origin), line);
+        let mut diagnostic = Diagnostic::new(severity, message, Some(location));
         let mut macros = self.macros(origin);
         if macros.len() > 2 * MACRO_NOTES_AT_EACH_END {
             macros.drain(MACRO_NOTES_AT_EACH_END..macros.len() - MACRO_NOTES_AT_EACH_END);
@@ -155,7 +156,7 @@ impl<'a> SourceMap<'a> {
             diagnostic = diagnostic.with_note("included from here", Some(self.position(include)));
             file = self.file_at(include);
         }
-        diagnostic
+        diagnostic.into()
     }
 }
 

@@ -214,8 +214,8 @@ impl Sema {
             _ if is_implicit => ty,
             true => self.types.composite(old, ty),
             false => {
-                let note = |error: crate::Diagnostic| {
-                    error.with_note("the earlier declaration", self.unit.position(pos))
+                let note = |error: crate::error::Error| {
+                    error.with_note("the earlier declaration", self.unit.position(pos)).into()
                 };
                 return self.conflict(name, old, ty).map_err(note);
             }

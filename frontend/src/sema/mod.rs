@@ -37,7 +37,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use expr::align_at;
 pub use scope::Binding;
 
-use crate::diagnostic::Diagnostic;
+use crate::error::Diagnostic;
 use crate::names::Name;
 use crate::options::Options;
 use crate::syntax::ast::{self, At};
@@ -45,7 +45,7 @@ use crate::syntax::{TopLevel, TranslationUnit};
 use tree::{ExprId, GlobalId, Tree};
 use types::{Type, Types};
 
-pub type Result<T> = std::result::Result<T, Diagnostic>;
+pub use crate::error::Result;
 
 /// The size in bytes of the largest variable. A type may be larger.
 pub const LARGEST_OBJECT: u64 = 1 << 30;
@@ -215,7 +215,7 @@ impl Sema {
     #[cold]
     fn warn(&mut self, place: impl Locate, message: impl Into<String>) {
         if !self.options.no_warnings && self.warnings.len() < crate::limits::WARNINGS {
-            self.warnings.push(self.unit.warning(place.locate(self), message.into()));
+            self.warnings.push(*self.unit.warning(place.locate(self), message.into()));
         }
     }
 }

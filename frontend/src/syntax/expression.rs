@@ -8,7 +8,7 @@ use super::Result;
 use super::ast::*;
 use super::parser::{Parser, Span};
 use super::shapes::{Element, Grammar, Outline, Piece};
-use crate::diagnostic::Diagnostic;
+use crate::error::Error;
 use crate::literal::{self, Number};
 use crate::names::Name;
 use crate::token::Kind;
@@ -129,7 +129,7 @@ impl Parser<'_> {
     }
 
     #[cold]
-    fn expression_fault(&self, piece: &Piece, element: usize) -> Diagnostic {
+    fn expression_fault(&self, piece: &Piece, element: usize) -> Error {
         let (index, before) = (piece.start_of(element), &piece.elements[..element]);
         let count = |wanted| before.iter().filter(|&&element| element == wanted).count();
         match self.name(index) {

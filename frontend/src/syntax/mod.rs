@@ -27,4 +27,4 @@ pub(crate) use cache::Cache;
 pub use tree::Tree;
 pub use unit::{TopLevel, TranslationUnit};
 
-type Result<T> = std::result::Result<T, crate::diagnostic::Diagnostic>;
+use crate::error::Result;

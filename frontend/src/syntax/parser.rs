@@ -12,7 +12,7 @@ use super::ast::{At, Ident};
 use super::shapes::{Grammar, Known, Outline, Piece, Shapes};
 use super::split::{Index, Mention};
 use super::tokens::{Tokens, stray_message};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::error::{Error, Severity};
 use crate::limits;
 use crate::names::{Name, NameMap};
 use crate::preprocess::SourceMap;
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
         &mut self,
         grammar: Grammar,
         piece: &Piece,
-        fault: impl FnOnce(&Self, usize) -> Diagnostic,
+        fault: impl FnOnce(&Self, usize) -> Error,
     ) -> Result<Cow<'a, Outline>> {
         if piece.elements.len() > limits::PIECE_TOKENS {
             let message = format!(
@@ -236,18 +236,18 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    pub fn error(&self, index: usize, message: impl Into<String>) -> Diagnostic {
+    pub fn error(&self, index: usize, message: impl Into<String>) -> Error {
         self.map.diagnostic(Severity::Error, self.origin(index), message)
     }
 
     /// For a tree that no shape can have.
     #[cold]
-    pub fn misparsed(&self, index: usize) -> Diagnostic {
+    pub fn misparsed(&self, index: usize) -> Error {
         self.error(index, "internal error: lang-c gave an unexpected tree for this code")
     }
 
     #[cold]
-    pub fn expected(&self, index: usize, what: &str) -> Diagnostic {
+    pub fn expected(&self, index: usize, what: &str) -> Error {
         let Some(&token) = self.tokens.list.get(index) else {
             return self.error(index, format!("expected {what} at the end of the input"));
         };
@@ -261,14 +261,15 @@ impl<'a> Parser<'a> {
             let next = self.map.position(token.origin);
             return self
                 .error(index - 1, message)
-                .with_note(format!("`{found}` is here"), Some(next));
+                .with_note(format!("`{found}` is here"), Some(next))
+                .into();
         }
         self.error(index, message)
     }
 
     /// The error for a token at `index` where the one at `end` should have come.
     #[cold]
-    pub fn expected_end(&self, index: usize, end: usize) -> Diagnostic {
+    pub fn expected_end(&self, index: usize, end: usize) -> Error {
         let is_statement = self.name(end) == END || self.name(index).is_between(IF, RETURN);
         self.expected(index, &format!("`{}`", if is_statement { ";" } else { self.text(end) }))
     }

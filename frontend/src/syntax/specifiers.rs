@@ -145,7 +145,7 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub fn unknown_type(&self, index: usize) -> crate::Diagnostic {
+    pub fn unknown_type(&self, index: usize) -> crate::error::Error {
         let name = self.text(index);
         let is_floating = ["_Float", "_Decimal", "__float", "__fp16"]
             .iter()
@@ -161,7 +161,7 @@ impl Parser<'_> {
     }
 
     #[cold]
-    fn second_type(&self, index: usize, specifiers: &Specifiers) -> crate::Diagnostic {
+    fn second_type(&self, index: usize, specifiers: &Specifiers) -> crate::error::Error {
         match specifiers.ty {
             TypeSpecifier::Record(_) | TypeSpecifier::Enum(_) => self.expected(index, "`;`"),
             _ => self.error(index, "two types in one declaration"),

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Result;
-use crate::diagnostic::Severity;
+use crate::error::Severity;
 use crate::limits;
 use crate::names::Name;
 use crate::options::Standard;
@@ -178,7 +178,7 @@ fn unclosed(
     start: usize,
     message: String,
     map: SourceMap,
-) -> crate::Diagnostic {
+) -> crate::error::Error {
     let opening = list[start];
     let inside = std::iter::successors(Some(start + 1), |&index| {
         after.get(index).map(|&next| next as usize)
@@ -200,6 +200,7 @@ fn unclosed(
     let note = format!("to match this `{}`", map.names().text(opening.name()));
     map.diagnostic(Severity::Error, token.origin, message)
         .with_note(note, Some(map.position(opening.origin)))
+        .into()
 }
 
 /// What is wrong with a token that C has no use for.

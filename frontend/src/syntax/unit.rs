@@ -14,7 +14,7 @@ use super::parser::{Parser, Workspace};
 use super::split::{Index, Mention};
 use super::tokens::Tokens;
 use super::tree::{Tree, drop_on_large_stack};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::error::{Diagnostic, Error, Severity, unplaced};
 use crate::names::Names;
 use crate::options::{Input, Options};
 use crate::preprocess::{self, Bodies, Headers, Output, Role, SourceMap};
@@ -140,18 +140,18 @@ impl TranslationUnit {
         self.sources.position(pos)
     }
 
-    pub fn error(&self, pos: Pos, message: impl Into<String>) -> Diagnostic {
+    pub fn error(&self, pos: Pos, message: impl Into<String>) -> Error {
         self.diagnostic(Severity::Error, pos, message.into())
     }
 
-    pub fn warning(&self, pos: Pos, message: impl Into<String>) -> Diagnostic {
+    pub fn warning(&self, pos: Pos, message: impl Into<String>) -> Error {
         self.diagnostic(Severity::Warning, pos, message.into())
     }
 
-    fn diagnostic(&self, severity: Severity, pos: Pos, message: String) -> Diagnostic {
+    fn diagnostic(&self, severity: Severity, pos: Pos, message: String) -> Error {
         let placed =
             self.sources.with_origin(pos, |map, origin| map.diagnostic(severity, origin, &message));
-        placed.unwrap_or_else(|| Diagnostic::new(severity, message, None))
+        placed.unwrap_or_else(|| Diagnostic::new(severity, message, None).into())
     }
 
     /// What the user wrote, what defines a symbol, `Options::roots`, and all that those need, in
@@ -193,9 +193,8 @@ impl TranslationUnit {
                     .type_name(0..tokens.list.len())
             })
         };
-        let ty = parsed.map_err(|error| {
-            Diagnostic::error(format!("in the type `{text}`: {}", error.message), None)
-        })?;
+        let ty =
+            parsed.map_err(|error| unplaced(format!("in the type `{text}`: {}", error.message)))?;
         Ok((self.closure(Vec::new(), workspace.mentions)?, ty))
     }
 

@@ -86,7 +86,10 @@ fn runaway_macros_are_refused() {
 #[test]
 fn an_endless_file_is_refused() {
     let error = Session::new().compile(&Input::Path("/dev/zero".into()), &host()).err().unwrap();
-    assert_eq!(error.message, "cannot read `/dev/zero`: it is over the file size limit of 64 MiB");
+    assert_eq!(
+        error[0].message,
+        "cannot read `/dev/zero`: it is over the file size limit of 64 MiB"
+    );
 }
 
 #[test]

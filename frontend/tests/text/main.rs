@@ -8,7 +8,8 @@ mod syntax;
 
 use std::path::Path;
 
-use kjit_frontend::{Compiled, Diagnostic, Input, Options, Session};
+use kjit_frontend::{Compiled, Input, Options, Session};
+use kjit_midend::diagnostic::Diagnostic;
 use kjit_midend::ir;
 use kjit_midend::target::Target;
 use tempfile::TempDir;
@@ -37,8 +38,8 @@ fn write(path: &Path, text: &str) {
     std::fs::write(path, text).unwrap();
 }
 
-fn compile(text: impl AsRef<[u8]>, options: &Options) -> Result<Compiled, Diagnostic> {
-    Session::new().compile(&input(text), options)
+fn compile(text: impl AsRef<[u8]>, options: &Options) -> Result<Compiled, Box<Diagnostic>> {
+    Session::new().compile(&input(text), options).map_err(|mut errors| errors.remove(0).into())
 }
 
 /// What `int main(void)` returns.
@@ -48,8 +49,13 @@ fn run(text: impl AsRef<[u8]>, options: &Options) -> i32 {
     ir::interpret(&module, "main", &[]).unwrap() as i32
 }
 
-/// The first line of the error.
+/// A message on one line, as gcc starts its own.
+fn one_line(error: &Diagnostic) -> String {
+    let place = error.location.as_ref().map_or(String::new(), |location| format!("{location}: "));
+    format!("{place}error: {}", error.message)
+}
+
+/// The first error.
 fn refusal(text: impl AsRef<[u8]>, options: &Options) -> String {
-    let error = compile(text, options).err().expect("the text should be refused");
-    error.to_string().lines().next().unwrap().to_owned()
+    one_line(&compile(text, options).err().expect("the text should be refused"))
 }

@@ -10,7 +10,7 @@ use crate::{compile, folder, host, input, refusal, run};
 fn expand(text: &str, options: &Options) -> String {
     let output = Session::new()
         .preprocess(&input(text), options)
-        .unwrap_or_else(|error| panic!("{error}"))
+        .unwrap_or_else(|error| panic!("{error:?}"))
         .text;
     let output = String::from_utf8(output).unwrap();
     output

@@ -185,7 +185,7 @@ fn damaged_programs_get_ordinary_errors() {
         let replacement = random.choice(donor).copied().filter(|_| random.bool());
         program.splice(at..at + random.usize(..2), replacement);
         if let Err(error) = session.compile(&crate::input(program.concat()), &host()) {
-            assert!(!error.message.contains("internal error"), "{}", program.concat());
+            assert!(!error[0].message.contains("internal error"), "{}", program.concat());
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Puts a finding into words, from the side tables that say what the source looked like.
 
+use kjit_midend::diagnostic::{Diagnostic, Location};
 use kjit_midend::ir::{
     BinaryOp, Function, Loc, Module, Op, OperationNote, Symbol, Value, WrittenOperand,
 };
 use kjit_midend::target::Operation;
 
 use crate::compilers::loops::{DividingLoop, Purpose};
-use crate::{Builds, Finding, Note, Place, Rule, advice};
+use crate::{Builds, Finding, Rule, advice};
 
 /// A header's function that was not inlined is traced through this many calls, to find the user's
 /// own code.
@@ -94,7 +95,7 @@ impl<'a> Subject<'a> {
         let step = found.step.map_or("the step".into(), |step| format!("the step, {step}"));
         finding.notes.insert(
             0,
-            Note { message: format!("{purpose}, dividing the distance by {step}"), place: None },
+            Diagnostic::note(format!("{purpose}, dividing the distance by {step}"), None),
         );
         finding
     }
@@ -112,14 +113,14 @@ impl<'a> Subject<'a> {
         let declared = || {
             let (unit, pos) = self.module.symbols[self.symbol].declared_at?;
             let sources = &*self.module.units[unit].sources;
-            Some(Place::new(sources.position(pos)?, sources))
+            Some(Location::new(&sources.position(pos)?, sources))
         };
         Finding {
             rule,
             symbol: symbol.to_owned(),
             builds,
             function: self.function.frames[loc.frame].function.to_string(),
-            place: self.place(loc).or_else(declared),
+            location: self.place(loc).or_else(declared),
             message: missing_helper(what, symbol),
             help,
             notes: self.operand_notes(loc).into_iter().chain(self.macro_notes(loc)).collect(),
@@ -127,12 +128,12 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub fn place(&self, loc: Loc) -> Option<Place> {
+    pub fn place(&self, loc: Loc) -> Option<Location> {
         let sources = &*self.module.unit_of(self.function, loc).sources;
-        Some(Place::new(sources.position(loc.pos)?, sources))
+        Some(Location::new(&sources.position(loc.pos)?, sources))
     }
 
-    fn operand_notes(&self, loc: Loc) -> Vec<Note> {
+    fn operand_notes(&self, loc: Loc) -> Vec<Diagnostic> {
         let Some(OperationNote { operator, operands }) = self.note_at(loc) else {
             return Vec::new();
         };
@@ -142,31 +143,29 @@ impl<'a> Subject<'a> {
         let origin = operands.iter().find_map(|operand| operand.width_origin.as_ref()).map(
             |(pos, description)| {
                 let bits = left.bits.max(right.bits);
-                Note {
-                    message: format!("the {bits} bits come from {description}"),
-                    place: self.place(Loc { pos: *pos, ..loc }),
-                }
+                let message = format!("the {bits} bits come from {description}");
+                Diagnostic::note(message, self.place(Loc { pos: *pos, ..loc }))
             },
         );
-        [Note { message: types, place: None }].into_iter().chain(origin).collect()
+        [Diagnostic::note(types, None)].into_iter().chain(origin).collect()
     }
 
-    fn macro_notes(&self, loc: Loc) -> impl Iterator<Item = Note> {
+    fn macro_notes(&self, loc: Loc) -> impl Iterator<Item = Diagnostic> {
         let sources = &*self.module.unit_of(self.function, loc).sources;
-        sources.macros(loc.pos).into_iter().map(move |used| Note {
-            message: format!("in the macro `{}`", used.name),
-            place: Some(Place::new(used.position, sources)),
+        sources.macros(loc.pos).into_iter().map(move |used| {
+            let location = Location::new(&used.position, sources);
+            Diagnostic::note(format!("in the macro `{}`", used.name), Some(location))
         })
     }
 
-    fn callers(&self, mut loc: Loc) -> Vec<Note> {
+    fn callers(&self, mut loc: Loc) -> Vec<Diagnostic> {
         let (mut subject, mut notes) = (*self, Vec::new());
         for _ in 0..CALLS_TO_FOLLOW {
             let chain = subject.function.inline_chain(loc).skip(1);
             notes.extend(chain.map(|call| subject.call_note("inlined into", call)));
             let outermost =
                 subject.function.inline_chain(loc).last().and_then(|loc| subject.place(loc));
-            let in_header = outermost.is_some_and(|place| place.position.file.ends_with(".h"));
+            let in_header = outermost.is_some_and(|place| place.file.ends_with(".h"));
             let Some(call) = in_header.then(|| subject.first_call()).flatten() else { break };
             (subject, loc) = call;
             notes.push(subject.call_note("called from", loc));
@@ -174,11 +173,9 @@ impl<'a> Subject<'a> {
         notes
     }
 
-    fn call_note(&self, relation: &str, call: Loc) -> Note {
-        Note {
-            message: format!("{relation} `{}`", self.function.frames[call.frame].function),
-            place: self.place(call),
-        }
+    fn call_note(&self, relation: &str, call: Loc) -> Diagnostic {
+        let function = &self.function.frames[call.frame].function;
+        Diagnostic::note(format!("{relation} `{function}`"), self.place(call))
     }
 
     fn first_call(&self) -> Option<(Subject<'a>, Loc)> {

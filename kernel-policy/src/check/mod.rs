@@ -177,9 +177,7 @@ fn float_findings(subject: Subject, operations: Vec<(Value, &str)>) -> Vec<Findi
     let chosen = arithmetic.into_iter().chain(conversions.into_iter().filter(stands_alone));
     let findings = chosen.map(|(inst, helper)| subject.float(inst, helper));
     findings
-        .filter(|finding| {
-            lines.insert(finding.place.clone().map(|at| (at.position.file, at.position.line)))
-        })
+        .filter(|finding| lines.insert(finding.location.clone().map(|at| (at.file, at.line))))
         .collect()
 }
 

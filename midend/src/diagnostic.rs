@@ -1,9 +1,13 @@
 //! A message about a place in the user's source, and how it looks as text.
+//!
+//! Every crate reports with these types, and the root package makes them public. What is
+//! `doc(hidden)` is for kjit's own crates.
 
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use kjit_midend::ir::{Position, Sources};
+
+use crate::ir::{Position, Sources};
 
 /// A place in a source file. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,15 +23,14 @@ pub struct Location {
     pub text: Option<String>,
 }
 
+#[doc(hidden)]
 impl Location {
-    pub(crate) fn new(position: &Position, sources: &dyn Sources) -> Location {
-        let Position { file, line, column } = position;
-        Location {
-            file: file.to_string(),
-            line: *line,
-            column: *column,
-            text: sources.line_text(file, *line),
-        }
+    pub fn new(position: &Position, sources: &dyn Sources) -> Location {
+        Location::quoting(position, sources.line_text(&position.file, position.line))
+    }
+
+    pub fn quoting(&Position { ref file, line, column }: &Position, text: Option<String>) -> Self {
+        Location { file: file.to_string(), line, column, text }
     }
 }
 
@@ -65,8 +68,9 @@ pub struct Diagnostic {
     pub help: Option<String>,
 }
 
+#[doc(hidden)]
 impl Diagnostic {
-    pub(crate) fn new(
+    pub fn new(
         severity: Severity,
         message: impl Into<String>,
         location: Option<Location>,
@@ -74,12 +78,17 @@ impl Diagnostic {
         Diagnostic { severity, message: message.into(), location, notes: Vec::new(), help: None }
     }
 
-    pub(crate) fn note(message: impl Into<String>, location: Option<Location>) -> Diagnostic {
+    pub fn note(message: impl Into<String>, location: Option<Location>) -> Diagnostic {
         Diagnostic::new(Severity::Note, message, location)
     }
 
+    pub fn with_note(mut self, message: impl Into<String>, at: Option<Position>) -> Diagnostic {
+        self.notes.push(Diagnostic::note(message, at.map(|at| Location::quoting(&at, None))));
+        self
+    }
+
     /// The text, without a final newline, in colour if `styled`.
-    pub(crate) fn render(&self, styled: bool) -> String {
+    pub fn render(&self, styled: bool) -> String {
         let level = match self.severity {
             Severity::Note => Level::NOTE,
             Severity::Warning => Level::WARNING,
@@ -117,26 +126,6 @@ impl Diagnostic {
                 .line_start(line)
                 .annotation(AnnotationKind::Primary.span(span)),
         )
-    }
-
-    pub(crate) fn from_frontend(diagnostic: &kjit_frontend::Diagnostic) -> Diagnostic {
-        let locate = |position: &Option<Position>, text| {
-            let Position { file, line, column } = position.as_ref()?;
-            Some(Location { file: file.to_string(), line: *line, column: *column, text })
-        };
-        let severity = match diagnostic.severity {
-            kjit_frontend::Severity::Error => Severity::Error,
-            kjit_frontend::Severity::Warning => Severity::Warning,
-        };
-        let notes = diagnostic
-            .notes
-            .iter()
-            .map(|note| Diagnostic::note(&note.message, locate(&note.position, None)));
-        let location = locate(&diagnostic.position, diagnostic.line.clone());
-        Diagnostic {
-            notes: notes.collect(),
-            ..Diagnostic::new(severity, &diagnostic.message, location)
-        }
     }
 }
 
