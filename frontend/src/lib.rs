@@ -15,6 +15,7 @@ mod preprocess;
 mod sema;
 mod session;
 mod token;
+mod warning;
 mod words;
 
 pub mod syntax;

@@ -1,5 +1,7 @@
 //! How much input the frontend takes. `docs/limits.md` lists these for users.
 
+use crate::error::{Diagnostic, Severity};
+
 /// One source file.
 pub const FILE_BYTES: usize = 64 << 20;
 
@@ -39,5 +41,14 @@ pub const STACK_BYTES: usize = 64 << 20;
 /// A session starts afresh when its caches hold about this much.
 pub const CACHE_BYTES: usize = 384 << 20;
 
-/// The preprocessor's warnings after this many are dropped.
-pub const WARNINGS: usize = 1000;
+/// The warnings of the preprocessor, and those of the later stages.
+const WARNINGS: usize = 1000;
+
+/// The errors of one translation unit.
+pub const ERRORS: usize = 20;
+
+/// Whether one more message is kept. No number of warnings can crowd out the first error.
+pub fn has_room(kept: &[Diagnostic], severity: Severity) -> bool {
+    let most = if severity == Severity::Error { ERRORS } else { WARNINGS };
+    kept.iter().filter(|other| other.severity == severity).count() < most
+}

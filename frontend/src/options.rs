@@ -39,6 +39,11 @@ pub struct Options {
     pub freestanding: bool,
     /// `-w`.
     pub no_warnings: bool,
+    /// The `-W` flags as they were given, in order.
+    pub warning_flags: Vec<String>,
+    /// `-fms-extensions` or `-fms-anonymous-structs`: a member of any struct or union type needs
+    /// no name.
+    pub ms_extensions: bool,
     /// Decides `__OPTIMIZE__` and `__OPTIMIZE_SIZE__`.
     pub optimization: Optimization,
     /// `__ARM_ARCH`, if it is not the target's own.
@@ -102,6 +107,8 @@ impl Options {
             short_wchar: false,
             freestanding: false,
             no_warnings: false,
+            warning_flags: Vec::new(),
+            ms_extensions: false,
             optimization: Optimization::default(),
             arm_arch: None,
             convention: Convention::default(),

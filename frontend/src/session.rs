@@ -8,7 +8,7 @@ use corosensei::stack::DefaultStack;
 use kjit_midend::ir::Module;
 
 use crate::analysis;
-use crate::error::{Diagnostic, Error, unplaced};
+use crate::error::{Diagnostic, Error, Severity, unplaced};
 use crate::interface::Interface;
 use crate::limits;
 use crate::options::{Input, Options};
@@ -60,19 +60,18 @@ impl Session {
         input: &Input,
         options: &Options,
     ) -> Result<Preprocessed, Vec<Diagnostic>> {
-        on_large_stack(|| preprocess::to_text(self.caches().headers, input, options))
-            .map_err(|error| vec![*error])
+        let preprocessed =
+            on_large_stack(|| preprocess::to_text(self.caches().headers, input, options));
+        let preprocessed = preprocessed.map_err(|error| vec![*error])?;
+        refuse_errors(&preprocessed.warnings).map(|()| preprocessed)
     }
 
     pub fn compile(&self, input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
-        on_large_stack(|| {
+        let compiled = on_large_stack(|| {
             let Caches { headers, trees } = self.caches();
             let unit = Arc::new(TranslationUnit::read(headers, trees, input, options)?);
             let analysis = analysis::analyze(unit.clone(), options)?;
-            let mut warnings = Vec::new();
-            if !options.no_warnings {
-                warnings.extend(unit.warnings().into_iter().chain(analysis.warnings));
-            }
+            let warnings = unit.warnings().into_iter().chain(analysis.warnings).collect();
             Ok(Compiled {
                 module: analysis.module,
                 interface: analysis.interface,
@@ -80,7 +79,8 @@ impl Session {
                 files: unit.files(),
             })
         })
-        .map_err(|error| vec![*error])
+        .map_err(|error| vec![*error])?;
+        refuse_errors(&compiled.warnings).map(|()| compiled)
     }
 
     /// Caches that have grown too large are left to the files that still use them.
@@ -93,6 +93,13 @@ impl Session {
             .take_if(|caches| caches.headers.bytes() + caches.trees.bytes() > limits::CACHE_BYTES);
         caches.get_or_insert_default().clone()
     }
+}
+
+/// Fails with the warnings that a `-Werror` flag has made errors, if there are any.
+fn refuse_errors(warnings: &[Diagnostic]) -> Result<(), Vec<Diagnostic>> {
+    let errors = warnings.iter().filter(|warning| warning.severity == Severity::Error);
+    let errors: Vec<Diagnostic> = errors.cloned().collect();
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 /// Runs work that recurses as deeply as the limits allow, whatever stack the caller has left.

@@ -166,3 +166,30 @@ fn a_long_double_from_the_c_library_is_refused_on_x86() {
     );
     assert!(Session::new().compile(&input, &Options::new(Target::Armv7)).is_ok());
 }
+
+#[test]
+fn warning_flags_make_errors_as_gccs_do() {
+    let call = "int f(void) { return g(); }";
+    for (text, flags, fails) in [
+        (call, "", false),
+        (call, "-Werror=implicit-function-declaration", true),
+        (call, "-Werror=implicit", true),
+        (call, "-Werror", true),
+        (call, "-Werror -Wno-error", false),
+        (call, "-Wno-error=implicit-function-declaration -Werror", false),
+        (call, "-Werror=implicit-function-declaration -Wno-error", true),
+        (call, "-Werror=implicit-function-declaration -Wno-implicit-function-declaration", false),
+        (call, "-Werror=implicit-int", false),
+        ("static x;", "-Werror=implicit-int", true),
+        ("int *p = 1;", "-Werror=int-conversion", true),
+        ("int *p = 1;", "-Werror=incompatible-pointer-types", false),
+        ("char c; int *p = &c;", "-Werror=incompatible-pointer-types", true),
+        ("int f(void) { return; }", "-Werror=return-type", true),
+        ("#warning old\n", "-Werror=cpp", true),
+    ] {
+        let warning_flags = flags.split(' ').map(String::from).collect();
+        let options = Options { warning_flags, ..Options::new(Target::Armv7) };
+        let input = Input::Text { name: "main.c".into(), text: text.into() };
+        assert_eq!(Session::new().compile(&input, &options).is_err(), fails, "{text} {flags}");
+    }
+}

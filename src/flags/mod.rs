@@ -34,7 +34,6 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("-funsigned-bitfields", "-fsigned-bitfields"),
     ("-fsingle-precision-constant", "-fno-single-precision-constant"),
     ("-fsso-struct=big-endian", "-fsso-struct=native"),
-    ("-fms-extensions", "-fno-ms-extensions"),
     ("-fplan9-extensions", "-fno-plan9-extensions"),
     ("-ftrapv", "-fno-trapv"),
     ("-finstrument-functions", "-fno-instrument-functions"),
@@ -229,6 +228,11 @@ impl Flags {
             ("-ansi", _) => (options.standard, options.gnu) = (Standard::C89, false),
             ("-nostdinc", _) => options.nostdinc = true,
             ("-w", _) => options.no_warnings = true,
+            _ if word.starts_with("-W") => options.warning_flags.push(word.into()),
+            ("-fms-extensions" | "-fms-anonymous-structs", _) => options.ms_extensions = true,
+            ("-fno-ms-extensions" | "-fno-ms-anonymous-structs", _) => {
+                options.ms_extensions = false
+            }
             ("-funsigned-char" | "-fno-signed-char", _) => self.unsigned_char = Some(true),
             ("-fsigned-char" | "-fno-unsigned-char", _) => self.unsigned_char = Some(false),
             ("-fshort-wchar" | "-fno-short-wchar", _) => {

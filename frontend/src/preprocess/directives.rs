@@ -10,6 +10,7 @@ use super::{Preprocessor, Result};
 use crate::literal;
 use crate::names::Name;
 use crate::token::{Kind, Origin, Token};
+use crate::warning::Warning;
 use crate::words::*;
 
 impl<'a> Preprocessor<'a> {
@@ -39,9 +40,11 @@ impl<'a> Preprocessor<'a> {
             DirectiveKind::Error => {
                 return Err(self.error(origin, format!("#error {}", self.message(directive))));
             }
-            DirectiveKind::Warning => {
-                self.warn(origin, format!("#warning {}", self.message(directive)))
-            }
+            DirectiveKind::Warning => self.warn(
+                Warning::Directive,
+                origin,
+                format!("#warning {}", self.message(directive)),
+            ),
             DirectiveKind::Pragma => self.pragma(self.operands(directive), origin)?,
             DirectiveKind::Unknown => {
                 return Err(self.error(
@@ -94,6 +97,7 @@ impl<'a> Preprocessor<'a> {
             && !old.is_same_as(definition)
         {
             self.warn(
+                Warning::Other,
                 origin,
                 format!("the macro `{}` is redefined", self.names.text(directive.name)),
             );

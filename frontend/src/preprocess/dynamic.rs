@@ -1,5 +1,6 @@
 //! The macros that have no body: `__LINE__`, `__has_include` and their like.
 
+use super::features::Compiler;
 use super::macros::{MacroTable, Meaning};
 use super::substitute::push_escaped;
 use super::{Preprocessor, Result, features};
@@ -70,11 +71,16 @@ impl Preprocessor<'_> {
                 self.state.counter - 1
             }
             Dynamic::IncludeLevel => self.frames.len().saturating_sub(1) as u32,
-            Dynamic::HasAttribute => {
-                features::has_attribute(self.unit.options.target, self.word_operand(name)?).into()
-            }
+            Dynamic::HasAttribute => features::has_attribute(
+                self.compiler(),
+                self.unit.options.target,
+                self.word_operand(name)?,
+            )
+            .into(),
             Dynamic::HasStandardAttribute => self.word_operand(name).map(|_| 0)?,
-            Dynamic::HasBuiltin => features::has_builtin(self.word_operand(name)?).into(),
+            Dynamic::HasBuiltin => {
+                features::has_builtin(self.compiler(), self.word_operand(name)?).into()
+            }
             Dynamic::HasInclude { next } => {
                 let operand = self.operand(name)?;
                 let (path, angled) = self.header_name(&operand, name.origin)?;
@@ -85,6 +91,17 @@ impl Preprocessor<'_> {
             Token::new(Kind::Number, self.names.intern(&number.to_string()), name.origin)
                 .spaced(name.is_spaced()),
         ))
+    }
+
+    /// A kernel's `autoconf.h` records the compiler that the tree was configured for, as in
+    /// `CONFIG_GCC_VERSION 120200`, and has zero for the other one.
+    fn compiler(&self) -> Compiler {
+        let major = |name| {
+            let version: u32 = self.unit.macro_text(self.state, name)?.parse().ok()?;
+            (version != 0).then_some(version / 10000)
+        };
+        let gcc = || Compiler::Gcc(major("CONFIG_GCC_VERSION").unwrap_or(12));
+        major("CONFIG_CLANG_VERSION").map_or_else(gcc, Compiler::Clang)
     }
 
     fn string(&self, name: Token, content: &str) -> Token {

@@ -42,6 +42,7 @@ use crate::error::{Diagnostic, Error, Severity};
 use crate::names::{Name, Names};
 use crate::options::Options;
 use crate::token::{Origin, Token};
+use crate::warning::Warning;
 use include::{Frame, Search};
 use macros::{MacroTable, Meaning};
 use source_map::{Expansion, LineMark, UsedFile};
@@ -162,9 +163,11 @@ impl<'a> Preprocessor<'a> {
     }
 
     #[cold]
-    fn warn(&mut self, origin: Origin, message: impl Into<String>) {
-        if !self.unit.options.no_warnings && self.state.warnings.len() < crate::limits::WARNINGS {
-            let warning = self.source_map().diagnostic(Severity::Warning, origin, message);
+    fn warn(&mut self, kind: Warning, origin: Origin, message: impl Into<String>) {
+        if let Some(severity) = kind.severity(&self.unit.options)
+            && crate::limits::has_room(&self.state.warnings, severity)
+        {
+            let warning = self.source_map().diagnostic(severity, origin, message);
             self.state.warnings.push(*warning);
         }
     }

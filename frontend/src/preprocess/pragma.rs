@@ -5,6 +5,7 @@ use super::substitute::spell;
 use super::{Preprocessor, Result};
 use crate::names::{Name, Names};
 use crate::token::{Kind, Origin, Token};
+use crate::warning::Warning;
 
 impl Preprocessor<'_> {
     pub(super) fn pragma_operator(&mut self, name: Token, operand: &[Token]) -> Result<()> {
@@ -35,7 +36,9 @@ impl Preprocessor<'_> {
                 saved.into_iter().for_each(|meaning| self.state.macros.set(name, meaning));
             }
             ["GCC", "error", message] => return Err(self.error(origin, message.trim_matches('"'))),
-            ["GCC", "warning", message] => self.warn(origin, message.trim_matches('"')),
+            ["GCC", "warning", message] => {
+                self.warn(Warning::Other, origin, message.trim_matches('"'))
+            }
             ["GCC", "system_header" | "poison", ..] => {}
             [name @ ("weak" | "redefine_extname" | "scalar_storage_order"), ..] => {
                 return Err(self.error(origin, format!("`#pragma {name}` is not supported")));

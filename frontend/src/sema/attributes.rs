@@ -7,6 +7,7 @@ use kjit_midend::target::Target;
 
 use super::types::{FunctionType, Kind, Type};
 use super::{Result, Sema};
+use crate::names::Name;
 use crate::syntax::ast;
 
 /// gcc's limit for ELF.
@@ -33,6 +34,9 @@ pub struct Attributes {
     pub pure: bool,
     pub is_const: bool,
     pub constructor: bool,
+    pub nonstring: bool,
+    /// The member that holds the length of a flexible array.
+    pub counted_by: Option<Name>,
 }
 
 impl Attributes {
@@ -51,6 +55,7 @@ impl Attributes {
         self.pure |= other.pure;
         self.is_const |= other.is_const;
         self.constructor |= other.constructor;
+        self.nonstring |= other.nonstring;
     }
 }
 
@@ -98,6 +103,11 @@ impl Sema {
             "noreturn" => into.noreturn = true,
             "pure" => into.pure = true,
             "const" => into.is_const = true,
+            "nonstring" => into.nonstring = true,
+            // clang also takes an expression, which only its sanitiser reads.
+            "counted_by" => {
+                into.counted_by = self.word_argument(attribute).ok().map(|word| word.name)
+            }
             "constructor" => into.constructor = true,
             "vector_size" | "ext_vector_type" | "neon_vector_type" => {
                 return self.unsupported(attribute.at, "a vector type");

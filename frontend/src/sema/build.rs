@@ -40,7 +40,15 @@ impl Sema {
 
     pub(super) fn new_local(&mut self, name: Option<Name>, ty: Type, pos: Pos) -> LocalId {
         let align = self.types.preferred_align(ty);
-        self.tree.locals.push(Local { name, ty, pos, align, register: None, constant: None })
+        self.tree.locals.push(Local {
+            name,
+            ty,
+            pos,
+            align,
+            register: None,
+            constant: None,
+            nonstring: false,
+        })
     }
 
     /// A hidden variable, and the lvalue for it.

@@ -8,6 +8,7 @@ use super::types::{FunctionType, Type};
 use super::{Result, Sema};
 use crate::names::Name;
 use crate::syntax::ast;
+use crate::warning::Warning;
 
 impl Sema {
     pub(super) fn call(
@@ -35,7 +36,11 @@ impl Sema {
         if let Some(&global) = self.linked.get(&name) {
             return global;
         }
-        self.warn(pos, format!("implicit declaration of function `{}`", self.text(name)));
+        self.warn(
+            Warning::ImplicitFunction,
+            pos,
+            format!("implicit declaration of function `{}`", self.text(name)),
+        );
         let mut global = self.library_declaration(name, pos).unwrap_or_else(|| {
             let unknown = FunctionType {
                 result: Type::INT,

@@ -6,6 +6,7 @@ use super::tree::{ExprId, ExprKind, Write};
 use super::types::{Kind, Type};
 use super::{Result, Sema};
 use crate::syntax::ast;
+use crate::warning::Warning;
 
 impl Sema {
     /// Checks an expression whose value is needed.
@@ -204,8 +205,14 @@ impl Sema {
             }
         };
         if is_suspect {
+            let between_pointers = types.is_pointer(from) && types.is_pointer(to);
+            let kind = if between_pointers {
+                Warning::IncompatiblePointers
+            } else {
+                Warning::IntConversion
+            };
             let (from, to) = (self.spell(from), self.spell(to.unqualified()));
-            self.warn(value, format!("{context} converts `{from}` to `{to}` without a cast"));
+            self.warn(kind, value, format!("{context} converts `{from}` to `{to}` without a cast"));
         }
         Ok(self.convert(value, to))
     }

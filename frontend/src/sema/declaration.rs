@@ -334,6 +334,7 @@ impl Sema {
         let data = &mut self.tree.locals[local];
         (data.ty, data.constant, data.register) =
             (ty, constant, declared.asm_label.map(Into::into));
+        data.nonstring = attributes.nonstring;
         data.align = attributes.aligned.unwrap_or(data.align);
         if initializer.is_some() || !attributes.uninitialized {
             out.push(Stmt::new(StmtKind::Declare(local, initializer), pos));

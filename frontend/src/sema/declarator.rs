@@ -165,12 +165,13 @@ impl Sema {
         specified: &Specified,
         declarator: &ast::Declarator,
     ) -> Result<LocalId> {
-        let declared = self.declarator(specified, declarator)?.ty;
+        let Specified { ty: declared, attributes } = self.declarator(specified, declarator)?;
         let mut ty = self.decayed(declared);
         if let Some(Derived::Array { qualifiers, .. }) = declarator.derived.last() {
             ty = self.qualify(ty, *qualifiers, declarator.at)?;
         }
         let local = self.new_local(declarator.name, ty, self.pos(declarator.at));
+        self.tree.locals[local].nonstring = attributes.nonstring;
         if let Some(name) = declarator.name {
             self.declare(ast::Ident { name, at: declarator.at }, Binding::Local(local))?;
         }

@@ -185,6 +185,10 @@ impl Sema {
             }
             base = self.indirection(pointer, pos)?;
         }
+        self.member(base, member, pos)
+    }
+
+    pub(super) fn member(&mut self, base: ExprId, member: Name, pos: Pos) -> Result<ExprId> {
         let ty = self.ty(base);
         let Some(field) = self.types.member(ty, member) else {
             return self.no_member(ty, member, pos);

@@ -12,6 +12,7 @@ use super::tree::{ExprId, GlobalId, Initializer, Write};
 use super::types::{BitField, Kind, Length, RecordId, Type};
 use super::{LARGEST_OBJECT, Result, Sema};
 use crate::syntax::ast::{self, At, Designator};
+use crate::warning::Warning;
 
 /// How many writes the ranges of one designator list may multiply out to, beyond its innermost
 /// range.
@@ -32,6 +33,15 @@ struct Object {
     ty: Type,
     offset: u64,
     bits: Option<BitField>,
+    nesting: Nesting,
+}
+
+/// Where a subobject is in the whole. Only the whole has room for a flexible array member to grow.
+#[derive(Clone, Copy, Default)]
+struct Nesting {
+    depth: u32,
+    in_array: bool,
+    in_nested_flexible_array: bool,
 }
 
 /// An aggregate, and which of its elements or fields comes next.
@@ -48,6 +58,12 @@ type Path = SmallVec<[Level; 4]>;
 struct Range {
     extra: u64,
     stride: u64,
+}
+
+impl Object {
+    fn whole(ty: Type) -> Object {
+        Object { ty, offset: 0, bits: None, nesting: Nesting::default() }
+    }
 }
 
 impl Initialized {
@@ -80,7 +96,7 @@ impl Sema {
             return self
                 .fail(expr, format!("the initialiser of `{}` must be in braces", self.spell(ty)));
         }
-        let length = self.write_expr(Object { ty, offset: 0, bits: None }, expr, &mut out)?;
+        let length = self.write_expr(Object::whole(ty), expr, &mut out)?;
         self.complete_array(&mut out, length);
         Ok(out)
     }
@@ -97,7 +113,7 @@ impl Sema {
             self.check_object_type(ty, list.at)?;
         }
         let mut out = Initialized::new(ty);
-        let length = self.write_list(Object { ty, offset: 0, bits: None }, list, &mut out)?;
+        let length = self.write_list(Object::whole(ty), list, &mut out)?;
         self.complete_array(&mut out, length);
         Ok(out)
     }
@@ -128,7 +144,12 @@ impl Sema {
     /// Writes one expression to an object that takes it whole. For a string, gives its number of
     /// elements.
     fn write_expr(&mut self, object: Object, expr: ExprId, out: &mut Initialized) -> Result<u64> {
-        let Object { ty, offset, bits } = object;
+        let Object { ty, offset, bits, nesting } = object;
+        // gcc lets a string, but no list, fill the flexible member of a struct inside a struct.
+        if nesting.in_nested_flexible_array || nesting.in_array && self.is_flexible(ty) {
+            return self
+                .fail(expr, "a flexible array member cannot be initialised inside another object");
+        }
         if let Some(literal) = self.string_for(ty, expr) {
             let whole = self.types.size(self.ty(expr)).unwrap_or(0);
             let size = whole.min(self.types.size(ty).unwrap_or(whole));
@@ -140,6 +161,10 @@ impl Sema {
         let value = self.coerce(value, ty, "an initialiser")?;
         out.push(Write::Value { offset, bits, value }, offset + self.object_size(object));
         Ok(0)
+    }
+
+    fn is_flexible(&self, ty: Type) -> bool {
+        matches!(self.types.kind(ty), Kind::Array(_, Length::Unknown))
     }
 
     fn object_size(&self, object: Object) -> u64 {
@@ -187,6 +212,7 @@ impl Sema {
             };
             let Some(written) = written else {
                 self.warn(
+                    Warning::Other,
                     list.at,
                     format!("this initialiser has more elements than `{}`", self.spell(object.ty)),
                 );
@@ -207,7 +233,11 @@ impl Sema {
         out: &mut Initialized,
     ) -> Result<u64> {
         if list.items.len() > 1 {
-            self.warn(list.at, "the initialiser of a scalar has more than one element");
+            self.warn(
+                Warning::Other,
+                list.at,
+                "the initialiser of a scalar has more than one element",
+            );
         }
         let expr = match list.items.first() {
             None => self.constant(object.ty.unqualified(), 0, self.pos(list.at)),
@@ -288,11 +318,15 @@ impl Sema {
     /// The subobject that a level points at. Turning to another member of a union discards the last
     /// one.
     fn enter(&self, Level { aggregate, index }: Level, out: &mut Initialized) -> Object {
+        let mut nesting = Nesting { depth: aggregate.nesting.depth + 1, ..aggregate.nesting };
         let Some(id) = self.types.record(aggregate.ty) else {
             let element =
                 self.types.array(aggregate.ty).map_or(aggregate.ty, |(element, _)| element);
             let offset = aggregate.offset + index * self.types.size(element).unwrap_or(0);
-            return Object { ty: element, offset, bits: None };
+            nesting.in_array = true;
+            nesting.in_nested_flexible_array |=
+                aggregate.nesting.depth > 1 && self.is_flexible(aggregate.ty);
+            return Object { ty: element, offset, bits: None, nesting };
         };
         if self.types.records[id].is_union
             && out
@@ -303,7 +337,7 @@ impl Sema {
             self.clear(aggregate, out);
         }
         let field = self.types.fields(id)[index as usize];
-        Object { ty: field.ty, offset: aggregate.offset + field.offset, bits: field.bits }
+        Object { ty: field.ty, offset: aggregate.offset + field.offset, bits: field.bits, nesting }
     }
 
     /// Points the path at what the designators name, if there are any.

@@ -42,6 +42,7 @@ use crate::names::Name;
 use crate::options::Options;
 use crate::syntax::ast::{self, At};
 use crate::syntax::{TopLevel, TranslationUnit};
+use crate::warning::Warning;
 use tree::{ExprId, GlobalId, Tree};
 use types::{Type, Types};
 
@@ -213,9 +214,11 @@ impl Sema {
     }
 
     #[cold]
-    fn warn(&mut self, place: impl Locate, message: impl Into<String>) {
-        if !self.options.no_warnings && self.warnings.len() < crate::limits::WARNINGS {
-            self.warnings.push(*self.unit.warning(place.locate(self), message.into()));
+    fn warn(&mut self, kind: Warning, place: impl Locate, message: impl Into<String>) {
+        if let Some(severity) = kind.severity(&self.options)
+            && crate::limits::has_room(&self.warnings, severity)
+        {
+            self.warnings.push(*self.unit.diagnostic(severity, place.locate(self), message.into()));
         }
     }
 }

@@ -6,6 +6,7 @@ use super::tree::{ExprId, ExprKind};
 use super::types::Type;
 use super::{Result, Sema};
 use crate::syntax::ast::{self, BinaryOp as Operator, UnaryOp};
+use crate::warning::Warning;
 
 /// The operator as written alone, and in a compound assignment.
 fn spellings(operator: Operator) -> [&'static str; 2] {
@@ -226,7 +227,7 @@ impl Sema {
         };
         if let Some((cond, ..)) = comparison(operator) {
             if !self.is_null_pointer_constant(integer) {
-                self.warn(pos, "comparison between a pointer and an integer");
+                self.warn(Warning::Other, pos, "comparison between a pointer and an integer");
             }
             let (left, right) =
                 (self.convert(left, self.ty(pointer)), self.convert(right, self.ty(pointer)));

@@ -7,6 +7,7 @@ use super::scope::Binding;
 use super::types::{DeclaredField, Kind, Length, Packing, Qualifiers, Rank, Type};
 use super::{Result, Sema};
 use crate::syntax::ast::{self, At, BasicType, TypeSpecifier};
+use crate::warning::Warning;
 
 pub struct Specified {
     pub ty: Type,
@@ -45,7 +46,11 @@ impl Sema {
     fn type_specifier(&mut self, specifier: &TypeSpecifier, at: At) -> Result<Type> {
         match specifier {
             TypeSpecifier::Implicit => {
-                self.warn(self.pos(at), "the type is missing, and defaults to `int`");
+                self.warn(
+                    Warning::ImplicitInt,
+                    self.pos(at),
+                    "the type is missing, and defaults to `int`",
+                );
                 Ok(Type::INT)
             }
             TypeSpecifier::Basic(basic) => self.basic_type(*basic, at),

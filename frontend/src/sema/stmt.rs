@@ -9,7 +9,9 @@ use super::tree::{
 };
 use super::types::Type;
 use super::{Result, Sema};
+use crate::options::Standard;
 use crate::syntax::ast::{self, At};
+use crate::warning::Warning;
 
 /// The `switch` whose body is being checked.
 pub struct OpenSwitch {
@@ -56,11 +58,15 @@ impl Sema {
                 return self
                     .scoped(statement.end, out, |sema, out| sema.for_loop(statement, parts, out));
             }
-            While { condition, body } => self.repetition(simple_loop(condition, body, true))?,
-            DoWhile { body, condition } => self.repetition(simple_loop(condition, body, false))?,
+            While { condition, body } => {
+                self.implicit_block(|sema| sema.repetition(simple_loop(condition, body, true)))?
+            }
+            DoWhile { body, condition } => {
+                self.implicit_block(|sema| sema.repetition(simple_loop(condition, body, false)))?
+            }
             Expr(expr) => StmtKind::Expr(self.value(expr)?),
             If { arms, otherwise } => self.selection(arms, otherwise.as_deref())?,
-            Switch { value, body } => self.switch(value, body)?,
+            Switch { value, body } => self.implicit_block(|sema| sema.switch(value, body))?,
             Goto(label) => StmtKind::Goto { label: self.jump_target(*label), from },
             ComputedGoto(address) => {
                 let (address, pointer) = (self.value(address)?, self.void_pointer());
@@ -84,8 +90,21 @@ impl Sema {
 
     fn substatement(&mut self, statement: &ast::Stmt) -> Result<Vec<Stmt>> {
         let mut out = Vec::new();
-        self.statement(statement, &mut out)?;
+        self.implicit_block(|sema| sema.statement(statement, &mut out))?;
         Ok(out)
+    }
+
+    /// From C99 on, a selection or iteration statement is a block, and so is each statement in it:
+    /// the `A` of `if (sizeof(enum { A })) ...` ends with the `if`. Such a block can declare only
+    /// tags and enumerators, so leaving it takes no code.
+    fn implicit_block<T>(&mut self, work: impl FnOnce(&mut Sema) -> Result<T>) -> Result<T> {
+        if self.options.standard == Standard::C89 {
+            return work(self);
+        }
+        self.scopes.enter();
+        let result = work(self)?;
+        self.scopes.leave();
+        Ok(result)
     }
 
     fn scoped(
@@ -169,13 +188,19 @@ impl Sema {
         arms: &[(ast::Expr, ast::Stmt)],
         otherwise: Option<&ast::Stmt>,
     ) -> Result<StmtKind> {
-        let arms = arms
-            .iter()
-            .map(|(condition, arm)| Ok((self.condition(condition)?, self.substatement(arm)?)));
-        let arms = arms.collect::<Result<_>>()?;
+        // Each `else if` is a block inside the one before it.
+        let blocks = if self.options.standard == Standard::C89 { 0 } else { arms.len() };
+        let mut checked = Vec::with_capacity(arms.len());
+        for (condition, arm) in arms {
+            if blocks != 0 {
+                self.scopes.enter();
+            }
+            checked.push((self.condition(condition)?, self.substatement(arm)?));
+        }
         let otherwise =
             otherwise.map_or(Ok(Vec::new()), |otherwise| self.substatement(otherwise))?;
-        Ok(StmtKind::If { arms, otherwise })
+        (0..blocks).for_each(|_| self.scopes.leave());
+        Ok(StmtKind::If { arms: checked, otherwise })
     }
 
     fn for_loop(
@@ -199,7 +224,15 @@ impl Sema {
 
     fn repetition(&mut self, written: WrittenLoop) -> Result<StmtKind> {
         let WrittenLoop { statement, tests_first, .. } = written;
-        let condition = written.condition.map(|condition| self.condition(condition)).transpose()?;
+        // The parts are checked in the order of the text, since each sees what the last declared.
+        let test = |sema: &mut Sema, here: bool| {
+            written
+                .condition
+                .filter(|_| here)
+                .map(|condition| sema.condition(condition))
+                .transpose()
+        };
+        let condition = test(self, tests_first)?;
         let step = written.step.map(|step| self.value(step)).transpose()?;
         let (on_continue, on_break) = (self.new_label(), self.new_label());
         let outer = (
@@ -208,6 +241,7 @@ impl Sema {
         );
         let body = self.substatement(written.body)?;
         (self.function.on_continue, self.function.on_break) = outer;
+        let condition = condition.or(test(self, !tests_first)?);
 
         let fixed = condition.map_or(Some(1), |condition| self.tree.constant(condition));
         let runs_once = !tests_first && fixed == Some(0);
@@ -259,9 +293,17 @@ impl Sema {
         match (value, self.types.is_void(result)) {
             (Some(value), false) => return self.coerce(value, result, "a `return`").map(Some),
             (Some(value), true) if !self.types.is_void(self.ty(value)) => {
-                self.warn(pos, "`return` has a value in a function that returns `void`");
+                self.warn(
+                    Warning::ReturnType,
+                    pos,
+                    "`return` has a value in a function that returns `void`",
+                );
             }
-            (None, false) => self.warn(pos, "`return` has no value in a function that returns one"),
+            (None, false) => self.warn(
+                Warning::ReturnType,
+                pos,
+                "`return` has no value in a function that returns one",
+            ),
             _ => {}
         }
         Ok(value)
@@ -354,7 +396,7 @@ impl Sema {
             let first = bits(first)?;
             match (last.map_or(Ok(first), bits)? ^ bias).checked_sub(first ^ bias) {
                 Some(extra) => switch.cases.push(Case { first, extra, label, pos }),
-                None => self.warn(pos, "the range of this `case` is empty"),
+                None => self.warn(Warning::Other, pos, "the range of this `case` is empty"),
             }
         } else if switch.default.replace(label).is_some() {
             return self.fail(pos, "this `switch` already has a `default`");

@@ -4,9 +4,10 @@ use super::attributes::Attributes;
 use super::scope::Binding;
 use super::specifiers::Specified;
 use super::tree::{Bits, ExprId, ExprKind};
-use super::types::{DeclaredField, Enum, Kind, Length, Packing, Type};
+use super::types::{DeclaredField, Enum, Kind, Length, Packing, RecordId, Type};
 use super::{Result, Sema};
 use crate::syntax::ast::{self, At};
+use crate::warning::Warning;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Keyword {
@@ -76,7 +77,7 @@ impl Sema {
         let (Some(members), Some(id)) = (&record.members, self.types.record(ty)) else {
             return Ok(ty);
         };
-        let fields = self.members(members)?;
+        let fields = self.members(id, members)?;
         self.check_undefined(ty, record.at)?;
 
         let mut attributes = Attributes::default();
@@ -99,7 +100,7 @@ impl Sema {
         Ok(ty)
     }
 
-    fn members(&mut self, members: &[ast::Member]) -> Result<Vec<DeclaredField>> {
+    fn members(&mut self, id: RecordId, members: &[ast::Member]) -> Result<Vec<DeclaredField>> {
         let mut fields = Vec::with_capacity(members.len());
         let mut flexible = None;
         for member in members {
@@ -111,16 +112,14 @@ impl Sema {
                 }
             };
             let specified = self.specifiers(specifiers)?;
-            let is_anonymous = matches!(&specifiers.ty, ast::TypeSpecifier::Record(record) if record.tag.is_none());
-            if declarators.is_empty() && is_anonymous {
-                let Specified { ty, attributes: Attributes { aligned, packed, .. } } = specified;
-                fields.push(DeclaredField { name: None, ty, width: None, aligned, packed });
+            if declarators.is_empty() {
+                fields.extend(self.anonymous_member(specifiers, &specified)?);
             }
             for declarator in declarators {
                 if let Some(at) = flexible {
                     return self.fail(at, "a flexible array member must be the last member");
                 }
-                let field = self.field(&specified, declarator)?;
+                let field = self.field(id, &specified, declarator)?;
                 if matches!(self.types.kind(field.ty), Kind::Array(_, Length::Unknown)) {
                     flexible = Some(declarator.declarator.at);
                 }
@@ -130,13 +129,29 @@ impl Sema {
         Ok(fields)
     }
 
-    fn field(
+    /// What a member declaration without a declarator adds. C11 has only `struct { int a; };`, and
+    /// Microsoft's extension also `struct tag;`, `struct tag { int a; };` and `typedef_name;`.
+    fn anonymous_member(
         &mut self,
-        specified: &Specified,
-        field: &ast::FieldDeclarator,
-    ) -> Result<DeclaredField> {
-        let ast::Declarator { at, name, .. } = field.declarator;
-        let Specified { ty, attributes } = self.declarator(specified, &field.declarator)?;
+        specifiers: &ast::Specifiers,
+        &Specified { ty, attributes: Attributes { aligned, packed, .. } }: &Specified,
+    ) -> Result<Option<DeclaredField>> {
+        let is_standard =
+            matches!(&specifiers.ty, ast::TypeSpecifier::Record(record) if record.tag.is_none());
+        if self.types.record(ty).is_none() {
+            return Ok(None);
+        }
+        if !is_standard && !self.options.ms_extensions {
+            let message =
+                format!("without `-fms-extensions`, `{}` adds no member here", self.spell(ty));
+            self.warn(Warning::Other, specifiers.at, message);
+            return Ok(None);
+        }
+        self.check_member_type(ty, specifiers.at)?;
+        Ok(Some(DeclaredField { name: None, ty, width: None, aligned, packed }))
+    }
+
+    fn check_member_type(&self, ty: Type, at: At) -> Result<()> {
         if self.types.is_variable(ty) {
             return self.unsupported(at, "a variable-length array in a struct or union");
         }
@@ -145,6 +160,22 @@ impl Sema {
                 at,
                 format!("a member cannot have the incomplete type `{}`", self.spell(ty)),
             );
+        }
+        Ok(())
+    }
+
+    fn field(
+        &mut self,
+        record: RecordId,
+        specified: &Specified,
+        field: &ast::FieldDeclarator,
+    ) -> Result<DeclaredField> {
+        let ast::Declarator { at, name, .. } = field.declarator;
+        let Specified { ty, attributes } = self.declarator(specified, &field.declarator)?;
+        self.check_member_type(ty, at)?;
+        if let Some(name) = name.filter(|_| attributes.nonstring || attributes.counted_by.is_some())
+        {
+            self.tree.member_attributes.insert((record, name), attributes.clone());
         }
         let width = field
             .width

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::attributes::Attributes;
 use super::data::Image;
 use super::function::Unchecked;
-use super::types::{BitField, Type};
+use super::types::{BitField, RecordId, Type};
 use crate::names::Name;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,6 +47,8 @@ pub struct Tree {
     /// How each operation that may need a runtime helper was written, by the position of its
     /// operator.
     pub written: FxHashMap<Pos, Written>,
+    /// Those of the members that have one which a builtin can ask about.
+    pub member_attributes: FxHashMap<(RecordId, Name), Attributes>,
 }
 
 pub struct Written {
@@ -197,6 +199,7 @@ pub struct Local {
     pub register: Option<Box<str>>,
     /// The initialiser of a `const` scalar, which gcc accepts where a constant is needed.
     pub constant: Option<ExprId>,
+    pub nonstring: bool,
 }
 
 /// A function, or an object with static storage.

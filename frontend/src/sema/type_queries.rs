@@ -121,12 +121,13 @@ impl Sema {
         asked: &ast::Attribute,
         pos: Pos,
     ) -> Result<ExprId> {
-        let present = match operand {
-            TypeOrExpr::Expr(expr) => match self.expr(expr).map(|expr| &self.tree[expr].kind)? {
-                &ExprKind::Global(global) => Some(self.tree.globals[global].attributes.clone()),
-                _ => None,
-            },
+        let expr = match operand {
+            TypeOrExpr::Expr(expr) => Some(self.expr(expr)?),
             TypeOrExpr::Type(name) => self.type_name(name).map(|_| None)?,
+        };
+        let present = match expr.map(|expr| &self.tree[expr].kind) {
+            Some(&ExprKind::Global(global)) => Some(self.tree.globals[global].attributes.clone()),
+            _ => None,
         };
         let mut wanted = Attributes::default();
         self.read_attributes(std::slice::from_ref(asked), &mut wanted)?;
@@ -138,13 +139,35 @@ impl Sema {
             ("cold", Some(present)) => present.cold,
             ("noreturn", Some(present)) => present.noreturn,
             ("always_inline", Some(present)) => present.always_inline,
-            // The kernel asks this only to choose between its own compile-time checks.
-            ("nonstring", _) => false,
+            ("nonstring", _) => expr.is_some_and(|expr| self.is_nonstring(expr)),
             (name, _) => {
                 return self
                     .unsupported(pos, format_args!("`__builtin_has_attribute` of `{name}` here"));
             }
         };
         Ok(self.constant(Type::INT, answer.into(), pos))
+    }
+
+    /// Like gcc, this looks through casts of a pointer, but not into an array or through `&`.
+    fn is_nonstring(&self, expr: ExprId) -> bool {
+        match self.tree[expr].kind {
+            ExprKind::Local(local) => self.tree.locals[local].nonstring,
+            ExprKind::Global(global) => self.tree.globals[global].attributes.nonstring,
+            ExprKind::Read(inner) | ExprKind::Convert(inner) => self.is_nonstring(inner),
+            _ => self.member_attributes(expr).is_some_and(|attributes| attributes.nonstring),
+        }
+    }
+
+    pub(super) fn member_attributes(&self, member: ExprId) -> Option<&Attributes> {
+        let ExprKind::Member { base, name, .. } = self.tree[member].kind else { return None };
+        let mut record = self.types.record(self.ty(base))?;
+        // The attributes are listed under the anonymous member that declares the name.
+        loop {
+            let field = self.types.fields(record)[self.types.field_index(record, name)?];
+            if field.name.is_some() {
+                return self.tree.member_attributes.get(&(record, name));
+            }
+            record = self.types.record(field.ty)?;
+        }
     }
 }

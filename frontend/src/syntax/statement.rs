@@ -78,6 +78,15 @@ impl Parser<'_> {
     /// Each `else if` of a chain is parsed as a statement of its own, so a chain of any length
     /// takes no more stack.
     fn statement(&mut self, start: usize) -> Result<(Stmt, usize)> {
+        // What a condition declares lasts to the end of the whole chain.
+        if self.name(start) == IF {
+            self.in_scope(|this| this.chain(start))
+        } else {
+            self.chain(start)
+        }
+    }
+
+    fn chain(&mut self, start: usize) -> Result<(Stmt, usize)> {
         let (mut first, mut end) = self.statement_piece(start)?;
         while self.name(end) == ELSE
             && let StmtKind::If { arms, otherwise: otherwise @ None } = &mut first.kind
@@ -187,10 +196,12 @@ impl Parser<'_> {
             c::Statement::Break => this.simple(start..piece.next_start()),
             c::Statement::Labeled(labeled) => {
                 let labels = this.labels(start)?;
-                Ok(StmtKind::Labeled {
-                    labels,
-                    statement: this.body(&labeled.node.statement.node, piece)?,
-                })
+                let statement = &labeled.node.statement.node;
+                let statement = match statement {
+                    c::Statement::If(_) => this.body(statement, piece)?,
+                    _ => this.convert_statement(statement, piece)?.into(),
+                };
+                Ok(StmtKind::Labeled { labels, statement })
             }
             c::Statement::If(first) => this.if_chain(start, &first.node, piece),
             c::Statement::While(head) => this.in_scope(|this| {
@@ -218,8 +229,9 @@ impl Parser<'_> {
         Ok(self.stmt(start.min(piece.next_start() - 1)..piece.next_start(), kind))
     }
 
+    /// A statement inside another, which is a scope of its own.
     fn body(&mut self, tree: &c::Statement, piece: &mut Piece) -> Result<Box<Stmt>> {
-        self.convert_statement(tree, piece).map(Box::new)
+        self.in_scope(|this| this.convert_statement(tree, piece)).map(Box::new)
     }
 
     fn condition(&mut self, keyword: usize) -> Result<Expr> {
@@ -233,24 +245,17 @@ impl Parser<'_> {
         piece: &mut Piece,
     ) -> Result<StmtKind> {
         let mut arms = Vec::with_capacity(1);
-        self.in_scope(|this| {
-            loop {
-                arms.push((
-                    this.condition(keyword)?,
-                    this.convert_statement(&tree.then_statement.node, piece)?,
-                ));
-                let Some(rest) = &tree.else_statement else {
-                    return Ok(StmtKind::If { arms, otherwise: None });
-                };
-                piece.take();
-                match &rest.node {
-                    c::Statement::If(next) => (keyword, tree) = (piece.take(), &next.node),
-                    last => {
-                        return Ok(StmtKind::If { arms, otherwise: Some(this.body(last, piece)?) });
-                    }
-                }
+        loop {
+            arms.push((self.condition(keyword)?, *self.body(&tree.then_statement.node, piece)?));
+            let Some(rest) = &tree.else_statement else {
+                return Ok(StmtKind::If { arms, otherwise: None });
+            };
+            piece.take();
+            match &rest.node {
+                c::Statement::If(next) => (keyword, tree) = (piece.take(), &next.node),
+                last => return Ok(StmtKind::If { arms, otherwise: Some(self.body(last, piece)?) }),
             }
-        })
+        }
     }
 
     fn for_loop(

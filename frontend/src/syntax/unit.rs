@@ -144,11 +144,7 @@ impl TranslationUnit {
         self.diagnostic(Severity::Error, pos, message.into())
     }
 
-    pub fn warning(&self, pos: Pos, message: impl Into<String>) -> Error {
-        self.diagnostic(Severity::Warning, pos, message.into())
-    }
-
-    fn diagnostic(&self, severity: Severity, pos: Pos, message: String) -> Error {
+    pub fn diagnostic(&self, severity: Severity, pos: Pos, message: String) -> Error {
         let placed =
             self.sources.with_origin(pos, |map, origin| map.diagnostic(severity, origin, &message));
         placed.unwrap_or_else(|| Diagnostic::new(severity, message, None).into())

@@ -197,3 +197,21 @@ fn a_position_is_where_the_user_wrote_it_and_the_macros_are_known() {
     assert_eq!(places, ["5:19", "5:10 OUTER:3 INNER:1"]);
     assert_eq!(sources.line_text("main.c", 2).unwrap(), "#define OUTER(a) \\");
 }
+
+#[test]
+fn features_are_those_of_the_compiler_that_a_kernel_was_configured_for() {
+    let asked = "__has_attribute(__nonstring__) __has_attribute(counted_by) \
+        __has_attribute(overloadable) __has_builtin(__builtin_has_attribute) \
+        __has_builtin(__builtin_counted_by_ref)";
+    for (gcc, clang, expected) in [
+        (120200, 0, "1 0 0 1 0"),
+        (150100, 0, "1 1 0 1 1"),
+        (0, 140006, "0 0 1 0 0"),
+        (0, 190107, "0 1 1 0 0"),
+    ] {
+        let text = format!(
+            "#define CONFIG_GCC_VERSION {gcc}\n#define CONFIG_CLANG_VERSION {clang}\n{asked}"
+        );
+        assert_eq!(expand(&text, &host()), expected);
+    }
+}

@@ -25,6 +25,17 @@ impl Sema {
                 self.alloca(size, bits.unwrap_or(8) / 8, pos)
             }
             "object_size" | "dynamic_object_size" => self.object_size_builtin(call)?,
+            "counted_by_ref" => {
+                let [array] = self.arguments(call)?;
+                let array = self.expr(array)?;
+                let counter = self.member_attributes(array).and_then(|found| found.counted_by);
+                match (&self.tree[array].kind, counter) {
+                    (&ExprKind::Member { base, .. }, Some(counter)) => self
+                        .member(base, counter, pos)
+                        .and_then(|counter| self.address_of(counter, pos))?,
+                    _ => self.constant(pointer, 0, pos),
+                }
+            }
             "assume_aligned" | "extract_return_addr" | "frob_return_addr" => {
                 let [address] = self.leading_arguments(call)?;
                 let address = self.argument_as(address, pointer)?;
