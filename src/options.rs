@@ -7,64 +7,66 @@ use kjit_midend::target as midend;
 
 use crate::{Error, ErrorKind};
 
-/// The machine that code is compiled for. All four are little-endian Linux.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Target {
-    /// 64-bit x86. Its code runs natively.
-    X86_64,
-    /// 32-bit x86. Its code runs natively, in a 32-bit segment of this process.
-    I686,
-    /// 32-bit ARM as old as Linux supports. Its code is interpreted.
-    Armv4t,
-    /// 32-bit ARMv7-A, without a divide instruction. Its code is interpreted.
-    Armv7,
-}
+/// The Linux machine that code is compiled for. Those without a constant here are had by name:
+///
+/// ```
+/// let target: kjit::Target = "armv5".parse()?;
+/// assert_eq!(target.pointer_size(), 4);
+/// # Ok::<(), kjit::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Target(midend::Target);
 
+#[expect(non_upper_case_globals, reason = "they read as the variants of an enum")]
 impl Target {
+    /// 64-bit x86. Its code runs natively.
+    pub const X86_64: Target = Target(midend::Target::X86_64);
+    /// 32-bit x86. Its code runs natively, in a 32-bit segment of this process.
+    pub const I686: Target = Target(midend::Target::I686);
+    /// 32-bit ARM as old as Linux supports. Its code is interpreted.
+    pub const Armv4t: Target = Target(midend::Target::Armv4t);
+    /// 32-bit ARMv7-A, without a divide instruction. Its code is interpreted.
+    pub const Armv7: Target = Target(midend::Target::Armv7);
+
     /// The machine that kjit itself runs on.
     pub const HOST: Target = Target::X86_64;
 
-    /// Every target, for a test that runs on all of them.
+    /// One target for each back end, for a test that runs on all of them.
     pub const ALL: &[Target] = &[Target::X86_64, Target::I686, Target::Armv4t, Target::Armv7];
 
     /// The name that `--target` takes.
     pub fn name(self) -> &'static str {
-        self.description().name()
+        self.0.name()
     }
 
     /// Whether the processor runs the code itself, which needs the caller's `unsafe` consent.
     pub fn is_native(self) -> bool {
-        !self.description().is_arm()
+        self.0.back_end.is_native()
     }
 
     /// The size in bytes of a pointer and of a `long`.
     pub fn pointer_size(self) -> usize {
-        self.description().word().bytes() as usize
+        self.0.word.bytes() as usize
     }
 
     pub(crate) fn description(self) -> midend::Target {
-        match self {
-            Target::X86_64 => midend::Target::X86_64,
-            Target::I686 => midend::Target::I686,
-            Target::Armv4t => midend::Target::Armv4t,
-            Target::Armv7 => midend::Target::Armv7,
-        }
+        self.0
     }
 
     pub(crate) fn described_by(description: midend::Target) -> Target {
-        match description {
-            midend::Target::X86_64 => Target::X86_64,
-            midend::Target::I686 => Target::I686,
-            midend::Target::Armv4t => Target::Armv4t,
-            midend::Target::Armv7 => Target::Armv7,
-        }
+        Target(description)
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 
@@ -73,25 +75,16 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Target, Error> {
-        let architecture = if text.starts_with("x86-64") {
-            "x86_64"
-        } else {
-            text.split('-').next().unwrap_or(text)
+        let triple = text.replace("x86-64", "x86_64");
+        let found = match triple.split('-').next().unwrap_or(text) {
+            "host" => Some(Target::HOST),
+            architecture => midend::Target::named(architecture).map(Target),
         };
-        let older_arm = ["armv4", "armv5", "armv6", "armel"]
-            .iter()
-            .any(|prefix| architecture.starts_with(prefix));
-        match architecture {
-            "host" => Ok(Target::HOST),
-            "x86_64" | "amd64" => Ok(Target::X86_64),
-            "i386" | "i486" | "i586" | "i686" | "x86" => Ok(Target::I686),
-            _ if older_arm && !architecture.ends_with(['b', 'm']) => Ok(Target::Armv4t),
-            "arm" | "armhf" | "armv7" | "armv7a" | "armv7l" | "armv7hl" | "armv7ve" => {
-                Ok(Target::Armv7)
-            }
-            _ => Err(Error::new(ErrorKind::Usage, format!("unsupported target `{text}`"))
-                .with_help("the targets are host, x86_64, i686, armv4t and armv7")),
-        }
+        found.ok_or_else(|| {
+            let names = Vec::from_iter(midend::Target::all().map(midend::Target::name));
+            Error::new(ErrorKind::Usage, format!("unsupported target `{text}`"))
+                .with_help(format!("the targets are host, {}", names.join(", ")))
+        })
     }
 }
 

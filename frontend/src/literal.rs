@@ -1,6 +1,8 @@
 //! Decodes numbers, character constants and strings (C11 6.4.4, 6.4.5). An error is the text of its
 //! message.
 
+use kjit_midend::target::WideChar;
+
 use crate::options::Options;
 use crate::syntax::ast::{
     BasicType, CharacterLiteral, Encoding, FloatLiteral, IntegerLiteral, StringLiteral,
@@ -105,7 +107,9 @@ pub fn character(quoted: &[u8], options: &Options) -> Result<CharacterLiteral, S
         (Encoding::Narrow, bytes) => {
             i64::from(bytes.iter().fold(0, |value, byte| value << 8 | byte) as i32)
         }
-        (Encoding::Wide, &[.., last]) if !options.target.is_arm() => i64::from(last as i32),
+        (Encoding::Wide, &[.., last]) if options.target.wchar != WideChar::Unsigned => {
+            i64::from(last as i32)
+        }
         (_, &[.., last]) => i64::from(last),
     };
     Ok(CharacterLiteral { encoding, value })

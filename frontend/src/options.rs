@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kjit_midend::ir::Convention;
-use kjit_midend::target::Target;
+use kjit_midend::target::{Features, Target};
 
 /// The main file of a translation unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,8 +46,8 @@ pub struct Options {
     pub ms_extensions: bool,
     /// Decides `__OPTIMIZE__` and `__OPTIMIZE_SIZE__`.
     pub optimization: Optimization,
-    /// `__ARM_ARCH`, if it is not the target's own.
-    pub arm_arch: Option<u8>,
+    /// The target's own, as `-march` and the like have changed them.
+    pub features: Features,
     /// The convention of i686 functions that have no attribute.
     pub convention: Convention,
     pub auto_var_init: AutoVarInit,
@@ -103,14 +103,14 @@ impl Options {
             nostdinc: false,
             standard: Standard::default(),
             gnu: true,
-            unsigned_char: target.is_arm(),
+            unsigned_char: target.unsigned_char,
             short_wchar: false,
             freestanding: false,
             no_warnings: false,
             warning_flags: Vec::new(),
             ms_extensions: false,
             optimization: Optimization::default(),
-            arm_arch: None,
+            features: target.features,
             convention: Convention::default(),
             auto_var_init: AutoVarInit::default(),
             roots: Vec::new(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kjit_midend::ir::{Loc, Module, Symbol};
-use kjit_midend::target::{Policy, Target};
+use kjit_midend::target::{BackEnd, Policy, Target};
 use rayon::prelude::*;
 
 use crate::code::{Code, RelocationTarget};
@@ -69,9 +69,9 @@ pub fn compile(
 }
 
 fn back_end(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
-    match module.target {
-        Target::X86_64 => crate::cranelift::compile(module, symbol),
-        Target::I686 | Target::Armv4t | Target::Armv7 => {
+    match module.target.back_end {
+        BackEnd::Cranelift => crate::cranelift::compile(module, symbol),
+        BackEnd::I686 | BackEnd::Armv4t | BackEnd::Armv7 => {
             crate::emit::compile(module, symbol, optimize)
         }
     }

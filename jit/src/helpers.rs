@@ -2,7 +2,7 @@
 //! reached.
 
 use kjit_midend::ir::{BinaryOp, CastOp, FloatCond, Signature, Type, UnaryOp, eval};
-use kjit_midend::target::{Operation, Target};
+use kjit_midend::target::{HelperNames, Operation, Target};
 
 use crate::run::{Call, FaultKind, HostFunction, Value};
 
@@ -57,7 +57,8 @@ impl Arithmetic {
                     Arithmetic::Binary(op, ty)
                 }
                 Operation::FloatCompare(cond, ty)
-                    if target.is_arm() || cond == FloatCond::Unordered =>
+                    if target.helper_names == HelperNames::Aeabi
+                        || cond == FloatCond::Unordered =>
                 {
                     Arithmetic::Holds(cond, ty)
                 }

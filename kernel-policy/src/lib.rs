@@ -13,5 +13,5 @@ pub mod primitives;
 pub use check::{Settings, check, forbidden_operations};
 pub use compilers::Builds;
 pub use finding::{Finding, Rule};
-pub use linux::{Features, Linux};
+pub use linux::Linux;
 pub use objects::{ObjectError, ObjectFindings, scan_objects};

@@ -95,12 +95,13 @@ impl Scan {
     }
 
     fn object(&mut self, member: Option<String>, file: &File) -> Result<(), ObjectError> {
-        let target = match file.architecture() {
-            Architecture::Arm => Target::Armv7,
-            Architecture::I386 => Target::I686,
-            Architecture::X86_64 => Target::X86_64,
-            other => return Err(ObjectError::Architecture(other)),
+        let machine = match file {
+            File::Elf32(elf) => elf.elf_header().e_machine.get(elf.endian()),
+            File::Elf64(elf) => elf.elf_header().e_machine.get(elf.endian()),
+            _ => 0,
         };
+        let target = Target::of_object(machine, file.is_64(), !file.is_little_endian())
+            .ok_or(ObjectError::Architecture(file.architecture()))?;
         if file.kind() != object::ObjectKind::Relocatable
             || file.symbol_by_name("__gnu_lto_slim").is_some()
         {

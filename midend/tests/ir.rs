@@ -3,7 +3,7 @@
 use kjit_midend::ir::interpret::{Fault, Interpreter};
 use kjit_midend::ir::text::{parse, print};
 use kjit_midend::ir::{Module, SymbolKind, Trap, interpret, verify};
-use kjit_midend::target::{Piece, Place, Returned};
+use kjit_midend::target::{Carrier, Piece, Returned};
 
 fn module(text: &str) -> Module {
     let module = parse(text).unwrap();
@@ -150,9 +150,9 @@ fn arguments_go_where_the_conventions_say() {
         ("x86_64", "(size 5 align 1 [0: i8, 1: i32])", "s0 -> "),
     ];
     let place = |place| match place {
-        Place::Int(index) => format!("i{index}"),
-        Place::Float(index) => format!("f{index}"),
-        Place::Stack(offset) => format!("s{offset}"),
+        Carrier::Int(index) => format!("i{index}"),
+        Carrier::Float(index) => format!("f{index}"),
+        Carrier::Stack(offset) => format!("s{offset}"),
     };
     let places = |pieces: &[Piece]| {
         pieces.iter().map(|piece| place(piece.place)).collect::<Vec<_>>().join(" ")

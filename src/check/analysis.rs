@@ -134,8 +134,10 @@ impl<'a> Analyser<'a> {
 
     fn object(&self, path: &Path, outcome: &mut Outcome) -> Result<()> {
         for ObjectFindings { member, target, findings } in scan(path)? {
-            let asked =
-                self.check.target.filter(|asked| asked.description().is_arm() && target.is_arm());
+            let asked = self
+                .check
+                .target
+                .filter(|asked| asked.description().elf_machine == target.elf_machine);
             let target = asked.unwrap_or(Target::described_by(target));
             let name = member.map_or_else(
                 || path.display().to_string(),

@@ -1,8 +1,7 @@
 //! What the flags say of the processor: which target it is nearest to, and which instructions it
 //! has.
 
-use kjit_kernel_policy::Features;
-use kjit_midend::target::Target;
+use kjit_midend::target::{Features, Fpu, Target};
 
 use crate::{Error, Result};
 
@@ -226,8 +225,8 @@ impl Machine {
             }
             Some(Family::X86(bits)) if self.word_bits.or(bits) == Some(32) => Some(Target::I686),
             Some(Family::X86(_)) => Some(Target::X86_64),
-            Some(Family::Arm) if self.arm_version().is_some_and(|version| version < 6) => {
-                Some(Target::Armv4t)
+            Some(Family::Arm) if self.arm_version().is_some_and(|version| version < 7) => {
+                self.arm_version().and_then(|version| Target::named(&format!("armv{version}")))
             }
             Some(Family::Arm) => Some(Target::Armv7),
         })
@@ -240,7 +239,7 @@ impl Machine {
             Some(_) => self.thumb && self.arm_version().is_some_and(|version| version < 7),
             None => self.thumb && target == Target::Armv4t,
         };
-        if thumb_1 && target.is_arm() {
+        if thumb_1 && target.family == "arm" {
             return Err(Error::usage(
                 "the flags select Thumb-1, which is not supported: use `-marm`",
             ));
@@ -250,9 +249,9 @@ impl Machine {
 
     /// The instructions that the user's compiler may use in place of helpers.
     pub fn features(&self, target: Target) -> Features {
-        let mut features = Features::of(target);
-        if target.is_arm() {
-            features.fpu = self.hard_float;
+        let mut features = target.features;
+        if target.family == "arm" {
+            features.fpu = if self.hard_float { Fpu::Double } else { Fpu::None };
             if let Some(architecture) =
                 self.arm_architecture().filter(|_| self.target().ok() == Some(Some(target)))
             {
@@ -264,7 +263,8 @@ impl Machine {
                 };
             }
         } else {
-            features.fpu = self.sse || (self.hard_float && target == Target::I686);
+            let has_fpu = self.sse || (self.hard_float && target == Target::I686);
+            features.fpu = if has_fpu { Fpu::Double } else { Fpu::None };
             features.popcount = self.popcnt.unwrap_or_else(|| self.march_is(X86_CPUS_WITH_POPCNT));
             if target == Target::I686 && self.march_is(&["i386", "i486"]) {
                 features.atomic_bits = 32;

@@ -9,8 +9,7 @@ mod words;
 use std::path::{Path, PathBuf};
 
 use kjit_frontend::{AutoVarInit, MacroOption, Optimization, Options, Standard};
-use kjit_kernel_policy::Features;
-use kjit_midend::target::Target as Description;
+use kjit_midend::target::{Abi, Features};
 
 use crate::{Error, OptLevel, Result, Target};
 use machine::Machine;
@@ -125,19 +124,17 @@ impl Flags {
         self.machine.refuse_thumb_1(target)?;
         let mut options = Options { target, ..self.options.clone() };
         options.system_dirs.extend_from_slice(&self.after_dirs);
-        options.unsigned_char = self.unsigned_char.unwrap_or(target.is_arm());
+        options.unsigned_char = self.unsigned_char.unwrap_or(target.unsigned_char);
         options.optimization = match self.level.unwrap_or_default() {
             OptLevel::O0 => Optimization::None,
             OptLevel::O2 => Optimization::Speed,
             OptLevel::Os => Optimization::Size,
         };
-        if target != Description::I686 {
+        if target.abi != Abi::I386 {
             options.convention = Default::default();
         }
-        if target.is_arm() && self.machine.target().ok() == Some(Some(target)) {
-            options.arm_arch = self.machine.arm_version().map(|version| version as u8);
-        }
-        if target.is_arm() && self.machine.is_thumb() {
+        options.features = self.machine.features(target);
+        if target.family == "arm" && self.machine.is_thumb() {
             let thumb = ["__thumb__", "__thumb2__"].map(|name| MacroOption::Define(name.into()));
             options.macros.splice(0..0, thumb);
         }
@@ -315,21 +312,13 @@ mod tests {
             ("--arch=x86 -m32", Some(Target::I686)),
             ("--arch=x86 -m64", Some(Target::X86_64)),
             ("--arch=i386 --target=x86_64-linux-gnu -m32", Some(Target::I686)),
-            ("-m32 -march=armv5te", Some(Target::Armv4t)),
+            ("-m32 -march=armv5te", "armv5".parse().ok()),
             ("-mcpu=arm920t", Some(Target::Armv4t)),
             ("-mcpu=cortex-a9 -mthumb", Some(Target::Armv7)),
             ("-march=i586", Some(Target::I686)),
         ] {
             assert_eq!(parse(line).unwrap().target().unwrap(), target, "{line}");
         }
-    }
-
-    #[test]
-    fn another_arm_version_keeps_its_number() {
-        assert_eq!(
-            parse("-march=armv5te").unwrap().options(Target::Armv4t).unwrap().arm_arch,
-            Some(5)
-        );
     }
 
     #[test]
@@ -353,7 +342,9 @@ mod tests {
 
     #[test]
     fn the_last_floating_point_flag_wins() {
-        let fpu = |line, target| parse(line).unwrap().features(target).fpu;
+        let fpu = |line, target| {
+            parse(line).unwrap().features(target).fpu != kjit_midend::target::Fpu::None
+        };
         assert!(fpu("-msoft-float -mno-sse -mhard-float", Target::I686));
         assert!(!fpu("-mhard-float -msoft-float", Target::I686));
         assert!(!fpu("-mfpu=vfp -msoft-float", Target::Armv7));

@@ -117,7 +117,7 @@ fn scaled_delay(args: &Args) -> Outcome {
     let (scaled, hz) = (args.word(0), hz(args));
     const X86_MICROSECOND: u64 = 4295;
     const X86_NANOSECOND: u64 = 5;
-    if args.runtime.target.description().is_arm() {
+    if args.runtime.target.description().kernel.delay_scales_by_hz {
         delay(args, scaled.div_ceil((hz << 31) / 1_000_000), MICROSECOND)
     } else if scaled.is_multiple_of(X86_MICROSECOND) {
         delay(args, scaled / X86_MICROSECOND, MICROSECOND)

@@ -133,15 +133,15 @@ pub const FUNCTIONS: &[Builtin] = &[
 /// Keeps the lock's word as the architecture does, since the headers test and release locks inline.
 /// Gives whether that changed anything.
 fn spin(args: &Args, locks: bool) -> Outcome {
-    let is_arm = args.runtime.target.description().is_arm();
+    let tickets = args.runtime.target.description().kernel.ticket_locks;
     let word = args.load(0, Type::I32)?;
     // ARM's lock is two tickets, and is free while they are equal.
     let (serving, held) =
-        if is_arm { (word & 0xffff, word >> 16 != word & 0xffff) } else { (0, word != 0) };
+        if tickets { (word & 0xffff, word >> 16 != word & 0xffff) } else { (0, word != 0) };
     if locks && held && !args.call.name().contains("trylock") {
         return Err(stop("deadlock: the spinlock is already held"));
     }
-    let new = if is_arm { serving | (serving + u64::from(locks)) << 16 } else { locks.into() };
+    let new = if tickets { serving | (serving + u64::from(locks)) << 16 } else { locks.into() };
     args.store(0, Type::I32, new).map(|()| (held != locks).into())
 }
 

@@ -4,7 +4,7 @@ use kjit_jit::{Fault, VaList};
 use kjit_midend::ir::Type;
 
 use super::{Args, float_format};
-use crate::{Target, kernel};
+use crate::kernel;
 
 /// A greater width or precision is taken as this.
 const WIDEST: usize = 1 << 20;
@@ -152,13 +152,11 @@ impl Formatter<'_, '_> {
     }
 
     fn long_double(&mut self) -> Result<f64, Fault> {
-        let (size, align) = match self.args.runtime.target {
-            Target::X86_64 => (16, 16),
-            Target::I686 => (12, 4),
-            Target::Armv4t | Target::Armv7 => {
-                return Ok(f64::from_bits(self.list.arg(Type::F64)? as u64));
-            }
-        };
+        let target = self.args.runtime.target.description();
+        let (size, align) = (target.long_double_bytes.into(), target.member_align.into());
+        if size == 8 {
+            return Ok(f64::from_bits(self.list.arg(Type::F64)? as u64));
+        }
         let bytes = self.args.program().read_bytes(self.list.in_memory(size, align), 10)?;
         Ok(float_format::from_x87(kjit_jit::Value::Bytes(bytes).bits()))
     }

@@ -2,7 +2,7 @@
 //! take.
 
 use kjit_midend::ir::{self, AbiType, Access, BinaryOp, Cond, Signature, Value};
-use kjit_midend::target::{self, CallLayout, Target};
+use kjit_midend::target::{self, Abi, CallLayout};
 
 use super::function::Lowering;
 use super::place::Place;
@@ -27,13 +27,11 @@ impl Lowering<'_> {
     pub fn va_arg(&mut self, list: Value, ty: Type) -> Value {
         let passed = self.types.abi_type(ty);
         let result = self.temporary(ty);
-        match self.types.target {
+        match self.types.target.abi {
             _ if passed.size() == 0 => {}
-            Target::I686 => self.take_from_stack(list, &passed, 4, result),
-            Target::Armv4t | Target::Armv7 => {
-                self.take_from_stack(list, &passed, passed.align().clamp(4, 8), result)
-            }
-            Target::X86_64 => self.take_system_v(list, &passed, result),
+            Abi::I386 => self.take_from_stack(list, &passed, 4, result),
+            Abi::Aapcs => self.take_from_stack(list, &passed, passed.align().clamp(4, 8), result),
+            Abi::SystemV64 => self.take_system_v(list, &passed, result),
         }
         self.load(result)
     }
@@ -65,7 +63,9 @@ impl Lowering<'_> {
     }
 
     fn take_system_v(&mut self, list: Value, passed: &AbiType, result: Place) {
-        let layout = Target::X86_64
+        let layout = self
+            .types
+            .target
             .classify(&Signature { params: vec![passed.clone()], ..Signature::default() });
         let (on_stack, done) = (self.code.new_block(), self.code.new_block());
         if layout.stack_bytes == 0 {
@@ -101,7 +101,7 @@ impl Lowering<'_> {
         let area = self.code.offset(list, SAVE_AREA);
         let area = self.code.load(ir::Type::I64, area, Access::natural(ir::Type::I64));
         for piece in &layout.params[0] {
-            let bank = &BANKS[usize::from(matches!(piece.place, target::Place::Float(_)))];
+            let bank = &BANKS[usize::from(matches!(piece.place, target::Carrier::Float(_)))];
             let cursor = self.code.offset(list, bank.cursor);
             let used = self.code.load(ir::Type::I32, cursor, access);
             let next = self.code.offset(used, bank.stride.into());

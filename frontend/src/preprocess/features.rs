@@ -35,13 +35,6 @@ const CLANG_ATTRIBUTES: &str = "address_space annotate assume btf_decl_tag btf_t
     pass_object_size preserve_all preserve_most no_randomize_layout:15 randomize_layout:15 \
     zero_call_used_regs:15 counted_by:18 nonstring:21";
 
-const X86_ATTRIBUTES: &str = "cdecl cf_check fastcall fentry_name fentry_section \
-    force_align_arg_pointer function_return gcc_struct indirect_branch indirect_return ms_abi \
-    ms_hook_prologue ms_struct no_caller_saved_registers nodirect_extern_access regparm sseregparm \
-    stdcall sysv_abi thiscall";
-
-const ARM_ATTRIBUTES: &str = "isr long_call pcs short_call";
-
 /// Each is written after `__builtin_`.
 const BUILTINS: &str = "add_overflow alloca alloca_with_align assume_aligned bswap16 bswap32 \
     bswap64 choose_expr classify_type clrsb clrsbl clrsbll clz clzl clzll constant_p ctz ctzl \
@@ -80,7 +73,7 @@ pub fn has_attribute(compiler: Compiler, target: Target, name: &str) -> bool {
     let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name);
     lists(ATTRIBUTES, name)
         || compiler.lists(GCC_ATTRIBUTES, CLANG_ATTRIBUTES, name)
-        || lists(if target.is_arm() { ARM_ATTRIBUTES } else { X86_ATTRIBUTES }, name)
+        || lists(target.attributes, name)
 }
 
 pub fn has_builtin(compiler: Compiler, name: &str) -> bool {

@@ -7,7 +7,7 @@
 use std::fmt::Display;
 use std::fmt::Write;
 
-use kjit_midend::target::Target;
+use kjit_midend::target::WideChar;
 
 use crate::options::{MacroOption, Optimization, Options, Standard};
 
@@ -15,23 +15,11 @@ use crate::options::{MacroOption, Optimization, Options, Standard};
 const EVERYWHERE: &str = "__STDC__ __STDC_UTF_16__ __STDC_UTF_32__ __GNUC__=12 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0 \
     __VERSION__=\"12.2.0\" __KJIT__ __ELF__ __linux __linux__ __gnu_linux__ __unix __unix__ __CHAR_BIT__=8 \
     __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __ORDER_PDP_ENDIAN__=3412 \
-    __BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__ __FLOAT_WORD_ORDER__=__ORDER_LITTLE_ENDIAN__ __ATOMIC_RELAXED=0 \
+    __FLOAT_WORD_ORDER__=__BYTE_ORDER__ __ATOMIC_RELAXED=0 \
     __ATOMIC_CONSUME=1 __ATOMIC_ACQUIRE=2 __ATOMIC_RELEASE=3 __ATOMIC_ACQ_REL=4 __ATOMIC_SEQ_CST=5 \
-    __GCC_ATOMIC_TEST_AND_SET_TRUEVAL __GCC_ASM_FLAG_OUTPUTS__ __HAVE_SPECULATION_SAFE_VALUE __FINITE_MATH_ONLY__=0 \
+    __GCC_ATOMIC_TEST_AND_SET_TRUEVAL __HAVE_SPECULATION_SAFE_VALUE __FINITE_MATH_ONLY__=0 \
     __USER_LABEL_PREFIX__= __REGISTER_PREFIX__= __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __FLT_RADIX__=2 \
     __FLT_EVAL_METHOD__=0 __WINT_MIN__=0U __SIG_ATOMIC_MIN__=(-__SIG_ATOMIC_MAX__-1) __TIME__=\"00:00:00\"";
-
-const X86: &str = "__SEG_FS __SEG_GS __BIGGEST_ALIGNMENT__=16 __GCC_IEC_559=2";
-const X86_64: &str = "__x86_64 __x86_64__ __amd64 __amd64__ __k8 __k8__ _LP64 __LP64__ __code_model_small__ \
-    __SIZEOF_INT128__=16 __SIZEOF_LONG_DOUBLE__=16";
-const I686: &str = "__i386 __i386__ __i686 __i686__ __pentiumpro __pentiumpro__ _ILP32 __ILP32__ __code_model_32__ \
-    __SIZEOF_LONG_DOUBLE__=12";
-const ARM: &str = "__arm__ __ARMEL__ __APCS_32__ __ARM_32BIT_STATE __ARM_ARCH_ISA_ARM __ARM_EABI__ __ARM_PCS \
-    __SOFTFP__ __VFP_FP__ __THUMB_INTERWORK__ __ARM_SIZEOF_MINIMAL_ENUM=4 __BIGGEST_ALIGNMENT__=8 __GCC_IEC_559=0 \
-    __SIZEOF_LONG_DOUBLE__=8";
-const ARM_5: &str = "__ARM_FEATURE_CLZ __ARM_FEATURE_DSP __ARM_FEATURE_QBIT";
-const ARM_6: &str =
-    "__ARM_FEATURE_SAT __ARM_FEATURE_SIMD32 __ARM_FEATURE_UNALIGNED __ARM_FEATURE_LDREX=15";
 
 const FLOAT: &str =
     "MANT_DIG=24 DIG=6 DECIMAL_DIG=9 MIN_EXP=(-125) MAX_EXP=128 MIN_10_EXP=(-37) MAX_10_EXP=38";
@@ -132,11 +120,11 @@ impl Definitions {
             unsigned: false,
         };
         let (word, widest) = if bits == 64 { (long, long) } else { (INT, LONG_LONG) };
-        let wide_character = match options.target {
+        let wide_character = match options.target.wchar {
             _ if options.short_wchar => SHORT.unsigned(),
-            Target::X86_64 => INT,
-            Target::I686 => long,
-            Target::Armv4t | Target::Armv7 => INT.unsigned(),
+            WideChar::Int => INT,
+            WideChar::Long => long,
+            WideChar::Unsigned => INT.unsigned(),
         };
         let sized = [
             ("SHRT", "SHORT", SHORT),
@@ -197,29 +185,18 @@ impl Definitions {
 
     fn machine(&mut self, options: &Options) {
         let target = options.target;
-        let arm = target
-            .is_arm()
-            .then(|| options.arm_arch.unwrap_or(if target == Target::Armv7 { 7 } else { 4 }));
-        match arm {
-            None => {
-                self.list(X86);
-                self.list(if target == Target::I686 { I686 } else { X86_64 });
-                self.list_if(target == Target::I686 && options.gnu, "i386");
-            }
-            Some(version) => {
-                self.list(ARM);
-                self.define("__ARM_ARCH", version);
-                self.define("__ARM_SIZEOF_WCHAR_T", if options.short_wchar { 2 } else { 4 });
-                self.define("__ARM_ARCH_ISA_THUMB", if version >= 7 { 2 } else { 1 });
-                let variant =
-                    ["T", "TE", "K"].get(usize::from(version.saturating_sub(4))).unwrap_or(&"A");
-                self.define(format_args!("__ARM_ARCH_{version}{variant}__"), 1);
-                self.list_if(version >= 5, ARM_5);
-                self.list_if(version >= 6, ARM_6);
-                self.list_if(version >= 7, "__ARM_ARCH_PROFILE=65");
+        for (name, value) in target.macros.iter().flat_map(|list| entries(list)) {
+            // Strict C leaves a name such as `i386` to the user.
+            if options.gnu || name.starts_with('_') {
+                self.define(name, value);
             }
         }
-        let has_atomics = arm.is_none_or(|version| version >= 6);
+        let order = if target.big_endian { "BIG" } else { "LITTLE" };
+        self.define("__BYTE_ORDER__", format_args!("__ORDER_{order}_ENDIAN__"));
+        self.define("__BIGGEST_ALIGNMENT__", target.biggest_align);
+        self.define("__SIZEOF_LONG_DOUBLE__", target.long_double_bytes);
+        self.list_if(target.word.bits() == 64, "_LP64 __LP64__ __SIZEOF_INT128__=16");
+        let has_atomics = options.features.atomic_bits > 0;
         for ty in [
             "BOOL", "CHAR", "CHAR16_T", "CHAR32_T", "WCHAR_T", "SHORT", "INT", "LONG", "LLONG",
             "POINTER",

@@ -93,16 +93,8 @@ impl Sema {
 
     /// Whether a constraint allows memory and nothing else.
     fn wants_memory(&self, constraint: &str) -> bool {
-        let mut letters = constraint.chars().filter(char::is_ascii_alphanumeric);
-        while let Some(letter) = letters.next() {
-            match letter {
-                'm' | 'o' | 'V' => {}
-                'Q' if self.types.target.is_arm() => {}
-                // ARM's `Uv`, `Uq` and so on are addressing modes.
-                'U' if self.types.target.is_arm() => drop(letters.next()),
-                _ => return false,
-            }
-        }
-        !constraint.is_empty()
+        let memory = self.types.target.memory_constraints.iter().chain(&["m", "o", "V"]);
+        let rest = memory.fold(constraint.to_owned(), |rest, letters| rest.replace(letters, ""));
+        !rest.contains(|letter: char| letter.is_ascii_alphanumeric()) && !constraint.is_empty()
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use kjit_midend::target::Target;
+use kjit_midend::target::Abi;
 
 use super::types::{FunctionType, Kind, Type};
 use super::{Result, Sema};
@@ -73,11 +73,11 @@ impl Sema {
             "aligned" => {
                 let align = match attribute.arguments.first() {
                     Some(argument) => self.alignment(argument)?,
-                    None => Some(if self.types.target.is_arm() { 8 } else { 16 }),
+                    None => Some(self.types.target.biggest_align),
                 };
                 into.aligned = into.aligned.max(align);
             }
-            "regparm" if self.types.target == Target::I686 => {
+            "regparm" if self.types.target.abi == Abi::I386 => {
                 let count = self.integer_constant(
                     self.sole_argument(attribute)?,
                     "the argument of `regparm`",

@@ -2,7 +2,7 @@
 //! (6.5.2.5).
 
 use kjit_midend::ir::Pos;
-use kjit_midend::target::Target;
+use kjit_midend::target::WideChar;
 
 use super::data::Image;
 use super::tree::{Definition, ExprId, ExprKind, Global, GlobalId};
@@ -36,12 +36,12 @@ impl Sema {
     }
 
     fn element_type(&self, encoding: Encoding) -> Type {
-        match (encoding, self.types.target) {
+        match (encoding, self.types.target.wchar) {
             (Encoding::Narrow, _) => self.char_type(),
             (Encoding::Utf16, _) => Type::USHORT,
             (Encoding::Wide, _) if self.options.short_wchar => Type::USHORT,
-            (Encoding::Wide, Target::X86_64) => Type::INT,
-            (Encoding::Wide, Target::I686) => Type::LONG,
+            (Encoding::Wide, WideChar::Int) => Type::INT,
+            (Encoding::Wide, WideChar::Long) => Type::LONG,
             (Encoding::Wide | Encoding::Utf32, _) => Type::UINT,
         }
     }

@@ -1,6 +1,6 @@
 //! Declaration specifiers (C11 6.7.2): the type that a declaration starts from.
 
-use kjit_midend::target::Target;
+use kjit_midend::target::VaList;
 
 use super::attributes::Attributes;
 use super::scope::Binding;
@@ -101,9 +101,7 @@ impl Sema {
             BasicType::UnsignedLong => Type::ULONG,
             BasicType::LongLong => Type::LONG_LONG,
             BasicType::UnsignedLongLong => Type::ULONG_LONG,
-            BasicType::Int128 | BasicType::UnsignedInt128
-                if self.types.target != Target::X86_64 =>
-            {
+            BasicType::Int128 | BasicType::UnsignedInt128 if self.types.target.word.bits() < 64 => {
                 return self
                     .fail(at, format!("`__int128` is not supported on {}", self.types.target));
             }
@@ -129,20 +127,15 @@ impl Sema {
             return ty;
         }
         let pointer = self.void_pointer();
-        let ty = match self.types.target {
-            Target::I686 => self.types.pointer_to(self.char_type()),
-            Target::Armv4t | Target::Armv7 => {
-                self.builtin_struct("__va_list", &[("__ap", pointer)])
-            }
-            Target::X86_64 => {
-                let members = [
-                    ("gp_offset", Type::UINT),
-                    ("fp_offset", Type::UINT),
-                    ("overflow_arg_area", pointer),
-                    ("reg_save_area", pointer),
-                ];
-                let tag = self.builtin_struct("__va_list_tag", &members);
-                self.types.array_of(tag, Length::Fixed(1))
+        let ty = match self.types.target.va_list {
+            VaList::CharPointer => self.types.pointer_to(self.char_type()),
+            VaList::Record { tag, members, is_array } => {
+                let integer = |bytes: u8| self.types.integer_of_size(bytes.into(), false);
+                let member = |&(name, bytes): &(_, Option<u8>)| {
+                    (name, bytes.and_then(integer).unwrap_or(pointer))
+                };
+                let record = self.builtin_struct(tag, &Vec::from_iter(members.iter().map(member)));
+                if is_array { self.types.array_of(record, Length::Fixed(1)) } else { record }
             }
         };
         *self.va_list.insert(ty)

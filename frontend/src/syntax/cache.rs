@@ -77,7 +77,7 @@ impl Cache {
 fn key(parser: &Parser, span: Span) -> Key {
     let options = parser.map.options();
     let mut key = Vec::with_capacity(span.len() + 4);
-    key.extend([options.target as u32, options.unsigned_char.into(), options.short_wchar.into()]);
+    key.extend([options.target.index(), options.unsigned_char.into(), options.short_wchar.into()]);
     key.push(parser.tokens.pack(span.start).unwrap_or(0));
     key.extend(parser.tokens.list[span].iter().map(|token| {
         let is_typedef =

@@ -1,7 +1,7 @@
 //! The frame and the control flow of an ARM function. `encode` writes the instructions between.
 
 use kjit_midend::ir::Cond;
-use kjit_midend::target::Target;
+use kjit_midend::target::BackEnd;
 use regalloc2::{Allocation, Block, PRegSet};
 
 use super::buffer::{BRANCH, Buffer};
@@ -57,7 +57,7 @@ impl Encoder for ArmEncoder {
         Ok(ArmEncoder {
             buffer: Buffer::new(graph.order.len()),
             frame,
-            is_v7: graph.target == Target::Armv7,
+            is_v7: graph.target.back_end == BackEnd::Armv7,
             cond: None,
         })
     }

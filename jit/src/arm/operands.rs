@@ -1,6 +1,6 @@
 //! Finds the immediates and shifted operands that cover parts of the graph.
 
-use kjit_midend::target::Target;
+use kjit_midend::target::BackEnd;
 
 use super::Arm;
 use super::inst::{Immediate, Inst, Op, Operand, Shift};
@@ -88,7 +88,7 @@ pub fn is_costly(graph: &Graph, user: Word, argument: usize) -> bool {
 
 impl Selector<'_, Arm> {
     pub fn is_v7(&self) -> bool {
-        self.graph.target == Target::Armv7
+        self.graph.target.back_end == BackEnd::Armv7
     }
 
     /// The node as a shifted register, if it is a shift that needs no other instruction.

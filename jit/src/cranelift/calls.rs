@@ -4,7 +4,7 @@
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use kjit_midend::ir::{AbiType, Extension, Op, Signature, Type, Value};
-use kjit_midend::target::{CallLayout, Piece, Place, Returned, Target};
+use kjit_midend::target::{CallLayout, Carrier, Piece, Returned, Target};
 
 use super::memory::plain;
 use super::output::Reference;
@@ -40,13 +40,13 @@ impl Callee {
 
 /// Values in the order that makes System V put each in its place: integer registers, floating ones,
 /// the stack.
-type Placed<T> = Vec<(Place, T)>;
+type Placed<T> = Vec<(Carrier, T)>;
 
 fn in_order<T>(mut placed: Placed<T>) -> Placed<T> {
     placed.sort_by_key(|&(place, _)| match place {
-        Place::Int(index) => (0, index.into()),
-        Place::Float(index) => (1, index.into()),
-        Place::Stack(offset) => (2, offset),
+        Carrier::Int(index) => (0, index.into()),
+        Carrier::Float(index) => (1, index.into()),
+        Carrier::Stack(offset) => (2, offset),
     });
     placed
 }
@@ -55,7 +55,7 @@ fn in_order<T>(mut placed: Placed<T>) -> Placed<T> {
 fn register_type(value: &AbiType, piece: &Piece) -> clif::Type {
     match (value, piece.place) {
         (&AbiType::Scalar { ty, .. }, _) if ty != Type::I128 => clif_type(ty),
-        (_, Place::Float(_)) => types::F64,
+        (_, Carrier::Float(_)) => types::F64,
         _ => WORD,
     }
 }
@@ -79,11 +79,11 @@ fn results(signature: &Signature, layout: &CallLayout) -> Vec<AbiParam> {
     }
 }
 
-fn save_area_offset(place: Place) -> u32 {
+fn save_area_offset(place: Carrier) -> u32 {
     match place {
-        Place::Int(index) => 8 * u32::from(index),
-        Place::Float(index) => 8 * u32::from(INT_REGISTERS) + 16 * u32::from(index),
-        Place::Stack(offset) => offset,
+        Carrier::Int(index) => 8 * u32::from(index),
+        Carrier::Float(index) => 8 * u32::from(INT_REGISTERS) + 16 * u32::from(index),
+        Carrier::Stack(offset) => offset,
     }
 }
 
@@ -108,8 +108,10 @@ impl Translator<'_> {
         }
         for (param, pieces) in signature.params.iter().zip(&layout.params) {
             let value = match (param, pieces.first().map(|piece| piece.place)) {
-                (AbiType::Aggregate(_), Some(Place::Stack(offset))) => self.stack_argument(offset),
-                (&AbiType::Scalar { ty, .. }, Some(Place::Stack(offset))) => {
+                (AbiType::Aggregate(_), Some(Carrier::Stack(offset))) => {
+                    self.stack_argument(offset)
+                }
+                (&AbiType::Scalar { ty, .. }, Some(Carrier::Stack(offset))) => {
                     let address = self.stack_argument(offset);
                     self.builder.ins().load(clif_type(ty), plain(), address, 0)
                 }
@@ -125,7 +127,7 @@ impl Translator<'_> {
         }
 
         if signature.is_variadic() {
-            let area = self.temporary(save_area_offset(Place::Float(FLOAT_REGISTERS)), 16);
+            let area = self.temporary(save_area_offset(Carrier::Float(FLOAT_REGISTERS)), 16);
             for &(place, value) in &registers {
                 self.builder.ins().store(plain(), value, area, save_area_offset(place) as i32);
             }
@@ -148,16 +150,16 @@ impl Translator<'_> {
         }
         for (param, pieces) in signature.params.iter().zip(&layout.params) {
             let in_registers =
-                pieces.iter().filter(|piece| !matches!(piece.place, Place::Stack(_)));
+                pieces.iter().filter(|piece| !matches!(piece.place, Carrier::Stack(_)));
             registers.extend(in_registers.map(|piece| (piece.place, register_type(param, piece))));
         }
         if signature.is_variadic() {
             registers.extend(
-                (layout.int_registers..INT_REGISTERS).map(|index| (Place::Int(index), WORD)),
+                (layout.int_registers..INT_REGISTERS).map(|index| (Carrier::Int(index), WORD)),
             );
             registers.extend(
                 (layout.float_registers..FLOAT_REGISTERS)
-                    .map(|index| (Place::Float(index), types::F64)),
+                    .map(|index| (Carrier::Float(index), types::F64)),
             );
         }
         let registers = in_order(registers);
@@ -232,7 +234,7 @@ impl Translator<'_> {
     pub fn va_start(&mut self, list: Value) {
         let (list, named) = (self.value(list), Target::X86_64.classify(&self.function.signature));
         let [next_int, next_float] =
-            [Place::Int(named.int_registers), Place::Float(named.float_registers)]
+            [Carrier::Int(named.int_registers), Carrier::Float(named.float_registers)]
                 .map(|next| self.constant(Type::I32, save_area_offset(next).into()));
         let fields = [next_int, next_float, self.stack_argument(named.stack_bytes)];
         for (field, offset) in
@@ -304,7 +306,7 @@ impl Translator<'_> {
             && signature.is_variadic()
             && layout.float_registers > 0
         {
-            placed.push((Place::Stack(layout.stack_bytes), (AbiParam::new(WORD), address)));
+            placed.push((Carrier::Stack(layout.stack_bytes), (AbiParam::new(WORD), address)));
             callee = Callee::Direct(Reference::VariadicThunk {
                 floats: layout.float_registers,
                 callee_offset: layout.stack_bytes,
@@ -349,7 +351,7 @@ impl Translator<'_> {
         value: clif::Value,
         piece: &Piece,
     ) {
-        let Place::Stack(start) = piece.place else {
+        let Carrier::Stack(start) = piece.place else {
             return placed
                 .push((piece.place, (abi_param(param, piece), self.part(param, value, piece))));
         };
@@ -364,7 +366,7 @@ impl Translator<'_> {
             let word = Piece {
                 offset,
                 size: (piece.size - offset).min(8),
-                place: Place::Stack(start + offset),
+                place: Carrier::Stack(start + offset),
             };
             let mut abi = abi_param(param, &word);
             // As a float it would take a free register.
@@ -384,7 +386,7 @@ impl Translator<'_> {
         let mut list = Vec::with_capacity(placed.len());
         let mut filled = -8 * i64::from(INT_REGISTERS - int_registers);
         for (place, (param, value)) in in_order(placed) {
-            if let Place::Stack(offset) = place {
+            if let Carrier::Stack(offset) = place {
                 for _ in (filled..offset.into()).step_by(8) {
                     list.push((AbiParam::new(WORD), self.constant(Type::I64, 0)));
                 }

@@ -9,7 +9,7 @@ use super::vcode::VCode;
 
 /// An instruction set's registers, by hardware number.
 pub struct Registers {
-    /// In the order of `Place::Int`.
+    /// In the order of `Carrier::Int`.
     pub arguments: &'static [u8],
     pub results: &'static [u8],
     pub caller_saved: &'static [u8],

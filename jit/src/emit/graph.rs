@@ -156,7 +156,7 @@ pub struct Memory {
 pub struct Call {
     /// `None` for an indirect call.
     pub callee: Option<RelocationTarget>,
-    /// A bit for each argument register in use, numbered as in `Place::Int`.
+    /// A bit for each argument register in use, numbered as in `Carrier::Int`.
     pub registers: u8,
     /// The register of the first result.
     pub first_result: u8,
@@ -250,7 +250,7 @@ pub struct Graph {
     /// The entry comes first, a block follows those that dominate it, and each loop is in one
     /// piece.
     pub order: Vec<Label>,
-    /// The words that arrive in registers, numbered as in `Place::Int`.
+    /// The words that arrive in registers, numbered as in `Carrier::Int`.
     pub arguments: Vec<(Word, u8)>,
     pub calls: PrimaryMap<CallId, Call>,
     pub traps: PrimaryMap<TrapId, TrapCause>,

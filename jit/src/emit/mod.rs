@@ -24,7 +24,7 @@ mod tidy;
 pub(crate) mod vcode;
 
 use kjit_midend::ir::{Module, Symbol};
-use kjit_midend::target::Target;
+use kjit_midend::target::BackEnd;
 
 use crate::arm::Arm;
 use crate::code::Code;
@@ -35,10 +35,10 @@ use select::Isa;
 
 /// Compiles one defined function for a 32-bit target.
 pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
-    let generate = match module.target {
-        Target::I686 => generate::<X86>,
-        Target::Armv4t | Target::Armv7 => generate::<Arm>,
-        Target::X86_64 => return Err("x86_64 is not a 32-bit target".into()),
+    let generate = match module.target.back_end {
+        BackEnd::I686 => generate::<X86>,
+        BackEnd::Armv4t | BackEnd::Armv7 => generate::<Arm>,
+        BackEnd::Cranelift => return Err("x86_64 is not a 32-bit target".into()),
     };
     generate(legalize::run(module, symbol)?, optimize)
 }

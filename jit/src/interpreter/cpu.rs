@@ -36,7 +36,7 @@ pub(super) struct Cpu {
 
 impl Cpu {
     pub fn new(target: Target, stack_bottom: u32) -> Cpu {
-        let strictness = if target.allows_unaligned_access() { 0 } else { 3 };
+        let strictness = if target.features.unaligned_access { 0 } else { 3 };
         Cpu { r: [0; 16], flags: Flags::default(), exclusive: None, strictness, stack_bottom }
     }
 

@@ -3,7 +3,7 @@
 //! It is strict so that code which runs here runs on the hardware: an instruction newer than the
 //! target is refused, and so is each encoding that the architecture calls UNPREDICTABLE.
 
-use kjit_midend::target::Target;
+use kjit_midend::target::{BackEnd, Target};
 
 use super::inst::*;
 
@@ -29,7 +29,7 @@ const PASSES: [u16; 16] = {
 };
 
 pub(super) fn decode(bits: u32, target: Target) -> Result<Op, Refusal> {
-    let word = Word { bits, is_v7: target == Target::Armv7 };
+    let word = Word { bits, is_v7: target.back_end == BackEnd::Armv7 };
     let inst = word.inst()?;
     let writes_pc = match inst {
         Inst::DataImmediate { data, .. }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use kjit_midend::ir::{Convention, Linkage, Signature, SymbolData, SymbolKind};
-use kjit_midend::target::{Policy, Target};
+use kjit_midend::target::{BackEnd, Policy};
 
 use super::map::MISSING_WINDOW;
 use super::{Binding, Home, Layout, PAGE, Section};
@@ -25,7 +25,9 @@ impl Layout<'_> {
         let in_library = match binding {
             Binding::Function(function) => return self.host_function(function),
             Binding::Object(object) => return Ok(self.add_object(Cow::Owned(object))),
-            Binding::Library if target == Target::X86_64 => native::library_symbol(&symbol.name),
+            Binding::Library if target.back_end == BackEnd::Cranelift => {
+                native::library_symbol(&symbol.name)
+            }
             Binding::Library | Binding::Unresolved => None,
         };
         let signature = match &symbol.kind {
@@ -59,12 +61,14 @@ impl Layout<'_> {
         convention: Convention,
     ) -> Result<Option<Home>, LinkError> {
         let target = self.module.target;
-        let built_in = match target {
-            Target::X86_64 => {
+        let built_in = match target.back_end {
+            BackEnd::Cranelift => {
                 native::helper_address(name).map(|address| self.stub(Stub::Foreign(address)))
             }
-            Target::I686 => Stub::helper_32(name, convention.regparm).map(|stub| self.stub(stub)),
-            Target::Armv4t | Target::Armv7 => Interpreter::helper_address(name).map(Home::Absolute),
+            BackEnd::I686 => Stub::helper_32(name, convention.regparm).map(|stub| self.stub(stub)),
+            BackEnd::Armv4t | BackEnd::Armv7 => {
+                Interpreter::helper_address(name).map(Home::Absolute)
+            }
         };
         if built_in.is_some() {
             return Ok(built_in);
@@ -92,7 +96,7 @@ impl Layout<'_> {
     fn host_function(&mut self, function: HostFunction) -> Result<Home, LinkError> {
         let target = self.module.target;
         let index = self.services.add(target, function);
-        if target.is_arm() {
+        if target.back_end.is_arm() {
             let home = Interpreter::service_address(index).map(Home::Absolute);
             return home.ok_or_else(|| {
                 LinkError::TooLarge("it calls too many undefined functions".into())

@@ -18,7 +18,7 @@ mod timer;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use kjit_midend::target::Target;
+use kjit_midend::target::{BackEnd, Target};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::library::{helper_address, library_symbol};
@@ -49,7 +49,7 @@ pub(crate) struct Native {
 impl Native {
     pub fn load(target: Target, layout: Layout, _: Consent) -> Result<(Native, Map), LinkError> {
         signals::install();
-        let mode = if target == Target::I686 { Mode::Compatibility } else { Mode::Long };
+        let mode = if target.back_end == BackEnd::I686 { Mode::Compatibility } else { Mode::Long };
         let gate = match mode {
             Mode::Long => 0,
             Mode::Compatibility => {

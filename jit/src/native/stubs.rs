@@ -4,7 +4,7 @@ use std::arch::naked_asm;
 use std::sync::Arc;
 
 use kjit_midend::ir::{BinaryOp, Type};
-use kjit_midend::target::Target;
+use kjit_midend::target::{BackEnd, Target};
 
 use super::switch;
 use crate::helpers::{Arithmetic, Routine};
@@ -31,7 +31,7 @@ pub(crate) enum Stub {
 impl Stub {
     pub fn service(target: Target, services: &Arc<Services>, index: u32) -> Stub {
         Stub::Service {
-            is_32_bit: target == Target::I686,
+            is_32_bit: target.back_end == BackEnd::I686,
             services: Arc::as_ptr(services) as u64,
             index,
         }

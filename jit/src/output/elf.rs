@@ -4,7 +4,7 @@
 //! needs.
 
 use kjit_midend::ir::{Data, Linkage, Module, Symbol, SymbolKind};
-use kjit_midend::target::Target;
+use kjit_midend::target::{BackEnd, Target};
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
 use object::{
     Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, SymbolScope,
@@ -18,10 +18,10 @@ use crate::compile::{Compiled, LinkError};
 use crate::link::{LARGEST_IMAGE, follow_aliases, patch};
 
 pub fn write_object(module: &Module, compiled: &Compiled) -> Result<Vec<u8>, LinkError> {
-    let architecture = match module.target {
-        Target::X86_64 => Architecture::X86_64,
-        Target::I686 => Architecture::I386,
-        Target::Armv4t | Target::Armv7 => Architecture::Arm,
+    let architecture = match module.target.back_end {
+        BackEnd::Cranelift => Architecture::X86_64,
+        BackEnd::I686 => Architecture::I386,
+        BackEnd::Armv4t | BackEnd::Armv7 => Architecture::Arm,
     };
     let object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
     let mut writer = Writer {
@@ -67,7 +67,7 @@ impl<'a> Writer<'a> {
             offset,
             code.bytes.len() as u64,
         );
-        if self.module.target.is_arm() {
+        if self.module.target.back_end.is_arm() {
             for (part, is_data) in code.parts(code.bytes.len() as u32) {
                 let mark = new_symbol(
                     if is_data { "$d" } else { "$a" },
@@ -157,14 +157,14 @@ impl<'a> Writer<'a> {
             let entry = write::Relocation {
                 offset: start + u64::from(relocation.offset),
                 symbol: self.symbol(relocation.target),
-                addend: if target == Target::X86_64 { relocation.addend } else { 0 },
+                addend: if target.back_end == BackEnd::Cranelift { relocation.addend } else { 0 },
                 flags: RelocationFlags::Elf { r_type: relocation_type(target, relocation.kind) },
             };
             self.object.add_relocation(section, entry).map_err(invalid)?;
         }
         // Without this, ld makes the stack executable.
         self.section(".note.GNU-stack", SectionKind::Other);
-        if target.is_arm() {
+        if target.back_end.is_arm() {
             self.object.flags =
                 FileFlags::Elf { os_abi: 0, abi_version: 0, e_flags: elf::EF_ARM_EABI_VER5 };
             let section =
@@ -183,8 +183,11 @@ impl<'a> Writer<'a> {
         relocations: &[Relocation],
     ) -> Result<u64, LinkError> {
         for &Relocation { offset, kind, addend, .. } in relocations {
-            let in_field =
-                if self.module.target == Target::X86_64 { 0 } else { (addend as i32).into() };
+            let in_field = if self.module.target.back_end == BackEnd::Cranelift {
+                0
+            } else {
+                (addend as i32).into()
+            };
             let is_half = matches!(kind, RelocationKind::ArmMovw | RelocationKind::ArmMovt);
             patch(kind, &mut bytes[offset as usize..], in_field)
                 .filter(|()| !is_half || i16::try_from(in_field).is_ok())
@@ -204,7 +207,7 @@ impl<'a> Writer<'a> {
     }
 
     fn pointer(&self, offset: u32, symbol: Symbol, addend: i64) -> Relocation {
-        let is_wide = self.module.target == Target::X86_64;
+        let is_wide = self.module.target.back_end == BackEnd::Cranelift;
         let kind = if is_wide { RelocationKind::Absolute64 } else { RelocationKind::Absolute32 };
         Relocation { offset, kind, target: RelocationTarget::Symbol(symbol), addend }
     }
@@ -277,13 +280,13 @@ pub(super) fn new_symbol(name: &str, kind: object::SymbolKind, linkage: Linkage)
 
 fn relocation_type(target: Target, kind: RelocationKind) -> u32 {
     use RelocationKind::*;
-    match (kind, target) {
-        (Absolute32, Target::X86_64) => elf::R_X86_64_32,
-        (Absolute32, Target::I686) => elf::R_386_32,
+    match (kind, target.back_end) {
+        (Absolute32, BackEnd::Cranelift) => elf::R_X86_64_32,
+        (Absolute32, BackEnd::I686) => elf::R_386_32,
         (Absolute32, _) => elf::R_ARM_ABS32,
-        (Relative32, Target::X86_64) => elf::R_X86_64_PC32,
-        (Call32, Target::X86_64) => elf::R_X86_64_PLT32,
-        (Relative32 | Call32, Target::I686) => elf::R_386_PC32,
+        (Relative32, BackEnd::Cranelift) => elf::R_X86_64_PC32,
+        (Call32, BackEnd::Cranelift) => elf::R_X86_64_PLT32,
+        (Relative32 | Call32, BackEnd::I686) => elf::R_386_PC32,
         (Relative32 | Call32, _) => elf::R_ARM_REL32,
         (Absolute64, _) => elf::R_X86_64_64,
         (GotRelative32, _) => elf::R_X86_64_GOTPCREL,
@@ -304,10 +307,11 @@ fn arm_attributes(target: Target) -> Vec<u8> {
     const ALIGN_PRESERVED: u8 = 25;
     const ENUM_SIZE: u8 = 26;
     const UNALIGNED_ACCESS: u8 = 34;
-    let (architecture, unaligned): (&[u8], _) = if target == Target::Armv7 {
-        (&[CPU_ARCH, 10, CPU_ARCH_PROFILE, b'A'], 1)
+    let unaligned = target.features.unaligned_access.into();
+    let architecture: &[u8] = if target.back_end == BackEnd::Armv7 {
+        &[CPU_ARCH, 10, CPU_ARCH_PROFILE, b'A']
     } else {
-        (&[CPU_ARCH, 2], 0)
+        &[CPU_ARCH, 2]
     };
     let rest = [
         ARM_ISA_USE,

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use iced_x86::Formatter;
 use kjit_midend::ir::{Function, Module};
-use kjit_midend::target::Target;
+use kjit_midend::target::BackEnd;
 use yaxpeax_arch::{Decoder, U8Reader};
 
 use crate::code::{Code, Relocation, RelocationKind, RelocationTarget};
@@ -34,10 +34,12 @@ fn list(module: &Module, function: &Function, code: &Code) -> String {
     let mut shown = None;
     for (part, is_data) in code.parts(code.bytes.len() as u32) {
         let bytes = &code.bytes[part.start as usize..part.end as usize];
-        let lines = match module.target {
+        let lines = match module.target.back_end {
             _ if is_data => words(bytes, part.start, |word| format!(".long {word:#x}")),
-            Target::Armv4t | Target::Armv7 => words(bytes, part.start, arm),
-            Target::I686 | Target::X86_64 => x86(bytes, part.start, module.target.word().bits()),
+            BackEnd::Armv4t | BackEnd::Armv7 => words(bytes, part.start, arm),
+            BackEnd::I686 | BackEnd::Cranelift => {
+                x86(bytes, part.start, module.target.word().bits())
+            }
         };
         for (range, text) in lines {
             let loc = loc_at(code, range.start);

@@ -1,7 +1,7 @@
 //! Calls from the host into the guest.
 
 use kjit_midend::ir::{AbiType, Signature};
-use kjit_midend::target::{CallLayout, Piece, Place, Returned, Target};
+use kjit_midend::target::{BackEnd, CallLayout, Carrier, Piece, Returned};
 
 use super::marshal::{Registers, gather, scatter};
 use super::program::Machine;
@@ -16,18 +16,18 @@ pub struct Entry {
     layout: CallLayout,
     /// On the host, the place of each argument and of the result, if each is one register or stack
     /// word.
-    words: Option<(Vec<Place>, Place)>,
+    words: Option<(Vec<Carrier>, Carrier)>,
 }
 
 impl Entry {
     pub(super) fn new(program: Program, address: u64, signature: Signature) -> Entry {
         let layout = program.target().classify(&signature);
         let is_word = |ty: &AbiType| matches!(ty, AbiType::Scalar { .. }) && ty.size() <= 8;
-        let simple = program.target() == Target::X86_64
+        let simple = program.target().back_end == BackEnd::Cranelift
             && signature.params.iter().chain(&signature.result).all(is_word);
         let result = match &layout.returned {
             Returned::Registers(pieces) if !pieces.is_empty() => pieces[0].place,
-            _ => Place::Int(0),
+            _ => Carrier::Int(0),
         };
         let words =
             simple.then(|| (layout.params.iter().map(|pieces| pieces[0].place).collect(), result));
@@ -96,7 +96,7 @@ impl Entry {
         let mut registers = Registers::default();
         for (&word, &place) in args.iter().zip(places) {
             match place {
-                Place::Stack(offset) => {
+                Carrier::Stack(offset) => {
                     self.program.write(sp + u64::from(offset), &word.to_le_bytes())?
                 }
                 register => registers[register] = word,
@@ -110,7 +110,7 @@ impl Entry {
     /// program is gone.
     pub fn bare<F: BarePointer>(&self) -> Option<F> {
         let address = std::num::NonZeroUsize::new(self.address as usize)?;
-        (self.program.target() == Target::X86_64).then(|| F::from_address(address))
+        (self.program.target().back_end == BackEnd::Cranelift).then(|| F::from_address(address))
     }
 
     #[inline(never)]

@@ -4,7 +4,7 @@
 use std::ops::{Index, IndexMut};
 
 use kjit_midend::ir::{AbiType, Extension, Type};
-use kjit_midend::target::{CallLayout, Piece, Place, Returned, Target};
+use kjit_midend::target::{BackEnd, CallLayout, Carrier, Piece, Returned, Target};
 
 use super::{Fault, FaultKind, Program};
 
@@ -40,7 +40,7 @@ impl From<u64> for Value {
     }
 }
 
-/// The registers that carry arguments, and afterwards results, numbered as `Place` numbers them.
+/// The registers that carry arguments, and afterwards results, numbered as `Carrier` numbers them.
 /// The code in `native::switch` knows this layout.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -56,9 +56,9 @@ pub(crate) struct Registers {
 impl Registers {
     pub fn for_call(target: Target, layout: &CallLayout) -> Registers {
         let x87_bytes = match &layout.returned {
-            Returned::Registers(pieces) if target == Target::I686 => pieces
+            Returned::Registers(pieces) if target.back_end == BackEnd::I686 => pieces
                 .iter()
-                .find(|piece| piece.place == Place::Float(0))
+                .find(|piece| piece.place == Carrier::Float(0))
                 .map_or(0, |piece| piece.size),
             _ => 0,
         };
@@ -66,26 +66,26 @@ impl Registers {
     }
 }
 
-impl Index<Place> for Registers {
+impl Index<Carrier> for Registers {
     type Output = u64;
 
     #[inline]
-    fn index(&self, place: Place) -> &u64 {
+    fn index(&self, place: Carrier) -> &u64 {
         match place {
-            Place::Int(number) => &self.ints[usize::from(number)],
-            Place::Float(number) => &self.floats[usize::from(number)],
-            Place::Stack(_) => unreachable!("the stack is not a register"),
+            Carrier::Int(number) => &self.ints[usize::from(number)],
+            Carrier::Float(number) => &self.floats[usize::from(number)],
+            Carrier::Stack(_) => unreachable!("the stack is not a register"),
         }
     }
 }
 
-impl IndexMut<Place> for Registers {
+impl IndexMut<Carrier> for Registers {
     #[inline]
-    fn index_mut(&mut self, place: Place) -> &mut u64 {
+    fn index_mut(&mut self, place: Carrier) -> &mut u64 {
         match place {
-            Place::Int(number) => &mut self.ints[usize::from(number)],
-            Place::Float(number) => &mut self.floats[usize::from(number)],
-            Place::Stack(_) => unreachable!("the stack is not a register"),
+            Carrier::Int(number) => &mut self.ints[usize::from(number)],
+            Carrier::Float(number) => &mut self.floats[usize::from(number)],
+            Carrier::Stack(_) => unreachable!("the stack is not a register"),
         }
     }
 }
@@ -105,7 +105,7 @@ pub(super) fn scatter(
         for piece in pieces {
             let bits = bits >> (8 * piece.offset);
             match piece.place {
-                Place::Stack(offset) => {
+                Carrier::Stack(offset) => {
                     program.write(
                         sp + u64::from(offset),
                         &bits.to_le_bytes()[..piece.size.max(word.bytes()) as usize],
@@ -120,7 +120,7 @@ pub(super) fn scatter(
     for piece in pieces {
         let bytes = &bytes[piece.offset as usize..][..piece.size as usize];
         match piece.place {
-            Place::Stack(offset) => program.write(sp + u64::from(offset), bytes)?,
+            Carrier::Stack(offset) => program.write(sp + u64::from(offset), bytes)?,
             register => registers[register] = little_endian(bytes) as u64,
         }
     }
@@ -141,7 +141,7 @@ pub(super) fn gather(
         for piece in pieces {
             bits |= match piece.place {
                 // A scalar is never split between registers and the stack.
-                Place::Stack(offset) => program.read_scalar(sp + u64::from(offset), ty)?,
+                Carrier::Stack(offset) => program.read_scalar(sp + u64::from(offset), ty)?,
                 register => u128::from(registers[register]) << (8 * piece.offset),
             };
         }
@@ -151,7 +151,7 @@ pub(super) fn gather(
     for piece in pieces {
         let bytes = &mut bytes[piece.offset as usize..][..piece.size as usize];
         match piece.place {
-            Place::Stack(offset) => program.read(sp + u64::from(offset), bytes)?,
+            Carrier::Stack(offset) => program.read(sp + u64::from(offset), bytes)?,
             register => bytes.copy_from_slice(&registers[register].to_le_bytes()[..bytes.len()]),
         }
     }

@@ -96,7 +96,7 @@ impl Program {
         let target = module.target;
         let services = Arc::new(Services::default());
         let layout = Layout::new(module, compiled, options.policy, &services, resolve)?;
-        let (machine, map) = if target.is_arm() {
+        let (machine, map) = if target.back_end.is_arm() {
             Interpreter::load(target, layout)
                 .map(|(machine, map)| (Machine::Interpreted(machine), map))?
         } else {

@@ -1,7 +1,7 @@
 //! `va_arg` for host functions, over the rest of their own arguments or over a guest's `va_list`.
 
 use kjit_midend::ir::Type;
-use kjit_midend::target::{CallLayout, Target};
+use kjit_midend::target::{Abi, CallLayout};
 
 use super::marshal::Registers;
 use super::{Fault, Program};
@@ -36,7 +36,7 @@ impl<'a> VaList<'a> {
         let mut registers = Registers::default();
         let (mut next_int, mut next_float, mut stack) =
             (registers.ints.len(), registers.floats.len(), list);
-        if program.target() == Target::X86_64 {
+        if program.target().abi == Abi::SystemV64 {
             let field = |at: u64, offset, ty| {
                 program.read_scalar(at.wrapping_add(offset), ty).map(|bits| bits as u64)
             };
@@ -61,7 +61,7 @@ impl<'a> VaList<'a> {
         }
         let target = self.program.target();
         let slot = ty.bytes().max(target.word().bytes());
-        let align = if target == Target::I686 { 4 } else { slot };
+        let align = if target.abi == Abi::I386 { 4 } else { slot };
         self.program.read_scalar(self.in_memory(slot.into(), align.into()), ty)
     }
 
@@ -76,14 +76,14 @@ impl<'a> VaList<'a> {
         let target = self.program.target();
         let word = target.word();
         let count = ty.bytes().div_ceil(word.bytes()) as usize;
-        let available = match target {
-            Target::I686 => return None,
-            Target::X86_64 if ty.is_float() => {
+        let available = match target.abi {
+            Abi::I386 => return None,
+            Abi::SystemV64 if ty.is_float() => {
                 self.next_float += 1;
                 return self.registers.floats.get(self.next_float - 1).map(|&bits| bits.into());
             }
-            Target::X86_64 => &self.registers.ints[..],
-            Target::Armv4t | Target::Armv7 => {
+            Abi::SystemV64 => &self.registers.ints[..],
+            Abi::Aapcs => {
                 self.next_int = self.next_int.next_multiple_of(count.max(1));
                 &self.registers.ints[..4]
             }

@@ -4,7 +4,7 @@ use kjit_midend::ir::Cond;
 use regalloc2::Allocation;
 
 use super::frame::X86Encoder;
-use super::inst::{Address, Arithmetic, Immediate, Inst, Place, Shift, Source, Unary};
+use super::inst::{Address, Arithmetic, Immediate, Inst, RegOrMem, Shift, Source, Unary};
 use super::{BYTE_REGISTERS, EAX, EBP, EBX, ECX, EDX, ESI, ESP};
 use crate::code::{RelocationKind, TrapCause};
 use crate::emit::frame::Area;
@@ -13,7 +13,7 @@ use crate::emit::vcode::{Places, Reg};
 const LOCK: u8 = 0xf0;
 const REPEAT: u8 = 0xf3;
 
-/// A `Place` once registers are allocated.
+/// A `RegOrMem` once registers are allocated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Location {
     Register(u8),
@@ -75,11 +75,13 @@ impl X86Encoder {
         }
     }
 
-    fn location(&self, place: Place, places: Places) -> Location {
+    fn location(&self, place: RegOrMem, places: Places) -> Location {
         match place {
-            Place::Operand(Reg::Operand(operand)) => self.allocated(places.0[usize::from(operand)]),
-            Place::Operand(register) => Location::Register(self.register(register, places)),
-            Place::Memory(address) => self.memory(address, places),
+            RegOrMem::Operand(Reg::Operand(operand)) => {
+                self.allocated(places.0[usize::from(operand)])
+            }
+            RegOrMem::Operand(register) => Location::Register(self.register(register, places)),
+            RegOrMem::Memory(address) => self.memory(address, places),
         }
     }
 
@@ -257,7 +259,7 @@ impl X86Encoder {
         let reg = |register| self.register(register, places);
         let at = |place| self.location(place, places);
         match inst {
-            Inst::Move { bytes, to, from: Source::Place(from) } => {
+            Inst::Move { bytes, to, from: Source::RegOrMem(from) } => {
                 self.move_between(bytes, at(to), at(from))
             }
             Inst::Move { bytes, to, from: Source::Immediate(from) } => {
@@ -271,10 +273,10 @@ impl X86Encoder {
                 self.with_operand(&[0x8d], reg(to), self.memory(address, places))
             }
             Inst::Arithmetic { op, bytes, to, from } => match from {
-                Source::Place(from) => self.arithmetic_between(op, bytes, at(to), at(from)),
+                Source::RegOrMem(from) => self.arithmetic_between(op, bytes, at(to), at(from)),
                 Source::Immediate(from) => self.arithmetic_immediate(op, bytes, at(to), from),
             },
-            Inst::Test { bytes, left, right: Source::Place(right) } => {
+            Inst::Test { bytes, left, right: Source::RegOrMem(right) } => {
                 self.between(0x84, bytes, at(left), at(right))
             }
             Inst::Test { bytes, left, right: Source::Immediate(mask) } => {

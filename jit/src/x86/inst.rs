@@ -40,7 +40,7 @@ impl<R> Address<R> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Place {
+pub enum RegOrMem {
     /// A register, or a spill slot if the operand allows one.
     Operand(Reg),
     Memory(Address),
@@ -48,7 +48,7 @@ pub enum Place {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
-    Place(Place),
+    RegOrMem(RegOrMem),
     Immediate(Immediate),
 }
 
@@ -88,17 +88,17 @@ pub enum Unary {
 pub enum Inst {
     Move {
         bytes: u8,
-        to: Place,
+        to: RegOrMem,
         from: Source,
     },
     /// Moves zero, and may change the flags.
-    Clear(Place),
+    Clear(RegOrMem),
     /// From one or two bytes.
     Extend {
         signed: bool,
         bytes: u8,
         to: Reg,
-        from: Place,
+        from: RegOrMem,
     },
     Lea {
         to: Reg,
@@ -107,25 +107,25 @@ pub enum Inst {
     Arithmetic {
         op: Arithmetic,
         bytes: u8,
-        to: Place,
+        to: RegOrMem,
         from: Source,
     },
     Test {
         bytes: u8,
-        left: Place,
+        left: RegOrMem,
         right: Source,
     },
     Unary {
         op: Unary,
-        place: Place,
+        place: RegOrMem,
     },
     Multiply {
         to: Reg,
-        by: Place,
+        by: RegOrMem,
     },
     MultiplyConstant {
         to: Reg,
-        from: Place,
+        from: RegOrMem,
         by: i32,
     },
     /// Divides eax by ecx, into eax and edx. `may_overflow` guards the smallest number divided by
@@ -149,7 +149,7 @@ pub enum Inst {
     BitScan {
         reverse: bool,
         to: Reg,
-        from: Place,
+        from: RegOrMem,
     },
     ByteSwap(Reg),
     /// Sets the whole register to 0 or 1.
@@ -160,7 +160,7 @@ pub enum Inst {
     MoveIf {
         cond: Cond,
         to: Reg,
-        from: Place,
+        from: RegOrMem,
     },
     /// With the old value in eax (and edx), the new one in ebx (and ecx), and the address in esi.
     CompareExchange {
@@ -183,7 +183,7 @@ pub enum Inst {
         pops: u32,
     },
     CallIndirect {
-        callee: Place,
+        callee: RegOrMem,
         pops: u32,
     },
     /// It uses up the register.

@@ -13,7 +13,7 @@ use kjit_midend::ir::Cond;
 use crate::emit::allocate::Registers;
 use crate::emit::graph::{Graph, Kind, Word};
 use crate::emit::select::{Isa, Selector};
-use inst::{Inst, Place};
+use inst::{Inst, RegOrMem};
 
 const EAX: u8 = 0;
 const ECX: u8 = 1;
@@ -56,7 +56,7 @@ impl Isa for X86 {
         let inst = Inst::Move {
             bytes: 4,
             from: selector.source(from),
-            to: Place::Operand(selector.write(to)),
+            to: RegOrMem::Operand(selector.write(to)),
         };
         selector.push(inst);
     }

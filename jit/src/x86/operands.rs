@@ -2,7 +2,7 @@
 
 use regalloc2::{OperandConstraint, OperandPos};
 
-use super::inst::{Address, Immediate, Place, Source};
+use super::inst::{Address, Immediate, RegOrMem, Source};
 use super::{BYTE_REGISTERS, X86};
 use crate::emit::graph::{Alu, Kind, Word};
 use crate::emit::select::Selector;
@@ -132,22 +132,24 @@ impl Selector<'_, X86> {
     }
 
     /// Covers a load of at least `bytes`, or else takes the word wherever it is.
-    pub fn low_bytes(&mut self, word: Word, bytes: u8) -> Place {
+    pub fn low_bytes(&mut self, word: Word, bytes: u8) -> RegOrMem {
         match self.movable_load(word).filter(|(_, memory)| memory.bytes >= bytes) {
             Some((base, memory)) => {
                 self.blame(word);
-                Place::Memory(self.address(base, memory.offset))
+                RegOrMem::Memory(self.address(base, memory.offset))
             }
-            None => Place::Operand(self.read_with(word, OperandConstraint::Any, OperandPos::Early)),
+            None => {
+                RegOrMem::Operand(self.read_with(word, OperandConstraint::Any, OperandPos::Early))
+            }
         }
     }
 
-    pub fn place(&mut self, word: Word) -> Place {
+    pub fn place(&mut self, word: Word) -> RegOrMem {
         self.low_bytes(word, 4)
     }
 
     pub fn source(&mut self, word: Word) -> Source {
-        self.immediate(word).map_or_else(|| Source::Place(self.place(word)), Source::Immediate)
+        self.immediate(word).map_or_else(|| Source::RegOrMem(self.place(word)), Source::Immediate)
     }
 
     /// What goes with an operand in memory.
@@ -163,5 +165,5 @@ impl Selector<'_, X86> {
 }
 
 fn in_register(register: Reg) -> Source {
-    Source::Place(Place::Operand(register))
+    Source::RegOrMem(RegOrMem::Operand(register))
 }

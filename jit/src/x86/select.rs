@@ -3,7 +3,7 @@
 use kjit_midend::ir::Cond;
 use regalloc2::OperandConstraint;
 
-use super::inst::{Address, Arithmetic, Immediate, Inst, Place, Shift, Source, Unary};
+use super::inst::{Address, Arithmetic, Immediate, Inst, RegOrMem, Shift, Source, Unary};
 use super::operands::BYTE_REGISTER;
 use super::{EAX, EBX, ECX, EDI, EDX, ESI, X86};
 use crate::emit::frame::Area;
@@ -44,9 +44,14 @@ impl Selector<'_, X86> {
                 Inst::SetIf { cond: self.set_flags(word), to: self.write_with(word, BYTE_REGISTER) }
             }
             Kind::Load(Memory { bytes, offset, .. }) => {
-                let (from, to) = (Place::Memory(self.address(args[0], offset)), self.write(word));
+                let (from, to) =
+                    (RegOrMem::Memory(self.address(args[0], offset)), self.write(word));
                 match bytes {
-                    4 => Inst::Move { bytes, to: Place::Operand(to), from: Source::Place(from) },
+                    4 => Inst::Move {
+                        bytes,
+                        to: RegOrMem::Operand(to),
+                        from: Source::RegOrMem(from),
+                    },
                     _ => Inst::Extend { signed: false, bytes, to, from },
                 }
             }
@@ -103,7 +108,7 @@ impl Selector<'_, X86> {
             }
             Kind::SetStackPointer => Inst::Move {
                 bytes: 4,
-                to: Place::Operand(Reg::StackPointer),
+                to: RegOrMem::Operand(Reg::StackPointer),
                 from: self.source(args[0]),
             },
             _ => unreachable!("{kind:?} is not selected on x86"),
@@ -120,7 +125,7 @@ impl Selector<'_, X86> {
             }
             _ => unreachable!("{floating:?} is not floating"),
         };
-        let to = Place::Operand(self.write_with(to, OperandConstraint::Any));
+        let to = RegOrMem::Operand(self.write_with(to, OperandConstraint::Any));
         let clears = floating == Kind::Const(0) && self.flags_are_dead;
         self.push(if clears {
             Inst::Clear(to)
@@ -148,11 +153,12 @@ impl Selector<'_, X86> {
             (Alu::And, Some(0xff)) => self.extend(false, 1, word, left),
             (Alu::And, Some(0xffff)) => self.extend(false, 2, word, left),
             (Alu::Xor, Some(u32::MAX)) => {
-                Inst::Unary { op: Unary::Not, place: Place::Operand(self.overwrite(left, word)) }
+                Inst::Unary { op: Unary::Not, place: RegOrMem::Operand(self.overwrite(left, word)) }
             }
-            (Alu::Sub, _) if self.graph.constant(left) == Some(0) => {
-                Inst::Unary { op: Unary::Neg, place: Place::Operand(self.overwrite(right, word)) }
-            }
+            (Alu::Sub, _) if self.graph.constant(left) == Some(0) => Inst::Unary {
+                op: Unary::Neg,
+                place: RegOrMem::Operand(self.overwrite(right, word)),
+            },
             (Alu::Mul, Some(by)) => Inst::MultiplyConstant {
                 from: self.place(left),
                 to: self.write(word),
@@ -209,7 +215,7 @@ impl Selector<'_, X86> {
         Inst::Arithmetic {
             op,
             bytes: 4,
-            to: Place::Operand(self.overwrite(left, word)),
+            to: RegOrMem::Operand(self.overwrite(left, word)),
             from: self.source(right),
         }
     }
@@ -281,7 +287,7 @@ impl Selector<'_, X86> {
             return choice;
         }
         self.push(choice);
-        let to = Place::Operand(self.overwrite(found, word));
+        let to = RegOrMem::Operand(self.overwrite(found, word));
         Inst::Arithmetic {
             op: Arithmetic::Xor,
             bytes: 4,
@@ -292,7 +298,7 @@ impl Selector<'_, X86> {
 
     fn store(&mut self, memory: Memory, base: Word, value: Word) -> Inst {
         let (bytes, update) = (memory.bytes, self.update_in_place(memory, base, value));
-        let to = Place::Memory(self.address(base, memory.offset));
+        let to = RegOrMem::Memory(self.address(base, memory.offset));
         match update {
             Some((op, operand)) => {
                 Inst::Arithmetic { op, bytes, to, from: self.register_or_immediate(operand, bytes) }
@@ -345,7 +351,7 @@ impl Selector<'_, X86> {
         let to = if self.immediate(right).is_some() {
             self.place(left)
         } else {
-            Place::Operand(self.read(left))
+            RegOrMem::Operand(self.read(left))
         };
         Inst::Arithmetic { op: Arithmetic::Cmp, bytes: 4, to, from: self.source(right) }
     }

@@ -39,7 +39,7 @@ fn a_listing_shows_source_lines_and_callees() {
         let (module, compiled) = compiled(target, CALLER);
         let listing = disassemble(&module, &compiled);
         let call = listing.lines().find(|line| line.ends_with("; used")).expect(&listing);
-        assert!(call.contains(if target.is_arm() { "bl " } else { "call " }), "{listing}");
+        assert!(call.contains(if target.back_end.is_arm() { "bl " } else { "call " }), "{listing}");
         assert!(
             listing.starts_with("f:\n") && listing.contains("; test.c:2: statement 2\n"),
             "{listing}"
@@ -55,7 +55,7 @@ fn gnu_ld_links_an_object_without_a_warning() {
         let (gcc, flag, runner) = match target {
             Target::X86_64 => ("gcc", "-pie", "env"),
             Target::I686 => ("i686-linux-gnu-gcc", "-static", "env"),
-            Target::Armv4t | Target::Armv7 => ("arm-linux-gnueabi-gcc", "-static", "qemu-arm"),
+            _ => ("arm-linux-gnueabi-gcc", "-static", "qemu-arm"),
         };
         let (module, compiled) = compiled(target, SYMBOLS);
         let (object, program) =

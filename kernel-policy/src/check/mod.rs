@@ -9,7 +9,7 @@ mod unused;
 use std::cell::LazyCell;
 
 use kjit_midend::ir::{BinaryOp, Module, Op, Symbol, Type, Value};
-use kjit_midend::target::{Operation, Policy, Support};
+use kjit_midend::target::{Features, Fpu, Operation, Policy, Support};
 use kjit_midend::transform::PassError;
 use rustc_hash::FxHashSet;
 
@@ -18,7 +18,7 @@ use crate::compilers::division::Division;
 use crate::compilers::facts::Facts;
 use crate::compilers::loops::{self, Purpose};
 use crate::compilers::{Compiler, builtins, float};
-use crate::{Builds, Features, Finding, Linux};
+use crate::{Builds, Finding, Linux};
 use explain::Subject;
 pub(crate) use explain::missing_helper;
 
@@ -146,13 +146,14 @@ fn divisions(subject: Subject, facts: &Facts, is_cold_for_gcc: impl Fn() -> bool
 
 fn floats(subject: Subject, facts: &Facts, features: Features) -> Vec<Finding> {
     let target = subject.module.target;
-    // ARM's unit converts only 32-bit integers, and x86's at most 64-bit ones.
-    let widest = if target.is_arm() { Type::I32 } else { Type::I64 };
-    let is_too_wide = |ty: Type| ty.is_int() && ty.bits() > widest.bits();
+    let is_too_wide = |ty: Type| ty.is_int() && ty.bits() > target.fpu_integer.bits();
     let helper = |inst| {
         let operation = Operation::of(subject.function, inst)?;
         let beyond_unit = matches!(operation, Operation::Cast { from, to, .. } if is_too_wide(from) || is_too_wide(to));
-        Some((inst, target.float_helper(operation).filter(|_| !features.fpu || beyond_unit)?))
+        Some((
+            inst,
+            target.float_helper(operation).filter(|_| features.fpu == Fpu::None || beyond_unit)?,
+        ))
     };
     float_findings(
         subject,

@@ -1,10 +1,9 @@
 //! The bit-counting and atomic builtins that become calls.
 
 use kjit_midend::ir::{AtomicOp, Op, Type, UnaryOp, ValueData};
-use kjit_midend::target::Target;
+use kjit_midend::target::{Features, Fpu, HelperNames, Target};
 
 use super::{Builds, Compiler};
-use crate::Features;
 
 /// The helper that gcc would name for an instruction, and the builds that call one. `builtin` is
 /// the name in the source, where the instruction does not tell.
@@ -17,7 +16,7 @@ pub fn helper(
     match data.op {
         Op::Unary(op @ (UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz)) => {
             let (stem, builds) = bit_helper(op, data.ty, builtin, target, features)?;
-            let mode = if data.ty == Type::I64 || target == Target::X86_64 { "di" } else { "si" };
+            let mode = if data.ty == Type::I64 || target.word == Type::I64 { "di" } else { "si" };
             Some((format!("__{stem}{mode}2"), builds))
         }
         Op::Atomic(op) => atomic_helper(op, data.ty, builtin, target, features),
@@ -37,7 +36,9 @@ fn bit_helper(
     let is =
         |stem: &str| builtin.strip_prefix("__builtin_").is_some_and(|name| name.starts_with(stem));
     match op {
-        UnaryOp::Popcount if is("parity") => target.is_arm().then_some(("parity", Builds::GCC)),
+        UnaryOp::Popcount if is("parity") => {
+            (target.helper_names == HelperNames::Aeabi).then_some(("parity", Builds::GCC))
+        }
         UnaryOp::Popcount => (!features.popcount).then_some(("popcount", Builds::GCC)),
         _ if is("ffs") => lacks_instruction.then_some(("ffs", Builds::GCC)),
         _ if is("clrsb") => Some((
@@ -68,10 +69,16 @@ fn atomic_helper(
         }
         _ if ty.bits() > features.atomic_bits => Builds::ALL,
         // `long long` is 4-byte aligned there, and only the FPU loads eight bytes at once.
-        AtomicOp::CompareExchange if target == Target::I686 && is_wide && !is_legacy => {
+        AtomicOp::CompareExchange if target.align_of(ty) < ty.bytes() && is_wide && !is_legacy => {
             Builds::CLANG
         }
-        _ if target == Target::I686 && is_wide && !is_legacy && !features.fpu => Builds::ALL,
+        _ if target.align_of(ty) < ty.bytes()
+            && is_wide
+            && !is_legacy
+            && features.fpu == Fpu::None =>
+        {
+            Builds::ALL
+        }
         _ => return None,
     };
     let arithmetic = format!("{op:?}").to_lowercase();

@@ -73,7 +73,7 @@ fn translate_statement(
 
     let mut lifter = Lifter::new(function, imports, &asm, inst);
     let first = lifter.block;
-    let results = if target.is_arm() {
+    let results = if target.back_end.is_arm() {
         lifter.translate::<arm::Arm>(&read)
     } else {
         lifter.translate::<x86::X86>(&read)

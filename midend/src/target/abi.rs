@@ -3,18 +3,18 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Target;
+use super::{Abi, Target};
 use crate::ir::{AbiType, Signature, Type};
 
 /// A register, counted in the order in which the convention hands them out, or a stack offset.
 ///
-/// | Target | Integer arguments | Integer results | Floating |
+/// | Convention | Integer arguments | Integer results | Floating |
 /// |---|---|---|---|
-/// | x86_64 | rdi rsi rdx rcx r8 r9 | rax rdx | xmm0 up |
-/// | i686 | eax edx ecx, with `regparm` | eax edx | st0, for a result |
-/// | ARM | r0 to r3 | r0 r1 | none |
+/// | System V | rdi rsi rdx rcx r8 r9 | rax rdx | xmm0 up |
+/// | i386 | eax edx ecx, with `regparm` | eax edx | st0, for a result |
+/// | AAPCS | r0 to r3 | r0 r1 | none |
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Carrier {
     Int(u8),
     Float(u8),
     /// Bytes above the stack pointer as it is just before the call instruction.
@@ -27,7 +27,7 @@ pub enum Place {
 pub struct Piece {
     pub offset: u32,
     pub size: u32,
-    pub place: Place,
+    pub place: Carrier,
 }
 
 pub type Pieces = SmallVec<[Piece; 2]>;
@@ -37,7 +37,7 @@ pub enum Returned {
     /// Empty for `void`.
     Registers(Pieces),
     /// The caller passes the result's address here, and gets it back in the first result register.
-    Memory(Place),
+    Memory(Carrier),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,11 +55,11 @@ pub struct CallLayout {
 
 impl Target {
     pub fn classify(self, signature: &Signature) -> CallLayout {
-        let int_limit = match self {
-            Target::X86_64 => 6,
-            Target::I686 if signature.is_variadic() => 0,
-            Target::I686 => signature.convention.regparm,
-            Target::Armv4t | Target::Armv7 => 4,
+        let int_limit = match self.abi {
+            Abi::SystemV64 => 6,
+            Abi::I386 if signature.is_variadic() => 0,
+            Abi::I386 => signature.convention.regparm,
+            Abi::Aapcs => 4,
         };
         let mut cursor = Cursor { target: self, int_limit, ints: 0, floats: 0, stack: 0 };
         let returned = match self.result_registers(signature) {
@@ -67,7 +67,7 @@ impl Target {
             None => Returned::Memory(cursor.place(&AbiType::scalar(self.word()))[0].place),
         };
         let params = signature.params.iter().map(|param| cursor.place(param)).collect();
-        let pops_result = self == Target::I686 && signature.convention.regparm == 0;
+        let pops_result = self.abi == Abi::I386 && signature.convention.regparm == 0;
         CallLayout {
             params,
             callee_pops: if pops_result && matches!(returned, Returned::Memory(_)) { 4 } else { 0 },
@@ -81,21 +81,21 @@ impl Target {
     fn result_registers(self, signature: &Signature) -> Option<Pieces> {
         let Some(result) = &signature.result else { return Some(Pieces::new()) };
         let size = result.size();
-        match (self, result) {
-            (Target::X86_64, _) => {
+        match (self.abi, result) {
+            (Abi::SystemV64, _) => {
                 Some(eightbytes(size, &eightbyte_classes(result)?, &mut 0, &mut 0))
             }
-            (Target::I686, AbiType::Aggregate(aggregate))
+            (Abi::I386, AbiType::Aggregate(aggregate))
                 if !signature.convention.reg_struct_return
                     || aggregate.in_memory
                     || !matches!(size, 1 | 2 | 4 | 8) =>
             {
                 None
             }
-            (Target::I686, _) if is_lone_float(result) && !signature.convention.soft_float => {
-                Some(smallvec![Piece { offset: 0, size, place: Place::Float(0) }])
+            (Abi::I386, _) if is_lone_float(result) && !signature.convention.soft_float => {
+                Some(smallvec![Piece { offset: 0, size, place: Carrier::Float(0) }])
             }
-            (Target::I686, _) | (_, AbiType::Scalar { .. }) => Some(words(size, 0)),
+            (Abi::I386, _) | (_, AbiType::Scalar { .. }) => Some(words(size, 0)),
             (_, AbiType::Aggregate(_)) => (size <= 4).then(|| words(size, 0)),
         }
     }
@@ -114,10 +114,10 @@ impl Cursor {
         if param.size() == 0 {
             return Pieces::new();
         }
-        match self.target {
-            Target::X86_64 => self.system_v(param),
-            Target::I686 => self.regparm(param),
-            Target::Armv4t | Target::Armv7 => self.aapcs(param),
+        match self.target.abi {
+            Abi::SystemV64 => self.system_v(param),
+            Abi::I386 => self.regparm(param),
+            Abi::Aapcs => self.aapcs(param),
         }
     }
 
@@ -168,7 +168,7 @@ impl Cursor {
     fn push(&mut self, offset: u32, size: u32, align: u32) -> Piece {
         let at = self.stack.next_multiple_of(align);
         self.stack = at + size.next_multiple_of(self.target.word().bytes());
-        Piece { offset, size, place: Place::Stack(at) }
+        Piece { offset, size, place: Carrier::Stack(at) }
     }
 }
 
@@ -186,7 +186,7 @@ fn words(size: u32, first: u8) -> Pieces {
     let piece = |(register, offset)| Piece {
         offset,
         size: (size - offset).min(4),
-        place: Place::Int(register),
+        place: Carrier::Int(register),
     };
     (first..).zip((0..size).step_by(4)).map(piece).collect()
 }
@@ -230,8 +230,8 @@ fn eightbytes(size: u32, classes: &[Class; 2], ints: &mut u8, floats: &mut u8) -
     for (offset, class) in (0..size).step_by(8).zip(classes) {
         let place = match class {
             Class::Padding => continue,
-            Class::Float => Place::Float(next(floats)),
-            Class::Int => Place::Int(next(ints)),
+            Class::Float => Carrier::Float(next(floats)),
+            Class::Int => Carrier::Int(next(ints)),
         };
         pieces.push(Piece { offset, size: (size - offset).min(8), place });
     }

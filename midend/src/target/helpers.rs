@@ -1,7 +1,7 @@
 //! The policy is legality, not cost: a pass asks before it creates an operation, and linking asks
 //! again.
 
-use super::Target;
+use super::{BackEnd, HelperNames, Target};
 use crate::ir::{BinaryOp, CastOp, FloatCond, Function, Op, Type, Value};
 
 /// An operation that some target lacks, apart from any instruction.
@@ -70,7 +70,7 @@ impl Target {
     /// How kjit's own code performs an operation. The 32-bit targets have no floating-point unit.
     pub fn support(self, operation: Operation) -> Support {
         let words = |ty: Type| ty.bytes().div_ceil(self.word().bytes());
-        let soft_float = self != Target::X86_64;
+        let soft_float = self.back_end != BackEnd::Cranelift;
         let helper = match operation {
             Operation::ByConstant(_, ty) => {
                 return Support::Inline(if words(ty) > 1 { 24 } else { 4 });
@@ -93,10 +93,11 @@ impl Target {
         let column = [BinaryOp::UDiv, BinaryOp::SDiv, BinaryOp::URem, BinaryOp::SRem]
             .iter()
             .position(|&o| o == op)?;
-        let row = match (self, ty) {
+        let row = match (self.helper_names, ty) {
+            _ if ty.bits() <= self.word().bits() && self.features.divide => return None,
             (_, Type::I128) => ["__udivti3", "__divti3", "__umodti3", "__modti3"],
-            (Target::I686, Type::I64) => ["__udivdi3", "__divdi3", "__umoddi3", "__moddi3"],
-            (Target::I686 | Target::X86_64, _) => return None,
+            (HelperNames::Libgcc, Type::I64) => ["__udivdi3", "__divdi3", "__umoddi3", "__moddi3"],
+            (HelperNames::Libgcc, _) => ["__udivsi3", "__divsi3", "__umodsi3", "__modsi3"],
             (_, Type::I64) => {
                 ["__aeabi_uldivmod", "__aeabi_ldivmod", "__aeabi_uldivmod", "__aeabi_ldivmod"]
             }
@@ -108,7 +109,7 @@ impl Target {
     /// The symbol that a C compiler calls for a floating operation when it may not use a
     /// floating-point unit.
     pub fn float_helper(self, operation: Operation) -> Option<&'static str> {
-        // Each row is ARM's name for `float` and for `double`, then the same for x86.
+        // Each row is ARM's name for `float` and for `double`, then libgcc's two.
         let (ty, row) = match operation {
             Operation::Binary(op, ty) => (ty, arithmetic_helpers(op)?),
             Operation::FloatCompare(cond, ty) => (ty, comparison_helpers(cond)),
@@ -118,7 +119,10 @@ impl Target {
             Operation::Cast { op, from, to } => (to, conversion_helpers(op, from)?),
             Operation::ByConstant(..) => return None,
         };
-        Some(row[2 * usize::from(!self.is_arm()) + usize::from(ty == Type::F64)])
+        Some(
+            row[2 * usize::from(self.helper_names == HelperNames::Libgcc)
+                + usize::from(ty == Type::F64)],
+        )
     }
 }
 

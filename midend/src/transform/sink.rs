@@ -96,12 +96,13 @@ fn repeat_offsets(
             return false;
         };
         let is_free = |offset: i128| {
-            !context.target.is_arm() || (offset.abs() < 256 && function.symbol(base).is_none())
+            context.target.tuning.full_addressing
+                || (offset.abs() < 256 && function.symbol(base).is_none())
         };
         // x86 would address from the old pointer all the same, so the step that goes round must be
         // free to come later.
         let goes_round = || {
-            !context.target.is_arm()
+            !context.target.tuning.post_increment
                 && function[block]
                     .terminator
                     .edges()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kjit_midend::ir::{self, AbiType, Aggregate, Convention, Extension, Signature};
-use kjit_midend::target::Target;
+use kjit_midend::target::Abi;
 
 use super::{DeclaredField, FunctionType, Kind, Layout, Length, Type, Types};
 
@@ -30,8 +30,8 @@ impl Types {
         function: &FunctionType,
         arguments: impl Iterator<Item = Type>,
     ) -> Signature {
-        let convention = match self.target {
-            Target::I686 => Convention {
+        let convention = match self.target.abi {
+            Abi::I386 => Convention {
                 regparm: function.regparm.unwrap_or(self.convention.regparm),
                 ..self.convention
             },
@@ -71,7 +71,8 @@ impl Types {
             }));
         };
         // A typedef's alignment does not change how a type is passed.
-        let align = if self.target.is_arm() { layout.natural_align } else { layout.align }.min(16);
+        let align =
+            if self.target.abi == Abi::Aapcs { layout.natural_align } else { layout.align }.min(16);
         let Contents { scalars, in_memory } = layout.contents.clone();
         AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory }))
     }
@@ -97,7 +98,7 @@ impl Types {
             }
         }
         // gcc gives a union an integer mode, and i686's conventions go by the mode.
-        if is_union && self.target == Target::I686 {
+        if is_union && self.target.abi == Abi::I386 {
             contents
                 .scalars
                 .iter_mut()
@@ -111,7 +112,7 @@ impl Types {
 
     fn collect(&self, ty: Type, offset: u32, into: &mut Contents) {
         let size = self.size(ty).unwrap_or(0);
-        into.in_memory |= self.target == Target::I686 && !matches!(size, 0 | 1 | 2 | 4 | 8);
+        into.in_memory |= self.target.abi == Abi::I386 && !matches!(size, 0 | 1 | 2 | 4 | 8);
         match self.kind(ty) {
             _ if size == 0 => {}
             Kind::Array(element, Length::Fixed(count)) => {

@@ -1,5 +1,7 @@
 //! Lays out structs and unions as gcc does for System V and the ARM EABI, and finds their members.
 
+use kjit_midend::target::BitFields;
+
 use super::abi::Contents;
 use super::{RecordId, Type, Types};
 use crate::names::Name;
@@ -63,7 +65,10 @@ impl Types {
             let (start, align) = self.place(field, if is_union { 0 } else { end }, packing);
             let bits = field.width.map_or_else(|| 8 * self.size(field.ty).unwrap_or(0), u64::from);
             end = end.max(start.checked_add(bits).filter(|end| end / 8 <= self.largest_size())?);
-            if field.name.is_some() || field.width.is_none() || self.target.is_arm() {
+            if field.name.is_some()
+                || field.width.is_none()
+                || self.target.bit_fields == BitFields::Aapcs
+            {
                 natural_align = natural_align.max(align);
             }
             starts.push((start, align));

@@ -298,12 +298,12 @@ impl Types {
 
     /// `size_t`.
     pub fn size_type(&self) -> Type {
-        if self.target == Target::X86_64 { Type::ULONG } else { Type::UINT }
+        if self.target.word == ir::Type::I64 { Type::ULONG } else { Type::UINT }
     }
 
     /// `ptrdiff_t`.
     pub fn difference_type(&self) -> Type {
-        if self.target == Target::X86_64 { Type::LONG } else { Type::INT }
+        if self.target.word == ir::Type::I64 { Type::LONG } else { Type::INT }
     }
 
     /// The integer type of lowest rank with this many bytes.
@@ -311,7 +311,7 @@ impl Types {
         let rank = Rank::SIGNABLE
             .into_iter()
             .find(|&rank| u64::from(self.rank_type(rank).bytes()) == bytes)?;
-        (rank != Rank::Int128 || self.target == Target::X86_64)
+        (rank != Rank::Int128 || self.target.word == ir::Type::I64)
             .then_some(Type::integer(rank, signed))
     }
 
@@ -385,7 +385,7 @@ impl Types {
 
     /// x86's `long double`, which computes as a `double` but lies in memory in the 80-bit format.
     pub fn is_x87(&self, ty: Type) -> bool {
-        self.kind(ty) == Kind::Float(Precision::LongDouble) && !self.target.is_arm()
+        self.kind(ty) == Kind::Float(Precision::LongDouble) && self.target.long_double_bytes > 8
     }
 
     /// Whether its size is known only when the code runs.
@@ -419,7 +419,7 @@ impl Types {
             Kind::Enum(id) if self.enums[id].underlying.is_none() => None,
             Kind::Array(element, Length::Fixed(count)) => self.size(element)?.checked_mul(count),
             Kind::Record(id) => self.records[id].layout.as_ref().map(|layout| layout.size),
-            _ if self.is_x87(ty) => Some(if self.target == Target::I686 { 12 } else { 16 }),
+            _ if self.is_x87(ty) => Some(self.target.long_double_bytes.into()),
             _ => Some(self.value_type(ty).bytes().into()),
         }
     }
@@ -447,7 +447,9 @@ impl Types {
         match self.data[ty.index()] {
             TypeData { align: Some(align), .. } => align,
             TypeData { kind: Kind::Array(element, _), .. } => self.preferred_align(element),
-            _ if self.is_arithmetic(ty) && self.size(ty) == Some(8) => 8,
+            _ if self.is_arithmetic(ty) && self.size(ty) == Some(8) => {
+                self.target.biggest_align.min(8)
+            }
             _ => self.align(ty),
         }
     }

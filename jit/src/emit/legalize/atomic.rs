@@ -4,7 +4,7 @@
 //! atomic only if nothing interrupts it.
 
 use kjit_midend::ir::{Access, AtomicOp, BinaryOp, Cond, Type, Value};
-use kjit_midend::target::Target;
+use kjit_midend::target::BackEnd;
 
 use super::memory::Pointer;
 use super::{Legalizer, Pair, is_wide};
@@ -18,7 +18,7 @@ impl Legalizer<'_> {
             return None;
         };
         Some(match op {
-            AtomicOp::Load if is_wide(ty) && self.target != Target::Armv4t => {
+            AtomicOp::Load if is_wide(ty) && self.target.back_end != BackEnd::Armv4t => {
                 let zero = self.constant(0);
                 self.compare_exchange(ty, address, zero, zero)
             }
@@ -38,7 +38,7 @@ impl Legalizer<'_> {
     }
 
     fn compare_exchange(&mut self, ty: Type, address: Word, expected: Pair, new: Pair) -> Pair {
-        if self.target == Target::Armv4t {
+        if self.target.back_end == BackEnd::Armv4t {
             let place = self.atomic_pointer(address, ty);
             let old = self.load_pair(place, ty);
             let matches = self.compare(Cond::Eq, ty, old, expected);

@@ -2,7 +2,7 @@
 //! lacks the helpers.
 
 use kjit_midend::ir::{Cond, Type, UnaryOp, Value};
-use kjit_midend::target::Target;
+use kjit_midend::target::BackEnd;
 
 use super::{Legalizer, Pair, is_wide};
 use crate::emit::graph::{Alu, BitOp, Kind, Word};
@@ -61,7 +61,7 @@ impl Legalizer<'_> {
     }
 
     fn native(&mut self, op: BitOp, word: Word) -> Option<Word> {
-        (self.target != Target::Armv4t).then(|| self.build.pure(Kind::Bits(op), &[word]))
+        (self.target.back_end != BackEnd::Armv4t).then(|| self.build.pure(Kind::Bits(op), &[word]))
     }
 
     /// `word` combined by `op` with a copy of itself that is shifted.
@@ -100,7 +100,7 @@ impl Legalizer<'_> {
         let fours = build.alu(Alu::Add, lower, upper);
         let bytes = self.with_shifted(Alu::Add, fours, Alu::LShr, 4);
         let bytes = self.build.alu_const(Alu::And, bytes, 0x0f0f_0f0f);
-        let total = if self.target.is_arm() {
+        let total = if self.target.back_end.is_arm() {
             [8, 16]
                 .into_iter()
                 .fold(bytes, |sum, count| self.with_shifted(Alu::Add, sum, Alu::Shl, count))

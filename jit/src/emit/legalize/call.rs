@@ -1,7 +1,7 @@
 //! Both sides of a call: each argument and result goes where `Target::classify` says.
 
 use kjit_midend::ir::{AbiType, Access, Extension, Signature, Type, Value};
-use kjit_midend::target::{Piece, Place, Returned};
+use kjit_midend::target::{Carrier, Piece, Returned};
 
 use super::memory::Pointer;
 use super::{Legalizer, Pair};
@@ -74,7 +74,7 @@ impl Legalizer<'_> {
                 _ => Pair::single(self.receive_word(pieces[0].place, 0)),
             });
         }
-        let in_registers = self.target.is_arm() && layout.int_registers < 4;
+        let in_registers = self.target.back_end.is_arm() && layout.int_registers < 4;
         self.entry.variadic_offset =
             if in_registers { home_of(layout.int_registers) } else { layout.stack_bytes as i32 };
         self.entry.returned = Some(layout.returned);
@@ -82,13 +82,13 @@ impl Legalizer<'_> {
         self.build.graph.frame.callee_pops = layout.callee_pops;
     }
 
-    fn receive_word(&mut self, place: Place, offset: u32) -> Word {
+    fn receive_word(&mut self, place: Carrier, offset: u32) -> Word {
         match place {
-            Place::Stack(at) => {
+            Carrier::Stack(at) => {
                 let from = self.stack_pointer(Area::Incoming, at + offset);
                 self.load(from, 4)
             }
-            Place::Int(register) | Place::Float(register) => {
+            Carrier::Int(register) | Carrier::Float(register) => {
                 let word = self.build.param(self.build.block);
                 self.build.graph.arguments.push((word, register));
                 word
@@ -107,8 +107,8 @@ impl Legalizer<'_> {
         let offset =
             match (pieces.first().map(|piece| piece.place), pieces.last().map(|piece| piece.place))
             {
-                (Some(Place::Stack(at)), _) => at as i32,
-                (Some(Place::Int(register)), Some(Place::Stack(_))) => {
+                (Some(Carrier::Stack(at)), _) => at as i32,
+                (Some(Carrier::Int(register)), Some(Carrier::Stack(_))) => {
                     self.build.graph.frame.homes_arguments = true;
                     home_of(register)
                 }
@@ -151,7 +151,7 @@ impl Legalizer<'_> {
             (Some(value), _) => self.pair(value),
             (None, None) => self.constant(0),
         };
-        if let [Piece { place: Place::Float(_), size, .. }] = pieces[..] {
+        if let [Piece { place: Carrier::Float(_), size, .. }] = pieces[..] {
             let address = self.entry.result_address.unwrap_or_else(|| {
                 let (address, to) = self.float_transfer();
                 self.store_pair(to, value, abi.value_type(Type::I32));
@@ -238,7 +238,7 @@ impl Legalizer<'_> {
         }
         // The stack is filled first, since that may take a call to `memcpy`.
         for (abi, value, piece) in &pieces {
-            if let Place::Stack(at) = piece.place {
+            if let Carrier::Stack(at) = piece.place {
                 self.pass_on_stack(abi, *value, piece, at);
             }
         }
@@ -246,7 +246,7 @@ impl Legalizer<'_> {
             Call { callee: None, registers: 0, first_result, callee_pops: layout.callee_pops };
         let mut words = Words::new();
         for (abi, value, piece) in &pieces {
-            if let Place::Int(register) = piece.place {
+            if let Carrier::Int(register) = piece.place {
                 call.registers |= 1 << register;
                 words.push(self.register_piece(abi, *value, piece));
             }
@@ -289,7 +289,7 @@ impl Legalizer<'_> {
         registers: Pair,
         address: Option<&Pair>,
     ) -> Pair {
-        if let [Piece { place: Place::Float(_), size, .. }] = *pieces {
+        if let [Piece { place: Carrier::Float(_), size, .. }] = *pieces {
             let pop = Kind::PopFloat { bytes: size as u8 };
             if let Some(address) = address {
                 return Pair::single(self.build.append(pop, &[address.low]));

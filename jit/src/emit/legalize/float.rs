@@ -25,7 +25,7 @@ impl Legalizer<'_> {
         let answer = self.float_helper(Operation::FloatCompare(cond, ty), ty, &args, Type::I32).low;
         // ARM's helpers answer yes or no. Those of x86 give a number that compares with zero as the
         // operands do.
-        let against_zero = match (cond, self.target.is_arm()) {
+        let against_zero = match (cond, self.target.back_end.is_arm()) {
             (FloatCond::Ne, true) | (FloatCond::Eq, false) => Cond::Eq,
             (_, true) | (FloatCond::Ne | FloatCond::Unordered, false) => Cond::Ne,
             (FloatCond::Lt, false) => Cond::Slt,

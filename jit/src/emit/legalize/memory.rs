@@ -47,7 +47,7 @@ impl Legalizer<'_> {
     }
 
     fn widest_access(&self, access: Access) -> u32 {
-        if self.target.allows_unaligned_access() { 4 } else { access.align.clamp(1, 4) }
+        if self.target.features.unaligned_access { 4 } else { access.align.clamp(1, 4) }
     }
 
     /// Reads one to four bytes, and no more.
@@ -111,7 +111,7 @@ impl Legalizer<'_> {
                 let word = self.load(from.plus(offset), size);
                 self.store(to.plus(offset), word, size);
             }
-        } else if self.target.is_arm() {
+        } else if self.target.back_end.is_arm() {
             self.call_helper(
                 "memcpy",
                 Type::I32,
@@ -133,7 +133,7 @@ impl Legalizer<'_> {
             for (offset, size) in chunks {
                 self.store(to.plus(offset), pattern, size);
             }
-        } else if self.target.is_arm() {
+        } else if self.target.back_end.is_arm() {
             self.call_helper(
                 "memset",
                 Type::I32,

@@ -74,7 +74,7 @@ pub fn run(module: &Module, symbol: Symbol) -> Result<Graph, String> {
     let function = module.body(symbol).ok_or("it has no body")?;
     let order = Order::new(module, function);
     let mut graph = Graph::new(module.target, symbol);
-    graph.frame.align = if module.target.is_arm() { 8 } else { 16 };
+    graph.frame.align = if module.target.back_end.is_arm() { 8 } else { 16 };
     let mut legalizer = Legalizer {
         module,
         function,

@@ -126,7 +126,7 @@ impl Legalizer<'_> {
         match (known(count), known(near), known(far)) {
             (Some(0), ..) | (.., Some(0)) => return build.alu(op, near, count),
             (Some(_), Some(_), _) | (Some(_), _, Some(_)) => {}
-            _ if !self.target.is_arm() => return build.pure(kind, &[near, far, count]),
+            _ if !self.target.back_end.is_arm() => return build.pure(kind, &[near, far, count]),
             _ => {}
         }
         let rest = build.subtract_from(32, count);

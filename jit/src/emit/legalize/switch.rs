@@ -85,7 +85,7 @@ impl Legalizer<'_> {
     /// An x86 table refers to its function by symbol, which for a weak function may name another
     /// definition.
     fn may_use_tables(&self) -> bool {
-        self.target.is_arm()
+        self.target.back_end.is_arm()
             || self.module.symbols[self.build.graph.symbol].linkage != Linkage::Weak
     }
 

@@ -90,7 +90,7 @@ impl Legalizer<'_> {
         if let Some(helper) = self.target.division_helper(op, full) {
             // ARM's helpers give the remainder in the registers after the quotient.
             let first_result =
-                if remainder && self.target.is_arm() { full.bytes() as u8 / 4 } else { 0 };
+                if remainder && self.target.back_end.is_arm() { full.bytes() as u8 / 4 } else { 0 };
             return self.call_helper(helper, full, &[left, right], full, first_result);
         }
         let quotient = self.build.pure(Kind::Divide { signed }, &[left.low, right.low]);

@@ -3,7 +3,7 @@
 
 use super::{Fault, Memory};
 use crate::ir::{AbiType, Signature};
-use crate::target::{Place, Target};
+use crate::target::{Abi, Carrier, Target};
 
 /// x86_64 saves six integer registers, then eight floating ones of 16 bytes each.
 const INT_AREA: u32 = 48;
@@ -19,18 +19,18 @@ pub fn spill(
     arguments: &[u128],
 ) -> Result<Vec<u8>, Fault> {
     let word = target.word().bytes();
-    let register_bytes = match target {
-        Target::X86_64 => SAVE_AREA,
-        Target::I686 => 0,
-        Target::Armv4t | Target::Armv7 => 16,
+    let register_bytes = match target.abi {
+        Abi::SystemV64 => SAVE_AREA,
+        Abi::I386 => 0,
+        Abi::Aapcs => 16,
     };
     let layout = target.classify(&Signature { fixed: callee.fixed, ..call.clone() });
     let stack = memory.push((256 + layout.stack_bytes).into(), 64)? + 256;
     let registers = stack - u64::from(register_bytes);
     let address_of = |place| match place {
-        Place::Int(index) => registers + u64::from(word * u32::from(index)),
-        Place::Float(index) => registers + u64::from(INT_AREA + 16 * u32::from(index)),
-        Place::Stack(offset) => stack + u64::from(offset),
+        Carrier::Int(index) => registers + u64::from(word * u32::from(index)),
+        Carrier::Float(index) => registers + u64::from(INT_AREA + 16 * u32::from(index)),
+        Carrier::Stack(offset) => stack + u64::from(offset),
     };
     for ((param, pieces), &argument) in call.params.iter().zip(&layout.params).zip(arguments) {
         for piece in pieces {
@@ -48,7 +48,7 @@ pub fn spill(
 
     let named = target.classify(callee);
     let next_int = word * u32::from(named.int_registers);
-    Ok(if target == Target::X86_64 {
+    Ok(if target.abi == Abi::SystemV64 {
         let offsets =
             [next_int, INT_AREA + 16 * u32::from(named.float_registers)].map(u32::to_le_bytes);
         let areas = [stack + u64::from(named.stack_bytes), registers].map(u64::to_le_bytes);

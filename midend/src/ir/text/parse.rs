@@ -20,7 +20,7 @@ pub fn parse(text: &str) -> Parsed<Module> {
     let mut module = Module::new(Target::X86_64);
     if lexer.eat("target") {
         module.target = lexer
-            .choice(&Target::ALL.map(|target| (target.name(), target)))
+            .choice(&Vec::from_iter(Target::all().map(|target| (target.name(), target))))
             .ok_or_else(|| lexer.expected("a target"))?;
         lexer.end_line()?;
     }

@@ -27,7 +27,7 @@ struct Merger {
 }
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
-    let widens_accesses = context.target.allows_unaligned_access();
+    let widens_accesses = context.target.features.unaligned_access;
     let mut merger = Merger::default();
     for block in function.layout.clone() {
         merger.loads.clear();

@@ -3,7 +3,6 @@
 //! Each establishes loop form, plans with scalar evolution, and only then rewrites, so no analysis
 //! outlives a change.
 
-mod addressing;
 mod binomial;
 mod cache_cost;
 pub(super) mod close;

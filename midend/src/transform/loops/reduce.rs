@@ -5,7 +5,6 @@
 //! addressing mode, is indexed by an existing counter if that fits one, and otherwise gets a
 //! pointer of its own, at one add a trip.
 
-use super::addressing::{has_indexed_mode, has_post_increment, offset_reach, spare_pointers};
 use super::counters::{expand_variable, insert_before};
 use super::expand::{Expander, scale};
 use super::form::{Form, Shape};
@@ -68,8 +67,8 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Vec<(S
     if streams.is_empty() {
         return Vec::new();
     }
-    let mut pointers_left = spare_pointers(target);
-    let all_can_step = has_post_increment(target)
+    let mut pointers_left = target.tuning.spare_pointers;
+    let all_can_step = target.tuning.post_increment
         && streams.len() <= pointers_left
         && !context.optimizes_for_size();
     let mut legalizer = Legalizer::new(scev, id, context);
@@ -139,7 +138,7 @@ fn streams(scev: &mut Scev, form: &Form, id: Loop, users: &Users, target: Target
             let offset = scev
                 .exprs
                 .as_signed(apart)
-                .filter(|offset| offset.unsigned_abs() <= offset_reach(target))?;
+                .filter(|offset| offset.unsigned_abs() <= target.tuning.offset_reach)?;
             Some((stream, offset as i64))
         });
         match joined {
@@ -166,7 +165,7 @@ fn address_cost(scev: &Scev, id: Loop, address: Address, bytes: u32, target: Tar
             Some((shift.args[0], function.constant(shift.args[1]).filter(|&c| c < 32)?))
         });
         let (index, scale) = scaled.map_or((term, 1), |(index, count)| (index, 1 << count));
-        if has_indexed_mode(target, scale, address.offset != 0, bytes) {
+        if target.tuning.has_indexed_mode(scale, address.offset != 0, bytes) {
             return chain_cost(scev, id, index, 4);
         }
     }
@@ -194,18 +193,20 @@ fn indexed(
         users.variables.iter().filter(|variable| scev.function.ty(variable.param) == word);
     let (variable, scale) = counters.into_iter().find_map(|variable| {
         let scale = ratio(&scev.exprs, stream.step, variable.step)?;
-        let fits =
-            |access: &Access| has_indexed_mode(target, scale, access.offset != 0, access.bytes);
+        let fits = |access: &Access| {
+            target.tuning.has_indexed_mode(scale, access.offset != 0, access.bytes)
+        };
         stream.accesses.iter().all(fits).then_some((variable, scale as u128))
     })?;
     let base =
         scev.exprs.sum(word.bits(), 0, [(stream.start, 1), (variable.start, scale.wrapping_neg())]);
     let constant = word.signed(scev.exprs.terms(base).0);
-    let displacement = if target.is_arm() || constant.unsigned_abs() > offset_reach(target) {
-        0
-    } else {
-        constant
-    };
+    let displacement =
+        if !target.tuning.full_addressing || constant.unsigned_abs() > target.tuning.offset_reach {
+            0
+        } else {
+            constant
+        };
     let base = scev.exprs.offset(base, -displacement);
     let base = legalizer.cheap(scev, base)?;
     Some(Choice::Indexed { base, displacement: displacement as i64, index: variable.param, scale })

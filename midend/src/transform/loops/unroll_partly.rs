@@ -4,7 +4,6 @@
 //! the original loop does the last trips: always at least one, so every value that leaves by the
 //! counted exit still comes from it.
 
-use super::addressing::has_post_increment;
 use super::counters::{can_count, leave_when_equal, next_value};
 use super::expand::Expander;
 use super::form::{Form, Shape, force_edge};
@@ -15,7 +14,6 @@ use super::{reduce, retarget};
 use crate::analysis::Loop;
 use crate::analysis::scev::{Expr, Exprs, Scev, Sign};
 use crate::ir::{Cond, Edge, Function, Op, Terminator, Value};
-use crate::target::Target;
 use crate::transform::edit::{Copies, clone_blocks};
 use crate::transform::{Changed, PassContext, simplify_cfg};
 
@@ -66,21 +64,12 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
             }
         }
     }
-    if !plans.is_empty() && !has_post_increment(context.target) {
+    if !plans.is_empty() && !context.target.tuning.post_increment {
         // Each copy's index becomes a displacement from the first one's.
         simplify_cfg::run(function, context);
         reduce::run(function, context);
     }
     form.changed | (!plans.is_empty()).into()
-}
-
-/// The most instructions in the body after unrolling, and the largest factor.
-fn limits(target: Target) -> (usize, u32) {
-    match target {
-        Target::X86_64 => (32, 4),
-        Target::I686 => (20, 2),
-        Target::Armv4t | Target::Armv7 => (40, 4),
-    }
 }
 
 fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option<Plan> {
@@ -93,7 +82,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &PassContext) -> Option
     };
     let size = form.insts(function, id).map(weight).sum::<Option<usize>>()?
         + 2 * (form.blocks(id).len() - 1);
-    let (budget, most) = limits(context.target);
+    let (budget, most) = context.target.tuning.unrolling;
     let factor = match requested {
         Some(factor) => factor.min(MAX_REQUESTED),
         None if context.optimizes_for_size() || function[shape.header].is_fallback => return None,
