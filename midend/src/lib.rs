@@ -1,4 +1,4 @@
-//! The IR, the target descriptions, analyses and transforms.
+//! The IR, the target descriptions, analyses, and the transforms that all compilers make.
 //!
 //! Internal to kjit: no stable API.
 
@@ -7,3 +7,4 @@ pub mod diagnostic;
 pub mod ir;
 pub mod target;
 pub mod transform;
+mod types;

@@ -68,6 +68,16 @@ impl<'a> Builder<'a> {
         self.binary(op, left, right)
     }
 
+    pub fn scale(&mut self, value: Value, by: u128) -> Value {
+        match by & self.ty(value).mask() {
+            1 => value,
+            power if power.is_power_of_two() => {
+                self.binary_const(BinaryOp::Shl, value, power.trailing_zeros().into())
+            }
+            by => self.binary_const(BinaryOp::Mul, value, by),
+        }
+    }
+
     pub fn negate(&mut self, value: Value) -> Value {
         let zero = self.int(self.ty(value), 0);
         self.binary(BinaryOp::Sub, zero, value)

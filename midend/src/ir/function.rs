@@ -8,25 +8,10 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::{Frame, FrameId, Loc, Op, Signature, Symbol, Terminator, Trap, Type, UnitId};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Value(u32);
-entity_impl!(Value, "v");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Block(u32);
-entity_impl!(Block, "b");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Slot(u32);
-entity_impl!(Slot, "slot");
-
-pub type Args = SmallVec<[Value; 4]>;
+use super::{Args, Block, Slot, Value, Frame, FrameId, Loc, Op, Signature, Symbol, Terminator, Trap, Type, UnitId};
 
 #[derive(Clone, Debug)]
 pub struct ValueData {
@@ -72,7 +57,7 @@ pub struct Function {
     pub frames: PrimaryMap<FrameId, Frame>,
     /// The C variables that values stand for, for explanations only.
     pub names: FxHashMap<Value, Arc<str>>,
-    floating: FxHashMap<(Op, Type), Value>,
+    unplaced: FxHashMap<(Op, Type), Value>,
 }
 
 impl Function {
@@ -87,7 +72,7 @@ impl Function {
             slots: PrimaryMap::new(),
             frames: PrimaryMap::from_iter([Frame { function: name, unit, called_from: None }]),
             names: FxHashMap::default(),
-            floating: FxHashMap::default(),
+            unplaced: FxHashMap::default(),
         };
         let entry = function.add_block();
         for ty in signature.argument_types(word) {
@@ -130,9 +115,9 @@ impl Function {
     }
 
     /// The function's one value for a constant or an address.
-    pub fn floating(&mut self, op: Op, ty: Type) -> Value {
+    pub fn unplaced(&mut self, op: Op, ty: Type) -> Value {
         let values = &mut self.values;
-        *self.floating.entry((op, ty)).or_insert_with_key(|(op, _)| {
+        *self.unplaced.entry((op, ty)).or_insert_with_key(|(op, _)| {
             values.push(ValueData { op: op.clone(), ty, args: Args::new(), loc: Loc::UNKNOWN })
         })
     }
@@ -140,7 +125,7 @@ impl Function {
     /// The constant with these bits, cut to the type's width.
     pub fn bits(&mut self, ty: Type, bits: u128) -> Value {
         let bits = bits & ty.mask();
-        self.floating(Op::Const { low: bits as u64, high: (bits >> 64) as u64 }, ty)
+        self.unplaced(Op::Const { low: bits as u64, high: (bits >> 64) as u64 }, ty)
     }
 
     pub fn int(&mut self, ty: Type, value: i64) -> Value {
@@ -148,11 +133,11 @@ impl Function {
     }
 
     pub fn symbol_addr(&mut self, symbol: Symbol) -> Value {
-        self.floating(Op::SymbolAddr(symbol), self.word)
+        self.unplaced(Op::SymbolAddr(symbol), self.word)
     }
 
     pub fn slot_addr(&mut self, slot: Slot) -> Value {
-        self.floating(Op::SlotAddr(slot), self.word)
+        self.unplaced(Op::SlotAddr(slot), self.word)
     }
 
     pub fn ty(&self, value: Value) -> Type {
@@ -249,14 +234,14 @@ impl Function {
 
     /// Points the function at other symbols, as when modules are linked or an alias is resolved.
     pub fn map_symbols(&mut self, mut map: impl FnMut(Symbol) -> Symbol) {
-        self.floating.retain(|(op, _), _| !matches!(op, Op::SymbolAddr(_)));
+        self.unplaced.retain(|(op, _), _| !matches!(op, Op::SymbolAddr(_)));
         let mut merged = Replacements::default();
         for (value, data) in &mut self.values {
             if let Op::SymbolAddr(symbol) = &mut data.op {
                 *symbol = map(*symbol);
                 merged.insert(
                     value,
-                    *self.floating.entry((data.op.clone(), data.ty)).or_insert(value),
+                    *self.unplaced.entry((data.op.clone(), data.ty)).or_insert(value),
                 );
             }
         }
@@ -273,7 +258,7 @@ impl Function {
         let mut old_values = std::mem::take(&mut self.values);
         let mut old_blocks = std::mem::take(&mut self.blocks);
         let old_slots = std::mem::take(&mut self.slots);
-        self.floating.clear();
+        self.unplaced.clear();
 
         let mut values: SecondaryMap<Value, PackedOption<Value>> =
             SecondaryMap::with_capacity(old_values.len());
@@ -302,8 +287,8 @@ impl Function {
                     Op::SlotAddr(slot) => Op::SlotAddr(self.slots.push(old_slots[slot].clone())),
                     ref op => op.clone(),
                 };
-                debug_assert!(op.is_floating(), "{used} is used but is in no block");
-                values[used] = self.floating(op, old_values[used].ty).into();
+                debug_assert!(op.is_unplaced(), "{used} is used but is in no block");
+                values[used] = self.unplaced(op, old_values[used].ty).into();
             }
         }
         self.map_uses(|used| values[used].unwrap());

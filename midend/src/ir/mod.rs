@@ -5,35 +5,37 @@
 //! target's word.
 
 mod builder;
+mod cfg;
+mod dominators;
+mod entities;
 pub mod eval;
 mod function;
 pub mod interpret;
 mod link;
 mod module;
 mod op;
-mod signature;
 mod source;
 mod terminator;
 pub mod text;
-mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use function::{
-    Args, Block, BlockData, Function, Replacements, Slot, SlotData, Value, ValueData,
-};
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use entities::{Args, Block, Slot, Symbol, Value};
+pub use function::{BlockData, Function, Replacements, SlotData, ValueData};
 pub use interpret::interpret;
 pub use link::DuplicateSymbol;
 pub use module::{
-    Attributes, Data, DataRelocation, Inlining, Linkage, Module, Symbol, SymbolData, SymbolKind,
+    Attributes, Data, DataRelocation, Inlining, Linkage, Module, SymbolData, SymbolKind,
     Symbols,
 };
-pub use op::{Access, Asm, AsmOperand, AtomicOp, BinaryOp, CastOp, Cond, FloatCond, Op, UnaryOp};
-pub use signature::{AbiType, Aggregate, Convention, Extension, Signature};
+pub use op::{Access, Asm, AsmOperand, AtomicOp, Op};
 pub use source::{
     Frame, FrameId, Loc, MacroUse, NoSources, OperationNote, Pos, Position, SourceLoop, Sources,
     Unit, UnitId, WrittenOperand,
 };
 pub use terminator::{Edge, Terminator, Trap};
-pub use types::Type;
 pub use verify::{VerifyError, verify, verify_function};
+
+pub use crate::types::*;

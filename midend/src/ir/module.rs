@@ -2,14 +2,10 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use super::{Function, Loc, Pos, Position, Signature, Unit, UnitId};
+use super::{Symbol, Function, Loc, Pos, Position, Signature, Unit, UnitId};
 use crate::target::Target;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Symbol(u32);
-entity_impl!(Symbol, "symbol");
 
 pub type Symbols = PrimaryMap<Symbol, SymbolData>;
 

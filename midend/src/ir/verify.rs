@@ -6,10 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::text::Printer;
 use super::{
-    AtomicOp, BinaryOp, Block, CastOp, Function, Module, Op, Symbols, Terminator, Type, UnaryOp,
+    Cfg, Dominators, AtomicOp, BinaryOp, Block, CastOp, Function, Module, Op, Symbols, Terminator, Type, UnaryOp,
     Value,
 };
-use crate::analysis::{Cfg, Dominators};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("invalid IR in `{function}`: {problem}")]

@@ -103,7 +103,7 @@ impl Solver<'_> {
     }
 
     fn state(&self, value: Value) -> State {
-        if self.function[value].op.is_floating() {
+        if self.function[value].op.is_unplaced() {
             State::Constant(value)
         } else {
             self.states[value]
@@ -111,7 +111,7 @@ impl Solver<'_> {
     }
 
     fn watch(&mut self, value: Value, block: Block, user: User) {
-        if self.state(value) != State::Varying && !self.function[value].op.is_floating() {
+        if self.state(value) != State::Varying && !self.function[value].op.is_unplaced() {
             self.links.push((block, user, self.heads[value]));
             self.heads[value] = self.links.len() as u32;
         }

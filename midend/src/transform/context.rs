@@ -5,57 +5,13 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 
-use super::loops::LoopLog;
 use crate::analysis::{CallGraph, ControlFlow};
 use crate::ir::{Function, Module, Symbol, Symbols};
-use crate::target::{Operation, Policy, Support, Target};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Level {
-    O0,
-    #[default]
-    O2,
-    Os,
-}
-
-#[derive(Clone, Copy)]
-pub struct Options<'a> {
-    pub level: Level,
-    pub policy: &'a dyn Policy,
-    /// Leave each division and floating operation as the source has it, unless its operands are
-    /// constant.
-    pub as_written: bool,
-    /// Verify a function after each pass that changes it.
-    pub verify: bool,
-    /// Fill in `Report::times`.
-    pub time: bool,
-    /// Function passes run only on the functions that this accepts.
-    pub only: Option<&'a dyn Fn(Symbol) -> bool>,
-    /// Where the loop passes record what they find and do.
-    pub loop_log: Option<&'a LoopLog>,
-}
-
-impl<'a> Options<'a> {
-    pub fn new(level: Level, policy: &'a dyn Policy) -> Options<'a> {
-        Options {
-            level,
-            policy,
-            as_written: false,
-            verify: cfg!(debug_assertions),
-            time: false,
-            only: None,
-            loop_log: None,
-        }
-    }
-}
+use crate::target::Target;
 
 /// The surroundings of the function that a pass works on.
 pub struct PassContext<'a> {
     pub target: Target,
-    pub level: Level,
-    pub policy: &'a dyn Policy,
-    pub as_written: bool,
-    pub loop_log: Option<&'a LoopLog>,
     pub symbols: &'a Symbols,
     /// How many times each symbol was named when this run of function passes began.
     pub references: &'a SecondaryMap<Symbol, u32>,
@@ -71,16 +27,11 @@ impl<'a> PassContext<'a> {
         module: &'a Module,
         graph: &'a CallGraph,
         symbol: Symbol,
-        options: &Options<'a>,
     ) -> PassContext<'a> {
         PassContext {
             target: module.target,
-            level: options.level,
-            policy: options.policy,
             symbols: &module.symbols,
             symbol,
-            as_written: options.as_written,
-            loop_log: options.loop_log,
             references: &graph.references,
             module,
             flow: RefCell::default(),
@@ -95,13 +46,8 @@ impl<'a> PassContext<'a> {
         cached.get_or_insert_with(|| Rc::new(ControlFlow::new(function))).clone()
     }
 
-    /// Whether a pass may create the operation.
-    pub fn permits(&self, operation: Operation) -> bool {
-        !matches!(self.policy.support(self.target, operation), Support::Forbidden(_))
-    }
-
-    pub fn optimizes_for_size(&self) -> bool {
-        self.level == Level::Os || self.symbols[self.symbol].attributes().cold
+    pub fn is_cold(&self) -> bool {
+        self.symbols[self.symbol].attributes().cold
     }
 }
 

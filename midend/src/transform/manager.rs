@@ -2,10 +2,42 @@
 
 use std::time::{Duration, Instant};
 
-use super::table::{Action, PASSES, pipeline};
-use super::{Changed, Options, PassContext};
+use super::{Changed, PassContext};
 use crate::analysis::CallGraph;
-use crate::ir::{Module, Symbol, verify_function};
+use crate::ir::{Function, Module, Symbol, verify_function};
+
+pub struct Pass<'a> {
+    /// Passes of one name in one list must do the same.
+    pub name: &'static str,
+    pub action: Action<'a>,
+}
+
+type OnFunction<'a> = dyn Fn(&mut Function, &PassContext) -> Changed + Sync + 'a;
+
+pub enum Action<'a> {
+    /// Consecutive function passes run together on one function at a time, callees first.
+    Function(Box<OnFunction<'a>>),
+    Module(fn(&mut Module) -> Changed),
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(
+        name: &'static str,
+        run: impl Fn(&mut Function, &PassContext) -> Changed + Sync + 'a,
+    ) -> Pass<'a> {
+        Pass { name, action: Action::Function(Box::new(run)) }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Verify a function after each pass that changes it.
+    pub verify: bool,
+    /// Fill in `Report::times`.
+    pub time: bool,
+    /// Function passes run only on the functions that this accepts.
+    pub only: Option<&'a dyn Fn(Symbol) -> bool>,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum PassError {
@@ -27,28 +59,19 @@ pub struct PassTime {
     pub time: Duration,
 }
 
-/// Runs the pipeline of `options.level`, after which the module is ready for a back end.
-pub fn optimize(module: &mut Module, options: &Options) -> Result<Report, PassError> {
-    run_passes(module, &pipeline(options.level), options)
-}
-
 pub fn run_passes(
     module: &mut Module,
-    names: &[&str],
+    passes: &[Pass],
     options: &Options,
 ) -> Result<Report, PassError> {
-    let find = |&name: &&str| {
-        PASSES.iter().position(|pass| pass.0 == name).ok_or(PassError::Unknown(name.into()))
-    };
-    let passes = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
     let mut manager = Manager { options, report: Report::default() };
-    let is_local = |&pass: &usize| matches!(PASSES[pass].1, Action::Function(_));
+    let is_local = |pass: &Pass| matches!(pass.action, Action::Function(_));
     for group in passes.chunk_by(|a, b| is_local(a) && is_local(b)) {
-        match PASSES[group[0]] {
-            (name, Action::Module(run)) => {
-                manager.timed(name, || run(module, options));
+        match group[0].action {
+            Action::Module(run) => {
+                manager.timed(group[0].name, || run(module));
             }
-            (_, Action::Function(_)) => {
+            Action::Function(_) => {
                 let graph = CallGraph::new(module);
                 for &symbol in &graph.callees_first {
                     if options.only.is_none_or(|accepts| accepts(symbol)) {
@@ -72,19 +95,19 @@ impl Manager<'_> {
         module: &mut Module,
         graph: &CallGraph,
         symbol: Symbol,
-        passes: &[usize],
+        passes: &[Pass],
     ) -> Result<(), PassError> {
         let Some(mut function) = module.bodies[symbol].take() else { return Ok(()) };
-        let context = PassContext::new(module, graph, symbol, self.options);
-        let mut idle = [false; PASSES.len()];
+        let context = PassContext::new(module, graph, symbol);
+        let mut idle = Vec::new();
         let mut any_change = false;
-        for &pass in passes {
-            let (name, Action::Function(run)) = PASSES[pass] else { continue };
-            if idle[pass] {
+        for pass in passes {
+            let &Pass { name, action: Action::Function(ref run) } = pass else { continue };
+            if idle.contains(&name) {
                 continue;
             }
             if self.timed(name, || run(&mut function, &context)) == Changed::No {
-                idle[pass] = true;
+                idle.push(name);
                 continue;
             }
             if self.options.verify
@@ -92,7 +115,7 @@ impl Manager<'_> {
             {
                 return Err(PassError::InvalidIr { pass: name, message: error.to_string() });
             }
-            idle.fill(false);
+            idle.clear();
             any_change = true;
         }
         if any_change {

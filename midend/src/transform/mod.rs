@@ -1,31 +1,32 @@
-//! The passes, the table that names them, and the manager that runs them.
+//! The simplifications that gcc and clang both make, and the manager that runs passes.
+//!
+//! `check` relies on these alone, so nothing here knows a level or a policy, and nothing rewrites
+//! a division or moves it to another path. A change here can change a verdict. What only makes
+//! code faster belongs in `kjit-optimizer`, which the checker's crate cannot see; where that wants
+//! more of a pass, it passes in its own rules or limits.
 //!
 //! Every pass takes verified IR to verified IR that behaves the same, so any list of them is a
 //! correct pipeline.
 
-mod bytes;
-mod combine;
+pub mod combine;
 mod constants;
 mod context;
-mod dead_code;
+pub mod dead_code;
 pub mod edit;
-mod expand_divisions;
-mod if_convert;
-mod inline;
+pub mod inline;
 mod is_constant;
-mod licm;
-pub mod loops;
+pub mod licm;
+pub mod loop_form;
 mod manager;
-mod memory;
-mod promote;
-mod reassociate;
-mod simplify_cfg;
-mod sink;
+pub mod memory;
+pub mod promote;
+pub mod simplify_cfg;
 mod symbols;
 mod table;
 mod tail_calls;
-mod thread_jumps;
+pub mod thread_jumps;
+pub mod unroll;
 
-pub use context::{Changed, Level, Options, PassContext};
-pub use manager::{PassError, PassTime, Report, optimize, run_passes};
-pub use table::{pass_names, pipeline};
+pub use context::{Changed, PassContext};
+pub use manager::{Action, Options, Pass, PassError, PassTime, Report, run_passes};
+pub use table::{pass, pass_names, simplify};

@@ -3,14 +3,14 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::{Changed, Options};
+use super::Changed;
 use crate::analysis::{Aliases, CallGraph, Cfg, Object, referenced_symbols};
 use crate::ir::{
     AbiType, Linkage, Module, Op, Replacements, Symbol, SymbolKind, Symbols, Value, ValueData,
 };
 
 /// Makes code name what an alias stands for, unless either may be overridden.
-pub fn resolve_aliases(module: &mut Module, _: &Options) -> Changed {
+pub fn resolve_aliases(module: &mut Module) -> Changed {
     const LONGEST_CHAIN: usize = 16;
     let symbols = &module.symbols;
     let is_strong = |symbol: Symbol| symbols[symbol].linkage != Linkage::Weak;
@@ -30,7 +30,7 @@ pub fn resolve_aliases(module: &mut Module, _: &Options) -> Changed {
 
 /// Drops the definitions that nothing outside the module can reach. Their symbols stay, as
 /// declarations.
-pub fn remove_unused(module: &mut Module, _: &Options) -> Changed {
+pub fn remove_unused(module: &mut Module) -> Changed {
     let is_root = |&symbol: &Symbol| {
         let data = &module.symbols[symbol];
         data.retained
@@ -63,7 +63,7 @@ fn is_private(symbols: &Symbols, symbol: Symbol) -> bool {
 }
 
 /// Makes a static object read-only when nothing writes it and its address goes nowhere.
-pub fn constant_statics(module: &mut Module, _: &Options) -> Changed {
+pub fn constant_statics(module: &mut Module) -> Changed {
     let symbols = &module.symbols;
     let mut unwritten = EntitySet::with_capacity(symbols.len());
     for (symbol, data) in symbols {
@@ -101,7 +101,7 @@ pub fn constant_statics(module: &mut Module, _: &Options) -> Changed {
 }
 
 /// Gives a static function the constants and addresses that all of its calls pass.
-pub fn constant_arguments(module: &mut Module, _: &Options) -> Changed {
+pub fn constant_arguments(module: &mut Module) -> Changed {
     let mut calls: SecondaryMap<Symbol, Vec<(Symbol, Value)>> = SecondaryMap::new();
     for (caller, function) in module.functions() {
         for call in function.insts() {
@@ -147,7 +147,7 @@ fn specialize(module: &mut Module, callee: Symbol, calls: &[(Symbol, Value)]) ->
     let Some(body) = module.bodies[callee].as_deref_mut() else { return Changed::No };
     let mut replacements = Replacements::default();
     for (param, op) in constants {
-        replacements.insert(param, body.floating(op, body.ty(param)));
+        replacements.insert(param, body.unplaced(op, body.ty(param)));
     }
     replacements.apply(body);
     (!replacements.is_empty()).into()

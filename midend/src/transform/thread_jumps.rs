@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::edit::{SsaRepair, clone_blocks};
 use super::{Changed, PassContext};
-use crate::analysis::{Bounds, Facts, Shape, use_counts};
+use crate::analysis::{Bounds, Ranges, Shape, use_counts};
 use crate::ir::{Block, Function, Op, Terminator, Value};
 
 const LARGEST_BLOCK: usize = 8;
@@ -21,13 +21,17 @@ type EdgeId = (Block, usize);
 struct Threader<'a> {
     function: &'a mut Function,
     entries: SecondaryMap<Block, SmallVec<[EdgeId; 2]>>,
-    facts: Facts,
+    ranges: Ranges,
     repair: SsaRepair,
 }
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
+    run_with(function, context, context.is_cold())
+}
+
+pub fn run_with(function: &mut Function, context: &PassContext, for_size: bool) -> Changed {
     let flow = context.flow(function);
-    let largest = if context.optimizes_for_size() { 2 } else { LARGEST_BLOCK };
+    let largest = if for_size { 2 } else { LARGEST_BLOCK };
     let is_candidate = |&block: &Block| {
         flow.cfg.predecessors(block).len() > 1
             && !flow.heads_cycle(block)
@@ -38,8 +42,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
         return Changed::No;
     }
     let uses = use_counts(function);
-    let (entries, facts) = (SecondaryMap::new(), Facts::new(function));
-    let mut threader = Threader { function, entries, facts, repair: SsaRepair::default() };
+    let (entries, ranges) = (SecondaryMap::new(), Ranges::new(function));
+    let mut threader = Threader { function, entries, ranges, repair: SsaRepair::default() };
     flow.cfg.order().iter().for_each(|&block| threader.note_edges(block));
     let blocks = threader.function.layout.len();
     for block in candidates {
@@ -102,7 +106,7 @@ impl Threader<'_> {
             if let [only] = self.entries[from][..] { Some(only) } else { None }
         };
         for (from, index) in std::iter::successors(Some(entry), sole_entry).take(LOOK_BACK) {
-            self.facts.take_edge(function, &function[from].terminator, index);
+            self.ranges.take_edge(function, &function[from].terminator, index);
         }
         let data = &function[block];
         let args = &function[entry.0].terminator.edges()[entry.1].args;
@@ -117,15 +121,15 @@ impl Threader<'_> {
             Some(&(_, bounds)) => bounds,
             None => {
                 let defined = Bounds::derive(function, incoming(value), |arg| {
-                    self.facts.bounds(function, arg)
+                    self.ranges.bounds(function, arg)
                 })?;
-                Some(defined.intersection(self.facts.bounds(function, incoming(value))?))
+                Some(defined.intersection(self.ranges.bounds(function, incoming(value))?))
             }
         };
         for &inst in &data.insts {
             let related = match Shape::of(function, inst) {
                 Shape::Compare(cond, left, right) => {
-                    self.facts.decide(function, cond, incoming(left), incoming(right))
+                    self.ranges.decide(function, cond, incoming(left), incoming(right))
                 }
                 _ => None,
             };
@@ -137,7 +141,7 @@ impl Threader<'_> {
         }
         let outcome =
             data.terminator.operand().and_then(|operand| bounds(&computed, operand)?.constant());
-        self.facts.roll_back(0);
+        self.ranges.roll_back(0);
         outcome
     }
 

@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 
-use super::Scev;
+use super::{Context, Scev};
 use super::bits::{Range, Sign};
 use super::expr::{Expr, Extreme, Kind};
-use super::guards::Context;
 use super::linear::{Atom, Linear};
 use crate::analysis::Loop;
+use crate::analysis::guards::sole_entry;
 use crate::ir::{BinaryOp, Op, UnaryOp, Value};
 
 pub(super) struct AtomData {
@@ -238,7 +238,7 @@ impl Scev<'_> {
             self.dominators.ancestors(latch).take_while(|&b| b != header).collect();
         while let Some(block) = path.pop() {
             if let Some(from) =
-                self.sole_entry(block).filter(|&from| self.loops.innermost(from) == Some(id))
+                sole_entry(self.cfg, self.dominators, block).filter(|&from| self.loops.innermost(from) == Some(id))
             {
                 context = self.with_branch(context, from, block);
             }

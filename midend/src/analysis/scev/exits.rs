@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::Scev;
+use super::{Context, Scev};
 use super::bits::{self, Sign};
 use super::expr::{Expr, Extreme, Operands, Test};
-use super::guards::Context;
 use super::solver::{Doubt, Solution};
 use crate::analysis::Loop;
+use crate::analysis::guards::Guard;
 use crate::ir::{Block, Cond, Terminator};
 
 /// A loop with more exits than this has only its first ones counted.
@@ -94,9 +94,9 @@ impl Scev<'_> {
         let Terminator::Branch { condition, .. } = self.function[exit.from].terminator else {
             return None;
         };
-        let parts = self.conjuncts(condition, exit.edge != 0);
-        for &(part, holds) in &parts {
-            let test = self.test_of(part, exit.from);
+        let parts = Guard { condition, holds: exit.edge != 0 }.parts(self.function);
+        for &Guard { condition, holds } in &parts {
+            let test = self.test_of(condition, exit.from);
             exit.tests.extend(self.count_test(
                 if holds { test } else { test.negated() },
                 id,

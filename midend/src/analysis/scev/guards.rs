@@ -5,36 +5,24 @@
 
 use smallvec::SmallVec;
 
-use super::Scev;
+use super::{Context, Scev};
 use super::bits::Sign;
 use super::expr::Test;
 use super::linear::Linear;
-use crate::ir::{BinaryOp, Block, Cond, Op, Terminator, Value};
+use crate::analysis::guards::{Guard, sole_entry};
+use crate::ir::{Block, Cond, Op};
 
 /// How many dominators are read for a block, and how many guards a proof sees: the nearest ones.
 const MAX_DOMINATORS: usize = 64;
 const MAX_GUARDS: usize = 48;
-/// How deep a condition's `and`s and `or`s are followed.
-const MAX_CONNECTIVES: u32 = 4;
 
-/// A set of facts. It counts from 1 in `Scev::guards`; 0 is the empty set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Context(u32);
-
-impl Context {
-    pub const ANYWHERE: Context = Context(0);
-}
-
-pub(super) struct Guard {
+pub(super) struct Premise {
     rest: Context,
     test: Test,
     /// Sums that the test keeps from being negative. Most guards bear on no proof, so they are
     /// lifted on demand.
     pub gaps: Option<Vec<Linear>>,
 }
-
-/// Conditions, each with the outcome that it has.
-pub(super) type Outcomes = SmallVec<[(Value, bool); 2]>;
 
 impl Scev<'_> {
     /// What holds at the start of a block. For a loop's header, that is what holds on entry to the
@@ -47,7 +35,7 @@ impl Scev<'_> {
             let mut context = Context::ANYWHERE;
             if let Some(above) = self.guarding_block(next) {
                 context = self.with_assumptions(self.contexts[above].unwrap_or(context), above);
-                if self.sole_entry(next) == Some(above) {
+                if sole_entry(self.cfg, self.dominators, next) == Some(above) {
                     context = self.with_branch(context, above, next);
                 }
             }
@@ -80,7 +68,8 @@ impl Scev<'_> {
             for &inst in
                 function[block].insts.iter().filter(|&&inst| function[inst].op == Op::Assume)
             {
-                context = self.with_condition(context, function[inst].args[0], true, block);
+                let guard = Guard { condition: function[inst].args[0], holds: true };
+context = self.with_guard(context, guard, block);
             }
         }
         context
@@ -88,55 +77,21 @@ impl Scev<'_> {
 
     /// Adds what is learnt by going from one block to the next.
     pub(super) fn with_branch(&mut self, context: Context, from: Block, to: Block) -> Context {
-        match self.function[from].terminator {
-            Terminator::Branch { condition, ref edges, .. }
-                if edges[0].target != edges[1].target =>
-            {
-                self.with_condition(context, condition, edges[0].target == to, from)
-            }
-            _ => context,
-        }
+        Guard::between(self.function, from, to)
+            .map_or(context, |guard| self.with_guard(context, guard, from))
     }
 
-    fn with_condition(
-        &mut self,
-        mut context: Context,
-        condition: Value,
-        holds: bool,
-        block: Block,
-    ) -> Context {
-        for (part, holds) in self.conjuncts(condition, holds) {
-            let test = self.test_of(part, block);
+    fn with_guard(&mut self, mut context: Context, guard: Guard, block: Block) -> Context {
+        for Guard { condition, holds } in guard.parts(self.function) {
+            let test = self.test_of(condition, block);
             context = self.assume(context, if holds { test } else { test.negated() });
         }
         context
     }
 
-    /// The outcomes that, all together, give a condition its outcome.
-    pub(super) fn conjuncts(&self, condition: Value, holds: bool) -> Outcomes {
-        let mut parts = Outcomes::new();
-        let mut work: SmallVec<[_; 4]> = SmallVec::from_slice(&[(condition, holds, 0)]);
-        while let Some((condition, holds, depth)) = work.pop() {
-            let data = &self.function[condition];
-            match (&data.op, holds) {
-                _ if depth == MAX_CONNECTIVES => parts.push((condition, holds)),
-                (Op::Binary(BinaryOp::And), true) | (Op::Binary(BinaryOp::Or), false) => {
-                    work.extend(data.args.iter().rev().map(|&arg| (arg, holds, depth + 1)));
-                }
-                (Op::Binary(BinaryOp::Xor), _)
-                    if self.function.constant(data.args[1]) == Some(1) =>
-                {
-                    work.push((data.args[0], !holds, depth + 1));
-                }
-                _ => parts.push((condition, holds)),
-            }
-        }
-        parts
-    }
-
     /// The context in which the test holds too.
     pub fn assume(&mut self, context: Context, test: Test) -> Context {
-        self.guards.push(Guard { rest: context, test: test.ascending(), gaps: None });
+        self.guards.push(Premise { rest: context, test: test.ascending(), gaps: None });
         Context(self.guards.len() as u32)
     }
 

@@ -6,10 +6,9 @@
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
-use super::Scev;
+use super::{Context, Scev};
 use super::bits::{self, Range, Sign};
 use super::expr::{Expr, Kind};
-use super::guards::Context;
 
 /// The number that an expression is, when read with a sign.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

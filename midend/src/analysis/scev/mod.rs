@@ -36,7 +36,6 @@ use rustc_hash::FxHashMap;
 pub use bits::{Range, Sign};
 pub use exits::{BackedgeCount, Exit, ExitTest, TripCount};
 pub use expr::{Expr, Exprs, Extreme, Kind, Operands, Test};
-pub use guards::Context;
 pub use polynomial::Terms;
 pub use print::Printer;
 pub use solver::{Doubt, Solution};
@@ -48,6 +47,14 @@ use crate::ir::{Block, Function, Op, Value};
 const MAX_SIZE: u32 = 256;
 /// How deeply one question may lead to another before it goes unanswered.
 const MAX_DEPTH: u32 = 24;
+
+/// A set of facts. It counts from 1 in `Scev::guards`; 0 is the empty set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Context(u32);
+
+impl Context {
+    pub const ANYWHERE: Context = Context(0);
+}
 
 /// Answers are computed on demand. Ask only about integer values and blocks that are reachable.
 pub struct Scev<'f> {
@@ -65,7 +72,7 @@ pub struct Scev<'f> {
     recurrences: FxHashMap<Value, Option<Expr>>,
     exits: SecondaryMap<Loop, Option<Rc<[Exit]>>>,
     contexts: SecondaryMap<Block, Option<Context>>,
-    guards: Vec<guards::Guard>,
+    guards: Vec<guards::Premise>,
     atoms: PrimaryMap<linear::Atom, atoms::AtomData>,
     atom_of: FxHashMap<(Expr, Sign), linear::Atom>,
     lifted: FxHashMap<(Expr, Sign, Context), Option<linear::Linear>>,

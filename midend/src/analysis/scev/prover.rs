@@ -6,10 +6,9 @@
 
 use smallvec::SmallVec;
 
-use super::Scev;
+use super::{Context, Scev};
 use super::bits::{self, Range, Sign};
 use super::expr::{Expr, Extreme, Kind, Test};
-use super::guards::Context;
 use super::linear::{Atom, Linear};
 use crate::ir::Cond;
 

@@ -11,7 +11,7 @@ const MAX_OPERANDS: usize = 10;
 
 /// A place in a loop, at which its parameters are replaced.
 #[derive(Clone, Copy)]
-struct Place {
+struct Viewpoint {
     id: Loop,
     /// The block whose facts may be used.
     block: Option<Block>,
@@ -33,13 +33,13 @@ impl Scev<'_> {
 
     /// The same for one loop. The parameters of the loops around it stay unknowns.
     pub fn evolution_in(&mut self, expr: Expr, id: Loop, block: Block) -> Expr {
-        let resolved = self.resolve(expr, Place { id, block: Some(block) });
+        let resolved = self.resolve(expr, Viewpoint { id, block: Some(block) });
         if self.exprs.size(resolved) <= 4 * MAX_SIZE { resolved } else { expr }
     }
 
     /// The same again, but with no fact, so that extensions stay as they are.
     pub(super) fn plain_evolution_in(&mut self, expr: Expr, id: Loop) -> Expr {
-        self.resolve(expr, Place { id, block: None })
+        self.resolve(expr, Viewpoint { id, block: None })
     }
 
     /// The value with which a parameter of the header enters the loop, and the one that the
@@ -143,26 +143,26 @@ impl Scev<'_> {
         Some(self.exprs.rec(id, &operands)).filter(|&sum| self.exprs.size(sum) <= 4 * MAX_SIZE)
     }
 
-    fn resolve(&mut self, expr: Expr, place: Place) -> Expr {
-        if self.exprs.exists_before(expr, place.id) {
+    fn resolve(&mut self, expr: Expr, from: Viewpoint) -> Expr {
+        if self.exprs.exists_before(expr, from.id) {
             return expr;
         }
-        let special = match (self.exprs.kind(expr), place.block) {
+        let special = match (self.exprs.kind(expr), from.block) {
             (Kind::Unknown(_), _) => match self.as_header_param(expr) {
-                Some((param, id)) if id == place.id => self.recurrence(param, id),
+                Some((param, id)) if id == from.id => self.recurrence(param, id),
                 _ => None,
             },
             (&Kind::Extend(sign, narrow), Some(block)) => {
-                self.resolve_extension(narrow, sign, self.exprs.width(expr), place.id, block)
+                self.resolve_extension(narrow, sign, self.exprs.width(expr), from.id, block)
             }
             (&Kind::Choose(n, k), Some(block)) => {
-                self.resolve_binomial(n, k, self.exprs.width(expr), place.id, block)
+                self.resolve_binomial(n, k, self.exprs.width(expr), from.id, block)
             }
             _ => None,
         };
         special.unwrap_or_else(|| {
             let operands: Operands =
-                self.exprs.operands(expr).into_iter().map(|e| self.resolve(e, place)).collect();
+                self.exprs.operands(expr).into_iter().map(|e| self.resolve(e, from)).collect();
             let is_too_big =
                 operands.iter().any(|&operand| self.exprs.size(operand) > 4 * MAX_SIZE);
             if is_too_big { expr } else { self.exprs.rebuild(expr, &operands) }

@@ -4,10 +4,9 @@
 //! may be in doubt is only whether it fails on that trip, so the loop's own test is all the
 //! run-time check that a count needs.
 
-use super::Scev;
+use super::{Context, Scev};
 use super::bits::{self, Range, Sign};
 use super::expr::{Expr, Extreme, Kind, Test};
-use super::guards::Context;
 use crate::analysis::Loop;
 use crate::ir::Cond;
 

@@ -9,6 +9,7 @@ use super::bits::Sign;
 use super::expr::{Expr, Extreme, Kind, Test};
 use super::{MAX_SIZE, Scev};
 use crate::analysis::Loop;
+use crate::analysis::guards::sole_entry;
 use crate::ir::{BinaryOp, Block, CastOp, Cond, Op, Terminator, Type, Value};
 
 /// One edge into a block, and what it passes to one parameter.
@@ -233,7 +234,7 @@ impl Scev<'_> {
         };
         let arm_of = |incoming: Incoming| {
             let leads_there = |target: Block| {
-                self.sole_entry(target) == Some(fork)
+                sole_entry(self.cfg, self.dominators, target) == Some(fork)
                     && target != join
                     && self.dominators.dominates(target, incoming.from)
             };
@@ -250,15 +251,5 @@ impl Scev<'_> {
         let test = self.test_of(condition, fork);
         let joined = self.exprs.select(test, if_true, if_false);
         (self.exprs.rank(joined) as usize <= self.cfg.rank(fork)).then_some(joined)
-    }
-
-    /// The one predecessor that a block does not dominate.
-    pub(super) fn sole_entry(&self, block: Block) -> Option<Block> {
-        let mut entries = self
-            .cfg
-            .predecessors(block)
-            .iter()
-            .filter(|&&from| !self.dominators.dominates(block, from));
-        entries.next().copied().filter(|_| entries.next().is_none())
     }
 }

@@ -28,6 +28,7 @@
 mod lexer;
 mod parse;
 mod parse_body;
+mod parse_types;
 mod print;
 mod spelling;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Lexer, Parsed};
-use super::parse::{SymbolIndex, signature, ty};
+use super::parse_types::{SymbolIndex, signature, ty};
 use super::spelling::{OPS, TYPES, read};
 use crate::ir::{
     Access, Args, Asm, AsmOperand, Block, Edge, Function, Loc, Op, Slot, SlotData, Terminator,

@@ -118,6 +118,6 @@ impl Combiner<'_> {
     /// an object.
     fn movable_offset(&self, sum: Value) -> Option<(Value, u128)> {
         let (value, offset) = self.with_constant(sum, Add)?;
-        (self.has_one_use(sum) || self.function[value].op.is_floating()).then_some((value, offset))
+        (self.has_one_use(sum) || self.function[value].op.is_unplaced()).then_some((value, offset))
     }
 }

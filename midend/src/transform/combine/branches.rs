@@ -19,7 +19,7 @@ pub(super) struct Arrival {
 
 impl Arrival {
     pub fn is_reached(&self) -> bool {
-        self.facts.is_some()
+        self.ranges.is_some()
     }
 }
 
@@ -30,7 +30,7 @@ impl Combiner<'_> {
         let (cfg, dominators) = (&self.flow.cfg, self.flow.dominators());
         let Some(parent) = dominators.parent(block) else { return true };
         let Some(mark) = self.arrivals[parent].facts else { return false };
-        self.facts.roll_back(mark);
+        self.ranges.roll_back(mark);
         let is_unseen_entry =
             |&from: &Block| cfg.rank(from) > cfg.rank(block) && !dominators.dominates(block, from);
         let heads_cycle = self.flow.heads_cycle(block);
@@ -40,13 +40,13 @@ impl Combiner<'_> {
         let Arrival { edges, last: (from, edge), params, .. } =
             std::mem::take(&mut self.arrivals[block]);
         if let (1, Some(from)) = (edges, from.expand()) {
-            self.facts.take_edge(self.function, &self.function[from].terminator, edge);
+            self.ranges.take_edge(self.function, &self.function[from].terminator, edge);
         }
         for (index, (only, bounds)) in params.into_iter().enumerate() {
             let param = self.function[block].params[index];
             match only {
                 Some(value) => self.replace(param, value),
-                None => self.facts.define(param, bounds),
+                None => self.ranges.define(param, bounds),
             }
         }
         edges > 0
@@ -65,7 +65,7 @@ impl Combiner<'_> {
         }
         self.function[self.block].terminator = terminator;
         self.function[self.block].insts.append(&mut self.insts);
-        self.arrivals[self.block].facts = Some(self.facts.mark());
+        self.arrivals[self.block].facts = Some(self.ranges.mark());
     }
 
     fn simplify_terminator(&mut self, terminator: &Terminator) -> Option<Terminator> {
@@ -124,10 +124,10 @@ impl Combiner<'_> {
         if edge.args.is_empty() || self.flow.heads_cycle(edge.target) {
             return;
         }
-        let mark = self.facts.mark();
-        self.facts.take_edge(self.function, terminator, index);
+        let mark = self.ranges.mark();
+        self.ranges.take_edge(self.function, terminator, index);
         for (position, &arg) in edge.args.iter().enumerate() {
-            let bounds = self.facts.bounds(self.function, arg);
+            let bounds = self.ranges.bounds(self.function, arg);
             match arrival.params.get_mut(position) {
                 None => arrival.params.push((Some(arg), bounds)),
                 Some((only, all)) => {
@@ -136,6 +136,6 @@ impl Combiner<'_> {
                 }
             }
         }
-        self.facts.roll_back(mark);
+        self.ranges.roll_back(mark);
     }
 }

@@ -16,7 +16,7 @@ impl Combiner<'_> {
         if self.constant(left).is_some() {
             return Some(self.compare(cond.swapped(), right, left));
         }
-        if let Some(holds) = self.facts.decide(self.function, cond, left, right) {
+        if let Some(holds) = self.ranges.decide(self.function, cond, left, right) {
             return Some(self.truth(holds));
         }
         if matches!(cond, Cond::Eq | Cond::Ne)
@@ -115,7 +115,7 @@ impl Combiner<'_> {
         bits: u128,
     ) -> Option<Value> {
         let right = self.bits_like(arms[0], bits);
-        let decided = arms.map(|arm| self.facts.decide(self.function, cond, arm, right));
+        let decided = arms.map(|arm| self.ranges.decide(self.function, cond, arm, right));
         let is_simple = |arm: Value| matches!(self.shape(arm), Shape::Cast(_, source) if self.ty(source) == Type::I1);
         if !(0..2).all(|index| decided[index].is_some() || is_simple(arms[index])) {
             return None;

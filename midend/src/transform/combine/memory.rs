@@ -21,7 +21,7 @@ impl Combiner<'_> {
             }
             Op::Assume => {
                 let condition = data.args[0];
-                self.facts.assume(self.function, condition, true);
+                self.ranges.assume(self.function, condition, true);
                 self.constant(condition).is_some()
             }
             _ => false,

@@ -10,8 +10,6 @@ mod bitwise;
 mod branches;
 mod casts;
 mod compare;
-mod division;
-mod idioms;
 mod memory;
 mod select;
 
@@ -23,36 +21,27 @@ use rustc_hash::FxHashMap;
 
 use super::edit::retain_params;
 use super::{Changed, PassContext};
-use crate::analysis::{Bounds, ControlFlow, Expression, Facts, Shape, use_counts};
+use crate::analysis::{Bounds, ControlFlow, Expression, Ranges, Shape, use_counts};
 use crate::ir::{
     BinaryOp, Block, CastOp, Cond, Function, Loc, Op, Replacements, Type, Value, eval,
 };
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
-    combine(function, context, Rules::Canonical)
+    run_with(function, context, &|_, _| None)
 }
 
-/// Also picks the forms that run fastest, some of which hide a value's evolution from the loop
-/// passes.
-pub fn idioms(function: &mut Function, context: &PassContext) -> Changed {
-    combine(function, context, Rules::Idioms)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Rules {
-    Canonical,
-    Idioms,
-}
+/// A caller's own rules, which are tried on an instruction when none of the shared ones fires.
+pub type Rules<'a> = dyn Fn(&mut Combiner, Value) -> Option<Value> + 'a;
 
 /// How many rules may fire on behalf of one instruction.
 const FUEL: u32 = 24;
 
-struct Combiner<'a> {
-    function: &'a mut Function,
+pub struct Combiner<'a> {
+    pub function: &'a mut Function,
     context: &'a PassContext<'a>,
     flow: &'a ControlFlow,
-    rules: Rules,
-    facts: Facts,
+    rules: &'a Rules<'a>,
+    ranges: Ranges,
     /// The newest instruction that computes each expression. In preorder, no older one can dominate
     /// if it does not.
     numbers: FxHashMap<Expression, (Value, Block)>,
@@ -67,13 +56,13 @@ struct Combiner<'a> {
     changed: bool,
 }
 
-fn combine(function: &mut Function, context: &PassContext, rules: Rules) -> Changed {
+pub fn run_with(function: &mut Function, context: &PassContext, rules: &Rules) -> Changed {
     let flow = context.flow(function);
     let mut combiner = Combiner {
         context,
         flow: &flow,
         rules,
-        facts: Facts::new(function),
+        ranges: Ranges::new(function),
         numbers: FxHashMap::with_capacity_and_hasher(function.values.len() / 4, Default::default()),
         replacements: Replacements::default(),
         uses: use_counts(function),
@@ -125,7 +114,7 @@ impl Combiner<'_> {
     /// What a use of the value at this point should be.
     fn current(&mut self, value: Value) -> Value {
         let value = self.replacements.resolve(value);
-        let Some(bits) = self.facts.implied_constant(value) else { return value };
+        let Some(bits) = self.ranges.implied_constant(value) else { return value };
         self.changed = true;
         self.function.bits(self.ty(value), bits.into())
     }
@@ -134,7 +123,7 @@ impl Combiner<'_> {
         self.changed = true;
         self.replacements.insert(old, new);
         self.uses[new] += self.uses[old];
-        if !self.function[new].op.is_floating()
+        if !self.function[new].op.is_unplaced()
             && let Some(name) = self.function.names.remove(&old)
         {
             self.function.names.entry(new).or_insert(name);
@@ -159,7 +148,7 @@ impl Combiner<'_> {
             }
             entry => entry.insert_entry((inst, self.block)),
         };
-        self.facts.define(inst, bounds);
+        self.ranges.define(inst, bounds);
         self.insts.push(inst);
         inst
     }
@@ -189,7 +178,7 @@ impl Combiner<'_> {
             }
             Shape::Const(_) | Shape::Other => None,
         };
-        common.or_else(|| (self.rules == Rules::Idioms).then(|| self.find_idiom(inst)).flatten())
+        common.or_else(|| (self.rules)(self, inst))
     }
 
     fn simplify_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
@@ -211,106 +200,105 @@ impl Combiner<'_> {
             Add => self.simplify_add(left, right),
             Sub => self.simplify_sub(left, right),
             Mul => self.simplify_mul(left, right),
-            UDiv | SDiv | URem | SRem => self.simplify_division(op, left, right),
             And | Or | Xor => self.simplify_logic(op, left, right),
             Shl | LShr | AShr | RotateLeft => self.simplify_shift(op, left, right),
             UMin | UMax | SMin | SMax => self.simplify_extreme(op, left, right),
-            UMulHigh | SMulHigh | FAdd | FSub | FMul | FDiv => None,
+            UDiv | SDiv | URem | SRem | UMulHigh | SMulHigh | FAdd | FSub | FMul | FDiv => None,
         }
     }
 }
 
 /// What the rules ask and build with.
 impl Combiner<'_> {
-    fn ty(&self, value: Value) -> Type {
+    pub fn ty(&self, value: Value) -> Type {
         self.function.ty(value)
     }
 
-    fn shape(&self, value: Value) -> Shape {
+    pub fn shape(&self, value: Value) -> Shape {
         Shape::of(self.function, value)
     }
 
-    fn constant(&self, value: Value) -> Option<u128> {
+    pub fn constant(&self, value: Value) -> Option<u128> {
         self.function.constant(value)
     }
 
-    fn operands(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)> {
+    pub fn operands(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)> {
         self.shape(value).operands(op)
     }
 
-    fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, u128)> {
+    pub fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, u128)> {
         let (left, right) = self.operands(value, op)?;
         Some((left, self.constant(right)?))
     }
 
-    fn bounds(&self, value: Value) -> Option<Bounds> {
-        self.facts.bounds(self.function, value)
+    pub fn bounds(&self, value: Value) -> Option<Bounds> {
+        self.ranges.bounds(self.function, value)
     }
 
-    fn is_non_negative(&self, value: Value) -> bool {
+    pub fn is_non_negative(&self, value: Value) -> bool {
         self.bounds(value).is_some_and(Bounds::is_non_negative)
     }
 
-    fn possible_ones(&self, value: Value) -> u128 {
+    pub fn possible_ones(&self, value: Value) -> u128 {
         self.bounds(value).map_or(self.ty(value).mask(), |bounds| bounds.possible_ones().into())
     }
 
-    fn has_one_use(&self, value: Value) -> bool {
+    pub fn has_one_use(&self, value: Value) -> bool {
         self.uses[value] <= 1
     }
 
     /// The instruction that has already computed this, on every path here.
-    fn available(&self, expression: &Expression) -> Option<Value> {
+    pub fn available(&self, expression: &Expression) -> Option<Value> {
         let &(value, block) = self.numbers.get(expression)?;
         self.flow.dominators().dominates(block, self.block).then_some(value)
     }
 
-    fn make(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+    pub fn make(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let inst = self.function.create(op, ty, args, self.loc);
         self.visit_pure(inst)
     }
 
-    fn bits_like(&mut self, value: Value, bits: u128) -> Value {
+    pub fn bits_like(&mut self, value: Value, bits: u128) -> Value {
         self.function.bits(self.ty(value), bits)
     }
 
-    fn truth(&mut self, holds: bool) -> Value {
+    pub fn truth(&mut self, holds: bool) -> Value {
         self.function.bits(Type::I1, holds.into())
     }
 
-    fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         self.make(Op::Binary(op), self.ty(left), &[left, right])
     }
 
-    fn binary_const(&mut self, op: BinaryOp, left: Value, right: u128) -> Value {
+    pub fn binary_const(&mut self, op: BinaryOp, left: Value, right: u128) -> Value {
         let right = self.bits_like(left, right);
         self.binary(op, left, right)
     }
 
-    fn negate(&mut self, value: Value) -> Value {
+    pub fn negate(&mut self, value: Value) -> Value {
         let zero = self.bits_like(value, 0);
         self.binary(BinaryOp::Sub, zero, value)
     }
 
-    fn not(&mut self, value: Value) -> Value {
+    pub fn not(&mut self, value: Value) -> Value {
         self.binary_const(BinaryOp::Xor, value, u128::MAX)
     }
 
-    fn compare(&mut self, cond: Cond, left: Value, right: Value) -> Value {
+    pub fn compare(&mut self, cond: Cond, left: Value, right: Value) -> Value {
         self.make(Op::Compare(cond), Type::I1, &[left, right])
     }
 
-    fn compare_const(&mut self, cond: Cond, left: Value, right: u128) -> Value {
+    pub fn compare_const(&mut self, cond: Cond, left: Value, right: u128) -> Value {
         let right = self.bits_like(left, right);
         self.compare(cond, left, right)
     }
 
-    fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.make(Op::Select, self.ty(if_true), &[condition, if_true, if_false])
     }
 
     /// Truncates, leaves, or extends by `extension`.
-    fn resize(&mut self, value: Value, to: Type, extension: CastOp) -> Value {
+    pub fn resize(&mut self, value: Value, to: Type, extension: CastOp) -> Value {
         match self.ty(value).bits().cmp(&to.bits()) {
             std::cmp::Ordering::Equal => value,
             std::cmp::Ordering::Greater => self.make(Op::Cast(CastOp::Trunc), to, &[value]),

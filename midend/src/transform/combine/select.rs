@@ -113,7 +113,7 @@ impl Combiner<'_> {
         [(left, right), (right, left)].into_iter().find_map(|(this, other)| {
             let includes_other =
                 self.operands(this, op).is_some_and(|(a, b)| a == other || b == other);
-            (includes_other || self.facts.decide(self.function, picks_left, this, other)?)
+            (includes_other || self.ranges.decide(self.function, picks_left, this, other)?)
                 .then_some(this)
         })
     }

@@ -62,3 +62,14 @@ pub fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) -> C
     }
     Changed::Yes
 }
+
+/// Makes one edge of a block its only one.
+pub fn force_edge(function: &mut Function, block: Block, edge: usize) {
+    function[block].terminator = Terminator::Jump(function[block].terminator.edges()[edge].clone());
+}
+
+/// Sends the edges of `from` that lead to one block to another.
+pub fn retarget(function: &mut Function, from: Block, old: Block, new: Block) {
+    let edges = function[from].terminator.edges_mut().iter_mut();
+    edges.filter(|edge| edge.target == old).for_each(|edge| edge.target = new);
+}

@@ -187,7 +187,7 @@ impl Renamer<'_> {
     pub fn write(&mut self, function: &mut Function, variable: Variable, value: Value) {
         let data = &mut self.variables[variable];
         self.overwritten.push((variable, std::mem::replace(&mut data.current, value.into())));
-        if let Some(name) = data.name.as_ref().filter(|_| !function[value].op.is_floating()) {
+        if let Some(name) = data.name.as_ref().filter(|_| !function[value].op.is_unplaced()) {
             function.names.entry(value).or_insert_with(|| name.clone());
         }
     }

@@ -22,45 +22,32 @@ const LARGEST_FRAME: u64 = 1024;
 
 /// Inlines only `always_inline` functions.
 pub fn always(function: &mut Function, context: &PassContext) -> Changed {
-    inline(function, context, |_| 0)
+    run(function, context, |_| 0)
 }
 
 /// Inlines what gcc and clang both would: what is declared `inline`, is tiny, or is called once.
 pub fn plain(function: &mut Function, context: &PassContext) -> Changed {
-    inline(function, context, |site| match () {
+    run(function, context, |site| match () {
         _ if site.is_only_call => 2000,
         _ if site.is_hinted => 400,
         _ => 24 + 12 * site.constants,
     })
 }
 
-/// Weighs the time that a call costs against the time that its copy takes to compile.
-pub fn tuned(function: &mut Function, context: &PassContext) -> Changed {
-    let for_size = context.optimizes_for_size();
-    inline(function, context, |site| match () {
-        _ if site.is_only_call => 600,
-        _ if site.tests_constants && site.constants > 0 => 400,
-        _ if for_size || site.is_cold => 6 + 2 * site.constants,
-        _ => {
-            let base = if site.is_hinted { 80 } else { 24 };
-            (base + 10 * site.constants + 60 * site.callbacks) * if site.is_in_loop { 2 } else { 1 }
-        }
-    })
-}
-
 /// What a policy knows when it says how large a body is worth copying to a call.
-struct Site {
+pub struct Site {
+    pub callee: Symbol,
     /// The callee can go afterwards.
-    is_only_call: bool,
-    is_hinted: bool,
-    is_in_loop: bool,
-    is_cold: bool,
+    pub is_only_call: bool,
+    pub is_hinted: bool,
+    pub is_in_loop: bool,
+    pub is_cold: bool,
     /// The callee asks `__builtin_constant_p`, so much of it is likely to fold.
-    tests_constants: bool,
+    pub tests_constants: bool,
     /// How many arguments are constants or addresses.
-    constants: usize,
+    pub constants: usize,
     /// How many are functions.
-    callbacks: usize,
+    pub callbacks: usize,
 }
 
 /// What a body costs to copy.
@@ -105,7 +92,8 @@ struct Chooser<'a, P> {
     values: usize,
 }
 
-fn inline(
+/// Inlines `always_inline` functions, and any other whose size is below `largest_size`.
+pub fn run(
     function: &mut Function,
     context: &PassContext,
     largest_size: impl Fn(&Site) -> usize,
@@ -161,6 +149,7 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
             caller.symbol(arg).is_some_and(|f| self.context.module.body(f).is_some())
         };
         let site = || Site {
+callee,
             is_only_call: symbol.linkage == Linkage::Internal
                 && !symbol.retained
                 && self.context.references[callee] == 1,
@@ -168,7 +157,7 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
             is_in_loop: flow.loops().innermost(block).is_some(),
             is_cold: attributes.cold || attributes.noreturn,
             tests_constants: summary.tests_constants,
-            constants: arguments().filter(|&arg| caller[arg].op.is_floating()).count(),
+            constants: arguments().filter(|&arg| caller[arg].op.is_unplaced()).count(),
             callbacks: arguments().filter(is_function).count(),
         };
         let wanted = match attributes.inlining {

@@ -58,7 +58,7 @@ fn pass_arguments(caller: &mut Function, block: Block, call: Value, callee: &Fun
         let (copy, length) =
             (caller.slot_addr(slot), caller.bits(caller.word, aggregate.size.into()));
         // The original may be a member of a packed struct.
-        let op = Op::MemCopy(Access::aligned(if caller[*argument].op.is_floating() {
+        let op = Op::MemCopy(Access::aligned(if caller[*argument].op.is_unplaced() {
             aggregate.align
         } else {
             1
@@ -150,7 +150,7 @@ impl Copier<'_> {
                 }
                 ref op => op.clone(),
             };
-            let copy = self.caller.floating(op, self.callee.ty(original));
+            let copy = self.caller.unplaced(op, self.callee.ty(original));
             self.values[original] = copy.into();
             copy
         })

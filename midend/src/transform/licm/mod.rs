@@ -9,23 +9,42 @@ mod registers;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::edit::remove_unreachable_blocks;
+use super::loop_form::add_preheaders;
 use super::{Changed, PassContext};
 use crate::analysis::{Aliases, ControlFlow, Location, Loop};
-use crate::ir::{Access, Block, Edge, Function, Linkage, Op, Symbols, Terminator, Value};
+use crate::ir::{Access, Block, Function, Linkage, Op, Symbols, Value};
 
 /// Memory is left alone in a loop with more accesses, calls and exits than this.
 const BUSIEST_LOOP: usize = 200;
 /// An instruction leaves at most this many loops in one run.
 const MOST_LEVELS: usize = 8;
 
+#[derive(Clone, Copy)]
+pub struct Liberties {
+    /// Whether an instruction that cannot trap may move to a path that did not run it.
+    pub may_hoist: fn(&Function, Value) -> bool,
+    /// A location is stored after the loop even if no trip would have stored it. That is how clang
+    /// sees a rotated loop, and is for analysis only: the result would be wrong to run.
+    pub invents_stores: bool,
+}
+
+impl Liberties {
+    /// What may need a helper stays on its path, since that path can matter to a verdict.
+    pub const NONE: Liberties =
+        Liberties { may_hoist: |function, inst| !may_need_helper(function, inst), invents_stores: false };
+}
+
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
+    run_with(function, context, Liberties::NONE)
+}
+
+pub fn run_with(function: &mut Function, context: &PassContext, liberties: Liberties) -> Changed {
     if !context.flow(function).has_cycle() {
         return Changed::No;
     }
     let changed = add_preheaders(function, &context.flow(function));
     let flow = context.flow(function);
-    let mut mover = Mover::new(function, context, &flow);
+    let mut mover = Mover::new(function, context, &flow, liberties);
     let hoisted = flow
         .cfg
         .order()
@@ -35,36 +54,6 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
         return changed | hoisted;
     }
     super::promote::run(function, context) | Changed::Yes
-}
-
-/// Gives each loop one block outside it that only jumps to its header.
-fn add_preheaders(function: &mut Function, flow: &ControlFlow) -> Changed {
-    let mut changed = remove_unreachable_blocks(function, &flow.cfg);
-    for header in flow.loops().inner_first().map(|id| flow.loops()[id].header) {
-        let outside = |from: &&Block| !flow.dominators().dominates(header, **from);
-        let entries: Vec<Block> =
-            flow.cfg.predecessors(header).iter().filter(outside).copied().collect();
-        if matches!(entries[..], [only] if matches!(function[only].terminator, Terminator::Jump(_)))
-        {
-            continue;
-        }
-        let preheader = function.add_block();
-        let mut edge = Edge::to(header);
-        for param in function[header].params.clone() {
-            edge.args.push(function.add_param(preheader, function.ty(param)));
-        }
-        function[preheader].terminator = Terminator::Jump(edge);
-        function[preheader].terminator_loc = function[entries[0]].terminator_loc;
-        for from in entries {
-            let edges = function[from].terminator.edges_mut();
-            edges
-                .iter_mut()
-                .filter(|edge| edge.target == header)
-                .for_each(|edge| edge.target = preheader);
-        }
-        changed = Changed::Yes;
-    }
-    changed
 }
 
 #[derive(Clone, Default)]
@@ -80,6 +69,7 @@ struct Mover<'a> {
     function: &'a mut Function,
     context: &'a PassContext<'a>,
     flow: &'a ControlFlow,
+    liberties: Liberties,
     aliases: Aliases<'a>,
     placement: SecondaryMap<Value, PackedOption<Block>>,
     summaries: SecondaryMap<Loop, LoopSummary>,
@@ -90,6 +80,7 @@ impl<'a> Mover<'a> {
         function: &'a mut Function,
         context: &'a PassContext,
         flow: &'a ControlFlow,
+        liberties: Liberties,
     ) -> Mover<'a> {
         let loops = flow.loops();
         let mut summaries: SecondaryMap<Loop, LoopSummary> = SecondaryMap::new();
@@ -111,7 +102,7 @@ impl<'a> Mover<'a> {
             summary.is_too_busy |= summary.effects.len() + summary.exits.len() > BUSIEST_LOOP;
         }
         let aliases = Aliases::new(function, &flow.cfg, context.symbols);
-        Mover { placement: function.placement(), function, context, flow, aliases, summaries }
+        Mover { placement: function.placement(), function, context, flow, liberties, aliases, summaries }
     }
 
     /// It is the first predecessor, since the latches come after the header.
@@ -172,10 +163,9 @@ impl<'a> Mover<'a> {
                 })
             }
             Op::IsConstant => false,
-            _ if self.context.as_written && is_judged(function, inst) => false,
             // A comparison is cheaper to repeat than to keep in a register and test.
             Op::Compare(_) => false,
-            _ => function.can_speculate(inst),
+            _ => function.can_speculate(inst) && (self.liberties.may_hoist)(function, inst),
         }
     }
 
@@ -213,8 +203,7 @@ fn is_always_valid(function: &Function, symbols: &Symbols, location: Location) -
     end.zip(size).is_some_and(|(end, size)| end <= size)
 }
 
-/// Whether it may need a helper, so that the path it is on can matter to a verdict.
-fn is_judged(function: &Function, inst: Value) -> bool {
+fn may_need_helper(function: &Function, inst: Value) -> bool {
     let data = &function[inst];
     matches!(data.op, Op::Binary(op) if op.is_division())
         || matches!(data.op, Op::Unary(_))

@@ -73,7 +73,7 @@ fn candidate(mover: &Mover, id: Loop, store: Value, block: Block) -> Option<Cand
     }
     let is_unobserved = mover.aliases.is_private(address)
         && super::is_always_valid(function, mover.context.symbols, location);
-    (is_unobserved || mover.always_runs(id, block)).then_some(Candidate {
+    (mover.liberties.invents_stores || is_unobserved || mover.always_runs(id, block)).then_some(Candidate {
         address,
         ty,
         access,

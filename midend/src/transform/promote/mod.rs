@@ -6,7 +6,7 @@
 
 mod plan;
 
-use plan::{Piece, Place, Plan, chunks};
+use plan::{Piece, SlotOffset, Plan, chunks};
 
 use super::edit::{Renamer, SsaBuilder, remove_unreachable_blocks};
 use super::{Changed, PassContext};
@@ -85,7 +85,7 @@ impl Rewriter<'_, '_> {
         None
     }
 
-    fn fill(&mut self, place: Place, byte: Value, length: u32) {
+    fn fill(&mut self, place: SlotOffset, byte: Value, length: u32) {
         for (offset, ty) in self.parts(place, length) {
             let int = integer_like(ty);
             let ones = int.mask() / 0xff;
@@ -123,7 +123,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// Cuts a range into scalars along the pieces' edges. Offsets count from the range's start.
-    fn parts(&self, place: Place, length: u32) -> Vec<(u32, Type)> {
+    fn parts(&self, place: SlotOffset, length: u32) -> Vec<(u32, Type)> {
         let mut parts = Vec::new();
         for piece in self.plan.pieces(place, length) {
             let (start, end) =
@@ -140,7 +140,7 @@ impl Rewriter<'_, '_> {
         parts
     }
 
-    fn read(&mut self, place: Place, ty: Type) -> Value {
+    fn read(&mut self, place: SlotOffset, ty: Type) -> Value {
         let mut whole = None;
         for piece in self.plan.pieces(place, ty.bytes()) {
             let value = self.renamer.read(self.builder.function, piece.variable);
@@ -154,7 +154,7 @@ impl Rewriter<'_, '_> {
         self.reinterpret(whole.expect("the pieces cover every access"), ty)
     }
 
-    fn write(&mut self, place: Place, value: Value) {
+    fn write(&mut self, place: SlotOffset, value: Value) {
         let ty = self.builder.ty(value);
         for piece in self.plan.pieces(place, ty.bytes()) {
             let mut new = value;
@@ -170,7 +170,7 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    fn bytes_outside(&mut self, piece: &Piece, place: Place, length: u32) -> Value {
+    fn bytes_outside(&mut self, piece: &Piece, place: SlotOffset, length: u32) -> Value {
         let written = (piece.offset..piece.end())
             .filter(|at| (place.offset..place.offset + length).contains(at));
         let mask = written.fold(0, |mask, at| mask | 0xff << (8 * (at - piece.offset)));

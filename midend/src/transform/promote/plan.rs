@@ -12,14 +12,14 @@ use crate::transform::edit::{SsaBuilder, Variable};
 const LONGEST_COPY: u32 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct SlotOffset {
     slot: Slot,
     pub offset: u32,
 }
 
-impl Place {
-    pub fn plus(self, bytes: u32) -> Place {
-        Place { offset: self.offset.wrapping_add(bytes), ..self }
+impl SlotOffset {
+    pub fn plus(self, bytes: u32) -> SlotOffset {
+        SlotOffset { offset: self.offset.wrapping_add(bytes), ..self }
     }
 }
 
@@ -34,7 +34,7 @@ impl Piece {
         self.offset + self.ty.bytes()
     }
 
-    pub fn lies_within(&self, place: Place, length: u32) -> bool {
+    pub fn lies_within(&self, place: SlotOffset, length: u32) -> bool {
         place.offset <= self.offset && self.end() <= place.offset + length
     }
 }
@@ -42,7 +42,7 @@ impl Piece {
 /// The bytes that an access touches. A copy or a fill has the type `Void`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Extent {
-    place: Place,
+    place: SlotOffset,
     length: u32,
     ty: Type,
 }
@@ -57,7 +57,7 @@ struct SlotPlan {
 
 #[derive(Default)]
 pub struct Plan {
-    places: SecondaryMap<Value, Option<Place>>,
+    places: SecondaryMap<Value, Option<SlotOffset>>,
     slots: SecondaryMap<Slot, SlotPlan>,
     pieces: Vec<Piece>,
     extents: Vec<Extent>,
@@ -73,7 +73,7 @@ impl Plan {
         plan.places.resize(function.values.len());
         for (value, data) in &function.values {
             if let Op::SlotAddr(slot) = data.op {
-                plan.places[value] = Some(Place { slot, offset: 0 });
+                plan.places[value] = Some(SlotOffset { slot, offset: 0 });
             }
         }
         for &block in cfg.order() {
@@ -100,12 +100,12 @@ impl Plan {
     }
 
     /// Where an address points, if its slot is promoted.
-    pub fn place(&self, address: Value) -> Option<Place> {
+    pub fn place(&self, address: Value) -> Option<SlotOffset> {
         self.places[address].filter(|place| !self.slots[place.slot].stays)
     }
 
     /// The pieces that a range touches.
-    pub fn pieces(&self, place: Place, length: u32) -> impl Iterator<Item = &Piece> {
+    pub fn pieces(&self, place: SlotOffset, length: u32) -> impl Iterator<Item = &Piece> {
         let pieces = &self.pieces[self.slots[place.slot].pieces.clone()];
         let first = pieces.partition_point(|piece| piece.end() <= place.offset);
         pieces[first..].iter().take_while(move |piece| piece.offset < place.offset + length)

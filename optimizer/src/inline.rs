@@ -1,0 +1,21 @@
+//! Chooses the calls to inline for speed.
+
+use kjit_midend::ir::Function;
+use kjit_midend::transform::{Changed, inline};
+
+use crate::Tuning;
+
+/// Weighs the time that a call costs against the time that its copy takes to compile.
+pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+    let for_size = context.optimizes_for_size();
+    inline::run(function, context, |site| match () {
+        _ if site.is_only_call => 600,
+        _ if site.tests_constants && site.constants > 0 => 400,
+        _ if for_size || site.is_cold => 6 + 2 * site.constants,
+        _ => {
+            let base = if site.is_hinted { 80 } else { 24 };
+            (base + 10 * site.constants + 60 * site.callbacks) * if site.is_in_loop { 2 } else { 1 }
+        }
+    })
+}
+

@@ -1,0 +1,32 @@
+//! The combiner, with the rules that only make code faster.
+
+mod division;
+mod idioms;
+
+use kjit_midend::analysis::Shape;
+use kjit_midend::ir::{Function, Value};
+use kjit_midend::transform::Changed;
+use kjit_midend::transform::combine::{Combiner, run_with};
+
+use crate::Tuning;
+
+pub fn combine(function: &mut Function, context: &Tuning) -> Changed {
+    run_with(function, context, &|combiner, inst| divisions(combiner, context, inst))
+}
+
+/// Also picks the forms that run fastest, some of which hide a value's evolution from the loop
+/// passes.
+pub fn idioms(function: &mut Function, context: &Tuning) -> Changed {
+    run_with(function, context, &|combiner, inst| {
+        divisions(combiner, context, inst).or_else(|| idioms::find_idiom(combiner, inst))
+    })
+}
+
+fn divisions(combiner: &mut Combiner, context: &Tuning, inst: Value) -> Option<Value> {
+    match combiner.shape(inst) {
+        Shape::Binary(op, dividend, divisor) if op.is_division() => {
+            division::simplify_division(combiner, context, op, dividend, divisor)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,62 @@
+//! What the optimiser's passes are told beyond the shared ones: the level, the policy and the log.
+
+use kjit_midend::target::{Operation, Policy, Support};
+use kjit_midend::transform::PassContext;
+
+use crate::log::LoopLog;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Level {
+    O0,
+    #[default]
+    O2,
+    Os,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub level: Level,
+    pub policy: &'a dyn Policy,
+    /// Verify a function after each pass that changes it.
+    pub verify: bool,
+    /// Fill in `Report::times`.
+    pub time: bool,
+    /// Where the loop passes record what they find and do.
+    pub loop_log: Option<&'a LoopLog>,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(level: Level, policy: &'a dyn Policy) -> Options<'a> {
+        Options {
+            level,
+            policy,
+            verify: cfg!(debug_assertions),
+            time: false,
+            loop_log: None,
+        }
+    }
+}
+
+pub struct Tuning<'a> {
+    pub shared: &'a PassContext<'a>,
+    pub options: &'a Options<'a>,
+}
+
+impl<'a> std::ops::Deref for Tuning<'a> {
+    type Target = PassContext<'a>;
+
+    fn deref(&self) -> &PassContext<'a> {
+        self.shared
+    }
+}
+
+impl Tuning<'_> {
+    /// Whether a pass may create the operation.
+    pub fn permits(&self, operation: Operation) -> bool {
+        !matches!(self.options.policy.support(self.target, operation), Support::Forbidden(_))
+    }
+
+    pub fn optimizes_for_size(&self) -> bool {
+        self.options.level == Level::Os || self.is_cold()
+    }
+}
