@@ -3,6 +3,13 @@
 //!
 //! The method is Granlund and Montgomery's: multiply by 2^k / d, rounded up, with a k so large that
 //! the rounding error cannot reach the quotient. It needs no helper on any target.
+//!
+//! ```text
+//! u32 x / 10    =>    umulhigh(x, 0xcccccccd) >> 3            2^35 / 10, rounded up
+//! u32 x / 14    =>    umulhigh(x >> 1, 0x92492493) >> 2       a shorter dividend
+//! u32 x / 7     =>    t = umulhigh(x, 0x24924925); ((x - t) / 2 + t) >> 2      33 bits
+//! s32 x / 10    =>    (smulhigh(x, 0x66666667) >> 2) - (x >> 31)
+//! ```
 
 use kjit_midend::transform::Changed;
 use kjit_midend::analysis::{Bounds, Shape};
@@ -56,6 +63,7 @@ fn expand(builder: &mut Builder, op: BinaryOp, dividend: Value, divisor: u128) -
         SDiv if signed_divisor < 0 => builder.negate(quotient),
         SDiv | UDiv => quotient,
         _ => {
+            // `x % d` is `x - x / d * d`, and the sign of `d` cancels out of that.
             let multiple = builder.binary_const(Mul, quotient, magnitude);
             builder.binary(Sub, dividend, multiple)
         }
@@ -82,6 +90,7 @@ impl Reciprocal {
     }
 
     fn doubled(self) -> Reciprocal {
+        // Twice the remainder may not fit, so it is compared with the divisor by what it lacks.
         let carries = self.remainder >= self.error();
         let remainder = if carries { self.remainder - self.error() } else { 2 * self.remainder };
         Reciprocal { quotient: self.quotient << 1 | u128::from(carries), remainder, ..self }
@@ -103,10 +112,14 @@ fn unsigned_quotient(builder: &mut Builder, dividend: Value, divisor: u128) -> V
     if divisor.is_power_of_two() {
         return shift(builder, LShr, dividend, log);
     }
+    // Twice such a divisor is out of range, so the quotient is 0 or 1.
     if divisor > ty.sign_bit() {
         let reaches = builder.compare_const(Cond::Uge, dividend, divisor);
         return builder.resize(reaches, ty, false);
     }
+    // With m = (2^k + e) / d, x * m / 2^k exceeds x / d by x * e / (d * 2^k). That cannot reach
+    // the next integer while x * e < 2^k. Here k is bits + log, the most for which m fits, and
+    // e < d < 2^(log + 1): so it is enough that either e or x has a bit to spare.
     let reciprocal = Reciprocal::new(ty.bits() + log, divisor);
     if reciprocal.error() <= 1 << log
         || Bounds::of(builder.function, dividend).is_some_and(Bounds::is_non_negative)
@@ -138,10 +151,12 @@ fn signed_quotient(builder: &mut Builder, dividend: Value, magnitude: u128) -> V
     }
     let sign = shift(builder, AShr, dividend, bits - 1);
     if magnitude.is_power_of_two() {
+        // A shift rounds down, so a negative dividend first gains d - 1: -7 / 4 is (-7 + 3) >> 2.
         let bias = shift(builder, LShr, sign, bits - log);
         let biased = builder.binary(Add, dividend, bias);
         return shift(builder, AShr, biased, log);
     }
+    // As for an unsigned division, but a magnitude has one bit less.
     let reciprocal = Reciprocal::new(bits - 1 + log, magnitude);
     let floor = if reciprocal.error() < 1 << log {
         scaled(builder, dividend, reciprocal.rounded_up(), log - 1, true)
@@ -151,6 +166,8 @@ fn signed_quotient(builder: &mut Builder, dividend: Value, magnitude: u128) -> V
         let whole = builder.binary(Add, partial, dividend);
         shift(builder, AShr, whole, log)
     };
+    // The product is a little further from zero than the quotient, so for a negative dividend
+    // its floor is always one too low, even when the division is exact.
     builder.binary(Sub, floor, sign)
 }
 
@@ -164,6 +181,7 @@ fn scaled(
 ) -> Value {
     let (ty, word) = (builder.ty(value), builder.function.word);
     let right = if signed { AShr } else { LShr };
+    // The whole product fits a word, and a plain multiplication is cheaper.
     if ty < word {
         let wide = builder.resize(value, word, signed);
         let multiplier =
@@ -189,6 +207,7 @@ fn high_product_128(builder: &mut Builder, value: Value, multiplier: u128, signe
     let mut carried = shift(builder, LShr, lowest, 64);
     let mut high = highest;
     for cross in [first_cross, second_cross] {
+        // A product of two digits plus one digit cannot overflow two digits.
         let sum = builder.binary(Add, cross, carried);
         let carry = shift(builder, LShr, sum, 64);
         high = builder.binary(Add, high, carry);

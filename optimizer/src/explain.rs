@@ -25,7 +25,7 @@ pub enum Outcome {
 pub struct Explanation {
     pub unit: UnitId,
     pub source: SourceLoop,
-    pub facts: Counts,
+    pub counts: Counts,
     pub widened: Option<Sign>,
     pub interchanged: bool,
     pub outcome: Outcome,
@@ -143,16 +143,16 @@ fn explain(
     hosts: Option<&FxHashSet<Symbol>>,
     level: Level,
 ) -> Explanation {
-    let facts = |entry: &Entry| match &entry.event {
-        Event::Counts(facts) => {
-            Some(((entry.is_inlined, facts.trip_count.is_none()), facts.clone()))
+    let counts = |entry: &Entry| match &entry.event {
+        Event::Counts(counts) => {
+            Some(((entry.is_inlined, counts.trip_count.is_none()), counts.clone()))
         }
         _ => None,
     };
     let mut explanation = Explanation {
         unit,
         source: source.clone(),
-        facts: entries.iter().filter_map(facts).min_by_key(|&(rank, _)| rank).unwrap_or_default().1,
+        counts: entries.iter().filter_map(counts).min_by_key(|&(rank, _)| rank).unwrap_or_default().1,
         widened: None,
         interchanged: entries.iter().any(|entry| matches!(entry.event, Event::Interchanged)),
         outcome: Outcome::Closed,

@@ -1,4 +1,8 @@
 //! Replaces a branch round a few cheap instructions with selections, which cannot be mispredicted.
+//!
+//! ```text
+//! if (a < b) m = a + 1; else m = b;    =>    m = a < b ? a + 1 : b;
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use kjit_midend::transform::Changed;

@@ -61,6 +61,7 @@ fn test_after_step(
     let (_, step) = Shape::of(function, next)
         .operands(BinaryOp::Add)
         .filter(|&(stepped, _)| stepped == counter)?;
+    // Adding a constant to both sides keeps an equality, even if they wrap.
     let (step, above) = (function.constant(step)?, flow.dominators().parent(back.target)?);
     if placement[end].expand().is_some_and(|home| !flow.dominators().dominates(home, above)) {
         return None;

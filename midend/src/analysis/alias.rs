@@ -167,6 +167,7 @@ impl<'a> Aliases<'a> {
             return self.may_share_object(a.address.base, b.address.base);
         }
         let (Some(a_size), Some(b_size)) = (a.size, b.size) else { return true };
+        // Addresses wrap, so two locations overlap when either starts within the other.
         let gap = |from: Location, to: Location| {
             to.address.offset.wrapping_sub(from.address.offset) as u128
         };
@@ -255,6 +256,7 @@ impl<'a> Aliases<'a> {
                 (_, Foreign, Foreign) => Foreign,
                 (BinaryOp::Add | BinaryOp::Sub, within @ Within(_), Foreign) => within,
                 (BinaryOp::Add, Foreign, within @ Within(_)) => within,
+                // A distance within one object is a plain number.
                 (BinaryOp::Sub, Within(a), Within(b)) if a == b => Foreign,
                 _ => Mixed,
             },

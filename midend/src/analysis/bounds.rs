@@ -304,6 +304,7 @@ impl Bounds {
     }
 
     fn with_signed(self, low: i128, high: i128) -> Bounds {
+        // How many times an end has wrapped: lap 0 runs from the smallest value to the largest.
         let lap = |end: i128| ((end >> (self.ty.bits() - 1)) + 1) >> 1;
         if lap(low) != lap(high) {
             return self;
@@ -315,6 +316,7 @@ impl Bounds {
         let mask = self.mask();
         self.umin = self.umin.max(self.ones);
         self.umax = self.umax.min(mask & !self.zeros);
+        // A range that keeps to one sign is in the same order however it is read.
         if (self.umin ^ self.umax) <= mask >> 1 {
             self.smin = self.smin.max(self.to_signed(self.umin));
             self.smax = self.smax.min(self.to_signed(self.umax));
@@ -323,6 +325,7 @@ impl Bounds {
             self.umin = self.umin.max(self.smin as u64 & mask);
             self.umax = self.umax.min(self.smax as u64 & mask);
         }
+        // The leading bits on which both ends agree are the same for all that lies between.
         let shared = mask & !low_bits(64 - (self.umin ^ self.umax).leading_zeros());
         self.ones |= self.umin & shared;
         self.zeros |= !self.umin & shared;

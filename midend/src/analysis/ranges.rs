@@ -133,6 +133,7 @@ impl Ranges {
             return;
         }
         self.log.push(Undo::Bounds(value, self.bounds[value].replace(new)));
+        // What is known of a result tells of its operands: `x + 5 < 9` puts `x` within -5 to 3.
         let Some(depth) = depth.checked_sub(1) else { return };
         match shape {
             Shape::Compare(cond, left, right) if let Some(holds) = new.constant() => {

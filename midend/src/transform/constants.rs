@@ -3,6 +3,10 @@
 //! It assumes the best until an edge proves otherwise, and so finds what `combine` cannot: values
 //! that stay constant round a loop. It only rewrites their uses, and `combine` then folds the
 //! branches.
+//!
+//! ```text
+//! x = 1; while (more()) x = 2 - x; return x;    =>    while (more()); return 1;
+//! ```
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 

@@ -3,6 +3,11 @@
 //! A loop in this form is entered by a jump from its preheader, has one backedge, and leaves only
 //! to blocks that nothing else reaches. It is in closed SSA: its values leave it as arguments of
 //! its exits. Irreducible cycles are left alone.
+//!
+//! ```text
+//! preheader -> header -> ... -> latch -> header
+//!                         \-> exit(values that are used later)
+//! ```
 
 use std::rc::Rc;
 

@@ -2,6 +2,10 @@
 //! block.
 //!
 //! The header of a cycle is never copied, so no loop gains a second entry.
+//!
+//! ```text
+//! ok = a ? 1 : f(); if (ok) g();    =>    if (a || f()) g();
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -160,6 +164,7 @@ impl Threader<'_> {
         data.terminator =
             Terminator::Jump(data.terminator.edge_for(bits.into()).expect("it has edges").clone());
         data.source_loop = None;
+        // Later code is now reached from the block or from its copy, and must get either value.
         for &value in outliving {
             self.repair.define(self.function, value, copy, passed(copies.value(value)));
         }

@@ -1,5 +1,9 @@
 //! Replaces a loop of a few trips, known in advance, with that many copies of its body. The caller
 //! says which loops are worth it.
+//!
+//! ```text
+//! for (i = 0; i < 3; i++) a /= 10;    =>    a /= 10; a /= 10; a /= 10;
+//! ```
 
 use super::edit::{clone_blocks, force_edge, remove_unreachable_blocks, retarget};
 use super::loop_form::Form;

@@ -4,6 +4,10 @@
 //! the backedge count. If the count is certain, the backedge goes. If not, the count is still never
 //! too large, so the loop's own test is the run-time check and the loop is its own fallback. An
 //! endless loop therefore stays endless.
+//!
+//! ```text
+//! while (at < end) at += 12;    =>    at += (max(end, at) - at + 11) / 12 * 12;
+//! ```
 
 use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;
@@ -121,6 +125,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Result<Plan
     let last_exit = exits.last().ok_or(Obstacle::NoExit)?;
     let mut assumed = Vec::new();
     inner_cycles_end(scev, form, id, &mut assumed)?;
+    // One certain count shows that the loop ends, whichever exit it takes.
     if let Some(edge) = sole_outcome(scev, &exits, id)
         && assumed.is_empty()
         && !scev.certain_counts(id).is_empty()
@@ -149,6 +154,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Result<Plan
         finals.into_iter().zip(&function[form.shape(id).preheader].terminator.edges()[0].args)
     {
         let first = scev.symbolic_at(first, header);
+        // Where an assumption fails, the loop starts from its real beginning.
         let start = assumed.iter().fold(last, |start, &test| scev.exprs.select(test, start, first));
         starts.push(legalizer.legalize(scev, start).map_err(Obstacle::Illegal)?);
     }
@@ -219,7 +225,8 @@ fn describe_conditions(scev: &Scev, provisos: &[(Doubt, Test)], assumed: &[Test]
     match conditions.is_empty() {
         true => "replaced by its closed form".into(),
         false => format!(
-            "replaced by its closed form if {}; that is tested at run time, with the loop as the fallback",
+            "replaced by its closed form if {}; \
+             that is tested at run time, with the loop as the fallback",
             conditions.join(" and ")
         ),
     }

@@ -42,6 +42,7 @@ pub fn can_count(scev: &mut Scev, variable: &Variable, count: Expr, entry: Conte
     let Some(step) = scev.exprs.as_constant(variable.step).filter(|&step| step != 0) else {
         return false;
     };
+    // A step with z low zeros comes back to its start after 2^(width - z) trips.
     fits(scev, count, scev.exprs.width(variable.step) - step.trailing_zeros(), entry)
 }
 

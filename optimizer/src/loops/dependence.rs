@@ -68,6 +68,7 @@ fn has_reversed_pair(strides: [i128; 2], spans: [i128; 2], overlap: (i128, i128)
     let reach = small.abs() * spans[1 - coarse] + overlap.0.abs().max(overlap.1.abs());
     let farthest = Some(spans[coarse].min(reach.checked_div(big.abs())?))
         .filter(|&far| far <= MAX_DISTANCES)?;
+    // For one distance x, is there a y from 1 to its span that puts the sum in the overlap?
     let hits = |x: i128, (low, high): (i128, i128)| {
         let (low, high) = if small < 0 {
             (low - big * x, high - big * x)

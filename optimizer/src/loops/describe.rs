@@ -23,11 +23,11 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
     let mut scev = form.scev(&function);
     let costs: rustc_hash::FxHashMap<Loop, u64> =
         form.innermost_loops().filter_map(|id| costs_of_nest(&mut scev, id)).flatten().collect();
-    let counts: Vec<_> =
+    let trips_of: Vec<_> =
         form.outer_first().map(|id| (id, trip_count(&mut scev, id, context))).collect();
     let printer = scev.c_printer();
-    for (id, trips) in counts {
-        let facts = Counts {
+    for (id, trips) in trips_of {
+        let counts = Counts {
             trip_count: trips.map(|trips| {
                 printer.expr(trips.count)
                     + if trips.is_certain { "" } else { ", unless the counter misses its bound" }
@@ -36,7 +36,7 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
             trip_multiple: trips.map(|trips| if trips.is_certain { trips.multiple } else { 1 }),
             cache_cost: costs.get(&id).copied(),
         };
-        note(context, &function, form.shape(id).header, || Event::Counts(facts));
+        note(context, &function, form.shape(id).header, || Event::Counts(counts));
     }
     Changed::No
 }

@@ -3,6 +3,10 @@
 //!
 //! Without one, a 32-bit target counts a word down to zero, which frees the bound's register and
 //! narrows a wide counter.
+//!
+//! ```text
+//! for (i = 0; i < n; i++) *p++ = 0;    =>    for (end = p + n; p != end; ) *p++ = 0;
+//! ```
 
 use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::Loop;
@@ -79,6 +83,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Option<Plan
 
     let is_native = |variable: &&Variable| function.ty(variable.param) >= Type::I32;
     let mut legalizer = Legalizer::new(scev, id, context);
+    // `!=` stops on the right trip only if the variable takes no value twice before it.
     if let Some(variable) =
         needed().filter(is_native).find(|variable| can_count(scev, variable, count, entry))
     {
@@ -103,6 +108,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Option<Plan
     }
     let (end, step) = (scev.exprs.constant(32, 0), scev.exprs.constant(32, u128::MAX));
     let trips = scev.exprs.resize(count, 32, Sign::Unsigned);
+    // For 2^32 trips this wraps to zero, from which counting down still takes that many.
     let start = scev.exprs.offset(trips, ahead);
     let start = legalizer.cheap(scev, start).filter(|_| fits(scev, count, 32, entry))?;
     Some(Plan { shape, exit: exit.clone(), counter: Counter::New { start, step }, end })

@@ -2,6 +2,10 @@
 //!
 //! A closed form may need a division that the loop did not have, so the policy decides first. The
 //! code goes on the exit's edge, and is worth its cost only if the loop then has less to keep.
+//!
+//! ```text
+//! for (i = 0; i < n; i++, at += 8) f();    =>    for (i = 0; i < n; i++) f(); at += 8 * n;
+//! ```
 
 use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;

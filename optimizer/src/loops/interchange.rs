@@ -3,6 +3,10 @@
 //! The blocks stay as they are. Each loop takes over the other's variables and trip count, and what
 //! the outer loop computed for the inner one is computed inside it, from where invariant code
 //! motion takes what it can.
+//!
+//! ```text
+//! for (x...) for (y...) a[y][x] = 0;    =>    for (y...) for (x...) a[y][x] = 0;
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -79,6 +83,7 @@ fn cheaper_exchanged(scev: &mut Scev, inner: Loop) -> Option<(Nest, [Expr; 2])> 
     let estimates = trips
         .map(|trips| scev.exprs.as_constant(trips).map_or(ASSUMED_TRIPS, |trips| trips as u64));
     let costs = cache_costs(scev, &nest, &estimates);
+    // The costs are estimates, so the gain must be clear: a third of the lines.
     (costs[0].saturating_mul(3) < costs[1].saturating_mul(2)).then_some((nest, trips))
 }
 

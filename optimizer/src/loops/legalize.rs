@@ -96,6 +96,7 @@ impl<'a> Legalizer<'a> {
             if op == BinaryOp::UDiv
                 && scev.multiple(original[0], self.facts).is_multiple_of(divisor)
             {
+                // An exact `x / 12` is `(x >> 2) * inverse(3)`, since 3 * inverse(3) wraps to 1.
                 let twos = scev.exprs.constant(width, 1 << divisor.trailing_zeros());
                 let halved = scev.exprs.div(legal[0], twos);
                 return Ok(scev

@@ -4,6 +4,11 @@
 //! Addresses that stay a constant apart form a stream. A stream is left alone if it already fits an
 //! addressing mode, is indexed by an existing counter if that fits one, and otherwise gets a
 //! pointer of its own, at one add a trip.
+//!
+//! ```text
+//! for (i = 0; i < n; i++)          p = &a[0].x;
+//!     f(a[i].x, a[i].y);     =>    for (i = 0; i < n; i++, p += sizeof *a) f(p[0], p[1]);
+//! ```
 
 use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::scev::{Expr, Exprs, Scev};
@@ -83,6 +88,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Vec<(Stream
         if stream.accesses.iter().all(is_pointer) {
             continue;
         }
+        // What the stream's addresses take on each trip as they are now.
         let cost: u32 = stream
             .accesses
             .iter()
@@ -100,10 +106,12 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Vec<(Stream
         if cost == 0 && !frees_counter {
             continue;
         }
+        // An index is tried first, since it takes no add of its own.
         let indexed = (!frees_counter)
             .then(|| indexed(scev, &users, &stream, target, &mut legalizer))
             .flatten();
         let choice = indexed.or_else(|| {
+            // A pointer steps on every trip, even one that makes no access.
             let pays = frees_counter || cost > if runs_every_trip { 1 } else { 3 };
             pointers_left = pointers_left.checked_sub(1).filter(|_| pays)?;
             Some(Choice::Pointer {
@@ -135,6 +143,7 @@ fn streams(scev: &mut Scev, form: &Form, id: Loop, users: &Users, target: Target
         let evolution = scev.evolution_in(symbolic, id, block);
         let Some((start, step)) = scev.exprs.as_affine(evolution, id) else { continue };
         let bytes = Location::of(function, inst).and_then(|location| location.size).unwrap_or(1);
+        // Two recurrences with one step stay as far apart as they start.
         let joined = streams.iter_mut().filter(|stream| stream.step == step).find_map(|stream| {
             let apart = scev.exprs.sub(start, stream.start);
             let offset = scev
@@ -200,6 +209,8 @@ fn indexed(
         };
         stream.accesses.iter().all(fits).then_some((variable, scale as u128))
     })?;
+    // After k trips the counter is c + k * s and the address a + k * s * scale. So the address is
+    // (a - c * scale) + counter * scale, and wrapping changes none of that.
     let base =
         scev.exprs.sum(word.bits(), 0, [(stream.start, 1), (variable.start, scale.wrapping_neg())]);
     let constant = word.signed(scev.exprs.terms(base).0);

@@ -2,6 +2,10 @@
 //!
 //! A trip then takes one branch and not two, and whatever is hoisted to the preheader runs only if
 //! the body does.
+//!
+//! ```text
+//! while (test) body;    =>    if (test) do body; while (test);
+//! ```
 
 use rustc_hash::FxHashMap;
 use kjit_midend::transform::loop_form::{Form, pass_as_param};
@@ -73,6 +77,8 @@ fn rotate(function: &mut Function, form: &Form, id: Loop, body: Block) {
         function.map_uses_in(block, |value| params.get(&value).copied().unwrap_or(value));
     }
 
+    // The guard is the header as the first trip would run it. The header itself is then reached
+    // only from the latch, and so has become the bottom of the loop.
     let entering = shape.entry(function).args.clone();
     let mut copies: FxHashMap<Value, Value> =
         function[header].params.iter().copied().zip(entering).collect();

@@ -1,5 +1,9 @@
 //! Simplifies the users of induction variables with what is known of their ranges, and merges equal
 //! variables.
+//!
+//! ```text
+//! for (i = 0; i < 8; i++) if (i < 10) f(i % 16);    =>    for (i = 0; i < 8; i++) f(i);
+//! ```
 
 use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;

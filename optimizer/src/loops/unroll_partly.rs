@@ -3,6 +3,11 @@
 //! If the factor divides the trip count, that is all. Otherwise the repeated copy runs first, and
 //! the original loop does the last trips: always at least one, so every value that leaves by the
 //! counted exit still comes from it.
+//!
+//! ```text
+//! do body; while (++i != n);
+//! =>  for (; i != end; i += 2) { body; body; } do body; while (++i != n);
+//! ```
 
 use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::Loop;
@@ -115,6 +120,8 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Option<Plan
     let users = Users::of(scev, form, id);
     let variable =
         users.variables.iter().find(|variable| can_count(scev, variable, count, entry))?;
+    // `count` is one less than the trips, so rounding it down leaves the original at least one.
+    // A power of two needs no division for that.
     let left_over = scev.exprs.low_bits(count, u32::ilog2(factor));
     let repeated = scev.exprs.sub(count, left_over);
     let end = scev.exprs.evaluate(&[variable.start, variable.step], repeated);

@@ -2,6 +2,10 @@
 //!
 //! The type is the widest native one that it is extended to. The counter is signed if any extension
 //! to that type is, which no order of its uses can change.
+//!
+//! ```text
+//! for (int i = 0; i < n; i++) a[(long)i] = 0;    =>    for (long i = 0; i < (long)n; i++) a[i] = 0;
+//! ```
 
 use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::Loop;
@@ -82,6 +86,7 @@ fn plan(
     } else {
         Sign::Unsigned
     };
+    // The wide counter would run on where the narrow one wraps, so that must never happen.
     let sign = [wanted, wanted.other()]
         .into_iter()
         .find(|&sign| scev.never_wraps(variable.param, sign))?;
@@ -97,6 +102,7 @@ fn plan(
     let legal = [legalizer.cheap(scev, start)?, legalizer.cheap(scev, step)?];
     let mut multiple = |scev: &mut Scev, value, sign, block| {
         let (first, stride) = extend(scev, value, sign, block)?;
+        // {first, +, stride} is factor * {start, +, step} + (first - factor * start).
         let factor = ratio(&scev.exprs, stride, step)? as u128;
         let offset = scev.exprs.sum(wide.bits(), 0, [(first, 1), (start, factor.wrapping_neg())]);
         Some(Multiple { factor, offset: legalizer.cheap(scev, offset)? })
@@ -167,6 +173,7 @@ fn widen(function: &mut Function, exprs: &Exprs, plan: &Plan, replacements: &mut
         function[test].args =
             sides.into_iter().map(|side| emit(function, test, block, side)).collect();
     }
+    // Every other use gets the wide counter's low bits, and the narrow one dies.
     let (mut low_part, ty, loc) =
         (Vec::new(), function.ty(plan.narrow), function[plan.shape.header].terminator_loc);
     replacements.insert(

@@ -45,6 +45,7 @@ use crate::Tuning;
             Shape::Binary(Shl, one, count) if combiner.constant(one) == Some(1) => Some(count),
             Shape::Cast(ZExt, narrow) => {
                 let count = exact_log2(combiner, narrow)?;
+                // The narrow shift took its count modulo its own width.
                 let count = combiner.binary_const(And, count, (combiner.ty(narrow).bits() - 1).into());
                 Some(combiner.resize(count, combiner.ty(value), ZExt))
             }
@@ -75,6 +76,7 @@ use crate::Tuning;
         let ty = combiner.ty(dividend);
         let half = Type::int(ty.bits() / 2).filter(|&half| half >= Type::I32)?;
         let signed = matches!(op, SDiv | SRem);
+        // `(s64)INT_MIN / -1` is 2^31, which the narrow division would wrap.
         let may_overflow = || {
             combiner.bounds(dividend)
                 .is_none_or(|bounds| i128::from(bounds.smin) == half.signed(half.sign_bit()))

@@ -110,6 +110,8 @@ use super::division::remainder_from_quotient;
         let Shape::Binary(op, left, right) = combiner.shape(value) else { return None };
         let (ty, bits) =
             (combiner.ty(value), combiner.constant(right).filter(|_| combiner.has_one_use(value))?);
+        // `x % 8 == 0` is `(x & 7) == 0` whatever the sign, and `(x >> 4) & 1` is zero when
+        // `x & 16` is.
         let masked = match op {
             SRem if bits.is_power_of_two() => combiner.binary_const(And, left, bits - 1),
             And => {

@@ -189,6 +189,7 @@ impl Scev<'_> {
         let first = self.lift(start, sign, entry).scaled(direction)?;
         let size = self.lift(stride.size, Sign::Unsigned, entry);
 
+        // By count: the counter gets no further than `first + count * size`.
         let mut lasts: SmallVec<[Linear; 2]> = SmallVec::new();
         if size.terms.is_empty() {
             for count in self.certain_counts(id) {
@@ -198,6 +199,7 @@ impl Scev<'_> {
             }
         }
         if !lasts.iter().any(|last| self.is_at_most(last, limit, entry)) {
+            // By induction: if each step that is taken fits, none wraps.
             let backedge = self.on_backedge_uncached(id);
             let next = counter.clone().plus(1, &size)?;
             if !self.is_at_most(&next, limit, backedge) {

@@ -2,6 +2,10 @@
 //!
 //! A caller that can test at run time passes a list, and gets more answers, with the tests that
 //! they rest on. Nothing that rests on a test is cached.
+//!
+//! ```text
+//! {a, +, b, +, c} after n backedges    =>    a + b * n + c * choose(n, 2)
+//! ```
 
 use super::bits::Sign;
 use super::expr::{Expr, Kind, Operands, Test};
@@ -205,6 +209,7 @@ impl Scev<'_> {
         let (start, step) = (exprs.resize(start, 64, sign), exprs.resize(step, 64, Sign::Signed));
         let count = exprs.resize(count, 64, Sign::Unsigned);
         let last = exprs.evaluate(&[start, step], count);
+        // Adding 2^(width - 1) maps the signed range onto the unsigned one, so one test serves both.
         let last = exprs.offset(last, sign.smallest(width) as i128);
         let tests = [(count, 32), (last, width)]
             .map(|(e, bits)| Test::new(Cond::Ult, e, exprs.constant(64, 1 << bits)));

@@ -1,4 +1,8 @@
 //! A loop's exits and their counts, and from those its backedge count and trip count.
+//!
+//! ```text
+//! for (i = 0; i < n && i != m; i++)    =>    backedge count umin(n, m)
+//! ```
 
 use std::rc::Rc;
 
@@ -73,6 +77,7 @@ impl Scev<'_> {
                 is_counted: false,
             }));
         }
+        // An exit that some trips skip may let its test fail unseen, so it has no count.
         let counted: Vec<usize> =
             (0..exits.len()).filter(|&at| self.runs_every_trip(exits[at].from, id)).collect();
         for &index in counted.iter().take(MAX_COUNTED_EXITS) {
@@ -113,6 +118,8 @@ impl Scev<'_> {
             return None;
         }
         let entry = self.at_start(self.loops[id].header);
+        // First without facts: they would move an extension inwards, and hide a narrow counter
+        // that the solver can count at its own width.
         let [left, right] = sides.map(|side| self.plain_evolution_in(side, id));
         let mut solution =
             self.solve_test(Test::new(stay.cond, left, right), id, entry).or_else(|| {
@@ -122,6 +129,7 @@ impl Scev<'_> {
         if solution.doubt.is_none() {
             return Some(ExitTest { solution, proviso: None });
         }
+        // The count is right exactly if the test fails on that trip. That may fold to an answer.
         let [left, right] = sides.map(|side| self.after(side, id, solution.count, None));
         let leaves = Test::new(stay.cond.negated(), left?, right?);
         match self.exprs.decide(leaves) {
@@ -219,6 +227,8 @@ impl Scev<'_> {
             *count = self.exprs.resize(*count, width, Sign::Unsigned);
             match test.proviso {
                 Some(is_met) if has_sure_test && may_miss(test) => {
+                    // A test that is missed is never met, so another one ends the loop and the
+                    // least count stays exact.
                     let never = self.exprs.constant(width, bits::mask(width));
                     *count = self.exprs.select(is_met, *count, never);
                 }

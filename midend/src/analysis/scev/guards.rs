@@ -115,6 +115,7 @@ context = self.with_guard(context, guard, block);
             self.guards_of(context).filter(|&index| about(index) & unknowns != 0).collect();
         for &index in relevant.iter().rev() {
             if self.guards[index].gaps.is_none() {
+                // Lifting a guard takes proofs, which may not use the guard itself.
                 self.guards[index].gaps = Some(Vec::new());
                 self.guards[index].gaps = self.nested(|scev| {
                     Some(scev.gaps(scev.guards[index].test, scev.guards[index].rest))
@@ -135,6 +136,7 @@ context = self.with_guard(context, guard, block);
                 if test.cond == Cond::Eq {
                     gaps.extend(self.gap(at_most, context));
                 } else if self.may_be_ordered(at_most) && self.proves(at_most, context) {
+                    // `a != b` is no inequality by itself, but it makes a known `a <= b` strict.
                     gaps.extend(self.gap(Test { cond: sign.less(), ..side }, context));
                 }
             }

@@ -2,6 +2,11 @@
 //! scaled.
 //!
 //! A sum lifts term by term only where it is proved not to wrap. Whatever does not lift is an atom.
+//!
+//! ```text
+//! u32 `i + 1`, where `i < n` holds    =>    the integer i + 1
+//! u32 `i + 1`, anywhere               =>    an atom, since it may be 0
+//! ```
 
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
@@ -97,6 +102,8 @@ impl Scev<'_> {
 
     fn lift_operands(&mut self, expr: Expr, sign: Sign, context: Context) -> Option<Linear> {
         let width = self.exprs.width(expr);
+        // Each arm finds a sum with the expression's bits. That is the expression's own number only
+        // if it lies within the type, which `unwrapped` proves.
         let congruent = match self.exprs.kind(expr).clone() {
             Kind::Extend(how, narrow) if how == sign || how == Sign::Unsigned => {
                 return Some(self.lift(narrow, how, context));
@@ -139,6 +146,7 @@ impl Scev<'_> {
         if self.stays_within(&sum, full, context) {
             return Some(sum);
         }
+        // A constant is lifted as signed, so the u32 `x + 0xffffff00` is first read as `x - 256`.
         let raised = sum.offset(1i128.checked_shl(width).filter(|_| width <= 126)?)?;
         self.stays_within(&raised, full, context).then_some(raised)
     }

@@ -26,6 +26,7 @@ impl Exprs {
             Kind::Const(constant) => {
                 self.constant(width, bits::signed(self.width(expr), constant) as u128)
             }
+            // After a zero extension the top bit is clear, so either extension adds more zeros.
             Kind::Extend(first, inner) if first == sign || first == Sign::Unsigned => {
                 self.extend(inner, width, first)
             }
@@ -35,6 +36,7 @@ impl Exprs {
 
     fn truncate(&mut self, expr: Expr, width: u32) -> Expr {
         let mut operands = self.operands(expr);
+        // The low bits of a sum or a product depend on the low bits of its operands alone.
         if matches!(self.kind(expr), Kind::Sum(..) | Kind::Product(_) | Kind::Rec(..)) {
             operands.iter_mut().for_each(|operand| *operand = self.truncate(*operand, width));
         }

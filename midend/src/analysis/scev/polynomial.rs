@@ -2,6 +2,10 @@
 //!
 //! Products are multiplied out, like terms are merged, and whatever exists before a loop joins that
 //! loop's recurrence. Every rule here is an identity of wrapping arithmetic, and needs no fact.
+//!
+//! ```text
+//! x + 2 * {a, +, b}    =>    {x + 2 * a, +, 2 * b}
+//! ```
 
 use smallvec::SmallVec;
 
@@ -96,6 +100,8 @@ impl Exprs {
     }
 
     fn sum_with_recurrences(&mut self, id: Loop, width: u32, constant: u128, terms: Terms) -> Expr {
+        // Recurrences of one loop add operand by operand. A term that the loop computes in some
+        // other way cannot join them, and stays outside.
         let mut columns: SmallVec<[Terms; 2]> = SmallVec::new();
         let mut later = Terms::new();
         for (term, coefficient) in terms {
@@ -115,6 +121,7 @@ impl Exprs {
             .map(|(column, constant)| self.sum(width, constant, column))
             .collect();
         let recurrence = self.rec(id, &operands);
+        // The steps may have cancelled, and left something that belongs to a loop further out.
         if self.exists_before(recurrence, id) {
             later.push((recurrence, 1));
             return self.sum(width, 0, later);

@@ -3,6 +3,10 @@
 //! A sum is bounded by eliminating its atoms, latest first, each against a fact, its definition or
 //! its range. The search is cut off after a fixed number of steps, so a failure means "not proved",
 //! never "false".
+//!
+//! ```text
+//! goal `n - i >= 1`, given the guard `m - i - 1 >= 0`:  subtract the guard, and `n - m + 1` is left
+//! ```
 
 use smallvec::SmallVec;
 
@@ -101,6 +105,8 @@ impl Scev<'_> {
 
     fn eliminate(&mut self, sum: &Linear, goal: i128, chain: Chain, search: &mut Search) -> i128 {
         let mut best = self.interval(sum).min;
+        // Facts bound later values by earlier ones, so going from the latest leads towards the
+        // function's inputs and not in a circle.
         let latest = sum.terms.iter().map(|term| term.0).max_by_key(|&atom| {
             let expr = self.atoms[atom].expr;
             (self.exprs.rank(expr), self.exprs.size(expr), atom)
@@ -123,6 +129,8 @@ impl Scev<'_> {
             else {
                 continue;
             };
+            // Sums are integers: `scale * sum > scale * (goal - 1)` gives `sum >= goal`, and
+            // for the same reason the bound that comes back is rounded up.
             let found = self.eliminate(
                 &rest,
                 goal.saturating_sub(1).saturating_mul(scale).saturating_add(1),
@@ -142,6 +150,7 @@ impl Scev<'_> {
                 Some(rest) => self.eliminate(&rest, goal, chain, search),
                 None => i128::MIN,
             });
+            // Which case applies is unknown, so only the worst of them counts.
             best = best.max(bounds.min().unwrap_or(i128::MIN));
             if best >= goal {
                 break;
@@ -208,6 +217,8 @@ impl Scev<'_> {
                 }
             }
             Kind::Div(dividend, divisor) if sign == Sign::Unsigned => {
+                // For `q = x / c`, the remainder `x - c * q` is between 0 and `c - 1`. Any
+                // other divisor is at least 1, which gives only `q <= x`.
                 let by = self.exprs.as_constant(divisor).and_then(|by| i128::try_from(by).ok());
                 let remainder = self.lift(dividend, sign, context).plus(-by.unwrap_or(1), &own);
                 bounds.push(if below {

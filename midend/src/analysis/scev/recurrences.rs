@@ -1,4 +1,8 @@
 //! Solves a header's parameters for their recurrences, and puts those into symbolic expressions.
+//!
+//! ```text
+//! for (i = 0, s = 0; ; s += i, i++)    =>    i = {0, +, 1}    s = {0, +, 0, +, 1}
+//! ```
 
 use super::bits::{self, Sign};
 use super::expr::{Expr, Kind, Operands};
@@ -77,6 +81,8 @@ impl Scev<'_> {
         if let Some(&known) = self.recurrences.get(&param) {
             return known;
         }
+        // Parameters may feed each other in a circle. One that meets itself on the way stays an
+        // unknown, which is always true.
         self.recurrences.insert(param, None);
         let solved = self.nested(|scev| scev.solve(param, id));
         self.recurrences.insert(param, solved);
@@ -87,6 +93,7 @@ impl Scev<'_> {
         let (start, next) = self.start_and_next(param, id)?;
         let own = self.unknown(param);
         let step = self.exprs.sub(next, own);
+        // `s += e`, with no `s` in `e`: `s` is its start plus the sum of `e` over the trips so far.
         if !self.exprs.any(step, &mut |part| part == own) {
             let step = self.on_backedge(step, id)?;
             return self.accumulate(start, step, id);
@@ -97,6 +104,7 @@ impl Scev<'_> {
             let [own_low, start_low] =
                 [own, start].map(|expr| self.exprs.resize(expr, width, sign));
             let step = self.exprs.sub(narrow, own_low);
+            // `i = (u8)(i + 3)` is `(u32){start, +, 3}` at 8 bits, if the start fits those too.
             if self.exprs.exists_before(step, id)
                 && self.exprs.resize(start_low, wide, sign) == start
             {
@@ -116,6 +124,7 @@ impl Scev<'_> {
         if !self.varies_by_header_alone(expr, id) {
             return None;
         }
+        // Facts cost proofs, so they are tried only if the plain form is no polynomial.
         let plain = self.plain_evolution_in(expr, id);
         match self.loops[id].latches[..] {
             [latch] if self.exprs.as_polynomial(plain, id).is_none() => {
@@ -182,6 +191,8 @@ impl Scev<'_> {
             return None;
         }
         let context = self.at_start(block);
+        // `(s64)(2 * i + 1)` is `2 * (s64)i + 1` only where the narrow sum does not wrap, which is
+        // what lifting proves. Each term is then extended by itself.
         let lifted = self.lift(narrow, sign, context);
         let mut wide = self.exprs.constant(width, lifted.constant as u128);
         for &(atom, coefficient) in &lifted.terms {
@@ -232,6 +243,7 @@ impl Scev<'_> {
         let start = self.exprs.resize(start, self.exprs.width(n), Sign::Unsigned);
         let mut total = self.exprs.constant(width, 0);
         for j in 0..=k {
+            // The operands of a recurrence are the forward differences of its first values.
             let mut differences: Vec<u128> =
                 (0..=j).map(|t| bits::choose_signed(step * i128::from(t), j)).collect();
             for order in 1..differences.len() {

@@ -76,6 +76,7 @@ impl Scev<'_> {
         let tests: Vec<Test> = self.tests(context).filter(|test| test.cond == Cond::Eq).collect();
         let by_guards =
             tests.into_iter().filter_map(|test| self.guarded_multiple(test, expr, sign, context));
+        // Each of these divides the expression, and so their least common multiple does.
         by_guards
             .chain([power])
             .fold(by_structure, |a, b| (a / bits::gcd(a, b)).checked_mul(b).unwrap_or(a))

@@ -3,6 +3,11 @@
 //! A count is always a lower bound: the test holds on every earlier trip, whatever the inputs. What
 //! may be in doubt is only whether it fails on that trip, so the loop's own test is all the
 //! run-time check that a count needs.
+//!
+//! ```text
+//! for (i = a; i < b; i += 4)     =>    (max(b, a) - a + 3) / 4, unless `i` wraps past `b`
+//! for (i = a; i != b; i += 3)    =>    (b - a) * inverse(3), since `i` meets every value
+//! ```
 
 use super::{Context, Scev};
 use super::bits::{self, Range, Sign};
@@ -47,6 +52,7 @@ impl Scev<'_> {
     pub(super) fn solve_test(&mut self, stay: Test, id: Loop, entry: Context) -> Option<Solution> {
         let stay = if self.exprs.exists_before(stay.left, id) { stay.swapped() } else { stay };
         if self.exprs.exists_before(stay.left, id) {
+            // Neither side moves, so the test fails at once or never.
             let count = self.exprs.constant(8, 0);
             return Some(Solution {
                 count,
@@ -99,12 +105,16 @@ impl Scev<'_> {
                     let bound = self.lift(stay.right, sign, entry);
                     self.stays_within(&bound, Range::full(width, sign), entry)
                 };
+            // With a bound out of range, `!=` holds for ever, and any count is a lower bound. `==`
+            // might fail before its count.
             let is_lower_bound = fits || stay.cond == Cond::Ne;
             return is_lower_bound.then(|| solution.doubting(Doubt::MayWrap, fits));
         }
         if !self.exprs.exists_before(stay.right, id) || (order != sign && !ascends) {
             return None;
         }
+        // `u8 i; i <= n` becomes `i < clamp(n + 1, 0, 255)`. That never fails later than the real
+        // test does, and fails on the same trip if the real one fails for 255.
         let limits = Range::full(width, sign).intersect(Range::full(wide, stay.sign()));
         let (min, max) =
             (self.exprs.like(stay.right, limits.min), self.exprs.like(stay.right, limits.max));
@@ -137,6 +147,7 @@ impl Scev<'_> {
         let (zero, one) = (self.exprs.like(start, 0), self.exprs.like(start, 1));
         let solution = Solution { count: zero, doubt: None, start, bound, divisor: None };
         if cond == Cond::Eq {
+            // `while (i == b) i += step` makes one trip at most, unless the step is zero.
             let count = self.exprs.select(Test::new(cond, start, bound), one, zero);
             let moves = self.proves(Test::new(Cond::Ne, step, zero), entry);
             return Some(Solution { count, ..solution }.doubting(Doubt::ZeroStep, moves));
@@ -197,12 +208,14 @@ impl Scev<'_> {
             [Some(1), Some(1)] | [_, Some(0)] | [Some(0), _] => {}
             _ => return None,
         }
+        // `i <= n` is `i < n + 1`. If that wraps, the count only shrinks, and `has_room` fails.
         let (low, high) = match (strict, climbs) {
             (true, _) => (left.0, right.0),
             (false, true) => (left.0, self.exprs.offset(right.0, 1)),
             (false, false) => (self.exprs.offset(left.0, -1), right.0),
         };
         let step = self.exprs.add(climb, fall);
+        // A test that fails from the start has a distance of zero, not a negative one.
         let farthest = self.extreme_in(Extreme::Max(sign), &[high, low], entry);
         let distance = self.exprs.sub(farthest, low);
 
@@ -211,6 +224,8 @@ impl Scev<'_> {
             step.is_power_of_two() && self.exprs.trailing_zeros(apart) >= step.trailing_zeros()
                 || self.multiple(distance, entry).is_multiple_of(step)
         });
+        // A counter that lands exactly on its bound stops there. Any other oversteps it, and needs
+        // room to do so without wrapping.
         let is_safe = (strict && is_exact)
             || (!climbs || self.has_room(right.0, climb, 1, stay, entry))
                 && (!falls || self.has_room(left.0, fall, -1, stay, entry));
@@ -236,6 +251,7 @@ impl Scev<'_> {
         stay: Test,
         entry: Context,
     ) -> bool {
+        // `i < n` leaves `i + 1 <= n`.
         if stay.is_strict() && self.exprs.as_constant(step) == Some(1) {
             return true;
         }
@@ -251,6 +267,7 @@ impl Scev<'_> {
     fn divide_up(&mut self, distance: Expr, step: Expr, has_room: bool, entry: Context) -> Expr {
         if !has_room {
             let one = self.exprs.like(distance, 1);
+            // min(d, 1) + (d - min(d, 1)) / step rounds up too, and has no sum that could overflow.
             let first = self.extreme_in(Extreme::Min(Sign::Unsigned), &[distance, one], entry);
             let rest = self.exprs.sub(distance, first);
             let others = self.exprs.div(rest, step);
@@ -279,6 +296,7 @@ impl Scev<'_> {
     ) -> Option<Solution> {
         let (width, sign) = (self.exprs.width(left.0), stay.sign());
         let left_moves = self.exprs.as_constant(left.1) != Some(0);
+        // `while (i < n) i--` is `while (n - 1 - i <u n - smallest)`, whose left side climbs.
         let apart = self.exprs.sub(right.0, left.0);
         let offset = (
             self.exprs.offset(apart, -i128::from(stay.is_strict())),

@@ -2,6 +2,10 @@
 //!
 //! In this symbolic form a parameter of a loop's header is an unknown, so reading a value never
 //! waits for the recurrence that it feeds. `recurrences` puts those in afterwards.
+//!
+//! ```text
+//! t = i << 2; p = base + t    =>    p is `base + 4 * i`, where `i` is an unknown
+//! ```
 
 use smallvec::{SmallVec, smallvec};
 
@@ -25,6 +29,7 @@ impl Scev<'_> {
     /// An integer value where it is defined, in terms of the header parameters of the loops around
     /// it.
     pub fn symbolic(&mut self, value: Value) -> Expr {
+        // A chain of operands can be as long as the function, so the walk keeps its own stack.
         let mut work: SmallVec<[Value; 8]> = smallvec![value];
         while let Some(&next) = work.last() {
             if self.symbolic[next].is_some() {
@@ -92,6 +97,8 @@ impl Scev<'_> {
     pub fn holder(&self, expr: Expr, id: Loop) -> Option<Value> {
         let (value, header) = (self.holders[expr].expand()?, self.loops[id].header);
         let block = self.placement[value].expand().filter(|&block| block != header)?;
+        // A value of a loop that has been left holds its last trip's result, whereas the
+        // expression stands for any trip's.
         let is_current =
             self.loops.innermost(block).is_none_or(|around| self.loops.contains(around, header));
         (is_current && self.dominators.dominates(block, header)).then_some(value)
@@ -133,12 +140,14 @@ impl Scev<'_> {
             BinaryOp::UMax => exprs.extreme(Extreme::Max(Sign::Unsigned), &[left, right]),
             BinaryOp::SMin => exprs.extreme(Extreme::Min(Sign::Signed), &[left, right]),
             BinaryOp::SMax => exprs.extreme(Extreme::Max(Sign::Signed), &[left, right]),
+            // Only `x ^ -1` is modelled, and that is `-1 - x`.
             BinaryOp::Xor => exprs.sub(right, left),
             BinaryOp::Shl => exprs.scale(left, power?),
             BinaryOp::LShr => {
                 let divisor = exprs.constant(width, power?);
                 exprs.div(left, divisor)
             }
+            // Bits that meet only zeros cannot carry: `(x << 2) | 3` is `4 * x + 3`.
             BinaryOp::Or if 128 - constant?.leading_zeros() <= exprs.trailing_zeros(left) => {
                 exprs.add(left, right)
             }
@@ -250,6 +259,7 @@ impl Scev<'_> {
         let [if_true, if_false] = arms.map(|arm| self.symbolic_at(arm.value, arm.from));
         let test = self.test_of(condition, fork);
         let joined = self.exprs.select(test, if_true, if_false);
+        // A selection evaluates both arms, so neither may name what only its own arm computes.
         (self.exprs.rank(joined) as usize <= self.cfg.rank(fork)).then_some(joined)
     }
 }

@@ -50,6 +50,7 @@ impl Combiner<'_> {
 
     /// A simpler value that agrees with this one on the bits of `seen`.
     pub fn without_unseen_bits(&self, value: Value, seen: u128) -> Option<Value> {
+        // Carries run upwards, so an addend matters to every bit above its own.
         let up_to_highest = u128::MAX >> seen.leading_zeros();
         match self.shape(value) {
             Shape::Binary(Or | Xor, a, b) if self.possible_ones(b) & seen == 0 => Some(a),

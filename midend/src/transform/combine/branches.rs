@@ -31,6 +31,7 @@ impl Combiner<'_> {
         let Some(parent) = dominators.parent(block) else { return true };
         let Some(mark) = self.arrivals[parent].facts else { return false };
         self.ranges.roll_back(mark);
+        // A cycle with a second entry that the walk has yet to see may be reached by that alone.
         let is_unseen_entry =
             |&from: &Block| cfg.rank(from) > cfg.rank(block) && !dominators.dominates(block, from);
         let heads_cycle = self.flow.heads_cycle(block);
@@ -39,6 +40,7 @@ impl Combiner<'_> {
         }
         let Arrival { edges, last: (from, edge), params, .. } =
             std::mem::take(&mut self.arrivals[block]);
+        // A back edge adds nothing to this: it cannot change what was tested before the loop.
         if let (1, Some(from)) = (edges, from.expand()) {
             self.ranges.take_edge(self.function, &self.function[from].terminator, edge);
         }
@@ -121,6 +123,7 @@ impl Combiner<'_> {
         let arrival = &mut self.arrivals[edge.target];
         arrival.edges += 1;
         arrival.last = (self.block.into(), index);
+        // The arguments of back edges are still to come, so a header's parameters can be anything.
         if edge.args.is_empty() || self.flow.heads_cycle(edge.target) {
             return;
         }

@@ -4,6 +4,10 @@
 //! builds its result with `make`, which simplifies and numbers that in turn. The canonical form has
 //! constants on the right, constant offsets outermost, subtraction of a constant as an addition,
 //! and strict comparisons with constants.
+//!
+//! ```text
+//! if (x < 10) { y = (x + 1) + 2; if (x > 20) f(); }    =>    if (x < 10) y = x + 3;
+//! ```
 
 mod arithmetic;
 mod bitwise;

@@ -110,6 +110,7 @@ impl Placer<'_> {
         }
         let this = PackedOption::from(variable);
         data.written_in.iter().for_each(|&block| self.marks[block].writes = this);
+        // Backwards from the reads, as far as the writes: where the variable is live.
         self.work.extend(&data.live_into);
         while let Some(block) = self.work.pop() {
             if std::mem::replace(&mut self.marks[block].live, this) != this {
@@ -121,6 +122,7 @@ impl Placer<'_> {
                 );
             }
         }
+        // Forwards from the writes, to where they meet others. A new parameter is a write too.
         let frontiers = self.frontiers.get_or_insert_with(|| dominance_frontiers(flow));
         self.work.extend(&data.written_in);
         while let Some(block) = self.work.pop() {

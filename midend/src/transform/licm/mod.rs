@@ -178,6 +178,7 @@ impl<'a> Mover<'a> {
             matches!(self.function[inst].op, Op::Call(_) | Op::Asm(_))
                 && self.flow.cfg.rank(home) <= rank
         };
+        // An inner cycle that comes first might never end.
         let mut earlier =
             data.blocks[1..].iter().take_while(|&&other| self.flow.cfg.rank(other) < rank);
         ends.all(|&end| self.flow.dominators().dominates(block, end))

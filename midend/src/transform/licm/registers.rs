@@ -2,6 +2,10 @@
 //! each exit.
 //!
 //! Promotion then turns the slot into values.
+//!
+//! ```text
+//! do { *sum += *p++; } while (--n);    =>    t = *sum; do { t += *p++; } while (--n); *sum = t;
+//! ```
 
 use cranelift_entity::EntitySet;
 
@@ -71,6 +75,8 @@ fn candidate(mover: &Mover, id: Loop, store: Value, block: Block) -> Option<Cand
             return None;
         }
     }
+    // The store at the exits is safe if the loop is sure to make one anyway, or if nobody, not
+    // even another thread, can see the location.
     let is_unobserved = mover.aliases.is_private(address)
         && super::is_always_valid(function, mover.context.symbols, location);
     (mover.liberties.invents_stores || is_unobserved || mover.always_runs(id, block)).then_some(Candidate {
