@@ -5,7 +5,7 @@ use std::path::Path;
 
 use kjit_midend::analysis::scev::Sign;
 use kjit_midend::ir;
-use kjit_midend::transform::loops::{Explanation, Outcome, explain_loops};
+use kjit_optimizer::{Explanation, Outcome, explain_loops};
 
 use crate::compile::{Plan, Timings, name_of};
 use crate::{Diagnostic, Jit, Location, Result};
@@ -99,20 +99,20 @@ pub(crate) fn explain(
 
 impl LoopReport {
     fn new(module: &ir::Module, explanation: Explanation) -> Option<LoopReport> {
-        let Explanation { unit, source, facts, widened, interchanged, outcome, reason } =
+        let Explanation { unit, source, counts, widened, interchanged, outcome, reason } =
             explanation;
         let sources = &*module.units[unit].sources;
         Some(LoopReport {
             function: source.function.to_string(),
             location: Location::new(&sources.position(source.pos)?, sources),
             depth: source.depth,
-            trip_count: facts.trip_count,
-            trip_count_bits: facts.trip_count_bits,
-            trip_multiple: facts.trip_multiple.map(|multiple| multiple.try_into().unwrap_or(1)),
+            trip_count: counts.trip_count,
+            trip_count_bits: counts.trip_count_bits,
+            trip_multiple: counts.trip_multiple.map(|multiple| multiple.try_into().unwrap_or(1)),
             widened: widened.map(|sign| {
                 if sign == Sign::Signed { Widening::Signed } else { Widening::Unsigned }
             }),
-            cache_cost: facts.cache_cost,
+            cache_cost: counts.cache_cost,
             interchanged,
             outcome: match outcome {
                 Outcome::Closed => LoopOutcome::Closed,

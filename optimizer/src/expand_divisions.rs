@@ -11,16 +11,16 @@
 //! s32 x / 10    =>    (smulhigh(x, 0x66666667) >> 2) - (x >> 31)
 //! ```
 
-use kjit_midend::transform::Changed;
 use kjit_midend::analysis::{Bounds, Shape};
 use kjit_midend::ir::BinaryOp::{
     self, AShr, Add, And, LShr, Mul, SDiv, SMulHigh, SRem, Sub, UDiv, UMulHigh, URem,
 };
 use kjit_midend::ir::{Builder, Cond, Function, Replacements, Type, Value};
+use kjit_midend::transform::Changed;
 
-use crate::Tuning;
+use crate::TunedContext;
 
-pub fn run(function: &mut Function, _: &Tuning) -> Changed {
+pub fn run(function: &mut Function, _: &TunedContext) -> Changed {
     let mut results = Replacements::default();
     for block in function.layout.clone() {
         if !function[block].insts.iter().any(|&inst| constant_division(function, inst).is_some()) {

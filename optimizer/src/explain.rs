@@ -4,12 +4,12 @@
 //! says of the others.
 
 use cranelift_entity::EntitySet;
-use rustc_hash::{FxHashMap, FxHashSet};
 use kjit_midend::analysis::scev::Sign;
 use kjit_midend::analysis::{ControlFlow, referenced_symbols};
 use kjit_midend::ir::{Function, Linkage, Module, Pos, SourceLoop, Symbol, UnitId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::log::{Entry, Event, Counts, LoopLog};
+use crate::log::{Counts, Entry, Event, LoopLog};
 use crate::{Level, Options, PassError, optimize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,7 +152,12 @@ fn explain(
     let mut explanation = Explanation {
         unit,
         source: source.clone(),
-        counts: entries.iter().filter_map(counts).min_by_key(|&(rank, _)| rank).unwrap_or_default().1,
+        counts: entries
+            .iter()
+            .filter_map(counts)
+            .min_by_key(|&(rank, _)| rank)
+            .unwrap_or_default()
+            .1,
         widened: None,
         interchanged: entries.iter().any(|entry| matches!(entry.event, Event::Interchanged)),
         outcome: Outcome::Closed,

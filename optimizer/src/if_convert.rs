@@ -5,17 +5,19 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use kjit_midend::transform::Changed;
 use kjit_midend::analysis::Shape;
-use kjit_midend::ir::{BinaryOp, Block, Builder, CastOp, Cond, Edge, Function, Op, Terminator, Value};
+use kjit_midend::ir::{
+    BinaryOp, Block, Builder, CastOp, Cond, Edge, Function, Op, Terminator, Value,
+};
+use kjit_midend::transform::Changed;
 
-use crate::Tuning;
+use crate::TunedContext;
 
 /// The most that both arms and the selections may cost together, in simple instructions.
 const BUDGET: u32 = 7;
 const SELECT_COST: u32 = 2;
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let flow = context.flow(function);
     let mut entries: SecondaryMap<Block, u32> = SecondaryMap::with_capacity(function.blocks.len());
     function

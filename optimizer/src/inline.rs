@@ -3,10 +3,10 @@
 use kjit_midend::ir::Function;
 use kjit_midend::transform::{Changed, inline};
 
-use crate::Tuning;
+use crate::TunedContext;
 
 /// Weighs the time that a call costs against the time that its copy takes to compile.
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let for_size = context.optimizes_for_size();
     inline::run(function, context, |site| match () {
         _ if site.is_only_call => 600,
@@ -18,4 +18,3 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
         }
     })
 }
-

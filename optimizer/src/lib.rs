@@ -5,6 +5,7 @@
 //! Internal to kjit: no stable API.
 
 mod bytes;
+mod context;
 mod expand_divisions;
 mod explain;
 mod if_convert;
@@ -16,12 +17,11 @@ mod reassociate;
 mod rules;
 mod sink;
 mod table;
-mod tuning;
 
+use context::TunedContext;
+pub use context::{Level, Options};
 pub use explain::{Explanation, Outcome, explain_loops};
 pub use kjit_midend::transform::{PassError, Report};
 pub use listings::{dot, evolutions, prepare_for_listing};
 pub use log::{Counts, LoopLog};
 pub use table::{optimize, pass_names, pipeline, run_passes};
-use tuning::Tuning;
-pub use tuning::{Level, Options};

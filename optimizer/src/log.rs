@@ -47,4 +47,3 @@ impl LoopLog {
         self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
-

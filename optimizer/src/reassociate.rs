@@ -5,12 +5,12 @@
 //! the pass ends.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
-use kjit_midend::transform::Changed;
 use kjit_midend::analysis::{Dominators, Expression, Shape, use_counts};
 use kjit_midend::ir::{BinaryOp, Block, Function, Value};
+use kjit_midend::transform::Changed;
+use rustc_hash::FxHashMap;
 
-use crate::Tuning;
+use crate::TunedContext;
 
 struct Reassociator<'a> {
     dominators: &'a Dominators,
@@ -19,7 +19,7 @@ struct Reassociator<'a> {
     removed: EntitySet<Value>,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     use BinaryOp::*;
     let flow = context.flow(function);
     let (dominators, uses) = (flow.dominators(), use_counts(function));

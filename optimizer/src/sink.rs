@@ -6,17 +6,17 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
-use kjit_midend::transform::edit::remove_unreachable_blocks;
-use kjit_midend::transform::{Changed, dead_code};
 use kjit_midend::analysis::{ControlFlow, Shape};
 use kjit_midend::ir::{BinaryOp, Block, Builder, Cond, Function, Op, Terminator, Value};
+use kjit_midend::transform::edit::remove_unreachable_blocks;
+use kjit_midend::transform::{Changed, dead_code};
 
-use crate::Tuning;
+use crate::TunedContext;
 
 /// A value whose uses are further apart in the dominator tree than this stays where it is.
 const LONGEST_CLIMB: usize = 16;
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     if function.layout.len() == 1 {
         return Changed::No;
     }
@@ -85,7 +85,7 @@ fn test_after_step(
 /// anywhere else.
 fn repeat_offsets(
     function: &mut Function,
-    context: &Tuning,
+    context: &TunedContext,
     block: Block,
     placement: &Placement,
 ) -> Changed {

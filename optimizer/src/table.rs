@@ -4,9 +4,9 @@ use kjit_midend::ir::{Function, Module};
 use kjit_midend::transform::licm::{self, Liberties};
 use kjit_midend::transform::{self, Changed, Pass, PassError, Report, thread_jumps};
 
-use crate::{Level, Options, Tuning, loops};
+use crate::{Level, Options, TunedContext, loops};
 
-type TunedPass = fn(&mut Function, &Tuning) -> Changed;
+type TunedPass = fn(&mut Function, &TunedContext) -> Changed;
 
 /// A name that is not here is that of a shared pass.
 const PASSES: &[(&str, TunedPass)] = &[
@@ -98,9 +98,9 @@ pub fn run_passes(
     options: &Options,
 ) -> Result<Report, PassError> {
     let find = |&name: &&str| match PASSES.iter().find(|row| row.0 == name) {
-        Some(&(name, run)) => {
-            Ok(Pass::new(name, move |function, shared| run(function, &Tuning { shared, options })))
-        }
+        Some(&(name, run)) => Ok(Pass::new(name, move |function, shared| {
+            run(function, &TunedContext { shared, options })
+        })),
         None => transform::pass(name),
     };
     let passes = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;

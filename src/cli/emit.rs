@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use kjit_frontend::Session;
-use kjit_midend::{ir, transform};
+use kjit_midend::ir;
 
 use super::options::Shared;
 use super::output;
@@ -58,8 +58,8 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let bytes = match arguments.stage {
         Stage::Pp => timings.phase("preprocess", || preprocess(&plan))?,
         Stage::Ir => ir::text::print(&optimized(&mut timings)?).into_bytes(),
-        Stage::Scev => transform::loops::evolutions(&optimized(&mut timings)?).into_bytes(),
-        Stage::Dot => transform::loops::dot(&optimized(&mut timings)?).into_bytes(),
+        Stage::Scev => kjit_optimizer::evolutions(&optimized(&mut timings)?).into_bytes(),
+        Stage::Dot => kjit_optimizer::dot(&optimized(&mut timings)?).into_bytes(),
         Stage::Clif => clif(&optimized(&mut timings)?)?.into_bytes(),
         Stage::Asm => {
             let module = optimized(&mut timings)?;
@@ -102,16 +102,17 @@ fn optimized(arguments: &Arguments, plan: &mut Plan, timings: &mut Timings) -> R
     };
     plan.target = Target::described_by(module.target);
     if arguments.passes.is_none() && matches!(arguments.stage, Stage::Scev | Stage::Dot) {
-        transform::loops::prepare_for_listing(&mut module, &plan.pass_options())?;
+        kjit_optimizer::prepare_for_listing(&mut module, &plan.pass_options())?;
         return Ok(module);
     }
     let Some(passes) = &arguments.passes else {
         return plan.optimize(&mut module, timings).map(|()| module);
     };
     let names: Vec<&str> = passes.split(',').filter(|name| !name.is_empty()).collect();
-    let options = transform::Options { verify: true, time: timings.is_on(), ..plan.pass_options() };
+    let options =
+        kjit_optimizer::Options { verify: true, time: timings.is_on(), ..plan.pass_options() };
     let report =
-        timings.phase("optimise", || transform::run_passes(&mut module, &names, &options))?;
+        timings.phase("optimise", || kjit_optimizer::run_passes(&mut module, &names, &options))?;
     timings.add_passes(&report);
     Ok(module)
 }

@@ -7,7 +7,7 @@ mod recipe;
 mod timings;
 
 use kjit_frontend::{Input, Session};
-use kjit_midend::{ir, transform};
+use kjit_midend::ir;
 use rayon::prelude::*;
 
 use crate::types::Types;
@@ -66,19 +66,19 @@ impl Plan {
         Ok(Lowered { module, types: Types::new(interfaces), warnings })
     }
 
-    pub fn pass_options(&self) -> transform::Options<'static> {
+    pub fn pass_options(&self) -> kjit_optimizer::Options<'static> {
         let level = match self.level {
-            OptLevel::O0 => transform::Level::O0,
-            OptLevel::O2 => transform::Level::O2,
-            OptLevel::Os => transform::Level::Os,
+            OptLevel::O0 => kjit_optimizer::Level::O0,
+            OptLevel::O2 => kjit_optimizer::Level::O2,
+            OptLevel::Os => kjit_optimizer::Level::Os,
         };
-        transform::Options::new(level, self.policy.rules())
+        kjit_optimizer::Options::new(level, self.policy.rules())
     }
 
     /// Makes the module ready for a back end. Mark what the host will use as `retained` first.
     pub fn optimize(&self, module: &mut ir::Module, timings: &mut Timings) -> Result<()> {
-        let options = transform::Options { time: timings.is_on(), ..self.pass_options() };
-        let report = timings.phase("optimise", || transform::optimize(module, &options))?;
+        let options = kjit_optimizer::Options { time: timings.is_on(), ..self.pass_options() };
+        let report = timings.phase("optimise", || kjit_optimizer::optimize(module, &options))?;
         timings.add_passes(&report);
         Ok(())
     }
@@ -104,11 +104,11 @@ impl From<ir::DuplicateSymbol> for Error {
     }
 }
 
-impl From<transform::PassError> for Error {
-    fn from(error: transform::PassError) -> Error {
+impl From<kjit_optimizer::PassError> for Error {
+    fn from(error: kjit_optimizer::PassError) -> Error {
         match error {
-            transform::PassError::Unknown(name) => {
-                Error::not_found("pass", &name, transform::pass_names())
+            kjit_optimizer::PassError::Unknown(name) => {
+                Error::not_found("pass", &name, kjit_optimizer::pass_names())
             }
             _ => Error::new(ErrorKind::Compile, error.to_string()),
         }

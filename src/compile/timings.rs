@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use kjit_midend::transform::Report;
+use kjit_optimizer::Report;
 
 /// The default measures nothing.
 #[derive(Default)]

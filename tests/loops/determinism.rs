@@ -2,7 +2,7 @@
 //! that stands for them.
 
 use kjit_midend::target::Target;
-use kjit_midend::transform::run_passes;
+use kjit_optimizer::run_passes;
 
 use crate::common::{c_files, case, kjit_with_input, sample_size};
 use crate::random::batches;

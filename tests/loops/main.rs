@@ -12,7 +12,7 @@ use kjit_frontend::{Input, Options, Session};
 use kjit_midend::analysis::Cfg;
 use kjit_midend::ir::{Module, text};
 use kjit_midend::target::{Target, Unrestricted};
-use kjit_midend::transform::{self, Level};
+use kjit_optimizer::Level;
 
 const LOOP_PASSES: [&str; 11] = [
     "loop-form",
@@ -28,8 +28,11 @@ const LOOP_PASSES: [&str; 11] = [
     "unroll-partly",
 ];
 
-fn options() -> transform::Options<'static> {
-    transform::Options { verify: true, ..transform::Options::new(Level::O2, &Unrestricted) }
+fn options() -> kjit_optimizer::Options<'static> {
+    kjit_optimizer::Options {
+        verify: true,
+        ..kjit_optimizer::Options::new(Level::O2, &Unrestricted)
+    }
 }
 
 /// IR straight from the frontend.
@@ -43,7 +46,7 @@ fn lower(source: &str, target: Target) -> Module {
 
 fn before_loop_passes(source: &str, target: Target) -> Module {
     let mut module = lower(source, target);
-    transform::loops::prepare_for_listing(&mut module, &options()).unwrap();
+    kjit_optimizer::prepare_for_listing(&mut module, &options()).unwrap();
     module
 }
 

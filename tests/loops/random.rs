@@ -8,7 +8,7 @@ use kjit_midend::ir::Module;
 use kjit_midend::ir::interpret::{Fault, Interpreter};
 use kjit_midend::ir::text::Printer;
 use kjit_midend::target::Target as Machine;
-use kjit_midend::transform::{Level, pipeline, run_passes};
+use kjit_optimizer::{Level, pipeline, run_passes};
 
 use crate::common::{jit, sample_size};
 use crate::generator::{PRELUDE, arguments, nest};

@@ -7,7 +7,7 @@ use kjit_midend::analysis::scev::{Kind, Scev, Test};
 use kjit_midend::ir::interpret::{Fault, Interpreter};
 use kjit_midend::ir::{Block, Cond, Function, Module, text};
 use kjit_midend::target::Target as Machine;
-use kjit_midend::transform::{optimize, run_passes};
+use kjit_optimizer::{optimize, run_passes};
 
 use crate::{LOOP_PASSES, lower, options};
 

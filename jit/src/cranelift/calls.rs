@@ -8,7 +8,7 @@ use kjit_midend::target::{CallLayout, Carrier, Piece, Returned, Target};
 
 use super::memory::plain;
 use super::output::Reference;
-use super::translate::{Translator, WORD, clif_type};
+use super::{Translator, WORD, clif_type};
 use crate::code::{RelocationKind, RelocationTarget};
 
 const INT_REGISTERS: u8 = 6;
@@ -18,14 +18,6 @@ const FLOAT_REGISTERS: u8 = 8;
 const ARGUMENTS_ABOVE_FRAME: u32 = 16;
 /// A larger aggregate goes onto the stack by `memcpy`.
 const WORDWISE_BYTES: u32 = 64;
-
-/// What the entry block leaves for later instructions.
-#[derive(Default)]
-pub struct Incoming {
-    result_address: Option<clif::Value>,
-    register_save_area: Option<clif::Value>,
-    alloca_mark: Option<clif::Value>,
-}
 
 enum Callee {
     Direct(Reference),

@@ -1,16 +1,15 @@
 //! Terminators, traps and inline `asm`.
 
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, TrapCode};
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 use kjit_midend::analysis::Shape;
 use kjit_midend::ir::{Asm, Block, Edge, Terminator, Trap, Value};
 use smallvec::SmallVec;
 
+use super::output::OWN_TRAP;
 use super::placement::likely_edge;
-use super::translate::{Translator, clif_type};
+use super::{Translator, clif_type};
 use crate::code::TrapCause;
 
-/// Marks kjit's own traps; `Tables::traps` tells them apart.
-pub const OWN_TRAP: TrapCode = TrapCode::unwrap_user(1);
 /// Cases this close share a jump table.
 const LARGEST_GAP: u64 = 8;
 

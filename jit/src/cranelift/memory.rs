@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
 use kjit_midend::ir::{Access, AtomicOp, Type, Value};
 
-use super::translate::{Translator, WORD, clif_type};
+use super::{Translator, WORD, clif_type};
 
 /// A longer block move calls the C library's.
 const INLINE_BYTES: u128 = 128;

@@ -15,12 +15,59 @@ use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use cranelift_codegen::Context;
+use cranelift_codegen::ir::{self as clif, types};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_frontend::FunctionBuilderContext;
-use kjit_midend::ir::{Function, Module, Symbol};
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use kjit_midend::analysis::{ControlFlow, Loop};
+use kjit_midend::ir::{Block, Function, Module, Slot, Symbol, Type, Value};
+use rustc_hash::FxHashMap;
 
 use crate::code::Code;
+use output::Tables;
+
+const WORD: clif::Type = types::I64;
+
+/// What the entry block leaves for later instructions.
+#[derive(Default)]
+struct Incoming {
+    result_address: Option<clif::Value>,
+    register_save_area: Option<clif::Value>,
+    alloca_mark: Option<clif::Value>,
+}
+
+/// The state of one function's translation. Each file adds the methods for its instructions.
+struct Translator<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    flow: &'a ControlFlow,
+    builder: FunctionBuilder<'a>,
+    tables: Tables,
+    blocks: SecondaryMap<Block, PackedOption<clif::Block>>,
+    incoming: Incoming,
+    values: SecondaryMap<Value, PackedOption<clif::Value>>,
+    slots: SecondaryMap<Slot, PackedOption<clif::StackSlot>>,
+    addresses: FxHashMap<Symbol, clif::GlobalValue>,
+    current_loop: Option<Loop>,
+    held_addresses: FxHashMap<(Loop, Symbol), clif::Value>,
+    /// For a narrow load, the whole register that it filled with zeros above.
+    zero_extended: SecondaryMap<Value, PackedOption<clif::Value>>,
+}
+
+/// A condition is a byte that holds 0 or 1.
+fn clif_type(ty: Type) -> clif::Type {
+    match ty {
+        Type::Void | Type::I1 | Type::I8 => types::I8,
+        Type::I16 => types::I16,
+        Type::I32 => types::I32,
+        Type::I64 => types::I64,
+        Type::I128 => types::I128,
+        Type::F32 => types::F32,
+        Type::F64 => types::F64,
+    }
+}
 
 thread_local! {
     /// Reused, since a new context spends more on allocation than a small function takes to

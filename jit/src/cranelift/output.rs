@@ -5,8 +5,10 @@ use cranelift_codegen::{Final, FinalizedRelocTarget, MachBufferFinalized};
 use kjit_midend::ir::Loc;
 use rustc_hash::FxHashMap;
 
-use super::control::OWN_TRAP;
 use crate::code::{Code, Relocation, RelocationKind, RelocationTarget, TrapCause};
+
+/// Marks kjit's own traps; `Tables::traps` tells them apart.
+pub const OWN_TRAP: TrapCode = TrapCode::unwrap_user(1);
 
 /// Something that the code reaches by a 32-bit displacement.
 #[derive(Clone, Copy)]

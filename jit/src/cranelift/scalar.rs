@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use kjit_midend::ir::{BinaryOp, CastOp, Cond, FloatCond, Type, UnaryOp, Value};
 use kjit_midend::target::{Operation, Support, Target};
 
-use super::translate::{Translator, clif_type};
+use super::{Translator, clif_type};
 
 impl Translator<'_> {
     pub fn unary(&mut self, op: UnaryOp, operand: Value) -> clif::Value {

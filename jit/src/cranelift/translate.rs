@@ -1,39 +1,20 @@
 //! Walks a function in reverse postorder, and keeps the maps from its values to Cranelift's.
 
-use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
-use cranelift_entity::packed_option::PackedOption;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use kjit_midend::analysis::{ControlFlow, Loop};
-use kjit_midend::ir::{Block, Function, Linkage, Loc, Module, Op, Slot, Symbol, Type, Value};
+use kjit_midend::analysis::ControlFlow;
+use kjit_midend::ir::{Block, Function, Linkage, Loc, Module, Op, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::calls::Incoming;
 use super::output::{Reference, Tables};
 use super::placement::{cold_blocks, loop_addresses};
+use super::{Incoming, Translator, WORD, clif_type};
 use crate::code::{RelocationKind, RelocationTarget};
 
-pub const WORD: clif::Type = types::I64;
 /// Cranelift aligns the stack no further.
 const STACK_ALIGN: u32 = 16;
-
-pub struct Translator<'a> {
-    pub module: &'a Module,
-    pub function: &'a Function,
-    pub flow: &'a ControlFlow,
-    pub builder: FunctionBuilder<'a>,
-    pub tables: Tables,
-    pub blocks: SecondaryMap<Block, PackedOption<clif::Block>>,
-    pub incoming: Incoming,
-    values: SecondaryMap<Value, PackedOption<clif::Value>>,
-    slots: SecondaryMap<Slot, PackedOption<clif::StackSlot>>,
-    addresses: FxHashMap<Symbol, clif::GlobalValue>,
-    current_loop: Option<Loop>,
-    held_addresses: FxHashMap<(Loop, Symbol), clif::Value>,
-    /// For a narrow load, the whole register that it filled with zeros above.
-    pub zero_extended: SecondaryMap<Value, PackedOption<clif::Value>>,
-}
 
 pub fn function(
     module: &Module,
@@ -63,19 +44,6 @@ pub fn function(
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
     tables
-}
-
-/// A condition is a byte that holds 0 or 1.
-pub fn clif_type(ty: Type) -> clif::Type {
-    match ty {
-        Type::Void | Type::I1 | Type::I8 => types::I8,
-        Type::I16 => types::I16,
-        Type::I32 => types::I32,
-        Type::I64 => types::I64,
-        Type::I128 => types::I128,
-        Type::F32 => types::F32,
-        Type::F64 => types::F64,
-    }
 }
 
 impl Translator<'_> {

@@ -2,11 +2,11 @@
 //! never changes a verdict.
 
 use kjit_midend::ir::{Module, Symbol};
-use kjit_midend::transform::{Level, Options, PassError, run_passes};
+use kjit_midend::transform::licm::{self, Liberties};
+use kjit_midend::transform::{Options, Pass, PassError, run_passes, simplify as run};
 
 use super::unused;
-use crate::compilers::loops::cells;
-use crate::{Linux, Settings};
+use crate::Settings;
 
 /// `__builtin_constant_p` is decided before jumps are threaded, which would make a value constant
 /// on one path only.
@@ -37,18 +37,13 @@ pub fn expose_counters(
     let is_chosen = |symbol| functions.binary_search(&symbol).is_ok();
     let options = Options { only: Some(&is_chosen), ..options(settings) };
     run(module, "tail-calls simplify-cfg licm", &options)?;
-    for &symbol in functions {
-        if let Some(function) = &mut module.bodies[symbol] {
-            cells::move_to_slots(function, &module.symbols);
-        }
-    }
+    let liberties = Liberties { invents_stores: true, ..Liberties::NONE };
+    let promote =
+        Pass::new("licm", |function, context| licm::run_with(function, context, liberties));
+    run_passes(module, &[promote], &options)?;
     run(module, "promote licm combine dead-code", &options)
 }
 
 fn options(settings: &Settings) -> Options<'static> {
-    Options { verify: settings.verify, as_written: true, ..Options::new(Level::O2, &Linux) }
-}
-
-fn run(module: &mut Module, names: &str, options: &Options) -> Result<(), PassError> {
-    run_passes(module, &names.split_whitespace().collect::<Vec<_>>(), options).map(drop)
+    Options { verify: settings.verify, ..Options::default() }
 }

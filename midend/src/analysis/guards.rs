@@ -1,4 +1,4 @@
-//! The conditions that are known to hold at a place, because control could not come there otherwise.
+//! The conditions that hold at a place, because control could not come there otherwise.
 //!
 //! ```text
 //! if (n > 0 && !(n > 9)) { here }    =>    `n > 0` holds here, and `n > 9` does not
@@ -30,7 +30,8 @@ impl Guard {
         else {
             return None;
         };
-        (yes.target != no.target).then_some(Guard { condition: *condition, holds: yes.target == to })
+        (yes.target != no.target)
+            .then_some(Guard { condition: *condition, holds: yes.target == to })
     }
 
     /// The simplest guards that, all together, say the same.
@@ -66,7 +67,8 @@ pub fn sole_entry(cfg: &Cfg, dominators: &Dominators, block: Block) -> Option<Bl
 /// The guards that hold in a block, nearest first.
 pub fn above(function: &Function, flow: &ControlFlow, block: Block) -> impl Iterator<Item = Guard> {
     let dominators = flow.dominators();
-    dominators.ancestors(block).take(MAX_DISTANCE).filter_map(move |to| {
-        Guard::between(function, sole_entry(&flow.cfg, dominators, to)?, to)
-    })
+    dominators
+        .ancestors(block)
+        .take(MAX_DISTANCE)
+        .filter_map(move |to| Guard::between(function, sole_entry(&flow.cfg, dominators, to)?, to))
 }

@@ -4,10 +4,10 @@
 mod alias;
 mod bounds;
 mod control_flow;
-mod ranges;
 pub mod guards;
 mod incoming;
 mod loops;
+mod ranges;
 mod references;
 pub mod scev;
 mod shape;
@@ -15,9 +15,9 @@ mod shape;
 pub use alias::{Address, Aliases, Location, Object};
 pub use bounds::Bounds;
 pub use control_flow::ControlFlow;
-pub use ranges::{RangeFinder, Ranges};
 pub use incoming::{Incoming, use_counts};
 pub use loops::{Loop, LoopData, Loops};
+pub use ranges::{RangeFinder, Ranges};
 pub use references::{CallGraph, referenced_symbols};
 pub use shape::{Expression, Shape};
 

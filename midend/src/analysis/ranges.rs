@@ -242,13 +242,12 @@ impl RangeFinder {
         at: Block,
     ) -> Option<bool> {
         let guards = guards::above(function, flow, at);
-        self.under(function, guards, |this| this.ranges.decide(function, cond, left, right)).or_else(
-            || {
+        self.under(function, guards, |this| this.ranges.decide(function, cond, left, right))
+            .or_else(|| {
                 let [left, right] =
                     [left, right].map(|side| self.bounds_at(function, flow, side, Some(at)));
                 left?.decides(cond, right?)
-            },
-        )
+            })
     }
 
     /// Asks a question while the guards, which come nearest first, are assumed.
@@ -259,7 +258,8 @@ impl RangeFinder {
         question: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let mark = self.ranges.mark();
-        let parts: Vec<Guard> = guards.into_iter().flat_map(|guard| guard.parts(function)).collect();
+        let parts: Vec<Guard> =
+            guards.into_iter().flat_map(|guard| guard.parts(function)).collect();
         for &Guard { condition, holds } in parts.iter().rev() {
             // No walk has defined the operands, and `x < (u64)small` is worth nothing without that.
             for &operand in &function[condition].args {

@@ -20,4 +20,3 @@ pub struct Slot(u32);
 entity_impl!(Slot, "slot");
 
 pub type Args = SmallVec<[Value; 4]>;
-

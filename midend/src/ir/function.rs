@@ -11,7 +11,11 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{Args, Block, Slot, Value, Frame, FrameId, Loc, Op, Signature, Symbol, Terminator, Trap, Type, UnitId};
+use super::{
+    Args, Block, Frame, FrameId, Loc, Op, Signature, Slot, Symbol, Terminator, Trap, Type, UnitId,
+    Value,
+};
+use crate::target::Operation;
 
 #[derive(Clone, Debug)]
 pub struct ValueData {
@@ -297,6 +301,24 @@ impl Function {
             .drain()
             .filter_map(|(value, name)| Some((values[value].expand()?, name)))
             .collect();
+    }
+}
+
+impl Operation {
+    pub fn of(function: &Function, value: Value) -> Option<Operation> {
+        let data = &function[value];
+        let operand = || function.ty(data.args[0]);
+        Some(match data.op {
+            Op::Binary(op)
+                if op.is_division() && function.constant(data.args[1]).is_some_and(|c| c != 0) =>
+            {
+                Operation::ByConstant(op, data.ty)
+            }
+            Op::Binary(op) => Operation::Binary(op, data.ty),
+            Op::FloatCompare(cond) => Operation::FloatCompare(cond, operand()),
+            Op::Cast(op) => Operation::Cast { op, from: operand(), to: data.ty },
+            _ => return None,
+        })
     }
 }
 

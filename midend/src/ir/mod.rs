@@ -27,8 +27,7 @@ pub use function::{BlockData, Function, Replacements, SlotData, ValueData};
 pub use interpret::interpret;
 pub use link::DuplicateSymbol;
 pub use module::{
-    Attributes, Data, DataRelocation, Inlining, Linkage, Module, SymbolData, SymbolKind,
-    Symbols,
+    Attributes, Data, DataRelocation, Inlining, Linkage, Module, SymbolData, SymbolKind, Symbols,
 };
 pub use op::{Access, Asm, AsmOperand, AtomicOp, Op};
 pub use source::{

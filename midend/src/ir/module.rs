@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
-use super::{Symbol, Function, Loc, Pos, Position, Signature, Unit, UnitId};
+use super::{Function, Loc, Pos, Position, Signature, Symbol, Unit, UnitId};
 use crate::target::Target;
 
 pub type Symbols = PrimaryMap<Symbol, SymbolData>;

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::text::Printer;
 use super::{
-    Cfg, Dominators, AtomicOp, BinaryOp, Block, CastOp, Function, Module, Op, Symbols, Terminator, Type, UnaryOp,
-    Value,
+    AtomicOp, BinaryOp, Block, CastOp, Cfg, Dominators, Function, Module, Op, Symbols, Terminator,
+    Type, UnaryOp, Value,
 };
 
 #[derive(Clone, Debug, thiserror::Error)]

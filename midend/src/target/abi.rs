@@ -4,7 +4,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Abi, Target};
-use crate::ir::{AbiType, Signature, Type};
+use crate::types::{AbiType, Signature, Type};
 
 /// A register, counted in the order in which the convention hands them out, or a stack offset.
 ///

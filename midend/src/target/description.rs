@@ -1,6 +1,6 @@
 //! The columns of the table of targets: all that kjit knows of one.
 
-use crate::ir::Type;
+use crate::types::Type;
 
 /// A Linux target, as gcc compiles for it with a kernel's usual flags.
 #[derive(Clone, Copy)]

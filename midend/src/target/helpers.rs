@@ -2,7 +2,7 @@
 //! again.
 
 use super::{BackEnd, HelperNames, Target};
-use crate::ir::{BinaryOp, CastOp, FloatCond, Function, Op, Type, Value};
+use crate::types::{BinaryOp, CastOp, FloatCond, Type};
 
 /// An operation that some target lacks, apart from any instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,24 +16,6 @@ pub enum Operation {
         from: Type,
         to: Type,
     },
-}
-
-impl Operation {
-    pub fn of(function: &Function, value: Value) -> Option<Operation> {
-        let data = &function[value];
-        let operand = || function.ty(data.args[0]);
-        Some(match data.op {
-            Op::Binary(op)
-                if op.is_division() && function.constant(data.args[1]).is_some_and(|c| c != 0) =>
-            {
-                Operation::ByConstant(op, data.ty)
-            }
-            Op::Binary(op) => Operation::Binary(op, data.ty),
-            Op::FloatCompare(cond) => Operation::FloatCompare(cond, operand()),
-            Op::Cast(op) => Operation::Cast { op, from: operand(), to: data.ty },
-            _ => return None,
-        })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use super::description::*;
-use crate::ir::Type;
+use crate::types::Type;
 
 /// A row of the table, whose `Description` it dereferences to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

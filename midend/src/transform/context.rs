@@ -23,11 +23,7 @@ pub struct PassContext<'a> {
 }
 
 impl<'a> PassContext<'a> {
-    pub(super) fn new(
-        module: &'a Module,
-        graph: &'a CallGraph,
-        symbol: Symbol,
-    ) -> PassContext<'a> {
+    pub(super) fn new(module: &'a Module, graph: &'a CallGraph, symbol: Symbol) -> PassContext<'a> {
         PassContext {
             target: module.target,
             symbols: &module.symbols,

@@ -81,9 +81,9 @@ pub fn constant_statics(module: &mut Module) -> Changed {
     }
     for (_, function) in module.functions() {
         let is_candidate = |data: &ValueData| match data.op {
- Op::SymbolAddr(symbol) => unwritten.contains(symbol),
- _ => false,
-};
+            Op::SymbolAddr(symbol) => unwritten.contains(symbol),
+            _ => false,
+        };
         if function.values.values().any(is_candidate) {
             let aliases = Aliases::new(function, &Cfg::new(function), symbols);
             let writes = function.insts().filter(|&inst| function[inst].op.writes_memory());

@@ -123,4 +123,3 @@ pub enum CastOp {
     /// Between an integer and a float of one size.
     Bitcast,
 }
-

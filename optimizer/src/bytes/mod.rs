@@ -4,15 +4,15 @@
 mod layout;
 
 use cranelift_entity::EntitySet;
-use smallvec::SmallVec;
-use kjit_midend::transform::Changed;
 use kjit_midend::analysis::{Address, Location};
 use kjit_midend::ir::{
     Access, BinaryOp, Builder, CastOp, Function, Op, Replacements, Type, UnaryOp, Value,
 };
+use kjit_midend::transform::Changed;
+use smallvec::SmallVec;
 
+use crate::TunedContext;
 use layout::{Byte, Layout};
-use crate::Tuning;
 
 /// How many of the latest loads, and of the latest stores, are remembered.
 const WINDOW: usize = 16;
@@ -27,7 +27,7 @@ struct Merger {
     merged_stores: EntitySet<Value>,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let widens_accesses = context.target.features.unaligned_access;
     let mut merger = Merger::default();
     for block in function.layout.clone() {

@@ -9,17 +9,17 @@
 //! while (at < end) at += 12;    =>    at += (max(end, at) - at + 11) / 12 * 12;
 //! ```
 
-use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Doubt, Exit, Expr, Scev, Test};
 use kjit_midend::ir::{Block, Edge, Function, Op, Terminator, Value};
-use kjit_midend::transform::edit::{force_edge, remove_unreachable_blocks};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::edit::{force_edge, remove_unreachable_blocks};
+use kjit_midend::transform::loop_form::Form;
 
 use super::expand::Expander;
 use super::legalize::{Illegal, Legalizer};
 use super::log::{Event, note};
-use crate::Tuning;
+use crate::TunedContext;
 
 /// Closing an inner loop can make the one around it simple enough to close.
 const MAX_ROUNDS: usize = 3;
@@ -48,7 +48,7 @@ enum Obstacle {
     Fallback,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let mut changed = Changed::No;
     for _ in 0..MAX_ROUNDS {
         let flow = context.flow(function);
@@ -116,7 +116,7 @@ fn first_effect(function: &Function, blocks: &[Block]) -> Option<Value> {
         .find(|&inst| has_effect(&function[inst].op))
 }
 
-fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Result<Plan, Obstacle> {
+fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &TunedContext) -> Result<Plan, Obstacle> {
     let (function, header) = (scev.function, scev.loops[id].header);
     if let Some(inst) = first_effect(function, form.blocks(id)) {
         return Err(Obstacle::Effect(inst));
@@ -233,7 +233,7 @@ fn describe_conditions(scev: &Scev, provisos: &[(Doubt, Test)], assumed: &[Test]
 }
 
 impl Obstacle {
-    fn describe(&self, scev: &Scev, context: &Tuning) -> String {
+    fn describe(&self, scev: &Scev, context: &TunedContext) -> String {
         let function = scev.function;
         match *self {
             Obstacle::Effect(inst) => match (&function[inst].op, function.direct_callee(inst)) {

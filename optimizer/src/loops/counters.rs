@@ -1,8 +1,8 @@
 //! Adds induction variables to a loop, and stops a loop by one of them.
 
-use kjit_midend::transform::loop_form::Shape;
 use kjit_midend::analysis::scev::{Context, Expr, Exprs, Range, Scev, Sign};
 use kjit_midend::ir::{BinaryOp, Block, Builder, Cond, Function, Terminator, Value};
+use kjit_midend::transform::loop_form::Shape;
 
 use super::expand::Expander;
 use super::users::Variable;

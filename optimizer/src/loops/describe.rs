@@ -1,18 +1,18 @@
 //! Records what is known of each loop before the other loop passes change it. It does nothing
 //! unless there is a log.
 
-use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Exit, Scev, TripCount};
 use kjit_midend::ir::Function;
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::loop_form::Form;
 
 use super::cache_cost::cache_costs;
-use super::log::{Event, Counts, note, source_of};
+use super::log::{Counts, Event, note, source_of};
 use super::nest::{Nest, trips};
-use crate::Tuning;
+use crate::TunedContext;
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     if context.options.loop_log.is_none() {
         return Changed::No;
     }
@@ -41,7 +41,7 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
     Changed::No
 }
 
-fn trip_count(scev: &mut Scev, id: Loop, context: &Tuning) -> Option<TripCount> {
+fn trip_count(scev: &mut Scev, id: Loop, context: &TunedContext) -> Option<TripCount> {
     let (function, header) = (scev.function, scev.loops[id].header);
     let (mark, body) = (function[header].source_loop?, source_of(context, function, header)?.body);
     scev.trip_count(id, |exit: &Exit| {

@@ -8,18 +8,18 @@
 //! for (i = 0; i < n; i++) *p++ = 0;    =>    for (end = p + n; p != end; ) *p++ = 0;
 //! ```
 
-use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Exit, Expr, Scev, Sign};
 use kjit_midend::ir::{Function, Type, Value};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::loop_form::{Form, Shape};
 
 use super::counters::{can_count, expand_variable, fits, leave_when_equal, next_value};
 use super::expand::Expander;
 use super::legalize::Legalizer;
 use super::log::{Event, note};
 use super::users::{Users, Variable};
-use crate::Tuning;
+use crate::TunedContext;
 
 enum Counter {
     Existing(Value),
@@ -33,7 +33,7 @@ struct Plan {
     end: Expr,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
     let hot = form.innermost_loops().filter(|&id| !function[form.shape(id).header].is_fallback);
@@ -53,7 +53,7 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
     form.changed | (!plans.is_empty()).into()
 }
 
-fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Option<Plan> {
+fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &TunedContext) -> Option<Plan> {
     let (function, shape) = (scev.function, form.shape(id));
     let users = Users::of(scev, form, id);
     let is_needed = |variable: &&Variable| {

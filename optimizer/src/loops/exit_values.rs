@@ -7,18 +7,18 @@
 //! for (i = 0; i < n; i++, at += 8) f();    =>    for (i = 0; i < n; i++) f(); at += 8 * n;
 //! ```
 
-use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Exit, Expr, Scev};
 use kjit_midend::ir::{Block, Function, Value};
-use kjit_midend::transform::edit::split_edge;
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::edit::split_edge;
+use kjit_midend::transform::loop_form::Form;
 
 use super::expand::Expander;
 use super::legalize::{Legalizer, cost};
 use super::log::{Event, note};
 use super::users::Users;
-use crate::Tuning;
+use crate::TunedContext;
 
 /// What a closed form may cost, by what else its variable is used for.
 fn budget(users: &Users, value: Value) -> u32 {
@@ -37,7 +37,7 @@ struct Rewrite {
     values: Vec<(usize, Expr)>,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
     let mut rewrites = Vec::new();
@@ -79,7 +79,7 @@ fn plan(
     id: Loop,
     exit: &Exit,
     users: &Users,
-    context: &Tuning,
+    context: &TunedContext,
 ) -> Option<Rewrite> {
     let (function, header) = (scev.function, scev.loops[id].header);
     let count = scev.exit_count(id, exit)?;

@@ -4,9 +4,9 @@
 //! The code cannot trap, wherever it is placed. It may divide, so the expression must have come
 //! through `legalize`.
 
-use rustc_hash::FxHashMap;
 use kjit_midend::analysis::scev::{Expr, Exprs, Extreme, Kind, Sign, Test, bits};
 use kjit_midend::ir::{BinaryOp, Builder, CastOp, Cond, Function, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::binomial;
 

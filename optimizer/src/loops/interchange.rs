@@ -9,12 +9,12 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
-use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::scev::{Exit, Expr, Exprs, Scev};
 use kjit_midend::analysis::{Aliases, Loop, use_counts};
 use kjit_midend::ir::{BinaryOp, Function, Op, Terminator, Value};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::loop_form::{Form, Shape};
+use rustc_hash::FxHashMap;
 
 use super::cache_cost::cache_costs;
 use super::counters::{add_variable, leave_when_equal};
@@ -23,7 +23,7 @@ use super::expand::Expander;
 use super::legalize::Legalizer;
 use super::log::{Event, note};
 use super::nest::{Nest, trips};
-use crate::Tuning;
+use crate::TunedContext;
 
 /// Stands in for a trip count that is not a constant.
 const ASSUMED_TRIPS: u64 = 100;
@@ -39,7 +39,7 @@ struct Level {
     variables: Vec<(Value, Expr, Expr)>,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
     let mut analyses = None;
@@ -94,7 +94,7 @@ fn levels(
     form: &Form,
     ids: [Loop; 2],
     uses: &SecondaryMap<Value, u32>,
-    context: &Tuning,
+    context: &TunedContext,
 ) -> Option<[Level; 2]> {
     let function = scev.function;
     let mut legalizer = Legalizer::new(scev, ids[0], context);

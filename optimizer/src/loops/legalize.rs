@@ -4,14 +4,14 @@
 //! inline if its divisor is a constant. Only a variable divisor can need a helper, and then the
 //! policy decides.
 
-use rustc_hash::FxHashMap;
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Context, Expr, Exprs, Kind, Operands, Range, Scev, Sign, bits};
 use kjit_midend::ir::{BinaryOp, Type};
 use kjit_midend::target::{Operation, Support};
+use rustc_hash::FxHashMap;
 
 use super::expand::container;
-use crate::Tuning;
+use crate::TunedContext;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum Illegal {
@@ -26,14 +26,14 @@ const CHEAP: u32 = 32;
 
 /// Works for code that runs only if one loop is entered.
 pub struct Legalizer<'a> {
-    context: &'a Tuning<'a>,
+    context: &'a TunedContext<'a>,
     id: Loop,
     facts: Context,
     done: FxHashMap<Expr, Expr>,
 }
 
 impl<'a> Legalizer<'a> {
-    pub fn new(scev: &mut Scev, id: Loop, context: &'a Tuning<'a>) -> Legalizer<'a> {
+    pub fn new(scev: &mut Scev, id: Loop, context: &'a TunedContext<'a>) -> Legalizer<'a> {
         Legalizer {
             context,
             id,

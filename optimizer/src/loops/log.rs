@@ -2,13 +2,13 @@
 
 use kjit_midend::ir::{Block, FrameId, Function, SourceLoop};
 
-use crate::Tuning;
+use crate::TunedContext;
 use crate::log::Entry;
 pub(crate) use crate::log::{Counts, Event};
 
 /// Records an event of the loop with this header.
 pub(crate) fn note(
-    context: &Tuning,
+    context: &TunedContext,
     function: &Function,
     header: Block,
     event: impl FnOnce() -> Event,
@@ -27,7 +27,7 @@ pub(crate) fn note(
 
 /// What the source says of the loop with this header.
 pub fn source_of<'a>(
-    context: &Tuning<'a>,
+    context: &TunedContext<'a>,
     function: &Function,
     header: Block,
 ) -> Option<&'a SourceLoop> {

@@ -24,8 +24,8 @@ pub(super) mod unroll_partly;
 mod users;
 pub(super) mod widen;
 
-use rustc_hash::FxHashMap;
 use kjit_midend::ir::{Block, Function, Value};
+use rustc_hash::FxHashMap;
 
 /// Appends copies of instructions to a block. `copies` says what stands for each operand, and
 /// learns of the new ones.
@@ -43,4 +43,3 @@ fn copy_insts(
         copies.insert(inst, copy);
     }
 }
-

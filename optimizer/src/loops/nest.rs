@@ -1,9 +1,9 @@
 //! A perfect nest of loops, and its accesses as subscripts recovered from flat addresses.
 
-use smallvec::SmallVec;
 use kjit_midend::analysis::scev::{Expr, Scev};
 use kjit_midend::analysis::{Location, Loop};
 use kjit_midend::ir::{Op, Value};
+use smallvec::SmallVec;
 
 pub struct Nest {
     /// Outermost first. Only the last has accesses of its own, and it has no inner loop.

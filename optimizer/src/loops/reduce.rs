@@ -10,12 +10,12 @@
 //!     f(a[i].x, a[i].y);     =>    for (i = 0; i < n; i++, p += sizeof *a) f(p[0], p[1]);
 //! ```
 
-use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::scev::{Expr, Exprs, Scev};
 use kjit_midend::analysis::{Address, Location, Loop};
 use kjit_midend::ir::{BinaryOp, Block, Function, Op, Value};
 use kjit_midend::target::Target;
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::loop_form::{Form, Shape};
 
 use super::counters::{expand_variable, insert_before};
 use super::expand::Expander;
@@ -23,7 +23,7 @@ use super::legalize::Legalizer;
 use super::log::{Event, note};
 use super::users::Users;
 use super::widen::ratio;
-use crate::Tuning;
+use crate::TunedContext;
 
 /// A loop with more moving accesses than this is short of registers whatever is done.
 const MAX_ACCESSES: usize = 48;
@@ -47,7 +47,7 @@ enum Choice {
     Pointer { start: Expr, step: Expr },
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
     let mut plans = Vec::new();
@@ -67,7 +67,7 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
     form.changed | (!plans.is_empty()).into()
 }
 
-fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Vec<(Stream, Choice)> {
+fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &TunedContext) -> Vec<(Stream, Choice)> {
     let (function, target) = (scev.function, context.target);
     let users = Users::of(scev, form, id);
     let streams = streams(scev, form, id, &users, target);

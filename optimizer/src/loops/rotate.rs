@@ -7,19 +7,19 @@
 //! while (test) body;    =>    if (test) do body; while (test);
 //! ```
 
-use rustc_hash::FxHashMap;
-use kjit_midend::transform::loop_form::{Form, pass_as_param};
 use kjit_midend::analysis::Loop;
 use kjit_midend::ir::{Block, Function, Op, Terminator, Value};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::loop_form::{Form, pass_as_param};
+use rustc_hash::FxHashMap;
 
-use crate::Tuning;
+use crate::TunedContext;
 
 /// The most instructions of a header that are copied, and the same when the code should be small.
 const MAX_HEADER: usize = 12;
 const MAX_HEADER_FOR_SIZE: usize = 2;
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let limit = if context.optimizes_for_size() { MAX_HEADER_FOR_SIZE } else { MAX_HEADER };
     let mut changed = form.changed;

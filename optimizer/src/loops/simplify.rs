@@ -5,14 +5,14 @@
 //! for (i = 0; i < 8; i++) if (i < 10) f(i % 16);    =>    for (i = 0; i < 8; i++) f(i);
 //! ```
 
-use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Scev, Test};
 use kjit_midend::ir::{BinaryOp, Block, Cond, Function, Op, Replacements, Type, Value};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::loop_form::Form;
 
 use super::users::Users;
-use crate::Tuning;
+use crate::TunedContext;
 
 enum Rewrite {
     Is(Value),
@@ -20,7 +20,7 @@ enum Rewrite {
     Becomes(BinaryOp),
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
     let mut rewrites = Vec::new();

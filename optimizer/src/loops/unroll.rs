@@ -11,7 +11,7 @@ use kjit_midend::transform::unroll::{self, Plan};
 use kjit_midend::transform::{Changed, dead_code, memory, promote, simplify_cfg};
 
 use super::log::{Event, note, source_of};
-use crate::{Tuning, rules};
+use crate::{TunedContext, rules};
 
 /// How many instructions the copies may have in all: in any loop, in one that indexes a small local
 /// array or a constant table, at the source's request, and when the code should be small.
@@ -21,7 +21,7 @@ const REQUESTED_BUDGET: usize = 4096;
 const BUDGET_FOR_SIZE: usize = 6;
 const MAX_LOCAL_ARRAY: u32 = 256;
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let mut has_unrolled = false;
     let changed = unroll::run(function, context, |scev, form, plan| {
         let accepted = pays(scev, form, plan, context);
@@ -43,7 +43,7 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
     changed
 }
 
-fn pays(scev: &mut Scev, form: &Form, plan: &Plan, context: &Tuning) -> bool {
+fn pays(scev: &mut Scev, form: &Form, plan: &Plan, context: &TunedContext) -> bool {
     let (function, header) = (scev.function, form.shape(plan.id).header);
     let indexes = form.insts(function, plan.id).any(|inst| {
         matches!(function[inst].op, Op::Load(_) | Op::Store(_))
@@ -61,7 +61,7 @@ fn pays(scev: &mut Scev, form: &Form, plan: &Plan, context: &Tuning) -> bool {
 
 /// Whether each copy of an address would be a fixed place in a small local array or in a constant
 /// table.
-fn indexes_known_object(scev: &mut Scev, address: Value, id: Loop, context: &Tuning) -> bool {
+fn indexes_known_object(scev: &mut Scev, address: Value, id: Loop, context: &TunedContext) -> bool {
     let function = scev.function;
     let places = [0, 1].map(|trip| {
         let count = scev.exprs.constant(8, trip);
@@ -81,4 +81,3 @@ fn indexes_known_object(scev: &mut Scev, address: Value, id: Loop, context: &Tun
             _ => false,
         }
 }
-

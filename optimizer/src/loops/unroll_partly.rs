@@ -9,20 +9,20 @@
 //! =>  for (; i != end; i += 2) { body; body; } do body; while (++i != n);
 //! ```
 
-use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Expr, Exprs, Scev, Sign};
 use kjit_midend::ir::{Cond, Edge, Function, Op, Terminator, Value};
 use kjit_midend::transform::edit::{Copies, clone_blocks, force_edge, retarget};
+use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::transform::{Changed, simplify_cfg};
 
 use super::counters::{can_count, leave_when_equal, next_value};
 use super::expand::Expander;
 use super::legalize::Legalizer;
 use super::log::{Event, note, source_of};
-use super::users::Users;
 use super::reduce;
-use crate::Tuning;
+use super::users::Users;
+use crate::TunedContext;
 
 /// The most copies that a pragma gets.
 const MAX_REQUESTED: u32 = 16;
@@ -43,7 +43,7 @@ struct Remainder {
     end: Expr,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
     let plans: Vec<Plan> =
@@ -79,7 +79,7 @@ pub fn run(function: &mut Function, context: &Tuning) -> Changed {
     form.changed | (!plans.is_empty()).into()
 }
 
-fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &Tuning) -> Option<Plan> {
+fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &TunedContext) -> Option<Plan> {
     let (function, shape) = (scev.function, form.shape(id));
     let requested = source_of(context, function, shape.header).and_then(|source| source.unroll);
     let weight = |inst: Value| match &function[inst].op {

@@ -3,11 +3,11 @@
 //! A use is followed through the arithmetic that keeps a value linear in one variable, to where it
 //! ends: in an address, in a test against something fixed, on an exit, or in anything else.
 
-use rustc_hash::FxHashMap;
-use kjit_midend::transform::loop_form::Form;
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Expr, Scev};
 use kjit_midend::ir::{BinaryOp, Block, CastOp, Op, Value};
+use kjit_midend::transform::loop_form::Form;
+use rustc_hash::FxHashMap;
 
 pub struct Variable {
     pub param: Value,

@@ -7,18 +7,18 @@
 //! for (int i = 0; i < n; i++) a[(long)i] = 0;    =>    for (long i = 0; i < (long)n; i++) a[i] = 0;
 //! ```
 
-use kjit_midend::transform::loop_form::{Form, Shape};
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Expr, Exprs, Scev, Sign};
 use kjit_midend::ir::{BinaryOp, Block, Builder, CastOp, Function, Op, Replacements, Type, Value};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::loop_form::{Form, Shape};
 
 use super::counters::{expand_variable, insert_before};
 use super::expand::Expander;
 use super::legalize::Legalizer;
 use super::log::{Event, note};
 use super::users::{Users, Variable};
-use crate::Tuning;
+use crate::TunedContext;
 
 /// The most uses of one counter that are rewritten.
 const MAX_USES: usize = 64;
@@ -41,7 +41,7 @@ struct Plan {
     tests: Vec<(Value, Block, [Multiple; 2])>,
 }
 
-pub fn run(function: &mut Function, context: &Tuning) -> Changed {
+pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let Some(form) = Form::establish(function, context) else { return Changed::No };
     let mut scev = form.scev(function);
     let mut plans = Vec::new();
@@ -75,7 +75,7 @@ fn plan(
     form: &Form,
     id: Loop,
     variable: &Variable,
-    context: &Tuning,
+    context: &TunedContext,
 ) -> Option<Plan> {
     let (function, shape) = (scev.function, form.shape(id));
     let is_wider = |&ty: &Type| function.ty(variable.param) < ty && ty <= function.word;

@@ -8,21 +8,21 @@ use kjit_midend::ir::{Function, Value};
 use kjit_midend::transform::Changed;
 use kjit_midend::transform::combine::{Combiner, run_with};
 
-use crate::Tuning;
+use crate::TunedContext;
 
-pub fn combine(function: &mut Function, context: &Tuning) -> Changed {
+pub fn combine(function: &mut Function, context: &TunedContext) -> Changed {
     run_with(function, context, &|combiner, inst| divisions(combiner, context, inst))
 }
 
 /// Also picks the forms that run fastest, some of which hide a value's evolution from the loop
 /// passes.
-pub fn idioms(function: &mut Function, context: &Tuning) -> Changed {
+pub fn idioms(function: &mut Function, context: &TunedContext) -> Changed {
     run_with(function, context, &|combiner, inst| {
         divisions(combiner, context, inst).or_else(|| idioms::find_idiom(combiner, inst))
     })
 }
 
-fn divisions(combiner: &mut Combiner, context: &Tuning, inst: Value) -> Option<Value> {
+fn divisions(combiner: &mut Combiner, context: &TunedContext, inst: Value) -> Option<Value> {
     match combiner.shape(inst) {
         Shape::Binary(op, dividend, divisor) if op.is_division() => {
             division::simplify_division(combiner, context, op, dividend, divisor)

@@ -1,9 +1,10 @@
-//! The scalar passes, judged by the verifier and the reference interpreter.
+//! The passes, judged by the verifier and the reference interpreter.
 
 mod bounds;
 mod cases;
 mod divisions;
 mod generator;
+mod layering;
 mod random;
 
 use kjit_midend::ir::text::parse;

@@ -1,7 +1,6 @@
 //! The loops for which clang computes a trip count with a division that the source does not have.
 //! gcc never does.
 
-pub mod cells;
 mod count;
 
 use cranelift_entity::EntitySet;

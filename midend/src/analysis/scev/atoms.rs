@@ -3,10 +3,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, Scev};
 use super::bits::{Range, Sign};
 use super::expr::{Expr, Extreme, Kind};
 use super::linear::{Atom, Linear};
+use super::{Context, Scev};
 use crate::analysis::Loop;
 use crate::analysis::guards::sole_entry;
 use crate::ir::{BinaryOp, Op, UnaryOp, Value};
@@ -239,8 +239,8 @@ impl Scev<'_> {
         let mut path: SmallVec<[_; 8]> =
             self.dominators.ancestors(latch).take_while(|&b| b != header).collect();
         while let Some(block) = path.pop() {
-            if let Some(from) =
-                sole_entry(self.cfg, self.dominators, block).filter(|&from| self.loops.innermost(from) == Some(id))
+            if let Some(from) = sole_entry(self.cfg, self.dominators, block)
+                .filter(|&from| self.loops.innermost(from) == Some(id))
             {
                 context = self.with_branch(context, from, block);
             }

@@ -8,10 +8,10 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::{Context, Scev};
 use super::bits::{self, Sign};
 use super::expr::{Expr, Extreme, Operands, Test};
 use super::solver::{Doubt, Solution};
+use super::{Context, Scev};
 use crate::analysis::Loop;
 use crate::analysis::guards::Guard;
 use crate::ir::{Block, Cond, Terminator};

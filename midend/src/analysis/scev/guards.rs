@@ -5,10 +5,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, Scev};
 use super::bits::Sign;
 use super::expr::Test;
 use super::linear::Linear;
+use super::{Context, Scev};
 use crate::analysis::guards::{Guard, sole_entry};
 use crate::ir::{Block, Cond, Op};
 
@@ -69,7 +69,7 @@ impl Scev<'_> {
                 function[block].insts.iter().filter(|&&inst| function[inst].op == Op::Assume)
             {
                 let guard = Guard { condition: function[inst].args[0], holds: true };
-context = self.with_guard(context, guard, block);
+                context = self.with_guard(context, guard, block);
             }
         }
         context

@@ -11,9 +11,9 @@
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
-use super::{Context, Scev};
 use super::bits::{self, Range, Sign};
 use super::expr::{Expr, Kind};
+use super::{Context, Scev};
 
 /// The number that an expression is, when read with a sign.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

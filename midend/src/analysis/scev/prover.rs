@@ -10,10 +10,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, Scev};
 use super::bits::{self, Range, Sign};
 use super::expr::{Expr, Extreme, Kind, Test};
 use super::linear::{Atom, Linear};
+use super::{Context, Scev};
 use crate::ir::Cond;
 
 const MAX_STEPS: u32 = 64;

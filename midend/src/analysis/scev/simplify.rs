@@ -1,8 +1,8 @@
 //! Rewrites that hold only in a context, and what the context says of divisibility.
 
-use super::{Context, Scev};
 use super::bits::{self, Sign};
 use super::expr::{Expr, Extreme, Kind, Operands, Test};
+use super::{Context, Scev};
 use crate::ir::{BinaryOp, Cond, Op};
 
 impl Scev<'_> {

@@ -9,9 +9,9 @@
 //! for (i = a; i != b; i += 3)    =>    (b - a) * inverse(3), since `i` meets every value
 //! ```
 
-use super::{Context, Scev};
 use super::bits::{self, Range, Sign};
 use super::expr::{Expr, Extreme, Kind, Test};
+use super::{Context, Scev};
 use crate::analysis::Loop;
 use crate::ir::Cond;
 

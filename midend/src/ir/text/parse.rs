@@ -8,7 +8,10 @@ use super::lexer::{Lexer, Parsed};
 use super::parse_body::body;
 use super::parse_types::{SymbolIndex, signature};
 use super::spelling::{INLININGS, LINKAGES, attribute_flags};
-use crate::ir::{Attributes, Data, DataRelocation, Function, Linkage, Module, NoSources, SymbolData, SymbolKind, Unit, UnitId};
+use crate::ir::{
+    Attributes, Data, DataRelocation, Function, Linkage, Module, NoSources, SymbolData, SymbolKind,
+    Unit, UnitId,
+};
 use crate::target::Target;
 
 pub fn parse(text: &str) -> Parsed<Module> {
@@ -97,4 +100,3 @@ fn data(lexer: &mut Lexer, names: &SymbolIndex, target: Target) -> Parsed<Data> 
     }
     Ok(Data { size, align, read_only, bytes, relocations })
 }
-

@@ -19,7 +19,7 @@ pub(super) struct Arrival {
 
 impl Arrival {
     pub fn is_reached(&self) -> bool {
-        self.ranges.is_some()
+        self.facts.is_some()
     }
 }
 

@@ -149,7 +149,7 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
             caller.symbol(arg).is_some_and(|f| self.context.module.body(f).is_some())
         };
         let site = || Site {
-callee,
+            callee,
             is_only_call: symbol.linkage == Linkage::Internal
                 && !symbol.retained
                 && self.context.references[callee] == 1,

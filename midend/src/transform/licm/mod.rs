@@ -30,8 +30,10 @@ pub struct Liberties {
 
 impl Liberties {
     /// What may need a helper stays on its path, since that path can matter to a verdict.
-    pub const NONE: Liberties =
-        Liberties { may_hoist: |function, inst| !may_need_helper(function, inst), invents_stores: false };
+    pub const NONE: Liberties = Liberties {
+        may_hoist: |function, inst| !may_need_helper(function, inst),
+        invents_stores: false,
+    };
 }
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
@@ -102,7 +104,15 @@ impl<'a> Mover<'a> {
             summary.is_too_busy |= summary.effects.len() + summary.exits.len() > BUSIEST_LOOP;
         }
         let aliases = Aliases::new(function, &flow.cfg, context.symbols);
-        Mover { placement: function.placement(), function, context, flow, liberties, aliases, summaries }
+        Mover {
+            placement: function.placement(),
+            function,
+            context,
+            flow,
+            liberties,
+            aliases,
+            summaries,
+        }
     }
 
     /// It is the first predecessor, since the latches come after the header.

@@ -79,12 +79,8 @@ fn candidate(mover: &Mover, id: Loop, store: Value, block: Block) -> Option<Cand
     // even another thread, can see the location.
     let is_unobserved = mover.aliases.is_private(address)
         && super::is_always_valid(function, mover.context.symbols, location);
-    (mover.liberties.invents_stores || is_unobserved || mover.always_runs(id, block)).then_some(Candidate {
-        address,
-        ty,
-        access,
-        members,
-    })
+    (mover.liberties.invents_stores || is_unobserved || mover.always_runs(id, block))
+        .then_some(Candidate { address, ty, access, members })
 }
 
 fn redirect(mover: &mut Mover, id: Loop, candidate: &Candidate) {

@@ -6,7 +6,7 @@
 
 mod plan;
 
-use plan::{Piece, SlotOffset, Plan, chunks};
+use plan::{Piece, Plan, SlotOffset, chunks};
 
 use super::edit::{Renamer, SsaBuilder, remove_unreachable_blocks};
 use super::{Changed, PassContext};

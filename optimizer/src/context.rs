@@ -27,22 +27,16 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     pub fn new(level: Level, policy: &'a dyn Policy) -> Options<'a> {
-        Options {
-            level,
-            policy,
-            verify: cfg!(debug_assertions),
-            time: false,
-            loop_log: None,
-        }
+        Options { level, policy, verify: cfg!(debug_assertions), time: false, loop_log: None }
     }
 }
 
-pub struct Tuning<'a> {
+pub struct TunedContext<'a> {
     pub shared: &'a PassContext<'a>,
     pub options: &'a Options<'a>,
 }
 
-impl<'a> std::ops::Deref for Tuning<'a> {
+impl<'a> std::ops::Deref for TunedContext<'a> {
     type Target = PassContext<'a>;
 
     fn deref(&self) -> &PassContext<'a> {
@@ -50,7 +44,7 @@ impl<'a> std::ops::Deref for Tuning<'a> {
     }
 }
 
-impl Tuning<'_> {
+impl TunedContext<'_> {
     /// Whether a pass may create the operation.
     pub fn permits(&self, operation: Operation) -> bool {
         !matches!(self.options.policy.support(self.target, operation), Support::Forbidden(_))
