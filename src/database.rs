@@ -4,7 +4,7 @@
 //! parsed on demand.
 
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::compile::name_of;
 use crate::flags::{self, Flags};
+use crate::paths::{name_of, real_path};
 use crate::{Error, Result};
 
 const FILE_NAME: &str = "compile_commands.json";
@@ -292,23 +292,4 @@ pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
             || (directive.starts_with("define") && name.ends_with(".h")))
         .then_some(name)
     })
-}
-
-/// The absolute path without links, or as near to that as a missing file allows.
-pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
-        without_detours(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
-    })
-}
-
-/// The path with each `folder/..` taken out, which names the same file unless the folder is a link.
-pub fn without_detours(path: &Path) -> PathBuf {
-    let mut short = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir if short.file_name().is_some() => drop(short.pop()),
-            _ => short.push(component),
-        }
-    }
-    short
 }

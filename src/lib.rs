@@ -59,6 +59,7 @@ mod load;
 mod loops;
 mod module;
 mod options;
+mod paths;
 mod report;
 mod runtime;
 mod types;

@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Report};
-use crate::database::real_path;
-use crate::report::{level_name, repository_of};
+use crate::paths::{real_path, repository_of};
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
@@ -131,7 +130,7 @@ impl Baseline {
             function: finding.function.clone(),
             code: finding.location.text.iter().flat_map(|line| line.split_whitespace()).collect(),
             rule: finding.rule.name().into(),
-            level: level_name(finding.level).into(),
+            level: finding.level_name().into(),
             target: finding.target.name().into(),
             symbol: finding.symbol.clone(),
         }

@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Check;
 use super::jobs::{self, Job};
-use crate::database::{Database, included_names, real_path};
-use crate::report::repository_of;
+use crate::database::{Database, included_names};
+use crate::paths::{real_path, repository_of};
 use crate::{Diagnostic, Error, Result, Target};
 
 /// The candidates that the patch touches, and the changed C files that are not among them.

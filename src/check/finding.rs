@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use kjit_kernel_policy as policy;
 use kjit_midend::ir::Position;
 
-use crate::database::{real_path, without_detours};
+use crate::paths::{real_path, without_detours};
 use crate::{Diagnostic, Error, Location, Severity, Target};
 
 /// The kind of a [`Finding`].
@@ -92,6 +92,10 @@ impl Finding {
             callers: found.callers,
             checked_file: fallback.into(),
         }
+    }
+
+    pub(crate) fn level_name(&self) -> &'static str {
+        if self.level == Severity::Error { "error" } else { "warning" }
     }
 
     /// Its own location, then those of its callers.

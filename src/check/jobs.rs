@@ -7,10 +7,10 @@ use kjit_frontend::Input;
 use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
-use super::{Check, diff};
-use crate::compile::name_of;
-use crate::database::{Database, Entry, Found, real_path};
+use super::Check;
+use crate::database::{Database, Entry, Found};
 use crate::flags::Flags;
+use crate::paths::{name_of, real_path};
 use crate::{Diagnostic, Error, Result};
 
 pub enum Job<'a> {
@@ -51,8 +51,8 @@ impl Job<'_> {
     }
 }
 
-/// The jobs in order of name. A file that the database compiles in two ways has two.
-pub fn select<'a>(
+/// Every file that the check names, before a patch or a shard narrows them.
+pub fn candidates<'a>(
     check: &Check,
     database: Option<&'a Database>,
     notes: &mut Vec<Diagnostic>,
@@ -74,11 +74,14 @@ pub fn select<'a>(
                 .with_help("name a file or folder, or use `-p`"));
         }
     }
-    if let Some(patch) = &check.patch {
-        jobs = diff::touched(patch, jobs, check, database, notes)?;
-    } else if jobs.is_empty() {
+    if jobs.is_empty() && check.patch.is_none() {
         return Err(Error::usage("there is no C file to check"));
     }
+    Ok(jobs)
+}
+
+/// The jobs in order of name, each once. A file that the database compiles in two ways has two.
+pub fn in_order(mut jobs: Vec<Job>) -> Vec<Job> {
     jobs.sort_by(|a, b| a.path().cmp(b.path()));
     let (mut files, mut entries) = (FxHashSet::default(), FxHashSet::default());
     jobs.retain(|job| match job {
@@ -86,7 +89,7 @@ pub fn select<'a>(
         Job::Source(Input::Text { .. }) => true,
         _ => files.insert(real_path(job.path())),
     });
-    Ok(jobs)
+    jobs
 }
 
 pub fn source<'a>(path: PathBuf) -> Job<'a> {

@@ -17,8 +17,9 @@ use kjit_midend::ir;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::database::{Database, real_path};
+use crate::database::Database;
 use crate::flags::Flags;
+use crate::paths::real_path;
 use crate::{Error, ErrorKind, Policy, Result, Severity, Target};
 pub(crate) use analysis::Spent;
 use analysis::{Analyser, Outcome};
@@ -139,7 +140,11 @@ impl Check {
 
         let database = self.database.as_deref().map(Database::open).transpose()?;
         let mut report = Report::default();
-        let mut jobs = jobs::select(self, database.as_ref(), &mut report.notes)?;
+        let mut jobs = jobs::candidates(self, database.as_ref(), &mut report.notes)?;
+        if let Some(patch) = &self.patch {
+            jobs = diff::touched(patch, jobs, self, database.as_ref(), &mut report.notes)?;
+        }
+        jobs = jobs::in_order(jobs);
         let session = if self.unshared { Session::without_sharing() } else { Session::new() };
         let analyser = Analyser::new(self, database.as_ref(), session);
         analyser.refuse_if_all_64_bit(&jobs)?;

@@ -1,12 +1,13 @@
 //! From what the user asked for to one target, one level, and the frontend's options for each file.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kjit_frontend::Input;
 
 use super::{Plan, Unit};
 use crate::database::Database;
 use crate::flags::Flags;
+pub use crate::paths::name_of;
 use crate::{Diagnostic, Error, OptLevel, Policy, Result, Target};
 
 /// What to compile, as the user gave it.
@@ -68,13 +69,6 @@ impl Recipe {
         let found = database.flags_for(&input, self.flags_from.as_deref())?;
         notes.extend(found.note.map(|note| Diagnostic::note(note, None)));
         Ok((input, found.flags))
-    }
-}
-
-pub fn name_of(input: &Input) -> &Path {
-    match input {
-        Input::Path(path) => path,
-        Input::Text { name, .. } => Path::new(name),
     }
 }
 

@@ -2,14 +2,14 @@
 //! starting another.
 
 use super::repository::{Placed, Root};
-use super::{level_name, prose, reason};
+use super::{prose, reason};
 use crate::Report;
 
 pub fn render(report: &Report) -> String {
     let findings = report.findings.iter().map(|finding| {
         let placed = Root::of(&finding.checked_file).finding(finding);
         let title = format!("kjit {}: {}", finding.rule.name(), finding.symbol);
-        command(level_name(finding.level), &placed, &title, &prose(finding, &placed))
+        command(finding.level_name(), &placed, &title, &prose(finding, &placed))
     });
     let failures = report.failed.iter().map(|failure| {
         command(

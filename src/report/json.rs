@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{level_name, reason};
+use super::reason;
 use crate::{Diagnostic, Failure, Finding, Report};
 
 pub fn render(report: &Report) -> Value {
@@ -22,7 +22,7 @@ fn failure(failure: &Failure) -> Value {
 fn finding(finding: &Finding) -> Value {
     json!({
         "rule": finding.rule.name(),
-        "level": level_name(finding.level),
+        "level": finding.level_name(),
         "target": finding.target.name(),
         "symbol": finding.symbol,
         "file": finding.location.file,

@@ -6,8 +6,7 @@ mod repository;
 mod sarif;
 mod text;
 
-use crate::{Failure, Finding, Report, Severity};
-pub use repository::repository_of;
+use crate::{Failure, Finding, Report};
 pub use text::summary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -32,10 +31,6 @@ impl Format {
             Format::Github => github::render(report),
         }
     }
-}
-
-pub fn level_name(level: Severity) -> &'static str {
-    if level == Severity::Error { "error" } else { "warning" }
 }
 
 /// Why a file could not be analysed, on one line.

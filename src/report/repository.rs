@@ -2,13 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::database::real_path;
+use crate::paths::{real_path, repository_of};
 use crate::{Finding, Location};
-
-/// The nearest folder at or above `path` that is the top of a Git work tree.
-pub fn repository_of(path: &Path) -> Option<PathBuf> {
-    real_path(path).ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
-}
 
 /// Where paths start for one checked file.
 pub struct Root(PathBuf);

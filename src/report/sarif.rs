@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::repository::{Placed, Root};
-use super::{level_name, prose, reason};
+use super::{prose, reason};
 use crate::{Failure, Finding, Report, Rule};
 
 const SCHEMA: &str =
@@ -50,7 +50,7 @@ fn result(finding: &Finding) -> Value {
     json!({
         "ruleId": finding.rule.name(),
         "ruleIndex": RULES.iter().position(|&(rule, _)| rule == finding.rule),
-        "level": level_name(finding.level),
+        "level": finding.level_name(),
         "message": message(&prose(finding, &placed)),
         "locations": [{
             "physicalLocation": physical(&placed),

@@ -1,0 +1,36 @@
+//! Paths as users and builds spell them, and as they compare.
+
+use std::path::{Component, Path, PathBuf};
+
+use kjit_frontend::Input;
+
+pub fn name_of(input: &Input) -> &Path {
+    match input {
+        Input::Path(path) => path,
+        Input::Text { name, .. } => Path::new(name),
+    }
+}
+
+/// The nearest folder at or above `path` that is the top of a Git work tree.
+pub fn repository_of(path: &Path) -> Option<PathBuf> {
+    real_path(path).ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
+}
+
+/// The absolute path without links, or as near to that as a missing file allows.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| {
+        without_detours(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
+    })
+}
+
+/// The path with each `folder/..` taken out, which names the same file unless the folder is a link.
+pub fn without_detours(path: &Path) -> PathBuf {
+    let mut short = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir if short.file_name().is_some() => drop(short.pop()),
+            _ => short.push(component),
+        }
+    }
+    short
+}
