@@ -5,6 +5,8 @@ mod common;
 
 #[path = "check/adoption.rs"]
 mod adoption;
+#[path = "check/advice.rs"]
+mod advice;
 #[path = "check/inputs.rs"]
 mod inputs;
 #[path = "check/kernel.rs"]
@@ -49,10 +51,17 @@ impl Project {
     }
 
     fn run(&self, program: &str, arguments: &str) -> Output {
-        let mut command = Command::new(program);
-        let output =
-            command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path()).output();
-        let output = output.unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
+        self.start(Command::new(program), arguments)
+    }
+
+    fn kjit(&self, arguments: &str) -> Output {
+        self.start(common::command(), arguments)
+    }
+
+    fn start(&self, mut command: Command, arguments: &str) -> Output {
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
+        let output = command.env("XDG_CACHE_HOME", self.path(".cache")).output();
+        let output = output.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Output {
             status: output.status.code().unwrap(),
@@ -62,7 +71,7 @@ impl Project {
     }
 
     fn check(&self, arguments: &str) -> Output {
-        self.run(env!("CARGO_BIN_EXE_kjit"), &format!("check {arguments}"))
+        self.kjit(&format!("check {arguments}"))
     }
 
     fn json(&self, arguments: &str) -> Value {

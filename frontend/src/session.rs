@@ -12,7 +12,7 @@ use crate::error::{Diagnostic, Error, Severity, unplaced};
 use crate::interface::Interface;
 use crate::limits;
 use crate::options::{Input, Options};
-use crate::preprocess::{self, Headers};
+use crate::preprocess::{self, FileFilter, Headers};
 use crate::syntax::{Cache, TranslationUnit};
 
 /// Compiles files, on any number of threads, and remembers their headers.
@@ -23,9 +23,10 @@ use crate::syntax::{Cache, TranslationUnit};
 pub struct Session {
     caches: Mutex<Option<Caches>>,
     unshared: bool,
+    filter: Option<Arc<FileFilter>>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Caches {
     headers: Arc<Headers>,
     trees: Arc<Cache>,
@@ -53,6 +54,11 @@ impl Session {
     /// A session in which every file starts from nothing. The results are the same.
     pub fn without_sharing() -> Session {
         Session { unshared: true, ..Session::default() }
+    }
+
+    /// Passes every file that is read, and every failure to read one, through `filter`.
+    pub fn filtered(self, filter: Arc<FileFilter>) -> Session {
+        Session { filter: Some(filter), ..self }
     }
 
     pub fn preprocess(
@@ -85,13 +91,14 @@ impl Session {
 
     /// Caches that have grown too large are left to the files that still use them.
     fn caches(&self) -> Caches {
+        let empty = || Caches { headers: Headers::new(self.filter.clone()).into(), trees: Arc::default() };
         if self.unshared {
-            return Caches::default();
+            return empty();
         }
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
         caches
             .take_if(|caches| caches.headers.bytes() + caches.trees.bytes() > limits::CACHE_BYTES);
-        caches.get_or_insert_default().clone()
+        caches.get_or_insert_with(empty).clone()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the check reports: a helper that is missing, where it is needed, and what to write instead.
 
 use kjit_midend::diagnostic::{Diagnostic, Location};
+use kjit_midend::ir::{Pos, UnitId};
 
 use crate::Builds;
 
@@ -22,7 +23,9 @@ pub struct Finding {
     pub function: String,
     pub location: Option<Location>,
     pub message: String,
+    /// The rule's own advice. An `Adviser` may have better, for the operator.
     pub help: String,
+    pub operator: Option<(UnitId, Pos)>,
     /// The operands' types, the origin of their width, and the macros.
     pub notes: Vec<Diagnostic>,
     /// The calls that lead to `function`, innermost first.

@@ -10,6 +10,7 @@ mod linux;
 mod objects;
 pub mod primitives;
 
+pub use advice::{Advice, Adviser, Edit, Piece, Spot};
 pub use check::{Settings, check, forbidden_operations};
 pub use compilers::Builds;
 pub use finding::{Finding, Rule};

@@ -201,6 +201,7 @@ fn call_finding(rule: Rule, symbol: &str, function: String) -> Finding {
         function,
         location: None,
         help: help.into(),
+        operator: None,
         notes: Vec::new(),
         callers: Vec::new(),
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use kjit_frontend::Session;
-use kjit_kernel_policy::{self as policy, Builds, ObjectFindings, Settings};
+use kjit_kernel_policy::{self as policy, Adviser, Builds, ObjectFindings, Settings};
 
 use super::jobs::Job;
 use super::targets::{self, Chooser};
@@ -107,9 +107,8 @@ impl<'a> Analyser<'a> {
             };
             kjit_midend::ir::verify(&module).map_err(invalid)?;
         }
-        let Some(sources) = module.units.values().next().map(|unit| unit.sources.clone()) else {
-            return Ok(());
-        };
+        let Some(unit) = module.units.values().next().cloned() else { return Ok(()) };
+        let adviser = Adviser::new(&unit);
         let settings = Settings {
             features: flags.features(target),
             keeps_loops: flags.keeps_loops(),
@@ -118,13 +117,14 @@ impl<'a> Analyser<'a> {
         let mut findings = Vec::new();
         for found in policy::check(module, &settings)? {
             let builds = found.builds;
+            let advice = found.operator.and_then(|(_, operator)| adviser.advise(operator));
             let level = self.level(builds, flags.level().unwrap_or_default());
-            let mut finding = Finding::new(found, level, target, &job.path().to_string_lossy());
+            let mut finding = Finding::new(found, level, target, &job.path().to_string_lossy()).advised(advice);
             if finding.rule != Rule::Float {
                 finding.notes.push(Diagnostic::note(format!("the link fails with {builds}"), None));
             }
             let is_silenced =
-                self.is_allowed(&finding) || suppression::silences(&mut finding, &*sources);
+                self.is_allowed(&finding) || suppression::silences(&mut finding, &*unit.sources);
             if is_silenced { &mut outcome.silenced } else { &mut findings }.push(finding);
         }
         outcome.findings.extend(strongest(findings));

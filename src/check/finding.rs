@@ -94,6 +94,11 @@ impl Finding {
         }
     }
 
+    pub(super) fn advised(self, advice: Option<policy::Advice>) -> Finding {
+        let Some(advice) = advice else { return self };
+        Finding { help: advice.help, ..self }
+    }
+
     pub(crate) fn level_name(&self) -> &'static str {
         if self.level == Severity::Error { "error" } else { "warning" }
     }

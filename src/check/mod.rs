@@ -13,6 +13,8 @@ mod targets;
 use std::path::PathBuf;
 
 use kjit_frontend::{Input, Session};
+use cranelift_entity::EntityRef;
+use kjit_kernel_policy::Adviser;
 use kjit_midend::ir;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -207,10 +209,13 @@ fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
 /// `check`.
 pub(crate) fn refuse_forbidden(module: &ir::Module) -> Result<()> {
     let target = Target::described_by(module.target);
-    let found = kjit_kernel_policy::forbidden_operations(module).into_iter();
-    let findings = distinct(
-        found.map(|found| Finding::new(found, Severity::Error, target, "<unknown>")).collect(),
-    );
+    let advisers: Vec<Adviser> = module.units.values().map(Adviser::new).collect();
+    let finding = |found: kjit_kernel_policy::Finding| {
+        let advice = found.operator.and_then(|(unit, at)| advisers[unit.index()].advise(at));
+        Finding::new(found, Severity::Error, target, "<unknown>").advised(advice)
+    };
+    let found = kjit_kernel_policy::forbidden_operations(module);
+    let findings = distinct(found.into_iter().map(finding).collect());
     let mut diagnostics = findings.iter().map(Finding::diagnostic);
     diagnostics
         .next()

@@ -1,7 +1,6 @@
 //! What a finding says, in each format.
 
 use expect_test::expect;
-use kjit::{Check, Target};
 
 use crate::{DIVIDES, Project};
 
@@ -128,49 +127,6 @@ fn sarif_has_relative_escaped_paths_and_the_failures() {
             .unwrap()
             .contains("{{0}}")
     );
-}
-
-#[test]
-fn advice_suits_the_types_and_the_macro() {
-    let prelude = "typedef unsigned long long u64; typedef long long s64; typedef unsigned u32; typedef s64 ktime_t;
-        #define __KERNEL_DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
-        #define DIV_ROUND_UP __KERNEL_DIV_ROUND_UP
-        #define DIV_ROUND_CLOSEST(n, d) (((n) + (d) / 2) / (d))
-        #define roundup(n, d) (DIV_ROUND_UP(n, d) * (d))
-        #define rounddown(n, d) ((n) - (n) % (d))
-        #define mult_frac(x, n, d) ((x) / (d) * (n))\n";
-    for (left, right, expression, advice) in [
-        ("u64", "u32", "a / b", "`div_u64("),
-        ("u64", "u32", "a / 1000000000ULL", "`div_u64("),
-        ("s64", "int", "a / b", "`div_s64("),
-        ("u64", "u64", "a / b", "`div64_u64("),
-        ("s64", "s64", "a / b", "`div64_s64("),
-        ("u64", "unsigned long", "a / b", "`div64_ul("),
-        ("s64", "long", "a / b", "`div64_long("),
-        ("u64", "u32", "a % b", "`div_u64_rem("),
-        ("s64", "int", "a % b", "`div_s64_rem("),
-        ("u64", "u64", "a % b", "`div64_u64_rem("),
-        ("s64", "s64", "a % b", "`a - div64_s64(a, b) * b`"),
-        ("u64", "u32", "a /= b", "`do_div("),
-        ("u64", "u32", "a * 77 / b", "`mul_u64_u32_div("),
-        ("u64", "u32", "DIV_ROUND_UP(a, b)", "`DIV_ROUND_UP_ULL("),
-        ("u64", "u64", "DIV_ROUND_UP(a, b)", "`DIV64_U64_ROUND_UP("),
-        ("u64", "u32", "DIV_ROUND_CLOSEST(a, b)", "`DIV_ROUND_CLOSEST_ULL("),
-        ("s64", "int", "DIV_ROUND_CLOSEST(a, b)", "`DIV_S64_ROUND_CLOSEST("),
-        ("u64", "u32", "roundup(a, b)", "`roundup_u64("),
-        ("u64", "u32", "rounddown(a, b)", "`DIV_ROUND_DOWN_ULL("),
-        ("u64", "u64", "mult_frac(a, 3, b)", "`mul_u64_u64_div_u64("),
-        ("ktime_t", "int", "a / b", "`ktime_divns("),
-        ("ktime_t", "int", "a / 1000", "`ktime_to_us("),
-        ("u64", "int", "__builtin_popcountll(a)", "`hweight64`"),
-    ] {
-        let source = format!("{prelude}u64 f({left} a, {right} b) {{ return {expression}; }}");
-        let report = Check::new().target(Target::Armv7).source("a.c", source).run().unwrap();
-        assert!(
-            report.findings.iter().any(|finding| finding.help.contains(advice)),
-            "{expression}: {report:#?}"
-        );
-    }
 }
 
 #[test]

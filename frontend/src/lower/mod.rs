@@ -17,6 +17,7 @@ mod notes;
 mod place;
 mod stmt;
 mod symbols;
+mod terms;
 mod varargs;
 
 use std::collections::VecDeque;

@@ -28,14 +28,17 @@ impl Lowering<'_> {
             }
             _ => return,
         };
+        let is_wide_division = matches!(expr.kind, ExprKind::Binary(..)) && self.is_wide(id);
+        let written = |&operand: &ExprId| self.written(operand, is_wide_division);
         let note = OperationNote {
             operator,
-            operands: operands.iter().map(|&operand| self.written(operand)).collect(),
+            operands: operands.iter().map(written).collect(),
         };
         self.output.module.units[self.output.unit].notes.insert(expr.pos, note);
     }
 
-    fn written(&self, operand: ExprId) -> WrittenOperand {
+    fn written(&self, operand: ExprId, with_terms: bool) -> WrittenOperand {
+        let (terms, is_repeatable) = if with_terms { self.terms(operand) } else { Default::default() };
         let ty = self.tree[operand].ty;
         let (narrowest_bits, narrowest_signed) = self.narrowest(operand);
         WrittenOperand {
@@ -47,6 +50,8 @@ impl Lowering<'_> {
             narrowest_signed,
             is_constant: matches!(self.tree[operand].kind, ExprKind::Const(_)),
             width_origin: self.is_wide(operand).then(|| self.width_origin(operand)),
+            terms,
+            is_repeatable,
         }
     }
 

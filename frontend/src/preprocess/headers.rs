@@ -25,14 +25,22 @@ const BYTES_PER_NAME: usize = 96;
 /// A folder, and a path from it.
 type Place = (Name, Name);
 
+/// Sees each attempt to read a file, and may give another result in its place.
+pub type FileFilter = dyn Fn(&Path, io::Result<Vec<u8>>) -> io::Result<Vec<u8>> + Send + Sync;
+
 #[derive(Default)]
 pub struct Headers {
     pub names: Names,
     found: RwLock<FxHashMap<Place, Option<Arc<SourceFile>>>>,
     bytes: AtomicUsize,
+    filter: Option<Arc<FileFilter>>,
 }
 
 impl Headers {
+    pub fn new(filter: Option<Arc<FileFilter>>) -> Headers {
+        Headers { filter, ..Headers::default() }
+    }
+
     /// About how much memory the cache holds.
     pub fn bytes(&self) -> usize {
         self.bytes.load(Ordering::Relaxed) + self.names.len() * BYTES_PER_NAME
@@ -71,10 +79,15 @@ impl Headers {
 
     /// Reads a file without remembering it.
     pub(super) fn read(&self, path: PathBuf) -> io::Result<SourceFile> {
-        let file = File::open(&path)?;
-        let most = limits::FILE_BYTES as u64 + 1;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
-        file.take(most).read_to_end(&mut bytes)?;
+        let from_disk = File::open(&path).and_then(|file| {
+            let most = limits::FILE_BYTES as u64 + 1;
+            let mut bytes = Vec::with_capacity(file.metadata()?.len().min(most) as usize + 1);
+            file.take(most).read_to_end(&mut bytes).map(|_| bytes)
+        });
+        let bytes = match &self.filter {
+            Some(filter) => filter(&path, from_disk)?,
+            None => from_disk?,
+        };
         self.lex(Some(path), bytes)
     }
 

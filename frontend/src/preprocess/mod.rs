@@ -22,6 +22,7 @@ mod print;
 mod source_map;
 mod substitute;
 mod text;
+mod written;
 
 use std::collections::BTreeMap;
 
@@ -30,7 +31,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use headers::Headers;
+pub use headers::{FileFilter, Headers};
 pub use include::Role;
 pub use output::{Bodies, Output};
 pub use pragma::Packing;

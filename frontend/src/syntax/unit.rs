@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use kjit_midend::ir::{MacroUse, Pos, Position, Sources};
+use kjit_midend::ir::{MacroUse, Pos, Position, Sources, WrittenToken};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Result;
@@ -55,7 +55,7 @@ struct UnitSources {
 struct SourceState {
     preprocessor: preprocess::State,
     /// For each `Pos`.
-    origins: Vec<Origin>,
+    tokens: Vec<Token>,
 }
 
 /// A declaration to parse. They are ordered as they are in the text.
@@ -79,7 +79,7 @@ struct Parsed {
 
 /// Positions are handed out in the order of the text, so only when it is known what else is needed.
 enum Place {
-    Waiting(Vec<Origin>),
+    Waiting(Vec<Token>),
     At(u32),
 }
 
@@ -110,7 +110,7 @@ impl TranslationUnit {
             }
             tokens => tokens?,
         };
-        let state = Mutex::new(SourceState { preprocessor: state, origins: Vec::new() });
+        let state = Mutex::new(SourceState { preprocessor: state, tokens: Vec::new() });
         let (sources, index) = (Arc::new(UnitSources { unit, state }), Index::new(&tokens));
         Ok(TranslationUnit { sources, cache, tokens, index, progress: Mutex::default() })
     }
@@ -248,9 +248,9 @@ impl TranslationUnit {
         let parsed = self.parsed(wanted, progress, state)?;
         let base = match &mut parsed.place {
             Place::At(base) => *base,
-            Place::Waiting(origins) => {
-                let base = state.origins.len() as u32;
-                state.origins.append(origins);
+            Place::Waiting(tokens) => {
+                let base = state.tokens.len() as u32;
+                state.tokens.append(tokens);
                 base
             }
         };
@@ -296,14 +296,14 @@ impl TranslationUnit {
             .transpose()?;
         let (tokens, span) =
             own.as_ref().map_or((&self.tokens, span), |own| (own, 0..own.list.len()));
-        let origins = tokens.list[span.clone()].iter().map(|token| token.origin).collect();
+        let waiting = tokens.list[span.clone()].to_vec();
         let mut parser = self.parser(tokens, span.start, wanted.entry, map, workspace);
         let declared = if self.is_in_main_file(wanted) {
             parser.parse_top_level(span)?
         } else {
             self.cache.parse(&mut parser, span)?
         };
-        Ok(Parsed { declared, place: Place::Waiting(origins) })
+        Ok(Parsed { declared, place: Place::Waiting(waiting) })
     }
 
     /// The tokens to parse, if they are not those `written` in the unit.
@@ -364,9 +364,9 @@ impl UnitSources {
     fn with_origin<T>(&self, pos: Pos, look_up: impl FnOnce(SourceMap, Origin) -> T) -> Option<T> {
         let state = self.lock();
         state
-            .origins
+            .tokens
             .get(pos.0 as usize)
-            .map(|&origin| look_up(self.unit.source_map(&state.preprocessor), origin))
+            .map(|token| look_up(self.unit.source_map(&state.preprocessor), token.origin))
     }
 }
 
@@ -381,5 +381,25 @@ impl Sources for UnitSources {
 
     fn line_text(&self, file: &str, line: u32) -> Option<String> {
         self.unit.source_map(&self.lock().preprocessor).line_text(file, line)
+    }
+
+    fn spellings(&self) -> Vec<&str> {
+        let text = |token: &Token| match token.kind() {
+            Kind::Pragma => "",
+            _ => self.unit.names().text(token.name()),
+        };
+        self.lock().tokens.iter().map(text).collect()
+    }
+
+    fn written_tokens(&self, file: &str) -> Vec<WrittenToken<'_>> {
+        self.unit.written_tokens(file)
+    }
+
+    fn header_tokens(&self, name: &str) -> Vec<WrittenToken<'_>> {
+        self.unit.header_tokens(name)
+    }
+
+    fn is_macro(&self, name: &str) -> bool {
+        self.unit.is_macro(&self.lock().preprocessor, name)
     }
 }

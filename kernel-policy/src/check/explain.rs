@@ -27,20 +27,12 @@ impl<'a> Subject<'a> {
     }
 
     pub fn division(&self, inst: Value, symbol: &str, builds: Builds) -> Finding {
-        let (function, data) = (self.function, &self.function[inst]);
+        let data = &self.function[inst];
         let op = if let Op::Binary(op) = data.op { op } else { BinaryOp::UDiv };
-        let written = advice::Written {
-            op,
-            ty: data.ty,
-            note: self.note_at(data.loc),
-            macros: &self.module.unit_of(function, data.loc).sources.macros(data.loc.pos),
-            constant: function.signed_constant(data.args[1]),
-            scales: function[data.args[0]].op == Op::Binary(BinaryOp::Mul),
-        };
         let noun =
             if matches!(op, BinaryOp::URem | BinaryOp::SRem) { "remainder" } else { "division" };
         let what = format!("{}-bit {noun}", data.ty.bits());
-        self.finding(Rule::Division, data.loc, &what, symbol, builds, written.advice())
+        self.finding(Rule::Division, data.loc, &what, symbol, builds, advice::ANY_DIVISION.into())
     }
 
     pub fn float(&self, inst: Value, symbol: &str) -> Finding {
@@ -123,6 +115,7 @@ impl<'a> Subject<'a> {
             location: self.place(loc).or_else(declared),
             message: missing_helper(what, symbol),
             help,
+            operator: Some((self.function.frames[loc.frame].unit, loc.pos)),
             notes: self.operand_notes(loc).into_iter().chain(self.macro_notes(loc)).collect(),
             callers: self.callers(loc),
         }

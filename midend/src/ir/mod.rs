@@ -32,7 +32,7 @@ pub use module::{
 pub use op::{Access, Asm, AsmOperand, AtomicOp, Op};
 pub use source::{
     Frame, FrameId, Loc, MacroUse, NoSources, OperationNote, Pos, Position, SourceLoop, Sources,
-    Unit, UnitId, WrittenOperand,
+    Term, TermRole, Unit, UnitId, WrittenOperand, WrittenToken,
 };
 pub use terminator::{Edge, Terminator, Trap};
 pub use verify::{VerifyError, verify, verify_function};

@@ -67,6 +67,14 @@ pub struct MacroUse {
     pub position: Position,
 }
 
+/// A token before any macro is expanded, from one line and column to just before another.
+pub struct WrittenToken<'a> {
+    pub text: &'a str,
+    pub start: (u32, u32),
+    pub end: (u32, u32),
+    pub starts_line: bool,
+}
+
 /// Turns positions into text when a message needs them; the frontend implements it.
 pub trait Sources: Send + Sync {
     /// Where the user wrote the token: a macro's argument where it stands, a macro's body where the
@@ -78,6 +86,26 @@ pub trait Sources: Send + Sync {
 
     /// One line of a file, without its line ending.
     fn line_text(&self, file: &str, line: u32) -> Option<String>;
+
+    /// The text of the token at each `Pos`.
+    fn spellings(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// The tokens of one of the unit's files, with its directives and all their branches.
+    fn written_tokens(&self, _file: &str) -> Vec<WrittenToken<'_>> {
+        Vec::new()
+    }
+
+    /// Likewise for a header on the search path, whether or not the unit includes it.
+    fn header_tokens(&self, _name: &str) -> Vec<WrittenToken<'_>> {
+        Vec::new()
+    }
+
+    /// Whether the name is a macro at the end of the unit.
+    fn is_macro(&self, _name: &str) -> bool {
+        false
+    }
 }
 
 /// For IR that came from its text form.
@@ -139,6 +167,33 @@ pub struct WrittenOperand {
     /// For an operand wider than a word, the part that made it so, and its description: "`offs`, a
     /// `loff_t`".
     pub width_origin: Option<(Pos, String)>,
+    /// Only in an integer division that is wider than a word, the parts of the operand.
+    pub terms: Vec<Term>,
+    /// In such a division, whether a second evaluation would do nothing new.
+    pub is_repeatable: bool,
+}
+
+/// A part of an operand whose type is not the result of arithmetic: `count` and `2` in `count * 2`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Term {
+    /// With its typedef name.
+    pub type_name: String,
+    pub bits: u32,
+    pub signed: bool,
+    /// A `long` or a pointer.
+    pub is_word: bool,
+    pub constant: Option<i128>,
+    pub pos: Pos,
+    pub role: TermRole,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TermRole {
+    Own,
+    /// A variable of a statement expression. The terms of its first value follow it.
+    Copy,
+    /// It bears on the operand's value but not on its type, as under a cast.
+    Cast,
 }
 
 /// A `for`, `while` or `do`, or a label, which is a loop if a `goto` jumps back to it.
