@@ -7,7 +7,8 @@ use kjit_midend::analysis::scev::Sign;
 use kjit_midend::ir;
 use kjit_optimizer::{Explanation, Outcome, explain_loops};
 
-use crate::compile::{Plan, Timings, name_of};
+use crate::compile::{Plan, Timings};
+use crate::paths::name_of;
 use crate::{Diagnostic, Jit, Location, Result};
 
 /// One loop of the source, whether the optimiser removed it or copied it. It displays as

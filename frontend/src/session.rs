@@ -91,7 +91,8 @@ impl Session {
 
     /// Caches that have grown too large are left to the files that still use them.
     fn caches(&self) -> Caches {
-        let empty = || Caches { headers: Headers::new(self.filter.clone()).into(), trees: Arc::default() };
+        let empty =
+            || Caches { headers: Headers::new(self.filter.clone()).into(), trees: Arc::default() };
         if self.unshared {
             return empty();
         }

@@ -119,7 +119,8 @@ impl<'a> Analyser<'a> {
             let builds = found.builds;
             let advice = found.operator.and_then(|(_, operator)| adviser.advise(operator));
             let level = self.level(builds, flags.level().unwrap_or_default());
-            let mut finding = Finding::new(found, level, target, &job.path().to_string_lossy()).advised(advice);
+            let mut finding =
+                Finding::new(found, level, target, &job.path().to_string_lossy()).advised(advice);
             if finding.rule != Rule::Float {
                 finding.notes.push(Diagnostic::note(format!("the link fails with {builds}"), None));
             }

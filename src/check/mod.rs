@@ -12,8 +12,8 @@ mod targets;
 
 use std::path::PathBuf;
 
-use kjit_frontend::{Input, Session};
 use cranelift_entity::EntityRef;
+use kjit_frontend::{Input, Session};
 use kjit_kernel_policy::Adviser;
 use kjit_midend::ir;
 use rayon::prelude::*;

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::types::Types;
 use crate::{Diagnostic, Error, ErrorKind, Location, OptLevel, Policy, Result, Severity, Target};
-pub use recipe::{Recipe, name_of};
+pub use recipe::Recipe;
 pub use timings::Timings;
 
 pub struct Plan {

@@ -7,7 +7,7 @@ use kjit_frontend::Input;
 use super::{Plan, Unit};
 use crate::database::Database;
 use crate::flags::Flags;
-pub use crate::paths::name_of;
+use crate::paths::name_of;
 use crate::{Diagnostic, Error, OptLevel, Policy, Result, Target};
 
 /// What to compile, as the user gave it.

@@ -25,8 +25,18 @@ const AS_CHECKED: &str = "-DDMA=u64 -DPHYS=u32";
 const BUILDS: [&str; 3] = [AS_CHECKED, "-DDMA=u32 -DPHYS=u64", "-DDMA=u64 -DPHYS=u64"];
 
 const WIDE: [&str; 3] = ["u64", "s64", "dma_addr_t"];
-const NARROW: [&str; 10] =
-    ["u8", "s16", "int", "u32", "long", "unsigned long", "size_t", "ssize_t", "phys_addr_t", "own_t"];
+const NARROW: [&str; 10] = [
+    "u8",
+    "s16",
+    "int",
+    "u32",
+    "long",
+    "unsigned long",
+    "size_t",
+    "ssize_t",
+    "phys_addr_t",
+    "own_t",
+];
 
 const FORMS: [&str; 8] = [
     "a / B",
@@ -86,7 +96,12 @@ fn cases() -> Vec<Case> {
     let pairs = || all().flat_map(|a| all().map(move |b| (a, b)));
     let is_wide = |types: &[&str]| types.iter().any(|ty| WIDE.contains(ty));
     let mut add = |form: &str, variables: String, second, divisor| {
-        cases.push(Case { expression: form.replace(" B", &format!(" {second}")), variables, second, divisor })
+        cases.push(Case {
+            expression: form.replace(" B", &format!(" {second}")),
+            variables,
+            second,
+            divisor,
+        })
     };
     for form in FORMS {
         for (a, b) in pairs().filter(|&(a, b)| is_wide(&[a, b])) {
@@ -100,7 +115,9 @@ fn cases() -> Vec<Case> {
         add("a / B", "ktime_t a = x; s64 b = y;".into(), divisor, divisor);
     }
     // The factor's type goes round, so that each meets each type of the other two.
-    for ((a, c), b) in pairs().zip(all().chain(["u32"]).cycle()).filter(|&((a, c), b)| is_wide(&[a, b, c])) {
+    for ((a, c), b) in
+        pairs().zip(all().chain(["u32"]).cycle()).filter(|&((a, c), b)| is_wide(&[a, b, c]))
+    {
         add("mult_frac(a, b, c)", format!("{a} a = x; {b} b = w; {c} c = y;"), "b", "c");
     }
     cases
@@ -149,14 +166,18 @@ fn compare(cases: &[Case], checked: &str, builds: [&str; 3]) {
         .unwrap();
     }
     let names: Vec<String> = (0..advice.len()).map(|n| format!("f{n}")).collect();
-    write!(both, "static int (*cases[]){parameters} = {{ {} }};{DRIVER}", names.join(", ")).unwrap();
+    write!(both, "static int (*cases[]){parameters} = {{ {} }};{DRIVER}", names.join(", "))
+        .unwrap();
     project.write("followed.c", followed);
     project.write("both.c", both);
 
-    let links = || assert_eq!(project.findings(&format!("{checked} {AS_CHECKED} followed.c")), [""; 0]);
+    let links =
+        || assert_eq!(project.findings(&format!("{checked} {AS_CHECKED} followed.c")), [""; 0]);
     let agrees = |(build, types): (&str, &str)| {
-        let output = project.kjit(&format!("run --policy hosted -w both.c {build} {types} --call first_wrong"));
-        let wrong: i32 = output.stdout.trim().parse().unwrap_or_else(|_| panic!("{}", output.stderr));
+        let output = project
+            .kjit(&format!("run --policy hosted -w both.c {build} {types} --call first_wrong"));
+        let wrong: i32 =
+            output.stdout.trim().parse().unwrap_or_else(|_| panic!("{}", output.stderr));
         if let Some((line, advice)) = usize::try_from(wrong).ok().map(|n| &advice[n]) {
             panic!("with {build} {types}, `{advice}` differs from {:?}", cases[*line]);
         }
@@ -221,7 +242,8 @@ fn advice_for_a_builtin_counts_the_same_bits() {
         writeln!(both, "static int f{n}(u64 x, u64 y, u64 w) {{ {body} }}").unwrap();
     }
     let names: Vec<String> = (0..cases.len()).map(|n| format!("f{n}")).collect();
-    write!(both, "static int (*cases[])(u64, u64, u64) = {{ {} }};{DRIVER}", names.join(", ")).unwrap();
+    write!(both, "static int (*cases[])(u64, u64, u64) = {{ {} }};{DRIVER}", names.join(", "))
+        .unwrap();
     project.write("both.c", both);
     for target in ["i686", "x86_64"] {
         let run = format!("run --target {target} --policy hosted both.c --call first_wrong");
@@ -272,7 +294,10 @@ fn advice_names_only_what_the_headers_have() {
         ("old/linux/math.h", "#define roundup(x, y) (((x) + ((y) - 1)) / (y) * (y))\n"),
         ("old/linux/math64.h", "/* No roundup_u64 yet. */\nint div_u64(), div64_u64();\n"),
         ("bare/linux/math.h", "#define roundup(x, y) (((x) + ((y) - 1)) / (y) * (y))\n"),
-        ("a.c", "#include <linux/math.h>\nlong f(unsigned long long a, unsigned b) { return roundup(a, b); }"),
+        (
+            "a.c",
+            "#include <linux/math.h>\nlong f(unsigned long long a, unsigned b) { return roundup(a, b); }",
+        ),
     ]);
     assert!(help(&project, "-nostdinc -Iold a.c")[0].contains("`div_u64(a + (b - 1), b) * b`"));
     assert!(!help(&project, "-nostdinc -Ibare a.c")[0].contains("div_u64"));

@@ -30,15 +30,13 @@ impl Lowering<'_> {
         };
         let is_wide_division = matches!(expr.kind, ExprKind::Binary(..)) && self.is_wide(id);
         let written = |&operand: &ExprId| self.written(operand, is_wide_division);
-        let note = OperationNote {
-            operator,
-            operands: operands.iter().map(written).collect(),
-        };
+        let note = OperationNote { operator, operands: operands.iter().map(written).collect() };
         self.output.module.units[self.output.unit].notes.insert(expr.pos, note);
     }
 
     fn written(&self, operand: ExprId, with_terms: bool) -> WrittenOperand {
-        let (terms, is_repeatable) = if with_terms { self.terms(operand) } else { Default::default() };
+        let (terms, is_repeatable) =
+            if with_terms { self.terms(operand) } else { Default::default() };
         let ty = self.tree[operand].ty;
         let (narrowest_bits, narrowest_signed) = self.narrowest(operand);
         WrittenOperand {

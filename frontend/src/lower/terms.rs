@@ -27,7 +27,8 @@ impl Lowering<'_> {
     /// What a variable starts as, if a statement expression around this use declares it. The nodes
     /// of an expression are made before that of the expression.
     fn first_value(&self, local: LocalId, used: ExprId) -> Option<ExprId> {
-        let later = self.tree.exprs.values().as_slice()[used.index()..].iter().take(NODES_IN_A_MACRO);
+        let later =
+            self.tree.exprs.values().as_slice()[used.index()..].iter().take(NODES_IN_A_MACRO);
         let blocks = later.filter_map(|expr| match &expr.kind {
             ExprKind::Statements(block) => Some(&block.statements),
             _ => None,
@@ -51,7 +52,9 @@ impl Lowering<'_> {
             | ExprKind::Member { base: inner, .. }
             | ExprKind::Address(inner)
             | ExprKind::Convert(inner) => self.is_repeatable(inner),
-            ExprKind::Binary(_, left, right) => self.is_repeatable(left) && self.is_repeatable(right),
+            ExprKind::Binary(_, left, right) => {
+                self.is_repeatable(left) && self.is_repeatable(right)
+            }
             _ => false,
         }
     }
@@ -123,7 +126,8 @@ impl Walk<'_> {
             type_name: sema.spell(ty),
             bits: types.bits(ty),
             signed: types.is_signed(ty),
-            is_word: types.is_pointer(ty) || types.int(ty).is_some_and(|int| int.rank == Rank::Long),
+            is_word: types.is_pointer(ty)
+                || types.int(ty).is_some_and(|int| int.rank == Rank::Long),
             constant: tree.constant(id).map(|bits| types.number(ty, bits)),
             pos: tree[id].pos,
             role,

@@ -83,7 +83,11 @@ impl<'a> Editor<'a> {
 
     /// `agrees` says whether another copy of the operator has the same replacement, or `None` if
     /// that copy is never evaluated.
-    pub(super) fn edit(&self, plan: &Plan, agrees: impl Fn(Pos) -> Option<bool>) -> Refusable<Edit> {
+    pub(super) fn edit(
+        &self,
+        plan: &Plan,
+        agrees: impl Fn(Pos) -> Option<bool>,
+    ) -> Refusable<Edit> {
         let trail = trail(self.sources, plan.pos);
         let place = trail.get(plan.depth).ok_or(UNCLEAR)?;
         if plan.depth > 1 || plan.depth == 1 && !place.file.ends_with(".c") {
@@ -166,7 +170,8 @@ impl<'a> Editor<'a> {
         // `None` for a token from outside the macro's body, such as an argument's.
         let is_within = |index: usize, written: &Range<usize>| {
             let trail = trail(self.sources, Pos(index as u32));
-            let place = trail.get(depth).filter(|_| depth == 0 || trail.first() == own_use.as_ref())?;
+            let place =
+                trail.get(depth).filter(|_| depth == 0 || trail.first() == own_use.as_ref())?;
             let spot = (place.line, place.column);
             Some(place.file == site.place.file && site.spots(written).contains(&spot))
         };
@@ -183,7 +188,8 @@ impl<'a> Editor<'a> {
     fn uses(&self, site: &Site) -> usize {
         let spellings = &site.file.spellings;
         let name = site.file.directive_around(site.whole.start).map(|it| spellings[it.start + 2]);
-        let is_use = |pair: &&[&str]| Some(pair[1]) == name && !["define", "undef"].contains(&pair[0]);
+        let is_use =
+            |pair: &&[&str]| Some(pair[1]) == name && !["define", "undef"].contains(&pair[0]);
         spellings.windows(2).filter(is_use).count()
     }
 
@@ -207,7 +213,8 @@ impl<'a> Editor<'a> {
         let mut before = parts.next().unwrap_or_default();
         pieces.push(Piece::Text(before.into()));
         for part in parts {
-            let length = part.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(part.len());
+            let length =
+                part.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(part.len());
             let (name, after) = part.split_at(length);
             let operand = plan.form.operands().iter().position(|operand| *operand == name);
             if let Some(operand) = operand.map(|number| site.operands[number].clone()) {
@@ -241,7 +248,8 @@ impl<'a> Editor<'a> {
     /// The replacement, with a variable for each operand that must be evaluated only once, and in
     /// parentheses if the text around it could bind more tightly.
     fn template(&self, plan: &Plan, site: &Site<'a>) -> Refusable<String> {
-        let (mut template, repeated) = (plan.replacement.template.clone(), &plan.replacement.repeated);
+        let (mut template, repeated) =
+            (plan.replacement.template.clone(), &plan.replacement.repeated);
         let assigns = matches!(plan.form, Form::Operator { assigns: true, .. });
         if assigns && repeated.contains(&"a") {
             return Err("what it assigns to has side effects");
@@ -275,7 +283,9 @@ impl<'a> Editor<'a> {
         let spots = site.spots(&site.whole);
         let is_inside = |&index: &usize| {
             let place = self.sources.position(Pos(index as u32));
-            place.is_some_and(|at| at.file == site.place.file && spots.contains(&(at.line, at.column)))
+            place.is_some_and(|at| {
+                at.file == site.place.file && spots.contains(&(at.line, at.column))
+            })
         };
         let operator = plan.pos.0 as usize;
         let left = (0..operator).rev().take_while(is_inside);
@@ -287,7 +297,12 @@ impl<'a> Editor<'a> {
     }
 
     /// Where the file should include the header, unless it does so unconditionally before `line`.
-    fn include(&self, site: &Site, header: &'static str, line: u32) -> Option<(Spot, &'static str)> {
+    fn include(
+        &self,
+        site: &Site,
+        header: &'static str,
+        line: u32,
+    ) -> Option<(Spot, &'static str)> {
         let file = &site.file;
         let directives = file.unconditional_directives();
         let includes = directives.filter(|it| file.spellings.get(it.start + 1) == Some(&"include"));
@@ -296,9 +311,8 @@ impl<'a> Editor<'a> {
             .map(|it| (file.spellings[it.start + 2..it.end].concat(), &file.tokens[it.clone()]))
             .collect();
         let wanted = format!("<{header}>");
-        let brings_it = |name: &str| {
-            name == wanted || header == "linux/math.h" && name == "<linux/kernel.h>"
-        };
+        let brings_it =
+            |name: &str| name == wanted || header == "linux/math.h" && name == "<linux/kernel.h>";
         if includes.iter().any(|(name, _)| brings_it(name)) {
             return None;
         }
@@ -339,7 +353,9 @@ impl<'a> File<'a> {
         let spellings: Vec<&str> = tokens.iter().map(|token| token.text).collect();
         // After `#line`, a position no longer says where a token is.
         let renumbers = |it: &Range<usize>| {
-            it.len() > 1 && (spellings[it.start + 1].parse::<u32>().is_ok() || spellings[it.start + 1] == "line")
+            it.len() > 1
+                && (spellings[it.start + 1].parse::<u32>().is_ok()
+                    || spellings[it.start + 1] == "line")
         };
         let tokens = if directives.iter().any(renumbers) { Vec::new() } else { tokens };
         File { tokens, spellings, directives }
@@ -357,7 +373,8 @@ impl<'a> File<'a> {
             let has_parameters = *self.spellings.get(name + 1)? == "("
                 && self.tokens[name].end == self.tokens[name + 1].start;
             let mut rest = name..directive.end;
-            let head = if has_parameters { rest.find(|&it| self.spellings[it] == ")")? } else { name };
+            let head =
+                if has_parameters { rest.find(|&it| self.spellings[it] == ")")? } else { name };
             return Some(head + 1..directive.end);
         }
         let next = self.directives.partition_point(|directive| directive.end <= index);

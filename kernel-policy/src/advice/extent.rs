@@ -29,7 +29,10 @@ pub fn type_names<'a>(unit: &[&'a str]) -> FxHashSet<&'a str> {
             ";" => in_typedef = false,
             "{" => outer.push(std::mem::take(&mut in_typedef)),
             "}" => in_typedef = outer.pop().unwrap_or(false),
-            name if in_typedef && is_word(name) && [";", ",", "__attribute__"].contains(&pair[1]) => {
+            name if in_typedef
+                && is_word(name)
+                && [";", ",", "__attribute__"].contains(&pair[1]) =>
+            {
                 names.insert(name);
             }
             _ => {}
@@ -132,7 +135,9 @@ impl Reader<'_> {
             ")" => self.partner(index).is_some_and(|open| !self.is_cast(open)),
             "]" | "}" | "++" | "--" => true,
             token => {
-                is_word(token) && !STATEMENT_WORDS.contains(&token) && !PREFIX_WORDS.contains(&token)
+                is_word(token)
+                    && !STATEMENT_WORDS.contains(&token)
+                    && !PREFIX_WORDS.contains(&token)
             }
         }
     }

@@ -114,7 +114,10 @@ impl<'a> Adviser<'a> {
         if let Some(builtin) = note.operator.strip_prefix("__builtin_") {
             let (_, expression) = BUILTINS.iter().find(|(name, _)| *name == builtin)?;
             let edit = Err("only divisions are rewritten");
-            return Some(Advice { help: format!("use `{expression}` from <linux/bitops.h>"), edit });
+            return Some(Advice {
+                help: format!("use `{expression}` from <linux/bitops.h>"),
+                edit,
+            });
         }
         if note.operands.iter().all(|operand| operand.terms.is_empty()) {
             return None;
@@ -140,8 +143,11 @@ impl<'a> Adviser<'a> {
             Some(found) => found,
             None => (Form::of_operator(self.unit.notes[&operator].operator)?, macros.len()),
         };
-        let (first, pos) =
-            if form == Form::Fraction { self.ends_of_fraction(operator) } else { (operator, operator) };
+        let (first, pos) = if form == Form::Fraction {
+            self.ends_of_fraction(operator)
+        } else {
+            (operator, operator)
+        };
         let operands = |pos: Pos| {
             let note: &OperationNote = &self.unit.notes[&pos];
             Operands::new(note, form.copies_divisor(), |pos| self.is_plain_number(pos))

@@ -10,7 +10,10 @@ use super::types::{Fit, Operands, Sign};
 /// What the user wrote.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
-    Operator { remainder: bool, assigns: bool },
+    Operator {
+        remainder: bool,
+        assigns: bool,
+    },
     /// `DIV_ROUND_UP`: `(a + b - 1) / b`.
     Ceiling,
     /// `DIV_ROUND_CLOSEST`: `(a + b / 2) / b`, with `-` if both are signed and differ in sign.
@@ -98,7 +101,8 @@ impl Replacement {
             help += " in place of the macro";
         }
         if !self.repeated.is_empty() {
-            help += &format!(", with the side effects taken out of {}", self.repeated.join(" and "));
+            help +=
+                &format!(", with the side effects taken out of {}", self.repeated.join(" and "));
         }
         if self.differs_in_sign {
             help += ". The division is unsigned only in builds where its unsigned part has 64 \
@@ -111,7 +115,8 @@ impl Replacement {
 /// The helpers that a template calls.
 fn called(template: &str) -> impl Iterator<Item = &str> {
     let heads = template.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
-    let names = heads.filter_map(|head| head.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let names =
+        heads.filter_map(|head| head.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
     names.filter(|name| !["", "typeof", "__builtin_choose_expr"].contains(name))
 }
 

@@ -7,8 +7,7 @@
 use kjit_midend::ir::{OperationNote, Pos, Term, TermRole, WrittenOperand};
 
 /// As wide as a pointer, although 32-bit kernels make some of them an `int`.
-const WORD_TYPES: [&str; 6] =
-    ["size_t", "ssize_t", "ptrdiff_t", "uintptr_t", "intptr_t", "ulong"];
+const WORD_TYPES: [&str; 6] = ["size_t", "ssize_t", "ptrdiff_t", "uintptr_t", "intptr_t", "ulong"];
 
 /// 32 or 64 bits, as the kernel is configured.
 const ADDRESS_TYPES: [&str; 3] = ["dma_addr_t", "phys_addr_t", "resource_size_t"];
@@ -77,7 +76,8 @@ impl<'a> Operands<'a> {
             terms.filter(|term| term.role != TermRole::Cast)
         };
         let has_64_bits = |signed: bool| {
-            typed().any(|term| term.bits == 64 && term.signed == signed && width(term) == Width::Fixed)
+            typed()
+                .any(|term| term.bits == 64 && term.signed == signed && width(term) == Width::Fixed)
         };
         let may_be_u64 = typed().any(|term| !term.signed && width(term) != Width::Fixed);
         let is_unsigned_here = [dividend, divisor].iter().any(|it| it.bits == 64 && !it.signed);
@@ -98,8 +98,9 @@ impl<'a> Operands<'a> {
             _ => None,
         };
         // `ULONG_MAX / 1000` is a constant too, but another one where a `long` is wider.
-        let is_portable =
-            |term: &&Term| is_plain_number(term.pos) || term.bits <= 32 && width(term) == Width::Fixed;
+        let is_portable = |term: &&Term| {
+            is_plain_number(term.pos) || term.bits <= 32 && width(term) == Width::Fixed
+        };
         let constant = constant.filter(is_portable).and_then(|term| term.constant);
         let widest = divisor.terms.iter().map(width).max().unwrap_or(Width::Configured);
         let fit = fit(divisor, widest, constant, sign);
