@@ -11,7 +11,6 @@ mod compile;
 pub mod cranelift;
 pub mod emit;
 mod helpers;
-mod huge_page;
 mod interpreter;
 mod link;
 mod native;
@@ -21,7 +20,6 @@ pub mod stdio;
 mod x86;
 
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile};
-pub use huge_page::start_heap_on_huge_page;
 pub use link::Binding;
 pub use output::{disassemble, write_object};
 pub use run::{

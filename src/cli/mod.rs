@@ -43,7 +43,6 @@ enum Command {
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
-    kjit_jit::start_heap_on_huge_page();
     ExitCode::from(dispatch().unwrap_or_else(|error| report(&error)))
 }
 
