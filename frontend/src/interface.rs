@@ -188,7 +188,7 @@ impl CType {
         let mut sema = self.interface.sema();
         if sema.types.record(self.ty).is_some() && !sema.types.is_complete(self.ty) {
             let plain = sema.types.kind(self.ty);
-            let plain = sema.types.intern(plain);
+            let plain = sema.typed.types.intern(plain);
             if let Ok((declarations, _)) = sema.unit.type_name(&sema.spell(plain)) {
                 // On an error the type stays incomplete, which the caller reports.
                 sema.take(&declarations).ok();

@@ -4,6 +4,7 @@
 
 mod analysis;
 mod append_only;
+pub mod ast;
 mod error;
 mod interface;
 mod limits;
@@ -14,6 +15,7 @@ mod options;
 mod preprocess;
 mod sema;
 mod session;
+mod stack;
 mod token;
 mod warning;
 mod words;
@@ -23,4 +25,5 @@ pub mod syntax;
 pub use interface::{BitRange, CField, CFunction, CKind, CSignature, CType, Interface};
 pub use names::{Name, Names};
 pub use options::{AutoVarInit, Input, MacroOption, Optimization, Options, Standard};
-pub use session::{Compiled, Preprocessed, Session};
+pub use preprocess::Preprocessed;
+pub use session::{Compiled, Session};

@@ -3,10 +3,10 @@
 
 use kjit_midend::target::WideChar;
 
-use crate::options::Options;
-use crate::syntax::ast::{
+use crate::ast::{
     BasicType, CharacterLiteral, Encoding, FloatLiteral, IntegerLiteral, StringLiteral,
 };
+use crate::options::Options;
 
 pub enum Number {
     Integer(IntegerLiteral),

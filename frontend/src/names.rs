@@ -11,7 +11,6 @@ use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use crate::append_only::AppendOnly;
-use crate::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Name(pub(crate) u32);
@@ -28,22 +27,21 @@ pub struct Names {
     inserting: Mutex<()>,
 }
 
-impl Default for Names {
-    fn default() -> Names {
+impl Names {
+    /// The first names are numbered in order from zero.
+    pub(crate) fn starting_with(first: &[&str]) -> Names {
         let names = Names {
             texts: AppendOnly::default(),
             tables: Default::default(),
             current: AtomicUsize::new(0),
             inserting: Mutex::new(()),
         };
-        for text in words::TEXTS {
+        for text in first {
             names.intern(text);
         }
         names
     }
-}
 
-impl Names {
     pub fn intern(&self, text: &str) -> Name {
         self.intern_bytes(text.as_bytes())
     }
@@ -161,10 +159,5 @@ mod tests {
         });
         assert_eq!(first, second);
         assert_eq!(names.text(first[12_345]), "name12345");
-    }
-
-    #[test]
-    fn each_fixed_word_has_its_own_number() {
-        assert_eq!(Names::default().len(), words::TEXTS.len());
     }
 }

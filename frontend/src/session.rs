@@ -1,19 +1,17 @@
 //! The frontend's entry points, and what translation units share.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use corosensei::stack::DefaultStack;
 use kjit_midend::ir::Module;
 
-use crate::analysis;
-use crate::error::{Diagnostic, Error, Severity, unplaced};
+use crate::error::{Diagnostic, Severity};
 use crate::interface::Interface;
-use crate::limits;
 use crate::options::{Input, Options};
-use crate::preprocess::{self, FileFilter, Headers};
+use crate::preprocess::{self, FileFilter, Headers, Preprocessed};
+use crate::stack::on_large_stack;
 use crate::syntax::{Cache, TranslationUnit};
+use crate::{analysis, limits};
 
 /// Compiles files, on any number of threads, and remembers their headers.
 ///
@@ -38,12 +36,6 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     /// The main file and the headers that were read from disk, joined to `Options::directory`.
     pub files: Vec<PathBuf>,
-}
-
-pub struct Preprocessed {
-    /// With gcc's line markers.
-    pub text: Vec<u8>,
-    pub warnings: Vec<Diagnostic>,
 }
 
 impl Session {
@@ -108,12 +100,4 @@ fn refuse_errors(warnings: &[Diagnostic]) -> Result<(), Vec<Diagnostic>> {
     let errors = warnings.iter().filter(|warning| warning.severity == Severity::Error);
     let errors: Vec<Diagnostic> = errors.cloned().collect();
     if errors.is_empty() { Ok(()) } else { Err(errors) }
-}
-
-/// Runs work that recurses as deeply as the limits allow, whatever stack the caller has left.
-pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    let stack = DefaultStack::new(limits::STACK_BYTES)
-        .map_err(|error| unplaced(format!("cannot get a stack to compile on: {error}")))?;
-    let result = corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(work)));
-    result.unwrap_or_else(|_| Err(unplaced("internal error in kjit's C frontend")))
 }

@@ -1,6 +1,6 @@
 //! The names that have the same number in every session: punctuators, keywords and a few more.
 
-use crate::names::Name;
+use crate::names::{Name, Names};
 
 macro_rules! words {
     ($($word:ident $text:literal)*) => {
@@ -113,4 +113,15 @@ impl Name {
             _ => self,
         }
     }
+}
+
+impl Default for Names {
+    fn default() -> Names {
+        Names::starting_with(TEXTS)
+    }
+}
+
+#[test]
+fn each_fixed_word_has_its_own_number() {
+    assert_eq!(Names::default().len(), TEXTS.len());
 }

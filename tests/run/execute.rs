@@ -61,8 +61,10 @@ impl Program<'_> {
         let target = kjit_midend::target::Target::ALL
             .into_iter()
             .find(|target| target.name() == self.target.name());
+        let ms_extensions = self.flags.contains(&"-fms-extensions");
+        let options = Options { ms_extensions, ..Options::new(target.unwrap()) };
         let unit = Session::new()
-            .compile(&Input::Path(self.path.into()), &Options::new(target.unwrap()))
+            .compile(&Input::Path(self.path.into()), &options)
             .map_err(|errors| errors[0].to_string())?;
         let calls = self
             .calls

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use kjit_midend::ir::{self, Args, AsmOperand, Op, Value};
 
-use super::function::Lowering;
-use super::place::Place;
+use super::Lowering;
+use super::lvalue::Lvalue;
 use crate::sema::tree::{Asm, ExprId};
 use crate::sema::types::Type;
 
@@ -55,7 +55,7 @@ impl Lowering<'_> {
 
     /// An operand's place, with a small aggregate seen as an integer. `None` for a global register
     /// variable, which is in its register already.
-    fn register_place(&mut self, expr: ExprId) -> Option<Place> {
+    fn register_place(&mut self, expr: ExprId) -> Option<Lvalue> {
         if self.tree.global_register(expr).is_some() {
             return None;
         }
@@ -64,13 +64,13 @@ impl Lowering<'_> {
             .types
             .integer_of_size(self.size(place.ty), false)
             .filter(|_| self.types.is_aggregate(place.ty));
-        Some(Place {
+        Some(Lvalue {
             ty: word.map_or(place.ty, |word: Type| word.qualified(place.ty.qualifiers())),
             ..place
         })
     }
 
-    fn operand_value(&mut self, expr: ExprId, place: Option<Place>) -> Value {
+    fn operand_value(&mut self, expr: ExprId, place: Option<Lvalue>) -> Value {
         match place {
             Some(place) => self.load(place),
             None => self.no_value(expr),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kjit_midend::ir::{self, Args, Op, Terminator, Trap, Value};
 
-use super::function::Lowering;
+use super::Lowering;
 use crate::sema::tree::ExprId;
 
 impl Lowering<'_> {

@@ -2,7 +2,7 @@
 
 use kjit_midend::ir::{self, BinaryOp, Block, Cond, Op, Value};
 
-use super::function::Lowering;
+use super::Lowering;
 use crate::sema::tree::{ExprId, ExprKind};
 
 impl Lowering<'_> {

@@ -4,7 +4,7 @@
 use kjit_midend::ir::{self, Op, Terminator, Value};
 use smallvec::SmallVec;
 
-use super::function::Lowering;
+use super::Lowering;
 use crate::sema::tree::{ExprId, ExprKind, StatementExpr};
 
 impl Lowering<'_> {

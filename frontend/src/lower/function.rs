@@ -2,31 +2,15 @@
 
 use std::sync::Arc;
 
-use kjit_midend::ir::{self, Access, Block, Function, SlotData, Terminator, Value};
+use kjit_midend::ir::{self, Access, Function, SlotData, Terminator};
 use rustc_hash::FxHashMap;
 
-use super::Output;
 use super::emitter::Emitter;
-use super::place::Place;
+use super::lvalue::Lvalue;
+use super::{Lowering, Output};
 use crate::sema::Sema;
-use crate::sema::tree::{Body, Exit, ExprId, GlobalId, LabelId, LocalId, RegionId, Tree};
-use crate::sema::types::{Type, Types};
-
-pub struct Lowering<'a> {
-    pub sema: &'a Sema,
-    pub tree: &'a Tree,
-    pub types: &'a Types,
-    pub body: &'a Body,
-    pub(super) output: &'a mut Output,
-    pub code: Emitter,
-    pub labels: FxHashMap<LabelId, Block>,
-    /// What `ExprKind::Reuse` stands for.
-    pub shared: FxHashMap<ExprId, Value>,
-    locals: FxHashMap<LocalId, Value>,
-    result: Type,
-    /// Where a result that travels by address goes.
-    result_address: Option<Value>,
-}
+use crate::sema::tree::{Body, Exit, ExprId, GlobalId, LocalId, RegionId};
+use crate::sema::types::Type;
 
 pub(super) fn lower(sema: &Sema, output: &mut Output, id: GlobalId, body: &Body) -> Function {
     let global = &sema.tree.globals[id];
@@ -97,7 +81,7 @@ impl Lowering<'_> {
         self.types.size(ty).unwrap_or(0)
     }
 
-    pub fn local_place(&mut self, local: LocalId) -> Place {
+    pub fn local_place(&mut self, local: LocalId) -> Lvalue {
         let data = &self.tree.locals[local];
         let address = self.locals.get(&local).copied().unwrap_or_else(|| {
             let name = data.name.map(|name| self.sema.text(name).into());
@@ -109,12 +93,12 @@ impl Lowering<'_> {
             self.locals.insert(local, address);
             address
         });
-        Place::new(address, data.ty, data.align)
+        Lvalue::new(address, data.ty, data.align)
     }
 
-    pub fn temporary(&mut self, ty: Type) -> Place {
+    pub fn temporary(&mut self, ty: Type) -> Lvalue {
         let align = self.types.align(ty);
-        Place::new(
+        Lvalue::new(
             self.code.slot(SlotData { size: self.size(ty) as u32, align, name: None }),
             ty.unqualified(),
             align,
@@ -130,7 +114,7 @@ impl Lowering<'_> {
             (Some(value), Some(address)) => {
                 let align =
                     self.types.abi_type(self.result).align().min(self.types.align(self.result));
-                self.assign(Place::new(address, self.result, align), value);
+                self.assign(Lvalue::new(address, self.result, align), value);
             }
             (Some(value), None) if ty == ir::Type::Void => self.effect(value),
             (Some(value), None) => result = Some(self.value(value)),

@@ -2,8 +2,8 @@
 
 use kjit_midend::ir::{self, Access, BinaryOp, Cond, Edge, Terminator};
 
-use super::function::Lowering;
-use super::place::Place;
+use super::Lowering;
+use super::lvalue::Lvalue;
 use crate::options::AutoVarInit;
 use crate::sema::align_at;
 use crate::sema::tree::{LocalId, Write};
@@ -33,7 +33,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn initialize(&mut self, object: Place, writes: &[Write]) {
+    pub fn initialize(&mut self, object: Lvalue, writes: &[Write]) {
         let size = self.size(object.ty);
         let covers_all = match *writes {
             [Write::Value { offset: 0, bits: None, value }] => {
@@ -50,7 +50,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn write(&mut self, object: Place, write: Write) {
+    fn write(&mut self, object: Lvalue, write: Write) {
         match write {
             Write::Value { offset, bits, value } => {
                 let part = self.part(
@@ -58,7 +58,7 @@ impl Lowering<'_> {
                     offset,
                     self.tree[value].ty.qualified(object.ty.qualifiers()),
                 );
-                self.assign(Place { bits, ..part }, value);
+                self.assign(Lvalue { bits, ..part }, value);
             }
             Write::String { offset, size, literal } => {
                 let symbol = self.output.symbol(self.sema, literal);

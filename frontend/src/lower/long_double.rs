@@ -5,14 +5,14 @@
 
 use kjit_midend::ir::{BinaryOp, CastOp, Cond, Op, Type, UnaryOp, Value};
 
-use super::function::Lowering;
-use super::place::Place;
+use super::Lowering;
+use super::lvalue::Lvalue;
 use crate::sema::types::x87::{DOUBLE_SPECIAL, EXTRA_BITS, FRACTION_BITS, REBIAS, SPECIAL};
 
 const LEADING_ONE: u64 = 1 << 63;
 
 impl Lowering<'_> {
-    pub fn store_long_double(&mut self, place: Place, value: Value) {
+    pub fn store_long_double(&mut self, place: Lvalue, value: Value) {
         use BinaryOp::*;
         let code = &mut self.code;
         let bits = code.cast(CastOp::Bitcast, value, Type::I64);
@@ -49,7 +49,7 @@ impl Lowering<'_> {
         code.store(address, head, place.access(8));
     }
 
-    pub fn load_long_double(&mut self, place: Place) -> Value {
+    pub fn load_long_double(&mut self, place: Lvalue) -> Value {
         use BinaryOp::*;
         let code = &mut self.code;
         let significand = code.load(Type::I64, place.address, place.access(0));

@@ -13,8 +13,9 @@ mod expr;
 mod function;
 mod initializer;
 mod long_double;
+mod lvalue;
 mod notes;
-mod place;
+
 mod stmt;
 mod symbols;
 mod terms;
@@ -24,13 +25,15 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use kjit_midend::ir::{
-    self, DataRelocation, Module, Pos, Signature, Symbol, SymbolKind, Unit, UnitId,
+    self, Block, DataRelocation, Module, Pos, Signature, Symbol, SymbolKind, Unit, UnitId, Value,
 };
 use rustc_hash::FxHashMap;
 
-use crate::sema::tree::{Definition, GlobalId};
-use crate::sema::types::Type;
-use crate::sema::{Result, Sema};
+use self::emitter::Emitter;
+use crate::error::Result;
+use crate::sema::Sema;
+use crate::sema::tree::{Body, Definition, ExprId, GlobalId, LabelId, LocalId, Tree};
+use crate::sema::types::{Type, Types};
 
 /// The module as it grows.
 struct Output {
@@ -45,6 +48,23 @@ struct Output {
     signatures: FxHashMap<Type, Arc<Signature>>,
     /// The first reference to a function that cannot be called.
     refused: Option<(GlobalId, Pos)>,
+}
+
+/// One function as it grows. Its methods are spread over this module's files, by subject.
+struct Lowering<'a> {
+    sema: &'a Sema,
+    tree: &'a Tree,
+    types: &'a Types,
+    body: &'a Body,
+    output: &'a mut Output,
+    code: Emitter,
+    labels: FxHashMap<LabelId, Block>,
+    /// What `ExprKind::Reuse` stands for.
+    shared: FxHashMap<ExprId, Value>,
+    locals: FxHashMap<LocalId, Value>,
+    result: Type,
+    /// Where a result that travels by address goes.
+    result_address: Option<Value>,
 }
 
 pub fn lower(sema: &mut Sema) -> Result<Module> {

@@ -2,7 +2,7 @@
 
 use kjit_midend::ir::{self, OperationNote, Pos, WrittenOperand};
 
-use super::function::Lowering;
+use super::Lowering;
 use crate::sema::tree::{ExprId, ExprKind};
 
 impl Lowering<'_> {

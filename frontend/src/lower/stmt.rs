@@ -2,7 +2,7 @@
 
 use kjit_midend::ir::{self, BinaryOp, Block, Cond, Edge, Loc, Terminator, Trap, Value};
 
-use super::function::Lowering;
+use super::Lowering;
 use crate::sema::tree::{
     self, Exit, ExprId, LabelId, Loop, RegionId, RegionKind, Stmt, StmtKind, Switch,
 };

@@ -4,8 +4,9 @@
 use kjit_midend::ir::{Attributes, Inlining, Linkage, Symbol, SymbolData, SymbolKind};
 
 use super::Output;
+use crate::error::Result;
+use crate::sema::Sema;
 use crate::sema::tree::{Global, GlobalId};
-use crate::sema::{Result, Sema};
 
 /// gcc follows an alias of an alias. A longer chain than this is taken for a cycle.
 const LONGEST_ALIAS_CHAIN: usize = 64;

@@ -6,7 +6,7 @@
 use cranelift_entity::EntityRef;
 use kjit_midend::ir::{BinaryOp, Term, TermRole};
 
-use super::function::Lowering;
+use super::Lowering;
 use crate::sema::tree::{ExprId, ExprKind, LocalId, StmtKind, Write};
 use crate::sema::types::Rank;
 

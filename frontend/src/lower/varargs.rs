@@ -4,8 +4,8 @@
 use kjit_midend::ir::{self, AbiType, Access, BinaryOp, Cond, Signature, Value};
 use kjit_midend::target::{self, Abi, CallLayout};
 
-use super::function::Lowering;
-use super::place::Place;
+use super::Lowering;
+use super::lvalue::Lvalue;
 use crate::sema::types::Type;
 
 /// Offsets in System V's `va_list`.
@@ -37,7 +37,7 @@ impl Lowering<'_> {
     }
 
     /// Copies an argument out of memory, and moves the pointer at `cursor` past it.
-    fn take_from_stack(&mut self, cursor: Value, passed: &AbiType, align: u32, result: Place) {
+    fn take_from_stack(&mut self, cursor: Value, passed: &AbiType, align: u32, result: Lvalue) {
         let word = self.code.function.word;
         let mut address = self.code.load(word, cursor, Access::natural(word));
         if align > word.bytes() {
@@ -49,7 +49,7 @@ impl Lowering<'_> {
         self.transfer(result, 0, address, passed.size());
     }
 
-    fn transfer(&mut self, result: Place, offset: u32, from: Value, size: u32) {
+    fn transfer(&mut self, result: Lvalue, offset: u32, from: Value, size: u32) {
         let to = self.code.offset(result.address, offset.into());
         let access = Access::aligned(
             result.access(offset.into()).align.min(self.code.function.word.bytes()),
@@ -62,7 +62,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn take_system_v(&mut self, list: Value, passed: &AbiType, result: Place) {
+    fn take_system_v(&mut self, list: Value, passed: &AbiType, result: Lvalue) {
         let layout = self
             .types
             .target
@@ -83,7 +83,7 @@ impl Lowering<'_> {
         &mut self,
         list: Value,
         layout: &CallLayout,
-        result: Place,
+        result: Lvalue,
         exhausted: ir::Block,
     ) {
         let access = Access::natural(ir::Type::I32);

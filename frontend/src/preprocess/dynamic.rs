@@ -1,27 +1,12 @@
 //! The macros that have no body: `__LINE__`, `__has_include` and their like.
 
-use super::features::Compiler;
-use super::macros::{MacroTable, Meaning};
+use super::features::{self, Compiler};
+use super::macros::{Dynamic, MacroTable, Meaning};
 use super::substitute::push_escaped;
-use super::{Preprocessor, Result, features};
+use super::{Preprocessor, Result};
 use crate::names::Names;
 use crate::token::{Kind, Token};
 use crate::words::*;
-
-#[derive(Clone, Copy)]
-pub enum Dynamic {
-    File,
-    FileName,
-    BaseFile,
-    Line,
-    Counter,
-    IncludeLevel,
-    Pragma,
-    HasAttribute,
-    HasStandardAttribute,
-    HasBuiltin,
-    HasInclude { next: bool },
-}
 
 pub fn define_all(macros: &mut MacroTable, names: &Names) {
     for (name, dynamic) in [

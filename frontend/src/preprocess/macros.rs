@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::dynamic::Dynamic;
 use crate::names::{Name, NameMap};
 use crate::token::{Kind, Origin, Token};
 use crate::words::*;
@@ -204,4 +203,20 @@ impl MacroTable {
     pub fn meaning(&self, name: Name) -> Meaning {
         self.definitions[self.find(name).unwrap_or(0) as usize].meaning
     }
+}
+
+/// A macro that has no body.
+#[derive(Clone, Copy)]
+pub enum Dynamic {
+    File,
+    FileName,
+    BaseFile,
+    Line,
+    Counter,
+    IncludeLevel,
+    Pragma,
+    HasAttribute,
+    HasStandardAttribute,
+    HasBuiltin,
+    HasInclude { next: bool },
 }

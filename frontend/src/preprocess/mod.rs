@@ -35,7 +35,7 @@ pub use headers::{FileFilter, Headers};
 pub use include::Role;
 pub use output::{Bodies, Output};
 pub use pragma::Packing;
-pub use print::to_text;
+pub use print::{Preprocessed, to_text};
 pub use source_map::SourceMap;
 
 use crate::append_only::AppendOnly;

@@ -4,14 +4,20 @@ use std::sync::Arc;
 
 use super::substitute::push_escaped;
 use super::{Bodies, Headers, Result, State, Unit};
+use crate::error::Diagnostic;
 use crate::names::Name;
 use crate::options::{Input, Options};
-use crate::session::Preprocessed;
 use crate::token::{Kind, Token};
 use crate::words::*;
 
 /// A longer gap gets a line marker.
 const MOST_BLANK_LINES: u32 = 8;
+
+pub struct Preprocessed {
+    /// With gcc's line markers.
+    pub text: Vec<u8>,
+    pub warnings: Vec<Diagnostic>,
+}
 
 pub fn to_text(headers: Arc<Headers>, input: &Input, options: &Options) -> Result<Preprocessed> {
     let unit = Unit::new(headers, options);

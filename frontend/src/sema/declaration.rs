@@ -3,16 +3,18 @@
 
 use kjit_midend::ir::{Op, Pos};
 
-use super::attributes::Attributes;
+use super::attributes::Specified;
+use super::initializer::{self, Initialized};
 use super::scope::Binding;
-use super::specifiers::Specified;
 use super::tree::{
-    Definition, ExprId, ExprKind, Global, GlobalId, LocalId, RegionKind, Stmt, StmtKind, Write,
+    Attributes, Definition, ExprId, ExprKind, Global, GlobalId, LocalId, RegionKind, Stmt,
+    StmtKind, Write,
 };
 use super::types::Type;
-use super::{Result, Sema};
+use super::{Sema, tags};
+use crate::ast::{self, Ident, Storage, TypeSpecifier};
+use crate::error::Result;
 use crate::options::Standard;
-use crate::syntax::ast::{self, Ident, Storage, TypeSpecifier};
 
 /// One declarator of a declaration, with its type worked out.
 pub struct Declared<'a> {
@@ -40,7 +42,7 @@ impl Sema {
         let ast::Declaration { specifiers, declarators } = declaration;
         match (&specifiers.ty, &declarators[..]) {
             (TypeSpecifier::Record(record), []) if record.members.is_none() => {
-                return self.forward_declare(record);
+                return tags::forward_declare(self, record);
             }
             (
                 TypeSpecifier::Auto,
@@ -170,12 +172,12 @@ impl Sema {
 
     fn typedef(&mut self, Declared { name, mut ty, attributes, .. }: Declared) -> Result<()> {
         if let Some(id) = self.types.record(ty).filter(|_| attributes.transparent_union) {
-            self.types.records[id].transparent = true;
+            self.typed.types.records[id].transparent = true;
         }
         if let Some(align) = attributes.aligned {
-            ty = self.types.aligned(ty, align);
+            ty = self.typed.types.aligned(ty, align);
         }
-        let ty = self.types.named(ty, name.name);
+        let ty = self.typed.types.named(ty, name.name);
         self.declare(name, Binding::Typedef(ty))
     }
 
@@ -183,19 +185,22 @@ impl Sema {
     /// before.
     pub(super) fn declare_linked(&mut self, declared: &Declared) -> Result<GlobalId> {
         let Declared { name, specifiers, .. } = *declared;
-        let ty = self.with_library_prototype(name.name, declared.ty);
+        let ty = self.typed.with_library_prototype(name.name, declared.ty);
         let id = match self.linked.get(&name.name) {
             Some(&id) => self.redeclare(id, name, ty).map(|()| id)?,
             None => {
-                let id =
-                    self.tree.globals.push(Global::new(Some(name.name), ty, self.pos(name.at)));
+                let id = self.typed.tree.globals.push(Global::new(
+                    Some(name.name),
+                    ty,
+                    self.pos(name.at),
+                ));
                 self.linked.insert(name.name, id);
                 id
             }
         };
-        let global = &mut self.tree.globals[id];
+        let global = &mut self.typed.tree.globals[id];
         global.attributes.merge(&declared.attributes);
-        global.attributes.gnu_inline |= self.options.standard == Standard::C89;
+        global.attributes.gnu_inline |= self.typed.options.standard == Standard::C89;
         global.label = declared.asm_label.map(Into::into).or(global.label.take());
         global.is_internal |= specifiers.storage == Some(Storage::Static);
         global.is_inline |= specifiers.inline;
@@ -212,7 +217,7 @@ impl Sema {
         let Global { ty: old, is_implicit, pos, .. } = self.tree.globals[id];
         let merged = match self.types.compatible(old, ty) {
             _ if is_implicit => ty,
-            true => self.types.composite(old, ty),
+            true => self.typed.types.composite(old, ty),
             false => {
                 let note = |error: crate::error::Error| {
                     error.with_note("the earlier declaration", self.unit.position(pos)).into()
@@ -220,14 +225,14 @@ impl Sema {
                 return self.conflict(name, old, ty).map_err(note);
             }
         };
-        let global = &mut self.tree.globals[id];
+        let global = &mut self.typed.tree.globals[id];
         (global.ty, global.is_implicit) = (merged, false);
         Ok(())
     }
 
     fn file_scope_object(&mut self, declared: &Declared, given: Option<Given>) -> Result<()> {
         let id = self.declare_linked(declared)?;
-        let (at, global) = (declared.name.at, &mut self.tree.globals[id]);
+        let (at, global) = (declared.name.at, &mut self.typed.tree.globals[id]);
         match (declared.specifiers.storage, given, &global.definition) {
             (Some(Storage::Register), None, _) if global.label.is_some() => {
                 global.definition = Definition::Register
@@ -265,7 +270,7 @@ impl Sema {
             is_internal: true,
             ..Global::new(Some(name.name), ty, pos)
         };
-        let id = self.tree.globals.push(global);
+        let id = self.typed.tree.globals.push(global);
         self.declare(name, Binding::Global(id))?;
         self.define_object(id, given, pos)?;
         self.check_object_type(self.tree.globals[id].ty, pos)
@@ -279,31 +284,18 @@ impl Sema {
             Some(given) => {
                 let initialized = self.given(ty, given)?;
                 ty = initialized.ty;
-                Definition::Data(self.image(&initialized, pos)?)
+                Definition::Data(initialized.image(self, pos)?)
             }
         };
-        let global = &mut self.tree.globals[id];
+        let global = &mut self.typed.tree.globals[id];
         (global.ty, global.definition, global.pos) = (ty, definition, pos);
         Ok(())
     }
 
-    /// The size of an object that has no initialiser. An array that never got a length has one
-    /// element.
-    pub fn tentative_size(&self, id: GlobalId) -> Result<u64> {
-        let Global { ty, pos, .. } = self.tree.globals[id];
-        let ty = self
-            .types
-            .array(ty)
-            .filter(|_| !self.types.is_complete(ty))
-            .map_or(ty, |(element, _)| element);
-        self.check_object_type(ty, pos)?;
-        Ok(self.types.size(ty).unwrap_or(0))
-    }
-
-    fn given(&mut self, ty: Type, given: Given) -> Result<super::initializer::Initialized> {
+    fn given(&mut self, ty: Type, given: Given) -> Result<Initialized> {
         match given {
-            Given::Written(initializer) => self.initializer(ty, initializer),
-            Given::Checked(value) => self.plain_initializer(ty, value),
+            Given::Written(initializer) => initializer::written(self, ty, initializer),
+            Given::Checked(value) => initializer::plain_initializer(&mut self.typed, ty, value),
         }
     }
 
@@ -315,23 +307,26 @@ impl Sema {
     ) -> Result<()> {
         let Declared { name, mut ty, ref attributes, .. } = *declared;
         let pos = self.pos(name.at);
-        let local = self.new_local(Some(name.name), ty, pos);
+        let local = self.typed.new_local(Some(name.name), ty, pos);
         self.declare(name, Binding::Local(local))?;
         let initialized = given.map(|given| self.given(ty, given)).transpose()?;
         ty = initialized.as_ref().map_or(ty, |initialized| initialized.ty);
         self.check_object_type(ty, pos)?;
-        let initializer =
-            initialized.map(|initialized| self.automatic(initialized, pos)).transpose()?;
+        let initializer = initialized
+            .map(|initialized| initializer::automatic(self, initialized, pos))
+            .transpose()?;
 
         let constant = match initializer.as_deref() {
             Some(&[Write::Value { value, .. }])
                 if ty.is_const() && !ty.is_volatile() && self.types.is_scalar(ty) =>
             {
-                self.evaluate_bits(value).map(|bits| self.constant_like(value, bits))
+                self.evaluator()
+                    .evaluate_bits(value)
+                    .map(|bits| self.typed.constant_like(value, bits))
             }
             _ => None,
         };
-        let data = &mut self.tree.locals[local];
+        let data = &mut self.typed.tree.locals[local];
         (data.ty, data.constant, data.register) =
             (ty, constant, declared.asm_label.map(Into::into));
         data.nonstring = attributes.nonstring;
@@ -346,10 +341,10 @@ impl Sema {
         let Some(function) = declared.attributes.cleanup else { return Ok(()) };
         let pos = self.pos(declared.name.at);
         let variable = self.identifier(declared.name.name, pos)?;
-        let argument = self.address_of(variable, pos)?;
+        let argument = self.typed.address_of(variable, pos)?;
         let callee = self.identifier(function.name, self.pos(function.at))?;
-        let callee = self.rvalue(callee)?;
-        let call = self.checked_call(callee, vec![argument], pos)?;
+        let callee = self.typed.rvalue(callee)?;
+        let call = self.typed.checked_call(callee, vec![argument], pos)?;
         self.enter_region(RegionKind::Cleanup(call));
         Ok(())
     }
@@ -359,27 +354,37 @@ impl Sema {
         let Declared { name, ty, ref attributes, .. } = *declared;
         let pos = self.pos(name.at);
         self.check_object_type(ty, pos)?;
-        let pointer_type = self.types.pointer_to(ty);
-        let mark = self.primitive(Op::StackSave, pointer_type, &[], pos);
+        let pointer_type = self.typed.types.pointer_to(ty);
+        let mark = self.typed.primitive(Op::StackSave, pointer_type, &[], pos);
         let mark = self.hidden_variable(mark, out);
-        let size = self.size_expr(ty, pos);
+        let size = self.typed.size_expr(ty, pos);
         let memory =
-            self.alloca(size, attributes.aligned.unwrap_or(1).max(self.types.align(ty)), pos);
-        let memory = self.convert(memory, pointer_type);
+            self.typed.alloca(size, attributes.aligned.unwrap_or(1).max(self.types.align(ty)), pos);
+        let memory = self.typed.convert(memory, pointer_type);
         let pointer = self.hidden_variable(memory, out);
         self.declare(name, Binding::Array(pointer))?;
 
-        let mark = self.read_local(mark, pos);
-        let release = self.primitive(Op::StackRestore, Type::VOID, &[mark], pos);
+        let mark = self.typed.read_local(mark, pos);
+        let release = self.typed.primitive(Op::StackRestore, Type::VOID, &[mark], pos);
         self.enter_region(RegionKind::Array(release));
         self.register_cleanup(declared)
     }
 
     fn hidden_variable(&mut self, value: ExprId, out: &mut Vec<Stmt>) -> LocalId {
         let (ty, pos) = (self.ty(value), self.tree[value].pos);
-        let (local, variable) = self.temporary(ty, pos);
-        let assignment = self.node(ExprKind::Assign(variable, value), ty, pos);
+        let (local, variable) = self.typed.temporary(ty, pos);
+        let assignment = self.typed.node(ExprKind::Assign(variable, value), ty, pos);
         self.evaluate_all(vec![assignment], out);
         local
+    }
+
+    pub(super) fn static_assert(&mut self, assertion: &ast::StaticAssert) -> Result<()> {
+        if self.integer_constant(&assertion.condition, "the condition of a static assertion")? == 0
+        {
+            let message =
+                assertion.message.as_ref().map_or(String::new(), |message| format!(": {message}"));
+            return self.fail(assertion.at, format!("static assertion failed{message}"));
+        }
+        Ok(())
     }
 }

@@ -3,12 +3,13 @@
 //! The length of a variable-length array goes into a hidden variable. The assignment waits in
 //! `pending_lengths` for the declaration or expression around it to take it.
 
+use super::Sema;
+use super::attributes::{self, Specified};
 use super::scope::{Binding, SavedScope};
-use super::specifiers::Specified;
 use super::tree::{ExprId, ExprKind, LocalId};
 use super::types::{FunctionType, Kind, Length, Type};
-use super::{Result, Sema};
-use crate::syntax::ast::{self, At, Derived};
+use crate::ast::{self, At, Derived};
+use crate::error::Result;
 
 /// The pointers, arrays, functions and parameters of one type, with its typedefs spelled out.
 const MOST_TYPE_PARTS: u32 = 4096;
@@ -25,7 +26,7 @@ impl Sema {
     pub(super) fn type_name(&mut self, name: &ast::TypeName) -> Result<Type> {
         let specified = self.specifiers(&name.specifiers)?;
         let Specified { ty, attributes } = self.declarator(&specified, &name.declarator)?;
-        Ok(attributes.aligned.map_or(ty, |align| self.types.aligned(ty, align)))
+        Ok(attributes.aligned.map_or(ty, |align| self.typed.types.aligned(ty, align)))
     }
 
     /// The type and attributes of what a declarator declares.
@@ -48,7 +49,7 @@ impl Sema {
         for (index, derived) in declarator.derived.iter().enumerate() {
             ty = match derived {
                 Derived::Pointer(qualifiers) => {
-                    let pointer = self.types.pointer_to(ty);
+                    let pointer = self.typed.types.pointer_to(ty);
                     self.qualify(pointer, *qualifiers, declarator.at)?
                 }
                 Derived::Array { length, .. } => {
@@ -67,8 +68,11 @@ impl Sema {
             }
         }
         let mut attributes = specified.attributes.clone();
-        self.read_attributes(&declarator.attributes, &mut attributes)?;
-        Ok(Specified { ty: self.attributed_type(ty, &attributes)?, attributes })
+        attributes::read_attributes(self, &declarator.attributes, &mut attributes)?;
+        Ok(Specified {
+            ty: attributes::attributed_type(&mut self.typed, ty, &attributes)?,
+            attributes,
+        })
     }
 
     fn array_type(&mut self, element: Type, length: Option<&ast::Expr>, at: At) -> Result<Type> {
@@ -80,9 +84,11 @@ impl Sema {
                 format!("an array cannot hold the incomplete type `{}`", self.spell(element)),
             );
         }
-        let Some(length) = length else { return Ok(self.types.array_of(element, Length::Unknown)) };
+        let Some(length) = length else {
+            return Ok(self.typed.types.array_of(element, Length::Unknown));
+        };
         let count = self.integer_operand(length, "the length of an array")?;
-        match self.evaluate_integer(count) {
+        match self.evaluator().evaluate_integer(count) {
             Some(..0) => self.fail(length.at, "the length of this array is negative"),
             Some(count) => self.fixed_array(element, count, at),
             None if self.scopes.at_file_scope() => {
@@ -90,16 +96,16 @@ impl Sema {
             }
             None => {
                 let (pos, size_type) = (self.pos(length.at), self.types.size_type());
-                let (local, variable) = self.temporary(size_type, pos);
-                let count = self.convert(count, size_type);
-                let assignment = self.node(ExprKind::Assign(variable, count), size_type, pos);
+                let (local, variable) = self.typed.temporary(size_type, pos);
+                let count = self.typed.convert(count, size_type);
+                let assignment = self.typed.node(ExprKind::Assign(variable, count), size_type, pos);
                 self.pending_lengths.push(assignment);
-                Ok(self.types.array_of(element, Length::Variable(local)))
+                Ok(self.typed.types.array_of(element, Length::Variable(local)))
             }
         }
     }
 
-    pub(super) fn fixed_array(&mut self, element: Type, count: i128, at: At) -> Result<Type> {
+    fn fixed_array(&mut self, element: Type, count: i128, at: At) -> Result<Type> {
         let stride = self.types.size(element).unwrap_or(1);
         if count.saturating_mul(stride.into()) > self.types.largest_size().into() {
             return self.fail(
@@ -107,7 +113,7 @@ impl Sema {
                 format!("an array of {count} elements is larger than the limit on object size"),
             );
         }
-        Ok(self.types.array_of(element, Length::Fixed(count as u64)))
+        Ok(self.typed.types.array_of(element, Length::Fixed(count as u64)))
     }
 
     fn function_type(
@@ -143,7 +149,7 @@ impl Sema {
             self.scopes.leave();
             self.in_prototype = was_in_prototype;
         }
-        Ok(self.types.function_of(function))
+        Ok(self.typed.types.function_of(function))
     }
 
     fn parameter_list(&mut self, parameters: &[ast::Parameter]) -> Result<Vec<LocalId>> {
@@ -166,24 +172,15 @@ impl Sema {
         declarator: &ast::Declarator,
     ) -> Result<LocalId> {
         let Specified { ty: declared, attributes } = self.declarator(specified, declarator)?;
-        let mut ty = self.decayed(declared);
+        let mut ty = self.typed.decayed(declared);
         if let Some(Derived::Array { qualifiers, .. }) = declarator.derived.last() {
             ty = self.qualify(ty, *qualifiers, declarator.at)?;
         }
-        let local = self.new_local(declarator.name, ty, self.pos(declarator.at));
-        self.tree.locals[local].nonstring = attributes.nonstring;
+        let local = self.typed.new_local(declarator.name, ty, self.pos(declarator.at));
+        self.typed.tree.locals[local].nonstring = attributes.nonstring;
         if let Some(name) = declarator.name {
             self.declare(ast::Ident { name, at: declarator.at }, Binding::Local(local))?;
         }
         Ok(local)
-    }
-
-    /// The pointer that an array or a function turns into. Any other type stays.
-    pub(super) fn decayed(&mut self, ty: Type) -> Type {
-        match self.types.array(ty) {
-            Some((element, _)) => self.types.pointer_to(element),
-            None if self.types.is_function(ty) => self.types.pointer_to(ty),
-            None => ty,
-        }
     }
 }

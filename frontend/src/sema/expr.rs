@@ -3,11 +3,13 @@
 use kjit_midend::ir::Pos;
 
 use super::scope::Binding;
-use super::tree::{ExprId, ExprKind, GlobalId};
-use super::types::Type;
-use super::{Result, Sema};
+use super::tree::{ExprId, ExprKind, Global, GlobalId};
+use super::types::{FunctionType, Type};
+use super::{Sema, builtins, initializer, type_queries};
+use crate::ast::{self, BinaryOp as Operator, Encoding, UnaryOp};
+use crate::error::Result;
 use crate::names::Name;
-use crate::syntax::ast::{self, Encoding};
+use crate::warning::Warning;
 
 impl Sema {
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<ExprId> {
@@ -15,16 +17,16 @@ impl Sema {
         let pos = self.pos(expr.at);
         match &expr.kind {
             Name(name) => self.identifier(*name, pos),
-            Integer(literal) => Ok(self.integer_literal(*literal, pos)),
+            Integer(literal) => Ok(self.typed.integer_literal(*literal, pos)),
             Float(literal) => self
                 .basic_type(literal.ty, expr.at)
-                .map(|ty| self.float_constant(ty, literal.value, pos)),
-            Character(literal) => Ok(self.character_literal(*literal, pos)),
-            String(literal) => Ok(self.string_literal(&literal.bytes, literal.encoding, pos)),
+                .map(|ty| self.typed.float_constant(ty, literal.value, pos)),
+            Character(literal) => Ok(self.typed.character_literal(*literal, pos)),
+            String(literal) => Ok(self.typed.string_literal(&literal.bytes, literal.encoding, pos)),
             Unary(op, operand) => self.unary(*op, operand, pos),
             Binary(op, left, right) => {
                 let (left, right) = (self.value(left)?, self.value(right)?);
-                self.operate(*op, left, right, pos)
+                self.typed.operate(*op, left, right, pos)
             }
             Assign(op, target, value) => self.assignment(*op, target, value, pos),
             Conditional { condition, then, otherwise } => {
@@ -37,17 +39,21 @@ impl Sema {
             Cast(name, operand) => {
                 let (ty, lengths) = self.with_lengths(|sema| sema.type_name(name))?;
                 let value = self.value(operand)?;
-                self.cast(value, ty, pos).map(|cast| self.sequence(lengths, cast))
+                self.typed.cast(value, ty, pos).map(|cast| self.typed.sequence(lengths, cast))
             }
             CompoundLiteral(name, list) => {
                 self.type_name(name).and_then(|ty| self.compound_literal(ty, list, pos))
             }
-            SizeOf(operand) => self.size_of(operand, pos),
-            AlignOf { operand, preferred } => self.align_of(operand, *preferred, pos),
-            OffsetOf(name, designators) => self.offset_of(name, designators, pos),
-            VaArg(list, name) => self.va_arg(list, name, pos),
-            TypesCompatible(a, b) => self.types_compatible(a, b, pos),
-            HasAttribute(operand, attribute) => self.has_attribute(operand, attribute, pos),
+            SizeOf(operand) => type_queries::size_of(self, operand, pos),
+            AlignOf { operand, preferred } => {
+                type_queries::align_of(self, operand, *preferred, pos)
+            }
+            OffsetOf(name, designators) => type_queries::offset_of(self, name, designators, pos),
+            VaArg(list, name) => builtins::va_arg(self, list, name, pos),
+            TypesCompatible(a, b) => type_queries::types_compatible(self, a, b, pos),
+            HasAttribute(operand, attribute) => {
+                type_queries::has_attribute(self, operand, attribute, pos)
+            }
             Generic { control, associations } => self.generic_selection(control, associations),
             Statements(block) => self.statement_expr(block, pos),
             LabelAddress(name) => self.label_address(*name, pos),
@@ -67,16 +73,18 @@ impl Sema {
     pub(super) fn identifier(&mut self, name: Name, pos: Pos) -> Result<ExprId> {
         match self.scopes.ordinary.get(name) {
             Some(Binding::Local(local)) => {
-                Ok(self.node(ExprKind::Local(local), self.tree.locals[local].ty, pos))
+                Ok(self.typed.node(ExprKind::Local(local), self.tree.locals[local].ty, pos))
             }
-            Some(Binding::Global(global)) => Ok(self.global_expr(global, pos)),
+            Some(Binding::Global(global)) => Ok(self.typed.global_expr(global, pos)),
             Some(Binding::Array(local)) => {
-                let pointer = self.read_local(local, pos);
-                self.indirection(pointer, pos)
+                let pointer = self.typed.read_local(local, pos);
+                self.typed.indirection(pointer, pos)
             }
-            Some(Binding::Enumerator(constant)) => {
-                Ok(self.constant(self.ty(constant), self.tree.constant(constant).unwrap_or(0), pos))
-            }
+            Some(Binding::Enumerator(constant)) => Ok(self.typed.constant(
+                self.ty(constant),
+                self.tree.constant(constant).unwrap_or(0),
+                pos,
+            )),
             Some(Binding::Typedef(_)) => {
                 self.fail(pos, format!("`{}` is a type, not a value", self.text(name)))
             }
@@ -84,19 +92,18 @@ impl Sema {
         }
     }
 
-    pub(super) fn global_expr(&mut self, global: GlobalId, pos: Pos) -> ExprId {
-        self.node(ExprKind::Global(global), self.tree.globals[global].ty, pos)
-    }
-
     fn predefined(&mut self, name: Name, pos: Pos) -> Result<ExprId> {
         let unit = self.unit.clone();
         let text = unit.names().text(name);
         if matches!(text, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
             let function = self.function.name.map_or("", |name| unit.names().text(name));
-            return Ok(self.string_literal(function.as_bytes(), Encoding::Narrow, pos));
+            return Ok(self.typed.string_literal(function.as_bytes(), Encoding::Narrow, pos));
         }
-        match text.strip_prefix("__builtin_").and_then(|plain| self.library_function(plain, pos)) {
-            Some(global) => Ok(self.global_expr(global, pos)),
+        match text
+            .strip_prefix("__builtin_")
+            .and_then(|plain| self.typed.library_function(plain, pos))
+        {
+            Some(global) => Ok(self.typed.global_expr(global, pos)),
             None => self.fail(pos, format!("`{text}` is undeclared")),
         }
     }
@@ -104,21 +111,8 @@ impl Sema {
     fn comma(&mut self, operands: &[ast::Expr], pos: Pos) -> Result<ExprId> {
         let mut values =
             operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
-        let last = values.pop().unwrap_or_else(|| self.nothing(pos));
-        Ok(self.sequence(values, last))
-    }
-
-    pub(super) fn indirection(&mut self, pointer: ExprId, pos: Pos) -> Result<ExprId> {
-        match self.types.pointee(self.ty(pointer)) {
-            Some(pointee) => Ok(self.deref(pointer, pointee, pos)),
-            None => self.fail(
-                pos,
-                format!(
-                    "cannot dereference `{}`, which is no pointer",
-                    self.spell(self.ty(pointer))
-                ),
-            ),
-        }
+        let last = values.pop().unwrap_or_else(|| self.typed.nothing(pos));
+        Ok(self.typed.sequence(values, last))
     }
 
     fn subscript(&mut self, base: &ast::Expr, index: &ast::Expr, pos: Pos) -> Result<ExprId> {
@@ -127,7 +121,7 @@ impl Sema {
             std::mem::swap(&mut base, &mut index);
         }
         let array_align = self.types.array(self.ty(base)).map(|_| self.place_align(base));
-        let (pointer, index) = (self.rvalue(base)?, self.rvalue(index)?);
+        let (pointer, index) = (self.typed.rvalue(base)?, self.typed.rvalue(index)?);
         let (Some(element), true) =
             (self.types.pointee(self.ty(pointer)), self.types.is_integer(self.ty(index)))
         else {
@@ -137,34 +131,9 @@ impl Sema {
                 format!("a subscript needs an array or a pointer and an integer, not `{base}` and `{index}`"),
             );
         };
-        let pointer = self.operate(ast::BinaryOp::Add, pointer, index, pos)?;
+        let pointer = self.typed.operate(ast::BinaryOp::Add, pointer, index, pos)?;
         let align = array_align.map(|align| align.min(self.types.align(element)));
-        Ok(self.node(ExprKind::Deref { pointer, align }, element, pos))
-    }
-
-    /// What is known of the alignment of a place, or of the memory that holds an aggregate value.
-    pub fn place_align(&self, place: ExprId) -> u32 {
-        match self.tree[place].kind {
-            ExprKind::Deref { align: Some(align), .. } => align,
-            ExprKind::Local(local) => self.tree.locals[local].align,
-            ExprKind::Member { base, offset, .. } => align_at(self.place_align(base), offset),
-            ExprKind::Read(inner)
-            | ExprKind::Assign(inner, _)
-            | ExprKind::Sequence { value: inner, .. } => self.place_align(inner),
-            ExprKind::Conditional { then, otherwise, .. } => {
-                self.place_align(then).min(self.place_align(otherwise))
-            }
-            ExprKind::Statements(ref block) => {
-                block.value.map_or(1, |value| self.place_align(value))
-            }
-            ExprKind::Global(global) => self.global_align(global),
-            _ => self.types.align(self.ty(place)),
-        }
-    }
-
-    pub fn global_align(&self, id: GlobalId) -> u32 {
-        let global = &self.tree.globals[id];
-        global.attributes.aligned.unwrap_or_else(|| self.types.preferred_align(global.ty))
+        Ok(self.typed.node(ExprKind::Deref { pointer, align }, element, pos))
     }
 
     fn member_access(
@@ -176,48 +145,16 @@ impl Sema {
     ) -> Result<ExprId> {
         let mut base = self.expr(base)?;
         if arrow {
-            let pointer = self.rvalue(base)?;
+            let pointer = self.typed.rvalue(base)?;
             if !self.types.is_pointer(self.ty(pointer)) {
                 return self.fail(
                     pos,
                     format!("`->` needs a pointer, not `{}`", self.spell(self.ty(pointer))),
                 );
             }
-            base = self.indirection(pointer, pos)?;
+            base = self.typed.indirection(pointer, pos)?;
         }
-        self.member(base, member, pos)
-    }
-
-    pub(super) fn member(&mut self, base: ExprId, member: Name, pos: Pos) -> Result<ExprId> {
-        let ty = self.ty(base);
-        let Some(field) = self.types.member(ty, member) else {
-            return self.no_member(ty, member, pos);
-        };
-        let kind = ExprKind::Member {
-            base,
-            name: member,
-            offset: field.offset,
-            align: field.align,
-            bits: field.bits,
-        };
-        Ok(self.node(kind, field.ty, pos))
-    }
-
-    pub(super) fn no_member<T>(&self, ty: Type, member: Name, pos: Pos) -> Result<T> {
-        let reason = match self.types.record(ty) {
-            Some(_) if self.types.is_complete(ty) => "",
-            Some(_) => ": it is incomplete",
-            None if self.types.is_pointer(ty) => ": it is a pointer, so use `->`",
-            None => ": it is not a struct or union",
-        };
-        self.fail(
-            pos,
-            format!(
-                "`{}` has no member `{}`{reason}",
-                self.spell(ty.unqualified()),
-                self.text(member)
-            ),
-        )
+        self.typed.member(base, member, pos)
     }
 
     fn generic_selection(
@@ -250,9 +187,140 @@ impl Sema {
                 .fail(control, format!("`_Generic` has no association for `{}`", self.spell(ty))),
         }
     }
-}
 
-/// The alignment of the address that is `offset` bytes past one aligned to `align`.
-pub fn align_at(align: u32, offset: u64) -> u32 {
-    1 << align.trailing_zeros().min(offset.trailing_zeros())
+    fn call(&mut self, callee: &ast::Expr, arguments: &[ast::Expr], pos: Pos) -> Result<ExprId> {
+        if let ast::ExprKind::Name(name) = callee.kind {
+            if let Some(result) = builtins::builtin(self, name, arguments, pos)? {
+                return Ok(result);
+            }
+            if self.scopes.ordinary.get(name).is_none() {
+                let global = self.implicit_declaration(name, pos);
+                self.scopes.ordinary.insert(name, Binding::Global(global));
+            }
+        }
+        let callee = self.value(callee)?;
+        let arguments =
+            arguments.iter().map(|argument| self.value(argument)).collect::<Result<_>>()?;
+        self.typed.checked_call(callee, arguments, pos)
+    }
+
+    fn implicit_declaration(&mut self, name: Name, pos: Pos) -> GlobalId {
+        if let Some(&global) = self.linked.get(&name) {
+            return global;
+        }
+        self.typed.warn(
+            Warning::ImplicitFunction,
+            pos,
+            format!("implicit declaration of function `{}`", self.text(name)),
+        );
+        let mut global = self.typed.library_declaration(name, pos).unwrap_or_else(|| {
+            let unknown = FunctionType {
+                result: Type::INT,
+                params: Vec::new(),
+                variadic: false,
+                prototyped: false,
+                regparm: None,
+            };
+            Global::new(Some(name), self.typed.types.function_of(unknown), pos)
+        });
+        global.is_implicit = true;
+        let global = self.typed.tree.globals.push(global);
+        self.linked.insert(name, global);
+        global
+    }
+
+    fn compound_literal(
+        &mut self,
+        ty: Type,
+        list: &ast::InitializerList,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let initialized = initializer::braced_initializer(self, ty, list)?;
+        let ty = initialized.ty;
+        self.check_object_type(ty, pos)?;
+        // One that is not constant is still allowed at file scope where it is not evaluated.
+        if !self.in_function
+            && let Ok(image) = initialized.image(self, pos)
+        {
+            let global = self.typed.anonymous_object(ty, image, pos);
+            return Ok(self.typed.node(ExprKind::Global(global), ty, pos));
+        }
+        let writes = initializer::automatic(self, initialized, pos)?;
+        let local = self.typed.new_local(None, ty, pos);
+        Ok(self.typed.node(ExprKind::Literal(local, writes), ty, pos))
+    }
+
+    fn unary(&mut self, op: UnaryOp, operand: &ast::Expr, pos: Pos) -> Result<ExprId> {
+        let operand = self.expr(operand)?;
+        match op {
+            UnaryOp::Address => self.typed.address_of(operand, pos),
+            UnaryOp::PreIncrement => self.typed.step(Operator::Add, operand, false, pos),
+            UnaryOp::PreDecrement => self.typed.step(Operator::Sub, operand, false, pos),
+            UnaryOp::PostIncrement => self.typed.step(Operator::Add, operand, true, pos),
+            UnaryOp::PostDecrement => self.typed.step(Operator::Sub, operand, true, pos),
+            UnaryOp::Deref => {
+                self.typed.rvalue(operand).and_then(|pointer| self.typed.indirection(pointer, pos))
+            }
+            UnaryOp::Not => {
+                let value = self.typed.rvalue(operand)?;
+                self.typed.truth(value).map(|value| self.typed.test(value, false, pos))
+            }
+            UnaryOp::Plus | UnaryOp::Minus | UnaryOp::Complement => {
+                let value = self.typed.rvalue(operand)?;
+                self.typed.arithmetic_unary(op, value, pos)
+            }
+        }
+    }
+
+    /// `condition ? then : otherwise`, or GNU's `condition ?: otherwise`.
+    fn choice(
+        &mut self,
+        condition: &ast::Expr,
+        then: Option<&ast::Expr>,
+        otherwise: &ast::Expr,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let mut first = Vec::new();
+        let mut condition = self.value(condition)?;
+        let then = match then {
+            Some(then) => self.value(then)?,
+            None => {
+                condition = self.typed.share(condition, &mut first);
+                condition
+            }
+        };
+        let condition = self.typed.truth(condition)?;
+        let otherwise = self.value(otherwise)?;
+        let ty = self.typed.choice_type(then, otherwise, pos)?;
+        let [then, otherwise] = [then, otherwise].map(|arm| match self.types.is_aggregate(ty) {
+            true => arm,
+            false => self.typed.convert(arm, ty),
+        });
+        let result = self.typed.conditional(condition, then, otherwise, pos);
+        Ok(self.typed.sequence(first, result))
+    }
+
+    fn assignment(
+        &mut self,
+        operator: Option<Operator>,
+        target: &ast::Expr,
+        value: &ast::Expr,
+        pos: Pos,
+    ) -> Result<ExprId> {
+        let (target, value) = (self.expr(target)?, self.value(value)?);
+        let Some(operator) = operator else {
+            self.check_modifiable(target, pos)?;
+            let value = self.typed.coerce(value, self.ty(target), "an assignment")?;
+            return Ok(self.typed.assign(target, value, pos));
+        };
+        // A call on the right may change the target, so it comes before the read.
+        let mut first = Vec::new();
+        let operand = if self.tree.has_side_effects(value) {
+            self.typed.share(value, &mut first)
+        } else {
+            value
+        };
+        let update = self.typed.update(operator, target, operand, false, pos)?;
+        Ok(self.typed.sequence(first, update))
+    }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use kjit_midend::ir::{Pos, SourceLoop};
 use rustc_hash::FxHashMap;
 
+use super::Sema;
 use super::declaration::Declared;
 use super::declarator::Parameters;
 use super::scope::{Binding, Scoped};
@@ -14,9 +15,9 @@ use super::tree::{
     RegionKind, Stmt, StmtKind,
 };
 use super::types::{FunctionType, Type};
-use super::{Result, Sema};
+use crate::ast::{self, Derived, Ident, Storage};
+use crate::error::Result;
 use crate::names::Name;
-use crate::syntax::ast::{self, Derived, Ident, Storage};
 
 /// A definition whose declarator has been checked, but not its body.
 pub struct Unchecked {
@@ -51,12 +52,6 @@ struct Reference {
     from: Option<Option<RegionId>>,
 }
 
-impl Context {
-    pub fn is_open(&self) -> bool {
-        self.name.is_some()
-    }
-}
-
 impl Sema {
     pub(super) fn function_definition(
         &mut self,
@@ -75,15 +70,16 @@ impl Sema {
         let id = self.declare_linked(&declared)?;
 
         let pos = self.pos(declarator.at);
-        let global = &mut self.tree.globals[id];
+        let global = &mut self.typed.tree.globals[id];
         let replaces_inline = global.is_extern_inline && global.attributes.gnu_inline;
         if !matches!(global.definition, Definition::None) && !replaces_inline {
             return self.fail(pos, format!("redefinition of `{}`", self.text(declared.name.name)));
         }
         global.is_extern_inline = specifiers.inline && specifiers.storage == Some(Storage::Extern);
         (global.pos, global.in_main_file) = (pos, self.in_main_file);
-        let unchecked = Unchecked { external: external.clone(), base: self.base, parameters };
-        global.definition = Definition::Unchecked(Box::new(unchecked));
+        global.definition = Definition::Unchecked;
+        self.unchecked
+            .insert(id, Unchecked { external: external.clone(), base: self.base, parameters });
         if self.in_main_file { self.check_body(id) } else { Ok(()) }
     }
 
@@ -109,7 +105,7 @@ impl Sema {
             locals.push(match self.scopes.ordinary.get_here(name.name) {
                 Some(Binding::Local(local)) => local,
                 _ => {
-                    let local = self.new_local(Some(name.name), Type::INT, self.pos(name.at));
+                    let local = self.typed.new_local(Some(name.name), Type::INT, self.pos(name.at));
                     self.declare(name, Binding::Local(local)).map(|()| local)?
                 }
             });
@@ -132,22 +128,17 @@ impl Sema {
             {
                 ty = FunctionType { result: ty.result, ..FunctionType::clone(earlier) };
             }
-            function.ty = self.types.function_of(ty);
+            function.ty = self.typed.types.function_of(ty);
         }
         Ok(Parameters { locals, lengths, scope })
     }
 
     /// Turns an `Unchecked` definition into a `Body`.
     pub fn check_body(&mut self, id: GlobalId) -> Result<()> {
-        let global = &mut self.tree.globals[id];
-        global.definition = match std::mem::replace(&mut global.definition, Definition::None) {
-            Definition::Unchecked(unchecked) => {
-                let body = self.at_top_level(|sema| sema.body(id, *unchecked))?;
-                self.tree.globals[id].definition = Definition::Body(Box::new(body));
-                return Ok(());
-            }
-            checked => checked,
-        };
+        if let Some(unchecked) = self.unchecked.remove(&id) {
+            let body = self.at_top_level(|sema| sema.body(id, unchecked))?;
+            self.typed.tree.globals[id].definition = Definition::Body(Box::new(body));
+        }
         Ok(())
     }
 
@@ -170,8 +161,9 @@ impl Sema {
             return self
                 .fail(pos, "the number of parameters differs from an earlier declaration's");
         }
-        self.base = base;
+        self.typed.base = base;
         self.function = Context { name, ty: Some(ty.clone()), ..Context::default() };
+        self.typed.in_function = true;
         self.scopes.reenter(parameters.scope);
 
         let mut statements = Vec::new();
@@ -181,11 +173,12 @@ impl Sema {
             self.check_object_type(ty, pos)?;
             if !self.types.compatible_unqualified(ty, passed_as) && self.types.is_scalar(passed_as)
             {
-                let variable = self.node(ExprKind::Local(*param), ty, pos);
-                *param = self.new_local(self.tree.locals[*param].name, passed_as, pos);
-                let value = self.read_local(*param, pos);
-                let value = self.cast(value, ty, pos)?;
-                statements.push(Stmt::new(StmtKind::Expr(self.assign(variable, value, pos)), pos));
+                let variable = self.typed.node(ExprKind::Local(*param), ty, pos);
+                *param = self.typed.new_local(self.tree.locals[*param].name, passed_as, pos);
+                let value = self.typed.read_local(*param, pos);
+                let value = self.typed.cast(value, ty, pos)?;
+                statements
+                    .push(Stmt::new(StmtKind::Expr(self.typed.assign(variable, value, pos)), pos));
             }
         }
         self.evaluate_all(parameters.lengths, &mut statements);
@@ -202,12 +195,16 @@ impl Sema {
     pub(super) fn enter_region(&mut self, kind: RegionKind) {
         let parent = self.function.region;
         let depth = parent.map_or(0, |parent| self.tree.regions[parent].depth) + 1;
-        self.function.region = Some(self.tree.regions.push(Region { parent, depth, kind }));
+        self.function.region = Some(self.typed.tree.regions.push(Region { parent, depth, kind }));
     }
 
     /// A label at the current point.
     pub(super) fn new_label(&mut self) -> LabelId {
-        self.tree.labels.push(Label { region: self.function.region, pos: None, is_used: false })
+        self.typed.tree.labels.push(Label {
+            region: self.function.region,
+            pos: None,
+            is_used: false,
+        })
     }
 
     pub(super) fn named_label(&mut self, name: Name) -> LabelId {
@@ -225,7 +222,7 @@ impl Sema {
 
     fn reference(&mut self, name: Name, pos: Pos, from: Option<Option<RegionId>>) -> LabelId {
         let label = self.named_label(name);
-        self.tree.labels[label].is_used = true;
+        self.typed.tree.labels[label].is_used = true;
         self.function.references.push(Reference { name, label, pos, from });
         label
     }
@@ -235,12 +232,12 @@ impl Sema {
     }
 
     pub(super) fn label_address(&mut self, name: Name, pos: Pos) -> Result<ExprId> {
-        if !self.function.is_open() {
+        if !self.in_function {
             return self.fail(pos, "the address of a label can be taken only inside a function");
         }
-        let (label, ty) = (self.reference(name, pos, None), self.void_pointer());
+        let (label, ty) = (self.reference(name, pos, None), self.typed.void_pointer());
         self.function.addressed_labels.push(label);
-        Ok(self.constant(ty, label.address().into(), pos))
+        Ok(self.typed.constant(ty, label.address().into(), pos))
     }
 
     fn check_reference(&self, reference: &Reference) -> Result<()> {

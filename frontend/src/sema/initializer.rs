@@ -8,10 +8,12 @@ use kjit_midend::ir::Pos;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::tree::{ExprId, GlobalId, Initializer, Write};
+use super::Sema;
+use super::tree::{ExprId, GlobalId, Image, Initializer, Write};
+use super::typed::{Typed, data};
 use super::types::{BitField, Kind, Length, RecordId, Type};
-use super::{LARGEST_OBJECT, Result, Sema};
-use crate::syntax::ast::{self, At, Designator};
+use crate::ast::{self, At, Designator};
+use crate::error::Result;
 use crate::warning::Warning;
 
 /// How many writes the ranges of one designator list may multiply out to, beyond its innermost
@@ -71,432 +73,408 @@ impl Initialized {
         Initialized { ty, writes: Vec::new(), extent: 0, active_members: FxHashMap::default() }
     }
 
+    /// The bytes of an object with static storage.
+    pub fn image(&self, typed: &Typed, pos: Pos) -> Result<Image> {
+        data::image(
+            typed,
+            &self.writes,
+            typed.types.size(self.ty).unwrap_or(0).max(self.extent),
+            pos,
+        )
+    }
+
     fn push(&mut self, write: Write, end: u64) {
         self.writes.push(write);
         self.extent = self.extent.max(end);
     }
 }
 
-impl Sema {
-    pub(super) fn initializer(
-        &mut self,
-        ty: Type,
-        initializer: &ast::Initializer,
-    ) -> Result<Initialized> {
-        let expr = match initializer {
-            ast::Initializer::List(list) => return self.braced_initializer(ty, list),
-            ast::Initializer::Expr(expr) => self.expr(expr)?,
-        };
-        self.plain_initializer(ty, expr)
-    }
+pub fn written(sema: &mut Sema, ty: Type, initializer: &ast::Initializer) -> Result<Initialized> {
+    let expr = match initializer {
+        ast::Initializer::List(list) => return braced_initializer(sema, ty, list),
+        ast::Initializer::Expr(expr) => sema.expr(expr)?,
+    };
+    plain_initializer(&mut sema.typed, ty, expr)
+}
 
-    pub(super) fn plain_initializer(&mut self, ty: Type, expr: ExprId) -> Result<Initialized> {
-        let mut out = Initialized::new(ty);
-        if self.types.array(ty).is_some() && self.string_for(ty, expr).is_none() {
-            return self
-                .fail(expr, format!("the initialiser of `{}` must be in braces", self.spell(ty)));
-        }
-        let length = self.write_expr(Object::whole(ty), expr, &mut out)?;
-        self.complete_array(&mut out, length);
-        Ok(out)
+pub fn plain_initializer(typed: &mut Typed, ty: Type, expr: ExprId) -> Result<Initialized> {
+    let mut out = Initialized::new(ty);
+    if typed.types.array(ty).is_some() && string_for(typed, ty, expr).is_none() {
+        return typed
+            .fail(expr, format!("the initialiser of `{}` must be in braces", typed.spell(ty)));
     }
+    let length = write_expr(typed, Object::whole(ty), expr, &mut out)?;
+    complete_array(typed, &mut out, length);
+    Ok(out)
+}
 
-    pub(super) fn braced_initializer(
-        &mut self,
-        ty: Type,
-        list: &ast::InitializerList,
-    ) -> Result<Initialized> {
-        if self.types.is_variable(ty) {
-            return self.fail(list.at, "a variable-length array cannot have an initialiser");
-        }
-        if self.types.array(ty).is_none() {
-            self.check_object_type(ty, list.at)?;
-        }
-        let mut out = Initialized::new(ty);
-        let length = self.write_list(Object::whole(ty), list, &mut out)?;
-        self.complete_array(&mut out, length);
-        Ok(out)
+pub fn braced_initializer(
+    sema: &mut Sema,
+    ty: Type,
+    list: &ast::InitializerList,
+) -> Result<Initialized> {
+    if sema.types.is_variable(ty) {
+        return sema.fail(list.at, "a variable-length array cannot have an initialiser");
     }
-
-    fn complete_array(&mut self, out: &mut Initialized, length: u64) {
-        if let Some((element, Length::Unknown)) = self.types.array(out.ty) {
-            out.ty = self.types.array_of(element, Length::Fixed(length));
-        }
+    if sema.types.array(ty).is_none() {
+        sema.check_object_type(ty, list.at)?;
     }
+    let mut out = Initialized::new(ty);
+    let length = write_list(sema, Object::whole(ty), list, &mut out)?;
+    complete_array(&mut sema.typed, &mut out, length);
+    Ok(out)
+}
 
-    /// The writes for an object with automatic storage.
-    pub(super) fn automatic(&self, initialized: Initialized, pos: Pos) -> Result<Initializer> {
-        if self.types.size(initialized.ty).is_none_or(|size| initialized.extent > size) {
-            return self
-                .fail(pos, "only a static object's flexible array member can have an initialiser");
-        }
-        Ok(initialized.writes.into())
+fn complete_array(typed: &mut Typed, out: &mut Initialized, length: u64) {
+    if let Some((element, Length::Unknown)) = typed.types.array(out.ty) {
+        out.ty = typed.types.array_of(element, Length::Fixed(length));
     }
+}
 
-    /// The literal, if `expr` is a string that can fill an array of type `ty`.
-    fn string_for(&self, ty: Type, expr: ExprId) -> Option<GlobalId> {
-        let ((element, _), (given, _)) = (self.types.array(ty)?, self.types.array(self.ty(expr))?);
-        let fits =
-            self.types.is_integer(element) && self.types.size(element) == self.types.size(given);
-        self.as_string(expr).filter(|_| fits || self.types.compatible_unqualified(element, given))
+/// The writes for an object with automatic storage.
+pub fn automatic(typed: &Typed, initialized: Initialized, pos: Pos) -> Result<Initializer> {
+    if typed.types.size(initialized.ty).is_none_or(|size| initialized.extent > size) {
+        return typed
+            .fail(pos, "only a static object's flexible array member can have an initialiser");
     }
+    Ok(initialized.writes.into())
+}
 
-    /// Writes one expression to an object that takes it whole. For a string, gives its number of
-    /// elements.
-    fn write_expr(&mut self, object: Object, expr: ExprId, out: &mut Initialized) -> Result<u64> {
-        let Object { ty, offset, bits, nesting } = object;
-        // gcc lets a string, but no list, fill the flexible member of a struct inside a struct.
-        if nesting.in_nested_flexible_array || nesting.in_array && self.is_flexible(ty) {
-            return self
-                .fail(expr, "a flexible array member cannot be initialised inside another object");
-        }
-        if let Some(literal) = self.string_for(ty, expr) {
-            let whole = self.types.size(self.ty(expr)).unwrap_or(0);
-            let size = whole.min(self.types.size(ty).unwrap_or(whole));
-            self.clear(object, out);
-            out.push(Write::String { offset, size, literal }, offset + size);
-            return Ok(self.element_count(self.ty(expr)));
-        }
-        let value = self.rvalue(expr)?;
-        let value = self.coerce(value, ty, "an initialiser")?;
-        out.push(Write::Value { offset, bits, value }, offset + self.object_size(object));
-        Ok(0)
+/// The literal, if `expr` is a string that can fill an array of type `ty`.
+fn string_for(typed: &Typed, ty: Type, expr: ExprId) -> Option<GlobalId> {
+    let ((element, _), (given, _)) = (typed.types.array(ty)?, typed.types.array(typed.ty(expr))?);
+    let fits =
+        typed.types.is_integer(element) && typed.types.size(element) == typed.types.size(given);
+    typed.as_string(expr).filter(|_| fits || typed.types.compatible_unqualified(element, given))
+}
+
+/// Writes one expression to an object that takes it whole. For a string, gives its number of
+/// elements.
+fn write_expr(
+    typed: &mut Typed,
+    object: Object,
+    expr: ExprId,
+    out: &mut Initialized,
+) -> Result<u64> {
+    let Object { ty, offset, bits, nesting } = object;
+    // gcc lets a string, but no list, fill the flexible member of a struct inside a struct.
+    if nesting.in_nested_flexible_array || nesting.in_array && is_flexible(typed, ty) {
+        return typed
+            .fail(expr, "a flexible array member cannot be initialised inside another object");
     }
-
-    fn is_flexible(&self, ty: Type) -> bool {
-        matches!(self.types.kind(ty), Kind::Array(_, Length::Unknown))
+    if let Some(literal) = string_for(typed, ty, expr) {
+        let whole = typed.types.size(typed.ty(expr)).unwrap_or(0);
+        let size = whole.min(typed.types.size(ty).unwrap_or(whole));
+        clear(typed, object, out);
+        out.push(Write::String { offset, size, literal }, offset + size);
+        return Ok(element_count(typed, typed.ty(expr)));
     }
+    let value = typed.rvalue(expr)?;
+    let value = typed.coerce(value, ty, "an initialiser")?;
+    out.push(Write::Value { offset, bits, value }, offset + object_size(typed, object));
+    Ok(0)
+}
 
-    fn object_size(&self, object: Object) -> u64 {
-        object.bits.map_or_else(|| self.types.size(object.ty).unwrap_or(0), |bits| bits.span.into())
+fn is_flexible(typed: &Typed, ty: Type) -> bool {
+    matches!(typed.types.kind(ty), Kind::Array(_, Length::Unknown))
+}
+
+fn object_size(typed: &Typed, object: Object) -> u64 {
+    object.bits.map_or_else(|| typed.types.size(object.ty).unwrap_or(0), |bits| bits.span.into())
+}
+
+/// Forgets what earlier designators wrote to an object.
+fn clear(typed: &Typed, object: Object, out: &mut Initialized) {
+    if object.offset < out.extent {
+        out.writes.push(Write::Zero { offset: object.offset, size: object_size(typed, object) });
     }
+}
 
-    /// Forgets what earlier designators wrote to an object.
-    fn clear(&self, object: Object, out: &mut Initialized) {
-        if object.offset < out.extent {
-            out.writes.push(Write::Zero { offset: object.offset, size: self.object_size(object) });
-        }
+/// Writes a braced list to an object. For an array, gives the number of elements that it
+/// reaches.
+fn write_list(
+    sema: &mut Sema,
+    object: Object,
+    list: &ast::InitializerList,
+    out: &mut Initialized,
+) -> Result<u64> {
+    if !sema.types.is_aggregate(object.ty) {
+        return write_braced_scalar(sema, object, list, out);
     }
-
-    /// Writes a braced list to an object. For an array, gives the number of elements that it
-    /// reaches.
-    fn write_list(
-        &mut self,
-        object: Object,
-        list: &ast::InitializerList,
-        out: &mut Initialized,
-    ) -> Result<u64> {
-        if !self.types.is_aggregate(object.ty) {
-            return self.write_braced_scalar(object, list, out);
-        }
-        self.clear(object, out);
-        let mut path: Path = smallvec![Level { aggregate: object, index: 0 }];
-        let mut length = 0;
-        for (position, item) in list.items.iter().enumerate() {
-            let ranges = self.designate(&item.designators, &mut path, out)?;
-            let written = match &item.value {
-                ast::Initializer::List(inner) => match self.next_object(&mut path, out) {
-                    Some(next) => self.write_list(next, inner, out).map(|_| Some(next))?,
-                    None => None,
-                },
-                ast::Initializer::Expr(expr) => {
-                    let expr = self.expr(expr)?;
-                    if position == 0
-                        && item.designators.is_empty()
-                        && self.string_for(object.ty, expr).is_some()
-                    {
-                        return self.write_expr(object, expr, out);
-                    }
-                    self.write_next(&mut path, expr, out)?
+    clear(sema, object, out);
+    let mut path: Path = smallvec![Level { aggregate: object, index: 0 }];
+    let mut length = 0;
+    for (position, item) in list.items.iter().enumerate() {
+        let ranges = designate(sema, &item.designators, &mut path, out)?;
+        let written = match &item.value {
+            ast::Initializer::List(inner) => match next_object(sema, &mut path, out) {
+                Some(next) => write_list(sema, next, inner, out).map(|_| Some(next))?,
+                None => None,
+            },
+            ast::Initializer::Expr(expr) => {
+                let expr = sema.expr(expr)?;
+                if position == 0
+                    && item.designators.is_empty()
+                    && string_for(sema, object.ty, expr).is_some()
+                {
+                    return write_expr(&mut sema.typed, object, expr, out);
                 }
-            };
-            let Some(written) = written else {
-                self.warn(
-                    Warning::Other,
-                    list.at,
-                    format!("this initialiser has more elements than `{}`", self.spell(object.ty)),
-                );
-                continue;
-            };
-            self.check_object_size(written.offset, list.at)?;
-            self.repeat(written, &ranges, list.at, out)?;
-            length = length.max(path[0].index + 1);
-            self.advance(&mut path);
-        }
-        Ok(length)
-    }
-
-    fn write_braced_scalar(
-        &mut self,
-        object: Object,
-        list: &ast::InitializerList,
-        out: &mut Initialized,
-    ) -> Result<u64> {
-        if list.items.len() > 1 {
-            self.warn(
+                write_next(&mut sema.typed, &mut path, expr, out)?
+            }
+        };
+        let Some(written) = written else {
+            sema.typed.warn(
                 Warning::Other,
                 list.at,
-                "the initialiser of a scalar has more than one element",
+                format!("this initialiser has more elements than `{}`", sema.spell(object.ty)),
+            );
+            continue;
+        };
+        sema.check_object_size(written.offset, list.at)?;
+        repeat(&mut sema.typed, written, &ranges, list.at, out)?;
+        length = length.max(path[0].index + 1);
+        advance(sema, &mut path);
+    }
+    Ok(length)
+}
+
+fn write_braced_scalar(
+    sema: &mut Sema,
+    object: Object,
+    list: &ast::InitializerList,
+    out: &mut Initialized,
+) -> Result<u64> {
+    if list.items.len() > 1 {
+        sema.typed.warn(
+            Warning::Other,
+            list.at,
+            "the initialiser of a scalar has more than one element",
+        );
+    }
+    let expr = match list.items.first() {
+        None => sema.typed.constant(object.ty.unqualified(), 0, sema.pos(list.at)),
+        Some(item) if !item.designators.is_empty() => {
+            return sema.fail(
+                list.at,
+                format!("a designator cannot be applied to `{}`", sema.spell(object.ty)),
             );
         }
-        let expr = match list.items.first() {
-            None => self.constant(object.ty.unqualified(), 0, self.pos(list.at)),
-            Some(item) if !item.designators.is_empty() => {
-                return self.fail(
-                    list.at,
-                    format!("a designator cannot be applied to `{}`", self.spell(object.ty)),
-                );
-            }
-            Some(ast::InitializerItem { value: ast::Initializer::List(inner), .. }) => {
-                return self.write_list(object, inner, out);
-            }
-            Some(ast::InitializerItem { value: ast::Initializer::Expr(expr), .. }) => {
-                self.expr(expr)?
-            }
-        };
-        self.write_expr(object, expr, out)
-    }
+        Some(ast::InitializerItem { value: ast::Initializer::List(inner), .. }) => {
+            return write_list(sema, object, inner, out);
+        }
+        Some(ast::InitializerItem { value: ast::Initializer::Expr(expr), .. }) => {
+            sema.expr(expr)?
+        }
+    };
+    write_expr(&mut sema.typed, object, expr, out)
+}
 
-    /// Writes an expression to the first subobject that takes it whole, as if braces had been
-    /// there.
-    fn write_next(
-        &mut self,
-        path: &mut Path,
-        expr: ExprId,
-        out: &mut Initialized,
-    ) -> Result<Option<Object>> {
-        while let Some(next) = self.next_object(path, out) {
-            let takes_it = match self.types.kind(next.ty) {
-                Kind::Array(..) => self.string_for(next.ty, expr).is_some(),
-                Kind::Record(_) => self.types.compatible_unqualified(next.ty, self.ty(expr)),
-                _ => true,
+/// Writes an expression to the first subobject that takes it whole, as if braces had been
+/// there.
+fn write_next(
+    typed: &mut Typed,
+    path: &mut Path,
+    expr: ExprId,
+    out: &mut Initialized,
+) -> Result<Option<Object>> {
+    while let Some(next) = next_object(typed, path, out) {
+        let takes_it = match typed.types.kind(next.ty) {
+            Kind::Array(..) => string_for(typed, next.ty, expr).is_some(),
+            Kind::Record(_) => typed.types.compatible_unqualified(next.ty, typed.ty(expr)),
+            _ => true,
+        };
+        if takes_it {
+            return write_expr(typed, next, expr, out).map(|_| Some(next));
+        }
+        // As in gcc, an aggregate without room still uses up the expression.
+        if typed.types.size(next.ty) == Some(0) {
+            return Ok(Some(next));
+        }
+        path.push(Level { aggregate: next, index: 0 });
+    }
+    Ok(None)
+}
+
+fn element_count(typed: &Typed, aggregate: Type) -> u64 {
+    match typed.types.kind(aggregate) {
+        Kind::Array(_, Length::Fixed(count)) => count,
+        Kind::Record(id) => typed.types.fields(id).len() as u64,
+        _ => u64::MAX,
+    }
+}
+
+/// The subobject that comes next, after leaving the levels that are full. `None` if the braced
+/// object is.
+fn next_object(typed: &Typed, path: &mut Path, out: &mut Initialized) -> Option<Object> {
+    loop {
+        let level = *path.last()?;
+        if level.index < element_count(typed, level.aggregate.ty) {
+            return Some(subobject(typed, level, out));
+        }
+        if path.len() == 1 {
+            return None;
+        }
+        path.pop();
+        advance(typed, path);
+    }
+}
+
+fn advance(typed: &Typed, path: &mut Path) {
+    let Some(level) = path.last_mut() else { return };
+    let is_union =
+        typed.types.record(level.aggregate.ty).is_some_and(|id| typed.types.records[id].is_union);
+    level.index = if is_union { element_count(typed, level.aggregate.ty) } else { level.index + 1 };
+}
+
+/// The subobject that a level points at. Turning to another member of a union discards the last
+/// one.
+fn subobject(typed: &Typed, Level { aggregate, index }: Level, out: &mut Initialized) -> Object {
+    let mut nesting = Nesting { depth: aggregate.nesting.depth + 1, ..aggregate.nesting };
+    let Some(id) = typed.types.record(aggregate.ty) else {
+        let element = typed.types.array(aggregate.ty).map_or(aggregate.ty, |(element, _)| element);
+        let offset = aggregate.offset + index * typed.types.size(element).unwrap_or(0);
+        nesting.in_array = true;
+        nesting.in_nested_flexible_array |=
+            aggregate.nesting.depth > 1 && is_flexible(typed, aggregate.ty);
+        return Object { ty: element, offset, bits: None, nesting };
+    };
+    if typed.types.records[id].is_union
+        && out
+            .active_members
+            .insert((aggregate.offset, id), index)
+            .is_some_and(|last| last != index)
+    {
+        clear(typed, aggregate, out);
+    }
+    let field = typed.types.fields(id)[index as usize];
+    Object { ty: field.ty, offset: aggregate.offset + field.offset, bits: field.bits, nesting }
+}
+
+/// Points the path at what the designators name, if there are any.
+fn designate(
+    sema: &mut Sema,
+    designators: &[Designator],
+    path: &mut Path,
+    out: &mut Initialized,
+) -> Result<Vec<Range>> {
+    let mut ranges = Vec::new();
+    let mut aggregate = path[0].aggregate;
+    if !designators.is_empty() {
+        path.clear();
+    }
+    for designator in designators {
+        let (first, last) = match designator {
+            Designator::Member(member) => {
+                aggregate = designate_member(&mut sema.typed, aggregate, *member, path, out)?;
+                continue;
+            }
+            Designator::Index(index) => (None, index),
+            Designator::Range(first, last) => (Some(first), last),
+        };
+        let level = Level { aggregate, index: designated_index(sema, aggregate.ty, last)? };
+        let element = subobject(sema, level, out);
+        if let Some(first) = first {
+            let Some(extra) = level.index.checked_sub(designated_index(sema, aggregate.ty, first)?)
+            else {
+                return sema.fail(first.at, "the range of this designator is empty");
             };
-            if takes_it {
-                return self.write_expr(next, expr, out).map(|_| Some(next));
-            }
-            // As in gcc, an aggregate without room still uses up the expression.
-            if self.types.size(next.ty) == Some(0) {
-                return Ok(Some(next));
-            }
-            path.push(Level { aggregate: next, index: 0 });
+            ranges.push(Range { extra, stride: object_size(sema, element) });
         }
-        Ok(None)
+        path.push(level);
+        aggregate = element;
     }
+    Ok(ranges)
+}
 
-    fn element_count(&self, aggregate: Type) -> u64 {
-        match self.types.kind(aggregate) {
-            Kind::Array(_, Length::Fixed(count)) => count,
-            Kind::Record(id) => self.types.fields(id).len() as u64,
-            _ => u64::MAX,
-        }
-    }
-
-    /// The subobject that comes next, after leaving the levels that are full. `None` if the braced
-    /// object is.
-    fn next_object(&self, path: &mut Path, out: &mut Initialized) -> Option<Object> {
-        loop {
-            let level = *path.last()?;
-            if level.index < self.element_count(level.aggregate.ty) {
-                return Some(self.enter(level, out));
-            }
-            if path.len() == 1 {
-                return None;
-            }
-            path.pop();
-            self.advance(path);
-        }
-    }
-
-    fn advance(&self, path: &mut Path) {
-        let Some(level) = path.last_mut() else { return };
-        let is_union =
-            self.types.record(level.aggregate.ty).is_some_and(|id| self.types.records[id].is_union);
-        level.index =
-            if is_union { self.element_count(level.aggregate.ty) } else { level.index + 1 };
-    }
-
-    /// The subobject that a level points at. Turning to another member of a union discards the last
-    /// one.
-    fn enter(&self, Level { aggregate, index }: Level, out: &mut Initialized) -> Object {
-        let mut nesting = Nesting { depth: aggregate.nesting.depth + 1, ..aggregate.nesting };
-        let Some(id) = self.types.record(aggregate.ty) else {
-            let element =
-                self.types.array(aggregate.ty).map_or(aggregate.ty, |(element, _)| element);
-            let offset = aggregate.offset + index * self.types.size(element).unwrap_or(0);
-            nesting.in_array = true;
-            nesting.in_nested_flexible_array |=
-                aggregate.nesting.depth > 1 && self.is_flexible(aggregate.ty);
-            return Object { ty: element, offset, bits: None, nesting };
+fn designate_member(
+    typed: &mut Typed,
+    mut aggregate: Object,
+    member: ast::Ident,
+    path: &mut Path,
+    out: &mut Initialized,
+) -> Result<Object> {
+    loop {
+        let found = typed
+            .types
+            .record(aggregate.ty)
+            .and_then(|id| Some((id, typed.types.field_index(id, member.name)?)));
+        let Some((id, index)) = found else {
+            return typed.no_member(aggregate.ty, member.name, typed.pos(member.at));
         };
-        if self.types.records[id].is_union
-            && out
-                .active_members
-                .insert((aggregate.offset, id), index)
-                .is_some_and(|last| last != index)
-        {
-            self.clear(aggregate, out);
+        let level = Level { aggregate, index: index as u64 };
+        path.push(level);
+        aggregate = subobject(typed, level, out);
+        if typed.types.fields(id)[index].name.is_some() {
+            return Ok(aggregate);
         }
-        let field = self.types.fields(id)[index as usize];
-        Object { ty: field.ty, offset: aggregate.offset + field.offset, bits: field.bits, nesting }
     }
+}
 
-    /// Points the path at what the designators name, if there are any.
-    fn designate(
-        &mut self,
-        designators: &[Designator],
-        path: &mut Path,
-        out: &mut Initialized,
-    ) -> Result<Vec<Range>> {
-        let mut ranges = Vec::new();
-        let mut aggregate = path[0].aggregate;
-        if !designators.is_empty() {
-            path.clear();
-        }
-        for designator in designators {
-            let (first, last) = match designator {
-                Designator::Member(member) => {
-                    aggregate = self.designate_member(aggregate, *member, path, out)?;
-                    continue;
-                }
-                Designator::Index(index) => (None, index),
-                Designator::Range(first, last) => (Some(first), last),
-            };
-            let level = Level { aggregate, index: self.designated_index(aggregate.ty, last)? };
-            let element = self.enter(level, out);
-            if let Some(first) = first {
-                let Some(extra) =
-                    level.index.checked_sub(self.designated_index(aggregate.ty, first)?)
-                else {
-                    return self.fail(first.at, "the range of this designator is empty");
-                };
-                ranges.push(Range { extra, stride: self.object_size(element) });
+fn designated_index(sema: &mut Sema, array: Type, index: &ast::Expr) -> Result<u64> {
+    let Some((element, _)) = sema.types.array(array) else {
+        return sema
+            .fail(index.at, format!("an index cannot designate part of `{}`", sema.spell(array)));
+    };
+    let number = sema.integer_constant(index, "the index in a designator")?;
+    let Some(number) =
+        u64::try_from(number).ok().filter(|&number| number < element_count(sema, array))
+    else {
+        return sema
+            .fail(index.at, format!("the index {number} is outside `{}`", sema.spell(array)));
+    };
+    sema.check_object_size(
+        number.saturating_mul(sema.types.size(element).unwrap_or(0).max(1)),
+        index.at,
+    )?;
+    Ok(number)
+}
+
+/// Copies what was written to the last element of some ranges to their other elements.
+fn repeat(
+    typed: &mut Typed,
+    written: Object,
+    ranges: &[Range],
+    at: At,
+    out: &mut Initialized,
+) -> Result<()> {
+    let size = object_size(typed, written);
+    let Some((&innermost, outer)) = ranges.split_last().filter(|_| size != 0) else {
+        return Ok(());
+    };
+    // A bit-field shares its bytes, so its write is made again in place of a copy.
+    let bit_field = out.writes.last().copied().filter(|_| written.bits.is_some());
+    let expanded = if bit_field.is_some() { ranges } else { outer };
+    if expanded.iter().fold(1u64, |copies, range| copies.saturating_mul(range.extra + 1))
+        > MOST_RANGE_COPIES
+    {
+        return typed
+            .fail(at, format!("nested ranges may designate at most {MOST_RANGE_COPIES} places"));
+    }
+    let mut offsets = vec![written.offset];
+    for &Range { extra, stride } in expanded {
+        offsets = offsets
+            .iter()
+            .flat_map(|offset| (0..=extra).map(move |back| offset - back * stride))
+            .collect();
+    }
+    for offset in offsets {
+        let Range { extra, stride } = innermost;
+        out.writes.push(match bit_field {
+            Some(Write::Value { bits, value, .. }) if !typed.tree.has_side_effects(value) => {
+                Write::Value { offset, bits, value }
             }
-            path.push(level);
-            aggregate = element;
-        }
-        Ok(ranges)
-    }
-
-    fn designate_member(
-        &mut self,
-        mut aggregate: Object,
-        member: ast::Ident,
-        path: &mut Path,
-        out: &mut Initialized,
-    ) -> Result<Object> {
-        loop {
-            let found = self
-                .types
-                .record(aggregate.ty)
-                .and_then(|id| Some((id, self.types.field_index(id, member.name)?)));
-            let Some((id, index)) = found else {
-                return self.no_member(aggregate.ty, member.name, self.pos(member.at));
-            };
-            let level = Level { aggregate, index: index as u64 };
-            path.push(level);
-            aggregate = self.enter(level, out);
-            if self.types.fields(id)[index].name.is_some() {
-                return Ok(aggregate);
+            Some(_) => {
+                return typed
+                    .unsupported(at, "a side effect in the initialiser of a range of bit-fields");
             }
-        }
+            None => Write::Repeat {
+                from: written.offset,
+                size,
+                to: offset - extra * stride,
+                stride,
+                count: extra + 1,
+            },
+        });
     }
-
-    fn designated_index(&mut self, array: Type, index: &ast::Expr) -> Result<u64> {
-        let Some((element, _)) = self.types.array(array) else {
-            return self.fail(
-                index.at,
-                format!("an index cannot designate part of `{}`", self.spell(array)),
-            );
-        };
-        let number = self.integer_constant(index, "the index in a designator")?;
-        let Some(number) =
-            u64::try_from(number).ok().filter(|&number| number < self.element_count(array))
-        else {
-            return self
-                .fail(index.at, format!("the index {number} is outside `{}`", self.spell(array)));
-        };
-        self.check_object_size(
-            number.saturating_mul(self.types.size(element).unwrap_or(0).max(1)),
-            index.at,
-        )?;
-        Ok(number)
-    }
-
-    /// Copies what was written to the last element of some ranges to their other elements.
-    fn repeat(
-        &mut self,
-        written: Object,
-        ranges: &[Range],
-        at: At,
-        out: &mut Initialized,
-    ) -> Result<()> {
-        let size = self.object_size(written);
-        let Some((&innermost, outer)) = ranges.split_last().filter(|_| size != 0) else {
-            return Ok(());
-        };
-        // A bit-field shares its bytes, so its write is made again in place of a copy.
-        let bit_field = out.writes.last().copied().filter(|_| written.bits.is_some());
-        let expanded = if bit_field.is_some() { ranges } else { outer };
-        if expanded.iter().fold(1u64, |copies, range| copies.saturating_mul(range.extra + 1))
-            > MOST_RANGE_COPIES
-        {
-            return self.fail(
-                at,
-                format!("nested ranges may designate at most {MOST_RANGE_COPIES} places"),
-            );
-        }
-        let mut offsets = vec![written.offset];
-        for &Range { extra, stride } in expanded {
-            offsets = offsets
-                .iter()
-                .flat_map(|offset| (0..=extra).map(move |back| offset - back * stride))
-                .collect();
-        }
-        for offset in offsets {
-            let Range { extra, stride } = innermost;
-            out.writes.push(match bit_field {
-                Some(Write::Value { bits, value, .. }) if !self.has_side_effects(value) => {
-                    Write::Value { offset, bits, value }
-                }
-                Some(_) => {
-                    return self.unsupported(
-                        at,
-                        "a side effect in the initialiser of a range of bit-fields",
-                    );
-                }
-                None => Write::Repeat {
-                    from: written.offset,
-                    size,
-                    to: offset - extra * stride,
-                    stride,
-                    count: extra + 1,
-                },
-            });
-        }
-        Ok(())
-    }
-
-    /// Refuses a type that a variable, an argument or a value cannot have.
-    pub(super) fn check_object_type(&self, ty: Type, place: impl super::Locate) -> Result<()> {
-        if !self.types.is_complete(ty) {
-            return self.fail(
-                place,
-                format!(
-                    "an object or a value cannot have the incomplete type `{}`",
-                    self.spell(ty)
-                ),
-            );
-        }
-        self.check_object_size(self.types.size(ty).unwrap_or(0), place)
-    }
-
-    pub(super) fn check_object_size(&self, size: u64, place: impl super::Locate) -> Result<()> {
-        if size > LARGEST_OBJECT {
-            return self.fail(
-                place,
-                format!("an object of {size} bytes is larger than the limit on object size, 1 GiB"),
-            );
-        }
-        Ok(())
-    }
+    Ok(())
 }

@@ -1,18 +1,13 @@
 //! Declaration specifiers (C11 6.7.2): the type that a declaration starts from.
 
-use kjit_midend::target::VaList;
-
-use super::attributes::Attributes;
+use super::attributes::{self, Specified};
 use super::scope::Binding;
-use super::types::{DeclaredField, Kind, Length, Packing, Qualifiers, Rank, Type};
-use super::{Result, Sema};
-use crate::syntax::ast::{self, At, BasicType, TypeSpecifier};
+use super::tree::Attributes;
+use super::types::{Qualifiers, Rank, Type};
+use super::{Sema, tags};
+use crate::ast::{self, At, BasicType, TypeSpecifier};
+use crate::error::Result;
 use crate::warning::Warning;
-
-pub struct Specified {
-    pub ty: Type,
-    pub attributes: Attributes,
-}
 
 impl Sema {
     pub(super) fn specifiers(&mut self, specifiers: &ast::Specifiers) -> Result<Specified> {
@@ -27,9 +22,9 @@ impl Sema {
         ty: Type,
     ) -> Result<Specified> {
         let mut attributes = Attributes { noreturn: specifiers.noreturn, ..Attributes::default() };
-        self.read_attributes(&specifiers.attributes, &mut attributes)?;
+        attributes::read_attributes(self, &specifiers.attributes, &mut attributes)?;
         for operand in &specifiers.alignas {
-            attributes.aligned = attributes.aligned.max(self.alignment(operand)?);
+            attributes.aligned = attributes.aligned.max(attributes::alignment(self, operand)?);
         }
         Ok(Specified { ty: self.qualify(ty, specifiers.qualifiers, specifiers.at)?, attributes })
     }
@@ -46,7 +41,7 @@ impl Sema {
     fn type_specifier(&mut self, specifier: &TypeSpecifier, at: At) -> Result<Type> {
         match specifier {
             TypeSpecifier::Implicit => {
-                self.warn(
+                self.typed.warn(
                     Warning::ImplicitInt,
                     self.pos(at),
                     "the type is missing, and defaults to `int`",
@@ -58,8 +53,8 @@ impl Sema {
                 Some(Binding::Typedef(ty)) => Ok(ty),
                 _ => self.fail(name.at, format!("`{}` is not a type", self.text(name.name))),
             },
-            TypeSpecifier::Record(record) => self.record_specifier(record),
-            TypeSpecifier::Enum(specifier) => self.enum_specifier(specifier),
+            TypeSpecifier::Record(record) => tags::record_specifier(self, record),
+            TypeSpecifier::Enum(specifier) => tags::enum_specifier(self, specifier),
             TypeSpecifier::Typeof { operand, unqualified } => {
                 let ty = self.type_of(operand)?;
                 Ok(if *unqualified { ty.unqualified() } else { ty })
@@ -72,7 +67,7 @@ impl Sema {
         }
     }
 
-    pub(super) fn type_of(&mut self, operand: &ast::TypeOrExpr) -> Result<Type> {
+    fn type_of(&mut self, operand: &ast::TypeOrExpr) -> Result<Type> {
         match operand {
             ast::TypeOrExpr::Type(name) => self.type_name(name),
             ast::TypeOrExpr::Expr(expr) => {
@@ -110,51 +105,7 @@ impl Sema {
             BasicType::Float => Type::FLOAT,
             BasicType::Double => Type::DOUBLE,
             BasicType::LongDouble => Type::LONG_DOUBLE,
-            BasicType::VaList => self.va_list_type(),
+            BasicType::VaList => self.typed.va_list_type(),
         })
-    }
-
-    pub(super) fn char_type(&self) -> Type {
-        Type::integer(Rank::PlainChar, !self.options.unsigned_char)
-    }
-
-    pub(super) fn void_pointer(&mut self) -> Type {
-        self.types.pointer_to(Type::VOID)
-    }
-
-    pub(super) fn va_list_type(&mut self) -> Type {
-        if let Some(ty) = self.va_list {
-            return ty;
-        }
-        let pointer = self.void_pointer();
-        let ty = match self.types.target.va_list {
-            VaList::CharPointer => self.types.pointer_to(self.char_type()),
-            VaList::Record { tag, members, is_array } => {
-                let integer = |bytes: u8| self.types.integer_of_size(bytes.into(), false);
-                let member = |&(name, bytes): &(_, Option<u8>)| {
-                    (name, bytes.and_then(integer).unwrap_or(pointer))
-                };
-                let record = self.builtin_struct(tag, &Vec::from_iter(members.iter().map(member)));
-                if is_array { self.types.array_of(record, Length::Fixed(1)) } else { record }
-            }
-        };
-        *self.va_list.insert(ty)
-    }
-
-    fn builtin_struct(&mut self, tag: &str, members: &[(&str, Type)]) -> Type {
-        let names = self.unit.names();
-        let field = |&(name, ty)| DeclaredField {
-            name: Some(names.intern(name)),
-            ty,
-            width: None,
-            aligned: None,
-            packed: false,
-        };
-        let fields: Vec<DeclaredField> = members.iter().map(field).collect();
-        let id = self.types.new_record(Some(names.intern(tag)), false);
-        let layout =
-            self.types.lay_out(&fields, false, Packing::default()).expect("a few words fit");
-        self.types.define_record(id, layout).expect("the members have different names");
-        self.types.intern(Kind::Record(id))
     }
 }

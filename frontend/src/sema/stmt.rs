@@ -8,9 +8,10 @@ use super::tree::{
     StmtKind, Switch,
 };
 use super::types::Type;
-use super::{Result, Sema};
+use super::{Sema, asm};
+use crate::ast::{self, At};
+use crate::error::Result;
 use crate::options::Standard;
-use crate::syntax::ast::{self, At};
 use crate::warning::Warning;
 
 /// The `switch` whose body is being checked.
@@ -69,9 +70,9 @@ impl Sema {
             Switch { value, body } => self.implicit_block(|sema| sema.switch(value, body))?,
             Goto(label) => StmtKind::Goto { label: self.jump_target(*label), from },
             ComputedGoto(address) => {
-                let (address, pointer) = (self.value(address)?, self.void_pointer());
+                let (address, pointer) = (self.value(address)?, self.typed.void_pointer());
                 StmtKind::ComputedGoto {
-                    address: self.coerce(address, pointer, "a computed `goto`")?,
+                    address: self.typed.coerce(address, pointer, "a computed `goto`")?,
                     from,
                 }
             }
@@ -82,7 +83,7 @@ impl Sema {
                 self.jump(self.function.on_break, "`break` is outside any loop or `switch`", pos)?
             }
             Return(value) => StmtKind::Return { value: self.returned(value.as_ref(), pos)?, from },
-            Asm(asm) => StmtKind::Asm(Box::new(self.asm(asm)?)),
+            Asm(asm) => StmtKind::Asm(Box::new(asm::statement(self, asm)?)),
         };
         out.push(Stmt::new(kind, pos));
         Ok(())
@@ -153,7 +154,7 @@ impl Sema {
     }
 
     pub(super) fn statement_expr(&mut self, block: &ast::Block, pos: Pos) -> Result<ExprId> {
-        if !self.function.is_open() {
+        if !self.in_function {
             return self.fail(pos, "a statement expression is allowed only inside a function");
         }
         let outer = self.function.region;
@@ -173,9 +174,9 @@ impl Sema {
         Ok(match value {
             // gcc can fold this, although it is no constant expression.
             Some(value) if statements.is_empty() && self.types.is_scalar(ty) => {
-                self.node(ExprKind::Convert(value), ty, pos)
+                self.typed.node(ExprKind::Convert(value), ty, pos)
             }
-            _ => self.node(
+            _ => self.typed.node(
                 ExprKind::Statements(Box::new(StatementExpr { statements, value, exit })),
                 ty,
                 pos,
@@ -291,15 +292,17 @@ impl Sema {
         let result = self.function.ty.as_ref().map_or(Type::VOID, |function| function.result);
         let value = value.map(|value| self.value(value)).transpose()?;
         match (value, self.types.is_void(result)) {
-            (Some(value), false) => return self.coerce(value, result, "a `return`").map(Some),
+            (Some(value), false) => {
+                return self.typed.coerce(value, result, "a `return`").map(Some);
+            }
             (Some(value), true) if !self.types.is_void(self.ty(value)) => {
-                self.warn(
+                self.typed.warn(
                     Warning::ReturnType,
                     pos,
                     "`return` has a value in a function that returns `void`",
                 );
             }
-            (None, false) => self.warn(
+            (None, false) => self.typed.warn(
                 Warning::ReturnType,
                 pos,
                 "`return` has no value in a function that returns one",
@@ -311,7 +314,7 @@ impl Sema {
 
     fn switch(&mut self, value: &ast::Expr, body: &ast::Stmt) -> Result<StmtKind> {
         let value = self.integer_operand(value, "the value of a `switch`")?;
-        let value = self.promote(value);
+        let value = self.typed.promote(value);
         let on_break = self.new_label();
         let open = OpenSwitch {
             ty: self.ty(value),
@@ -364,7 +367,7 @@ impl Sema {
 
     fn define_label(&mut self, name: ast::Ident, end: At) -> Result<Stmt> {
         let (id, pos) = (self.named_label(name.name), self.pos(name.at));
-        let label = &mut self.tree.labels[id];
+        let label = &mut self.typed.tree.labels[id];
         label.region = self.function.region;
         if label.pos.replace(pos).is_some() {
             return self.fail(pos, format!("redefinition of the label `{}`", self.text(name.name)));
@@ -396,7 +399,7 @@ impl Sema {
             let first = bits(first)?;
             match (last.map_or(Ok(first), bits)? ^ bias).checked_sub(first ^ bias) {
                 Some(extra) => switch.cases.push(Case { first, extra, label, pos }),
-                None => self.warn(Warning::Other, pos, "the range of this `case` is empty"),
+                None => self.typed.warn(Warning::Other, pos, "the range of this `case` is empty"),
             }
         } else if switch.default.replace(label).is_some() {
             return self.fail(pos, "this `switch` already has a `default`");

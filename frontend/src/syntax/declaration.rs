@@ -1,12 +1,12 @@
 //! Reads declarations, function definitions and initialisers (C11 6.7, 6.9).
 
 use super::Result;
-use super::ast::*;
 use super::cache::Declared;
 use super::declarator::Naming;
 use super::parser::{Binding, Parser, Span};
 use super::split::Mention;
 use super::tree::Tree;
+use crate::ast::*;
 use crate::words::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

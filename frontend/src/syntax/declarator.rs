@@ -3,9 +3,9 @@
 use lang_c::ast as c;
 
 use super::Result;
-use super::ast::*;
 use super::parser::{Binding, Parser, Span};
 use super::shapes::{Element, Grammar, Outline, Piece};
+use crate::ast::*;
 use crate::words::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,9 +5,9 @@ use lang_c::ast as c;
 use smallvec::SmallVec;
 
 use super::Result;
-use super::ast::*;
 use super::parser::{Parser, Span};
 use super::shapes::{Element, Grammar, Outline, Piece};
+use crate::ast::*;
 use crate::error::Error;
 use crate::literal::{self, Number};
 use crate::names::Name;

@@ -2,9 +2,9 @@
 //! builtins that take types.
 
 use super::Result;
-use super::ast::*;
 use super::parser::{Parser, Span};
 use super::split::Mention;
+use crate::ast::*;
 use crate::words::*;
 
 impl Parser<'_> {

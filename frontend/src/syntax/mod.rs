@@ -8,7 +8,6 @@
 //!    expression and declarator as a *shape* (see `shapes`). It reads GNU's additions, which lang-c
 //!    rejects or misreads, from the tokens.
 
-pub mod ast;
 mod cache;
 mod declaration;
 mod declarator;

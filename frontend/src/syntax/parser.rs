@@ -8,10 +8,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Result;
-use super::ast::{At, Ident};
 use super::shapes::{Grammar, Known, Outline, Piece, Shapes};
 use super::split::{Index, Mention};
 use super::tokens::{Tokens, stray_message};
+use crate::ast::{At, Ident};
 use crate::error::{Error, Severity};
 use crate::limits;
 use crate::names::{Name, NameMap};

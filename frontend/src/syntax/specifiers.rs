@@ -5,10 +5,10 @@
 //! never sees these.
 
 use super::Result;
-use super::ast::*;
 use super::declarator::Naming;
 use super::parser::{Binding, Parser, Span};
 use super::split::Mention;
+use crate::ast::*;
 use crate::names::Name;
 use crate::words::*;
 

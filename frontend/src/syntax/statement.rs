@@ -4,9 +4,9 @@
 use lang_c::ast as c;
 
 use super::Result;
-use super::ast::*;
 use super::parser::{Parser, Span};
 use super::shapes::{Element, Grammar, Outline, Piece};
+use crate::ast::*;
 use crate::words::*;
 
 impl Parser<'_> {

@@ -2,8 +2,8 @@
 
 use std::ops::Deref;
 
-use super::ast::External;
-use crate::session::on_large_stack;
+use crate::ast::External;
+use crate::stack::on_large_stack;
 
 /// Dropping this many levels takes little enough stack.
 const SHALLOW: u32 = 200;

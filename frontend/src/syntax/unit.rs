@@ -8,12 +8,12 @@ use kjit_midend::ir::{MacroUse, Pos, Position, Sources, WrittenToken};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Result;
-use super::ast::{At, TypeName};
 use super::cache::{Cache, Declared};
 use super::parser::{Parser, Workspace};
 use super::split::{Index, Mention};
 use super::tokens::Tokens;
 use super::tree::{Tree, drop_on_large_stack};
+use crate::ast::{At, TypeName};
 use crate::error::{Diagnostic, Error, Severity, unplaced};
 use crate::names::Names;
 use crate::options::{Input, Options};
@@ -74,11 +74,11 @@ struct Progress {
 
 struct Parsed {
     declared: Declared,
-    place: Place,
+    numbering: Numbering,
 }
 
 /// Positions are handed out in the order of the text, so only when it is known what else is needed.
-enum Place {
+enum Numbering {
     Waiting(Vec<Token>),
     At(u32),
 }
@@ -246,15 +246,15 @@ impl TranslationUnit {
         state: &mut SourceState,
     ) -> Result<TopLevel> {
         let parsed = self.parsed(wanted, progress, state)?;
-        let base = match &mut parsed.place {
-            Place::At(base) => *base,
-            Place::Waiting(tokens) => {
+        let base = match &mut parsed.numbering {
+            Numbering::At(base) => *base,
+            Numbering::Waiting(tokens) => {
                 let base = state.tokens.len() as u32;
                 state.tokens.append(tokens);
                 base
             }
         };
-        parsed.place = Place::At(base);
+        parsed.numbering = Numbering::At(base);
         Ok(TopLevel {
             base,
             in_main_file: self.is_in_main_file(wanted),
@@ -303,7 +303,7 @@ impl TranslationUnit {
         } else {
             self.cache.parse(&mut parser, span)?
         };
-        Ok(Parsed { declared, place: Place::Waiting(waiting) })
+        Ok(Parsed { declared, numbering: Numbering::Waiting(waiting) })
     }
 
     /// The tokens to parse, if they are not those `written` in the unit.

@@ -2,11 +2,13 @@
 
 use kjit_midend::ir::{AtomicOp, BinaryOp, Cond, Op, Pos};
 
-use super::Use;
+use super::{Use, argument_as, exact_arguments, leading_arguments};
+use crate::ast;
+use crate::error::Result;
+use crate::sema::Sema;
 use crate::sema::tree::ExprId;
+use crate::sema::typed::Typed;
 use crate::sema::types::Type;
-use crate::sema::{Result, Sema};
-use crate::syntax::ast;
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -100,169 +102,165 @@ struct Cell<'a> {
     first: Vec<ExprId>,
 }
 
-impl Sema {
-    pub(super) fn atomic_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
-        let Some(&(name, action, passing)) =
-            BUILTINS.iter().find(|(name, ..)| *name == call.written)
-        else {
-            return Ok(None);
-        };
-        self.note(call.pos, name, &[]);
-        Ok(Some(match action {
-            Action::Fence => self.primitive(Op::Atomic(AtomicOp::Fence), Type::VOID, &[], call.pos),
-            Action::IsLockFree => {
-                let [size, _] = self.arguments(call)?;
-                let size = self.integer_constant(size, "the size of an atomic object")?;
-                let fits =
-                    size.count_ones() == 1 && size <= self.types.target.word().bytes().into();
-                self.constant(Type::BOOL, fits.into(), call.pos)
-            }
-            _ => {
-                let mut cell = self.atomic_cell(call, passing)?;
-                let result = self.atomic_action(action, &mut cell)?;
-                self.sequence(cell.first, result)
-            }
-        }))
-    }
-
-    fn atomic_cell<'a>(&mut self, call: Use<'a>, passing: Passing) -> Result<Cell<'a>> {
-        let [address] = self.leading_arguments(call)?;
-        let address = self.value(address)?;
-        let is_flag = matches!(call.written, "__atomic_test_and_set" | "__atomic_clear");
-        let ty = self
-            .types
-            .pointee(self.ty(address))
-            .map(|ty| if is_flag { Type::UCHAR } else { ty.unqualified() });
-        let ty = ty.filter(|&ty| {
-            passing == Passing::Pointers || self.types.is_integer(ty) || self.types.is_pointer(ty)
-        });
-        let size = ty.and_then(|ty| self.types.size(ty)).filter(|&size| size <= 8);
-        let (Some(ty), Some(word)) =
-            (ty, size.and_then(|size| self.types.integer_of_size(size, false)))
-        else {
-            return self.unsupported(
-                address,
-                format_args!("`{}` on `{}`", call.written, self.spell(self.ty(address))),
-            );
-        };
-        let mut first = Vec::new();
-        let address = self.share(address, &mut first);
-        Ok(Cell { call, passing, address, ty, word, first })
-    }
-
-    fn atomic_action(&mut self, action: Action, cell: &mut Cell) -> Result<ExprId> {
-        let pos = cell.call.pos;
-        match action {
-            Action::Load => {
-                let old = self.atomic(AtomicOp::Load, cell, &[]);
-                self.atomic_result(old, cell, 1)
-            }
-            Action::Store | Action::Exchange => {
-                let new = self.atomic_operand(cell, 1)?;
-                let old = self.atomic(AtomicOp::Exchange, cell, &[new]);
-                if matches!(action, Action::Store) {
-                    Ok(self.convert(old, Type::VOID))
-                } else {
-                    self.atomic_result(old, cell, 2)
-                }
-            }
-            Action::TestAndSet | Action::Clear => {
-                let sets = matches!(action, Action::TestAndSet);
-                let new = self.constant(cell.word, sets.into(), pos);
-                let old = self.atomic(AtomicOp::Exchange, cell, &[new]);
-                Ok(self.convert(old, if sets { Type::BOOL } else { Type::VOID }))
-            }
-            Action::Modify { op, gives_old } => {
-                let operand = self.atomic_operand(cell, 1)?;
-                let old = self.atomic(op, cell, &[operand]);
-                let result = if gives_old { old } else { self.redo(op, old, operand, pos) };
-                Ok(self.convert(result, cell.ty))
-            }
-            Action::SyncCompare { gives_old } => {
-                let (expected, new) =
-                    (self.atomic_operand(cell, 1)?, self.atomic_operand(cell, 2)?);
-                let old = self.atomic(AtomicOp::CompareExchange, cell, &[expected, new]);
-                let result =
-                    if gives_old { old } else { self.compare(Cond::Eq, old, expected, pos) };
-                Ok(self.convert(result, if gives_old { cell.ty } else { Type::BOOL }))
-            }
-            _ => self.compare_exchange(cell),
+pub(super) fn atomic_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId>> {
+    let Some(&(name, action, passing)) = BUILTINS.iter().find(|(name, ..)| *name == call.written)
+    else {
+        return Ok(None);
+    };
+    sema.typed.note(call.pos, name, &[]);
+    Ok(Some(match action {
+        Action::Fence => {
+            sema.typed.primitive(Op::Atomic(AtomicOp::Fence), Type::VOID, &[], call.pos)
         }
-    }
+        Action::IsLockFree => {
+            let [size, _] = exact_arguments(sema, call)?;
+            let size = sema.integer_constant(size, "the size of an atomic object")?;
+            let fits = size.count_ones() == 1 && size <= sema.types.target.word().bytes().into();
+            sema.typed.constant(Type::BOOL, fits.into(), call.pos)
+        }
+        _ => {
+            let mut cell = atomic_cell(sema, call, passing)?;
+            let result = atomic_action(sema, action, &mut cell)?;
+            sema.typed.sequence(cell.first, result)
+        }
+    }))
+}
 
-    fn compare_exchange(&mut self, cell: &mut Cell) -> Result<ExprId> {
-        let pos = cell.call.pos;
-        let place = self.atomic_place(cell, 1)?;
-        let new = self.atomic_operand(cell, 2)?;
-        let expected = self.read(place);
-        let expected = self.share(expected, &mut cell.first);
-        let old = self.atomic(AtomicOp::CompareExchange, cell, &[expected, new]);
-        let succeeded = self.compare(Cond::Eq, old, expected, pos);
-        let (yes, no) = (self.constant(Type::BOOL, 1, pos), self.constant(Type::BOOL, 0, pos));
-        let report = self.assign(place, old, pos);
-        let failure = self.sequence(vec![report], no);
-        Ok(self.conditional(succeeded, yes, failure, pos))
-    }
-
-    /// Performs the operation, and stands for what the object held.
-    fn atomic(&mut self, op: AtomicOp, cell: &mut Cell, operands: &[ExprId]) -> ExprId {
-        let old = self.primitive(
-            Op::Atomic(op),
-            cell.word,
-            &[&[cell.address], operands].concat(),
-            cell.call.pos,
+fn atomic_cell<'a>(sema: &mut Sema, call: Use<'a>, passing: Passing) -> Result<Cell<'a>> {
+    let [address] = leading_arguments(sema, call)?;
+    let address = sema.value(address)?;
+    let is_flag = matches!(call.written, "__atomic_test_and_set" | "__atomic_clear");
+    let ty = sema
+        .types
+        .pointee(sema.ty(address))
+        .map(|ty| if is_flag { Type::UCHAR } else { ty.unqualified() });
+    let ty = ty.filter(|&ty| {
+        passing == Passing::Pointers || sema.types.is_integer(ty) || sema.types.is_pointer(ty)
+    });
+    let size = ty.and_then(|ty| sema.types.size(ty)).filter(|&size| size <= 8);
+    let (Some(ty), Some(word)) =
+        (ty, size.and_then(|size| sema.types.integer_of_size(size, false)))
+    else {
+        return sema.unsupported(
+            address,
+            format_args!("`{}` on `{}`", call.written, sema.spell(sema.ty(address))),
         );
-        self.share(old, &mut cell.first)
-    }
+    };
+    let mut first = Vec::new();
+    let address = sema.typed.share(address, &mut first);
+    Ok(Cell { call, passing, address, ty, word, first })
+}
 
-    /// Computes again what the operation stored.
-    fn redo(&mut self, op: AtomicOp, old: ExprId, operand: ExprId, pos: Pos) -> ExprId {
-        let binary = match op {
-            AtomicOp::Add => BinaryOp::Add,
-            AtomicOp::Sub => BinaryOp::Sub,
-            AtomicOp::Or => BinaryOp::Or,
-            AtomicOp::Xor => BinaryOp::Xor,
-            _ => BinaryOp::And,
-        };
-        let new = self.binary(binary, old, operand, pos);
-        if op == AtomicOp::Nand {
-            self.binary_const(BinaryOp::Xor, new, u128::MAX, pos)
-        } else {
-            new
+fn atomic_action(sema: &mut Sema, action: Action, cell: &mut Cell) -> Result<ExprId> {
+    let pos = cell.call.pos;
+    match action {
+        Action::Load => {
+            let old = atomic(&mut sema.typed, AtomicOp::Load, cell, &[]);
+            atomic_result(sema, old, cell, 1)
         }
-    }
-
-    fn atomic_argument<'a>(&self, cell: &Cell<'a>, index: usize) -> Result<&'a ast::Expr> {
-        let Use { written, arguments, pos, .. } = cell.call;
-        arguments
-            .get(index)
-            .map_or_else(|| self.wrong_argument_count(written, index + 1, arguments.len(), pos), Ok)
-    }
-
-    /// The word that an argument points to.
-    fn atomic_place(&mut self, cell: &mut Cell, index: usize) -> Result<ExprId> {
-        let pointer = self.void_pointer();
-        let address = self.argument_as(self.atomic_argument(cell, index)?, pointer)?;
-        let address = self.share(address, &mut cell.first);
-        Ok(self.deref(address, cell.word, cell.call.pos))
-    }
-
-    fn atomic_operand(&mut self, cell: &mut Cell, index: usize) -> Result<ExprId> {
-        let operand = if cell.passing == Passing::Pointers {
-            self.atomic_place(cell, index).map(|place| self.read(place))?
-        } else {
-            let value = self.value(self.atomic_argument(cell, index)?)?;
-            self.cast(value, cell.ty, cell.call.pos).map(|value| self.convert(value, cell.word))?
-        };
-        Ok(self.share(operand, &mut cell.first))
-    }
-
-    fn atomic_result(&mut self, old: ExprId, cell: &mut Cell, index: usize) -> Result<ExprId> {
-        if cell.passing == Passing::Values {
-            return Ok(self.convert(old, cell.ty));
+        Action::Store | Action::Exchange => {
+            let new = atomic_operand(sema, cell, 1)?;
+            let old = atomic(&mut sema.typed, AtomicOp::Exchange, cell, &[new]);
+            if matches!(action, Action::Store) {
+                Ok(sema.typed.convert(old, Type::VOID))
+            } else {
+                atomic_result(sema, old, cell, 2)
+            }
         }
-        let place = self.atomic_place(cell, index)?;
-        let store = self.assign(place, old, cell.call.pos);
-        Ok(self.convert(store, Type::VOID))
+        Action::TestAndSet | Action::Clear => {
+            let sets = matches!(action, Action::TestAndSet);
+            let new = sema.typed.constant(cell.word, sets.into(), pos);
+            let old = atomic(&mut sema.typed, AtomicOp::Exchange, cell, &[new]);
+            Ok(sema.typed.convert(old, if sets { Type::BOOL } else { Type::VOID }))
+        }
+        Action::Modify { op, gives_old } => {
+            let operand = atomic_operand(sema, cell, 1)?;
+            let old = atomic(&mut sema.typed, op, cell, &[operand]);
+            let result = if gives_old { old } else { redo(&mut sema.typed, op, old, operand, pos) };
+            Ok(sema.typed.convert(result, cell.ty))
+        }
+        Action::SyncCompare { gives_old } => {
+            let (expected, new) = (atomic_operand(sema, cell, 1)?, atomic_operand(sema, cell, 2)?);
+            let old = atomic(&mut sema.typed, AtomicOp::CompareExchange, cell, &[expected, new]);
+            let result =
+                if gives_old { old } else { sema.typed.compare(Cond::Eq, old, expected, pos) };
+            Ok(sema.typed.convert(result, if gives_old { cell.ty } else { Type::BOOL }))
+        }
+        _ => compare_exchange(sema, cell),
     }
+}
+
+fn compare_exchange(sema: &mut Sema, cell: &mut Cell) -> Result<ExprId> {
+    let pos = cell.call.pos;
+    let place = atomic_place(sema, cell, 1)?;
+    let new = atomic_operand(sema, cell, 2)?;
+    let expected = sema.typed.read(place);
+    let expected = sema.typed.share(expected, &mut cell.first);
+    let old = atomic(&mut sema.typed, AtomicOp::CompareExchange, cell, &[expected, new]);
+    let succeeded = sema.typed.compare(Cond::Eq, old, expected, pos);
+    let (yes, no) =
+        (sema.typed.constant(Type::BOOL, 1, pos), sema.typed.constant(Type::BOOL, 0, pos));
+    let report = sema.typed.assign(place, old, pos);
+    let failure = sema.typed.sequence(vec![report], no);
+    Ok(sema.typed.conditional(succeeded, yes, failure, pos))
+}
+
+/// Performs the operation, and stands for what the object held.
+fn atomic(typed: &mut Typed, op: AtomicOp, cell: &mut Cell, operands: &[ExprId]) -> ExprId {
+    let old = typed.primitive(
+        Op::Atomic(op),
+        cell.word,
+        &[&[cell.address], operands].concat(),
+        cell.call.pos,
+    );
+    typed.share(old, &mut cell.first)
+}
+
+/// Computes again what the operation stored.
+fn redo(typed: &mut Typed, op: AtomicOp, old: ExprId, operand: ExprId, pos: Pos) -> ExprId {
+    let binary = match op {
+        AtomicOp::Add => BinaryOp::Add,
+        AtomicOp::Sub => BinaryOp::Sub,
+        AtomicOp::Or => BinaryOp::Or,
+        AtomicOp::Xor => BinaryOp::Xor,
+        _ => BinaryOp::And,
+    };
+    let new = typed.binary(binary, old, operand, pos);
+    if op == AtomicOp::Nand { typed.binary_const(BinaryOp::Xor, new, u128::MAX, pos) } else { new }
+}
+
+fn atomic_argument<'a>(typed: &Typed, cell: &Cell<'a>, index: usize) -> Result<&'a ast::Expr> {
+    let Use { written, arguments, pos, .. } = cell.call;
+    arguments
+        .get(index)
+        .map_or_else(|| typed.wrong_argument_count(written, index + 1, arguments.len(), pos), Ok)
+}
+
+/// The word that an argument points to.
+fn atomic_place(sema: &mut Sema, cell: &mut Cell, index: usize) -> Result<ExprId> {
+    let pointer = sema.typed.void_pointer();
+    let address = argument_as(sema, atomic_argument(sema, cell, index)?, pointer)?;
+    let address = sema.typed.share(address, &mut cell.first);
+    Ok(sema.typed.deref(address, cell.word, cell.call.pos))
+}
+
+fn atomic_operand(sema: &mut Sema, cell: &mut Cell, index: usize) -> Result<ExprId> {
+    let operand = if cell.passing == Passing::Pointers {
+        atomic_place(sema, cell, index).map(|place| sema.typed.read(place))?
+    } else {
+        let value = sema.value(atomic_argument(sema, cell, index)?)?;
+        sema.typed
+            .cast(value, cell.ty, cell.call.pos)
+            .map(|value| sema.typed.convert(value, cell.word))?
+    };
+    Ok(sema.typed.share(operand, &mut cell.first))
+}
+
+fn atomic_result(sema: &mut Sema, old: ExprId, cell: &mut Cell, index: usize) -> Result<ExprId> {
+    if cell.passing == Passing::Values {
+        return Ok(sema.typed.convert(old, cell.ty));
+    }
+    let place = atomic_place(sema, cell, index)?;
+    let store = sema.typed.assign(place, old, cell.call.pos);
+    Ok(sema.typed.convert(store, Type::VOID))
 }

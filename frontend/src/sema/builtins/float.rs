@@ -2,153 +2,158 @@
 
 use kjit_midend::ir::{self, BinaryOp, CastOp, FloatCond, Op, Pos, UnaryOp};
 
-use super::Use;
+use super::{Use, argument_as, exact_arguments, sole_argument_as};
+use crate::ast;
+use crate::error::Result;
+use crate::sema::Sema;
 use crate::sema::tree::ExprId;
+use crate::sema::typed::Typed;
 use crate::sema::types::Type;
-use crate::sema::{Result, Sema};
-use crate::syntax::ast;
 
 const SUFFIXES: [(&str, Type); 3] =
     [("", Type::DOUBLE), ("f", Type::FLOAT), ("l", Type::LONG_DOUBLE)];
 
-impl Sema {
-    pub(super) fn float_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
-        for (suffix, ty) in SUFFIXES {
-            if let Some(name) = call.name.strip_suffix(suffix)
-                && let Some(result) = self.suffixed_builtin(Use { name, ..call }, ty)?
-            {
-                return Ok(Some(result));
-            }
-        }
-        let conditions: &[FloatCond] = match call.name {
-            "isgreater" => &[FloatCond::Gt],
-            "isgreaterequal" => &[FloatCond::Ge],
-            "isless" => &[FloatCond::Lt],
-            "islessequal" => &[FloatCond::Le],
-            "islessgreater" => &[FloatCond::Lt, FloatCond::Gt],
-            "isunordered" => &[FloatCond::Unordered],
-            "fpclassify" => return self.fpclassify(call).map(Some),
-            _ => return Ok(None),
-        };
-        let [left, right] = self.arguments(call)?;
-        let (left, right) = (self.float_operand(left)?, self.float_operand(right)?);
-        let (left, right) = self.balance(left, right);
-        let mut first = Vec::new();
-        let (left, right) = (self.share(left, &mut first), self.share(right, &mut first));
-        let mut result = self.constant(Type::INT, 0, call.pos);
-        for &cond in conditions {
-            let holds = self.float_compare(cond, left, right, call.pos);
-            result = self.logical(false, result, holds, call.pos);
-        }
-        Ok(Some(self.sequence(first, result)))
-    }
-
-    fn suffixed_builtin(&mut self, call: Use, ty: Type) -> Result<Option<ExprId>> {
-        let pos = call.pos;
-        Ok(Some(match call.name {
-            "inf" | "huge_val" => self.float_constant(ty, f64::INFINITY, pos),
-            "nan" | "nans" => self.float_constant(ty, f64::NAN, pos),
-            "fabs" => self.sole_argument_as(call, ty).map(|value| self.magnitude(value, pos))?,
-            "copysign" => {
-                let [magnitude, sign] = self.arguments(call)?;
-                let (magnitude, sign) =
-                    (self.argument_as(magnitude, ty)?, self.argument_as(sign, ty)?);
-                let (magnitude, sign) =
-                    (self.float_bits(magnitude, pos), self.float_bits(sign, pos));
-                let sign_bit = self.types.value_type(ty).sign_bit();
-                let magnitude = self.binary_const(BinaryOp::And, magnitude, !sign_bit, pos);
-                let sign = self.binary_const(BinaryOp::And, sign, sign_bit, pos);
-                let bits = self.binary(BinaryOp::Or, magnitude, sign, pos);
-                self.primitive(Op::Cast(CastOp::Bitcast), ty, &[bits], pos)
-            }
-            "signbit" | "isnan" | "isinf" | "isinf_sign" | "isfinite" | "finite" | "isnormal" => {
-                let [value] = self.arguments(call)?;
-                let mut first = Vec::new();
-                let value = self.float_operand(value)?;
-                let value = self.share(value, &mut first);
-                let result = self.float_class_test(call.name, value, pos);
-                self.sequence(first, result)
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    fn float_operand(&mut self, operand: &ast::Expr) -> Result<ExprId> {
-        let value = self.value(operand)?;
-        if self.types.is_float(self.ty(value)) {
-            Ok(value)
-        } else {
-            self.coerce(value, Type::DOUBLE, "an argument")
+pub(super) fn float_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId>> {
+    for (suffix, ty) in SUFFIXES {
+        if let Some(name) = call.name.strip_suffix(suffix)
+            && let Some(result) = suffixed_builtin(sema, Use { name, ..call }, ty)?
+        {
+            return Ok(Some(result));
         }
     }
-
-    fn magnitude(&mut self, value: ExprId, pos: Pos) -> ExprId {
-        self.primitive(Op::Unary(UnaryOp::FAbs), self.ty(value), &[value], pos)
+    let conditions: &[FloatCond] = match call.name {
+        "isgreater" => &[FloatCond::Gt],
+        "isgreaterequal" => &[FloatCond::Ge],
+        "isless" => &[FloatCond::Lt],
+        "islessequal" => &[FloatCond::Le],
+        "islessgreater" => &[FloatCond::Lt, FloatCond::Gt],
+        "isunordered" => &[FloatCond::Unordered],
+        "fpclassify" => return fpclassify(sema, call).map(Some),
+        _ => return Ok(None),
+    };
+    let [left, right] = exact_arguments(sema, call)?;
+    let (left, right) = (float_operand(sema, left)?, float_operand(sema, right)?);
+    let (left, right) = sema.typed.balance(left, right);
+    let mut first = Vec::new();
+    let (left, right) = (sema.typed.share(left, &mut first), sema.typed.share(right, &mut first));
+    let mut result = sema.typed.constant(Type::INT, 0, call.pos);
+    for &cond in conditions {
+        let holds = sema.typed.float_compare(cond, left, right, call.pos);
+        result = sema.typed.logical(false, result, holds, call.pos);
     }
+    Ok(Some(sema.typed.sequence(first, result)))
+}
 
-    fn float_bits(&mut self, value: ExprId, pos: Pos) -> ExprId {
-        let ty = if self.types.bits(self.ty(value)) == 32 { Type::UINT } else { Type::ULONG_LONG };
-        self.primitive(Op::Cast(CastOp::Bitcast), ty, &[value], pos)
-    }
-
-    fn compare_magnitude(
-        &mut self,
-        cond: FloatCond,
-        value: ExprId,
-        bound: f64,
-        pos: Pos,
-    ) -> ExprId {
-        let (magnitude, bound) =
-            (self.magnitude(value, pos), self.float_constant(self.ty(value), bound, pos));
-        self.float_compare(cond, magnitude, bound, pos)
-    }
-
-    /// `value` may be used more than once.
-    fn float_class_test(&mut self, name: &str, value: ExprId, pos: Pos) -> ExprId {
-        match name {
-            "signbit" => {
-                let bits = self.float_bits(value, pos);
-                self.is_negative(bits, pos)
-            }
-            "isnan" => self.float_compare(FloatCond::Unordered, value, value, pos),
-            "isinf" | "isinf_sign" => {
-                let above = self.float_constant(self.ty(value), f64::INFINITY, pos);
-                let below = self.float_constant(self.ty(value), f64::NEG_INFINITY, pos);
-                let [above, below] = [above, below]
-                    .map(|bound| self.float_compare(FloatCond::Eq, value, bound, pos));
-                self.binary(
-                    if name == "isinf" { BinaryOp::Or } else { BinaryOp::Sub },
-                    above,
-                    below,
-                    pos,
-                )
-            }
-            "isnormal" => {
-                let is_single = self.types.value_type(self.ty(value)) == ir::Type::F32;
-                let smallest = if is_single { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-                let is_large = self.compare_magnitude(FloatCond::Ge, value, smallest, pos);
-                let is_finite = self.float_class_test("isfinite", value, pos);
-                self.logical(true, is_large, is_finite, pos)
-            }
-            _ => self.compare_magnitude(FloatCond::Lt, value, f64::INFINITY, pos),
+fn suffixed_builtin(sema: &mut Sema, call: Use, ty: Type) -> Result<Option<ExprId>> {
+    let pos = call.pos;
+    Ok(Some(match call.name {
+        "inf" | "huge_val" => sema.typed.float_constant(ty, f64::INFINITY, pos),
+        "nan" | "nans" => sema.typed.float_constant(ty, f64::NAN, pos),
+        "fabs" => sole_argument_as(sema, call, ty)
+            .map(|value| magnitude_of(&mut sema.typed, value, pos))?,
+        "copysign" => {
+            let [magnitude, sign] = exact_arguments(sema, call)?;
+            let (magnitude, sign) =
+                (argument_as(sema, magnitude, ty)?, argument_as(sema, sign, ty)?);
+            let (magnitude, sign) = (
+                float_bits(&mut sema.typed, magnitude, pos),
+                float_bits(&mut sema.typed, sign, pos),
+            );
+            let sign_bit = sema.types.value_type(ty).sign_bit();
+            let magnitude = sema.typed.binary_const(BinaryOp::And, magnitude, !sign_bit, pos);
+            let sign = sema.typed.binary_const(BinaryOp::And, sign, sign_bit, pos);
+            let bits = sema.typed.binary(BinaryOp::Or, magnitude, sign, pos);
+            sema.typed.primitive(Op::Cast(CastOp::Bitcast), ty, &[bits], pos)
         }
-    }
-
-    fn fpclassify(&mut self, call: Use) -> Result<ExprId> {
-        let ([nan, infinite, normal, subnormal, zero, value], pos) =
-            (self.arguments(call)?, call.pos);
-        let mut first = Vec::new();
-        let value = self.float_operand(value)?;
-        let value = self.share(value, &mut first);
-        let (subnormal, zero) =
-            (self.argument_as(subnormal, Type::INT)?, self.argument_as(zero, Type::INT)?);
-        let is_nonzero = self.test(value, true, pos);
-        let mut result = self.conditional(is_nonzero, subnormal, zero, pos);
-        for (test, class) in [("isnormal", normal), ("isinf", infinite), ("isnan", nan)] {
-            let (holds, class) =
-                (self.float_class_test(test, value, pos), self.argument_as(class, Type::INT)?);
-            result = self.conditional(holds, class, result, pos);
+        "signbit" | "isnan" | "isinf" | "isinf_sign" | "isfinite" | "finite" | "isnormal" => {
+            let [value] = exact_arguments(sema, call)?;
+            let mut first = Vec::new();
+            let value = float_operand(sema, value)?;
+            let value = sema.typed.share(value, &mut first);
+            let result = float_class_test(&mut sema.typed, call.name, value, pos);
+            sema.typed.sequence(first, result)
         }
-        Ok(self.sequence(first, result))
+        _ => return Ok(None),
+    }))
+}
+
+fn float_operand(sema: &mut Sema, operand: &ast::Expr) -> Result<ExprId> {
+    let value = sema.value(operand)?;
+    if sema.types.is_float(sema.ty(value)) {
+        Ok(value)
+    } else {
+        sema.typed.coerce(value, Type::DOUBLE, "an argument")
     }
+}
+
+fn magnitude_of(typed: &mut Typed, value: ExprId, pos: Pos) -> ExprId {
+    typed.primitive(Op::Unary(UnaryOp::FAbs), typed.ty(value), &[value], pos)
+}
+
+fn float_bits(typed: &mut Typed, value: ExprId, pos: Pos) -> ExprId {
+    let ty = if typed.types.bits(typed.ty(value)) == 32 { Type::UINT } else { Type::ULONG_LONG };
+    typed.primitive(Op::Cast(CastOp::Bitcast), ty, &[value], pos)
+}
+
+fn compare_magnitude(
+    typed: &mut Typed,
+    cond: FloatCond,
+    value: ExprId,
+    bound: f64,
+    pos: Pos,
+) -> ExprId {
+    let (magnitude, bound) =
+        (magnitude_of(typed, value, pos), typed.float_constant(typed.ty(value), bound, pos));
+    typed.float_compare(cond, magnitude, bound, pos)
+}
+
+/// `value` may be used more than once.
+fn float_class_test(typed: &mut Typed, name: &str, value: ExprId, pos: Pos) -> ExprId {
+    match name {
+        "signbit" => {
+            let bits = float_bits(typed, value, pos);
+            typed.is_negative(bits, pos)
+        }
+        "isnan" => typed.float_compare(FloatCond::Unordered, value, value, pos),
+        "isinf" | "isinf_sign" => {
+            let above = typed.float_constant(typed.ty(value), f64::INFINITY, pos);
+            let below = typed.float_constant(typed.ty(value), f64::NEG_INFINITY, pos);
+            let [above, below] =
+                [above, below].map(|bound| typed.float_compare(FloatCond::Eq, value, bound, pos));
+            typed.binary(
+                if name == "isinf" { BinaryOp::Or } else { BinaryOp::Sub },
+                above,
+                below,
+                pos,
+            )
+        }
+        "isnormal" => {
+            let is_single = typed.types.value_type(typed.ty(value)) == ir::Type::F32;
+            let smallest = if is_single { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+            let is_large = compare_magnitude(typed, FloatCond::Ge, value, smallest, pos);
+            let is_finite = float_class_test(typed, "isfinite", value, pos);
+            typed.logical(true, is_large, is_finite, pos)
+        }
+        _ => compare_magnitude(typed, FloatCond::Lt, value, f64::INFINITY, pos),
+    }
+}
+
+fn fpclassify(sema: &mut Sema, call: Use) -> Result<ExprId> {
+    let ([nan, infinite, normal, subnormal, zero, value], pos) =
+        (exact_arguments(sema, call)?, call.pos);
+    let mut first = Vec::new();
+    let value = float_operand(sema, value)?;
+    let value = sema.typed.share(value, &mut first);
+    let (subnormal, zero) =
+        (argument_as(sema, subnormal, Type::INT)?, argument_as(sema, zero, Type::INT)?);
+    let is_nonzero = sema.typed.test(value, true, pos);
+    let mut result = sema.typed.conditional(is_nonzero, subnormal, zero, pos);
+    for (test, class) in [("isnormal", normal), ("isinf", infinite), ("isnan", nan)] {
+        let (holds, class) = (
+            float_class_test(&mut sema.typed, test, value, pos),
+            argument_as(sema, class, Type::INT)?,
+        );
+        result = sema.typed.conditional(holds, class, result, pos);
+    }
+    Ok(sema.typed.sequence(first, result))
 }

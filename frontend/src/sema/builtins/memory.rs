@@ -2,150 +2,141 @@
 
 use kjit_midend::ir::{Access, BinaryOp, Op, Pos};
 
-use super::Use;
+use super::{
+    Use, argument_as, exact_arguments, leading_arguments, sole_argument_as, then_evaluate,
+};
+use crate::ast;
+use crate::error::Result;
 use crate::sema::tree::{Definition, ExprId, ExprKind, Global};
+use crate::sema::typed::Typed;
 use crate::sema::types::Type;
-use crate::sema::{Result, Sema};
-use crate::syntax::ast;
+use crate::sema::{Sema, attributes};
 
-/// What `Op::Alloca` gives.
-const STACK_ALIGN: u32 = 16;
-
-impl Sema {
-    pub(super) fn memory_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
-        let (pos, size_type, pointer) = (call.pos, self.types.size_type(), self.void_pointer());
-        Ok(Some(match call.name {
-            "memcpy" | "mempcpy" | "memset" => self.fill_or_copy(call)?,
-            "alloca" => {
-                self.sole_argument_as(call, size_type).map(|size| self.alloca(size, 1, pos))?
-            }
-            "alloca_with_align" => {
-                let [size, bits] = self.arguments(call)?;
-                let (size, bits) = (self.argument_as(size, size_type)?, self.alignment(bits)?);
-                self.alloca(size, bits.unwrap_or(8) / 8, pos)
-            }
-            "object_size" | "dynamic_object_size" => self.object_size_builtin(call)?,
-            "counted_by_ref" => {
-                let [array] = self.arguments(call)?;
-                let array = self.expr(array)?;
-                let counter = self.member_attributes(array).and_then(|found| found.counted_by);
-                match (&self.tree[array].kind, counter) {
-                    (&ExprKind::Member { base, .. }, Some(counter)) => self
-                        .member(base, counter, pos)
-                        .and_then(|counter| self.address_of(counter, pos))?,
-                    _ => self.constant(pointer, 0, pos),
-                }
-            }
-            "assume_aligned" | "extract_return_addr" | "frob_return_addr" => {
-                let [address] = self.leading_arguments(call)?;
-                let address = self.argument_as(address, pointer)?;
-                self.then_evaluate(address, &call.arguments[1..])?
-            }
-            "prefetch" => {
-                let nothing = self.nothing(pos);
-                self.then_evaluate(nothing, call.arguments)?
-            }
-            // Inlining leaves no reliable caller, and null is gcc's answer too when it cannot tell.
-            "return_address" => self.frame_level(call).map(|_| self.constant(pointer, 0, pos))?,
-            "frame_address" if self.frame_level(call)? != 0 => self.constant(pointer, 0, pos),
-            "frame_address" => {
-                let (_, place) = self.temporary(pointer, pos);
-                self.address(place, pointer, pos)
-            }
-            "thread_pointer" => {
-                self.arguments::<0>(call).map(|_| self.read_register("tp", pointer, pos))?
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    fn read_register(&mut self, name: &str, ty: Type, pos: Pos) -> ExprId {
-        let variable = Global {
-            label: Some(name.into()),
-            definition: Definition::Register,
-            ..Global::new(None, ty, pos)
-        };
-        let variable = self.tree.globals.push(variable);
-        let variable = self.global_expr(variable, pos);
-        self.read(variable)
-    }
-
-    fn frame_level(&mut self, call: Use) -> Result<i128> {
-        let [level] = self.arguments(call)?;
-        self.integer_constant(level, "the level of a frame")
-    }
-
-    fn pointer_argument(&mut self, argument: &ast::Expr) -> Result<ExprId> {
-        let pointer = self.void_pointer();
-        self.argument_as(argument, pointer)
-    }
-
-    fn fill_or_copy(&mut self, call: Use) -> Result<ExprId> {
-        let ([to, source, length], pos) = (self.arguments(call)?, call.pos);
-        let to = self.pointer_argument(to)?;
-        let (op, source) = match call.name {
-            "memset" => (Op::MemSet(Access::aligned(1)), self.argument_as(source, Type::UCHAR)?),
-            _ => (Op::MemCopy(Access::aligned(1)), self.pointer_argument(source)?),
-        };
-        let length = self.argument_as(length, self.types.size_type())?;
-        let mut first = Vec::new();
-        let [to, source, length] =
-            [to, source, length].map(|argument| self.share(argument, &mut first));
-        first.push(self.primitive(op, Type::VOID, &[to, source, length], pos));
-        let result =
-            if call.name == "mempcpy" { self.binary(BinaryOp::Add, to, length, pos) } else { to };
-        Ok(self.sequence(first, result))
-    }
-
-    pub(in crate::sema) fn alloca(&mut self, size: ExprId, align: u32, pos: Pos) -> ExprId {
-        let pointer = self.void_pointer();
-        if align <= STACK_ALIGN {
-            return self.primitive(Op::Alloca, pointer, &[size], pos);
+pub(super) fn memory_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId>> {
+    let (pos, size_type, pointer) = (call.pos, sema.types.size_type(), sema.typed.void_pointer());
+    Ok(Some(match call.name {
+        "memcpy" | "mempcpy" | "memset" => fill_or_copy(sema, call)?,
+        "alloca" => {
+            sole_argument_as(sema, call, size_type).map(|size| sema.typed.alloca(size, 1, pos))?
         }
-        let spare = u128::from(align - 1);
-        let padded = self.binary_const(BinaryOp::Add, size, spare, pos);
-        let start = self.primitive(Op::Alloca, pointer, &[padded], pos);
-        let inside = self.binary_const(BinaryOp::Add, start, spare, pos);
-        self.binary_const(BinaryOp::And, inside, !spare, pos)
-    }
-
-    /// Knows the size only where the argument itself names the object. "Unknown" is always a right
-    /// answer.
-    fn object_size_builtin(&mut self, call: Use) -> Result<ExprId> {
-        let [pointer, kind] = self.arguments(call)?;
-        let pointer = self.pointer_argument(pointer)?;
-        let kind = self.integer_constant(kind, "the second argument of `__builtin_object_size`")?;
-        let (wants_member, wants_least) = (kind & 1 != 0, kind & 2 != 0);
-        let unknown = if wants_least { 0 } else { u64::MAX };
-        let size = self.bytes_after_pointer(pointer, wants_member).unwrap_or(unknown);
-        Ok(self.size_constant(size, call.pos))
-    }
-
-    fn bytes_after_pointer(&self, pointer: ExprId, wants_member: bool) -> Option<u64> {
-        match self.tree[pointer].kind {
-            ExprKind::Convert(inner) => self.bytes_after_pointer(inner, wants_member),
-            ExprKind::Address(place) => self.bytes_after(place, wants_member),
-            ExprKind::Binary(BinaryOp::Add, base, offset) => self
-                .bytes_after_pointer(base, wants_member)?
-                .checked_sub(self.tree.constant(offset)? as u64),
-            _ => None,
+        "alloca_with_align" => {
+            let [size, bits] = exact_arguments(sema, call)?;
+            let (size, bits) =
+                (argument_as(sema, size, size_type)?, attributes::alignment(sema, bits)?);
+            sema.typed.alloca(size, bits.unwrap_or(8) / 8, pos)
         }
-    }
-
-    fn bytes_after(&self, place: ExprId, wants_member: bool) -> Option<u64> {
-        let size = self.types.size(self.ty(place));
-        match self.tree[place].kind {
-            ExprKind::Local(_) => size,
-            // A struct's initialiser may go on past its end.
-            ExprKind::Global(_) => {
-                size.filter(|&size| size != 0 && self.types.record(self.ty(place)).is_none())
+        "object_size" | "dynamic_object_size" => object_size_builtin(sema, call)?,
+        "counted_by_ref" => {
+            let [array] = exact_arguments(sema, call)?;
+            let array = sema.expr(array)?;
+            let counter = sema.member_attributes(array).and_then(|found| found.counted_by);
+            match (&sema.tree[array].kind, counter) {
+                (&ExprKind::Member { base, .. }, Some(counter)) => sema
+                    .typed
+                    .member(base, counter, pos)
+                    .and_then(|counter| sema.typed.address_of(counter, pos))?,
+                _ => sema.typed.constant(pointer, 0, pos),
             }
-            ExprKind::Deref { pointer, .. } => self.bytes_after_pointer(pointer, wants_member),
-            ExprKind::Member { base, offset, .. } => {
-                let rest = self.bytes_after(base, false)?.checked_sub(offset)?;
-                if wants_member { size.filter(|&size| size != 0) } else { Some(rest) }
-            }
-            _ => None,
         }
+        "assume_aligned" | "extract_return_addr" | "frob_return_addr" => {
+            let [address] = leading_arguments(sema, call)?;
+            let address = argument_as(sema, address, pointer)?;
+            then_evaluate(sema, address, &call.arguments[1..])?
+        }
+        "prefetch" => {
+            let nothing = sema.typed.nothing(pos);
+            then_evaluate(sema, nothing, call.arguments)?
+        }
+        // Inlining leaves no reliable caller, and null is gcc's answer too when it cannot tell.
+        "return_address" => {
+            frame_level(sema, call).map(|_| sema.typed.constant(pointer, 0, pos))?
+        }
+        "frame_address" if frame_level(sema, call)? != 0 => sema.typed.constant(pointer, 0, pos),
+        "frame_address" => {
+            let (_, place) = sema.typed.temporary(pointer, pos);
+            sema.typed.address(place, pointer, pos)
+        }
+        "thread_pointer" => exact_arguments::<0>(sema, call)
+            .map(|_| read_register(&mut sema.typed, "tp", pointer, pos))?,
+        _ => return Ok(None),
+    }))
+}
+
+fn read_register(typed: &mut Typed, name: &str, ty: Type, pos: Pos) -> ExprId {
+    let variable = Global {
+        label: Some(name.into()),
+        definition: Definition::Register,
+        ..Global::new(None, ty, pos)
+    };
+    let variable = typed.tree.globals.push(variable);
+    let variable = typed.global_expr(variable, pos);
+    typed.read(variable)
+}
+
+fn frame_level(sema: &mut Sema, call: Use) -> Result<i128> {
+    let [level] = exact_arguments(sema, call)?;
+    sema.integer_constant(level, "the level of a frame")
+}
+
+fn pointer_argument(sema: &mut Sema, argument: &ast::Expr) -> Result<ExprId> {
+    let pointer = sema.typed.void_pointer();
+    argument_as(sema, argument, pointer)
+}
+
+fn fill_or_copy(sema: &mut Sema, call: Use) -> Result<ExprId> {
+    let ([to, source, length], pos) = (exact_arguments(sema, call)?, call.pos);
+    let to = pointer_argument(sema, to)?;
+    let (op, source) = match call.name {
+        "memset" => (Op::MemSet(Access::aligned(1)), argument_as(sema, source, Type::UCHAR)?),
+        _ => (Op::MemCopy(Access::aligned(1)), pointer_argument(sema, source)?),
+    };
+    let length = argument_as(sema, length, sema.types.size_type())?;
+    let mut first = Vec::new();
+    let [to, source, length] =
+        [to, source, length].map(|argument| sema.typed.share(argument, &mut first));
+    first.push(sema.typed.primitive(op, Type::VOID, &[to, source, length], pos));
+    let result =
+        if call.name == "mempcpy" { sema.typed.binary(BinaryOp::Add, to, length, pos) } else { to };
+    Ok(sema.typed.sequence(first, result))
+}
+
+/// Knows the size only where the argument itself names the object. "Unknown" is always a right
+/// answer.
+fn object_size_builtin(sema: &mut Sema, call: Use) -> Result<ExprId> {
+    let [pointer, kind] = exact_arguments(sema, call)?;
+    let pointer = pointer_argument(sema, pointer)?;
+    let kind = sema.integer_constant(kind, "the second argument of `__builtin_object_size`")?;
+    let (wants_member, wants_least) = (kind & 1 != 0, kind & 2 != 0);
+    let unknown = if wants_least { 0 } else { u64::MAX };
+    let size = bytes_after_pointer(sema, pointer, wants_member).unwrap_or(unknown);
+    Ok(sema.typed.size_constant(size, call.pos))
+}
+
+fn bytes_after_pointer(typed: &Typed, pointer: ExprId, wants_member: bool) -> Option<u64> {
+    match typed.tree[pointer].kind {
+        ExprKind::Convert(inner) => bytes_after_pointer(typed, inner, wants_member),
+        ExprKind::Address(place) => bytes_after(typed, place, wants_member),
+        ExprKind::Binary(BinaryOp::Add, base, offset) => {
+            bytes_after_pointer(typed, base, wants_member)?
+                .checked_sub(typed.tree.constant(offset)? as u64)
+        }
+        _ => None,
+    }
+}
+
+fn bytes_after(typed: &Typed, place: ExprId, wants_member: bool) -> Option<u64> {
+    let size = typed.types.size(typed.ty(place));
+    match typed.tree[place].kind {
+        ExprKind::Local(_) => size,
+        // A struct's initialiser may go on past its end.
+        ExprKind::Global(_) => {
+            size.filter(|&size| size != 0 && typed.types.record(typed.ty(place)).is_none())
+        }
+        ExprKind::Deref { pointer, .. } => bytes_after_pointer(typed, pointer, wants_member),
+        ExprKind::Member { base, offset, .. } => {
+            let rest = bytes_after(typed, base, false)?.checked_sub(offset)?;
+            if wants_member { size.filter(|&size| size != 0) } else { Some(rest) }
+        }
+        _ => None,
     }
 }

@@ -6,10 +6,12 @@
 
 use kjit_midend::ir::{BinaryOp, Cond, Pos};
 
-use super::Use;
+use super::{Use, argument_as, exact_arguments};
+use crate::error::Result;
+use crate::sema::Sema;
 use crate::sema::tree::ExprId;
+use crate::sema::typed::Typed;
 use crate::sema::types::{Rank, Type};
-use crate::sema::{Result, Sema};
 
 /// A number as two unsigned words. Each may be used more than once.
 #[derive(Clone, Copy)]
@@ -33,153 +35,152 @@ fn parse(name: &str) -> Option<(BinaryOp, Option<Type>)> {
     }
 }
 
-impl Sema {
-    pub(super) fn overflow_builtin(&mut self, call: Use) -> Result<Option<ExprId>> {
-        let Some((stem, suffix @ ("" | "_p"))) = call.name.split_once("_overflow") else {
-            return Ok(None);
-        };
-        let Some((op, fixed)) = parse(stem) else { return Ok(None) };
-        let ([left, right, third], pos) = (self.arguments(call)?, call.pos);
-        let mut operand = |operand| match fixed {
-            Some(ty) => self.argument_as(operand, ty),
-            None => self.integer_operand(operand, "an operand of an overflow builtin"),
-        };
-        let (left, right) = (operand(left)?, operand(right)?);
-        let third = self.expr(third)?;
-        let field = self.tree.bit_field(third);
-        let third = self.rvalue(third)?;
-        let stores = suffix.is_empty();
-        let result = if stores { self.types.pointee(self.ty(third)) } else { Some(self.ty(third)) };
-        let Some(result) =
-            result.filter(|&ty| self.types.is_integer(ty) && !self.types.is_bool(ty))
-        else {
-            let wanted = if stores { "point to" } else { "be" };
-            return self.fail(
-                third,
-                format!("the last argument of `{}` must {wanted} an integer", call.written),
-            );
-        };
+pub(super) fn overflow_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId>> {
+    let Some((stem, suffix @ ("" | "_p"))) = call.name.split_once("_overflow") else {
+        return Ok(None);
+    };
+    let Some((op, fixed)) = parse(stem) else { return Ok(None) };
+    let ([left, right, third], pos) = (exact_arguments(sema, call)?, call.pos);
+    let mut operand = |operand| match fixed {
+        Some(ty) => argument_as(sema, operand, ty),
+        None => sema.integer_operand(operand, "an operand of an overflow builtin"),
+    };
+    let (left, right) = (operand(left)?, operand(right)?);
+    let third = sema.expr(third)?;
+    let field = sema.tree.bit_field(third);
+    let third = sema.typed.rvalue(third)?;
+    let stores = suffix.is_empty();
+    let result = if stores { sema.types.pointee(sema.ty(third)) } else { Some(sema.ty(third)) };
+    let Some(result) = result.filter(|&ty| sema.types.is_integer(ty) && !sema.types.is_bool(ty))
+    else {
+        let wanted = if stores { "point to" } else { "be" };
+        return sema.fail(
+            third,
+            format!("the last argument of `{}` must {wanted} an integer", call.written),
+        );
+    };
 
-        let bits = [self.ty(left), self.ty(right), result]
-            .map(|ty| self.types.bits(ty))
-            .into_iter()
-            .fold(32, u32::max);
-        let word = self.types.integer_of_size((bits / 8).into(), false).unwrap_or(Type::ULONG_LONG);
-        let mut first = Vec::new();
-        let (left, right) =
-            (self.widen(left, word, &mut first), self.widen(right, word, &mut first));
-        let exact = self.wide_operation(op, left, right, &mut first, pos);
-        let mut narrowed = self.convert(exact.low, result);
-        if let Some(field) = field {
-            let spare = (self.types.bits(result) - u32::from(field.width)).into();
-            let down = if self.types.is_signed(result) { BinaryOp::AShr } else { BinaryOp::LShr };
-            narrowed = self.binary_const(BinaryOp::Shl, narrowed, spare, pos);
-            narrowed = self.binary_const(down, narrowed, spare, pos);
+    let bits = [sema.ty(left), sema.ty(right), result]
+        .map(|ty| sema.types.bits(ty))
+        .into_iter()
+        .fold(32, u32::max);
+    let word = sema.types.integer_of_size((bits / 8).into(), false).unwrap_or(Type::ULONG_LONG);
+    let mut first = Vec::new();
+    let (left, right) = (
+        widen(&mut sema.typed, left, word, &mut first),
+        widen(&mut sema.typed, right, word, &mut first),
+    );
+    let exact = wide_operation(&mut sema.typed, op, left, right, &mut first, pos);
+    let mut narrowed = sema.typed.convert(exact.low, result);
+    if let Some(field) = field {
+        let spare = (sema.types.bits(result) - u32::from(field.width)).into();
+        let down = if sema.types.is_signed(result) { BinaryOp::AShr } else { BinaryOp::LShr };
+        narrowed = sema.typed.binary_const(BinaryOp::Shl, narrowed, spare, pos);
+        narrowed = sema.typed.binary_const(down, narrowed, spare, pos);
+    }
+    let narrowed = sema.typed.share(narrowed, &mut first);
+    if stores {
+        let target = sema.typed.deref(third, result, pos);
+        first.push(sema.typed.assign(target, narrowed, pos));
+    } else if sema.tree.has_side_effects(third) {
+        first.push(third);
+    }
+    let kept = widen(&mut sema.typed, narrowed, word, &mut first);
+    let overflowed = differ(&mut sema.typed, exact, kept, pos);
+    Ok(Some(sema.typed.sequence(first, overflowed)))
+}
+
+fn widen(typed: &mut Typed, value: ExprId, word: Type, first: &mut Vec<ExprId>) -> Wide {
+    let is_signed = typed.types.is_signed(typed.ty(value));
+    let low = typed.convert(value, word);
+    let low = typed.share(low, first);
+    Wide { low, high: is_signed.then(|| typed.sign_mask(low, typed.tree[value].pos)) }
+}
+
+fn wide_operation(
+    typed: &mut Typed,
+    op: BinaryOp,
+    left: Wide,
+    right: Wide,
+    first: &mut Vec<ExprId>,
+    pos: Pos,
+) -> Wide {
+    let word = typed.ty(left.low);
+    let low = typed.binary(op, left.low, right.low, pos);
+    let low = typed.share(low, first);
+    if op == BinaryOp::Mul {
+        return Wide { low, high: Some(high_product(typed, left, right, first, pos)) };
+    }
+    let (smaller, larger) =
+        if op == BinaryOp::Add { (low, left.low) } else { (left.low, right.low) };
+    let carry = typed.compare(Cond::Ult, smaller, larger, pos);
+    let carry = typed.convert(carry, word);
+    let start = left.high.unwrap_or_else(|| typed.constant(word, 0, pos));
+    let high = right
+        .high
+        .into_iter()
+        .chain([carry])
+        .fold(start, |high, term| typed.binary(op, high, term, pos));
+    Wide { low, high: Some(high) }
+}
+
+fn high_product(
+    typed: &mut Typed,
+    left: Wide,
+    right: Wide,
+    first: &mut Vec<ExprId>,
+    pos: Pos,
+) -> ExprId {
+    let mut high = match typed.types.bits(typed.ty(left.low)) {
+        128 => high_product_by_halves(typed, left.low, right.low, first, pos),
+        _ if left.high.is_some() && right.high.is_some() => {
+            return typed.binary(BinaryOp::SMulHigh, left.low, right.low, pos);
         }
-        let narrowed = self.share(narrowed, &mut first);
-        if stores {
-            let target = self.deref(third, result, pos);
-            first.push(self.assign(target, narrowed, pos));
-        } else if self.has_side_effects(third) {
-            first.push(third);
+        _ => typed.binary(BinaryOp::UMulHigh, left.low, right.low, pos),
+    };
+    // A negative factor, read as unsigned, adds the other factor to the high word.
+    for (signs, other) in [(left.high, right.low), (right.high, left.low)] {
+        if let Some(signs) = signs {
+            let excess = typed.binary(BinaryOp::And, signs, other, pos);
+            high = typed.binary(BinaryOp::Sub, high, excess, pos);
         }
-        let kept = self.widen(narrowed, word, &mut first);
-        let overflowed = self.differ(exact, kept, pos);
-        Ok(Some(self.sequence(first, overflowed)))
     }
+    high
+}
 
-    fn widen(&mut self, value: ExprId, word: Type, first: &mut Vec<ExprId>) -> Wide {
-        let is_signed = self.types.is_signed(self.ty(value));
-        let low = self.convert(value, word);
-        let low = self.share(low, first);
-        Wide { low, high: is_signed.then(|| self.sign_mask(low, self.tree[value].pos)) }
-    }
+fn high_product_by_halves(
+    typed: &mut Typed,
+    left: ExprId,
+    right: ExprId,
+    first: &mut Vec<ExprId>,
+    pos: Pos,
+) -> ExprId {
+    let halves = |typed: &mut Typed, value| {
+        (
+            typed.binary_const(BinaryOp::And, value, u64::MAX.into(), pos),
+            typed.binary_const(BinaryOp::LShr, value, 64, pos),
+        )
+    };
+    let multiply_add = |typed: &mut Typed, a, b, addend| {
+        let product = typed.binary(BinaryOp::Mul, a, b, pos);
+        typed.binary(BinaryOp::Add, product, addend, pos)
+    };
+    let ((a_low, a_high), (b_low, b_high)) = (halves(typed, left), halves(typed, right));
+    let bottom = typed.binary(BinaryOp::Mul, a_low, b_low, pos);
+    let (_, carry) = halves(typed, bottom);
+    let middle = multiply_add(typed, a_high, b_low, carry);
+    let middle = typed.share(middle, first);
+    let (middle_low, middle_high) = halves(typed, middle);
+    let other_middle = multiply_add(typed, a_low, b_high, middle_low);
+    let (_, carry) = halves(typed, other_middle);
+    let top = multiply_add(typed, a_high, b_high, middle_high);
+    typed.binary(BinaryOp::Add, top, carry, pos)
+}
 
-    fn wide_operation(
-        &mut self,
-        op: BinaryOp,
-        left: Wide,
-        right: Wide,
-        first: &mut Vec<ExprId>,
-        pos: Pos,
-    ) -> Wide {
-        let word = self.ty(left.low);
-        let low = self.binary(op, left.low, right.low, pos);
-        let low = self.share(low, first);
-        if op == BinaryOp::Mul {
-            return Wide { low, high: Some(self.high_product(left, right, first, pos)) };
-        }
-        let (smaller, larger) =
-            if op == BinaryOp::Add { (low, left.low) } else { (left.low, right.low) };
-        let carry = self.compare(Cond::Ult, smaller, larger, pos);
-        let carry = self.convert(carry, word);
-        let start = left.high.unwrap_or_else(|| self.constant(word, 0, pos));
-        let high = right
-            .high
-            .into_iter()
-            .chain([carry])
-            .fold(start, |high, term| self.binary(op, high, term, pos));
-        Wide { low, high: Some(high) }
-    }
-
-    fn high_product(
-        &mut self,
-        left: Wide,
-        right: Wide,
-        first: &mut Vec<ExprId>,
-        pos: Pos,
-    ) -> ExprId {
-        let mut high = match self.types.bits(self.ty(left.low)) {
-            128 => self.high_product_by_halves(left.low, right.low, first, pos),
-            _ if left.high.is_some() && right.high.is_some() => {
-                return self.binary(BinaryOp::SMulHigh, left.low, right.low, pos);
-            }
-            _ => self.binary(BinaryOp::UMulHigh, left.low, right.low, pos),
-        };
-        // A negative factor, read as unsigned, adds the other factor to the high word.
-        for (signs, other) in [(left.high, right.low), (right.high, left.low)] {
-            if let Some(signs) = signs {
-                let excess = self.binary(BinaryOp::And, signs, other, pos);
-                high = self.binary(BinaryOp::Sub, high, excess, pos);
-            }
-        }
-        high
-    }
-
-    fn high_product_by_halves(
-        &mut self,
-        left: ExprId,
-        right: ExprId,
-        first: &mut Vec<ExprId>,
-        pos: Pos,
-    ) -> ExprId {
-        let halves = |sema: &mut Sema, value| {
-            (
-                sema.binary_const(BinaryOp::And, value, u64::MAX.into(), pos),
-                sema.binary_const(BinaryOp::LShr, value, 64, pos),
-            )
-        };
-        let multiply_add = |sema: &mut Sema, a, b, addend| {
-            let product = sema.binary(BinaryOp::Mul, a, b, pos);
-            sema.binary(BinaryOp::Add, product, addend, pos)
-        };
-        let ((a_low, a_high), (b_low, b_high)) = (halves(self, left), halves(self, right));
-        let bottom = self.binary(BinaryOp::Mul, a_low, b_low, pos);
-        let (_, carry) = halves(self, bottom);
-        let middle = multiply_add(self, a_high, b_low, carry);
-        let middle = self.share(middle, first);
-        let (middle_low, middle_high) = halves(self, middle);
-        let other_middle = multiply_add(self, a_low, b_high, middle_low);
-        let (_, carry) = halves(self, other_middle);
-        let top = multiply_add(self, a_high, b_high, middle_high);
-        self.binary(BinaryOp::Add, top, carry, pos)
-    }
-
-    fn differ(&mut self, a: Wide, b: Wide, pos: Pos) -> ExprId {
-        let zero = self.constant_like(a.low, 0);
-        let low = self.binary(BinaryOp::Xor, a.low, b.low, pos);
-        let high = self.binary(BinaryOp::Xor, a.high.unwrap_or(zero), b.high.unwrap_or(zero), pos);
-        let either = self.binary(BinaryOp::Or, low, high, pos);
-        self.convert(either, Type::BOOL)
-    }
+fn differ(typed: &mut Typed, a: Wide, b: Wide, pos: Pos) -> ExprId {
+    let zero = typed.constant_like(a.low, 0);
+    let low = typed.binary(BinaryOp::Xor, a.low, b.low, pos);
+    let high = typed.binary(BinaryOp::Xor, a.high.unwrap_or(zero), b.high.unwrap_or(zero), pos);
+    let either = typed.binary(BinaryOp::Or, low, high, pos);
+    typed.convert(either, Type::BOOL)
 }

@@ -5,18 +5,11 @@ use std::sync::Arc;
 use kjit_midend::ir::{self, AbiType, Aggregate, Convention, Extension, Signature};
 use kjit_midend::target::Abi;
 
+use super::layout::Contents;
 use super::{DeclaredField, FunctionType, Kind, Layout, Length, Type, Types};
 
 /// No convention looks inside an aggregate larger than this.
 const LARGEST_IN_REGISTERS: u64 = 16;
-
-#[derive(Clone, Default)]
-pub struct Contents {
-    /// Each scalar and its offset. A bit-field counts as its bytes.
-    scalars: Vec<(u32, ir::Type)>,
-    /// It holds something that keeps it out of registers.
-    in_memory: bool,
-}
 
 impl Types {
     /// The signature with which a function is defined.

@@ -1,8 +1,8 @@
 //! Lays out structs and unions as gcc does for System V and the ARM EABI, and finds their members.
 
+use kjit_midend::ir;
 use kjit_midend::target::BitFields;
 
-use super::abi::Contents;
 use super::{RecordId, Type, Types};
 use crate::names::Name;
 
@@ -15,6 +15,14 @@ pub struct Layout {
     pub fields: Vec<Field>,
     /// What calling conventions see inside, if it is small enough for them to look.
     pub contents: Contents,
+}
+
+#[derive(Clone, Default)]
+pub struct Contents {
+    /// Each scalar and its offset. A bit-field counts as its bytes.
+    pub scalars: Vec<(u32, ir::Type)>,
+    /// It holds something that keeps it out of registers.
+    pub in_memory: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

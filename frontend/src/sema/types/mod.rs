@@ -13,15 +13,14 @@ pub mod x87;
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use kjit_midend::ir::{self, CastOp, Convention};
+use kjit_midend::ir::{self, CastOp, Convention, eval};
 use kjit_midend::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub use layout::{BitField, DeclaredField, Field, Layout, Packing};
-
-use super::tree::LocalId;
 use crate::names::Name;
+
+pub use layout::{BitField, DeclaredField, Field, Layout, Packing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type(u32);
@@ -40,6 +39,11 @@ entity_impl!(EnumId, "enum");
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FunctionId(u32);
 entity_impl!(FunctionId, "function");
+
+/// A variable of the typed tree. The type of a variable-length array names one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct LocalId(u32);
+entity_impl!(LocalId, "local");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -520,5 +524,10 @@ impl Types {
             (true, false) if self.is_signed(to) => smallvec![(CastOp::FloatToSInt, result)],
             (true, false) => smallvec![(CastOp::FloatToUInt, result)],
         }
+    }
+
+    pub fn convert_bits(&self, bits: u128, from: Type, to: Type) -> u128 {
+        let step = |(bits, from), (op, to)| (eval::cast(op, from, to, bits), to);
+        self.conversion(from, to).into_iter().fold((bits, self.value_type(from)), step).0
     }
 }

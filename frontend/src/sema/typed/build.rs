@@ -5,40 +5,44 @@
 
 use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Op, Pos, eval};
 
-use super::Sema;
-use super::tree::{Bits, Expr, ExprId, ExprKind, Local, LocalId, Written};
-use super::types::{Length, Type};
+use super::Typed;
+use super::constant::fold_binary;
 use crate::names::Name;
+use crate::sema::tree::{Bits, Expr, ExprId, ExprKind, GlobalId, Local, LocalId, Written};
+use crate::sema::types::{Length, Type};
 
-impl Sema {
-    pub(super) fn node(&mut self, kind: ExprKind, ty: Type, pos: Pos) -> ExprId {
+/// What `Op::Alloca` gives.
+const STACK_ALIGN: u32 = 16;
+
+impl Typed {
+    pub fn node(&mut self, kind: ExprKind, ty: Type, pos: Pos) -> ExprId {
         self.tree.exprs.push(Expr { kind, ty, pos })
     }
 
-    pub(super) fn constant(&mut self, ty: Type, bits: u128, pos: Pos) -> ExprId {
+    pub fn constant(&mut self, ty: Type, bits: u128, pos: Pos) -> ExprId {
         self.node(ExprKind::Const(Bits::new(bits & self.types.value_type(ty).mask())), ty, pos)
     }
 
     /// A constant with the type and position of `model`.
-    pub(super) fn constant_like(&mut self, model: ExprId, bits: u128) -> ExprId {
+    pub fn constant_like(&mut self, model: ExprId, bits: u128) -> ExprId {
         self.constant(self.ty(model), bits, self.tree[model].pos)
     }
 
-    pub(super) fn float_constant(&mut self, ty: Type, value: f64, pos: Pos) -> ExprId {
+    pub fn float_constant(&mut self, ty: Type, value: f64, pos: Pos) -> ExprId {
         self.constant(ty, eval::float_bits(self.types.value_type(ty), value), pos)
     }
 
-    pub(super) fn size_constant(&mut self, size: u64, pos: Pos) -> ExprId {
+    pub fn size_constant(&mut self, size: u64, pos: Pos) -> ExprId {
         self.constant(self.types.size_type(), size.into(), pos)
     }
 
     /// A `void` expression that does nothing.
-    pub(super) fn nothing(&mut self, pos: Pos) -> ExprId {
+    pub fn nothing(&mut self, pos: Pos) -> ExprId {
         let zero = self.constant(Type::INT, 0, pos);
         self.convert(zero, Type::VOID)
     }
 
-    pub(super) fn new_local(&mut self, name: Option<Name>, ty: Type, pos: Pos) -> LocalId {
+    pub fn new_local(&mut self, name: Option<Name>, ty: Type, pos: Pos) -> LocalId {
         let align = self.types.preferred_align(ty);
         self.tree.locals.push(Local {
             name,
@@ -52,25 +56,25 @@ impl Sema {
     }
 
     /// A hidden variable, and the lvalue for it.
-    pub(super) fn temporary(&mut self, ty: Type, pos: Pos) -> (LocalId, ExprId) {
+    pub fn temporary(&mut self, ty: Type, pos: Pos) -> (LocalId, ExprId) {
         let local = self.new_local(None, ty, pos);
         (local, self.node(ExprKind::Local(local), ty, pos))
     }
 
-    pub(super) fn read_local(&mut self, local: LocalId, pos: Pos) -> ExprId {
+    pub fn read_local(&mut self, local: LocalId, pos: Pos) -> ExprId {
         let variable = self.node(ExprKind::Local(local), self.tree.locals[local].ty, pos);
         self.read(variable)
     }
 
-    pub(super) fn read(&mut self, place: ExprId) -> ExprId {
+    pub fn read(&mut self, place: ExprId) -> ExprId {
         self.node(ExprKind::Read(place), self.ty(place).unqualified(), self.tree[place].pos)
     }
 
-    pub(super) fn deref(&mut self, pointer: ExprId, ty: Type, pos: Pos) -> ExprId {
+    pub fn deref(&mut self, pointer: ExprId, ty: Type, pos: Pos) -> ExprId {
         self.node(ExprKind::Deref { pointer, align: None }, ty, pos)
     }
 
-    pub(super) fn assign(&mut self, target: ExprId, value: ExprId, pos: Pos) -> ExprId {
+    pub fn assign(&mut self, target: ExprId, value: ExprId, pos: Pos) -> ExprId {
         self.node(ExprKind::Assign(target, value), self.ty(target).unqualified(), pos)
     }
 
@@ -83,7 +87,7 @@ impl Sema {
     }
 
     /// The result has the type of `left`.
-    pub(super) fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
+    pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
         match self
             .constants(left, right)
             .and_then(|(ty, left, right)| fold_binary(op, ty, left, right))
@@ -93,18 +97,12 @@ impl Sema {
         }
     }
 
-    pub(super) fn binary_const(
-        &mut self,
-        op: BinaryOp,
-        left: ExprId,
-        right: u128,
-        pos: Pos,
-    ) -> ExprId {
+    pub fn binary_const(&mut self, op: BinaryOp, left: ExprId, right: u128, pos: Pos) -> ExprId {
         let right = self.constant_like(left, right);
         self.binary(op, left, right, pos)
     }
 
-    pub(super) fn compare(&mut self, cond: Cond, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
+    pub fn compare(&mut self, cond: Cond, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
         match self.constants(left, right) {
             Some((ty, left, right)) => {
                 self.constant(Type::INT, eval::compare(cond, ty, left, right).into(), pos)
@@ -113,7 +111,7 @@ impl Sema {
         }
     }
 
-    pub(super) fn float_compare(
+    pub fn float_compare(
         &mut self,
         cond: FloatCond,
         left: ExprId,
@@ -129,7 +127,7 @@ impl Sema {
     }
 
     /// `scalar == 0` or, given `nonzero`, `scalar != 0`.
-    pub(super) fn test(&mut self, scalar: ExprId, nonzero: bool, pos: Pos) -> ExprId {
+    pub fn test(&mut self, scalar: ExprId, nonzero: bool, pos: Pos) -> ExprId {
         let zero = self.constant_like(scalar, 0);
         match self.types.is_float(self.ty(scalar)) {
             true => self.float_compare(
@@ -143,7 +141,7 @@ impl Sema {
     }
 
     /// The operands are integers or pointers.
-    pub(super) fn logical(&mut self, all: bool, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
+    pub fn logical(&mut self, all: bool, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
         match self.tree.constant(left) {
             Some(bits) if (bits != 0) != all => self.constant(Type::INT, (!all).into(), pos),
             Some(_) => self.test(right, true, pos),
@@ -152,7 +150,7 @@ impl Sema {
     }
 
     /// The arms have one type.
-    pub(super) fn conditional(
+    pub fn conditional(
         &mut self,
         condition: ExprId,
         then: ExprId,
@@ -168,29 +166,19 @@ impl Sema {
         }
     }
 
-    pub(super) fn primitive(&mut self, op: Op, ty: Type, arguments: &[ExprId], pos: Pos) -> ExprId {
+    pub fn primitive(&mut self, op: Op, ty: Type, arguments: &[ExprId], pos: Pos) -> ExprId {
         if let &[argument] = arguments
             && let Some(bits) = self.tree.constant(argument)
-            && let Some(bits) = self.fold_primitive(&op, ty, argument, bits)
+            && let Some(bits) = self.evaluator().fold_primitive(&op, ty, argument, bits)
         {
             return self.constant(ty, bits, pos);
         }
         self.node(ExprKind::Primitive(op, arguments.into()), ty, pos)
     }
 
-    pub(super) fn fold_primitive(
-        &self,
-        op: &Op,
-        ty: Type,
-        argument: ExprId,
-        bits: u128,
-    ) -> Option<u128> {
-        eval::pure(op, self.types.value_type(ty), self.types.value_type(self.ty(argument)), &[bits])
-    }
-
     /// Stands for a value that is used more than once, after adding it to what a `sequence`
     /// evaluates first.
-    pub(super) fn share(&mut self, value: ExprId, first: &mut Vec<ExprId>) -> ExprId {
+    pub fn share(&mut self, value: ExprId, first: &mut Vec<ExprId>) -> ExprId {
         if self.tree.constant(value).is_some() {
             return value;
         }
@@ -198,7 +186,7 @@ impl Sema {
         self.node(ExprKind::Reuse(value), self.ty(value), self.tree[value].pos)
     }
 
-    pub(super) fn sequence(&mut self, first: Vec<ExprId>, value: ExprId) -> ExprId {
+    pub fn sequence(&mut self, first: Vec<ExprId>, value: ExprId) -> ExprId {
         if first.is_empty() {
             return value;
         }
@@ -210,7 +198,7 @@ impl Sema {
     }
 
     /// The size of a complete type as a `size_t`. GNU C gives `void` and functions a size of 1.
-    pub(super) fn size_expr(&mut self, ty: Type, pos: Pos) -> ExprId {
+    pub fn size_expr(&mut self, ty: Type, pos: Pos) -> ExprId {
         let (element, count) = match self.types.array(ty) {
             Some((element, Length::Variable(local))) => (element, self.read_local(local, pos)),
             Some((element, Length::Fixed(count))) if self.types.is_variable(element) => {
@@ -223,16 +211,34 @@ impl Sema {
     }
 
     /// Records how the operation at `pos` was written, for the policy's messages.
-    pub(super) fn note(&mut self, pos: Pos, operator: &'static str, operands: &[ExprId]) {
+    pub fn note(&mut self, pos: Pos, operator: &'static str, operands: &[ExprId]) {
         self.tree.written.insert(pos, Written { operator, operands: operands.to_vec() });
     }
-}
 
-/// Like gcc, and unlike the IR, this shifts every bit out when the count is too large.
-pub fn fold_binary(op: BinaryOp, ty: ir::Type, left: u128, right: u128) -> Option<u128> {
-    match op {
-        BinaryOp::Shl | BinaryOp::LShr if right >= ty.bits().into() => Some(0),
-        BinaryOp::AShr => eval::binary(op, ty, left, right.min((ty.bits() - 1).into())),
-        _ => eval::binary(op, ty, left, right),
+    /// All ones if the top bit is set, else zero.
+    pub fn sign_mask(&mut self, value: ExprId, pos: Pos) -> ExprId {
+        self.binary_const(BinaryOp::AShr, value, (self.types.bits(self.ty(value)) - 1).into(), pos)
+    }
+
+    /// 1 if the top bit is set, else 0.
+    pub fn is_negative(&mut self, value: ExprId, pos: Pos) -> ExprId {
+        let zero = self.constant_like(value, 0);
+        self.compare(Cond::Slt, value, zero, pos)
+    }
+
+    pub fn alloca(&mut self, size: ExprId, align: u32, pos: Pos) -> ExprId {
+        let pointer = self.void_pointer();
+        if align <= STACK_ALIGN {
+            return self.primitive(Op::Alloca, pointer, &[size], pos);
+        }
+        let spare = u128::from(align - 1);
+        let padded = self.binary_const(BinaryOp::Add, size, spare, pos);
+        let start = self.primitive(Op::Alloca, pointer, &[padded], pos);
+        let inside = self.binary_const(BinaryOp::Add, start, spare, pos);
+        self.binary_const(BinaryOp::And, inside, !spare, pos)
+    }
+
+    pub fn global_expr(&mut self, global: GlobalId, pos: Pos) -> ExprId {
+        self.node(ExprKind::Global(global), self.tree.globals[global].ty, pos)
     }
 }

@@ -3,57 +3,29 @@
 //! It accepts what an optimising gcc does: addresses with offsets, `const` variables, and
 //! `__builtin_constant_p`, which here must answer at once.
 
-use kjit_midend::ir::{BinaryOp, Cond, eval};
+use kjit_midend::ir::{self, BinaryOp, Cond, Op, eval};
 
-use super::build::fold_binary;
-use super::data::Image;
-use super::tree::{Definition, ExprId, ExprKind, GlobalId};
-use super::types::Type;
-use super::{Result, Sema};
-use crate::syntax::ast;
+use crate::sema::tree::{Constant, Definition, ExprId, ExprKind, GlobalId, Image, Tree};
+use crate::sema::types::{Type, Types};
 
+/// Evaluating only reads what has been built, and reports nothing.
 #[derive(Clone, Copy)]
-pub enum Constant {
-    Bits(u128),
-    Address(GlobalId, i64),
+pub struct Evaluator<'a> {
+    pub(super) types: &'a Types,
+    pub(super) tree: &'a Tree,
+    pub(super) in_function: bool,
 }
 
-impl Sema {
-    pub(super) fn integer_constant(&mut self, expr: &ast::Expr, role: &str) -> Result<i128> {
-        self.typed_integer_constant(expr, role).map(|(_, value)| value)
+impl<'a> Evaluator<'a> {
+    pub fn evaluate_integer(self, expr: ExprId) -> Option<i128> {
+        self.evaluate_bits(expr).map(|bits| self.types.number(self.tree[expr].ty, bits))
     }
 
-    pub(super) fn typed_integer_constant(
-        &mut self,
-        expr: &ast::Expr,
-        role: &str,
-    ) -> Result<(Type, i128)> {
-        let value = self.integer_operand(expr, role)?;
-        match self.evaluate_integer(value) {
-            Some(number) => Ok((self.ty(value), number)),
-            None => self.fail(value, format!("{role} must be a constant")),
-        }
-    }
-
-    pub(super) fn static_assert(&mut self, assertion: &ast::StaticAssert) -> Result<()> {
-        if self.integer_constant(&assertion.condition, "the condition of a static assertion")? == 0
-        {
-            let message =
-                assertion.message.as_ref().map_or(String::new(), |message| format!(": {message}"));
-            return self.fail(assertion.at, format!("static assertion failed{message}"));
-        }
-        Ok(())
-    }
-
-    pub(super) fn evaluate_integer(&self, expr: ExprId) -> Option<i128> {
-        self.evaluate_bits(expr).map(|bits| self.types.number(self.ty(expr), bits))
-    }
-
-    pub(super) fn evaluate_bits(&self, expr: ExprId) -> Option<u128> {
+    pub fn evaluate_bits(self, expr: ExprId) -> Option<u128> {
         if let Constant::Bits(bits) = self.evaluate(expr)? { Some(bits) } else { None }
     }
 
-    fn evaluate_truth(&self, expr: ExprId) -> Option<bool> {
+    fn evaluate_truth(self, expr: ExprId) -> Option<bool> {
         match self.evaluate(expr)? {
             Constant::Bits(bits) => Some(bits != 0),
             Constant::Address(global, _) => {
@@ -62,8 +34,8 @@ impl Sema {
         }
     }
 
-    pub(super) fn evaluate(&self, expr: ExprId) -> Option<Constant> {
-        let ty = self.ty(expr);
+    pub fn evaluate(self, expr: ExprId) -> Option<Constant> {
+        let ty = self.tree[expr].ty;
         let boolean = |holds: bool| Constant::Bits(holds.into());
         match self.tree[expr].kind {
             ExprKind::Const(bits) => Some(Constant::Bits(bits.get())),
@@ -72,7 +44,7 @@ impl Sema {
             ExprKind::Convert(value) => match self.evaluate(value)? {
                 _ if self.types.is_void(ty) => Some(Constant::Bits(0)),
                 Constant::Bits(bits) => {
-                    Some(Constant::Bits(self.convert_bits(bits, self.ty(value), ty)))
+                    Some(Constant::Bits(self.types.convert_bits(bits, self.tree[value].ty, ty)))
                 }
                 address => {
                     (self.types.value_type(ty) == self.types.target.word()).then_some(address)
@@ -83,7 +55,7 @@ impl Sema {
                 self.evaluate_comparison(cond, left, right).map(boolean)
             }
             ExprKind::FloatCompare(cond, left, right) => {
-                let operand = self.types.value_type(self.ty(left));
+                let operand = self.types.value_type(self.tree[left].ty);
                 Some(boolean(eval::float_compare(
                     cond,
                     operand,
@@ -96,7 +68,7 @@ impl Sema {
                 Some(_) => self.evaluate_truth(right).map(boolean),
                 None => self
                     .evaluate_truth(right)
-                    .filter(|&is| is != all && !self.has_side_effects(left))
+                    .filter(|&is| is != all && !self.tree.has_side_effects(left))
                     .map(boolean),
             },
             ExprKind::Conditional { condition, then, otherwise } => {
@@ -104,7 +76,7 @@ impl Sema {
             }
             ExprKind::Sequence { ref first, value } => first
                 .iter()
-                .all(|&operand| !self.has_side_effects(operand))
+                .all(|&operand| !self.tree.has_side_effects(operand))
                 .then(|| self.evaluate(value))?,
             ExprKind::Reuse(value) | ExprKind::Expect(value, _) => self.evaluate(value),
             ExprKind::Primitive(ref op, ref arguments) => {
@@ -117,9 +89,9 @@ impl Sema {
         }
     }
 
-    fn evaluate_binary(&self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Constant> {
+    fn evaluate_binary(self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Constant> {
         use Constant::{Address, Bits};
-        let ty = self.types.value_type(self.ty(left));
+        let ty = self.types.value_type(self.tree[left].ty);
         let moved = |offset: i64, by: u128| ty.signed((offset as u128).wrapping_add(by)) as i64;
         Some(match (op, self.evaluate(left)?, self.evaluate(right)?) {
             (_, Bits(left), Bits(right)) => Bits(fold_binary(op, ty, left, right)?),
@@ -139,9 +111,9 @@ impl Sema {
         })
     }
 
-    fn evaluate_comparison(&self, cond: Cond, left: ExprId, right: ExprId) -> Option<bool> {
+    fn evaluate_comparison(self, cond: Cond, left: ExprId, right: ExprId) -> Option<bool> {
         use Constant::{Address, Bits};
-        let ty = self.types.value_type(self.ty(left));
+        let ty = self.types.value_type(self.tree[left].ty);
         let is_strong = |global: GlobalId| !self.tree.globals[global].attributes.weak;
         let differ = match (self.evaluate(left)?, self.evaluate(right)?) {
             (Bits(left), Bits(right)) => return Some(eval::compare(cond, ty, left, right)),
@@ -159,7 +131,7 @@ impl Sema {
         (differ && matches!(cond, Cond::Eq | Cond::Ne)).then_some(cond == Cond::Ne)
     }
 
-    pub(super) fn evaluate_address(&self, place: ExprId) -> Option<Constant> {
+    pub fn evaluate_address(self, place: ExprId) -> Option<Constant> {
         match self.tree[place].kind {
             ExprKind::Global(global) => Some(Constant::Address(global, 0)),
             ExprKind::Deref { pointer, .. } => self.evaluate(pointer),
@@ -175,8 +147,8 @@ impl Sema {
         }
     }
 
-    fn evaluate_read(&self, place: ExprId) -> Option<Constant> {
-        let ty = self.ty(place);
+    fn evaluate_read(self, place: ExprId) -> Option<Constant> {
+        let ty = self.tree[place].ty;
         if !self.types.is_scalar(ty)
             || self.tree.bit_field(place).is_some()
             || self.types.is_x87(ty)
@@ -194,12 +166,12 @@ impl Sema {
 
     /// The contents of the object at an address, if they are known for good, and the offset into
     /// them.
-    pub(super) fn constant_memory(&self, address: Constant) -> Option<(&Image, u64)> {
+    pub fn constant_memory(self, address: Constant) -> Option<(&'a Image, u64)> {
         let Constant::Address(id, offset) = address else { return None };
         let global = &self.tree.globals[id];
         // A compound literal at file scope cannot have been written to while the file is being
         // compiled.
-        let is_fixed = global.ty.is_const() || global.name.is_none() && !self.function.is_open();
+        let is_fixed = global.ty.is_const() || global.name.is_none() && !self.in_function;
         match &global.definition {
             Definition::Data(image) if is_fixed && !global.attributes.weak => {
                 Some((image, offset.try_into().ok()?))
@@ -209,44 +181,28 @@ impl Sema {
     }
 
     /// The bytes of the string that a pointer is known to point to.
-    pub(super) fn constant_string(&self, pointer: ExprId) -> Option<&[u8]> {
+    pub fn constant_string(self, pointer: ExprId) -> Option<&'a [u8]> {
         let (image, offset) = self.constant_memory(self.evaluate(pointer)?)?;
         let rest = image.bytes.get(offset as usize..)?;
         let is_terminated = rest.contains(&0) || image.size > image.bytes.len() as u64;
         rest.split(|&byte| byte == 0).next().filter(|_| is_terminated && image.addresses.is_empty())
     }
 
-    pub(super) fn has_side_effects(&self, expr: ExprId) -> bool {
-        use ExprKind::*;
-        let any =
-            |operands: &[ExprId]| operands.iter().any(|&operand| self.has_side_effects(operand));
-        match self.tree[expr].kind {
-            Local(_) | Global(_) | Const(_) | Reuse(_) | IsConstant(_) => false,
-            Read(place) => self.ty(place).is_volatile() || any(&[place]),
-            Deref { pointer: inner, .. } | Member { base: inner, .. } => any(&[inner]),
-            Address(inner) | Convert(inner) | Narrow(inner, _) | Expect(inner, _) => any(&[inner]),
-            Binary(_, left, right) | Compare(_, left, right) | FloatCompare(_, left, right) => {
-                any(&[left, right])
-            }
-            Logical { left, right, .. } => any(&[left, right]),
-            Conditional { condition, then, otherwise } => any(&[condition, then, otherwise]),
-            Sequence { ref first, value } => any(first) || any(&[value]),
-            Primitive(ref op, ref arguments) => !op.is_pure() || any(arguments),
-            Call { callee, ref arguments } => {
-                let attributes = self
-                    .tree
-                    .addressed_global(callee)
-                    .map(|global| &self.tree.globals[global].attributes);
-                !attributes.is_some_and(|attributes| attributes.is_const || attributes.pure)
-                    || any(arguments)
-            }
-            Literal(..)
-            | Assign(..)
-            | Update { .. }
-            | Statements(_)
-            | Assume(_)
-            | Trap(_)
-            | VaArg(_) => true,
-        }
+    pub fn fold_primitive(self, op: &Op, ty: Type, argument: ExprId, bits: u128) -> Option<u128> {
+        eval::pure(
+            op,
+            self.types.value_type(ty),
+            self.types.value_type(self.tree[argument].ty),
+            &[bits],
+        )
+    }
+}
+
+/// Like gcc, and unlike the IR, this shifts every bit out when the count is too large.
+pub fn fold_binary(op: BinaryOp, ty: ir::Type, left: u128, right: u128) -> Option<u128> {
+    match op {
+        BinaryOp::Shl | BinaryOp::LShr if right >= ty.bits().into() => Some(0),
+        BinaryOp::AShr => eval::binary(op, ty, left, right.min((ty.bits() - 1).into())),
+        _ => eval::binary(op, ty, left, right),
     }
 }

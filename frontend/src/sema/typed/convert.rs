@@ -1,22 +1,16 @@
 //! Conversions (C11 6.3): from lvalues to values, the promotions, assignment and casts.
 
-use kjit_midend::ir::{Pos, eval};
+use kjit_midend::ir::Pos;
 
-use super::tree::{ExprId, ExprKind, Write};
-use super::types::{Kind, Type};
-use super::{Result, Sema};
-use crate::syntax::ast;
+use super::Typed;
+use crate::error::Result;
+use crate::sema::tree::{ExprId, ExprKind, Write};
+use crate::sema::types::{Kind, Type};
 use crate::warning::Warning;
 
-impl Sema {
-    /// Checks an expression whose value is needed.
-    pub(super) fn value(&mut self, expr: &ast::Expr) -> Result<ExprId> {
-        let expr = self.expr(expr)?;
-        self.rvalue(expr)
-    }
-
+impl Typed {
     /// Reads an lvalue, and turns an array or a function into a pointer.
-    pub(super) fn rvalue(&mut self, expr: ExprId) -> Result<ExprId> {
+    pub fn rvalue(&mut self, expr: ExprId) -> Result<ExprId> {
         if !self.tree.is_place(expr) {
             return Ok(expr);
         }
@@ -37,7 +31,7 @@ impl Sema {
     }
 
     /// The address of a place, as the pointer type `ty`.
-    pub(super) fn address(&mut self, place: ExprId, ty: Type, pos: Pos) -> ExprId {
+    pub fn address(&mut self, place: ExprId, ty: Type, pos: Pos) -> ExprId {
         match self.fixed_address(place) {
             Some(address) => self.constant(ty, address, pos),
             None => self.node(ExprKind::Address(place), ty, pos),
@@ -56,11 +50,11 @@ impl Sema {
     }
 
     /// Converts between scalars, or to `void`, without any check.
-    pub(super) fn convert(&mut self, value: ExprId, to: Type) -> ExprId {
+    pub fn convert(&mut self, value: ExprId, to: Type) -> ExprId {
         self.convert_at(value, to, self.tree[value].pos)
     }
 
-    pub(super) fn convert_at(&mut self, mut value: ExprId, to: Type, pos: Pos) -> ExprId {
+    fn convert_at(&mut self, mut value: ExprId, to: Type, pos: Pos) -> ExprId {
         let to = to.unqualified();
         if self.ty(value) == to {
             return value;
@@ -72,19 +66,10 @@ impl Sema {
         }
         match self.tree.constant(value) {
             Some(bits) if !self.types.is_void(to) => {
-                self.constant(to, self.convert_bits(bits, self.ty(value), to), pos)
+                self.constant(to, self.types.convert_bits(bits, self.ty(value), to), pos)
             }
             _ => self.node(ExprKind::Convert(value), to, pos),
         }
-    }
-
-    pub(super) fn convert_bits(&self, bits: u128, from: Type, to: Type) -> u128 {
-        let step = |(bits, from), (op, to)| (eval::cast(op, from, to, bits), to);
-        self.types
-            .conversion(from, to)
-            .into_iter()
-            .fold((bits, self.types.value_type(from)), step)
-            .0
     }
 
     /// The width of the bit-field that a value comes straight from.
@@ -102,7 +87,7 @@ impl Sema {
     }
 
     /// A bit-field promotes by its width, whatever its declared type.
-    pub(super) fn promoted_type(&self, value: ExprId) -> Type {
+    pub fn promoted_type(&self, value: ExprId) -> Type {
         let ty = self.ty(value);
         match self.field_width_of(value) {
             Some(..32) => Type::INT,
@@ -112,18 +97,18 @@ impl Sema {
         }
     }
 
-    pub(super) fn promote(&mut self, value: ExprId) -> ExprId {
+    pub fn promote(&mut self, value: ExprId) -> ExprId {
         self.convert(value, self.promoted_type(value))
     }
 
     /// The bits in which an integer computes. gcc takes a bit-field wider than `int` for a type of
     /// its own width.
-    pub(super) fn precision(&self, value: ExprId) -> u32 {
+    pub fn precision(&self, value: ExprId) -> u32 {
         let width = self.field_width_of(value).filter(|&width| width > 32);
         width.map_or_else(|| self.types.bits(self.promoted_type(value)), u32::from)
     }
 
-    pub(super) fn narrow(&mut self, value: ExprId, precision: u32) -> ExprId {
+    pub fn narrow(&mut self, value: ExprId, precision: u32) -> ExprId {
         let ty = self.ty(value);
         if precision >= self.types.bits(ty) || self.field_width_of(value) == Some(precision as u8) {
             return value;
@@ -132,7 +117,7 @@ impl Sema {
     }
 
     /// The usual arithmetic conversions.
-    pub(super) fn balance(&mut self, left: ExprId, right: ExprId) -> (ExprId, ExprId) {
+    pub fn balance(&mut self, left: ExprId, right: ExprId) -> (ExprId, ExprId) {
         let mut common = self.types.common(self.promoted_type(left), self.promoted_type(right));
         if self.types.is_float(common) {
             return (self.convert(left, common), self.convert(right, common));
@@ -145,7 +130,7 @@ impl Sema {
         (self.narrow(left, precision.max(other)), self.narrow(right, precision.max(other)))
     }
 
-    pub(super) fn is_null_pointer_constant(&self, value: ExprId) -> bool {
+    pub fn is_null_pointer_constant(&self, value: ExprId) -> bool {
         let ty = self.ty(value);
         let is_plain_void = |pointee: Type| self.types.compatible(pointee, Type::VOID);
         self.tree.constant(value) == Some(0)
@@ -153,7 +138,7 @@ impl Sema {
     }
 
     /// A scalar as an integer or a pointer that is true unless it is zero.
-    pub(super) fn truth(&mut self, value: ExprId) -> Result<ExprId> {
+    pub fn truth(&mut self, value: ExprId) -> Result<ExprId> {
         let ty = self.ty(value);
         if !self.types.is_scalar(ty) {
             return self.fail(
@@ -168,25 +153,9 @@ impl Sema {
         })
     }
 
-    pub(super) fn condition(&mut self, expr: &ast::Expr) -> Result<ExprId> {
-        let value = self.value(expr)?;
-        self.truth(value)
-    }
-
-    pub(super) fn integer_operand(&mut self, expr: &ast::Expr, role: &str) -> Result<ExprId> {
-        let value = self.value(expr)?;
-        if !self.types.is_integer(self.ty(value)) {
-            return self.fail(
-                value,
-                format!("{role} must be an integer, not `{}`", self.spell(self.ty(value))),
-            );
-        }
-        Ok(value)
-    }
-
     /// Converts as if by assignment (C11 6.5.16.1). Like gcc 12, it only warns when a pointer is of
     /// the wrong kind.
-    pub(super) fn coerce(&mut self, value: ExprId, to: Type, context: &str) -> Result<ExprId> {
+    pub fn coerce(&mut self, value: ExprId, to: Type, context: &str) -> Result<ExprId> {
         let (from, types) = (self.ty(value), &self.types);
         let is_suspect = match (types.kind(from), types.kind(to)) {
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => false,
@@ -218,7 +187,7 @@ impl Sema {
     }
 
     /// Integers that differ only in sign agree, as under the kernel's `-Wno-pointer-sign`.
-    pub(super) fn pointees_agree(&self, a: Type, b: Type) -> bool {
+    pub fn pointees_agree(&self, a: Type, b: Type) -> bool {
         let types = &self.types;
         types.is_void(a)
             || types.is_void(b)
@@ -226,7 +195,7 @@ impl Sema {
             || types.is_integer(a) && types.is_integer(b) && types.bits(a) == types.bits(b)
     }
 
-    pub(super) fn cast(&mut self, value: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
+    pub fn cast(&mut self, value: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
         let (from, types) = (self.ty(value), &self.types);
         let mixes = |a, b| types.is_pointer(a) && types.is_float(b);
         if types.is_void(to)
@@ -252,11 +221,20 @@ impl Sema {
     }
 
     /// A union that starts with `value`.
-    pub(super) fn union_of(&mut self, value: ExprId, union: Type, pos: Pos) -> Result<ExprId> {
+    pub fn union_of(&mut self, value: ExprId, union: Type, pos: Pos) -> Result<ExprId> {
         self.check_object_type(union, pos)?;
         let local = self.new_local(None, union, pos);
         let initializer = Box::new([Write::Value { offset: 0, bits: None, value }]);
         let literal = self.node(ExprKind::Literal(local, initializer), union, pos);
         Ok(self.read(literal))
+    }
+
+    /// The pointer that an array or a function turns into. Any other type stays.
+    pub fn decayed(&mut self, ty: Type) -> Type {
+        match self.types.array(ty) {
+            Some((element, _)) => self.types.pointer_to(element),
+            None if self.types.is_function(ty) => self.types.pointer_to(ty),
+            None => ty,
+        }
     }
 }

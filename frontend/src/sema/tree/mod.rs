@@ -4,25 +4,25 @@
 //! an operation on constants has already been folded. `break`, `continue` and `case` are labels and
 //! jumps.
 
+mod attributes;
+mod image;
+
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Pos, SourceLoop, Trap};
 use rustc_hash::FxHashMap;
 
-use super::attributes::Attributes;
-use super::data::Image;
-use super::function::Unchecked;
+pub use attributes::Attributes;
+pub use image::{Constant, Image};
+
+pub use super::types::LocalId;
 use super::types::{BitField, RecordId, Type};
 use crate::names::Name;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ExprId(u32);
 entity_impl!(ExprId, "expr");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct LocalId(u32);
-entity_impl!(LocalId, "local");
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct GlobalId(u32);
@@ -233,7 +233,7 @@ pub enum Definition {
     Zero,
     Data(Image),
     /// A function in a header, whose body is checked only if something needs it.
-    Unchecked(Box<Unchecked>),
+    Unchecked,
     Body(Box<Body>),
     /// `register T x asm("sp")` at file scope; the register is the label.
     Register,
@@ -488,5 +488,37 @@ impl Tree {
             RegionKind::Array(_) => Some("the scope of a variable-length array"),
             RegionKind::StatementExpr => Some("a statement expression"),
         })
+    }
+
+    pub fn has_side_effects(&self, expr: ExprId) -> bool {
+        use ExprKind::*;
+        let any =
+            |operands: &[ExprId]| operands.iter().any(|&operand| self.has_side_effects(operand));
+        match self[expr].kind {
+            Local(_) | Global(_) | Const(_) | Reuse(_) | IsConstant(_) => false,
+            Read(place) => self[place].ty.is_volatile() || any(&[place]),
+            Deref { pointer: inner, .. } | Member { base: inner, .. } => any(&[inner]),
+            Address(inner) | Convert(inner) | Narrow(inner, _) | Expect(inner, _) => any(&[inner]),
+            Binary(_, left, right) | Compare(_, left, right) | FloatCompare(_, left, right) => {
+                any(&[left, right])
+            }
+            Logical { left, right, .. } => any(&[left, right]),
+            Conditional { condition, then, otherwise } => any(&[condition, then, otherwise]),
+            Sequence { ref first, value } => any(first) || any(&[value]),
+            Primitive(ref op, ref arguments) => !op.is_pure() || any(arguments),
+            Call { callee, ref arguments } => {
+                let attributes =
+                    self.addressed_global(callee).map(|global| &self.globals[global].attributes);
+                !attributes.is_some_and(|attributes| attributes.is_const || attributes.pure)
+                    || any(arguments)
+            }
+            Literal(..)
+            | Assign(..)
+            | Update { .. }
+            | Statements(_)
+            | Assume(_)
+            | Trap(_)
+            | VaArg(_) => true,
+        }
     }
 }

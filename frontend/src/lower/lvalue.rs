@@ -2,13 +2,13 @@
 
 use kjit_midend::ir::{self, Access, BinaryOp, Value};
 
-use super::function::Lowering;
+use super::Lowering;
 use crate::sema::align_at;
 use crate::sema::tree::{ExprId, ExprKind};
 use crate::sema::types::{BitField, Type};
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Lvalue {
     pub address: Value,
     pub ty: Type,
     pub align: u32,
@@ -26,9 +26,9 @@ struct Chunk {
     width: u32,
 }
 
-impl Place {
-    pub fn new(address: Value, ty: Type, align: u32) -> Place {
-        Place { address, ty, align, bits: None }
+impl Lvalue {
+    pub fn new(address: Value, ty: Type, align: u32) -> Lvalue {
+        Lvalue { address, ty, align, bits: None }
     }
 
     pub fn access(&self, offset: u64) -> Access {
@@ -60,7 +60,7 @@ fn ones(width: u32) -> u128 {
 
 impl Lowering<'_> {
     /// An expression that is no lvalue is put in memory first.
-    pub fn place(&mut self, id: ExprId) -> Place {
+    pub fn place(&mut self, id: ExprId) -> Lvalue {
         let expr = &self.tree[id];
         let address = match expr.kind {
             ExprKind::Local(local) => return self.local_place(local),
@@ -73,7 +73,7 @@ impl Lowering<'_> {
             ExprKind::Member { base, offset, bits, .. } => {
                 let base = self.place(base);
                 self.code.pos = expr.pos;
-                return Place { bits, ..self.part(base, offset, expr.ty) };
+                return Lvalue { bits, ..self.part(base, offset, expr.ty) };
             }
             ExprKind::Global(global) => {
                 self.output.check_reference(self.sema, global, expr.pos);
@@ -88,16 +88,16 @@ impl Lowering<'_> {
                 return place;
             }
         };
-        Place::new(address, expr.ty, self.sema.place_align(id))
+        Lvalue::new(address, expr.ty, self.sema.place_align(id))
     }
 
     /// The subobject at an offset.
-    pub fn part(&mut self, whole: Place, offset: u64, ty: Type) -> Place {
-        Place::new(self.code.offset(whole.address, offset), ty, align_at(whole.align, offset))
+    pub fn part(&mut self, whole: Lvalue, offset: u64, ty: Type) -> Lvalue {
+        Lvalue::new(self.code.offset(whole.address, offset), ty, align_at(whole.align, offset))
     }
 
     /// The value in a place. That of an aggregate is its address.
-    pub fn load(&mut self, place: Place) -> Value {
+    pub fn load(&mut self, place: Lvalue) -> Value {
         match place.bits {
             Some(field) => self.load_bit_field(place, field),
             None if self.types.is_aggregate(place.ty) => place.address,
@@ -107,7 +107,7 @@ impl Lowering<'_> {
     }
 
     /// Stores a scalar, and gives what the place then holds.
-    pub fn store(&mut self, place: Place, value: Value) -> Value {
+    pub fn store(&mut self, place: Lvalue, value: Value) -> Value {
         match place.bits {
             Some(field) => return self.store_bit_field(place, field, value),
             None if self.types.is_x87(place.ty) => self.store_long_double(place, value),
@@ -117,7 +117,7 @@ impl Lowering<'_> {
     }
 
     /// Evaluates an expression into a place.
-    pub fn assign(&mut self, place: Place, source: ExprId) -> Value {
+    pub fn assign(&mut self, place: Lvalue, source: ExprId) -> Value {
         let pos = self.code.pos;
         let value = self.value(source);
         self.code.pos = pos;
@@ -125,7 +125,7 @@ impl Lowering<'_> {
     }
 
     /// Stores the value that `source` has given, aggregate or not.
-    pub fn put(&mut self, place: Place, value: Value, source: ExprId) -> Value {
+    pub fn put(&mut self, place: Lvalue, value: Value, source: ExprId) -> Value {
         if !self.types.is_aggregate(place.ty) {
             return self.store(place, value);
         }
@@ -136,7 +136,7 @@ impl Lowering<'_> {
         place.address
     }
 
-    fn load_bit_field(&mut self, place: Place, field: BitField) -> Value {
+    fn load_bit_field(&mut self, place: Lvalue, field: BitField) -> Value {
         let ty = self.types.value_type(place.ty);
         let mut value = self.code.bits(ty, 0);
         for chunk in chunks(field) {
@@ -150,7 +150,7 @@ impl Lowering<'_> {
         self.narrow(value, field.width, place.ty)
     }
 
-    fn store_bit_field(&mut self, place: Place, field: BitField, value: Value) -> Value {
+    fn store_bit_field(&mut self, place: Lvalue, field: BitField, value: Value) -> Value {
         for chunk in chunks(field) {
             let address = self.code.offset(place.address, chunk.offset);
             let part = self.code.binary_const(BinaryOp::LShr, value, chunk.position);

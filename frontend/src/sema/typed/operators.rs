@@ -2,10 +2,11 @@
 
 use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Op, Pos};
 
-use super::tree::{ExprId, ExprKind};
-use super::types::Type;
-use super::{Result, Sema};
-use crate::syntax::ast::{self, BinaryOp as Operator, UnaryOp};
+use super::Typed;
+use crate::ast::{BinaryOp as Operator, UnaryOp};
+use crate::error::Result;
+use crate::sema::tree::{ExprId, ExprKind};
+use crate::sema::types::Type;
 use crate::warning::Warning;
 
 /// The operator as written alone, and in a compound assignment.
@@ -63,30 +64,8 @@ fn comparison(operator: Operator) -> Option<(Cond, Cond, FloatCond)> {
     })
 }
 
-impl Sema {
-    pub(super) fn unary(&mut self, op: UnaryOp, operand: &ast::Expr, pos: Pos) -> Result<ExprId> {
-        let operand = self.expr(operand)?;
-        match op {
-            UnaryOp::Address => self.address_of(operand, pos),
-            UnaryOp::PreIncrement => self.step(Operator::Add, operand, false, pos),
-            UnaryOp::PreDecrement => self.step(Operator::Sub, operand, false, pos),
-            UnaryOp::PostIncrement => self.step(Operator::Add, operand, true, pos),
-            UnaryOp::PostDecrement => self.step(Operator::Sub, operand, true, pos),
-            UnaryOp::Deref => {
-                self.rvalue(operand).and_then(|pointer| self.indirection(pointer, pos))
-            }
-            UnaryOp::Not => {
-                let value = self.rvalue(operand)?;
-                self.truth(value).map(|value| self.test(value, false, pos))
-            }
-            UnaryOp::Plus | UnaryOp::Minus | UnaryOp::Complement => {
-                let value = self.rvalue(operand)?;
-                self.arithmetic_unary(op, value, pos)
-            }
-        }
-    }
-
-    fn arithmetic_unary(&mut self, op: UnaryOp, value: ExprId, pos: Pos) -> Result<ExprId> {
+impl Typed {
+    pub fn arithmetic_unary(&mut self, op: UnaryOp, value: ExprId, pos: Pos) -> Result<ExprId> {
         let ty = self.ty(value);
         let is_float = self.types.is_float(ty);
         if !self.types.is_arithmetic(ty) || is_float && op == UnaryOp::Complement {
@@ -107,25 +86,12 @@ impl Sema {
         Ok(self.narrow(result, precision))
     }
 
-    pub(super) fn negate(&mut self, integer: ExprId, pos: Pos) -> ExprId {
+    pub fn negate(&mut self, integer: ExprId, pos: Pos) -> ExprId {
         let zero = self.constant_like(integer, 0);
         self.binary(BinaryOp::Sub, zero, integer, pos)
     }
 
-    pub(super) fn address_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {
-        let obstacle = match () {
-            _ if !self.tree.is_lvalue(operand) => "something that is not an lvalue",
-            _ if self.tree.bit_field(operand).is_some() => "a bit-field",
-            _ if self.tree.global_register(operand).is_some() => "a register variable",
-            _ => {
-                let pointer = self.types.pointer_to(self.ty(operand));
-                return Ok(self.address(operand, pointer, pos));
-            }
-        };
-        self.fail(pos, format!("cannot take the address of {obstacle}"))
-    }
-
-    pub(super) fn operate(
+    pub fn operate(
         &mut self,
         operator: Operator,
         left: ExprId,
@@ -254,7 +220,7 @@ impl Sema {
     }
 
     /// The size of `count` elements, as a `size_t`.
-    pub(super) fn scaled(&mut self, count: ExprId, element: Type, pos: Pos) -> ExprId {
+    pub fn scaled(&mut self, count: ExprId, element: Type, pos: Pos) -> ExprId {
         let count = self.convert(count, self.types.size_type());
         let stride = self.size_expr(element, pos);
         if self.tree.constant(stride) == Some(1) {
@@ -290,35 +256,7 @@ impl Sema {
         })
     }
 
-    /// `condition ? then : otherwise`, or GNU's `condition ?: otherwise`.
-    pub(super) fn choice(
-        &mut self,
-        condition: &ast::Expr,
-        then: Option<&ast::Expr>,
-        otherwise: &ast::Expr,
-        pos: Pos,
-    ) -> Result<ExprId> {
-        let mut first = Vec::new();
-        let mut condition = self.value(condition)?;
-        let then = match then {
-            Some(then) => self.value(then)?,
-            None => {
-                condition = self.share(condition, &mut first);
-                condition
-            }
-        };
-        let condition = self.truth(condition)?;
-        let otherwise = self.value(otherwise)?;
-        let ty = self.choice_type(then, otherwise, pos)?;
-        let [then, otherwise] = [then, otherwise].map(|arm| match self.types.is_aggregate(ty) {
-            true => arm,
-            false => self.convert(arm, ty),
-        });
-        let result = self.conditional(condition, then, otherwise, pos);
-        Ok(self.sequence(first, result))
-    }
-
-    fn choice_type(&mut self, then: ExprId, otherwise: ExprId, pos: Pos) -> Result<Type> {
+    pub fn choice_type(&mut self, then: ExprId, otherwise: ExprId, pos: Pos) -> Result<Type> {
         let (a, b, types) = (self.ty(then), self.ty(otherwise), &self.types);
         Ok(match (types.pointee(a), types.pointee(b)) {
             _ if types.is_arithmetic(a) && types.is_arithmetic(b) => {
@@ -346,28 +284,7 @@ impl Sema {
         })
     }
 
-    pub(super) fn assignment(
-        &mut self,
-        operator: Option<Operator>,
-        target: &ast::Expr,
-        value: &ast::Expr,
-        pos: Pos,
-    ) -> Result<ExprId> {
-        let (target, value) = (self.expr(target)?, self.value(value)?);
-        let Some(operator) = operator else {
-            self.check_modifiable(target, pos)?;
-            let value = self.coerce(value, self.ty(target), "an assignment")?;
-            return Ok(self.assign(target, value, pos));
-        };
-        // A call on the right may change the target, so it comes before the read.
-        let mut first = Vec::new();
-        let operand =
-            if self.has_side_effects(value) { self.share(value, &mut first) } else { value };
-        let update = self.update(operator, target, operand, false, pos)?;
-        Ok(self.sequence(first, update))
-    }
-
-    fn step(
+    pub fn step(
         &mut self,
         operator: Operator,
         target: ExprId,
@@ -378,7 +295,7 @@ impl Sema {
         self.update(operator, target, one, gives_old, pos)
     }
 
-    fn update(
+    pub fn update(
         &mut self,
         operator: Operator,
         target: ExprId,
@@ -394,7 +311,7 @@ impl Sema {
         Ok(self.node(ExprKind::Update { target, value, gives_old }, ty, pos))
     }
 
-    pub(super) fn check_modifiable(&self, target: ExprId, pos: Pos) -> Result<()> {
+    pub fn check_modifiable(&self, target: ExprId, pos: Pos) -> Result<()> {
         let ty = self.ty(target);
         let obstacle = match () {
             _ if !self.tree.is_lvalue(target) => {

@@ -1,63 +1,14 @@
-//! Function calls (C11 6.5.2.2), and the declarations that old C takes from them.
+//! Function calls (C11 6.5.2.2).
 
 use kjit_midend::ir::Pos;
 
-use super::scope::Binding;
-use super::tree::{ExprId, ExprKind, Global, GlobalId};
-use super::types::{FunctionType, Type};
-use super::{Result, Sema};
-use crate::names::Name;
-use crate::syntax::ast;
-use crate::warning::Warning;
+use super::Typed;
+use crate::error::Result;
+use crate::sema::tree::{ExprId, ExprKind, GlobalId};
+use crate::sema::types::Type;
 
-impl Sema {
-    pub(super) fn call(
-        &mut self,
-        callee: &ast::Expr,
-        arguments: &[ast::Expr],
-        pos: Pos,
-    ) -> Result<ExprId> {
-        if let ast::ExprKind::Name(name) = callee.kind {
-            if let Some(result) = self.builtin(name, arguments, pos)? {
-                return Ok(result);
-            }
-            if self.scopes.ordinary.get(name).is_none() {
-                let global = self.implicit_declaration(name, pos);
-                self.scopes.ordinary.insert(name, Binding::Global(global));
-            }
-        }
-        let callee = self.value(callee)?;
-        let arguments =
-            arguments.iter().map(|argument| self.value(argument)).collect::<Result<_>>()?;
-        self.checked_call(callee, arguments, pos)
-    }
-
-    fn implicit_declaration(&mut self, name: Name, pos: Pos) -> GlobalId {
-        if let Some(&global) = self.linked.get(&name) {
-            return global;
-        }
-        self.warn(
-            Warning::ImplicitFunction,
-            pos,
-            format!("implicit declaration of function `{}`", self.text(name)),
-        );
-        let mut global = self.library_declaration(name, pos).unwrap_or_else(|| {
-            let unknown = FunctionType {
-                result: Type::INT,
-                params: Vec::new(),
-                variadic: false,
-                prototyped: false,
-                regparm: None,
-            };
-            Global::new(Some(name), self.types.function_of(unknown), pos)
-        });
-        global.is_implicit = true;
-        let global = self.tree.globals.push(global);
-        self.linked.insert(name, global);
-        global
-    }
-
-    pub(super) fn call_global(
+impl Typed {
+    pub fn call_global(
         &mut self,
         function: GlobalId,
         arguments: Vec<ExprId>,
@@ -68,7 +19,7 @@ impl Sema {
         self.checked_call(callee, arguments, pos)
     }
 
-    pub(super) fn checked_call(
+    pub fn checked_call(
         &mut self,
         callee: ExprId,
         mut arguments: Vec<ExprId>,
@@ -103,7 +54,7 @@ impl Sema {
         Ok(self.node(ExprKind::Call { callee, arguments: arguments.into() }, function.result, pos))
     }
 
-    pub(super) fn wrong_argument_count<T>(
+    pub fn wrong_argument_count<T>(
         &self,
         name: &str,
         expected: usize,

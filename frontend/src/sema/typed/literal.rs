@@ -1,17 +1,15 @@
-//! The types of constants and string literals (C11 6.4.4 and 6.4.5), and compound literals
-//! (6.5.2.5).
+//! The types of constants and string literals (C11 6.4.4 and 6.4.5).
 
 use kjit_midend::ir::Pos;
 use kjit_midend::target::WideChar;
 
-use super::data::Image;
-use super::tree::{Definition, ExprId, ExprKind, Global, GlobalId};
-use super::types::{Length, Rank, Type};
-use super::{Result, Sema};
-use crate::syntax::ast::{self, Encoding};
+use super::Typed;
+use crate::ast::{self, Encoding};
+use crate::sema::tree::{Definition, ExprId, ExprKind, Global, GlobalId, Image};
+use crate::sema::types::{Length, Rank, Type};
 
-impl Sema {
-    pub(super) fn integer_literal(&mut self, literal: ast::IntegerLiteral, pos: Pos) -> ExprId {
+impl Typed {
+    pub fn integer_literal(&mut self, literal: ast::IntegerLiteral, pos: Pos) -> ExprId {
         let ranks = [Rank::Int, Rank::Long, Rank::LongLong].into_iter().skip(literal.longs.into());
         let is_allowed = |signed: bool| {
             if signed { !literal.is_unsigned } else { literal.is_unsigned || !literal.is_decimal }
@@ -26,7 +24,7 @@ impl Sema {
         self.constant(ty, literal.value.into(), pos)
     }
 
-    pub(super) fn character_literal(&mut self, literal: ast::CharacterLiteral, pos: Pos) -> ExprId {
+    pub fn character_literal(&mut self, literal: ast::CharacterLiteral, pos: Pos) -> ExprId {
         let ty = if literal.encoding == Encoding::Narrow {
             Type::INT
         } else {
@@ -47,7 +45,7 @@ impl Sema {
     }
 
     /// Equal strings are one object.
-    pub(super) fn string_literal(&mut self, bytes: &[u8], encoding: Encoding, pos: Pos) -> ExprId {
+    pub fn string_literal(&mut self, bytes: &[u8], encoding: Encoding, pos: Pos) -> ExprId {
         let element = self.element_type(encoding);
         let stride = u64::from(self.types.bits(element) / 8);
         let ty = self.types.array_of(element, Length::Fixed(bytes.len() as u64 / stride + 1));
@@ -58,15 +56,18 @@ impl Sema {
                 bytes: bytes.to_vec(),
                 ..Image::default()
             };
-            let global =
-                self.anonymous_object(ty.qualified(super::types::Qualifiers::CONST), image, pos);
+            let global = self.anonymous_object(
+                ty.qualified(crate::sema::types::Qualifiers::CONST),
+                image,
+                pos,
+            );
             self.strings.insert(key, global);
             global
         });
         self.node(ExprKind::Global(global), ty, pos)
     }
 
-    fn anonymous_object(&mut self, ty: Type, image: Image, pos: Pos) -> GlobalId {
+    pub fn anonymous_object(&mut self, ty: Type, image: Image, pos: Pos) -> GlobalId {
         let definition = Definition::Data(image);
         self.tree.globals.push(Global {
             is_internal: true,
@@ -76,30 +77,9 @@ impl Sema {
     }
 
     /// The object of a string literal, unless it has decayed.
-    pub(super) fn as_string(&self, expr: ExprId) -> Option<GlobalId> {
+    pub fn as_string(&self, expr: ExprId) -> Option<GlobalId> {
         let ExprKind::Global(id) = self.tree[expr].kind else { return None };
         (self.tree.globals[id].name.is_none() && self.types.array(self.ty(expr)).is_some())
             .then_some(id)
-    }
-
-    pub(super) fn compound_literal(
-        &mut self,
-        ty: Type,
-        list: &ast::InitializerList,
-        pos: Pos,
-    ) -> Result<ExprId> {
-        let initialized = self.braced_initializer(ty, list)?;
-        let ty = initialized.ty;
-        self.check_object_type(ty, pos)?;
-        // One that is not constant is still allowed at file scope where it is not evaluated.
-        if !self.function.is_open()
-            && let Ok(image) = self.image(&initialized, pos)
-        {
-            let global = self.anonymous_object(ty, image, pos);
-            return Ok(self.node(ExprKind::Global(global), ty, pos));
-        }
-        let writes = self.automatic(initialized, pos)?;
-        let local = self.new_local(None, ty, pos);
-        Ok(self.node(ExprKind::Literal(local, writes), ty, pos))
     }
 }

@@ -1,0 +1,52 @@
+//! What the attributes of a declaration say, once they have been read.
+
+use std::sync::Arc;
+
+use crate::ast;
+use crate::names::Name;
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    pub aligned: Option<u32>,
+    pub packed: bool,
+    pub transparent_union: bool,
+    pub mode: Option<ast::Ident>,
+    pub regparm: Option<u8>,
+    pub cleanup: Option<ast::Ident>,
+    pub uninitialized: bool,
+    pub section: Option<Arc<str>>,
+    pub alias: Option<Arc<str>>,
+    pub weak: bool,
+    pub used: bool,
+    pub always_inline: bool,
+    pub noinline: bool,
+    pub gnu_inline: bool,
+    pub cold: bool,
+    pub noreturn: bool,
+    pub pure: bool,
+    pub is_const: bool,
+    pub constructor: bool,
+    pub nonstring: bool,
+    /// The member that holds the length of a flexible array.
+    pub counted_by: Option<Name>,
+}
+
+impl Attributes {
+    /// Adds what another declaration of the same function or object says.
+    pub fn merge(&mut self, other: &Attributes) {
+        self.aligned = self.aligned.max(other.aligned);
+        self.section = other.section.clone().or(self.section.take());
+        self.alias = other.alias.clone().or(self.alias.take());
+        self.weak |= other.weak;
+        self.used |= other.used;
+        self.always_inline |= other.always_inline;
+        self.noinline |= other.noinline;
+        self.gnu_inline |= other.gnu_inline;
+        self.cold |= other.cold;
+        self.noreturn |= other.noreturn;
+        self.pure |= other.pure;
+        self.is_const |= other.is_const;
+        self.constructor |= other.constructor;
+        self.nonstring |= other.nonstring;
+    }
+}
