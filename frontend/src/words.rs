@@ -6,50 +6,55 @@ macro_rules! words {
     ($($word:ident $text:literal)*) => {
         #[allow(dead_code, non_camel_case_types, clippy::upper_case_acronyms)]
         enum Number { $($word),* }
-        $(#[allow(dead_code, reason = "some are only tested for as part of a range")] pub const $word: Name = Name(Number::$word as u32);)*
+        $(#[allow(dead_code, reason = "some are only tested for as part of a range")]
+        pub const $word: Name = Name(Number::$word as u32);)*
         pub const TEXTS: &[&str] = &[$($text),*];
     };
 }
 
 words! {
     // Punctuators.
-    END ""  L_PAREN "("  R_PAREN ")"  L_BRACKET "["  R_BRACKET "]"  L_BRACE "{"  R_BRACE "}"  COMMA ","
-    SEMICOLON ";"  COLON ":"  QUESTION "?"  DOT "."  ARROW "->"  ELLIPSIS "..."  PLUS_PLUS "++"  MINUS_MINUS "--"
-    TILDE "~"  BANG "!"  STAR "*"  SLASH "/"  PERCENT "%"  PLUS "+"  MINUS "-"  SHL "<<"  SHR ">>"  LT "<"  GT ">"
-    LE "<="  GE ">="  EQ "=="  NE "!="  AMP "&"  CARET "^"  PIPE "|"  AMP_AMP "&&"  PIPE_PIPE "||"  ASSIGN "="
-    STAR_ASSIGN "*="  SLASH_ASSIGN "/="  PERCENT_ASSIGN "%="  PLUS_ASSIGN "+="  MINUS_ASSIGN "-="  SHL_ASSIGN "<<="
+    END ""  L_PAREN "("  R_PAREN ")"  L_BRACKET "["  R_BRACKET "]"  L_BRACE "{"  R_BRACE "}"
+    COMMA ","  SEMICOLON ";"  COLON ":"  QUESTION "?"  DOT "."  ARROW "->"  ELLIPSIS "..."
+    PLUS_PLUS "++"  MINUS_MINUS "--"  TILDE "~"  BANG "!"  STAR "*"  SLASH "/"  PERCENT "%"
+    PLUS "+"  MINUS "-"  SHL "<<"  SHR ">>"  LT "<"  GT ">"  LE "<="  GE ">="  EQ "=="  NE "!="
+    AMP "&"  CARET "^"  PIPE "|"  AMP_AMP "&&"  PIPE_PIPE "||"  ASSIGN "="  STAR_ASSIGN "*="
+    SLASH_ASSIGN "/="  PERCENT_ASSIGN "%="  PLUS_ASSIGN "+="  MINUS_ASSIGN "-="  SHL_ASSIGN "<<="
     SHR_ASSIGN ">>="  AMP_ASSIGN "&="  CARET_ASSIGN "^="  PIPE_ASSIGN "|="  HASH "#"  HASH_HASH "##"
     // Type specifiers, from `VOID` to `ENUM`.
-    VOID "void"  CHAR "char"  SHORT "short"  INT "int"  LONG "long"  FLOAT "float"  DOUBLE "double"  SIGNED "signed"
-    UNSIGNED "unsigned"  BOOL "_Bool"  COMPLEX "_Complex"  INT128 "__int128"  INT128_T "__int128_t"
-    UINT128_T "__uint128_t"  VA_LIST "__builtin_va_list"  AUTO_TYPE "__auto_type"  TYPEOF "__typeof__"
-    TYPEOF_UNQUAL "__typeof_unqual__"  STRUCT "struct"  UNION "union"  ENUM "enum"
+    VOID "void"  CHAR "char"  SHORT "short"  INT "int"  LONG "long"  FLOAT "float"  DOUBLE "double"
+    SIGNED "signed"  UNSIGNED "unsigned"  BOOL "_Bool"  COMPLEX "_Complex"  INT128 "__int128"
+    INT128_T "__int128_t"  UINT128_T "__uint128_t"  VA_LIST "__builtin_va_list"
+    AUTO_TYPE "__auto_type"  TYPEOF "__typeof__"  TYPEOF_UNQUAL "__typeof_unqual__"  STRUCT "struct"
+    UNION "union"  ENUM "enum"
     // Qualifiers, from `CONST` to `SEG_GS`.
-    CONST "const"  VOLATILE "volatile"  RESTRICT "__restrict"  ATOMIC "_Atomic"  SEG_FS "__seg_fs"  SEG_GS "__seg_gs"
+    CONST "const"  VOLATILE "volatile"  RESTRICT "__restrict"  ATOMIC "_Atomic"  SEG_FS "__seg_fs"
+    SEG_GS "__seg_gs"
     // The other specifiers, up to `ATTRIBUTE`.
     TYPEDEF "typedef"  EXTERN "extern"  STATIC "static"  AUTO "auto"  REGISTER "register"
     THREAD_LOCAL "_Thread_local"  INLINE "__inline__"  NORETURN "_Noreturn"  ALIGNAS "_Alignas"
     ATTRIBUTE "__attribute__"
     // The other keywords, up to `IMAG`.
-    IF "if"  ELSE "else"  SWITCH "switch"  CASE "case"  DEFAULT "default"  WHILE "while"  DO "do"  FOR "for"
-    GOTO "goto"  CONTINUE "continue"  BREAK "break"  RETURN "return"  ASM "__asm__"  LABEL "__label__"
-    STATIC_ASSERT "_Static_assert"  EXTENSION "__extension__"  SIZEOF "sizeof"  ALIGNOF "_Alignof"
-    GNU_ALIGNOF "__alignof__"  GENERIC "_Generic"  OFFSETOF "__builtin_offsetof"  VA_ARG "__builtin_va_arg"
-    TYPES_COMPATIBLE "__builtin_types_compatible_p"  HAS_ATTRIBUTE "__builtin_has_attribute"  REAL "__real__"
-    IMAG "__imag__"
+    IF "if"  ELSE "else"  SWITCH "switch"  CASE "case"  DEFAULT "default"  WHILE "while"  DO "do"
+    FOR "for"  GOTO "goto"  CONTINUE "continue"  BREAK "break"  RETURN "return"  ASM "__asm__"
+    LABEL "__label__"  STATIC_ASSERT "_Static_assert"  EXTENSION "__extension__"  SIZEOF "sizeof"
+    ALIGNOF "_Alignof"  GNU_ALIGNOF "__alignof__"  GENERIC "_Generic"  OFFSETOF "__builtin_offsetof"
+    VA_ARG "__builtin_va_arg"  TYPES_COMPATIBLE "__builtin_types_compatible_p"
+    HAS_ATTRIBUTE "__builtin_has_attribute"  REAL "__real__"  IMAG "__imag__"
     // Other spellings of keywords, from `PLAIN_ASM` to `THREAD`.
-    PLAIN_ASM "asm"  PLAIN_TYPEOF "typeof"  PLAIN_INLINE "inline"  PLAIN_RESTRICT "restrict"  SHORT_ASM "__asm"
-    SHORT_TYPEOF "__typeof"  SHORT_TYPEOF_UNQUAL "__typeof_unqual"  SHORT_INLINE "__inline"
-    SHORT_ATTRIBUTE "__attribute"  SHORT_ALIGNOF "__alignof"  SHORT_CONST "__const"  SHORT_VOLATILE "__volatile"
-    SHORT_SIGNED "__signed"  SHORT_COMPLEX "__complex"  SHORT_REAL "__real"  SHORT_IMAG "__imag"
-    LONG_RESTRICT "__restrict__"  LONG_CONST "__const__"  LONG_VOLATILE "__volatile__"  LONG_SIGNED "__signed__"
-    LONG_COMPLEX "__complex__"  THREAD "__thread"
+    PLAIN_ASM "asm"  PLAIN_TYPEOF "typeof"  PLAIN_INLINE "inline"  PLAIN_RESTRICT "restrict"
+    SHORT_ASM "__asm"  SHORT_TYPEOF "__typeof"  SHORT_TYPEOF_UNQUAL "__typeof_unqual"
+    SHORT_INLINE "__inline"  SHORT_ATTRIBUTE "__attribute"  SHORT_ALIGNOF "__alignof"
+    SHORT_CONST "__const"  SHORT_VOLATILE "__volatile"  SHORT_SIGNED "__signed"
+    SHORT_COMPLEX "__complex"  SHORT_REAL "__real"  SHORT_IMAG "__imag"
+    LONG_RESTRICT "__restrict__"  LONG_CONST "__const__"  LONG_VOLATILE "__volatile__"
+    LONG_SIGNED "__signed__"  LONG_COMPLEX "__complex__"  THREAD "__thread"
     // The preprocessor's words.
     DEFINED "defined"  VA_ARGS "__VA_ARGS__"  VA_OPT "__VA_OPT__"  ZERO "0"  ONE "1"
     // Attributes that keep a declaration that nothing names, from `USED` to `LONG_ALIAS`.
-    USED "used"  LONG_USED "__used__"  SECTION "section"  LONG_SECTION "__section__"  CONSTRUCTOR "constructor"
-    LONG_CONSTRUCTOR "__constructor__"  DESTRUCTOR "destructor"  LONG_DESTRUCTOR "__destructor__"  ALIAS "alias"
-    LONG_ALIAS "__alias__"
+    USED "used"  LONG_USED "__used__"  SECTION "section"  LONG_SECTION "__section__"
+    CONSTRUCTOR "constructor"  LONG_CONSTRUCTOR "__constructor__"  DESTRUCTOR "destructor"
+    LONG_DESTRUCTOR "__destructor__"  ALIAS "alias"  LONG_ALIAS "__alias__"
     // Other attributes that pruning looks for.
     GNU_INLINE "gnu_inline"  LONG_GNU_INLINE "__gnu_inline__"  WEAKREF "weakref"
 }

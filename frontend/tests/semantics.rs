@@ -29,7 +29,8 @@ fn body<'a>(compiled: &'a Compiled, name: &str) -> &'a ir::Function {
 #[test]
 fn a_pruned_type_is_laid_out_when_it_is_asked_for() {
     let header = "typedef unsigned long long u64;
-        struct device { char kind; u64 size; union { unsigned flags; struct { unsigned low : 9, high : 3; }; }; };
+        struct device { char kind; u64 size; union { unsigned flags; struct { unsigned low : 9, \
+        high : 3; }; }; };
         enum { SHIFT = -12 };";
     for (target, size, offset) in [(Target::I686, 16, 4), (Target::Armv7, 24, 8)] {
         let interface = compile_with_header(target, header, "int unrelated;").interface;
@@ -49,7 +50,8 @@ fn a_pruned_type_is_laid_out_when_it_is_asked_for() {
 
 #[test]
 fn functions_have_their_c_signatures_and_conventions() {
-    let header = "__attribute__((regparm(3))) long probe(const char *name, int (*done)(void), ...) asm(\"real_probe\");";
+    let header = "__attribute__((regparm(3))) long probe(const char *name, int (*done)(void), \
+        ...) asm(\"real_probe\");";
     let interface = compile_with_header(
         Target::I686,
         header,
@@ -102,7 +104,8 @@ fn attributes_reach_the_symbols() {
 fn a_division_remembers_how_it_was_written() {
     let compiled = compile(
         "typedef long long loff_t;
-        long long f(loff_t offs, unsigned size, int skip) { return (skip + offs) % (unsigned long long)size; }",
+        long long f(loff_t offs, unsigned size, int skip) { return (skip + offs) % (unsigned \
+        long long)size; }",
     );
     let function = body(&compiled, "f");
     let division = function

@@ -50,6 +50,7 @@ impl Lowering<'_> {
                 self.branch(inner, if_true, if_false, Some(holds))
             }
             (None, &ExprKind::Logical { all, left, right }) => {
+                //   if (a && b) T else F    =>    branch a, second, F;  second: branch b, T, F
                 let second = self.code.new_block();
                 let (on_true, on_false) = if all { (second, if_false) } else { (if_true, second) };
                 self.branch(left, on_true, on_false, expected);
@@ -110,6 +111,7 @@ impl Lowering<'_> {
         self.code.jump_with(join, &[early]);
         self.code.start(join);
         let result = self.code.function.add_param(join, ir::Type::I1);
+        // `x && 0` gives the same constant on both paths, and saying so lets its user fold.
         if holds == early { early } else { result }
     }
 }

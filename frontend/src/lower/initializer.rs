@@ -35,6 +35,8 @@ impl Lowering<'_> {
 
     pub fn initialize(&mut self, object: Lvalue, writes: &[Write]) {
         let size = self.size(object.ty);
+        // C zeroes whatever an initialiser leaves out. Filling first is simplest, and the optimiser
+        // drops what is overwritten.
         let covers_all = match *writes {
             [Write::Value { offset: 0, bits: None, value }] => {
                 self.size(self.tree[value].ty) == size

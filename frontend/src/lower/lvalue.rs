@@ -129,7 +129,10 @@ impl Lowering<'_> {
         if !self.types.is_aggregate(place.ty) {
             return self.store(place, value);
         }
-        let reads_volatile = matches!(self.tree[source].kind, ExprKind::Read(from) if self.tree[from].ty.is_volatile());
+        let reads_volatile = match self.tree[source].kind {
+            ExprKind::Read(from) => self.tree[from].ty.is_volatile(),
+            _ => false,
+        };
         let align = place.align.min(self.sema.place_align(source));
         let access = Access { align, volatile: place.ty.is_volatile() || reads_volatile };
         self.code.copy(place.address, value, self.size(place.ty), access);
@@ -155,6 +158,7 @@ impl Lowering<'_> {
             let address = self.code.offset(place.address, chunk.offset);
             let part = self.code.binary_const(BinaryOp::LShr, value, chunk.position);
             let mut word = self.code.resize(part, chunk.ty);
+            // The word holds other fields too, whose bits must be kept.
             if chunk.width < chunk.ty.bits() {
                 let part = self.code.binary_const(BinaryOp::And, word, ones(chunk.width));
                 let part = self.code.binary_const(BinaryOp::Shl, part, chunk.shift);
@@ -174,6 +178,7 @@ impl Lowering<'_> {
         if spare != 0 && !self.types.is_signed(ty) {
             return self.code.binary_const(BinaryOp::And, value, ones(width.into()));
         }
+        // Moving the field's top bit to the top and back spreads its sign.
         let high = self.code.binary_const(BinaryOp::Shl, value, spare);
         self.code.binary_const(BinaryOp::AShr, high, spare)
     }

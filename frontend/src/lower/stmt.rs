@@ -93,6 +93,7 @@ impl Lowering<'_> {
         let mut detours = Vec::new();
         let mut edges = Vec::with_capacity(labels.len() + 1);
         for &label in labels {
+            // A jump that leaves the scope of a cleanup goes by way of a block that runs it.
             let is_direct = !self.has_actions(self.exit_to(label, from));
             let block = if is_direct { self.label_block(label) } else { self.code.new_block() };
             detours.extend((!is_direct).then_some((block, label)));
@@ -129,6 +130,8 @@ impl Lowering<'_> {
         for (index, (condition, arm)) in arms.iter().enumerate() {
             let is_last = index + 1 == arms.len() && otherwise.is_empty();
             match self.tree.constant(*condition) {
+                // `if (0)` emits nothing, so what only it refers to needs no definition. The kernel
+                // relies on that.
                 Some(0) if !tree::has_label(arm) => continue,
                 Some(1..) if is_last => {
                     self.statements(arm);
@@ -200,6 +203,7 @@ impl Lowering<'_> {
                 cases.extend((0..=case.extra).map(|step| ((case.first + step) & ty.mask()) as u64));
                 edges.resize(cases.len(), Edge::to(target));
             } else {
+                // `first <= value && value <= last` as one unsigned comparison.
                 let distance = self.code.binary_const(BinaryOp::Sub, value, case.first);
                 let (is_inside, next) = (
                     self.code.compare_const(Cond::Ule, distance, case.extra),

@@ -88,6 +88,7 @@ impl Lowering<'_> {
     ) {
         let access = Access::natural(ir::Type::I32);
         let needs = [layout.int_registers, layout.float_registers].map(u32::from);
+        // An argument is never split, so test both banks before taking from either.
         for (bank, needed) in BANKS.iter().zip(needs).filter(|&(_, needed)| needed != 0) {
             let cursor = self.code.offset(list, bank.cursor);
             let used = self.code.load(ir::Type::I32, cursor, access);

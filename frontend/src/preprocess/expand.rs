@@ -202,7 +202,8 @@ impl<'a> Preprocessor<'a> {
         } else if given != expected {
             let name = self.text(call.name);
             let message = format!(
-                "wrong number of arguments for the macro `{name}`: it takes {expected}, and is given {given}"
+                "wrong number of arguments for the macro `{name}`: it takes {expected}, and is \
+                    given {given}"
             );
             return Err(self.error(call.name.origin, message));
         }

@@ -175,7 +175,8 @@ impl Preprocessor<'_> {
         {
             let (one, all) = (limits::TOKEN_BYTES >> 20, limits::MADE_TEXT_BYTES >> 20);
             let message = format!(
-                "`#` and `##` are over the macro expansion limit of {one} MiB a token, {all} MiB a file"
+                "`#` and `##` are over the macro expansion limit of {one} MiB a token, {all} MiB \
+                    a file"
             );
             return Err(self.error(origin, message));
         }

@@ -215,6 +215,7 @@ impl Sema {
 
     fn redeclare(&mut self, id: GlobalId, name: Ident, ty: Type) -> Result<()> {
         let Global { ty: old, is_implicit, pos, .. } = self.tree.globals[id];
+        // An implicit declaration was only a guess, so the first real one replaces it.
         let merged = match self.types.compatible(old, ty) {
             _ if is_implicit => ty,
             true => self.typed.types.composite(old, ty),
@@ -316,6 +317,7 @@ impl Sema {
             .map(|initialized| initializer::automatic(self, initialized, pos))
             .transpose()?;
 
+        // gcc accepts `const int n = 4;` wherever it needs a constant, so remember the value.
         let constant = match initializer.as_deref() {
             Some(&[Write::Value { value, .. }])
                 if ty.is_const() && !ty.is_volatile() && self.types.is_scalar(ty) =>
@@ -355,6 +357,7 @@ impl Sema {
         let pos = self.pos(name.at);
         self.check_object_type(ty, pos)?;
         let pointer_type = self.typed.types.pointer_to(ty);
+        //   int a[n];    =>    mark = stack_save(); a = alloca(n * 4); ... stack_restore(mark);
         let mark = self.typed.primitive(Op::StackSave, pointer_type, &[], pos);
         let mark = self.hidden_variable(mark, out);
         let size = self.typed.size_expr(ty, pos);

@@ -128,7 +128,10 @@ impl Sema {
             let (base, index) = (self.spell(self.ty(pointer)), self.spell(self.ty(index)));
             return self.fail(
                 pos,
-                format!("a subscript needs an array or a pointer and an integer, not `{base}` and `{index}`"),
+                format!(
+                    "a subscript needs an array or a pointer and an integer, not `{base}` \
+                    and `{index}`"
+                ),
             );
         };
         let pointer = self.typed.operate(ast::BinaryOp::Add, pointer, index, pos)?;

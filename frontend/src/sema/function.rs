@@ -71,6 +71,7 @@ impl Sema {
 
         let pos = self.pos(declarator.at);
         let global = &mut self.typed.tree.globals[id];
+        // A GNU `extern inline` body only serves for inlining, so a real definition may follow it.
         let replaces_inline = global.is_extern_inline && global.attributes.gnu_inline;
         if !matches!(global.definition, Definition::None) && !replaces_inline {
             return self.fail(pos, format!("redefinition of `{}`", self.text(declared.name.name)));
@@ -171,6 +172,8 @@ impl Sema {
         for (param, &passed_as) in params.iter_mut().zip(&ty.params) {
             let (ty, pos) = (self.tree.locals[*param].ty, self.tree.locals[*param].pos);
             self.check_object_type(ty, pos)?;
+            // `f(c) char c; {}` receives an `int`. That becomes the parameter, and `c` a variable
+            // that starts as its conversion.
             if !self.types.compatible_unqualified(ty, passed_as) && self.types.is_scalar(passed_as)
             {
                 let variable = self.typed.node(ExprKind::Local(*param), ty, pos);

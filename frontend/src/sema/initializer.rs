@@ -213,6 +213,8 @@ fn write_list(
             },
             ast::Initializer::Expr(expr) => {
                 let expr = sema.expr(expr)?;
+                // `char a[] = { "text" }`: the braces are optional, and the string fills the array
+                // itself.
                 if position == 0
                     && item.designators.is_empty()
                     && string_for(sema, object.ty, expr).is_some()
@@ -404,6 +406,7 @@ fn designate_member(
         let level = Level { aggregate, index: index as u64 };
         path.push(level);
         aggregate = subobject(typed, level, out);
+        // An anonymous member only contains the name, so go on into it.
         if typed.types.fields(id)[index].name.is_some() {
             return Ok(aggregate);
         }
@@ -450,6 +453,8 @@ fn repeat(
         return typed
             .fail(at, format!("nested ranges may designate at most {MOST_RANGE_COPIES} places"));
     }
+    // Each outer range multiplies the places, counting back from its last element. The innermost
+    // stays one `Repeat` for each, however long it is.
     let mut offsets = vec![written.offset];
     for &Range { extra, stride } in expanded {
         offsets = offsets

@@ -244,6 +244,7 @@ impl Sema {
         (self.function.on_continue, self.function.on_break) = outer;
         let condition = condition.or(test(self, !tests_first)?);
 
+        // `do { ... } while (0)` is how macros make one statement, and is reported as no loop.
         let fixed = condition.map_or(Some(1), |condition| self.tree.constant(condition));
         let runs_once = !tests_first && fixed == Some(0);
         if !runs_once {
@@ -329,6 +330,8 @@ impl Sema {
         let OpenSwitch { ty, cases, default, .. } =
             closed.expect("the body leaves its switch open");
 
+        // Flipping the sign bit makes signed values sort as unsigned ones. In that order, if any
+        // two ranges overlap then two neighbours do.
         let bias = if self.types.is_signed(ty) { self.types.value_type(ty).sign_bit() } else { 0 };
         let mut sorted: Vec<&Case> = cases.iter().collect();
         sorted.sort_by_key(|case| case.first ^ bias);

@@ -224,6 +224,8 @@ pub fn enum_specifier(sema: &mut Sema, specifier: &ast::Enum) -> Result<Type> {
 
     let mut attributes = Attributes::default();
     attributes::read_attributes(sema, &specifier.attributes, &mut attributes)?;
+    // As in gcc, the type is the smallest that holds every value, and unsigned unless one is
+    // negative.
     let sizes: &[u64] = if attributes.packed { &[1, 2, 4, 8] } else { &[4, 8] };
     let mut candidates =
         sizes.iter().filter_map(|&bytes| sema.types.integer_of_size(bytes, least < 0));

@@ -58,6 +58,7 @@ impl Cache {
         if parser.tokens.has_pragma(&span) {
             return parser.parse_top_level(span);
         }
+        // Only hashes are looked up, so a hit must still compare the whole key.
         let key = key(parser, span.clone());
         let hash = FxBuildHasher.hash_one(&key);
         let known = self.shard(hash).get(&hash).cloned();

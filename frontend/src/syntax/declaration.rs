@@ -74,6 +74,7 @@ impl Parser<'_> {
 
     fn starts_definition(&self, declarator: &Declarator, index: usize) -> bool {
         match declarator.derived.last() {
+            // `f(a) int a; { ... }`
             Some(Derived::Function(Parameters::Names(names)))
                 if !names.is_empty() && self.starts_type(index) =>
             {
@@ -90,6 +91,7 @@ impl Parser<'_> {
         declarator: Declarator,
         mut index: usize,
     ) -> Result<(FunctionDefinition, usize)> {
+        // The parameters' scope closed with the declarator, and the body must see them again.
         if let Some(Derived::Function(Parameters::Prototype { parameters, .. })) =
             declarator.derived.last()
         {
@@ -138,6 +140,7 @@ impl Parser<'_> {
         let (declarator, index) = self.declarator(start, Naming::Named)?;
         if let Some(name) = declarator.name {
             let is_function = matches!(declarator.derived.last(), Some(Derived::Function(_)));
+            // A name with linkage merges with its other declarations, so pruning must keep those.
             if scope == Scope::File || is_function || specifiers.storage == Some(Storage::Extern) {
                 self.workspace.mentions.push(Mention::Ordinary(name));
             }

@@ -25,6 +25,9 @@ impl Parser<'_> {
             attributes: Vec::new(),
             asm_label: None,
         };
+        // Attributes, qualifiers and the insides of brackets are left out of the shape:
+        //
+        //     *const (*table[4])(int, char)    =>    * ( * x [x] ) (int)
         let mut piece = Piece::default();
         let index = self.declarator_prefix(start, naming, &mut piece, &mut declarator)?;
         let is_named = naming != Naming::Abstract && self.tokens.is_name(index);
@@ -62,6 +65,8 @@ impl Parser<'_> {
                     continue;
                 }
                 STAR => piece.push(Element::Pointer, index),
+                // Where the name is optional, `(` may open parameters: `int (T)` against `int
+                // (*p)`.
                 L_PAREN if naming == Naming::Named || !self.opens_parameters(index) => {
                     piece.push(Element::Open, index)
                 }
@@ -129,6 +134,8 @@ impl Parser<'_> {
         for _ in 0..pointers {
             derived.push(Derived::Pointer(self.qualifiers(piece.take() + 1).0));
         }
+        // What is in parentheses applies last: `(*p)[3]` makes an array, then a pointer to it. The
+        // `take` passes the name or the `(`.
         let mut inner = Vec::new();
         piece.take();
         if let c::DeclaratorKind::Declarator(nested) = &tree.kind.node {
@@ -172,6 +179,7 @@ impl Parser<'_> {
     }
 
     fn parameters(&mut self, span: Span) -> Result<Parameters> {
+        // `f(a, b)` lists the names of an old-style definition, unless `a` is a type.
         let is_name_alone =
             !self.starts_type(span.start) && matches!(self.name(span.start + 1), COMMA | R_PAREN);
         if span.is_empty() || is_name_alone && self.tokens.is_name(span.start) {

@@ -63,6 +63,11 @@ fn ends_with_operand(elements: &[Element]) -> bool {
 
 impl Parser<'_> {
     pub fn expression(&mut self, span: Span) -> Result<Expr> {
+        // First spell this level, with each bracketed group as one element:
+        //
+        //     -p->len * (int)(a + b)    =>    ! x / (int) x
+        //
+        // Whether an operand came last tells `a * b` from `*b`, and a call from a group.
         let mut piece = Piece::default();
         let (mut index, mut after_operand) = (span.start, false);
         while index < span.end {
@@ -74,6 +79,8 @@ impl Parser<'_> {
                 _ if after_operand => self.element_after_operand(index),
                 _ => self.element_before_operand(index),
             };
+            // Suffixes bind tightest and in order, so `a.b[1](c)` needs no parser and stays one
+            // `x`. After `a++` they must be shown, since they apply to the step.
             if element != Element::Suffix || piece.elements.last() != Some(&Element::Operand) {
                 piece.push(element, index);
             }
@@ -81,9 +88,11 @@ impl Parser<'_> {
             index = next;
         }
         piece.finish(span.end);
+        // Most expressions are one operand, which has only one reading.
         if piece.elements[..] == [Element::Operand] {
             return self.nested(span.start, |this| this.whole_operand(&mut piece));
         }
+        // `a | b + c` and `a < b * c` group alike, so both become `x - x / x` and share a tree.
         piece.rank_operators();
         let tree = self.tree(Grammar::Expression, &piece, |this, element| {
             this.expression_fault(&piece, element)
@@ -95,10 +104,13 @@ impl Parser<'_> {
     fn element_before_operand(&self, index: usize) -> (Element, usize) {
         let after = self.tokens.after(index);
         match self.name(index) {
+            // `(a)` is a group, `(T){ ... }` a compound literal, and `(T)` a cast or what `sizeof`
+            // measures. Only the scopes can tell, and lang-c is given the answer.
             L_PAREN if !self.starts_type(index + 1) => (Element::Operand, after),
             L_PAREN if self.name(after) == L_BRACE => (Element::Operand, self.tokens.after(after)),
             L_PAREN => (Element::Type, after),
             SIZEOF | ALIGNOF | GNU_ALIGNOF => (Element::SizeOf, after),
+            // Before an operand, `&&` can only be the address of a label.
             AMP_AMP if self.tokens.is_name(after) => (Element::Operand, after + 1),
             word if word.is_between(GENERIC, HAS_ATTRIBUTE) && self.name(after) == L_PAREN => {
                 (Element::Operand, self.tokens.after(after))
@@ -130,6 +142,7 @@ impl Parser<'_> {
 
     #[cold]
     fn expression_fault(&self, piece: &Piece, element: usize) -> Error {
+        // lang-c says only where it stopped. What came before that says what was missing.
         let (index, before) = (piece.start_of(element), &piece.elements[..element]);
         let count = |wanted| before.iter().filter(|&&element| element == wanted).count();
         match self.name(index) {
@@ -165,6 +178,8 @@ impl Parser<'_> {
     }
 
     fn convert(&mut self, tree: &c::Expression, piece: &mut Piece) -> Result<Expr> {
+        // The tree's leaves are all `x`. Walking it in source order meets the elements in their own
+        // order, so `take` always gives the real token behind a node.
         self.nested(piece.next_start(), |this| match tree {
             c::Expression::Identifier(_) => this.whole_operand(piece),
             c::Expression::BinaryOperator(binary) => this.binary(&binary.node, piece),
@@ -184,6 +199,7 @@ impl Parser<'_> {
 
     fn whole_operand(&mut self, piece: &mut Piece) -> Result<Expr> {
         let start = piece.take();
+        // Find again the suffixes that `expression` folded into this element.
         let (mut suffixes, mut index) =
             (SmallVec::<[usize; 8]>::new(), self.element_before_operand(start).1);
         while index < piece.next_start() {
@@ -227,6 +243,7 @@ impl Parser<'_> {
             &tree.operator.node,
             binary_operator(self.name(index)).map(|(operator, _)| operator),
         ) {
+            // Every assignment was spelled `=`; the real token says whether it is `+=`.
             (c::BinaryOperator::Assign, operator) => {
                 ExprKind::Assign(operator, left, self.boxed(&tree.rhs.node, piece)?)
             }
@@ -240,6 +257,7 @@ impl Parser<'_> {
 
     fn unary(&mut self, tree: &c::UnaryOperatorExpression, piece: &mut Piece) -> Result<Expr> {
         let (index, operator, operand);
+        // Both postfix steps were spelled `++` and every prefix operator `!`.
         if tree.operator.node == c::UnaryOperator::PostIncrement {
             operand = self.boxed(&tree.operand.node, piece)?;
             index = piece.take();
@@ -260,6 +278,7 @@ impl Parser<'_> {
         let condition = self.boxed(&tree.condition.node, piece)?;
         let question = piece.take();
         let mut then = None;
+        // `a ?: b` was spelled `x ?x: x`, and that middle `x` has no element.
         if self.name(question + 1) != COLON {
             then = Some(self.boxed(&tree.then_expression.node, piece)?);
             piece.take();
@@ -324,6 +343,8 @@ impl Parser<'_> {
                     self.initializer_list(self.tokens.after(index))?.into(),
                 )
             }
+            // `(foo *)p` with no `foo` would otherwise be reported as a product that lacks an
+            // operand.
             L_PAREN if self.is_misspelled_cast(index) && self.name(index + 2) == STAR => {
                 return Err(self.unknown_type(index + 1));
             }

@@ -7,6 +7,10 @@
 //! 3. `parser` takes a declaration apart at its brackets, and gives lang-c each statement,
 //!    expression and declarator as a *shape* (see `shapes`). It reads GNU's additions, which lang-c
 //!    rejects or misreads, from the tokens.
+//!
+//! So lang-c decides three things: how the operators of one level of an expression group, which
+//! statement an `else` or a body belongs to, and how a declarator nests. Everything else is read
+//! here: brackets, specifiers, typedef names, members, initialisers, literals and extensions.
 
 mod cache;
 mod declaration;

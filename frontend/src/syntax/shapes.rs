@@ -165,6 +165,7 @@ impl Piece {
         let present =
             self.elements.iter().filter_map(|&element| bit(element)).fold(0, |all, bit| all | bit);
         for element in &mut self.elements {
+            // An operator's rank is the number of tighter levels that are present.
             if let Some(bit) = bit(*element) {
                 *element = LEVELS[(present & (bit - 1)).count_ones() as usize];
             }
@@ -231,6 +232,8 @@ impl Shapes {
         let mut key = [grammar as u8; LONGEST_REMEMBERED + 1];
         key[1..].iter_mut().zip(elements).for_each(|(byte, &element)| *byte = element as u8);
         let key = &key[..=elements.len()];
+        // The unit's own table first, then the session's. Two threads may parse one shape at once,
+        // which only wastes a slot.
         if let Some(&index) = nearby.get(key) {
             return Ok(Cow::Borrowed(self.trees.get(index)));
         }
@@ -261,6 +264,7 @@ fn parse(grammar: Grammar, elements: &[Element]) -> Result<Outline, usize> {
     match parse_preprocessed(&config, text) {
         Ok(parsed) => unframe(parsed.unit).ok_or(0),
         Err(error) => {
+            // Turn lang-c's byte offset back into the number of elements that it got past.
             let mut end = before.len();
             let is_passed = |element: &&Element| {
                 end += element.spelling().len() + 1;

@@ -114,6 +114,7 @@ impl Parser<'_> {
             } else if word.is_specifier() || word == EXTENSION {
                 index = self.other_specifier(index, &mut specifiers)?;
             } else if has_type {
+                // After a type, a typedef name is the thing declared: `unsigned T;`, `T T;`.
                 break;
             } else if self.is_typedef(index) {
                 self.use_name(word);
@@ -232,6 +233,7 @@ impl Parser<'_> {
         let ty = if self.name(keyword) == ENUM {
             TypeSpecifier::Enum(Box::new(Enum { at, tag, enumerators, attributes }))
         } else {
+            // gcc lays a struct out at its end, under the pragma in force there.
             let (is_union, pack) =
                 (self.name(keyword) == UNION, body.and_then(|_| self.tokens.pack(index - 1)));
             TypeSpecifier::Record(Box::new(Record { at, is_union, tag, members, attributes, pack }))
@@ -249,6 +251,8 @@ impl Parser<'_> {
             } else {
                 this.expect_end(index, &span).map(|()| None)?
             };
+            // In scope only after its value: in `enum { T = sizeof(T) }`, the second `T` is the
+            // outer one.
             this.bind(name.name, Binding::Value);
             Ok(Enumerator { name, value })
         })

@@ -149,6 +149,8 @@ impl Skim<'_> {
         let body = self.declarators();
         self.index_tags(start..body.unwrap_or(self.at).min(self.tokens.list.len()));
         let seen = &self.seen;
+        // A root is what would put a symbol in gcc's object file. A GNU `extern inline` puts none,
+        // and a `static` one only if an attribute keeps it.
         let defines =
             seen.defines_object || seen.defines_function && !(seen.is_extern && seen.gnu_inline);
         let is_kept = !seen.is_static || seen.used || seen.section && seen.defines_object;
@@ -207,6 +209,7 @@ impl Skim<'_> {
             let parameters = self.declarator();
             let has_names = parameters
                 .is_some_and(|open| self.tokens.is_name(open + 1) && !self.is_typedef(open + 1));
+            // The `;`s of `f(a, b) int a; char b; { ... }` do not end the declaration.
             while has_names && (self.peek().is_specifier() || self.is_typedef(self.at)) {
                 self.skip_until(&[SEMICOLON]);
                 self.at += 1;
@@ -242,6 +245,8 @@ impl Skim<'_> {
     /// Passes a declarator and indexes its name. For a function, returns where its parameters
     /// start.
     fn declarator(&mut self) -> Option<usize> {
+        // Walk in to the name, then leap out past the outermost `(`. It is a function only if `(`
+        // follows the name itself: `f(int)` and `(f)(int)`, but not `(*f)(int)`.
         let mut end_of_parentheses = None;
         loop {
             match self.peek() {

@@ -46,6 +46,8 @@ impl Parser<'_> {
         let index = self.after_extensions(index);
         match self.name(index) {
             STATIC_ASSERT => true,
+            // `__attribute__((fallthrough));` is a statement, and `T:` is a label even if `T` is a
+            // typedef.
             ATTRIBUTE => self.name(self.tokens.after_attributes(index)) != SEMICOLON,
             word => word.is_specifier() || self.is_typedef(index) && self.name(index + 1) != COLON,
         }
@@ -100,6 +102,9 @@ impl Parser<'_> {
     }
 
     fn statement_piece(&mut self, start: usize) -> Result<(Stmt, usize)> {
+        // Conditions and blocks are hidden, which leaves lang-c the nesting:
+        //
+        //     if (a) for (;;) { ... } else b++;    =>    if(x) while(x) break; else break;
         let mut piece = Piece::default();
         let end = self.spell_statement(start, &mut piece)?;
         piece.finish(end);
@@ -127,15 +132,19 @@ impl Parser<'_> {
             index = next;
             ifs += u32::from(element == Element::If);
             open_dos += u32::from(element == Element::Do);
+            // Only a simple statement can end a piece. The others are heads that need a body.
             if element != Element::Simple {
                 continue;
             }
+            // A finished body closes each `do` around it, unless an `else` extends the body.
             while open_dos > 0 && self.name(index) != ELSE {
                 let semicolon = self.parenthesized(self.expect(index, WHILE)?)?.end + 1;
                 piece.push(Element::While, index);
                 piece.push(Element::Semicolon, semicolon);
                 (index, open_dos) = (self.expect(semicolon, SEMICOLON)?, open_dos - 1);
             }
+            // Stop before `else if` only where the `else` must belong to the first `if`. With a
+            // second one open, as in `if (a) if (b) c; else if ...`, lang-c has to choose.
             let ends_arm = ifs == 1
                 && open_dos == 0
                 && piece.elements[0] == Element::If
@@ -204,6 +213,7 @@ impl Parser<'_> {
                 Ok(StmtKind::Labeled { labels, statement })
             }
             c::Statement::If(first) => this.if_chain(start, &first.node, piece),
+            // `for`, `switch` and `while` nest alike, so all three were spelled `while(x)`.
             c::Statement::While(head) => this.in_scope(|this| {
                 let body = &head.node.statement.node;
                 match this.name(start) {

@@ -41,6 +41,7 @@ impl Tokens {
 
     fn take_pragmas(&mut self, pragmas: &[usize], pack: Option<u32>, map: SourceMap) {
         let mut packing = Packing::starting_at(pack);
+        // Each stretch between two pragmas moves down over the pragmas removed so far.
         for (removed, &index) in pragmas.iter().enumerate() {
             let pragma = self.list[index];
             packing.apply(pragma, map.names());

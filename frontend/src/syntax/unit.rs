@@ -211,6 +211,8 @@ impl TranslationUnit {
         let mut state = self.sources.lock();
         let mut kept: FxHashSet<usize> = entries.iter().copied().collect();
         let (mut followed, mut first_uses) = (FxHashSet::default(), Vec::new());
+        // A worklist: parsing an entry gives its mentions, and each mention the entries that
+        // declare it.
         let mut done = 0;
         loop {
             for mention in mentions.drain(..).filter(|&mention| followed.insert(mention)) {
@@ -321,6 +323,7 @@ impl TranslationUnit {
                 Token::new(Kind::Punctuator, SEMICOLON, tag.origin),
             ]));
         }
+        // The body of a `static inline` function is expanded only now that something needs it.
         if written.iter().all(|token| token.kind() != Kind::Deferred) {
             return Ok(None);
         }

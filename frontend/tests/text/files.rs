@@ -4,7 +4,8 @@ use kjit_frontend::{Input, Session};
 
 use crate::{folder, host, refusal, run};
 
-const CLEAN: &str = "/* caf~ */\n#define SUM(a, b) \\\n  (a + b)\n#if 1\nint main(void) { return SUM(__LINE__, 'a'); } // ~\n#endif\n";
+const CLEAN: &str = "/* caf~ */\n#define SUM(a, b) \\\n  (a + b)\n#if 1\nint main(void) { return \
+    SUM(__LINE__, 'a'); } // ~\n#endif\n";
 
 #[test]
 fn a_file_means_the_same_however_it_is_saved() {

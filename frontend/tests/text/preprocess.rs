@@ -52,7 +52,8 @@ fn macros_expand_as_gcc_expands_them() {
         ("#define m -\n-m m- .m 1", "- - - - . - 1"),
         ("#define f(x) x\nf(\n#if 0\n1\n#else\n2\n#endif\n)", "2"),
         (
-            "#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n_Pragma(\"pop_macro(\\\"a\\\")\") a",
+            "#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n\
+                _Pragma(\"pop_macro(\\\"a\\\")\") a",
             "a 1",
         ),
         ("_Pragma(\"omp \\\"x\\\"\") a", "#pragma omp \"x\" a"),
@@ -74,12 +75,16 @@ fn conditions_are_evaluated_in_the_widest_types() {
         "!(0 && 1 / 0) && (1 || 1 % 0) && (0 ? 1 / 0 : 1 ? 2 : 3) == 2",
         "'a' == 97 && '\\377' < 0 && unknown == 0",
         "defined D && defined(D) && !defined U && D",
-        "__has_include(<stdio.h>) && !__has_include(\"none.h\") && defined __has_include && !__has_include(<linux>)",
-        "__has_attribute(__packed__) && !__has_attribute(counted_by) && !__has_c_attribute(nodiscard)",
-        "__has_builtin(__builtin_add_overflow) && __has_builtin(__atomic_load_n) && !__has_builtin(__builtin_x)",
+        "__has_include(<stdio.h>) && !__has_include(\"none.h\") && defined __has_include && \
+            !__has_include(<linux>)",
+        "__has_attribute(__packed__) && !__has_attribute(counted_by) && \
+            !__has_c_attribute(nodiscard)",
+        "__has_builtin(__builtin_add_overflow) && __has_builtin(__atomic_load_n) && \
+            !__has_builtin(__builtin_x)",
     ] {
         let text = format!(
-            "#define D defined(D)\n#if 0\ndon't\n#bad\n#elif {condition}\nyes\n#elif 1/0\n#else\nno\n#endif"
+            "#define D defined(D)\n#if 0\ndon't\n#bad\n#elif {condition}\nyes\n#elif 1/0\n#else\n\
+                no\n#endif"
         );
         assert_eq!(expand(&text, &host()), "yes", "{condition}");
     }
@@ -124,8 +129,10 @@ fn headers_are_found_in_gccs_order() {
     options.quote_dirs.push("quoted".into());
     options.system_dirs.push("system dir".into());
     options.forced_includes.push("forced.h".into());
-    let text = "#include \"a.h\"\n#include <a.h>\n#include \"q.h\"\n#define Q <q.h>\n#include Q\n#include <deep/b.h>\n\
-        #include \"include/deep/../deep/c.h\"\n#include \"forced.h\"\n#undef GUARD\n#include \"forced.h\"";
+    let text = "#include \"a.h\"\n#include <a.h>\n#include \"q.h\"\n#define Q <q.h>\n#include Q\n\
+        #include <deep/b.h>\n\
+        #include \"include/deep/../deep/c.h\"\n#include \"forced.h\"\n#undef GUARD\n\
+        #include \"forced.h\"";
     assert_eq!(
         expand(text, &options),
         "forced beside first second quoted angled \"include/deep/c.h\" forced"
@@ -139,10 +146,12 @@ fn headers_are_found_in_gccs_order() {
 
 #[test]
 fn the_standard_headers_compile_together_on_every_target() {
-    let names = "alloca assert ctype errno float inttypes iso646 limits math stdalign stdarg stdbool stddef stdint stdio \
+    let names = "alloca assert ctype errno float inttypes iso646 limits math stdalign stdarg \
+        stdbool stddef stdint stdio \
         stdlib stdnoreturn string strings sys/types time unistd";
     let includes: String = names.split(' ').map(|name| format!("#include <{name}.h>\n")).collect();
-    let main = "int main(void) { return INT64_MIN < 0 and UINT32_MAX == -1u and (size_t)-1 == SIZE_MAX and \
+    let main = "int main(void) { return INT64_MIN < 0 and UINT32_MAX == -1u and (size_t)-1 == \
+        SIZE_MAX and \
         CHAR_MIN == (char)CHAR_MIN and sizeof(intptr_t) == sizeof NULL and 1 + DBL_EPSILON > 1; }";
     for target in Target::ALL {
         assert_eq!(run(format!("{includes}{main}"), &Options::new(target)), 1);
@@ -177,7 +186,8 @@ fn faults_are_reported_where_they_are() {
 
 #[test]
 fn a_position_is_where_the_user_wrote_it_and_the_macros_are_known() {
-    let text = "#define INNER(a, b) a / b\n#define OUTER(a) \\\n  INNER(a, 3)\nint f(int x) {\n  return OUTER((x % 5));\n}";
+    let text = "#define INNER(a, b) a / b\n#define OUTER(a) \\\n  INNER(a, 3)\nint f(int x) {\n  \
+        return OUTER((x % 5));\n}";
     let module = compile(text, &host()).unwrap().module;
     let function = module.body(module.find("f").unwrap()).unwrap();
     let sources = &module.units.values().next().unwrap().sources;

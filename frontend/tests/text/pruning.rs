@@ -29,8 +29,10 @@ fn only_a_library_headers_unused_declarations_are_skipped() {
 
 #[test]
 fn a_header_keeps_what_defines_a_symbol() {
-    let header = "int exported(void) { return 1; } int tentative; static int plain = 1; extern int declared;
-        static int kept __attribute__((used)); static int placed __attribute__((__section__(\"s\"))) = 1;
+    let header = "int exported(void) { return 1; } int tentative; static int plain = 1; extern \
+        int declared;
+        static int kept __attribute__((used)); static int placed \
+        __attribute__((__section__(\"s\"))) = 1;
         static int target(void) { return 2; } int other(void) __attribute__((alias(\"target\")));
         static inline int asked(void) { return 3; } static inline int skipped(void) { return 4; }";
     let (_folder, options) = folder(&[("include/h.h", header)]);
@@ -44,17 +46,21 @@ fn a_header_keeps_what_defines_a_symbol() {
 
 #[test]
 fn a_tag_stays_at_file_scope_when_its_first_use_is_pruned() {
-    let header = "struct unused { struct node *first; enum { INNER = 4 } kind; }; struct other { struct leaf *leaf; };
+    let header = "struct unused { struct node *first; enum { INNER = 4 } kind; }; struct other { \
+        struct leaf *leaf; };
         int depth(struct leaf *);";
     let (_folder, options) = folder(&[("include/h.h", header)]);
-    let main = "#include <h.h>\nint depth(struct leaf *leaf) { return INNER; } int main(void) { return depth(0); }";
+    let main = "#include <h.h>\nint depth(struct leaf *leaf) { return INNER; } int main(void) { \
+        return depth(0); }";
     assert_eq!(run(main, &options), 4);
 }
 
 #[test]
 fn a_deferred_body_sees_the_macros_of_its_own_time() {
-    let header = "#define N 1\nstatic inline int one(void) { int LATER = 20; return N + LATER + __LINE__; }
-        #undef N\n#define N 300\n#define LATER 0\nstatic inline int two(void) { return N + LATER; }\n#undef N";
+    let header = "#define N 1\nstatic inline int one(void) { int LATER = 20; return N + LATER + \
+        __LINE__; }
+        #undef N\n#define N 300\n#define LATER 0\nstatic inline int two(void) { return N + \
+        LATER; }\n#undef N";
     let (_folder, options) = folder(&[("include/h.h", header)]);
     assert_eq!(
         run("#include <h.h>\n#define N 9\nint main(void) { return one() + two(); }", &options),
@@ -72,9 +78,11 @@ fn a_macro_may_hold_one_of_a_bodys_braces() {
 
 #[test]
 fn sharing_changes_no_result() {
-    let header = "#if KIND\ntypedef char T;\n#else\nenum { T = 9 };\n#endif\n#if PACK\n#pragma pack(1)\n#endif
+    let header = "#if KIND\ntypedef char T;\n#else\nenum { T = 9 };\n#endif\n#if PACK\n#pragma \
+        pack(1)\n#endif
         struct s { char c; long l; };
-        static inline int f(void) { return (T) - 1 + '\\xff' + 10000 * sizeof(struct s) + sizeof L\"\" + VALUE; }";
+        static inline int f(void) { return (T) - 1 + '\\xff' + 10000 * sizeof(struct s) + sizeof \
+        L\"\" + VALUE; }";
     let (_folder, options) = folder(&[("include/h.h", header)]);
     let (shared, unshared) = (Session::new(), Session::without_sharing());
     let mut results = std::collections::BTreeSet::new();

@@ -47,8 +47,10 @@ fn what_lang_c_misreads_runs_right() {
             9,
         ),
         (
-            "#pragma pack(push, 2)\nstruct a { char c; int i; };\n#pragma pack(pop)\nstruct b { char c; int i; };",
-            "_Pragma(\"pack(1)\") struct c { char c; int i; }; return sizeof(struct a) * 100 + sizeof(struct b) * 10 + sizeof(struct c);",
+            "#pragma pack(push, 2)\nstruct a { char c; int i; };\n#pragma pack(pop)\nstruct b { \
+                char c; int i; };",
+            "_Pragma(\"pack(1)\") struct c { char c; int i; }; return sizeof(struct a) * 100 + \
+                sizeof(struct b) * 10 + sizeof(struct c);",
             685,
         ),
     ] {
@@ -97,20 +99,24 @@ fn statements_and_declarators_nest_as_written() {
         ("if (0) while (1) if (1) return 1; else if (1) return 2; return 5;", 5),
         ("int n = 0; do do n++; while (n < 2); while (n < 5); return n;", 5),
         (
-            "int n = 0; if (n) do n++; while (0); else if (!n) do if (n) break; else n = 7; while (1); return n;",
+            "int n = 0; if (n) do n++; while (0); else if (!n) do if (n) break; else n = 7; \
+                while (1); return n;",
             7,
         ),
         ("int n = 0; do if (1) do n++; while (0); else n--; while (n < 3); return n;", 3),
         (
-            "switch (4) { case 1: a: case 1 ? 3 : 0 ... 5: int x = 8; return x; default: } return 0;",
+            "switch (4) { case 1: a: case 1 ? 3 : 0 ... 5: int x = 8; return x; default: } \
+                return 0;",
             8,
         ),
         (
-            "__label__ out; void *p = &&out; goto *p; return 1; out: __attribute__((unused)) return 2;",
+            "__label__ out; void *p = &&out; goto *p; return 1; out: __attribute__((unused)) \
+                return 2;",
             2,
         ),
         (
-            "char *a[2][3], (*b)[5], (*(*c)(void))[7]; return sizeof a[0] + sizeof *b + sizeof *c();",
+            "char *a[2][3], (*b)[5], (*(*c)(void))[7]; return sizeof a[0] + sizeof *b + sizeof \
+                *c();",
             36,
         ),
         ("return sizeof(char (*[3])(int (*)(void), char[])) + sizeof(int ([2]));", 32),
@@ -123,7 +129,8 @@ fn statements_and_declarators_nest_as_written() {
 #[test]
 fn old_style_definitions_and_implicit_int_run() {
     let text =
-        "static n = 2; int (*pick(a))() { return 0; } add(a, b, c) char *b; register c; { return a + *b + c + n; }
+        "static n = 2; int (*pick(a))() { return 0; } add(a, b, c) char *b; register c; { return \
+            a + *b + c + n; }
         main() { return add(1, \"\\3\", 4); }";
     assert_eq!(run(text, &host()), 10);
 }

@@ -86,6 +86,7 @@ fn count_bits(typed: &mut Typed, count: Count, value: ExprId, pos: Pos) -> ExprI
         }
         Count::RedundantSigns => {
             let value = typed.share(value, &mut first);
+            // Flipping a negative value turns its leading ones into zeros; one of them is the sign.
             let signs = typed.sign_mask(value, pos);
             let magnitude = typed.binary(BinaryOp::Xor, value, signs, pos);
             let zeros = counted(typed, UnaryOp::Clz, magnitude, pos);

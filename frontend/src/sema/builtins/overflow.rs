@@ -111,6 +111,8 @@ fn wide_operation(
     if op == BinaryOp::Mul {
         return Wide { low, high: Some(high_product(typed, left, right, first, pos)) };
     }
+    // A sum carries if it comes out below an operand, and a difference borrows if the right side is
+    // the larger.
     let (smaller, larger) =
         if op == BinaryOp::Add { (low, left.low) } else { (left.low, right.low) };
     let carry = typed.compare(Cond::Ult, smaller, larger, pos);
@@ -165,6 +167,8 @@ fn high_product_by_halves(
         let product = typed.binary(BinaryOp::Mul, a, b, pos);
         typed.binary(BinaryOp::Add, product, addend, pos)
     };
+    // Long multiplication in base 2^64. No step overflows, since (2^64 - 1)^2 plus one more digit
+    // fits in 128 bits.
     let ((a_low, a_high), (b_low, b_high)) = (halves(typed, left), halves(typed, right));
     let bottom = typed.binary(BinaryOp::Mul, a_low, b_low, pos);
     let (_, carry) = halves(typed, bottom);

@@ -46,6 +46,7 @@ impl<'a> Evaluator<'a> {
                 Constant::Bits(bits) => {
                     Some(Constant::Bits(self.types.convert_bits(bits, self.tree[value].ty, ty)))
                 }
+                // An address survives only a conversion that keeps all of its bits.
                 address => {
                     (self.types.value_type(ty) == self.types.target.word()).then_some(address)
                 }
@@ -66,6 +67,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Logical { all, left, right } => match self.evaluate_truth(left) {
                 Some(holds) if holds != all => Some(boolean(holds)),
                 Some(_) => self.evaluate_truth(right).map(boolean),
+                // `x && 0` is false whatever `x` is, and gcc folds it.
                 None => self
                     .evaluate_truth(right)
                     .filter(|&is| is != all && !self.tree.has_side_effects(left))

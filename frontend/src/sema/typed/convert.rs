@@ -59,6 +59,7 @@ impl Typed {
         if self.ty(value) == to {
             return value;
         }
+        // `(_Bool)256` is 1: a test, not a truncation.
         if self.types.is_bool(to) && !self.types.is_bool(self.ty(value)) {
             value = self.test(value, true, pos);
             self.tree.exprs[value].ty = to;
@@ -122,6 +123,7 @@ impl Typed {
         if self.types.is_float(common) {
             return (self.convert(left, common), self.convert(right, common));
         }
+        // Between bit-fields wider than `int`, the wider one decides, whatever its declared type.
         let (precision, other) = (self.precision(left), self.precision(right));
         if precision != other {
             common = self.promoted_type(if precision > other { left } else { right });

@@ -124,6 +124,7 @@ impl Typed {
             return self
                 .fail(pos, format!("invalid operands to `{spelling}`: `{left}` and `{right}`"));
         };
+        // Whoever reports a missing helper needs the operands as they were written.
         let operation =
             if let ExprKind::Narrow(inner, _) = self.tree[result].kind { inner } else { result };
         let may_need_helper = match self.tree[operation].kind {
@@ -147,6 +148,7 @@ impl Typed {
         let is_float = self.types.is_float(self.ty(left)) || self.types.is_float(self.ty(right));
         let is_shift = matches!(operator, Operator::Shl | Operator::Shr);
         let precision = self.precision(left).max(if is_shift { 0 } else { self.precision(right) });
+        // A shift has the type of its left operand alone: `1 << 2LL` is an `int`.
         let (left, right) = if is_shift {
             let left = self.promote(left);
             (left, self.convert(right, self.ty(left)))
@@ -248,6 +250,7 @@ impl Typed {
             None => self.binary(BinaryOp::SDiv, bytes, stride, pos),
             Some(0 | 1) => bytes,
             Some(size) => {
+                //   bytes / 12    =>    (bytes >> 2) * inverse(3)
                 let shifted =
                     self.binary_const(BinaryOp::AShr, bytes, size.trailing_zeros().into(), pos);
                 let inverse = inverse_of_odd((size >> size.trailing_zeros()) as u64);
@@ -263,6 +266,8 @@ impl Typed {
                 types.common(self.promoted_type(then), self.promoted_type(otherwise))
             }
             _ if types.is_void(a) || types.is_void(b) => Type::VOID,
+            // A null pointer constant takes the other arm's type, and any other `void *` wins over
+            // it. The kernel's `__is_constexpr` is built on the difference.
             (Some(_), _) if self.is_null_pointer_constant(otherwise) || types.is_integer(b) => a,
             (_, Some(_)) if self.is_null_pointer_constant(then) || types.is_integer(a) => b,
             (Some(a), Some(b)) => {
@@ -305,6 +310,7 @@ impl Typed {
     ) -> Result<ExprId> {
         self.check_modifiable(target, pos)?;
         let ty = self.ty(target).unqualified();
+        // `*p++ += 1` finds its target once, and the operation reuses what was read there.
         let old = self.node(ExprKind::Reuse(target), ty, self.tree[target].pos);
         let value = self.operate_spelled(operator, spellings(operator)[1], old, by, pos)?;
         let value = self.coerce(value, ty, "an assignment")?;
