@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use kjit_frontend::Input;
 use kjit_jit::{Consent, Limits};
+use kjit_runtime::Console;
 
 use crate::compile::{Recipe, Timings};
 use crate::load::{Loader, Supply};
-use crate::runtime::Console;
 use crate::{Call, Callback, HostResult, Module, OptLevel, Policy, Result, Target};
 
 /// Builds a [`Module`] from C.

@@ -53,26 +53,23 @@ mod error;
 mod flags;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod kernel;
-mod kunit;
 mod load;
 mod loops;
 mod module;
 mod options;
 mod paths;
 mod report;
-mod runtime;
-mod types;
 mod value;
 
 pub use builder::Jit;
 pub use check::{Check, Compiler, Failure, Finding, Report, Rule};
 pub use error::{Error, ErrorKind, Fault, Result};
-pub use kernel::{Leak, RegisterAccess};
 #[doc(inline)]
 pub use kjit_midend::diagnostic::{Diagnostic, Location, Severity};
+pub use kjit_runtime::kernel::registers::RegisterAccess;
+use kjit_runtime::types;
 pub use loops::{LoopOutcome, LoopReport, Widening};
-pub use module::{Call, Callback, Function, Module};
+pub use module::{Call, Callback, Function, Leak, Module};
 pub use options::{OptLevel, Policy, Target};
 pub use value::{Arguments, FromC, HostResult, IntoC, Ptr, Scalar, ScalarArguments, Value};
 

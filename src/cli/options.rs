@@ -10,9 +10,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kjit_frontend::Input;
 use kjit_jit::{Consent, Limits};
 
+use kjit_runtime::Console;
+
 use crate::compile::Recipe;
 use crate::load::Loader;
-use crate::runtime::Console;
 use crate::{Error, Policy, Target};
 
 /// What `--help` says of the flags that clap never sees.

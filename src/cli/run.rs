@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use kjit_frontend::{CField, CKind, CType};
 
+use kjit_runtime::Console;
+
 use super::options::{Bounds, Shared};
 use super::{output, snippet};
 use crate::compile::{Plan, Timings};
 use crate::load::Loader;
 use crate::module::{check_count, sign_extend};
-use crate::runtime::Console;
 use crate::{Error, ErrorKind, Module, Ptr, Result, Value};
 
 /// Compile in memory and run
@@ -104,7 +105,7 @@ fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
             0
         }
     };
-    module.runtime().run_exit_handlers(module.program()).map_err(|fault| module.fault(fault))?;
+    kjit_runtime::libc::run_exit_handlers(&module.guest()).map_err(|fault| module.fault(fault))?;
     Ok(status)
 }
 

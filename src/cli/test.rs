@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use kjit_runtime::kunit::{self, Filter};
+use kjit_runtime::{Console, Pointer};
+
 use super::options::{Bounds, Shared};
 use super::{FOUND_ERRORS, output};
-use crate::Result;
 use crate::compile::Timings;
-use crate::kunit::{self, Filter};
 use crate::load::Loader;
-use crate::runtime::Console;
+use crate::{Error, Result};
 
 /// What the kernel allows a case.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -43,10 +44,16 @@ pub fn main(mut arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8>
     let module = loader.load(&timings.phase("flags", || recipe.plan())?, &mut timings)?;
     output::diagnose(module.warnings());
 
+    let (table, filter) =
+        (Pointer(module.symbol_address(kunit::SUITES)?), Filter(arguments.filter));
+    let print = &mut |text: &str| Ok(output::print(text)?);
     let passed = timings.phase("run", || {
         module.run_constructors()?;
-        kunit::run(&module, &Filter(arguments.filter), &mut |text| output::print(text))
+        kunit::run((module.guest(), &module), table, &filter, print)
+            .map_err(|end| module.fault(end))
     })?;
+    let pattern = filter.0.unwrap_or_default();
+    let passed = passed.ok_or(Error::usage(format!("no case matches the filter `{pattern}`")))?;
     output::report_time(&timings);
     Ok(if passed { 0 } else { FOUND_ERRORS })
 }

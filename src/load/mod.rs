@@ -1,6 +1,8 @@
 //! From a plan to a module in memory: mocks go in, roots are chosen, and the code is optimised,
 //! emitted and linked.
 
+#[cfg(test)]
+mod prototype_tests;
 mod roots;
 
 use std::sync::Arc;
@@ -8,13 +10,13 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 use kjit_jit::{Binding, Compiled, Consent, Limits, LinkError, Program};
 use kjit_midend::ir::{self, Attributes, Linkage, Symbol, SymbolData, SymbolKind};
+use kjit_runtime::{Console, Runtime, kunit};
 use rustc_hash::FxHashMap;
 
 use crate::compile::{Lowered, Plan, Timings};
 use crate::module::{Export, Shared};
-use crate::runtime::{Console, Runtime};
 use crate::types::Types;
-use crate::{Callback, Error, ErrorKind, Module, OptLevel, Result, kernel, kunit};
+use crate::{Callback, Error, ErrorKind, Module, OptLevel, Result};
 
 /// What stands for a C name. Of two for one name, the later counts.
 #[derive(Clone, Debug)]
@@ -45,10 +47,13 @@ impl Loader {
         let Lowered { mut module, types, warnings } = plan.lower(timings)?;
         let supplies = by_link_name(self.supplies, &types)?;
         remove_mocked(&mut module, &supplies);
-        timings.phase("kernel primitives", || kernel::prepare(&mut module));
+        timings.phase("kernel primitives", || kjit_runtime::prepare(&mut module));
         let optional = match &self.entry {
             Some(entry) if entry == kunit::SUITES => {
-                let suites = kunit::collect_suites(&mut module)?;
+                let suites = kunit::collect_suites(&mut module).ok_or_else(|| {
+                    Error::usage("there is no KUnit suite in these files")
+                        .with_help("register one with `kunit_test_suite(name)`")
+                })?;
                 roots::keep_only(&mut module, plan, suites);
                 Vec::new()
             }
@@ -61,7 +66,8 @@ impl Loader {
         let (module, compiled) = emit_within_policy(module, optional, plan, &mut exports, timings)?;
         exports.extend(retained(&module));
 
-        let runtime = Arc::new(Runtime::new(plan.target, types, self.console, self.c_library));
+        let c_library = self.c_library && plan.target == crate::Target::HOST;
+        let runtime = Arc::new(Runtime::new(module.target, types, self.console, c_library));
         let sources = module.units.values().map(|unit| unit.sources.clone()).collect();
         let shared = Arc::new(Shared { runtime, exports, sources, warnings });
         let (optimize, policy) = (plan.level != OptLevel::O0, plan.policy.rules());
@@ -71,7 +77,7 @@ impl Loader {
             let supplied = supplies
                 .get(&*symbol.name)
                 .and_then(|(name, supply)| bind(name, supply, symbol, &shared));
-            supplied.unwrap_or_else(|| shared.runtime.bind(symbol))
+            supplied.unwrap_or_else(|| kjit_runtime::bind(&shared.runtime, symbol))
         };
         let program =
             timings.phase("link", || Program::link(&module, compiled, &options, &mut resolve))?;

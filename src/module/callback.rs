@@ -8,10 +8,9 @@ use std::thread::{self, ThreadId};
 
 use kjit_frontend::{CKind, CSignature, CType};
 use kjit_jit::{HostFunction, VaList};
+use kjit_runtime::kernel::format::format;
 
 use super::{Module, Shared};
-use crate::runtime::Args;
-use crate::runtime::printf::{self, Dialect};
 use crate::{Error, FromC, HostResult, Location, Ptr, Result, Value};
 
 type Body = dyn Fn(&Call) -> Result<Value> + Send + Sync;
@@ -159,8 +158,7 @@ impl Call<'_> {
     /// What `printk` would make of the format in argument `index` and the arguments for `...`.
     pub fn format(&self, index: usize) -> Result<String> {
         let template = self.module.read_c_string(self.arg::<Ptr>(index)?.address())?;
-        let args = Args { call: self.raw, runtime: self.module.runtime() };
-        let text = printf::format(&args, &template, &mut self.raw.variadic(), Dialect::Kernel);
+        let text = format(&self.module.guest(), &template, self.raw.variadic());
         Ok(String::from_utf8_lossy(&text.map_err(|fault| self.module.fault(fault))?).into_owned())
     }
 }

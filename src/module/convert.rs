@@ -7,10 +7,10 @@ use kjit_jit::{Program, Value as Raw};
 use kjit_midend::ir::{AbiType, Signature, Type};
 
 use super::Module;
-use crate::runtime::{from_x87, to_x87};
 use crate::types::is_compatible;
 use crate::value::traits::{Class, Incoming, Outgoing};
 use crate::{Error, Ptr, Result, Value};
+use kjit_runtime::libc::{from_x87, to_x87};
 
 /// The copy of a slice or a string in the module's memory. It is freed on drop, unless it is kept.
 pub(super) struct Temporary<'a> {

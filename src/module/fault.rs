@@ -59,9 +59,31 @@ fn describe(kind: FaultKind, site: Option<&Site>) -> Error {
         OutOfMemory => fault(Fault::OutOfMemory),
         Mismatch(_) => error(ErrorKind::Mismatch),
         Panic { .. } => error(ErrorKind::Panic),
-        Host(cause) => {
-            cause.downcast_ref::<Error>().cloned().unwrap_or_else(|| error(ErrorKind::Host))
-        }
+        Host(cause) => (cause.downcast_ref::<Error>().cloned())
+            .or_else(|| cause.downcast_ref::<kjit_runtime::Error>().cloned().map(Error::from))
+            .unwrap_or_else(|| error(ErrorKind::Host)),
+    }
+}
+
+impl From<kjit_runtime::Error> for Error {
+    fn from(error: kjit_runtime::Error) -> Error {
+        let kind = match error {
+            kjit_runtime::Error::Abort(_) => ErrorKind::Fault(Fault::Abort),
+            kjit_runtime::Error::Exit(status) => ErrorKind::Exit(status),
+            kjit_runtime::Error::NotFound(_) => ErrorKind::NotFound,
+            kjit_runtime::Error::Mismatch(_) => ErrorKind::Mismatch,
+        };
+        Error::new(kind, error.to_string())
+    }
+}
+
+impl kjit_runtime::kunit::Host for Module {
+    fn describe(&self, fault: kjit_jit::Fault) -> String {
+        self.fault(fault).to_string()
+    }
+
+    fn locate(&self, site: &Site) -> Option<String> {
+        self.locate(site).map(|location| location.to_string())
     }
 }
 

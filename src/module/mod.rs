@@ -4,6 +4,7 @@ mod callback;
 mod convert;
 mod fault;
 mod function;
+mod kernel;
 mod objects;
 
 use std::fmt;
@@ -12,16 +13,17 @@ use std::sync::Arc;
 use kjit_frontend::{CKind, CSignature, CType};
 use kjit_jit::Program;
 use kjit_midend::ir::{Signature, Sources, Symbol};
+use kjit_runtime::{Guest, Runtime};
 use rustc_hash::FxHashMap;
 
-use crate::runtime::Runtime;
-use crate::types::Types;
+use crate::types::{Types, prototype};
 use crate::value::traits::Outgoing;
 use crate::{Arguments, Diagnostic, Error, ErrorKind, FromC, Ptr, Result, Target};
 pub use callback::{Call, Callback};
 use convert::Temporary;
 pub(crate) use convert::sign_extend;
 pub use function::Function;
+pub use kernel::Leak;
 
 /// Compiled C, with its own globals and its own heap.
 ///
@@ -58,7 +60,7 @@ impl Module {
 
     /// The machine that the code is compiled for.
     pub fn target(&self) -> Target {
-        self.runtime().target
+        Target::described_by(self.runtime().target)
     }
 
     /// The compiler's warnings and notes.
@@ -112,12 +114,12 @@ impl Module {
         self.program.instructions()
     }
 
-    pub(crate) fn program(&self) -> &Program {
-        &self.program
-    }
-
     pub(crate) fn runtime(&self) -> &Runtime {
         &self.shared.runtime
+    }
+
+    pub(crate) fn guest(&self) -> Guest<'_> {
+        Guest { program: &self.program, runtime: self.runtime() }
     }
 
     fn types(&self) -> &Types {
@@ -217,14 +219,6 @@ pub(crate) fn check_count(name: &str, signature: &CSignature, given: usize) -> R
     let plural = if wanted == 1 { "" } else { "s" };
     Err(Error::mismatch(format!("`{name}` takes {at_least}{wanted} argument{plural}, not {given}"))
         .with_help(format!("it is declared `{}`", prototype(name, signature))))
-}
-
-fn prototype(name: &str, signature: &CSignature) -> String {
-    let params =
-        signature.params.iter().map(CType::name).chain(signature.variadic.then(|| "...".into()));
-    let params =
-        params.reduce(|list, next| format!("{list}, {next}")).unwrap_or_else(|| "void".into());
-    format!("{} {name}({params})", signature.result.name()).replace("* ", "*")
 }
 
 impl fmt::Debug for Module {

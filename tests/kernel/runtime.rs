@@ -107,3 +107,21 @@ fn bug_and_warn_fail_the_call_at_their_line() {
         module.call("f", (0,))
     });
 }
+
+#[test]
+fn a_changed_prototype_is_an_error_that_names_both() {
+    for (declaration, call) in [
+        ("unsigned long int_sqrt64(void)", "int_sqrt64()"),
+        ("char *kmemdup_nul(unsigned long, const char *, unsigned)", "kmemdup_nul(1, \"\", 0)"),
+        ("short get_random_u8(void)", "get_random_u8()"),
+    ] {
+        let code = format!("{declaration}; void f(int reached) {{ if (reached) {call}; }}");
+        on_every_target(&code, |module| {
+            let error = module.call::<()>("f", (1,)).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Mismatch, "{error}");
+            assert!(error.message().contains("is declared `"), "{error}");
+            assert!(error.message().contains("runtime has `fn "), "{error}");
+            module.call("f", (0,))
+        });
+    }
+}

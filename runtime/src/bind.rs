@@ -1,0 +1,136 @@
+//! Chooses what an undefined symbol stands for, and refuses a function whose C declaration is not
+//! one that the runtime knows.
+
+use std::sync::Arc;
+
+use kjit_frontend::CSignature;
+use kjit_jit::{Binding, HostFunction};
+use kjit_midend::ir::{self, Data, DataRelocation, Linkage, Signature, SymbolData, SymbolKind};
+
+use crate::console::Console;
+use crate::error::Error;
+use crate::guest::{Builtin, Call, Guest, Runtime};
+use crate::types::prototype;
+use crate::{kernel, kunit, libc};
+
+type Tables = &'static [&'static [Builtin]];
+
+/// Whether the C is kernel code, whose `snprintf` knows more than the standard's.
+fn is_kernel_code(runtime: &Runtime) -> bool {
+    runtime.types.function("scnprintf").is_some()
+}
+
+/// The rows of the first of these families that has the name, and whether the C standard's.
+fn rows(runtime: &Runtime, name: &str) -> Option<(Vec<&'static Builtin>, bool)> {
+    let (own_library, has_files) =
+        (!runtime.c_library, matches!(runtime.console, Console::Process));
+    let families: [(Tables, &dyn Fn() -> bool, bool); 7] = [
+        (kernel::FUNCTIONS, &|| true, false),
+        (kunit::FUNCTIONS, &|| true, false),
+        (kernel::STANDARD_NAMES, &|| is_kernel_code(runtime), true),
+        (libc::ENDINGS, &|| true, true),
+        (libc::BUFFERS, &|| own_library || is_kernel_code(runtime), true),
+        (libc::FUNCTIONS, &|| own_library, true),
+        (libc::FILES, &|| own_library && has_files, true),
+    ];
+    families.into_iter().find_map(|(tables, applies, is_standard)| {
+        let rows: Vec<_> = named(tables, name).collect();
+        (!rows.is_empty() && applies()).then_some((rows, is_standard))
+    })
+}
+
+fn named(tables: Tables, name: &str) -> impl Iterator<Item = &'static Builtin> {
+    tables.iter().copied().flatten().filter(move |row| row.names.contains(&name))
+}
+
+pub fn bind(runtime: &Arc<Runtime>, symbol: &SymbolData) -> Binding {
+    let name = &*symbol.name;
+    let own = match &symbol.kind {
+        SymbolKind::Function { signature, .. } => function(runtime, name, signature),
+        _ => kernel::object(runtime, name)
+            .or_else(|| libc::object(name).filter(|_| !runtime.c_library))
+            .map(Binding::Object),
+    };
+    own.unwrap_or(if runtime.c_library { Binding::Library } else { Binding::Unresolved })
+}
+
+fn function(runtime: &Arc<Runtime>, name: &str, declared: &Signature) -> Option<Binding> {
+    let ((rows, is_standard), word) = (rows(runtime, name)?, runtime.word());
+    let written = runtime.types.function(name).map(|function| function.signature);
+    // The standard fixes its prototypes, and programs declare them loosely or not at all:
+    // `int strlen();`. As with a real C library, only the arguments have to be there.
+    let suffices = |own: Signature| {
+        let floats = |of: &Signature| of.argument_types(word).filter(|ty| ty.is_float()).count();
+        declared.params.is_empty()
+            || (declared.params.len() >= own.params.len() && floats(declared) >= floats(&own))
+    };
+    let agrees = |row: &&Builtin| match is_standard {
+        true => suffices(row.signature(word)),
+        false => row.agrees(declared, written.as_ref(), word),
+    };
+    let Some(row) = rows.iter().copied().find(agrees) else {
+        let error = disagreement(name, &rows, written.as_ref());
+        let refuse = move |_: &kjit_jit::Call| Err(error.clone().into());
+        return Some(Binding::Function(HostFunction::new(name, Signature::default(), refuse)));
+    };
+    let mut signature = if is_standard { row.signature(word) } else { declared.clone() };
+    signature.convention = declared.convention;
+    let runtime = runtime.clone();
+    Some(Binding::Function(HostFunction::new(name, signature, move |raw| {
+        let guest = Guest { program: raw.program(), runtime: &runtime };
+        (row.body)(&Call { guest, raw }).map(Into::into)
+    })))
+}
+
+fn disagreement(name: &str, rows: &[&Builtin], written: Option<&CSignature>) -> Error {
+    let own: Vec<_> = rows.iter().map(|row| format!("`fn {name}{}`", row.written)).collect();
+    let own = own.join(" or ").replace('\n', " ");
+    let written = written.map_or("otherwise".into(), |c| format!("`{}`", prototype(name, c)));
+    Error::Mismatch(format!("`{name}` is declared {written}, but kjit's runtime has {own}"))
+}
+
+/// Each function of the runtime that the C declares, with an error unless the two agree exactly.
+pub fn disagreements(runtime: &Runtime) -> impl Iterator<Item = Option<Error>> {
+    let tables = [kernel::FUNCTIONS, kunit::FUNCTIONS, libc::BUFFERS, libc::FUNCTIONS].concat();
+    tables.into_iter().flatten().flat_map(|row| row.names).filter_map(|name| {
+        let (written, (rows, _)) = (runtime.types.function(name)?, rows(runtime, name)?);
+        let agrees = |row: &&Builtin| {
+            row.agrees(&written.signature.abi, Some(&written.signature), runtime.word())
+        };
+        let is_bound = !written.is_defined && !rows.iter().any(agrees);
+        Some(is_bound.then(|| disagreement(name, &rows, Some(&written.signature))))
+    })
+}
+
+/// Objects that are tables of the runtime's functions. An empty name is a null entry.
+const FUNCTION_TABLES: &[(&str, &[&str])] = &[
+    ("arm_delay_ops", &["", "__kjit_const_udelay", "__udelay", ""]),
+    ("kunit_hooks", &["__kjit_kunit_fail_current", "__kjit_kunit_stub_for"]),
+];
+
+/// Rewrites a linked module, in which mocked functions have already lost their bodies, before it is
+/// optimised. The tables need relocations, so they become part of it.
+pub fn prepare(module: &mut ir::Module) {
+    kjit_kernel_policy::primitives::translate(module);
+    let word = module.target.word();
+    for table in module.symbols.keys() {
+        let symbol = &module.symbols[table];
+        let entries = FUNCTION_TABLES.iter().find(|(name, _)| *name == &*symbol.name);
+        let (Some((_, entries)), SymbolKind::Data(None)) = (entries, &symbol.kind) else {
+            continue;
+        };
+        let conventions = module.functions().map(|(_, function)| function.signature.convention);
+        let convention = conventions.max_by_key(|used| used.regparm).unwrap_or_default();
+        let size = entries.len() as u64 * u64::from(word.bytes());
+        let mut data = Data { size, align: word.bytes(), ..Data::default() };
+        for (offset, &name) in (0..).step_by(word.bytes() as usize).zip(*entries) {
+            let mut rows = named(kernel::FUNCTIONS, name).chain(named(kunit::FUNCTIONS, name));
+            let Some(row) = rows.next() else { continue };
+            let signature = Arc::new(Signature { convention, ..row.signature(word) });
+            let kind = SymbolKind::Function { signature, attributes: Default::default() };
+            let symbol = module.symbols.push(SymbolData::new(name.into(), Linkage::External, kind));
+            data.relocations.push(DataRelocation { offset, symbol, addend: 0 });
+        }
+        module.symbols[table].kind = SymbolKind::Data(Some(data));
+    }
+}

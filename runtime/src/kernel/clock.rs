@@ -1,0 +1,94 @@
+//! A virtual clock. Delays advance it and take no real time.
+
+use super::math::signed_quotient;
+use crate::guest::{Builtin, Guest, Pointer, builtins};
+
+const MICROSECOND: u64 = 1_000;
+const MILLISECOND: u64 = 1_000_000;
+const SECOND: u64 = 1_000_000_000;
+/// After this many readings with no delay between them, the code is taken to be spinning on the
+/// clock.
+const PATIENCE: u64 = 100;
+
+#[derive(Default)]
+pub struct Clock {
+    pub nanoseconds: u64,
+    readings_since_delay: u64,
+    hz: Option<u64>,
+}
+
+impl Clock {
+    pub fn advance(&mut self, nanoseconds: u64) {
+        self.readings_since_delay = 0;
+        self.nanoseconds = self.nanoseconds.wrapping_add(nanoseconds);
+    }
+}
+
+pub const FUNCTIONS: &[Builtin] = builtins![c;
+    fn ndelay | __ndelay(count: usize) { delay(c, count, 1) }
+    fn udelay | __udelay(count: usize) { delay(c, count, MICROSECOND) }
+    fn usleep_range(least: usize, most: usize) { delay(c, least, MICROSECOND) }
+    fn usleep_range_state(least: usize, most: usize, state: u32) { delay(c, least, MICROSECOND) }
+    fn mdelay(count: usize) { delay(c, count, MILLISECOND) }
+    fn msleep | msleep_interruptible(n: u32) -> usize { delay(c, n as usize, MILLISECOND); 0 }
+    // The headers multiply a constant delay by a factor of their own, which these take out again.
+    // x86's is 2^32 for a second, rounded up, and ARM's is 2^31 for a tick.
+    fn __const_udelay(scaled: usize) {
+        let (factor, unit) = if scaled.is_multiple_of(4295) { (4295, MICROSECOND) } else { (5, 1) };
+        delay(c, scaled / factor, unit)
+    }
+    fn __kjit_const_udelay(scaled: usize) {
+        delay(c, scaled.div_ceil(((hz(c) << 31) / 1_000_000) as usize), MICROSECOND)
+    }
+    fn schedule_timeout | schedule_timeout_interruptible | schedule_timeout_uninterruptible
+        | schedule_timeout_killable(ticks: usize) -> isize { wait_ticks(c, ticks); 0 }
+    fn ktime_get | ktime_get_raw | ktime_get_mono_fast_ns | sched_clock | local_clock() -> u64 {
+        now(c)
+    }
+    fn ktime_get_with_offset(offset: u32) -> u64 { now(c) }
+    fn ktime_get_seconds | ktime_get_real_seconds() -> u64 { now(c) / SECOND }
+    fn ktime_get_ts64 | ktime_get_real_ts64(to: Pointer) {
+        let (time, now) = (c.record("struct timespec64", to)?, now(c));
+        time.set("tv_sec", now / SECOND).and(time.set("tv_nsec", now % SECOND))?
+    }
+    fn __kjit_jiffies | get_jiffies_64() -> u64 { now(c) / tick(c) }
+    fn __msecs_to_jiffies(count: i32) -> usize {
+        // A negative time-out is an endless one.
+        let endless = (c.word().mask() >> 2) as usize - 1;
+        if count < 0 { endless } else { (count as u64 * hz(c)).div_ceil(1000) as usize }
+    }
+    fn __usecs_to_jiffies(n: u32) -> usize { (u64::from(n) * hz(c)).div_ceil(1_000_000) as usize }
+    fn nsecs_to_jiffies(count: u64) -> usize { (count / tick(c)) as usize }
+    fn nsecs_to_jiffies64(count: u64) -> u64 { count / tick(c) }
+    fn jiffies_to_msecs(n: usize) -> u32 { (n as u64).wrapping_mul(1000).div_ceil(hz(c)) as u32 }
+    fn jiffies64_to_msecs(ticks: u64) -> u64 { ticks.wrapping_mul(1000).div_ceil(hz(c)) }
+    fn jiffies_to_usecs(n: usize) -> u32 { ((n as u64).wrapping_mul(1_000_000) / hz(c)) as u32 }
+    fn __ktime_divns(time: i64, by: i64) -> i64 { signed_quotient(time, by)? }
+];
+
+/// A loop that only watches the clock must end, so time passes for it, faster and faster.
+fn now(guest: &Guest) -> u64 {
+    let clock = &mut *guest.state::<Clock>();
+    let passing = clock.readings_since_delay.saturating_sub(PATIENCE) * MICROSECOND;
+    clock.readings_since_delay += 1;
+    clock.nanoseconds = clock.nanoseconds.wrapping_add(passing);
+    clock.nanoseconds
+}
+
+fn hz(guest: &Guest) -> u64 {
+    let configured = || guest.types.macro_text("CONFIG_HZ")?.parse().ok();
+    let sane = || configured().filter(|hz| (1..=SECOND).contains(hz)).unwrap_or(1000);
+    *guest.state::<Clock>().hz.get_or_insert_with(sane)
+}
+
+fn tick(guest: &Guest) -> u64 {
+    SECOND / hz(guest)
+}
+
+fn delay(guest: &Guest, count: usize, unit: u64) {
+    guest.state::<Clock>().advance(unit.saturating_mul(count as u64));
+}
+
+pub fn wait_ticks(guest: &Guest, ticks: usize) {
+    delay(guest, ticks, tick(guest))
+}

@@ -1,0 +1,56 @@
+//! `printk` and the kernel's `snprintf` family.
+
+use kjit_jit::VaList;
+
+use super::pointers;
+use crate::error::Result;
+use crate::guest::{Builtin, Guest, List, Pointer, Rest, Text, builtins};
+use crate::libc::printf;
+use crate::libc::stdio::store;
+
+pub const FUNCTIONS: &[Builtin] = builtins![c;
+    fn printk | _printk | _printk_deferred(template: Text, rest: Rest) -> i32 {
+        log(c, &format(c, &template, rest.0)?)
+    }
+    fn vprintk(template: Text, list: List) -> i32 { log(c, &format(c, &template, list.0)?) }
+    // These two give the length that was stored.
+    fn scnprintf(to: Pointer, size: usize, template: Text, rest: Rest) -> u32 {
+        (store(c, to, size, &format(c, &template, rest.0)?)? as usize).min(size.max(1) - 1) as u32
+    }
+    fn vscnprintf(to: Pointer, size: usize, template: Text, list: List) -> u32 {
+        (store(c, to, size, &format(c, &template, list.0)?)? as usize).min(size.max(1) - 1) as u32
+    }
+];
+
+pub const STANDARD_NAMES: &[Builtin] = builtins![c;
+    fn sprintf(to: Pointer, template: Text, rest: Rest) -> i32 {
+        store(c, to, usize::MAX, &format(c, &template, rest.0)?)?
+    }
+    fn vsprintf(to: Pointer, template: Text, list: List) -> i32 {
+        store(c, to, usize::MAX, &format(c, &template, list.0)?)?
+    }
+    fn snprintf(to: Pointer, size: usize, template: Text, rest: Rest) -> i32 {
+        store(c, to, size, &format(c, &template, rest.0)?)?
+    }
+    fn vsnprintf(to: Pointer, size: usize, template: Text, list: List) -> i32 {
+        store(c, to, size, &format(c, &template, list.0)?)?
+    }
+];
+
+pub fn format(guest: &Guest, template: &[u8], mut list: VaList) -> Result<Vec<u8>> {
+    printf::format(guest, template, &mut list, pointers::DIALECT)
+}
+
+/// Adds a message to the log, and gives its length.
+pub fn log(guest: &Guest, message: &[u8]) -> i32 {
+    guest.console.write_log(without_level(message));
+    without_level(message).len() as i32
+}
+
+/// Drops what `KERN_ERR` and its like put in front.
+pub fn without_level(mut message: &[u8]) -> &[u8] {
+    while let [1, _, rest @ ..] = message {
+        message = rest;
+    }
+    message
+}

@@ -1,0 +1,188 @@
+//! `<stdlib.h>`: the heap, sorting, numbers from text, and the ways in which a program ends.
+
+use std::cmp::Ordering;
+use std::time::{Instant, UNIX_EPOCH};
+
+use kjit_jit::{Entry, FaultKind};
+use kjit_midend::ir::{Signature, Type};
+
+use super::scanf;
+use crate::error::{Error, Result, abort};
+use crate::guest::{Builtin, Guest, Pointer, Text, builtins};
+
+const ENOMEM: i32 = 12;
+const ERANGE: i32 = 34;
+
+#[derive(Default)]
+struct Process {
+    exit_handlers: Vec<Pointer>,
+    random: u64,
+    errno: Option<Pointer>,
+    /// `clock` counts real time from its own first call.
+    first_clock: Option<Instant>,
+}
+
+/// Calls what was registered with `atexit`, latest first.
+pub fn run_exit_handlers(guest: &Guest) -> Result<()> {
+    std::iter::from_fn(|| guest.state::<Process>().exit_handlers.pop())
+        .try_for_each(|handler| guest.program.call(handler.0, &Signature::default(), &[]).map(drop))
+}
+
+pub const ENDINGS: &[Builtin] = builtins![c;
+    fn exit(status: i32) { run_exit_handlers(c).and(Err(Error::Exit(status).into()))? }
+    fn _exit | _Exit | quick_exit(status: i32) { Err(Error::Exit(status))? }
+    fn atexit(handler: Pointer) -> i32 { c.state::<Process>().exit_handlers.push(handler); 0 }
+    fn abort() { Err(FaultKind::Abort)? }
+    fn __assert_fail(condition: Text, file: Pointer, line: u32, function: Pointer) {
+        abort(format!("assertion `{}` failed", String::from_utf8_lossy(&condition)))?
+    }
+];
+
+pub const FUNCTIONS: &[Builtin] = builtins![c;
+    fn malloc(size: usize) -> Pointer { allocate(c, size, 1) }
+    fn calloc(count: usize, size: usize) -> Pointer { allocate(c, count.saturating_mul(size), 1) }
+    fn aligned_alloc(align: usize, size: usize) -> Pointer { allocate(c, size, align) }
+    fn posix_memalign(to: Pointer, align: usize, size: usize) -> i32 {
+        c.allocate(size, align).map_or(Ok(ENOMEM), |block| c.store(to, block).map(|()| 0))?
+    }
+    fn realloc(old: Pointer, size: usize) -> Pointer {
+        let old_size = if old.is_null() { Some(0) } else { c.program.allocation_size(old.0) };
+        let kept = size.min(old_size.ok_or(FaultKind::BadFree(old.0))? as usize);
+        let new = allocate(c, size, 1);
+        if !new.is_null() && !old.is_null() {
+            c.write(new, &c.bytes(old, kept)?)?;
+            c.program.free(old.0)?;
+        }
+        new
+    }
+    fn free(block: Pointer) { if !block.is_null() { c.program.free(block.0)? } }
+    fn abs(number: i32) -> i32 { number.wrapping_abs() }
+    fn labs(number: isize) -> isize { number.wrapping_abs() }
+    fn llabs | imaxabs(number: i64) -> i64 { number.wrapping_abs() }
+    fn atoi(text: Text) -> i32 { scanf::integer(&text, 10).unwrap_or_default().0 as i32 }
+    fn atol(text: Text) -> isize { scanf::integer(&text, 10).unwrap_or_default().0 as isize }
+    fn atoll(text: Text) -> i64 { scanf::integer(&text, 10).unwrap_or_default().0 as i64 }
+    fn atof(text: Text) -> f64 { scanf::float(&text).unwrap_or_default().0 }
+    fn strtol(text: Pointer, end: Pointer, base: u32) -> isize {
+        strtol(c, (text, end, base), c.word(), true)? as isize
+    }
+    fn strtoul(text: Pointer, end: Pointer, base: u32) -> usize {
+        strtol(c, (text, end, base), c.word(), false)? as usize
+    }
+    fn strtoll | strtoimax(text: Pointer, end: Pointer, base: u32) -> i64 {
+        strtol(c, (text, end, base), Type::I64, true)? as i64
+    }
+    fn strtoull | strtoumax(text: Pointer, end: Pointer, base: u32) -> u64 {
+        strtol(c, (text, end, base), Type::I64, false)? as u64
+    }
+    fn strtod(text: Pointer, end: Pointer) -> f64 { parse(c, text, end, scanf::float)? }
+    fn strtof(text: Pointer, end: Pointer) -> f32 { parse(c, text, end, scanf::float)? as f32 }
+    fn qsort(base: Pointer, count: usize, size: usize, compare: Pointer) {
+        sort(c, base, count, size, &c.callback(compare, 2))?
+    }
+    fn bsearch(key: Pointer, base: Pointer, count: usize, size: usize, by: Pointer) -> Pointer {
+        let (compare, mut low, mut high, mut found) = (c.callback(by, 2), 0usize, count, None);
+        while low < high && found.is_none() {
+            let middle = low.midpoint(high);
+            match order(&compare, key, base + middle.wrapping_mul(size))? {
+                Ordering::Equal => found = Some(middle.wrapping_mul(size)),
+                Ordering::Less => high = middle,
+                Ordering::Greater => low = middle + 1,
+            }
+        }
+        base.found(found)
+    }
+    // The high 31 bits of Knuth's 64-bit linear congruential generator.
+    fn rand() -> i32 {
+        let state = &mut c.state::<Process>().random;
+        *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (*state >> 33) as i32
+    }
+    fn srand(seed: u32) { c.state::<Process>().random = u64::from(seed).wrapping_sub(1) }
+    fn strerror(number: i32) -> Pointer { duplicate(c, describe_error(number).as_bytes())? }
+    fn time(to: Pointer) -> usize {
+        let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as usize;
+        if to.is_null() { seconds } else { c.store(to, seconds).map(|()| seconds)? }
+    }
+    fn clock() -> usize {
+        c.state::<Process>().first_clock.get_or_insert_with(Instant::now).elapsed().as_micros() as _
+    }
+    fn getenv(name: Pointer) -> Pointer { Pointer::NULL }
+    fn __errno_location() -> Pointer { errno(c) }
+];
+
+/// Null when there is no room.
+fn allocate(guest: &Guest, size: usize, align: usize) -> Pointer {
+    guest.allocate(size, align).unwrap_or_default()
+}
+
+pub fn duplicate(guest: &Guest, text: &[u8]) -> Result<Pointer> {
+    let copy = allocate(guest, text.len() + 1, 1);
+    if copy.is_null() { Ok(copy) } else { guest.write_string(copy, text).map(|_| copy) }
+}
+
+fn errno(guest: &Guest) -> Pointer {
+    *guest.state::<Process>().errno.get_or_insert_with(|| allocate(guest, 4, 4))
+}
+
+pub fn set_errno(guest: &Guest, number: i32) -> Result<()> {
+    guest.store(errno(guest), number)
+}
+
+/// What `errno` now means.
+pub fn error_text(guest: &Guest) -> Result<String> {
+    guest.load(errno(guest)).map(describe_error)
+}
+
+fn describe_error(number: i32) -> String {
+    let text = std::io::Error::from_raw_os_error(number).to_string();
+    text.replace(&format!(" (os error {number})"), "")
+}
+
+/// Reads a number, and stores where it ended unless `end` is null.
+fn parse<T: Default>(
+    guest: &Guest,
+    text: Pointer,
+    end: Pointer,
+    read: impl Fn(&[u8]) -> Option<(T, usize)>,
+) -> Result<T> {
+    // No number is longer, and a caller that walks a long text must not pay for all of it each
+    // time.
+    let (value, length) = read(&guest.string(text, 4096)?).unwrap_or_default();
+    if end.is_null() { Ok(value) } else { guest.store(end, text + length).map(|()| value) }
+}
+
+fn strtol(guest: &Guest, given: (Pointer, Pointer, u32), ty: Type, signed: bool) -> Result<i128> {
+    let (text, end, base) = given;
+    let value = parse(guest, text, end, |text| scanf::integer(text, base))?;
+    let in_range = match signed {
+        true => value.clamp(ty.signed(ty.sign_bit()), ty.sign_bit() as i128 - 1),
+        false if value.unsigned_abs() > ty.mask() => ty.mask() as i128,
+        false => value,
+    };
+    if in_range == value { Ok(value) } else { set_errno(guest, ERANGE).map(|()| in_range) }
+}
+
+fn order(compare: &Entry, one: Pointer, other: Pointer) -> Result<Ordering> {
+    Ok((compare.call_words(&[one.0, other.0])? as i32).cmp(&0))
+}
+
+/// A merge sort of the elements' offsets: the comparison can fail, and need not be an order.
+fn sort(guest: &Guest, base: Pointer, count: usize, size: usize, compare: &Entry) -> Result<()> {
+    let contents = guest.bytes(base, count.saturating_mul(size))?;
+    let mut offsets: Vec<usize> = (0..contents.len()).step_by(size.max(1)).collect();
+    for run in (0..).map(|power| 1 << power).take_while(|&run| run < count && size > 0) {
+        let mut merged: Vec<usize> = Vec::with_capacity(offsets.len());
+        for pair in offsets.chunks(2 * run) {
+            let (mut left, mut right) = pair.split_at(run.min(pair.len()));
+            while let (&[a, ..], &[b, ..]) = (left, right) {
+                let in_order = order(compare, base + a, base + b)?.is_le();
+                merged.extend(if in_order { &mut left } else { &mut right }.split_off_first());
+            }
+            merged.extend(left.iter().chain(right));
+        }
+        offsets = merged;
+    }
+    let elements = offsets.iter().flat_map(|&offset| &contents[offset..][..size]);
+    guest.write(base, &elements.copied().collect::<Vec<u8>>()).map(drop)
+}

@@ -1,0 +1,61 @@
+/* The headers that declare what the runtime supplies, in any kernel that has them. */
+#include <linux/kernel.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+#include <linux/mm.h>
+#include <linux/percpu.h>
+#include <linux/bitmap.h>
+#include <linux/bitops.h>
+#include <linux/delay.h>
+#include <linux/jiffies.h>
+#include <linux/ktime.h>
+#include <linux/timekeeping.h>
+#include <linux/sched.h>
+#include <linux/sched/clock.h>
+#include <linux/io.h>
+#include <linux/device.h>
+#include <linux/netdevice.h>
+#include <linux/spinlock.h>
+#include <linux/mutex.h>
+#include <linux/rwsem.h>
+#include <linux/completion.h>
+#include <linux/wait.h>
+#include <linux/swait.h>
+#include <linux/rcupdate.h>
+#include <linux/refcount.h>
+#include <linux/jump_label.h>
+#include <linux/cpu.h>
+#include <linux/atomic.h>
+#include <linux/math64.h>
+#include <linux/gcd.h>
+#include <linux/lcm.h>
+#include <linux/random.h>
+#include <linux/prandom.h>
+#include <linux/string.h>
+#include <linux/kstrtox.h>
+#include <linux/uaccess.h>
+#include <linux/ratelimit.h>
+#include <linux/dynamic_debug.h>
+#include <linux/printk.h>
+#include <linux/panic.h>
+#include <linux/bug.h>
+#include <linux/workqueue.h>
+#include <linux/timer.h>
+#include <linux/hrtimer.h>
+#include <linux/kthread.h>
+#include <linux/interrupt.h>
+#include <linux/semaphore.h>
+#include <linux/srcu.h>
+#include <kunit/test.h>
+#if __has_include(<kunit/resource.h>)
+#include <kunit/resource.h>
+#endif
+#if __has_include(<kunit/static_stub.h>)
+#include <kunit/static_stub.h>
+#endif
+#if __has_include(<kunit/device.h>)
+#include <kunit/device.h>
+#endif
+#if __has_include(<linux/hex.h>)
+#include <linux/hex.h>
+#endif
