@@ -30,6 +30,9 @@ int vsnprintf(char *, size_t, const char *, __builtin_va_list);
 int scanf(const char *, ...);
 int fscanf(FILE *, const char *, ...);
 int sscanf(const char *, const char *, ...);
+int vscanf(const char *, __builtin_va_list);
+int vfscanf(FILE *, const char *, __builtin_va_list);
+int vsscanf(const char *, const char *, __builtin_va_list);
 
 int putchar(int);
 int putc(int, FILE *);

@@ -35,13 +35,18 @@ long long strtoll(const char *, char **, int);
 unsigned long long strtoull(const char *, char **, int);
 float strtof(const char *, char **);
 double strtod(const char *, char **);
+long double strtold(const char *, char **);
 
-int abs(int);
+/* <linux/math.h> has a macro of this name. */
+int (abs)(int);
 long labs(long);
 long long llabs(long long);
 static __inline__ div_t div(int __a, int __b) { return (div_t){ __a / __b, __a % __b }; }
 static __inline__ ldiv_t ldiv(long __a, long __b) { return (ldiv_t){ __a / __b, __a % __b }; }
-static __inline__ lldiv_t lldiv(long long __a, long long __b) { return (lldiv_t){ __a / __b, __a % __b }; }
+static __inline__ lldiv_t lldiv(long long __a, long long __b)
+{
+	return (lldiv_t){__a / __b, __a % __b};
+}
 
 int rand(void);
 void srand(unsigned int);

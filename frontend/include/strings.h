@@ -6,4 +6,4 @@
 int bcmp(const void *, const void *, size_t);
 void bcopy(const void *, void *, size_t);
 void bzero(void *, size_t);
-int ffs(int);
+int (ffs)(int);

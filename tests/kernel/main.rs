@@ -3,6 +3,7 @@
 mod asm;
 #[path = "../common/mod.rs"]
 mod common;
+mod headers;
 mod kunit;
 mod runtime;
 mod suites;

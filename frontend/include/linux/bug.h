@@ -1,5 +1,6 @@
-/* Assertions. Under kjit a warning ends the call, as a bug does. */
+/* Assertions at run time. Under kjit a warning ends the call, as a bug does. */
 #pragma once
+#include <linux/build_bug.h>
 #include <linux/printk.h>
 
 u64 __kjit_bug(u64 is_warning);
@@ -11,9 +12,3 @@ __noreturn void panic(const char *format, ...);
 #define WARN(condition, ...) WARN_ON((condition) && (printk(KERN_WARNING __VA_ARGS__), true))
 #define WARN_ON_ONCE WARN_ON
 #define WARN_ONCE WARN
-
-#define BUILD_BUG_ON(condition) ({ _Static_assert(!(condition), "BUILD_BUG_ON(" #condition ")"); })
-#define BUILD_BUG_ON_ZERO(condition) (0 * (int)sizeof(char[(condition) ? -1 : 1]))
-#ifndef static_assert
-#define static_assert _Static_assert
-#endif

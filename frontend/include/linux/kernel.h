@@ -7,7 +7,10 @@
 #include <linux/math.h>
 #include <linux/minmax.h>
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+/* A pointer is refused. */
+#define ARRAY_SIZE(array) \
+	(sizeof(array) / sizeof(*(array)) + BUILD_BUG_ON_ZERO( \
+		__builtin_types_compatible_p(__typeof__(array), __typeof__(&*(array)))))
 #define sizeof_field(type, member) sizeof(((type *)0)->member)
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 #define lower_32_bits(value) ((u32)(value))
@@ -18,19 +21,20 @@
 #define check_sub_overflow __builtin_sub_overflow
 #define check_mul_overflow __builtin_mul_overflow
 
-/* Every target is little-endian. */
 #define swab16 __builtin_bswap16
 #define swab32 __builtin_bswap32
 #define swab64 __builtin_bswap64
-#define cpu_to_be16 swab16
-#define cpu_to_be32 swab32
-#define cpu_to_be64 swab64
-#define be16_to_cpu swab16
-#define be32_to_cpu swab32
-#define be64_to_cpu swab64
-#define cpu_to_le16(value) ((u16)(value))
-#define cpu_to_le32(value) ((u32)(value))
-#define cpu_to_le64(value) ((u64)(value))
+#define __kjit_in_order(order, bits, value) \
+	(__BYTE_ORDER__ == __ORDER_##order##_ENDIAN__ ? (u##bits)(value) : swab##bits(value))
+#define cpu_to_be16(value) ((u16)__kjit_in_order(BIG, 16, value))
+#define cpu_to_be32(value) __kjit_in_order(BIG, 32, value)
+#define cpu_to_be64(value) __kjit_in_order(BIG, 64, value)
+#define cpu_to_le16(value) ((u16)__kjit_in_order(LITTLE, 16, value))
+#define cpu_to_le32(value) __kjit_in_order(LITTLE, 32, value)
+#define cpu_to_le64(value) __kjit_in_order(LITTLE, 64, value)
+#define be16_to_cpu cpu_to_be16
+#define be32_to_cpu cpu_to_be32
+#define be64_to_cpu cpu_to_be64
 #define le16_to_cpu cpu_to_le16
 #define le32_to_cpu cpu_to_le32
 #define le64_to_cpu cpu_to_le64

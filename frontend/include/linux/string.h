@@ -19,5 +19,8 @@ void *kmemdup(const void *from, size_t size, gfp_t flags);
 #define __kjit_strscpy(to, from, size, ...) sized_strscpy(to, from, size)
 #define strscpy(to, ...) __kjit_strscpy(to, __VA_ARGS__, sizeof(to))
 
-static inline bool strstarts(const char *text, const char *prefix) { return !strncmp(prefix, text, strlen(prefix)); }
+static inline bool strstarts(const char *text, const char *prefix)
+{
+	return !strncmp(prefix, text, strlen(prefix));
+}
 static inline void memzero_explicit(void *start, size_t size) { memset(start, 0, size); }
