@@ -22,6 +22,7 @@ pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis
     let mut sema = Sema::new(unit, options);
     sema.take(&declarations)?;
     let module = lower(&mut sema)?;
+    crate::assertions::refuse_false(&module)?;
     let warnings = std::mem::take(&mut sema.typed.warnings);
     Ok(Analysis { module, interface: Interface::new(sema), warnings })
 }

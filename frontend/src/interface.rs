@@ -117,6 +117,21 @@ impl Interface {
         Some(sema.types.number(sema.ty(constant), sema.tree.constant(constant)?))
     }
 
+    /// The type of the external function or object that the linker knows by this name, if the code
+    /// that was read declares it: at file scope, in a block, or by a call.
+    pub fn linked(&self, link_name: &str) -> Option<CType> {
+        let sema = self.sema();
+        let mut external = sema.tree.globals.iter().filter(|(_, global)| !global.is_internal);
+        let (_, global) = external.find(|&(id, _)| &*sema.link_name(id) == link_name)?;
+        Some(self.wrap(global.ty))
+    }
+
+    /// Whether the file is kernel code, which must not bind to the C library.
+    pub fn is_kernel_code(&self) -> bool {
+        let environment = self.sema().options.environment;
+        environment == crate::Environment::Kernel || self.macro_text("__KERNEL__").is_some()
+    }
+
     /// What an object-like macro is defined as at the end of the unit.
     pub fn macro_text(&self, name: &str) -> Option<String> {
         self.sema().unit.macro_text(name)

@@ -4,6 +4,8 @@
 
 mod analysis;
 mod append_only;
+mod assertions;
+mod environment;
 pub mod ast;
 mod error;
 mod interface;
@@ -24,6 +26,6 @@ pub mod syntax;
 
 pub use interface::{BitRange, CField, CFunction, CKind, CSignature, CType, Interface};
 pub use names::{Name, Names};
-pub use options::{AutoVarInit, Input, MacroOption, Optimization, Options, Standard};
+pub use options::{AutoVarInit, Environment, Input, MacroOption, Optimization, Options, Standard};
 pub use preprocess::Preprocessed;
 pub use session::{Compiled, Session};

@@ -31,10 +31,15 @@ pub struct Options {
     pub macros: Vec<MacroOption>,
     /// `-nostdinc`: leave the built-in headers off the search path.
     pub nostdinc: bool,
+    /// Where the headers of the C library that the code will bind to are. Kernel code ignores them.
+    pub c_library_dirs: Vec<PathBuf>,
+    pub environment: Environment,
     pub standard: Standard,
     /// `-std=gnu11` rather than `-std=c11`.
     pub gnu: bool,
     pub unsigned_char: bool,
+    /// A flag has set `unsigned_char`.
+    pub char_is_chosen: bool,
     pub short_wchar: bool,
     pub freestanding: bool,
     /// `-w`.
@@ -53,6 +58,15 @@ pub struct Options {
     pub auto_var_init: AutoVarInit,
     /// Functions and objects to keep although the main file does not reach them.
     pub roots: Vec<String>,
+}
+
+/// What surrounds a file's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Environment {
+    /// Its flags and headers are to decide.
+    Undecided,
+    Kernel,
+    Program,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,9 +115,12 @@ impl Options {
             forced_includes: Vec::new(),
             macros: Vec::new(),
             nostdinc: false,
+            c_library_dirs: Vec::new(),
+            environment: Environment::Undecided,
             standard: Standard::default(),
             gnu: true,
             unsigned_char: target.unsigned_char,
+            char_is_chosen: false,
             short_wchar: false,
             freestanding: false,
             no_warnings: false,

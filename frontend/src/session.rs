@@ -8,10 +8,10 @@ use kjit_midend::ir::Module;
 use crate::error::{Diagnostic, Severity};
 use crate::interface::Interface;
 use crate::options::{Input, Options};
-use crate::preprocess::{self, FileFilter, Headers, Preprocessed};
+use crate::preprocess::{self, FileFilter, Headers, Included, Preprocessed};
 use crate::stack::on_large_stack;
 use crate::syntax::{Cache, TranslationUnit};
-use crate::{analysis, limits};
+use crate::{analysis, environment, limits};
 
 /// Compiles files, on any number of threads, and remembers their headers.
 ///
@@ -58,16 +58,27 @@ impl Session {
         input: &Input,
         options: &Options,
     ) -> Result<Preprocessed, Vec<Diagnostic>> {
-        let preprocessed =
-            on_large_stack(|| preprocess::to_text(self.caches().headers, input, options));
-        let preprocessed = preprocessed.map_err(|error| vec![*error])?;
-        refuse_errors(&preprocessed.warnings).map(|()| preprocessed)
+        environment::settle(options, |options, included| {
+            let headers = self.caches().headers;
+            let text = on_large_stack(|| preprocess::to_text(headers, input, options, included));
+            let preprocessed = text.map_err(|error| vec![*error])?;
+            refuse_errors(&preprocessed.warnings).map(|()| preprocessed)
+        })
     }
 
     pub fn compile(&self, input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
+        environment::settle(options, |options, included| self.compile_as(input, options, included))
+    }
+
+    fn compile_as(
+        &self,
+        input: &Input,
+        options: &Options,
+        included: &mut Included,
+    ) -> Result<Compiled, Vec<Diagnostic>> {
         let compiled = on_large_stack(|| {
             let Caches { headers, trees } = self.caches();
-            let unit = Arc::new(TranslationUnit::read(headers, trees, input, options)?);
+            let unit = Arc::new(TranslationUnit::read(headers, trees, input, options, included)?);
             let analysis = analysis::analyze(unit.clone(), options)?;
             let warnings = unit.warnings().into_iter().chain(analysis.warnings).collect();
             Ok(Compiled {

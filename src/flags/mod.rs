@@ -125,6 +125,7 @@ impl Flags {
         let mut options = Options { target, ..self.options.clone() };
         options.system_dirs.extend_from_slice(&self.after_dirs);
         options.unsigned_char = self.unsigned_char.unwrap_or(target.unsigned_char);
+        options.char_is_chosen = self.unsigned_char.is_some();
         options.optimization = match self.level.unwrap_or_default() {
             OptLevel::O0 => Optimization::None,
             OptLevel::O2 => Optimization::Speed,

@@ -19,6 +19,10 @@ const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in_
 /// The folder that the built-in headers seem to be in.
 pub const BUILT_IN_FOLDER: &str = "<kjit>";
 
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.binary_search_by_key(&name, |&(name, _)| name).is_ok()
+}
+
 /// What a name costs in the interner and its tables.
 const BYTES_PER_NAME: usize = 96;
 

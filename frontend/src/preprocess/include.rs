@@ -10,7 +10,7 @@ use super::headers::BUILT_IN_FOLDER;
 use super::source_map::UsedFile;
 use super::substitute::spell;
 use super::{Preprocessor, Result};
-use crate::error::{Error, unplaced};
+use crate::error::unplaced;
 use crate::limits;
 use crate::names::Name;
 use crate::options::Input;
@@ -58,6 +58,8 @@ pub struct Search {
     folders: Vec<Folder>,
     /// Those before this one are for `#include "..."` only.
     first_angled: usize,
+    /// No flag names this one or those after it.
+    first_provided: usize,
     /// By the path, and the folder where the search started.
     found: FxHashMap<(Name, usize), Option<Found>>,
     /// The unit's number for each file, by its address.
@@ -86,8 +88,9 @@ impl<'a> Preprocessor<'a> {
         self.search.first_angled = options.quote_dirs.len();
         self.search.folders =
             options.quote_dirs.iter().chain(angled).map(|folder| self.folder(folder)).collect();
-        if !options.nostdinc {
-            self.search.folders.push(self.folder(Path::new(BUILT_IN_FOLDER)));
+        self.search.first_provided = self.search.folders.len();
+        for folder in super::provided::folders(options) {
+            self.search.folders.push(self.folder(folder));
         }
     }
 
@@ -208,8 +211,11 @@ impl<'a> Preprocessor<'a> {
         at: Origin,
     ) -> Result<()> {
         let Some(found) = self.find_header(path, angled, next, at)? else {
-            return Err(self.missing_header(path, at));
+            return Err(self.missing_header(self.names.text(path), at));
         };
+        if found.folder.is_some_and(|folder| folder >= self.search.first_provided) {
+            self.note_provided(self.names.text(path), found.file, at)?;
+        }
         let source = &self.unit.files.get(found.file).source;
         if source.guard.is_some_and(|guard| self.state.macros.find(guard).is_some())
             || self.said_once(source)
@@ -234,21 +240,6 @@ impl<'a> Preprocessor<'a> {
             Some(_) => Role::Library,
         };
         self.enter_file(found.file, role, Some(found.folder.map_or(0, |index| index + 1)))
-    }
-
-    #[cold]
-    fn missing_header(&self, path: Name, at: Origin) -> Error {
-        let path = self.names.text(path);
-        let error = self.error(at, format!("cannot find the header `{path}`"));
-        if path.starts_with("linux/") || path.starts_with("asm/") {
-            return error
-                .with_note(
-                    "a kernel file needs its build's flags: give the build folder with `-p`",
-                    None,
-                )
-                .into();
-        }
-        error
     }
 
     pub(super) fn enter_file(

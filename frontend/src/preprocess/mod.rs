@@ -19,6 +19,7 @@ mod output;
 mod pragma;
 mod predefined;
 mod print;
+mod provided;
 mod source_map;
 mod substitute;
 mod text;
@@ -36,6 +37,7 @@ pub use include::Role;
 pub use output::{Bodies, Output};
 pub use pragma::Packing;
 pub use print::{Preprocessed, to_text};
+pub use provided::Included;
 pub use source_map::SourceMap;
 
 use crate::append_only::AppendOnly;
@@ -73,6 +75,7 @@ pub struct State {
     tokens_made: u64,
     bytes_made: usize,
     pub warnings: Vec<Diagnostic>,
+    pub included: Included,
 }
 
 impl Unit {

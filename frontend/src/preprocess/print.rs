@@ -19,10 +19,12 @@ pub struct Preprocessed {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn to_text(headers: Arc<Headers>, input: &Input, options: &Options) -> Result<Preprocessed> {
+pub fn to_text(headers: Arc<Headers>, input: &Input, options: &Options, included: &mut super::Included) -> Result<Preprocessed> {
     let unit = Unit::new(headers, options);
     let mut state = State::default();
-    let tokens = unit.preprocess(&mut state, input, Bodies::Expand)?.tokens;
+    let output = unit.preprocess(&mut state, input, Bodies::Expand);
+    *included = state.included;
+    let tokens = output?.tokens;
     let map = unit.source_map(&state);
     let mut text = Vec::new();
     let (mut file, mut line) = (None, 0);

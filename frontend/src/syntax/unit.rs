@@ -89,8 +89,9 @@ impl TranslationUnit {
         cache: Arc<Cache>,
         input: &Input,
         options: &Options,
+        included: &mut preprocess::Included,
     ) -> Result<Self> {
-        Self::read_with(headers, cache, input, options, Bodies::Defer)
+        Self::read_with(headers, cache, input, options, included, Bodies::Defer)
     }
 
     fn read_with(
@@ -98,15 +99,17 @@ impl TranslationUnit {
         cache: Arc<Cache>,
         input: &Input,
         options: &Options,
+        included: &mut preprocess::Included,
         bodies: Bodies,
     ) -> Result<Self> {
         let unit = preprocess::Unit::new(headers.clone(), options);
         let mut state = preprocess::State::default();
-        let output = unit.preprocess(&mut state, input, bodies)?;
-        let tokens = match Tokens::new(output, None, unit.source_map(&state)) {
+        let output = unit.preprocess(&mut state, input, bodies);
+        *included = state.included;
+        let tokens = match Tokens::new(output?, None, unit.source_map(&state)) {
             // A body's written braces need not match, if a macro has one of them.
             Err(_) if state.has_deferred() => {
-                return Self::read_with(headers, cache, input, options, Bodies::Expand);
+                return Self::read_with(headers, cache, input, options, included, Bodies::Expand);
             }
             tokens => tokens?,
         };
