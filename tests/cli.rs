@@ -152,6 +152,19 @@ fn a_snippet_prints_its_final_expression() {
         ("strchr(\"a;b\", ';')", ";b\n"),
         ("sqrt(2.25)", "1.5\n"),
         ("u64 ns = 5000000000; div_u64(ns, 1000)", "5000000\n"),
+        ("int a[] = { 1, -2 }; a", "{ 1, -2 }\n"),
+        ("int n = 2; u8 a[n][2]; memset(a, 7, 4); a;", "{ { 7, 7 }, { 7, 7 } }\n"),
+        ("char a[2] = \"ab\", b[] = \"c\"; a /* ; */", "ab\n"),
+        (
+            "(struct { char name[4]; int bits : 3; }[]){ { \"a\", -1 } }",
+            "{ { .name = \"a\", .bits = -1 } }\n",
+        ),
+        ("div(7, 2)", "{ .quot = 3, .rem = 1 }\n"),
+        ("struct { int bits : 3; } s = { 2 }; if (s.bits) { s.bits++; } s.bits", "3\n"),
+        ("(int *)0", "(nil)\n"),
+        // Only a snippet that needs the kernel's headers is kernel code.
+        ("getpid() > 0 && (char)200 < 0", "1\n"),
+        ("max((char)200, (char)1)", "200\n"),
         ("printf(\"%d;\\n\", 1);", "1;\n"),
         ("for (int i = 0; i < 2; i++) printk(\"%d\", i);", "01"),
     ] {

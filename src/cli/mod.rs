@@ -8,6 +8,7 @@ mod loops;
 mod options;
 mod output;
 mod run;
+mod show;
 mod snippet;
 mod test;
 

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use kjit_frontend::{CField, CKind, CType};
+use kjit_frontend::{CKind, CType};
 
 use kjit_runtime::Console;
 
 use super::options::{Bounds, Shared};
-use super::{output, snippet};
+use super::{output, show, snippet};
 use crate::compile::{Plan, Timings};
 use crate::load::Loader;
 use crate::module::{check_count, sign_extend};
@@ -69,6 +69,7 @@ fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result
         let loader = Loader {
             entry: Some(entry.into()),
             c_library: true,
+            supplies: arguments.code.as_ref().map_or_else(Vec::new, |_| snippet::supplies()),
             ..arguments.bounds.loader(Console::Process)
         };
         loader.load(plan, &mut timings)
@@ -100,35 +101,13 @@ fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
         (None, Value::Unsigned(status)) => status as u8,
         (None, _) | (_, Value::Void) => 0,
         (Some(name), result) => {
-            let text = show(module, result, &module.find_function(name)?.1.result)?;
+            let text = show::value(module, result, &module.find_function(name)?.1.result)?;
             module.runtime().console.write_output(format!("{text}\n").as_bytes());
             0
         }
     };
     kjit_runtime::libc::run_exit_handlers(&module.guest()).map_err(|fault| module.fault(fault))?;
     Ok(status)
-}
-
-/// A `char *` shows as its string, and a struct as its initialiser.
-fn show(module: &Module, result: Value, ty: &CType) -> Result<String> {
-    Ok(match (result, ty.kind()) {
-        (Value::Pointer(pointer), CKind::Pointer(pointee)) => {
-            match pointee.name().trim_start_matches("const ") {
-                "char" if !pointer.is_null() => module.read_string(pointer)?,
-                _ => pointer.address().to_string(),
-            }
-        }
-        (Value::Float(value), _) if ty.size() == Some(4) => (value as f32).to_string(),
-        (Value::Bytes(bytes), CKind::Record { is_union: false }) => {
-            let object = module.pointer_to(module.alloc_bytes(&bytes)?.address(), ty);
-            let sized = ty.fields().into_iter().filter(|field| field.ty.size().is_some());
-            let fields = sized.map(|CField { name, ty, .. }| {
-                Ok(format!(".{name} = {}", show(module, module.get(object, &name)?, &ty)?))
-            });
-            format!("{{ {} }}", fields.collect::<Result<Vec<_>>>()?.join(", "))
-        }
-        (result, _) => result.to_string(),
-    })
 }
 
 /// As many of `argc`, `argv` and an empty `envp` as `main` takes.
