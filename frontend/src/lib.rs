@@ -5,8 +5,8 @@
 mod analysis;
 mod append_only;
 mod assertions;
-mod environment;
 pub mod ast;
+mod environment;
 mod error;
 mod interface;
 mod limits;

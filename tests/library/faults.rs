@@ -82,6 +82,27 @@ fn a_fault_names_its_function_and_line() {
     });
 }
 
+/// What holds for `memset` holds for `malloc`, where a call that was cut short would corrupt the
+/// host's heap, or leave it locked.
+#[test]
+fn a_time_out_lets_the_c_library_finish_unless_it_is_waiting() -> kjit::Result<()> {
+    let source = "void *memset(void *, int, unsigned long), *calloc(unsigned long, unsigned long);
+        void free(void *); int pthread_mutex_lock(void *);
+        char buffer[16 << 20];
+        void *(*volatile fill)(void *, int, unsigned long) = memset;
+        void paint(void) { for (int coat = 1;; coat++) fill(buffer, coat, sizeof buffer); }
+        _Bool is_even(void) { return buffer[64] == buffer[sizeof buffer - 64]; }
+        void churn(void) { for (;;) free(calloc(1, 100000)); }
+        void wait(void) { static long lock[8]; for (;;) pthread_mutex_lock(lock); }";
+    let jit = crate::common::jit(Target::HOST).source("a.c", source).c_library();
+    let module = jit.timeout(Duration::from_millis(30)).build()?;
+    for name in ["paint", "churn", "wait"] {
+        refused(module.call::<()>(name, ()), ErrorKind::Fault(Fault::Timeout), name);
+    }
+    assert!(module.call::<bool>("is_even", ())?);
+    Ok(())
+}
+
 #[test]
 fn a_time_out_stops_a_loop_even_one_that_calls_out() {
     let source =

@@ -19,7 +19,12 @@ pub struct Preprocessed {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn to_text(headers: Arc<Headers>, input: &Input, options: &Options, included: &mut super::Included) -> Result<Preprocessed> {
+pub fn to_text(
+    headers: Arc<Headers>,
+    input: &Input,
+    options: &Options,
+    included: &mut super::Included,
+) -> Result<Preprocessed> {
     let unit = Unit::new(headers, options);
     let mut state = State::default();
     let output = unit.preprocess(&mut state, input, Bodies::Expand);

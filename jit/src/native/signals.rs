@@ -7,16 +7,41 @@ use std::sync::{Once, OnceLock};
 use std::{io, mem, ptr};
 
 use libc::{
-    REG_CSGSFS, REG_ERR, REG_RDI, REG_RIP, REG_RSP, c_int, c_void, sigaction, siginfo_t, ucontext_t,
+    REG_CSGSFS, REG_ERR, REG_RAX, REG_RDI, REG_RIP, REG_RSP, c_int, c_void, sigaction, siginfo_t,
+    ucontext_t,
 };
 
 use super::mapping::Mapping;
 use super::thread::{Activation, Mode, Stop, THREAD, Thread};
-use super::{switch, timer};
+use super::{stubs, switch, timer};
 use crate::link::PAGE;
 
-/// After this many ticks a call is ended even inside the C library, where it may hold a lock.
+/// How many ticks a system call in the C library gets to end by itself.
 const PATIENT_TICKS: u32 = 250;
+
+/// The system calls that can wait for ever, and that the kernel restarts after a handler.
+const WAITS: [libc::c_long; 17] = {
+    use libc::*;
+    [
+        SYS_read,
+        SYS_readv,
+        SYS_write,
+        SYS_writev,
+        SYS_openat,
+        SYS_ioctl,
+        SYS_fcntl,
+        SYS_flock,
+        SYS_futex,
+        SYS_wait4,
+        SYS_waitid,
+        SYS_accept,
+        SYS_accept4,
+        SYS_connect,
+        SYS_recvfrom,
+        SYS_recvmsg,
+        SYS_sendto,
+    ]
+};
 
 /// The processor's state at a fault.
 #[derive(Clone, Copy)]
@@ -84,7 +109,7 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
         [REG_RIP, REG_RSP, REG_ERR].map(|register| registers[register as usize] as u64);
     // SAFETY: the field is plain bytes, whichever signal this is.
     let address = unsafe { info.si_addr() } as u64;
-    let signal = Signal { number: info.si_signo, code: info.si_code, address, error, pc, sp };
+    let mut signal = Signal { number: info.si_signo, code: info.si_code, address, error, pc, sp };
     // SAFETY: an activation outlives the time for which it is the running one.
     let running =
         unsafe { thread.running.get().as_ref() }.filter(|activation| activation.host_sp.get() != 0);
@@ -92,12 +117,16 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
     let to_end: &Activation = if timer::sent(info) {
         let ticks = thread.overdue_ticks.get().saturating_add(1);
         thread.overdue_ticks.set(ticks);
-        let impatient = ticks > PATIENT_TICKS && thread.is_on_guest_stack(sp);
-        let Some(activation) =
-            running.filter(|activation| activation.text.contains(&pc) || impatient)
-        else {
+        let Some(activation) = running else { return true };
+        let is_stuck = ticks > PATIENT_TICKS
+            && thread.is_on_guest_stack(sp)
+            && is_waiting(pc, registers[REG_RAX as usize]);
+        if !activation.text.contains(&pc) && !is_stuck {
+            // The C library may be halfway through changing its heap, which the host shares. A loop
+            // may spend all of its time in there, so it is stopped on its next way in.
+            stubs::bar_foreign_calls(true);
             return true;
-        };
+        }
         activation
     } else if !is_synchronous(info) {
         return false;
@@ -109,6 +138,9 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
         activation
     };
 
+    if stubs::bar_foreign_calls(false) && signal.number == libc::SIGILL {
+        signal.number = timer::signal();
+    }
     // A fault that was already on its way out is leaked: a handler must not free memory.
     mem::forget(to_end.stop.replace(Some(Stop::Signal(signal))));
     registers[REG_RIP as usize] = switch::abandon as *const () as i64;
@@ -116,6 +148,18 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
     registers[REG_RSP as usize] = to_end.host_sp.get() as i64;
     registers[REG_CSGSFS as usize] = registers[REG_CSGSFS as usize] & !0xffff | 0x33;
     true
+}
+
+/// Whether the signal broke into a system call that was waiting. The allocator holds no lock at
+/// such a call, and its `mmap` and `brk` never wait.
+fn is_waiting(pc: u64, rax: i64) -> bool {
+    // The processor has run the code at the address, or is about to, so it is mapped.
+    // SAFETY: the second byte is read only if the first starts an instruction of two or more.
+    let is_syscall =
+        |at: u64| unsafe { *(at as *const u8) == 0x0f && *((at + 1) as *const u8) == 5 };
+    // A call that is to be restarted has been wound back, and any other has failed with `EINTR`.
+    (WAITS.contains(&rax) && is_syscall(pc))
+        || (rax == -i64::from(libc::EINTR) && pc % PAGE >= 2 && is_syscall(pc - 2))
 }
 
 /// Whether the interrupted code caused the signal, by a fault or by `abort`.

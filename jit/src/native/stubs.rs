@@ -12,6 +12,7 @@ use crate::run::Services;
 
 pub(crate) enum Stub {
     /// Goes to a 64-bit function outside the program, and notes the caller, for a fault in there.
+    /// It traps instead once the way out is barred.
     Foreign(u64),
     /// Goes to a host function. `services` is the address of the program's.
     Service {
@@ -59,7 +60,11 @@ impl Stub {
             Stub::Foreign(function) => {
                 // `mov (%rsp), %r11` and `mov %r11, %fs:offset`
                 let note_caller = [0x4c, 0x8b, 0x1c, 0x24, 0x64, 0x4c, 0x89, 0x1c, 0x25];
-                [&note_caller[..], &(caller_slot() as i32).to_le_bytes(), &jump(function)].concat()
+                let (caller, barred) = (caller_slot() as i32, caller_slot() as i32 + 8);
+                // `cmpb $0, %fs:offset`, and `je` over a `ud2`
+                let (compare, trap) = ([0x64, 0x80, 0x3c, 0x25], [0, 0x74, 2, 0x0f, 0x0b]);
+                let note = [&note_caller[..], &caller.to_le_bytes()].concat();
+                [&note[..], &compare, &barred.to_le_bytes(), &trap, &jump(function)].concat()
             }
             Stub::Service { is_32_bit, services, index } => {
                 let (prefix, entry): (_, unsafe extern "C" fn()) = if is_32_bit {
@@ -106,14 +111,25 @@ pub(super) fn last_foreign_caller() -> u64 {
     caller
 }
 
-/// The offset from `fs` of a thread-local word. Rust's own thread-locals do not promise one offset
-/// for all threads.
+/// Sets whether this thread's calls through a `Stub::Foreign` trap, and gives the old setting.
+pub(super) fn bar_foreign_calls(barred: bool) -> bool {
+    let mut byte = u8::from(barred);
+    // SAFETY: the slot is this thread's, and always initialised.
+    unsafe {
+        let slot = caller_slot() + 8;
+        std::arch::asm!("xchg fs:[{}], {}", in(reg) slot, inout(reg_byte) byte, options(nostack))
+    };
+    byte != 0
+}
+
+/// The offset from `fs` of two thread-local words: the caller, and the bar. Rust's own
+/// thread-locals do not promise one offset for all threads.
 #[unsafe(naked)]
 extern "C" fn caller_slot() -> i64 {
     naked_asm!(
         "mov rax, [rip + {this}.slot@GOTTPOFF]",
         "ret",
-        ".pushsection .tbss,\"awT\",@nobits; .balign 8; {this}.slot: .zero 8; .popsection",
+        ".pushsection .tbss,\"awT\",@nobits; .balign 8; {this}.slot: .zero 16; .popsection",
         this = sym caller_slot,
     )
 }

@@ -161,6 +161,11 @@ extern "C" fn dispatch(
             let mut work = |guest_sp: u64| {
                 THREAD.with(|thread| {
                     thread.running.set(ptr::null());
+                    // The host may call the program through a bare pointer, where nothing could
+                    // catch a trap.
+                    if thread.overdue_ticks.get() > 0 {
+                        super::stubs::bar_foreign_calls(false);
+                    }
                     let top = thread.stack_tops[mode as usize].replace(guest_sp & !15);
                     outcome = serve();
                     thread.stack_tops[mode as usize].set(top);

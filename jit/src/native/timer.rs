@@ -62,6 +62,8 @@ impl Deadline {
 
 impl Drop for Deadline {
     fn drop(&mut self) {
+        // No tick sets the bar again: the call has ended, and host code is running.
+        super::stubs::bar_foreign_calls(false);
         TIMER.with(|slot| {
             if let Some(timer) = slot.get().filter(|_| self.outermost) {
                 timer.set(Duration::ZERO);
