@@ -7,6 +7,8 @@ mod common;
 mod adoption;
 #[path = "check/advice.rs"]
 mod advice;
+#[path = "check/changes.rs"]
+mod changes;
 #[path = "check/inputs.rs"]
 mod inputs;
 #[path = "check/kernel.rs"]

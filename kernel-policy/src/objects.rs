@@ -44,6 +44,8 @@ pub struct ObjectFindings {
     pub target: Target,
     /// A finding has a place only if there is debug information.
     pub findings: Vec<Finding>,
+    /// The helpers that it defines.
+    pub defined: Vec<String>,
 }
 
 /// Scans the file at `path`, whose content is `bytes`. A helper that any member of an archive
@@ -109,7 +111,9 @@ impl Scan {
         }
         let exported = file.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined());
         let names = exported.filter_map(|symbol| symbol.name().ok());
-        self.defined.extend(names.filter(|name| rule_of(name).is_some()).map(String::from));
+        let defined: Vec<String> =
+            names.filter(|name| rule_of(name).is_some()).map(String::from).collect();
+        self.defined.extend_from_slice(&defined);
 
         let lines = std::cell::LazyCell::new(|| Lines::new(file));
         let mut findings = Vec::new();
@@ -130,7 +134,7 @@ impl Scan {
                 }
             }
         }
-        self.objects.push(ObjectFindings { member, target, findings });
+        self.objects.push(ObjectFindings { member, target, findings, defined });
         Ok(())
     }
 }

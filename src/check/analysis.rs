@@ -2,12 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kjit_frontend::Session;
 use kjit_kernel_policy::{self as policy, Adviser, Builds, ObjectFindings, Settings};
 
 use super::jobs::Job;
+use super::links::{self, Definition, Link};
 use super::targets::{self, Chooser};
 use super::{Check, Compiler, Finding, Rule, suppression};
 use crate::database::Database;
@@ -27,6 +29,8 @@ pub struct Outcome {
     pub notes: Vec<Diagnostic>,
     pub error: Option<Error>,
     pub spent: Spent,
+    pub link: Link,
+    pub definitions: Vec<Definition>,
 }
 
 pub struct Analyser<'a> {
@@ -37,7 +41,10 @@ pub struct Analyser<'a> {
 }
 
 impl<'a> Analyser<'a> {
-    pub fn new(check: &'a Check, database: Option<&'a Database>, session: Session) -> Analyser<'a> {
+    pub fn new(check: &'a Check, database: Option<&'a Database>) -> Analyser<'a> {
+        let session = if check.unshared { Session::without_sharing() } else { Session::new() };
+        let overlay = check.overlay.clone();
+        let session = session.filtered(Arc::new(move |path, read| overlay.read(path, read)));
         Analyser { check, database, session, chooser: Chooser::default() }
     }
 
@@ -96,8 +103,11 @@ impl<'a> Analyser<'a> {
         outcome: &mut Outcome,
     ) -> Result<()> {
         let started = Instant::now();
-        let compiled = self.session.compile(&job.input(), &flags.options(target)?);
+        let options = flags.options(target)?;
+        let compiled = self.session.compile(&job.input(), &options);
         let module = compiled.map_err(Error::compile)?.module;
+        outcome.link = Link::of_source(job.path(), &options);
+        outcome.definitions.extend(links::definitions(&module, &outcome.link));
         outcome.spent.frontend += started.elapsed();
 
         let started = Instant::now();
@@ -134,7 +144,11 @@ impl<'a> Analyser<'a> {
     }
 
     fn object(&self, path: &Path, outcome: &mut Outcome) -> Result<()> {
-        for ObjectFindings { member, target, findings } in scan(path)? {
+        outcome.link = Link::of_object(path);
+        for ObjectFindings { member, target, findings, defined } in scan(path)? {
+            let link = &outcome.link;
+            let definition = |symbol| Definition { symbol, link: link.clone(), is_exported: false };
+            outcome.definitions.extend(defined.into_iter().map(definition));
             let asked = self
                 .check
                 .target

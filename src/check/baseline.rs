@@ -3,7 +3,7 @@
 //! An entry holds the text of its line and no line number, so it survives edits elsewhere in the
 //! file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Report};
 use crate::paths::{real_path, repository_of};
-use crate::{Error, Result};
+use crate::{Error, Result, Target};
 
 const VERSION: u64 = 1;
+const WRITER: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Key {
@@ -38,29 +39,26 @@ struct Entry {
 #[derive(Serialize, Deserialize)]
 struct Stored<Findings> {
     version: u64,
+    /// The version of kjit.
+    written_by: Option<String>,
     findings: Findings,
 }
 
 #[derive(Debug)]
 pub struct Baseline {
-    /// Where its paths start: the repository that holds the baseline, or else its folder.
-    root: PathBuf,
-    counts: BTreeMap<Key, u32>,
+    tally: Tally,
+    /// Another version of kjit wrote it, whose models may give a place another helper or level.
+    is_foreign: bool,
 }
 
 impl Baseline {
-    fn empty(path: &Path) -> Baseline {
-        let folder = folder_of(path);
-        Baseline { root: repository_of(&folder).unwrap_or(folder), counts: BTreeMap::new() }
-    }
-
     pub fn read(path: &Path) -> Result<Baseline> {
         let text = std::fs::read_to_string(path)
             .map_err(|cause| Error::io("read the baseline", path, cause))?;
         let text = text.trim_start_matches('\u{feff}');
         let malformed =
             |error| Error::usage(format!("{} is not a baseline: {error}", path.display()));
-        let Stored { version, .. } =
+        let Stored { version, written_by, .. } =
             serde_json::from_str::<Stored<Option<serde::de::IgnoredAny>>>(text)
                 .map_err(malformed)?;
         if version != VERSION {
@@ -71,25 +69,19 @@ impl Baseline {
             return Err(Error::usage(message)
                 .with_help("upgrade kjit, or write it again with `--write-baseline`"));
         }
-        let mut baseline = Baseline::empty(path);
-        for Entry { key, count } in
-            serde_json::from_str::<Stored<Vec<Entry>>>(text).map_err(malformed)?.findings
-        {
-            baseline.add(key, count);
-        }
-        Ok(baseline)
+        let mut tally = Tally::of(&[], root_of(path));
+        let stored = serde_json::from_str::<Stored<Vec<Entry>>>(text).map_err(malformed)?;
+        stored.findings.into_iter().for_each(|Entry { key, count }| tally.add(key, count));
+        Ok(Baseline { tally, is_foreign: written_by.as_deref() != Some(WRITER) })
     }
 
     /// Replaces the file in one step, so that a reader never sees half of it.
     pub fn write(path: &Path, findings: &[Finding]) -> Result<()> {
-        let mut baseline = Baseline::empty(path);
-        for finding in findings {
-            baseline.add(baseline.key(finding), 1);
-        }
-        let findings: Vec<Entry> =
-            baseline.counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
+        let counts = Tally::of(findings, root_of(path)).counts.into_iter();
+        let findings: Vec<Entry> = counts.map(|(key, count)| Entry { key, count }).collect();
+        let stored = Stored { version: VERSION, written_by: Some(WRITER.into()), findings };
         let write = || {
-            let text = serde_json::to_string_pretty(&Stored { version: VERSION, findings })?;
+            let text = serde_json::to_string_pretty(&stored)?;
             let mut file = tempfile::Builder::new()
                 .permissions(PermissionsExt::from_mode(0o666))
                 .tempfile_in(folder_of(path))?;
@@ -100,17 +92,56 @@ impl Baseline {
         write().map_err(|cause| Error::io("write the baseline", path, cause))
     }
 
-    /// Takes the accepted findings out of a report. Each entry covers only as many as it counted.
+    /// Takes the accepted findings out of a report.
     pub fn silence(mut self, report: &mut Report) {
-        let before = report.findings.len();
-        report.findings.retain(|finding| match self.counts.get_mut(&self.key(finding)) {
-            Some(count @ 1..) => {
-                *count -= 1;
-                false
-            }
-            _ => true,
-        });
-        report.silenced += before - report.findings.len();
+        let mut taken = self.tally.take_from(&mut report.findings);
+        if self.is_foreign {
+            self.tally.take_places_from(&mut report.findings, &mut taken);
+        }
+        report.silenced += taken.len();
+    }
+}
+
+/// How many findings there are of each kind, on each line of text.
+#[derive(Debug)]
+pub struct Tally {
+    /// Where its paths start.
+    root: PathBuf,
+    counts: BTreeMap<Key, u32>,
+}
+
+impl Tally {
+    pub fn of(findings: &[Finding], root: PathBuf) -> Tally {
+        let mut tally = Tally { root, counts: BTreeMap::new() };
+        findings.iter().for_each(|finding| tally.add(tally.key(finding), 1));
+        tally
+    }
+
+    /// Each entry takes only as many findings as it counted.
+    pub fn take_from(&mut self, findings: &mut Vec<Finding>) -> Vec<Finding> {
+        findings.extract_if(.., |finding| self.take(&self.key(finding))).collect()
+    }
+
+    /// Lets each count that is left, or already `taken`, cover one place on one kind of machine,
+    /// whichever helpers it needs and at whichever level.
+    fn take_places_from(&mut self, findings: &mut Vec<Finding>, taken: &mut Vec<Finding>) {
+        let vague = |key: Key| {
+            let machine = key.target.parse().map(|target: Target| target.description().elf_machine);
+            let target = machine.map_or(key.target, |machine| machine.to_string());
+            Key { level: String::new(), symbol: String::new(), target, ..key }
+        };
+        std::mem::take(&mut self.counts).into_iter().for_each(|(key, n)| self.add(vague(key), n));
+        let place = |it: &Finding| (it.location.clone(), it.rule, it.target.name());
+        let mut places: BTreeSet<_> = taken.iter().map(place).collect();
+        taken.extend(findings.extract_if(.., |finding| {
+            places.contains(&place(finding))
+                || self.take(&vague(self.key(finding))) && places.insert(place(finding))
+        }));
+    }
+
+    fn take(&mut self, key: &Key) -> bool {
+        let count = self.counts.get_mut(key).filter(|count| **count > 0);
+        count.map(|count| *count -= 1).is_some()
     }
 
     fn add(&mut self, key: Key, count: u32) {
@@ -135,6 +166,12 @@ impl Baseline {
             symbol: finding.symbol.clone(),
         }
     }
+}
+
+/// The repository that holds the baseline, or else its folder.
+fn root_of(path: &Path) -> PathBuf {
+    let folder = folder_of(path);
+    repository_of(&folder).unwrap_or(folder)
 }
 
 fn folder_of(path: &Path) -> PathBuf {

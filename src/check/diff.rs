@@ -1,68 +1,120 @@
-//! Narrows a check to the C files that a patch changes, or whose headers it changes.
+//! Narrows a check to the C files that a change touches, directly or through their headers.
 //!
 //! Includes are followed as text, whatever conditions they are under, so that no unaffected file is
 //! compiled. That can choose a file too many, never one too few.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use kjit_frontend::{Input, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Check;
+use super::change::{Before, Change, ChangedFile};
 use super::jobs::{self, Job};
+use super::overlay::Overlay;
+use super::{Check, Failure, Report};
 use crate::database::{Database, included_names};
-use crate::paths::{real_path, repository_of};
+use crate::paths::real_path;
 use crate::{Diagnostic, Error, Result, Target};
 
-/// The candidates that the patch touches, and the changed C files that are not among them.
+pub struct Touched<'a> {
+    pub jobs: Vec<Job<'a>>,
+    /// The changed files as they were.
+    pub before: Overlay,
+    /// The jobs' files that are new, or that reach a file whose earlier text is unknown.
+    pub without_past: FxHashSet<PathBuf>,
+}
+
+/// The candidates that the change touches, and the changed C files that are not among them.
 pub fn touched<'a>(
-    patch: &str,
-    candidates: Vec<Job<'a>>,
+    change: &Change,
+    candidates: &[Job<'a>],
     check: &Check,
     database: Option<&Database>,
-    notes: &mut Vec<Diagnostic>,
-) -> Result<Vec<Job<'a>>> {
-    let roots = roots(&candidates);
-    let changed: Vec<PathBuf> =
-        changed_files(patch)?.iter().map(|name| locate(name, &roots)).collect();
-    let real: FxHashSet<PathBuf> = changed.iter().map(|path| real_path(path)).collect();
+    report: &mut Report,
+) -> Result<Touched<'a>> {
+    let changed = changed_files(change, candidates)?;
+    let mut note = |message: String| report.notes.push(Diagnostic::note(message, None));
+    if changed.is_empty() {
+        note("the change touches no C file, so there is nothing to check".into());
+    }
     let own_files: FxHashSet<PathBuf> =
         candidates.iter().map(|job| real_path(job.path())).collect();
-    let may_be_included = real.iter().any(|path| !own_files.contains(path) && is_c_text(path));
+    let may_be_included = changed.keys().any(|path| !own_files.contains(path));
+    let removed = changed.iter().filter(|(_, file)| file.is_removed).map(|(path, _)| path.clone());
 
-    let mut graph = IncludeGraph::default();
-    let mut reached = FxHashSet::default();
-    let mut jobs = Vec::new();
-    for job in candidates {
+    let mut graph = IncludeGraph { removed: removed.collect(), ..IncludeGraph::default() };
+    let (mut jobs, mut reached, mut without_past) =
+        (Vec::new(), FxHashSet::default(), FxHashSet::default());
+    for job in candidates.iter().filter(|_| !changed.is_empty()) {
         let file = real_path(job.path());
-        let options =
-            || job.flags(check, database).and_then(|found| found.flags.options(Target::HOST)).ok();
-        let inputs = match may_be_included.then(options).flatten() {
-            Some(options) => graph.closure(&file, &options),
+        if changed.get(&file).is_some_and(|own| own.is_removed) {
+            continue;
+        }
+        let options = || {
+            let flags = job.flags(check, database).ok()?.flags;
+            flags.options(flags.target().ok().flatten().unwrap_or(Target::I686)).ok()
+        };
+        let inputs = match may_be_included.then(options) {
+            Some(Some(options)) => graph.closure(&file, &options),
+            // Without its flags, nothing shows that the file is untouched.
+            Some(None) => changed.keys().map(|path| path.as_path().into()).collect(),
             None => graph.with_included_c(&file),
         };
-        let hits: Vec<_> = inputs.into_iter().filter(|path| real.contains(&**path)).collect();
-        if !hits.is_empty() {
-            reached.extend(hits);
-            jobs.push(job);
+        let hits: Vec<File> =
+            inputs.into_iter().filter(|path| changed.contains_key(&**path)).collect();
+        if hits.iter().any(|path| matches!(changed[&**path].before, Before::Unknown)) {
+            without_past.insert(job.path().to_owned());
         }
+        jobs.extend((!hits.is_empty()).then(|| job.clone()));
+        reached.extend(hits);
     }
-    for path in
-        changed.into_iter().filter(|path| is_c_text(path) && !reached.contains(&*real_path(path)))
-    {
-        let is_wanted = check.inputs.iter().all(|input| matches!(input, Input::Text { .. }));
-        if is_wanted && path.extension().is_some_and(|extension| extension == "c") {
-            jobs.push(jobs::source(path));
+
+    let names_no_file = check.inputs.iter().all(|input| matches!(input, Input::Text { .. }));
+    for (_, file) in changed.iter().filter(|(path, _)| !reached.contains(path.as_path())) {
+        let (path, shown) = (&file.path, file.path.display());
+        if file.is_removed {
+            note(format!("{shown} is removed, and no file to check includes it"));
+        } else if !path.exists() {
+            let error = Error::usage(format!("the change names {shown}, which is not here"));
+            report.failed.push(Failure { file: path.clone(), error });
+        } else if names_no_file && path.extension().is_some_and(|extension| extension == "c") {
+            without_past.extend(matches!(file.before, Before::Unknown).then(|| path.clone()));
+            jobs.push(jobs::source(path.clone()));
         } else {
-            let message = format!(
-                "{} is not checked: it is part of none of the files to check",
-                path.display()
-            );
-            notes.push(Diagnostic::note(message, None));
+            note(format!("{shown} is not checked: it is part of none of the files to check"));
         }
     }
-    Ok(jobs)
+    let before = changed.into_iter().filter_map(|(path, file)| match file.before {
+        Before::Absent => Some((path, None)),
+        Before::Text(text) => Some((path, Some(text))),
+        Before::Unknown => None,
+    });
+    Ok(Touched { jobs: jobs::in_order(jobs), before: Overlay::new(before), without_past })
+}
+
+/// By real path. A changed folder is a submodule, any of whose files may have changed.
+fn changed_files(change: &Change, candidates: &[Job]) -> Result<BTreeMap<PathBuf, ChangedFile>> {
+    let folders: FxHashSet<&Path> =
+        candidates.iter().flat_map(|job| job.path().ancestors().skip(1)).collect();
+    let mut folders: Vec<&Path> = folders.into_iter().collect();
+    folders.sort_by_key(|folder| (folder.components().count(), *folder));
+    let mut files = change.files(&folders, is_c_text)?;
+    for folder in files.extract_if(.., |file| file.path.is_dir()).collect::<Vec<_>>() {
+        let inside = jobs::files_in(&folder.path)?.into_iter().filter(|path| is_c_text(path));
+        files.extend(inside.map(|path| ChangedFile {
+            path,
+            is_removed: false,
+            before: Before::Unknown,
+        }));
+    }
+    // A path from the repository's top reads better from here.
+    let here = real_path(Path::new("."));
+    for file in &mut files {
+        file.path = file.path.strip_prefix(&here).unwrap_or(&file.path).to_owned();
+    }
+    Ok(files.into_iter().map(|file| (real_path(&file.path), file)).collect())
 }
 
 fn is_c_text(path: &Path) -> bool {
@@ -70,72 +122,12 @@ fn is_c_text(path: &Path) -> bool {
         .is_some_and(|extension| ["c", "h", "inc", "def"].iter().any(|known| extension == *known))
 }
 
-/// The new names of the files that a unified diff changes. Deleted files have none.
-fn changed_files(patch: &str) -> Result<Vec<PathBuf>> {
-    let mut names = Vec::new();
-    let mut is_diff = patch.trim().is_empty();
-    let mut previous = "";
-    for line in patch.trim_start_matches('\u{feff}').lines() {
-        // An added line can start with `++`, but only a header follows a `---` line.
-        let header = line.strip_prefix("+++ ").filter(|_| previous.starts_with("--- "));
-        is_diff |= header.is_some() || line.starts_with("diff ");
-        let name = header
-            .or_else(|| line.strip_prefix("rename to "))
-            .and_then(|rest| rest.split('\t').next());
-        names.extend(name.filter(|&name| name != "/dev/null").map(unquoted));
-        previous = line;
-    }
-    if !is_diff {
-        return Err(Error::usage("the patch is not a unified diff")
-            .with_help("make it with `git diff --no-color` or `diff -u`"));
-    }
-    Ok(names)
-}
-
-/// Git quotes an unusual name as a C string, with its bytes in octal.
-fn unquoted(name: &str) -> PathBuf {
-    let Some(quoted) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
-        return name.into();
-    };
-    let (mut bytes, mut rest) = (Vec::new(), quoted.as_bytes());
-    loop {
-        let (byte, length) = match *rest {
-            [] => return String::from_utf8_lossy(&bytes).into_owned().into(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                ((a & 3) << 6 | (b & 7) << 3 | c & 7, 4)
-            }
-            [b'\\', b't', ..] => (b'\t', 2),
-            [b'\\', byte, ..] => (byte, 2),
-            [byte, ..] => (byte, 1),
-        };
-        bytes.push(byte);
-        rest = &rest[length..];
-    }
-}
-
-/// Where a patch's paths may start: here, this repository, and then each folder above a candidate.
-fn roots(candidates: &[Job]) -> Vec<PathBuf> {
-    let folders: FxHashSet<&Path> =
-        candidates.iter().flat_map(|job| job.path().ancestors().skip(1)).collect();
-    let mut folders: Vec<&Path> = folders.into_iter().collect();
-    folders.sort_by_key(|folder| (folder.components().count(), *folder));
-    let here = [PathBuf::new()].into_iter().chain(repository_of(Path::new(".")));
-    here.chain(folders.into_iter().map(Path::to_owned)).collect()
-}
-
-/// The file that a patch names, with or without a first component such as `b/`.
-fn locate(name: &Path, roots: &[PathBuf]) -> PathBuf {
-    let stripped: PathBuf = name.components().skip(1).collect();
-    let likely = if name.starts_with("b") { [&stripped, name] } else { [name, &stripped] };
-    let mut paths =
-        likely.into_iter().flat_map(|name| roots.iter().map(move |root| root.join(name)));
-    paths.find(|path| path.is_file()).unwrap_or_else(|| likely[0].to_owned())
-}
-
 type File = Rc<Path>;
 
 #[derive(Default)]
 struct IncludeGraph {
+    /// A file that still includes one of these is touched too.
+    removed: FxHashSet<PathBuf>,
     names: FxHashMap<File, Rc<[String]>>,
     /// For each folder that was searched, what each name led to.
     found: FxHashMap<PathBuf, FxHashMap<String, Option<File>>>,
@@ -189,24 +181,9 @@ impl IncludeGraph {
             return known.clone();
         }
         let path = folder.join(name);
-        let file: Option<File> = path.is_file().then(|| real_path(&path).into());
+        let was_there = || !self.removed.is_empty() && self.removed.contains(&real_path(&path));
+        let file: Option<File> = (path.is_file() || was_there()).then(|| real_path(&path).into());
         self.found.entry(folder.to_owned()).or_default().insert(name.to_owned(), file.clone());
         file
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_headers_name_files() {
-        let patch = "--- a/x.c\r\n+++ b/x.c\t2024\r\n@@ -1 +1 @@\r\n+++ i;\r\n--- a/gone.c\n+++ /dev/null\n\
-            --- \"a/\\303\\251 1.c\"\n+++ \"b/\\303\\251 1.c\"\nrename to moved.c\n";
-        assert_eq!(
-            changed_files(patch).unwrap(),
-            ["b/x.c", "b/é 1.c", "moved.c"].map(PathBuf::from)
-        );
-        assert!(changed_files("int main;").is_err());
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use kjit_kernel_policy as policy;
 use kjit_midend::ir::Position;
+use rustc_hash::FxHashSet;
 
 use crate::paths::{real_path, without_detours};
 use crate::{Diagnostic, Error, Location, Severity, Target};
@@ -110,7 +111,7 @@ impl Finding {
     }
 
     /// Takes `..` out of its paths, so that a header has one name whichever file included it.
-    pub(super) fn shorten_paths(&mut self) {
+    fn shorten_paths(&mut self) {
         let others = self
             .notes
             .iter_mut()
@@ -144,6 +145,28 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.diagnostic().fmt(f)
     }
+}
+
+/// Sorts findings, and keeps the first of those that differ only in how the code was reached.
+pub(super) fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let key = |finding: &Finding, file: PathBuf| {
+        let Finding { location, rule, target, symbol, function, level, .. } = finding;
+        (
+            file,
+            location.line,
+            location.column,
+            *rule,
+            target.name(),
+            symbol.clone(),
+            function.clone(),
+            *level,
+        )
+    };
+    findings.iter_mut().for_each(Finding::shorten_paths);
+    let mut seen = FxHashSet::default();
+    findings.retain(|finding| seen.insert(key(finding, real_path(finding.location.file.as_ref()))));
+    findings.sort_by_cached_key(|finding| key(finding, finding.location.file.as_str().into()));
+    findings
 }
 
 /// A file that could not be analysed, and so is not known to be clean.

@@ -1,5 +1,4 @@
-//! Chooses the files of a check: those named, those in folders, a database's, or those that a patch
-//! touches.
+//! Chooses the files of a check: those named, those in folders, or a database's.
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +12,7 @@ use crate::flags::Flags;
 use crate::paths::{name_of, real_path};
 use crate::{Diagnostic, Error, Result};
 
+#[derive(Clone)]
 pub enum Job<'a> {
     /// C whose flags are yet to be looked up.
     Source(Input),
@@ -65,7 +65,7 @@ pub fn candidates<'a>(
             Input::Text { .. } => jobs.push(Job::Source(input.clone())),
         }
     }
-    match (database, &check.patch) {
+    match (database, &check.change) {
         _ if !check.inputs.is_empty() => {}
         (Some(database), _) => jobs.extend(database.entries()?.iter().map(Job::Listed)),
         (None, Some(_)) => jobs.extend(c_files(Path::new("."))?.into_iter().map(source)),
@@ -74,7 +74,7 @@ pub fn candidates<'a>(
                 .with_help("name a file or folder, or use `-p`"));
         }
     }
-    if jobs.is_empty() && check.patch.is_none() {
+    if jobs.is_empty() && check.change.is_none() {
         return Err(Error::usage("there is no C file to check"));
     }
     Ok(jobs)
@@ -139,16 +139,21 @@ fn in_folder<'a>(
     Ok(listed)
 }
 
-/// Hidden folders and kbuild's generated `.mod.c` files are left out.
+/// kbuild's generated `.mod.c` files are left out.
 fn c_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_c = |name: &str| name.ends_with(".c") && !name.ends_with(".mod.c");
+    Ok(files_in(folder)?.into_iter().filter(|path| is_c(&path.to_string_lossy())).collect())
+}
+
+/// At any depth, but for hidden files and folders.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     };
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).into_iter().filter_entry(is_visible) {
         let entry = entry.map_err(|cause| Error::io("read", folder, cause.into()))?;
-        let name = entry.file_name().to_string_lossy();
-        if name.ends_with(".c") && !name.ends_with(".mod.c") && !entry.file_type().is_dir() {
+        if !entry.file_type().is_dir() {
             files.push(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned());
         }
     }

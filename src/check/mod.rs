@@ -1,31 +1,35 @@
 //! Checks files against the kernel's rule on runtime helpers, on all cores.
 //!
-//! `jobs` chooses the files, `targets` says what each is checked for, and `analysis` checks one.
+//! `run` has the order of the work. `jobs` lists the files, `diff` narrows them to a `change`,
+//! `targets` says what each is checked for, and `analysis` checks one.
 
 mod analysis;
 pub(crate) mod baseline;
+mod change;
 mod diff;
 mod finding;
 mod jobs;
+mod links;
+mod overlay;
+mod patch;
+mod run;
 mod suppression;
 mod targets;
 
 use std::path::PathBuf;
 
 use cranelift_entity::EntityRef;
-use kjit_frontend::{Input, Session};
+use kjit_frontend::Input;
 use kjit_kernel_policy::Adviser;
 use kjit_midend::ir;
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
-use crate::database::Database;
-use crate::flags::Flags;
-use crate::paths::real_path;
 use crate::{Error, ErrorKind, Policy, Result, Severity, Target};
 pub(crate) use analysis::Spent;
-use analysis::{Analyser, Outcome};
+pub(crate) use change::Change;
+use finding::distinct;
 pub use finding::{Failure, Finding, Report, Rule};
+use overlay::Overlay;
+pub(crate) use run::run;
 
 /// Whose failure to link makes a finding an error.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,8 +66,9 @@ pub struct Check {
     pub(crate) flags_from: Option<PathBuf>,
     pub(crate) compiler: Compiler,
     pub(crate) allowed: Vec<String>,
-    /// The text of a patch, to check only what it touches.
-    pub(crate) patch: Option<String>,
+    /// To check only what it touches, and report only what it brings.
+    pub(crate) change: Option<Change>,
+    pub(crate) overlay: Overlay,
     /// Which part to check, from 0, and of how many.
     pub(crate) shard: Option<(usize, usize)>,
     pub(crate) verify: bool,
@@ -132,77 +137,8 @@ impl Check {
     /// the request itself is wrong, as it is when there is nothing to check or every file is built
     /// for 64 bits.
     pub fn run(&self) -> Result<Report> {
-        self.run_with(&())
+        run(self, &())
     }
-
-    pub(crate) fn run_with(&self, progress: &dyn Progress) -> Result<Report> {
-        let mut own_flags = Flags::default();
-        own_flags.apply(&self.flags)?;
-        own_flags.options(self.target.or(own_flags.target()?).unwrap_or(Target::Armv7))?;
-
-        let database = self.database.as_deref().map(Database::open).transpose()?;
-        let mut report = Report::default();
-        let mut jobs = jobs::candidates(self, database.as_ref(), &mut report.notes)?;
-        if let Some(patch) = &self.patch {
-            jobs = diff::touched(patch, jobs, self, database.as_ref(), &mut report.notes)?;
-        }
-        jobs = jobs::in_order(jobs);
-        let session = if self.unshared { Session::without_sharing() } else { Session::new() };
-        let analyser = Analyser::new(self, database.as_ref(), session);
-        analyser.refuse_if_all_64_bit(&jobs)?;
-        if let Some((part, parts)) = self.shard {
-            jobs = jobs.into_iter().skip(part).step_by(parts).collect();
-        }
-
-        progress.start(jobs.len());
-        let analyse = |job| {
-            let outcome = analyser.analyse(job);
-            progress.file_done(outcome.spent);
-            outcome
-        };
-        // One file needs no pool of threads, and kbuild starts a process for each.
-        let outcomes: Vec<Outcome> = if jobs.len() == 1 {
-            jobs.iter().map(analyse).collect()
-        } else {
-            jobs.par_iter().map(analyse).collect()
-        };
-
-        let mut silenced = Vec::new();
-        for (job, outcome) in jobs.iter().zip(outcomes) {
-            report.notes.extend(outcome.notes);
-            report.findings.extend(outcome.findings);
-            silenced.extend(outcome.silenced);
-            match outcome.error {
-                Some(error) => report.failed.push(Failure { file: job.path().to_owned(), error }),
-                None => report.checked += 1,
-            }
-        }
-        report.findings = distinct(report.findings);
-        report.silenced = distinct(silenced).len();
-        Ok(report)
-    }
-}
-
-/// Sorts findings, and keeps the first of those that differ only in how the code was reached.
-fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
-    let key = |finding: &Finding, file: PathBuf| {
-        let Finding { location, rule, target, symbol, function, level, .. } = finding;
-        (
-            file,
-            location.line,
-            location.column,
-            *rule,
-            target.name(),
-            symbol.clone(),
-            function.clone(),
-            *level,
-        )
-    };
-    findings.iter_mut().for_each(Finding::shorten_paths);
-    let mut seen = FxHashSet::default();
-    findings.retain(|finding| seen.insert(key(finding, real_path(finding.location.file.as_ref()))));
-    findings.sort_by_cached_key(|finding| key(finding, finding.location.file.as_str().into()));
-    findings
 }
 
 /// Refuses kjit's own optimised code if it needs a helper that Linux lacks, in the words of

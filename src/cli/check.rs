@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use super::options::Shared;
 use super::{CANNOT_PROCEED, FOUND_ERRORS, output};
 use crate::check::baseline::Baseline;
-use crate::check::{Progress, Spent};
+use crate::check::{self, Change, Progress, Spent};
 use crate::report::{self, Format};
 use crate::{Check, Compiler, Diagnostic, Error, Report, Result, Severity};
 
@@ -32,10 +32,13 @@ pub struct Arguments {
     #[arg(long, default_value = "any", value_parser = compiler())]
     compiler: Compiler,
 
-    /// Check only the C files that this patch changes, or whose headers it changes (- is standard
-    /// input)
+    /// Report only what this patch, which is applied, has brought (- is standard input)
     #[arg(long, value_name = "FILE")]
     diff: Option<PathBuf>,
+
+    /// Report only what the work tree has brought since it left this Git revision
+    #[arg(long, value_name = "REV", conflicts_with = "diff")]
+    since: Option<String>,
 
     /// Check only the K-th of N equal parts of the files
     #[arg(long, value_name = "K/N", value_parser = shard)]
@@ -50,7 +53,7 @@ pub struct Arguments {
     baseline: Option<PathBuf>,
 
     /// Accept every present finding, in this file
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff", "shard"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff", "since", "shard"])]
     write_baseline: Option<PathBuf>,
 
     /// Exit with 1 for a warning too
@@ -76,7 +79,11 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?;
-    let mut report = run(&arguments, &arguments.check(compiler_flags)?)?;
+    let check = match arguments.is_kbuilds_probe(&compiler_flags) {
+        true => Check::new().file(&arguments.files[0]),
+        false => arguments.check(compiler_flags)?,
+    };
+    let mut report = run(&arguments, &check)?;
     if let Some(baseline) = baseline {
         baseline.silence(&mut report);
     }
@@ -114,11 +121,29 @@ impl Arguments {
             flags_from: recipe.flags_from,
             compiler: self.compiler,
             allowed: self.allow.clone(),
-            patch: self.diff.as_deref().map(read_patch).transpose()?,
+            change: self.change()?,
+            overlay: Default::default(),
             shard: self.shard,
             verify: self.verify,
             unshared: self.no_sharing,
         })
+    }
+
+    fn change(&self) -> Result<Option<Change>> {
+        match (&self.diff, &self.since) {
+            (Some(path), _) => Change::from_patch(&read_patch(path)?).map(Some),
+            (None, revision) => revision.as_deref().map(Change::since).transpose(),
+        }
+    }
+
+    /// Before it checks anything, kbuild asks whether the checker reads today's C, with a scratch
+    /// file and only the flags that name the machine. If the answer holds an error, as it would for
+    /// a 64-bit or unknown machine, kbuild checks nothing and the build passes. So the probe is
+    /// answered without those flags, and it is the kernel's own files that are refused.
+    fn is_kbuilds_probe(&self, flags: &[String]) -> bool {
+        matches!(&self.files[..], [file] if file.extension().is_none_or(|end| end != "c") && file != "-")
+            && flags.iter().any(|flag| flag.starts_with("--arch="))
+            && !flags.iter().any(|flag| flag == "-D__KERNEL__")
     }
 }
 
@@ -128,7 +153,7 @@ fn run(arguments: &Arguments, check: &Check) -> Result<Report> {
         pool.map_err(|cause| Error::usage(format!("cannot start {jobs} threads: {cause}")))?;
     }
     let meter = Meter { bar: ProgressBar::hidden(), spent: Mutex::default() };
-    let report = check.run_with(&meter);
+    let report = check::run(check, &meter);
     meter.bar.finish_and_clear();
     if arguments.shared.time {
         let Spent { frontend, policy } =

@@ -89,3 +89,14 @@ fn shards_add_up_to_one_run_with_or_without_sharing() {
     assert_eq!(findings("--no-sharing -j 1"), whole);
     project.check("x.c --shard 4/3").expect(2, "K from 1 to N");
 }
+
+#[test]
+fn only_another_versions_baseline_may_differ_in_level() {
+    let project = Project::with(&[("a.c", &DIVIDES.replace("/ count", "/ 7"))]);
+    project.check("a.c --write-baseline accepted.json").expect(0, "");
+    project.check("a.c -Os --baseline accepted.json").expect(1, "error");
+    let own = std::fs::read_to_string(project.path("accepted.json")).unwrap();
+    project
+        .write("accepted.json", own.replace("written_by", "other").replace("__udivdi3", "__old"));
+    project.check("a.c -Os --baseline accepted.json").expect(0, "");
+}

@@ -137,6 +137,43 @@ fn a_patch_selects_its_files_and_those_that_include_its_headers() {
     project.check("-p build --diff inc/width.h").expect(2, "not a unified diff");
 }
 
+#[test]
+fn kbuilds_probe_passes_where_the_kernels_files_would_be_refused() {
+    let probe = "static inline int u(const int *q) { __typeof_unqual__(*q) v = *q; return v; }";
+    let project = Project::with(&[("tmp.x7Kq", probe), ("tmp.bad", "int f( {"), ("a.c", DIVIDES)]);
+    for machine in ["--arch=arm -m32", "--arch=x86 -m64", "--arch=hexagon -m32"] {
+        let output = project.check(&format!("{machine} -mlittle-endian tmp.x7Kq"));
+        assert_eq!((output.status, &*output.stdout, &*output.stderr), (0, "", ""));
+    }
+    project.check("--arch=arm -m32 tmp.bad").expect(2, "error");
+    project.check("--arch=x86 -m64 -D__KERNEL__ a.c").expect(2, "64 bits");
+}
+
+#[test]
+fn a_helper_counts_if_a_file_of_the_same_link_defines_it() {
+    let helper =
+        "unsigned long long __udivdi3(unsigned long long a, unsigned long long b) { return 0; }";
+    let project = Project::with(&[("a.c", DIVIDES), ("helper.c", helper)]);
+    let status = |user: &str, definer: &str, more: &str| {
+        let entry = |file, flags| json!({"directory": ".", "file": file, "command": format!("gcc -m32 {flags}")});
+        project.write(
+            "compile_commands.json",
+            json!([entry("a.c", user), entry("helper.c", definer)]).to_string(),
+        );
+        project.check(&format!("-p . {more}")).status
+    };
+    let [one, other] = ["-DMODULE -DKBUILD_MODNAME=one", "-DMODULE -DKBUILD_MODNAME=other"];
+    assert_eq!([status("", "", ""), status(one, one, ""), status(one, one, "--shard 1/2")], [0; 3]);
+    assert_eq!(
+        [status(one, other, ""), status("", one, ""), status("", "-DBUILD_VDSO", "")],
+        [1; 3]
+    );
+    project.write("helper.c", format!("{helper} void *__ksymtab___udivdi3 = __udivdi3;"));
+    assert_eq!([status(one, other, ""), status("", other, "")], [0, 1]);
+    project.write("helper.c", format!("static {helper}"));
+    assert_eq!(status("", "", ""), 1);
+}
+
 /// An i386 object whose one function calls `callee`.
 fn object_calling(function: &str, callee: &str) -> Vec<u8> {
     let mut object = Object::new(BinaryFormat::Elf, Architecture::I386, Endianness::Little);
@@ -187,6 +224,10 @@ fn objects_and_archives_name_the_calling_function() {
         (object_calling("rate", "__udivdi3"), object_calling("__udivdi3", "memcpy"));
     project.write("rate.ko", &caller);
     project.write("lacking.a", archive(&[("rate.o", caller.clone())]));
+    project.write("rate.o", &caller);
+    project.write("helper.o", &helper);
+    project.check("rate.o helper.o").expect(0, "");
+    project.check("rate.ko helper.o").expect(1, "__udivdi3");
     project.write("whole.a", archive(&[("rate.o", caller), ("helper.o", helper)]));
     assert_eq!(project.json("rate.ko")["findings"][0]["function"], "rate");
     project.check("lacking.a").expect(1, "lacking.a(rate.o): the code of `rate` needs `__udivdi3`");

@@ -3,8 +3,8 @@
 use kjit::Target;
 use serde_json::Value;
 
-use crate::Project;
-use crate::common::{kernel_tree, sample_size};
+use crate::common::{command, kernel_tree, named_kernel_tree, sample_size};
+use crate::{DIVIDES, Project};
 
 const SCPART: &str = "drivers/mtd/parsers/scpart.c";
 
@@ -85,4 +85,21 @@ fn a_sample_of_each_tree_reaches_verified_ssa_with_no_error() {
             "{target}: {report:#}"
         );
     }
+}
+
+/// kbuild first probes the checker, and if that fails it checks nothing and succeeds.
+#[test]
+#[ignore = "needs the newest armv7 kernel tree, and gcc for ARM"]
+fn kbuild_runs_the_check_on_the_newest_kernel() {
+    let source = format!("#include <linux/types.h>\nu64 mean(u64, unsigned);\n{DIVIDES}");
+    let project = Project::with(&[("Kbuild", "obj-m := mean.o\n"), ("mean.c", &source)]);
+    let arguments = format!(
+        "-C '{}' ARCH=arm CROSS_COMPILE=arm-linux-gnueabi- M='{}' C=2 CHECK='{} check' mean.o",
+        named_kernel_tree("newest-armv7").display(),
+        project.path("").display(),
+        command().get_program().display(),
+    );
+    project.run("make", &arguments).expect(2, "mean.c:5:15");
+    project.write("mean.c", source.replace("total /", "total *"));
+    project.run("make", &arguments).expect(0, "CHECK   mean.c");
 }

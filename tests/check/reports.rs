@@ -162,3 +162,38 @@ fn flags_change_what_is_needed() {
         assert_eq!(found.join(" "), symbols, "{source} {flags}");
     }
 }
+
+/// The `serde-sarif` crate carries the schema that OASIS publishes.
+#[test]
+#[ignore = "needs python3-jsonschema, and a registry of crates"]
+fn sarif_is_valid_by_the_standards_schema() {
+    let project = module();
+    let manifest = "[package]\nname = 'schema'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n\
+        [dependencies]\nserde-sarif = '=0.8.0'\n[workspace]\n";
+    project.write("Cargo.toml", manifest);
+    let metadata = project.run(env!("CARGO"), "metadata --format-version 1");
+    metadata.expect(0, "");
+    let metadata: serde_json::Value = serde_json::from_str(&metadata.stdout).unwrap();
+    let mut packages = metadata["packages"].as_array().unwrap().iter();
+    let package = packages.find(|package| package["name"] == "serde-sarif").unwrap();
+    let schema =
+        package["manifest_path"].as_str().unwrap().replace("Cargo.toml", "src/schema.json");
+    let validate = |log: &str| {
+        project.write("log.sarif", log);
+        project.run("/usr/bin/python3", &format!("-m jsonschema -i log.sarif '{schema}'"))
+    };
+
+    project.write("module/broken.c", "#error {0}\n");
+    project.write("module/fixable.c", DIVIDES);
+    project.write(
+        "module/others.c",
+        "int f(int a) { return __builtin_popcount(a * 1.5); }
+        long long g(long long v) { while (v >= 1000) v -= 1000; return v; }",
+    );
+    project.write("clean.c", crate::CLEAN);
+    for inputs in ["module", "clean.c"] {
+        let log = project.check(&format!("--format sarif {inputs}")).stdout;
+        validate(&log).expect(0, "");
+        validate(&log.replace("unicodeCodePoints", "bytes")).expect(1, "bytes");
+    }
+}
