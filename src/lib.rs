@@ -59,7 +59,6 @@ mod module;
 mod options;
 mod paths;
 mod report;
-mod value;
 
 pub use builder::Jit;
 pub use check::{Check, Compiler, Failure, Finding, Report, Rule};
@@ -69,9 +68,11 @@ pub use kjit_midend::diagnostic::{Diagnostic, Location, Severity};
 pub use kjit_runtime::kernel::registers::RegisterAccess;
 use kjit_runtime::types;
 pub use loops::{LoopOutcome, LoopReport, Widening};
-pub use module::{Call, Callback, Function, Leak, Module};
+pub use module::value::{
+    Arguments, Call, Callback, FromC, HostResult, IntoC, Ptr, Scalar, ScalarArguments, Value,
+};
+pub use module::{Function, Leak, Module};
 pub use options::{OptLevel, Policy, Target};
-pub use value::{Arguments, FromC, HostResult, IntoC, Ptr, Scalar, ScalarArguments, Value};
 
 /// The `kjit` command, which lives here so that it can use the crate's internals. Not part of the
 /// API.

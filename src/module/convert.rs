@@ -7,8 +7,8 @@ use kjit_jit::{Program, Value as Raw};
 use kjit_midend::ir::{AbiType, Signature, Type};
 
 use super::Module;
+use super::value::traits::{Class, Incoming, Outgoing};
 use crate::types::is_compatible;
-use crate::value::traits::{Class, Incoming, Outgoing};
 use crate::{Error, Ptr, Result, Value};
 use kjit_runtime::libc::{from_x87, to_x87};
 

@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use kjit_frontend::{CKind, CType};
 use kjit_jit::Entry;
 
+use super::value::traits::Class;
 use super::{Module, check_count, prototype};
-use crate::value::traits::Class;
 use crate::{Error, Ptr, Result, Scalar, ScalarArguments};
 
 /// A C function that takes the tuple `A` and returns `R`. It keeps its module alive, and is `Send`
@@ -41,7 +41,7 @@ impl Module {
             let declared = prototype(name, &signature);
             let message =
                 format!("`{declared}` does not match `{params} -> {result}` on {}", self.target());
-            return Err(Error::mismatch(message.replace("kjit::value::", "")));
+            return Err(Error::mismatch(message.replace("kjit::module::value::", "")));
         }
         let result = match signature.result.kind() {
             CKind::Pointer(pointee) => self.pointer_to(0, &pointee),

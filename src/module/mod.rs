@@ -1,11 +1,11 @@
 //! Compiled C in memory, and checked calls into it.
 
-mod callback;
 mod convert;
 mod fault;
 mod function;
 mod kernel;
 mod objects;
+pub(crate) mod value;
 
 use std::fmt;
 use std::sync::Arc;
@@ -17,13 +17,12 @@ use kjit_runtime::{Guest, Runtime};
 use rustc_hash::FxHashMap;
 
 use crate::types::{Types, prototype};
-use crate::value::traits::Outgoing;
 use crate::{Arguments, Diagnostic, Error, ErrorKind, FromC, Ptr, Result, Target};
-pub use callback::{Call, Callback};
 use convert::Temporary;
 pub(crate) use convert::sign_extend;
 pub use function::Function;
 pub use kernel::Leak;
+use value::traits::Outgoing;
 
 /// Compiled C, with its own globals and its own heap.
 ///

@@ -3,8 +3,8 @@
 use kjit_frontend::{BitRange, CKind, CType};
 use kjit_jit::Value as Raw;
 
+use super::value::traits::Class;
 use super::{Module, convert};
-use crate::value::traits::Class;
 use crate::{Error, FromC, IntoC, Ptr, Result, Value};
 
 /// Where a path leads.

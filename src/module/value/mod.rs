@@ -1,12 +1,13 @@
 //! The values that cross between Rust and C.
 
+mod callback;
 pub(crate) mod traits;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use crate::Callback;
 use crate::types::TypeId;
+pub use callback::{Call, Callback};
 pub use traits::{Arguments, FromC, HostResult, IntoC, Scalar, ScalarArguments};
 
 /// An address in a module's memory. It remembers the C type that it points at, when that is known,

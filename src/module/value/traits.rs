@@ -3,7 +3,7 @@
 
 use std::ffi::{CStr, CString, c_void};
 
-use crate::{Callback, Error, Ptr, Result, Value};
+use crate::{Error, Ptr, Result, Value};
 
 /// A Rust value that C can take: as an argument, a field's new value or a host function's result.
 ///
@@ -15,7 +15,7 @@ use crate::{Callback, Error, Ptr, Result, Value};
 /// | `&[T]`, `&[T; N]`, `Vec<T>` of numbers | a pointer to a copy; an array; a struct's bytes |
 /// | `&mut [T]`, `&mut [T; N]`, `&mut T` | the same, and after a call the copy is read back |
 /// | `&str`, `String`, `&CStr` | a pointer to a copy with its zero; a `char` array |
-/// | [`Callback`] | a pointer to a function |
+/// | [`Callback`](crate::Callback) | a pointer to a function |
 pub trait IntoC: Outgoing {}
 impl<T: Outgoing> IntoC for T {}
 
@@ -255,14 +255,13 @@ macro_rules! outgoing {
         }
     )*};
 }
+pub(super) use outgoing;
 
 outgoing! {
     (), _ => Value::Void;
     bool, value => Value::Unsigned((*value).into());
     Ptr, pointer => Value::Pointer(*pointer);
     Value, value => value.clone();
-    Callback, callback => Value::Callback(callback.clone());
-    &Callback, callback => (*callback).to_value();
     &str, text => Value::Bytes([text.as_bytes(), &[0]].concat());
     String, text => text.as_str().to_value();
     &String, text => text.as_str().to_value();

@@ -10,8 +10,9 @@ use kjit_frontend::{CKind, CSignature, CType};
 use kjit_jit::{HostFunction, VaList};
 use kjit_runtime::kernel::format::format;
 
-use super::{Module, Shared};
-use crate::{Error, FromC, HostResult, Location, Ptr, Result, Value};
+use super::traits::{Outgoing, outgoing};
+use crate::module::{Module, Shared};
+use crate::{Error, FromC, HostResult, IntoC, Location, Ptr, Result, Value};
 
 type Body = dyn Fn(&Call) -> Result<Value> + Send + Sync;
 
@@ -69,6 +70,11 @@ impl Callback {
                 .map_err(|error| error.within(format_args!("the result of `{}`", call.name())))?)
         })
     }
+}
+
+outgoing! {
+    Callback, callback => Value::Callback(callback.clone());
+    &Callback, callback => (*callback).to_value();
 }
 
 impl fmt::Debug for Callback {
@@ -188,7 +194,11 @@ impl Module {
         Ok(self.pointer_to(self.callback_address(&callback, &function)?, &function))
     }
 
-    pub(super) fn callback_address(&self, callback: &Callback, ty: &CType) -> Result<u64> {
+    pub(in crate::module) fn callback_address(
+        &self,
+        callback: &Callback,
+        ty: &CType,
+    ) -> Result<u64> {
         let CKind::Function(signature) = ty.kind() else {
             return Err(Error::mismatch(format!(
                 "a pointer to `{}` cannot take a closure",
