@@ -8,6 +8,7 @@ use kjit_jit::{Consent, Limits};
 use kjit_runtime::Console;
 
 use crate::compile::{Recipe, Timings};
+use crate::error::contain_panic;
 use crate::load::{Loader, Supply};
 use crate::{Call, Callback, HostResult, Module, OptLevel, Policy, Result, Target};
 
@@ -175,8 +176,10 @@ impl Jit {
             c_library,
             console: Console::captured(),
         };
-        let module = loader.load(&recipe.plan()?, &mut Timings::default())?;
-        module.run_constructors().map(|()| module)
+        contain_panic(|| {
+            let module = loader.load(&recipe.plan()?, &mut Timings::default())?;
+            module.run_constructors().map(|()| module)
+        })
     }
 
     fn supply(mut self, name: &str, supply: Supply) -> Jit {

@@ -1,6 +1,7 @@
 //! Everything that can go wrong, as one value.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -172,6 +173,16 @@ impl Error {
     }
 }
 
+/// Turns a bug in kjit into an error, so that no input can unwind into the caller. The work must
+/// share nothing that it could leave half changed.
+pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        let cause = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::new(ErrorKind::Compile, format!("internal error in kjit: {cause}")))
+    })
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let texts: Vec<String> = self.diagnostics().iter().map(Diagnostic::to_string).collect();
@@ -188,5 +199,15 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         Some(&**self.0.source.as_ref()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_becomes_an_error_with_its_cause() {
+        let block = "b3";
+        let error = super::contain_panic::<()>(|| panic!("block {block} is gone")).unwrap_err();
+        assert_eq!(error.message(), "internal error in kjit: block b3 is gone");
     }
 }

@@ -76,5 +76,13 @@ pub use options::{OptLevel, Policy, Target};
 
 /// The `kjit` command, which lives here so that it can use the crate's internals. Not part of the
 /// API.
+///
+/// # Safety
+///
+/// It runs natively whatever C the process's arguments name, so the process must exist for that
+/// alone. See [`Jit::allow_native`].
 #[doc(hidden)]
-pub use cli::main as command_main;
+#[allow(unsafe_code)]
+pub unsafe fn command_main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -8,6 +8,7 @@ use kjit_midend::ir;
 use kjit_optimizer::{Explanation, Outcome, explain_loops};
 
 use crate::compile::{Plan, Timings};
+use crate::error::contain_panic;
 use crate::paths::name_of;
 use crate::{Diagnostic, Jit, Location, Result};
 
@@ -75,7 +76,8 @@ impl Jit {
     /// # Ok::<(), kjit::Error>(())
     /// ```
     pub fn loops(&self) -> Result<Vec<LoopReport>> {
-        explain(&self.recipe.plan()?, &mut Timings::default()).map(|(loops, _)| loops)
+        contain_panic(|| explain(&self.recipe.plan()?, &mut Timings::default()))
+            .map(|(loops, _)| loops)
     }
 }
 

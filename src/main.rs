@@ -1,5 +1,7 @@
 //! The `kjit` command.
 
+#[allow(unsafe_code)]
 fn main() -> std::process::ExitCode {
-    kjit::command_main()
+    // SAFETY: this process does nothing else.
+    unsafe { kjit::command_main() }
 }

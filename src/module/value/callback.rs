@@ -12,7 +12,7 @@ use kjit_runtime::kernel::format::format;
 
 use super::traits::{Outgoing, outgoing};
 use crate::module::{Module, Shared};
-use crate::{Error, FromC, HostResult, IntoC, Location, Ptr, Result, Value};
+use crate::{Error, FromC, HostResult, Location, Ptr, Result, Value};
 
 type Body = dyn Fn(&Call) -> Result<Value> + Send + Sync;
 
