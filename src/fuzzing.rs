@@ -14,8 +14,7 @@ pub fn read_flags(command: &str) -> Result<()> {
     flags.set_compiler(compiler);
     flags.apply_recorded(words, Path::new(""))?;
     let target = flags.target()?.unwrap_or(Target::HOST);
-    flags.features(target);
-    flags.options(target)?;
+    flags.options_to_check(target)?;
     flags.apply(words)
 }
 

@@ -7,10 +7,11 @@ use kjit_midend::target as midend;
 
 use crate::{Error, ErrorKind};
 
-/// The Linux machine that code is compiled for. Those without a constant here are had by name:
+/// The Linux machine that code is compiled for. Those without a constant here are had by name,
+/// and most of them can be checked but not run:
 ///
 /// ```
-/// let target: kjit::Target = "armv5".parse()?;
+/// let target: kjit::Target = "mips".parse()?;
 /// assert_eq!(target.pointer_size(), 4);
 /// # Ok::<(), kjit::Error>(())
 /// ```
@@ -49,6 +50,12 @@ impl Target {
         self.0.word.bytes() as usize
     }
 
+    /// A sentence that names every target.
+    pub(crate) fn list() -> String {
+        let names = Vec::from_iter(midend::Target::all().map(midend::Target::name));
+        format!("the targets are host, {}", names.join(", "))
+    }
+
     pub(crate) fn description(self) -> midend::Target {
         self.0
     }
@@ -81,9 +88,8 @@ impl FromStr for Target {
             architecture => midend::Target::named(architecture).map(Target),
         };
         found.ok_or_else(|| {
-            let names = Vec::from_iter(midend::Target::all().map(midend::Target::name));
             Error::new(ErrorKind::Usage, format!("unsupported target `{text}`"))
-                .with_help(format!("the targets are host, {}", names.join(", ")))
+                .with_help(Target::list())
         })
     }
 }

@@ -51,10 +51,7 @@ fn kernel_files_give_gccs_tokens() {
                 .flat_map(|word| word.as_str())
                 .collect();
             let is_kept = |word: &str| {
-                !word.ends_with(".o")
-                    && !["-o", "-Wp,", "-fmacro-prefix-map"]
-                        .iter()
-                        .any(|flag| word.starts_with(flag))
+                !word.ends_with(".o") && !["-o", "-Wp,"].iter().any(|flag| word.starts_with(flag))
             };
             let flags = words[1..].iter().filter(|word| is_kept(word));
             let output =

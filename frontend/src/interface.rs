@@ -270,7 +270,10 @@ impl CType {
         Some(CField {
             name: sema.text(field.name?).to_owned(),
             ty: self.interface.wrap(field.ty),
-            offset: field.offset + field.bits.map_or(0, |bits| u64::from(bits.shift / 8)),
+            offset: field.offset
+                + field
+                    .bits
+                    .map_or(0, |bits| bits.byte((bits.shift / 8).into(), sema.types.target).into()),
             bits: field.bits.map(|bits| BitRange {
                 shift: u32::from(bits.shift % 8),
                 width: bits.width.into(),

@@ -134,7 +134,7 @@ pub fn string<'a>(
             bytes.extend_from_slice(content);
         } else {
             decode(content, size, &mut |element| {
-                bytes.extend_from_slice(&element.to_le_bytes()[..size])
+                bytes.extend_from_slice(&options.target.encode(element.into(), size))
             })?;
         }
     }

@@ -53,6 +53,10 @@ pub struct Options {
     pub optimization: Optimization,
     /// The target's own, as `-march` and the like have changed them.
     pub features: Features,
+    /// Those of the processor that the flags name.
+    pub processor_macros: &'static [&'static str],
+    /// `-fmacro-prefix-map`: in `__FILE__`, the last of these that fits replaces a path's start.
+    pub file_prefixes: Vec<(String, String)>,
     /// The convention of i686 functions that have no attribute.
     pub convention: Convention,
     pub auto_var_init: AutoVarInit,
@@ -128,6 +132,8 @@ impl Options {
             ms_extensions: false,
             optimization: Optimization::default(),
             features: target.features,
+            processor_macros: target.processors[0].macros,
+            file_prefixes: Vec::new(),
             convention: Convention::default(),
             auto_var_init: AutoVarInit::default(),
             roots: Vec::new(),

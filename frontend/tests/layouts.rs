@@ -49,14 +49,12 @@ fn records(random: &mut Rng) -> String {
 }
 
 #[test]
-#[ignore = "needs gcc, gcc-i686-linux-gnu and gcc-arm-linux-gnueabi"]
+#[ignore = "needs each target's gcc"]
 fn layouts_agree_with_gcc() {
-    let compilers = [
-        (Target::X86_64, "gcc"),
-        (Target::I686, "i686-linux-gnu-gcc"),
-        (Target::Armv4t, "arm-linux-gnueabi-gcc"),
-    ];
-    for (target, compiler) in compilers {
+    // Rows that share a compiler and a word size lay records out alike.
+    let mut seen = std::collections::HashSet::new();
+    for target in Target::all().filter(|row| seen.insert((row.family, row.word))) {
+        let (compiler, own_flags) = target.gcc.split_once(' ').unwrap_or((target.gcc, ""));
         let mut source = records(&mut Rng::with_seed(1));
         let input = Input::Text { name: "records.c".into(), text: source.clone().into() };
         let interface = Session::new().compile(&input, &Options::new(target)).unwrap().interface;
@@ -73,9 +71,15 @@ fn layouts_agree_with_gcc() {
             }
             writeln!(source, "_Static_assert({facts}, \"{facts}\");").unwrap();
         }
-        let flags = ["-fsyntax-only", "-w", "-Wno-packed-bitfield-compat", "-xc", "-"];
-        let mut gcc = Command::new(compiler).args(flags).stdin(Stdio::piped()).spawn().unwrap();
+        let flags =
+            ["-fsyntax-only", "-w", "-fmax-errors=3", "-Wno-packed-bitfield-compat", "-xc", "-"];
+        let mut gcc = Command::new(compiler)
+            .args(own_flags.split_whitespace())
+            .args(flags)
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         gcc.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
-        assert!(gcc.wait().unwrap().success(), "{compiler} lays out some records otherwise");
+        assert!(gcc.wait().unwrap().success(), "gcc lays out some records otherwise for {target}");
     }
 }

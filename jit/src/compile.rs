@@ -33,6 +33,8 @@ pub enum LinkError {
     Backend { function: Arc<str>, message: String },
     #[error("{0} code runs natively in this process, which needs consent")]
     NoConsent(Target),
+    #[error("kjit has no back end for {0}: it can check such code, but not compile or run it")]
+    NoBackEnd(Target),
     #[error("this host cannot run {target} code: {reason}")]
     Unavailable { target: Target, reason: String },
     #[error("the program is too large: {0}")]
@@ -43,11 +45,16 @@ pub enum LinkError {
     Invalid(String),
 }
 
+pub fn require_back_end(target: Target) -> Result<(), LinkError> {
+    if target.back_end == BackEnd::None { Err(LinkError::NoBackEnd(target)) } else { Ok(()) }
+}
+
 pub fn compile(
     module: &Module,
     optimize: bool,
     policy: &dyn Policy,
 ) -> Result<Compiled, LinkError> {
+    require_back_end(module.target)?;
     let defined = || module.functions().filter(|&(symbol, _)| module.is_defined(symbol));
     let symbols: Vec<Symbol> = defined().map(|(symbol, _)| symbol).collect();
     let values: usize = defined().map(|(_, function)| function.values.len()).sum();
@@ -71,9 +78,7 @@ pub fn compile(
 fn back_end(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
     match module.target.back_end {
         BackEnd::Cranelift => crate::cranelift::compile(module, symbol),
-        BackEnd::I686 | BackEnd::Armv4t | BackEnd::Armv7 => {
-            crate::emit::compile(module, symbol, optimize)
-        }
+        _ => crate::emit::compile(module, symbol, optimize),
     }
 }
 

@@ -19,7 +19,7 @@ mod run;
 pub mod stdio;
 mod x86;
 
-pub use compile::{Compiled, ForbiddenCall, LinkError, compile};
+pub use compile::{Compiled, ForbiddenCall, LinkError, compile, require_back_end};
 pub use link::Binding;
 pub use output::{disassemble, write_object};
 pub use run::{

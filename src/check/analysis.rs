@@ -64,7 +64,9 @@ impl<'a> Analyser<'a> {
                 }),
             };
             match is_64_bit {
-                Some(Ok(true)) if self.check.target != Some(Target::X86_64) => {
+                Some(Ok(true))
+                    if self.check.target.is_none_or(|asked| asked.pointer_size() < 8) =>
+                {
                     refusal.get_or_insert_with(targets::all_64_bit)
                 }
                 Some(Err(error)) if self.check.target.is_some() => refusal.get_or_insert(error),
@@ -103,7 +105,7 @@ impl<'a> Analyser<'a> {
         outcome: &mut Outcome,
     ) -> Result<()> {
         let started = Instant::now();
-        let options = flags.options(target)?;
+        let options = flags.options_to_check(target)?;
         let compiled = self.session.compile(&job.input(), &options);
         let module = compiled.map_err(Error::compile)?.module;
         outcome.link = Link::of_source(job.path(), &options);
@@ -120,8 +122,12 @@ impl<'a> Analyser<'a> {
         let Some(unit) = module.units.values().next().cloned() else { return Ok(()) };
         let adviser = Adviser::new(&unit);
         let settings = Settings {
-            features: flags.features(target),
-            keeps_loops: flags.keeps_loops(),
+            features: options.features,
+            keeps_loops: flags
+                .optimisation_flags()
+                .filter(|flag| flag.starts_with("-replexitval"))
+                .last()
+                == Some("-replexitval=never"),
             verify: self.check.verify,
         };
         let mut findings = Vec::new();

@@ -10,7 +10,7 @@ use crate::flags::Flags;
 use crate::{Error, Result, Target};
 
 const HOW_TO_GET_32_BITS: &str = "prepare 32-bit headers with `make O=build ARCH=i386 defconfig modules_prepare`, \
-    which needs no cross compiler, and use that build's flags; or pass `--target x86_64` to check only what 64-bit \
+    which needs no cross compiler, and use that build's flags; or name the 64-bit target, as in `--target x86_64`, to check only what 64-bit \
     kernels lack";
 
 /// The error for a check in which nothing is 32-bit, and nobody asked for that.
@@ -36,12 +36,12 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn choose(&self, asked: Option<Target>, flags: &Flags) -> Result<Choice> {
-        let by_flags =
-            if asked.is_some() { flags.target().unwrap_or(None) } else { flags.target()? };
+        let by_flags = flags.target().or_else(|error| asked.map(|_| None).ok_or(error))?;
+        let is_wide = |target: Target| target.pointer_size() == 8;
         let configured =
-            self.is_configured_64_bit(&flags.options(asked.or(by_flags).unwrap_or(Target::I686))?);
+            self.is_configured_64_bit(&flags.options(by_flags.or(asked).unwrap_or(Target::I686))?);
         let targets = match (asked, by_flags, configured) {
-            (Some(asked), _, Some(is_64_bit)) if is_64_bit != (asked == Target::X86_64) => {
+            (Some(asked), _, Some(is_64_bit)) if is_64_bit != is_wide(asked) => {
                 let bits = if is_64_bit {
                     "a 64-bit kernel (`CONFIG_64BIT`)"
                 } else {
@@ -57,12 +57,20 @@ impl Chooser {
                 ))
                 .with_help(help));
             }
-            (Some(Target::X86_64), Some(own), Some(true)) => vec![own],
+            // A 64-bit kernel has some 32-bit files.
+            (Some(asked), Some(own), Some(true))
+                if asked.description().family == own.description().family =>
+            {
+                vec![own]
+            }
             (Some(target), ..) | (None, Some(target), _) => vec![target],
             (None, None, Some(true)) => vec![Target::X86_64],
             (None, None, _) => vec![Target::Armv7, Target::I686],
         };
-        Ok(Choice { is_64_bit: configured == Some(true) || targets == [Target::X86_64], targets })
+        if asked.is_some() {
+            flags.options(targets[0])?;
+        }
+        Ok(Choice { is_64_bit: configured == Some(true) || is_wide(targets[0]), targets })
     }
 
     /// The configuration is read as text, since headers of the wrong width do not get through the

@@ -52,6 +52,13 @@ fn split(words: Vec<String>, subcommand: &Command) -> (Vec<String>, Vec<String>)
             compiler_flags.extend(words.by_ref().take(value_follows.into()));
         }
     }
+    let pairs = own.windows(2).take_while(|pair| pair[0] != "--");
+    let apart = pairs.filter(|pair| pair[0] == "--target").map(|pair| &*pair[1]);
+    let joined = own
+        .iter()
+        .take_while(|word| *word != "--")
+        .filter_map(|word| word.strip_prefix("--target="));
+    compiler_flags.splice(0..0, apart.chain(joined).filter_map(flags::implied_by_target));
     (own, compiler_flags)
 }
 

@@ -23,7 +23,7 @@ gcc's flags may stand anywhere, as gcc spells them: -O0, -O2 (the default), -Os,
 #[derive(Args)]
 #[command(after_help = COMPILER_FLAGS_HELP)]
 pub struct Shared {
-    /// host, x86_64, i686, armv4t, armv7, or a triple [default: from the compiler flags]
+    /// host, x86_64, i686, armv4t, armv7, mips, another target or a triple [default: from the compiler flags]
     #[arg(long, value_parser = target)]
     pub target: Option<Target>,
 
@@ -94,8 +94,8 @@ impl Bounds {
     }
 }
 
-fn target(text: &str) -> Result<Target, &'static str> {
-    text.parse().map_err(|_| "the targets are host, x86_64, i686, armv4t and armv7")
+fn target(text: &str) -> Result<Target, String> {
+    text.parse().map_err(|_| Target::list())
 }
 
 fn policy() -> impl TypedValueParser<Value = Policy> {

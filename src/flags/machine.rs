@@ -1,275 +1,313 @@
-//! What the flags say of the processor: which target it is nearest to, and which instructions it
-//! has.
+//! What the flags say of the processor: which target they are for, and which instructions it has.
 
-use kjit_midend::target::{Features, Fpu, Target};
+use kjit_midend::target::{Fpu, Processor, Target, Thumb};
 
+use super::table::longest_match;
 use crate::{Error, Result};
 
-const FOREIGN_ARCHITECTURES: &[&str] = &[
-    "aarch64",
-    "alpha",
-    "arc",
-    "arm64",
-    "armeb",
-    "avr",
-    "csky",
-    "hexagon",
-    "hppa",
-    "ia64",
-    "loongarch",
-    "m68k",
-    "microblaze",
-    "mips",
-    "nios2",
-    "openrisc",
-    "or1k",
-    "parisc",
-    "powerpc",
-    "ppc",
-    "riscv",
-    "s390",
-    "sh4",
-    "sparc",
-    "xtensa",
+/// Flags that only one family's compilers take.
+const FAMILY_FLAGS: &[(&str, &str)] = &[
+    ("arm", "-mthumb -marm -mabi=aapcs-linux"),
+    ("x86", "-mno-red-zone -mcmodel=kernel"),
+    ("mips", "-mabi=32 -mabi=o32 -mabi=64 -mabi=n64"),
 ];
 
-/// The architecture of each ARM core, by the start of its name. The first match wins.
-const ARM_CORES: &[(&str, &str)] = &[
-    ("cortex-m0", "6-m"),
-    ("cortex-m1", "6-m"),
-    ("cortex-m", "7-m"),
-    ("cortex-", "7-a"),
-    ("generic-armv7", "7-a"),
-    ("marvell-pj4", "7-a"),
-    ("arm1156", "6t2"),
-    ("arm1176", "6k"),
-    ("mpcore", "6k"),
-    ("arm11", "6"),
-    ("arm10", "5te"),
-    ("arm926", "5te"),
-    ("arm946", "5te"),
-    ("arm96", "5te"),
-    ("arm9e", "5te"),
-    ("xscale", "5te"),
-    ("iwmmxt", "5te"),
-    ("arm9", "4t"),
-    ("arm7", "4t"),
-    ("ep9312", "4t"),
-    ("arm8", "4"),
-    ("strongarm", "4"),
-    ("fa5", "4"),
-];
+/// A fact, with the word that gave it.
+#[derive(Clone, Debug)]
+struct Said<T>(T, String);
 
-/// Each processor that gcc knows for 32-bit kernels, by the start of its name.
-const X86_32_CPUS: &[&str] = &[
-    "i386", "i486", "i586", "i686", "pentium", "k6", "athlon", "c3", "geode", "winchip",
-    "lakemont", "prescott",
-];
-
-const X86_CPUS_WITH_POPCNT: &[&str] = &[
-    "x86-64-v",
-    "native",
-    "nehalem",
-    "corei7",
-    "westmere",
-    "sandybridge",
-    "ivybridge",
-    "haswell",
-    "broadwell",
-    "skylake",
-    "icelake",
-    "alderlake",
-    "silvermont",
-    "goldmont",
-    "amdfam10",
-    "bdver",
-    "btver",
-    "znver",
-];
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Family {
-    Arm,
-    /// With its word size, if the name says.
-    X86(Option<u32>),
-    Foreign(String),
+/// What a triple, a compiler's name or kbuild's `--arch` says.
+#[derive(Clone, Debug, Default)]
+struct Named {
+    /// `None` inside for an architecture that kjit lacks.
+    family: Option<Said<Option<&'static str>>>,
+    bits: Option<Said<u32>>,
+    big_endian: Option<Said<bool>>,
+    processor: Option<Said<String>>,
 }
 
-impl Family {
-    /// From the first part of a triple or of a compiler's name.
-    fn named(name: &str) -> Option<Family> {
-        Some(match name {
-            _ if FOREIGN_ARCHITECTURES.iter().any(|foreign| name.starts_with(foreign)) => {
-                Family::Foreign(name.into())
-            }
-            _ if name.starts_with("arm") || name.starts_with("thumb") => Family::Arm,
-            "i386" | "i486" | "i586" | "i686" => Family::X86(Some(32)),
-            "x86_64" | "amd64" => Family::X86(Some(64)),
-            "x86" | "um" => Family::X86(None),
-            _ => return None,
-        })
+impl Named {
+    /// Reads a name such as `mips64el` or `armv5te`, of which a row need know only the start.
+    fn read(name: &str, word: &str) -> Named {
+        let length = |row: &Target| {
+            row.names.iter().filter(|known| name.starts_with(**known)).map(|n| n.len()).max()
+        };
+        let row = Target::all().filter(|row| length(row).is_some()).max_by_key(length);
+        let family = Some(Said(row.map(|row| row.family), word.into()));
+        let Some(row) = row else { return Named { family, ..Named::default() } };
+        let ends_in = |ends: [&str; 2]| ends.iter().any(|end| name.ends_with(end));
+        let big_endian = ends_in(["eb", "be"]) || (row.big_endian && !ends_in(["el", "le"]));
+        let bits = if name.contains("64") { 64 } else { row.word.bits() };
+        // In a triple `armv7` is the usual ARMv7, where `-march=armv7` is what all of them share.
+        let version = name.replace("thumbv", "armv");
+        let is_exact = version != "armv7" && find_processor(&version, None, None).is_some();
+        let usual = row.processors[0].names.split(' ').next().unwrap_or("");
+        let processor = if is_exact { &version } else { usual };
+        Named {
+            family,
+            bits: Some(Said(bits, word.into())),
+            big_endian: Some(Said(big_endian, word.into())),
+            processor: version.starts_with("armv").then(|| Said(processor.into(), word.into())),
+        }
+    }
+
+    fn or(&self, other: &Named) -> Named {
+        let (this, other) = (self.clone(), other.clone());
+        Named {
+            family: this.family.or(other.family),
+            bits: this.bits.or(other.bits),
+            big_endian: this.big_endian.or(other.big_endian),
+            processor: this.processor.or(other.processor),
+        }
     }
 }
 
 /// The processor flags that were seen. Of each kind, the last wins.
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
-    /// From sparse's `--arch=`.
-    kbuild: Option<Family>,
-    /// From the compiler's name or clang's triple.
-    compiler: Option<Family>,
-    /// What follows `armv` in the triple.
-    triple_version: Option<String>,
-    march: Option<String>,
-    mcpu: Option<String>,
-    word_bits: Option<u32>,
-    thumb: bool,
-    hard_float: bool,
-    sse: bool,
-    popcnt: Option<bool>,
+    /// From `-m32`, `-EB`, `-march` and the like, which override the compiler's own defaults.
+    chosen: Named,
+    /// From the compiler's name, clang's triple or kbuild's `--arch`.
+    compiler: Named,
+    mcpu: Option<Said<String>>,
+    thumb: Option<Said<bool>>,
+    hard_float: Option<bool>,
+    unit: Option<Fpu>,
+    sse: Option<bool>,
+    sse_arithmetic: bool,
+    popcount: Option<bool>,
+    divide: Option<bool>,
+    strict_align: bool,
+    double_word_atomics: bool,
 }
 
 impl Machine {
-    /// Takes note of a triple, or of a compiler's name that starts with one.
-    pub(super) fn set_triple(&mut self, triple: &str) {
-        let architecture = triple.split('-').next().unwrap_or(triple);
-        if let Some(family) = Family::named(architecture) {
-            self.compiler = Some(family);
-            self.triple_version = architecture.strip_prefix("armv").map(String::from);
+    /// Takes note of a compiler's name, which may start with a triple.
+    pub fn set_compiler(&mut self, name: &str) {
+        let named = Named::read(name.split('-').next().unwrap_or(name), name);
+        if named.bits.is_some() || ["-linux", "-elf", "avr-"].iter().any(|os| name.contains(os)) {
+            self.compiler = named;
         }
     }
 
-    /// Takes note of a flag, if it is about the processor.
-    pub(super) fn apply(&mut self, flag: &str) {
-        match flag.split_once('=').unwrap_or((flag, "")) {
+    /// Takes note of a flag. Returns whether it is one of those about the processor.
+    pub fn apply(&mut self, word: &str) -> bool {
+        fn said<T>(value: T, word: &str) -> Option<Said<T>> {
+            Some(Said(value, word.into()))
+        }
+        let family = FAMILY_FLAGS.iter().find(|(_, flags)| longest_match(flags, word).is_some());
+        if let Some(&(family, _)) = family {
+            self.chosen.family = said(Some(family), word);
+        }
+        let chosen = &mut self.chosen;
+        match word.split_once('=').unwrap_or((word, "")) {
+            // kbuild names the width and the byte order with flags of their own.
             ("--arch", name) => {
-                self.kbuild = Family::named(name).or_else(|| Some(Family::Foreign(name.into())))
+                let family = Named::read(if name == "um" { "x86" } else { name }, word).family;
+                self.compiler.family = family;
             }
-            ("--target", triple) => self.set_triple(triple),
-            ("-march", name) => self.march = name.split('+').next().map(String::from),
-            ("-mcpu", name) => self.mcpu = name.split('+').next().map(String::from),
-            ("-m16" | "-m32", _) => self.word_bits = Some(32),
-            ("-m64", _) => self.word_bits = Some(64),
-            ("-mthumb", _) => self.thumb = true,
-            ("-marm" | "-mno-thumb", _) => self.thumb = false,
-            ("-mhard-float" | "-m80387", _) | ("-mfloat-abi", "hard" | "softfp") => {
-                self.hard_float = true
+            ("--target", triple) => {
+                self.compiler = Named::read(triple.split('-').next().unwrap_or(triple), word)
             }
-            ("-msoft-float" | "-mno-80387", _) | ("-mfloat-abi", "soft") => self.hard_float = false,
-            ("-msse" | "-msse2", _) => self.sse = true,
-            ("-mno-sse", _) => self.sse = false,
-            ("-mgeneral-regs-only", _) => (self.hard_float, self.sse) = (false, false),
-            ("-mpopcnt" | "-msse4.2", _) => self.popcnt = Some(true),
-            ("-mno-popcnt", _) => self.popcnt = Some(false),
-            _ => {}
+            ("-march", name) => {
+                chosen.processor = said(name.into(), word);
+                if let Some(bits) = name.strip_prefix("rv").and_then(|rest| rest.get(..2)) {
+                    chosen.bits = bits.parse().ok().and_then(|bits| said(bits, word));
+                }
+            }
+            ("-mcpu", name) => self.mcpu = said(name.into(), word),
+            ("-m16" | "-m32", _) | ("-mabi", "32" | "o32" | "ilp32" | "ilp32f" | "ilp32d") => {
+                chosen.bits = said(32, word)
+            }
+            ("-m64", _)
+            | ("-mabi", "64" | "n64" | "lp64" | "lp64f" | "lp64d" | "elfv1" | "elfv2") => {
+                chosen.bits = said(64, word)
+            }
+            ("-mbig-endian" | "-mbig" | "-EB" | "-meb", _) => chosen.big_endian = said(true, word),
+            ("-mlittle-endian" | "-mlittle" | "-EL" | "-mel", _) => {
+                chosen.big_endian = said(false, word)
+            }
+            ("-mthumb", _) => self.thumb = said(true, word),
+            ("-marm" | "-mno-thumb", _) => self.thumb = said(false, word),
+            ("-mhard-float" | "-m80387" | "-m68881", _) | ("-mfloat-abi", "hard" | "softfp") => {
+                self.hard_float = Some(true)
+            }
+            ("-msoft-float" | "-mno-80387", _) | ("-mfloat-abi", "soft") => {
+                self.hard_float = Some(false)
+            }
+            ("-mgeneral-regs-only", _) => (self.hard_float, self.sse) = (Some(false), Some(false)),
+            ("-mfpu", "auto") => self.unit = None,
+            ("-mfpu", "none") => self.unit = Some(Fpu::None),
+            ("-mfpu", unit) if unit.contains("-sp-") || unit.starts_with("vfpv3xd") => {
+                self.unit = Some(Fpu::Single)
+            }
+            ("-msingle-float", _) => self.unit = Some(Fpu::Single),
+            ("-mfpu" | "-mdouble-float", _) => self.unit = Some(Fpu::Double),
+            ("-mfpmath", unit) => self.sse_arithmetic = unit != "387",
+            ("-mno-sse", _) => self.sse = Some(false),
+            ("-msse" | "-msse2" | "-msse3" | "-mssse3" | "-msse4.1" | "-msse4a", _) => {
+                self.sse = Some(true)
+            }
+            ("-msse4" | "-msse4.2" | "-mavx" | "-mavx2" | "-mavx512f" | "-mfma", _) => {
+                (self.sse, self.popcount) = (Some(true), self.popcount.or(Some(true)))
+            }
+            ("-mpopcnt" | "-mabm" | "-mpopcntb" | "-mpopcntd", _) => self.popcount = Some(true),
+            ("-mno-popcnt" | "-mno-popcntb", _) => self.popcount = Some(false),
+            ("-mdiv" | "-mno-div", _) => self.divide = Some(word == "-mdiv"),
+            ("-mcx16" | "-mno-cx16", _) => self.double_word_atomics = word == "-mcx16",
+            ("-mno-unaligned-access" | "-mstrict-align", _) => self.strict_align = true,
+            ("-munaligned-access" | "-mno-strict-align", _) => self.strict_align = false,
+            // `-m68040` and `-mips32r2` are short for `-march`.
+            _ if longest_match("-m5* -m680* -m683* -mcpu32 -mcfv4e -mfidoa", word).is_some() => {
+                chosen.processor = said(word[2..].into(), word)
+            }
+            _ if longest_match("-mips1 -mips2 -mips3 -mips4 -mips32* -mips64*", word).is_some() => {
+                chosen.processor = said(word[1..].into(), word)
+            }
+            _ => return family.is_some(),
         }
+        true
     }
 
-    /// What follows `armv` in the architecture's name: `4t`, `7-a`.
-    fn arm_architecture(&self) -> Option<&str> {
-        let of_core = |core: &str| {
-            ARM_CORES.iter().find(|(name, _)| core.starts_with(name)).map(|&(_, arch)| arch)
-        };
-        let march = self
-            .march
-            .as_deref()
-            .and_then(|name| name.strip_prefix("armv").or_else(|| of_core(name)));
-        march.or_else(|| of_core(self.mcpu.as_deref()?)).or(self.triple_version.as_deref())
-    }
+    /// All that the flags say, and the processor that they name, with the row that lists it.
+    fn wishes(&self) -> Result<(Named, Option<(Target, Processor)>)> {
+        let mut wishes = self.chosen.or(&self.compiler);
+        wishes.family = self.compiler.family.clone().or(wishes.family);
+        if let Some(Said(None, word)) = &wishes.family {
+            return Err(unsupported(word, "an architecture"));
+        }
+        let name = self.chosen.processor.as_ref().or(self.mcpu.as_ref());
+        wishes.processor = name.cloned().or(wishes.processor);
+        let Some(Said(name, word)) = &wishes.processor else { return Ok((wishes, None)) };
 
-    /// The value of `__ARM_ARCH`, if the flags name an ARM version.
-    pub fn arm_version(&self) -> Option<u32> {
-        self.arm_architecture()?.chars().next()?.to_digit(10)
-    }
-
-    pub fn is_thumb(&self) -> bool {
-        self.thumb
-    }
-
-    fn march_is(&self, cpus: &[&str]) -> bool {
-        self.march.as_ref().is_some_and(|march| cpus.iter().any(|cpu| march.starts_with(cpu)))
-    }
-
-    fn family(&self) -> Option<Family> {
-        let named = self.kbuild.clone().or_else(|| self.compiler.clone());
-        let by_cpu = match (&self.march, &self.mcpu) {
-            _ if matches!(named, Some(Family::Foreign(_))) => None,
-            _ if self.arm_architecture().is_some() => Some(Family::Arm),
-            _ if self.march_is(X86_32_CPUS) => Some(Family::X86(Some(32))),
-            _ if self.march_is(&["x86-64"]) => Some(Family::X86(Some(64))),
-            (Some(cpu), _)
-                if ["rv32", "rv64", "mips", "loongarch", "z1", "z9"]
-                    .iter()
-                    .any(|p| cpu.starts_with(p)) =>
-            {
-                Some(Family::Foreign(cpu.clone()))
-            }
-            (_, Some(cpu)) if named.is_none() => Some(Family::Foreign(cpu.clone())),
-            _ => None,
-        };
-        self.kbuild
-            .clone()
-            .or(by_cpu)
-            .or(named)
-            .or(self.word_bits.map(|bits| Family::X86(Some(bits))))
+        let family = wishes.family.as_ref().and_then(|family| family.0);
+        let (row, processor) =
+            find_processor(name, family, wishes.bits.as_ref().map(|bits| bits.0))
+                .ok_or_else(|| unsupported(word, "a processor"))?;
+        wishes.family.get_or_insert(Said(Some(row.family), word.clone()));
+        // A 64-bit x86 runs 32-bit code too, but `-march=i686` can mean only one width.
+        let is_narrow =
+            Target::all().any(|other| other.family == row.family && other.word > row.word);
+        if is_narrow && self.chosen.bits.is_none() {
+            wishes.bits = Some(Said(row.word.bits(), word.clone()));
+        }
+        Ok((wishes, Some((row, processor))))
     }
 
     /// The target that the flags describe, if they describe one.
     pub fn target(&self) -> Result<Option<Target>> {
-        Ok(match self.family() {
-            None => None,
-            Some(Family::Foreign(name)) => {
-                return Err(Error::usage(format!(
-                    "the flags are for `{name}`, which is not supported: the targets are x86_64, i686, armv4t and armv7"
-                )));
-            }
-            Some(Family::X86(bits)) if self.word_bits.or(bits) == Some(32) => Some(Target::I686),
-            Some(Family::X86(_)) => Some(Target::X86_64),
-            Some(Family::Arm) if self.arm_version().is_some_and(|version| version < 7) => {
-                self.arm_version().and_then(|version| Target::named(&format!("armv{version}")))
-            }
-            Some(Family::Arm) => Some(Target::Armv7),
+        let (wishes, found) = self.wishes()?;
+        let family = match (&wishes.family, &wishes.bits) {
+            (Some(Said(Some(family), _)), _) => family,
+            // A compiler without a triple in its name is the host's.
+            (_, Some(_)) => Target::X86_64.family,
+            _ => return Ok(None),
+        };
+        let usual = Target::named(family).filter(|_| wishes.bits.is_some() || family != "x86");
+        let rows = found.map(|(row, _)| row).into_iter().chain(usual).chain(Target::all());
+        let mut rows = rows.filter(|row| row.family == family);
+        rows.find(|&row| contradiction(&wishes, row).is_none()).map(Some).ok_or_else(|| {
+            let bits = wishes.bits.map(|Said(bits, word)| format!(", {bits}-bit (`{word}`)"));
+            let order = wishes.big_endian.map(|Said(is_big, word)| {
+                format!(", {}-endian (`{word}`)", if is_big { "big" } else { "little" })
+            });
+            let [bits, order] = [bits, order].map(Option::unwrap_or_default);
+            Error::usage(format!("the flags are for {family}{bits}{order}, which is not supported"))
+                .with_help(crate::Target::list())
         })
     }
 
-    pub(super) fn refuse_thumb_1(&self, target: Target) -> Result<()> {
-        let thumb_1 = match self.arm_architecture() {
-            Some("6-m" | "6s-m" | "6m" | "8-m.base") => true,
-            Some("6t2") => false,
-            Some(_) => self.thumb && self.arm_version().is_some_and(|version| version < 7),
-            None => self.thumb && target == Target::Armv4t,
-        };
-        if thumb_1 && target.family == "arm" {
-            return Err(Error::usage(
-                "the flags select Thumb-1, which is not supported: use `-marm`",
-            ));
+    /// The processor that the user's compiler makes code for, with the instructions that it may
+    /// use. It is an error if the flags are for another target.
+    pub fn processor(&self, target: Target) -> Result<Processor> {
+        let (wishes, found) = self.wishes()?;
+        let is_other_version = found.is_some_and(|(row, _)| {
+            (row.word, row.big_endian) == (target.word, target.big_endian)
+                && row.processors != target.processors
+                && !target.stands_for.contains(&row.name())
+        });
+        let by_version = wishes.processor.as_ref().filter(|_| is_other_version).map(|said| &said.1);
+        let is_thumb = target.features.thumb != Thumb::Off;
+        let by_mode = self.thumb.as_ref().filter(|said| is_thumb && !said.0).map(|said| &said.1);
+        if let Some(word) = contradiction(&wishes, target).or(by_version).or(by_mode) {
+            let help = match self.target() {
+                Ok(Some(own)) if own != target => {
+                    format!("the flags are for {own}: leave out the target, or use other flags")
+                }
+                _ => "leave out the flag, or name another target".into(),
+            };
+            let message = format!("the target is {target}, which contradicts `{word}`");
+            return Err(Error::usage(message).with_help(help));
         }
-        Ok(())
+
+        let mut processor = found.map_or(target.processors[0], |(_, processor)| processor);
+        if is_thumb || self.thumb.as_ref().is_some_and(|said| said.0) {
+            processor = processor.in_thumb();
+        }
+        processor.features.fpu = self.fpu(target, &processor);
+        let features = &mut processor.features;
+        features.popcount = self.popcount.unwrap_or(features.popcount);
+        features.divide = self.divide.unwrap_or(features.divide);
+        features.unaligned_access &= !self.strict_align;
+        if self.double_word_atomics {
+            features.atomic_bits = 2 * target.word.bits();
+        }
+        Ok(processor)
     }
 
-    /// The instructions that the user's compiler may use in place of helpers.
-    pub fn features(&self, target: Target) -> Features {
-        let mut features = target.features;
-        if target.family == "arm" {
-            features.fpu = if self.hard_float { Fpu::Double } else { Fpu::None };
-            if let Some(architecture) =
-                self.arm_architecture().filter(|_| self.target().ok() == Some(Some(target)))
-            {
-                features.count_zeros = self.arm_version() >= Some(5);
-                features.atomic_bits = match architecture {
-                    _ if self.arm_version() < Some(6) => 0,
-                    "6" | "6j" | "6z" | "6t2" | "7-m" | "7e-m" => 32,
-                    _ => 64,
-                };
+    fn fpu(&self, target: Target, processor: &Processor) -> Fpu {
+        let has_its_own = processor.features.fpu != Fpu::None;
+        let is_on = match target.family {
+            // x86 has two units. 32-bit code computes in SSE only on request, and otherwise needs
+            // the x87, which the kernel's flags never leave on by accident.
+            "x86" => {
+                let sse = self.sse.unwrap_or(has_its_own);
+                let uses_sse = target.word.bits() == 64 || self.sse_arithmetic;
+                (sse && uses_sse) || (target.word.bits() == 32 && self.hard_float.unwrap_or(sse))
             }
-        } else {
-            let has_fpu = self.sse || (self.hard_float && target == Target::I686);
-            features.fpu = if has_fpu { Fpu::Double } else { Fpu::None };
-            features.popcount = self.popcnt.unwrap_or_else(|| self.march_is(X86_CPUS_WITH_POPCNT));
-            if target == Target::I686 && self.march_is(&["i386", "i486"]) {
-                features.atomic_bits = 32;
-            }
+            // arm64 turns its unit on by leaving out a flag, which a whole command line shows.
+            "arm64" => self.hard_float.unwrap_or(self.compiler.family.is_some()),
+            _ => self.hard_float.unwrap_or(has_its_own),
+        };
+        match self.unit {
+            _ if !is_on || processor.features.thumb == Thumb::One => Fpu::None,
+            Some(unit) => unit,
+            None if has_its_own => processor.features.fpu,
+            None => processor.unit,
         }
-        features
     }
+}
+
+/// The word, if any, that asks for another family, width or byte order than the row's.
+fn contradiction(wishes: &Named, row: Target) -> Option<&String> {
+    fn against<T: PartialEq>(said: &Option<Said<T>>, value: T) -> Option<&String> {
+        said.as_ref().filter(|said| said.0 != value).map(|said| &said.1)
+    }
+    against(&wishes.family, Some(row.family))
+        .or(against(&wishes.bits, row.word.bits()))
+        .or(against(&wishes.big_endian, row.big_endian))
+}
+
+/// The processor with the longest pattern that matches, in a row of that width if there is one.
+pub fn find_processor(
+    name: &str,
+    family: Option<&str>,
+    bits: Option<u32>,
+) -> Option<(Target, Processor)> {
+    let stem = name.split('+').next().unwrap_or(name);
+    let rows = Target::all().filter(|row| family.is_none_or(|family| row.family == family));
+    let listed = rows.flat_map(|row| row.processors.iter().map(move |processor| (row, processor)));
+    let (_, row, &(mut processor)) = listed
+        .filter_map(|(row, processor)| {
+            let length = longest_match(processor.names, stem)?;
+            Some(((bits == Some(row.word.bits()), length), row, processor))
+        })
+        .min_by_key(|&(fit, ..)| std::cmp::Reverse(fit))?;
+    (row.extensions)(name, &mut processor);
+    Some((row, processor))
+}
+
+fn unsupported(word: &str, what: &str) -> Error {
+    Error::usage(format!("`{word}` is for {what} that is not supported"))
+        .with_help(crate::Target::list())
 }

@@ -1,91 +1,86 @@
 //! The meaning of gcc's, clang's and sparse's flags.
 //!
-//! A flag takes effect, or is accepted because it cannot change what the C means, or is refused by
-//! name.
+//! A flag takes effect, or is known to be harmless, or is refused by name. Those that take effect
+//! are read here and in `machine`, and `table` lists the rest.
 
 mod machine;
+mod table;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::path::{Path, PathBuf};
 
 use kjit_frontend::{AutoVarInit, MacroOption, Optimization, Options, Standard};
-use kjit_midend::target::{Abi, Features};
+use kjit_midend::target::Abi;
 
 use crate::{Error, OptLevel, Result, Target};
 use machine::Machine;
+use table::Effect;
 pub use words::{split, takes_value};
-
-/// Each flag that changes the meaning of C in a way that kjit does not follow, by its start, and
-/// what undoes it.
-const UNSUPPORTED: &[(&str, &str)] = &[
-    ("-mbig-endian", "-mlittle-endian"),
-    ("-mx32", "-m64"),
-    ("-mabi=apcs-gnu", "-mabi=aapcs-linux"),
-    ("-mabi=atpcs", "-mabi=aapcs-linux"),
-    ("-mabi=ms", "-mabi=sysv"),
-    ("-malign-double", "-mno-align-double"),
-    ("-mms-bitfields", "-mno-ms-bitfields"),
-    ("-mrtd", "-mno-rtd"),
-    ("-mlong-double-64", "-mlong-double-80"),
-    ("-mlong-double-128", "-mlong-double-80"),
-    ("-fshort-enums", "-fno-short-enums"),
-    ("-fpack-struct", "-fno-pack-struct"),
-    ("-funsigned-bitfields", "-fsigned-bitfields"),
-    ("-fsingle-precision-constant", "-fno-single-precision-constant"),
-    ("-fsso-struct=big-endian", "-fsso-struct=native"),
-    ("-fplan9-extensions", "-fno-plan9-extensions"),
-    ("-ftrapv", "-fno-trapv"),
-    ("-finstrument-functions", "-fno-instrument-functions"),
-];
 
 /// The flags for one file. Later flags win over earlier ones.
 #[derive(Clone, Debug)]
 pub struct Flags {
     /// All but the fields that depend on the target.
     options: Options,
+    /// What came through `-Wp,`, which the preprocessor sees after all the other flags.
+    passed_on: Options,
     after_dirs: Vec<PathBuf>,
     unsigned_char: Option<bool>,
     level: Option<OptLevel>,
     machine: Machine,
-    unsupported: Vec<&'static str>,
-    keeps_loops: bool,
-    /// The macros of the last `-fpic` or `-fpie`. The code is the same, but the kernel's headers
-    /// test them.
-    position_macros: &'static [&'static str],
+    /// The flags in force that are refused or define macros, each after its `table::subject`.
+    in_force: Vec<(String, String, Effect)>,
+    /// What `--ignore-flag` named.
+    ignored: Vec<String>,
+    optimisation: Vec<String>,
+    sanitizers: Vec<String>,
 }
 
 impl Default for Flags {
     fn default() -> Flags {
+        let options = Options::new(Target::HOST.description());
         Flags {
-            options: Options::new(Target::HOST.description()),
+            passed_on: options.clone(),
+            options,
             after_dirs: Vec::new(),
             unsigned_char: None,
             level: None,
             machine: Machine::default(),
-            unsupported: Vec::new(),
-            keeps_loops: false,
-            position_macros: &[],
+            in_force: Vec::new(),
+            ignored: Vec::new(),
+            optimisation: Vec::new(),
+            sanitizers: Vec::new(),
         }
     }
+}
+
+/// Where a list of words comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    User,
+    /// A command that a build ran, which also names programs and files.
+    Recorded,
+    /// `-Wp,`, `-Xpreprocessor` or `-Xclang`.
+    PassedOn,
 }
 
 impl Flags {
     /// Adds flags that the user gave. A word that is no flag is an error.
     pub fn apply(&mut self, words: &[String]) -> Result<()> {
-        self.apply_all(words, Path::new(""), |word| {
-            Err(Error::usage(format!("unknown option `{word}`")))
-        })
+        self.apply_all(words, Path::new(""), Source::User)
     }
 
     /// Adds the flags of a command that a build ran in `directory`, and passes over its other
     /// words.
     pub fn apply_recorded(&mut self, words: &[String], directory: &Path) -> Result<()> {
-        self.apply_all(words, directory, |_| Ok(()))
+        self.apply_all(words, directory, Source::Recorded)
     }
 
     /// Takes the architecture from a name such as `arm-linux-gnueabi-gcc`.
     pub fn set_compiler(&mut self, name: &str) {
-        self.machine.set_triple(name);
+        self.machine.set_compiler(name);
     }
 
     /// Adds a last place to look for `#include "..."`, before the `-I` folders.
@@ -103,80 +98,115 @@ impl Flags {
         self.level
     }
 
-    pub fn features(&self, target: Target) -> Features {
-        self.machine.features(target.description())
+    /// The flags that steer a compiler's optimiser, in order. One for LLVM is without its `-mllvm`.
+    pub fn optimisation_flags(&self) -> impl Iterator<Item = &str> {
+        self.optimisation.iter().map(String::as_str)
     }
 
-    /// Whether clang was told never to compute a loop's exit values.
-    pub fn keeps_loops(&self) -> bool {
-        self.keeps_loops
-    }
-
-    /// What the frontend needs to compile for `target`. It fails if a flag that kjit cannot follow
-    /// is in force.
+    /// What the frontend needs to compile for `target`. It fails if the flags are for another
+    /// target, or if one that kjit cannot follow is in force.
     pub fn options(&self, target: Target) -> Result<Options> {
-        if let Some(flag) = self.unsupported.first() {
-            return Err(Error::usage(format!(
-                "`{flag}` changes the meaning of the code, and is not supported"
-            )));
-        }
+        self.refuse(Effect::ChangesMeaning, "changes the meaning of the code")?;
+        self.refuse(Effect::Unknown, "may change the meaning of the code: kjit does not know it")?;
         let target = target.description();
-        self.machine.refuse_thumb_1(target)?;
-        let mut options = Options { target, ..self.options.clone() };
-        options.system_dirs.extend_from_slice(&self.after_dirs);
-        options.unsigned_char = self.unsigned_char.unwrap_or(target.unsigned_char);
-        options.char_is_chosen = self.unsigned_char.is_some();
-        options.optimization = match self.level.unwrap_or_default() {
-            OptLevel::O0 => Optimization::None,
-            OptLevel::O2 => Optimization::Speed,
-            OptLevel::Os => Optimization::Size,
+        let processor = self.machine.processor(target)?;
+        let mut options = Options {
+            target,
+            features: processor.features,
+            processor_macros: processor.macros,
+            unsigned_char: self.unsigned_char.unwrap_or(target.unsigned_char),
+            char_is_chosen: self.unsigned_char.is_some(),
+            optimization: match self.level.unwrap_or_default() {
+                OptLevel::O0 => Optimization::None,
+                OptLevel::O2 => Optimization::Speed,
+                OptLevel::Os => Optimization::Size,
+            },
+            ..self.options.clone()
         };
         if target.abi != Abi::I386 {
             options.convention = Default::default();
         }
-        options.features = self.machine.features(target);
-        if target.family == "arm" && self.machine.is_thumb() {
-            let thumb = ["__thumb__", "__thumb2__"].map(|name| MacroOption::Define(name.into()));
-            options.macros.splice(0..0, thumb);
-        }
-        options.macros.splice(
-            0..0,
-            self.position_macros.iter().map(|&text| MacroOption::Define(text.into())),
-        );
+        let implied = self.in_force.iter().map(|(_, word, _)| table::macros(word));
+        define_first(&mut options, implied.flat_map(str::split_whitespace));
+
+        let late = self.passed_on.clone();
+        options.macros.extend(late.macros);
+        options.forced_includes.extend(late.forced_includes);
+        options.quote_dirs.extend(late.quote_dirs);
+        options.include_dirs.extend(late.include_dirs);
+        options.system_dirs.extend(late.system_dirs.into_iter().chain(self.after_dirs.clone()));
         Ok(options)
     }
 
-    fn apply_all(
-        &mut self,
-        words: &[String],
-        directory: &Path,
-        unknown: impl Fn(&str) -> Result<()>,
-    ) -> Result<()> {
-        let mut words = words::expand_response_files(words, directory)?.into_iter();
-        while let Some(word) = words.next() {
-            if takes_value(&word) {
-                let value =
-                    words.next().ok_or_else(|| Error::usage(format!("`{word}` needs a value")))?;
-                self.apply_with_value(&word, &value, directory)?;
-            } else if let Some((flag, value)) = words::joined_value(&word) {
-                self.apply_with_value(flag, value, directory)?;
-            } else if let Some(passed) = word.strip_prefix("-Wp,") {
-                self.apply_recorded(
-                    &passed.split(',').map(String::from).collect::<Vec<_>>(),
-                    directory,
-                )?;
-            } else if words::is_known(&word) {
-                self.apply_word(&word)?;
-            } else {
-                unknown(&word)?;
-            }
-        }
-        Ok(())
+    /// The same for `check`, which answers for the user's compiler: it sees the code that a
+    /// sanitizer selects, and cannot answer under a flag that its models lack.
+    pub fn options_to_check(&self, target: Target) -> Result<Options> {
+        let mut options = self.options(target)?;
+        self.refuse(Effect::ChangesVerdicts, "changes which helpers a compiler calls")?;
+        let announced = self.sanitizers.iter().filter_map(|name| {
+            Some(match name.trim_start_matches("kernel-") {
+                "address" => "__SANITIZE_ADDRESS__",
+                "hwaddress" => "__SANITIZE_HWADDRESS__",
+                "thread" => "__SANITIZE_THREAD__",
+                _ => return None,
+            })
+        });
+        define_first(&mut options, announced);
+        Ok(options)
     }
 
-    fn apply_with_value(&mut self, flag: &str, value: &str, directory: &Path) -> Result<()> {
+    fn refuse(&self, effect: Effect, why: &str) -> Result<()> {
+        let words = self.in_force.iter().filter(|entry| entry.2 == effect).map(|entry| &entry.1);
+        let Some(word) = words.into_iter().find(|word| !self.ignored.contains(word)) else {
+            return Ok(());
+        };
+        Err(Error::usage(format!("`{word}` is not supported, and {why}"))
+            .with_help(format!("`--ignore-flag={word}` goes on as if it were not there")))
+    }
+
+    fn apply_all(&mut self, words: &[String], directory: &Path, source: Source) -> Result<()> {
+        let mut words = words::expand_response_files(words, directory)?.into_iter();
+        let mut passed_on = Vec::new();
+        while let Some(word) = words.next() {
+            let mut next =
+                || words.next().ok_or_else(|| Error::usage(format!("`{word}` needs a value")));
+            let apart = takes_value(&word).then(&mut next).transpose()?;
+            match apart.as_deref().map(|value| (&*word, value)).or(words::joined_value(&word)) {
+                Some(("-Xclang" | "-Xpreprocessor", value)) => passed_on.push(value.to_owned()),
+                Some((flag, value)) => self.apply_with_value(flag, value, directory, source)?,
+                None if let Some(list) = word.strip_prefix("-Wp,") => {
+                    passed_on.extend(list.split(',').map(String::from))
+                }
+                None if word == "--ignore-flag" => self.ignored.push(next()?),
+                None if word.starts_with('-') && word != "-" => {
+                    let effect = self.apply_word(&word)?;
+                    let is_compilers = word.starts_with("-f") || word.starts_with("-m");
+                    if effect == Effect::Unknown && source == Source::User && !is_compilers {
+                        return Err(Error::usage(format!("unknown option `{word}`")));
+                    }
+                }
+                None if source == Source::User => {
+                    return Err(Error::usage(format!("unknown option `{word}`")));
+                }
+                None => {}
+            }
+        }
+        if passed_on.is_empty() {
+            return Ok(());
+        }
+        self.apply_all(&passed_on, directory, Source::PassedOn)
+    }
+
+    fn apply_with_value(
+        &mut self,
+        flag: &str,
+        value: &str,
+        directory: &Path,
+        source: Source,
+    ) -> Result<()> {
         let path = || directory.join(value).components().collect::<PathBuf>();
-        let options = &mut self.options;
+        let is_late = source == Source::PassedOn;
+        let options = if is_late { &mut self.passed_on } else { &mut self.options };
         match flag {
             "-D" => options.macros.push(MacroOption::Define(value.into())),
             "-U" => options.macros.push(MacroOption::Undefine(value.into())),
@@ -188,30 +218,46 @@ impl Flags {
             "-include" | "-imacros" => {
                 options.forced_includes.push(if path().exists() { path() } else { value.into() })
             }
-            "-target" => self.machine.set_triple(value),
-            "-mllvm" => {
-                if let Some(mode) = value.trim_start_matches('-').strip_prefix("replexitval=") {
-                    self.keeps_loops = mode == "never";
-                }
-            }
             "-x" if !matches!(value, "c" | "none") => {
                 return Err(Error::usage(format!(
                     "`-x {value}` is not supported: kjit reads only C"
                 )));
             }
-            _ => {}
+            "-x" | "-o" => {}
+            _ if words::has_harmless_value(flag) => {}
+            "-target" => _ = self.apply_word(&format!("--target={value}"))?,
+            "-mllvm" => {
+                let option = value.trim_start_matches('-');
+                self.optimisation.push(format!("-{option}"));
+                self.apply_word(&format!("-mllvm={option}"))?;
+            }
+            _ => _ = self.apply_word(&format!("{flag}={value}"))?,
         }
         Ok(())
     }
 
-    fn apply_word(&mut self, word: &str) -> Result<()> {
-        let bad_value = || Error::usage(format!("`{word}` has a value that is not supported"));
-        self.machine.apply(word);
-        self.unsupported.retain(|flag| !UNSUPPORTED.contains(&(flag, word)));
-        self.unsupported.extend(
-            UNSUPPORTED.iter().map(|&(flag, _)| flag).filter(|flag| word.starts_with(flag)),
-        );
+    fn apply_word(&mut self, word: &str) -> Result<Effect> {
+        if word.starts_with("-W") {
+            self.options.warning_flags.push(word.into());
+            return Ok(Effect::Harmless);
+        }
+        if word.starts_with("-O") || word.starts_with("-f") {
+            self.optimisation.push(word.into());
+        }
+        // Both must see it: `-msoft-float` changes the instructions and the convention.
+        let is_modelled = self.machine.apply(word) | self.set_option(word)?;
+        let effect = if is_modelled { Effect::Harmless } else { table::effect(word) };
+        let subject = table::subject(word);
+        self.in_force.retain(|entry| entry.0 != subject || entry.2 == Effect::Unknown);
+        if effect != Effect::Harmless || !table::macros(word).is_empty() {
+            self.in_force.push((subject, word.into(), effect));
+        }
+        Ok(effect)
+    }
 
+    /// Returns whether the word is one of the flags that are read here.
+    fn set_option(&mut self, word: &str) -> Result<bool> {
+        let bad_value = || Error::usage(format!("`{word}` has a value that is not supported"));
         let options = &mut self.options;
         match word.split_once('=').unwrap_or((word, "")) {
             ("-O0", _) => self.level = Some(OptLevel::O0),
@@ -226,7 +272,6 @@ impl Flags {
             ("-ansi", _) => (options.standard, options.gnu) = (Standard::C89, false),
             ("-nostdinc", _) => options.nostdinc = true,
             ("-w", _) => options.no_warnings = true,
-            _ if word.starts_with("-W") => options.warning_flags.push(word.into()),
             ("-fms-extensions" | "-fms-anonymous-structs", _) => options.ms_extensions = true,
             ("-fno-ms-extensions" | "-fno-ms-anonymous-structs", _) => {
                 options.ms_extensions = false
@@ -236,22 +281,20 @@ impl Flags {
             ("-fshort-wchar" | "-fno-short-wchar", _) => {
                 options.short_wchar = word == "-fshort-wchar"
             }
-            ("-ffreestanding" | "-fhosted", _) => options.freestanding = word == "-ffreestanding",
-            ("-fpic", _) => self.position_macros = &["__pic__=1", "__PIC__=1"],
-            ("-fPIC", _) => self.position_macros = &["__pic__=2", "__PIC__=2"],
-            ("-fpie", _) => {
-                self.position_macros = &["__pic__=1", "__PIC__=1", "__pie__=1", "__PIE__=1"]
+            ("-ffreestanding" | "-fno-hosted", _) => options.freestanding = true,
+            ("-fhosted" | "-fno-freestanding", _) => options.freestanding = false,
+            ("-freg-struct-return" | "-fno-pcc-struct-return", _) => {
+                options.convention.reg_struct_return = true
             }
-            ("-fPIE", _) => {
-                self.position_macros = &["__pic__=2", "__PIC__=2", "__pie__=2", "__PIE__=2"]
+            ("-fpcc-struct-return" | "-fno-reg-struct-return", _) => {
+                options.convention.reg_struct_return = false
             }
-            ("-fno-pic" | "-fno-PIC" | "-fno-pie" | "-fno-PIE", _) => self.position_macros = &[],
-            ("-freg-struct-return", _) => options.convention.reg_struct_return = true,
-            ("-fpcc-struct-return", _) => options.convention.reg_struct_return = false,
-            ("-msoft-float" | "-mno-80387" | "-mno-fp-ret-in-387", _) => {
+            ("-msoft-float" | "-mno-80387" | "-mno-fp-ret-in-387" | "-mgeneral-regs-only", _) => {
                 options.convention.soft_float = true
             }
-            ("-mhard-float" | "-m80387", _) => options.convention.soft_float = false,
+            ("-mhard-float" | "-m80387" | "-mfp-ret-in-387", _) => {
+                options.convention.soft_float = false
+            }
             ("-mregparm", count) => {
                 options.convention.regparm =
                     count.parse().ok().filter(|&count| count <= 3).ok_or_else(bad_value)?;
@@ -262,13 +305,31 @@ impl Flags {
                 options.auto_var_init = AutoVarInit::Uninitialized
             }
             ("-ftrivial-auto-var-init", _) => return Err(bad_value()),
-            ("-fexec-charset", name) if !name.eq_ignore_ascii_case("utf-8") => {
-                return Err(bad_value());
+            ("-fmacro-prefix-map" | "-ffile-prefix-map", map) => {
+                let (old, new) = map.rsplit_once('=').ok_or_else(bad_value)?;
+                options.file_prefixes.push((old.into(), new.into()));
             }
-            _ => {}
+            ("-fsanitize", names) => self.sanitizers.extend(names.split(',').map(String::from)),
+            ("-fno-sanitize", names) => {
+                self.sanitizers.retain(|on| !names.split(',').any(|off| off == on || off == "all"))
+            }
+            ("--ignore-flag", flag) => self.ignored.push(flag.into()),
+            _ => return Ok(false),
         }
-        Ok(())
+        Ok(true)
     }
+}
+
+/// Defines macros before the user's own `-D` and `-U`, which so override them.
+fn define_first<'a>(options: &mut Options, macros: impl Iterator<Item = &'a str>) {
+    options.macros.splice(0..0, macros.map(|text| MacroOption::Define(text.into())));
+}
+
+/// The `-march` that a target's name implies beyond its row, as `armv6k` does.
+pub fn implied_by_target(name: &str) -> Option<String> {
+    let is_finer = name.starts_with("armv") && name != name.parse::<Target>().ok()?.name();
+    (is_finer && machine::find_processor(name, None, None).is_some())
+        .then(|| format!("-march={name}"))
 }
 
 /// The standard of this name, and whether it has GNU's extensions.
@@ -286,92 +347,4 @@ fn standard(name: &str) -> Option<(Standard, bool)> {
         _ => return None,
     };
     Some((standard, name.starts_with("gnu")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn parse(line: &str) -> Result<Flags> {
-        let mut flags = Flags::default();
-        flags.apply(&split(line).unwrap()).map(|()| flags)
-    }
-
-    fn refusal(line: &str) -> String {
-        let options =
-            parse(line).and_then(|flags| flags.options(flags.target()?.unwrap_or(Target::HOST)));
-        options.unwrap_err().message().to_owned()
-    }
-
-    #[test]
-    fn the_target_follows_the_flags() {
-        for (line, target) in [
-            ("-O2 -Wall -mtune=generic", None),
-            ("-m32", Some(Target::I686)),
-            ("-m32 -m64", Some(Target::X86_64)),
-            ("--arch=arm -mlittle-endian -m32", Some(Target::Armv7)),
-            ("--arch=x86 -m32", Some(Target::I686)),
-            ("--arch=x86 -m64", Some(Target::X86_64)),
-            ("--arch=i386 --target=x86_64-linux-gnu -m32", Some(Target::I686)),
-            ("-m32 -march=armv5te", "armv5".parse().ok()),
-            ("-mcpu=arm920t", Some(Target::Armv4t)),
-            ("-mcpu=cortex-a9 -mthumb", Some(Target::Armv7)),
-            ("-march=i586", Some(Target::I686)),
-        ] {
-            assert_eq!(parse(line).unwrap().target().unwrap(), target, "{line}");
-        }
-    }
-
-    #[test]
-    fn what_cannot_be_followed_is_refused_by_name() {
-        for (line, name) in [
-            ("-mbig-endian", "-mbig-endian"),
-            ("-fpack-struct=2", "-fpack-struct"),
-            ("-march=armv4t -mthumb", "Thumb-1"),
-            ("-mcpu=cortex-m0", "Thumb-1"),
-            ("--arch=arm64 -march=armv8-a", "arm64"),
-            ("-march=rv32imac", "rv32imac"),
-            ("-std=c++17", "c++17"),
-            ("--frobnicate", "--frobnicate"),
-            ("-I", "-I"),
-            ("@missing.rsp", "missing.rsp"),
-        ] {
-            assert!(refusal(line).contains(name), "{line}: {}", refusal(line));
-        }
-        assert!(parse("-mbig-endian -mlittle-endian").unwrap().options(Target::Armv7).is_ok());
-    }
-
-    #[test]
-    fn the_last_floating_point_flag_wins() {
-        let fpu = |line, target| {
-            parse(line).unwrap().features(target).fpu != kjit_midend::target::Fpu::None
-        };
-        assert!(fpu("-msoft-float -mno-sse -mhard-float", Target::I686));
-        assert!(!fpu("-mhard-float -msoft-float", Target::I686));
-        assert!(!fpu("-mfpu=vfp -msoft-float", Target::Armv7));
-        assert!(fpu("-msoft-float -mfpu=neon -mfloat-abi=softfp", Target::Armv7));
-    }
-
-    #[test]
-    fn the_last_position_flag_defines_its_macros() {
-        let macros = |line| parse(line).unwrap().options(Target::HOST).unwrap().macros;
-        assert_eq!(
-            macros("-fPIE -fPIC"),
-            ["__pic__=2", "__PIC__=2"].map(|text| MacroOption::Define(text.into()))
-        );
-        assert_eq!(macros("-fPIC -fno-PIE"), []);
-    }
-
-    #[test]
-    fn values_may_be_joined_or_apart() {
-        let options = parse("-DA=1 -U B -Wp,-MMD,x.d,-DC -Ia -I b -isystemc")
-            .unwrap()
-            .options(Target::HOST)
-            .unwrap();
-        let (define, undefine) =
-            (|text: &str| MacroOption::Define(text.into()), MacroOption::Undefine("B".into()));
-        assert_eq!(options.macros, [define("A=1"), undefine, define("C")]);
-        assert_eq!(options.include_dirs, [Path::new("a"), Path::new("b")]);
-        assert_eq!(options.system_dirs, [Path::new("c")]);
-    }
 }

@@ -4,84 +4,36 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
+/// Flags whose value may be joined to them, or be the next word.
+const JOINABLE: &[&str] =
+    &["-D", "-U", "-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-x", "-o"];
+
 /// Flags whose value may be the next word.
-const WITH_VALUE: &[&str] = &[
-    "-D",
-    "-U",
-    "-I",
-    "-iquote",
-    "-isystem",
-    "-idirafter",
-    "-isysroot",
-    "-include",
-    "-imacros",
-    "-x",
-    "-o",
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-mllvm",
-    "-meabi",
-    "-target",
-    "-gcc-base-dir",
-    "-multiarch-dir",
-    "-Xclang",
-    "-Xassembler",
-    "-Xlinker",
-    "--param",
-    "--sysroot",
-];
+const WITH_VALUE: &str = "-mllvm --param -target -Xclang -Xpreprocessor -iprefix -iwithprefix \
+    -iwithprefixbefore -A";
 
-const PREFIXES: &[&str] = &[
-    "-O",
-    "-W",
-    "-M",
-    "-f",
-    "-m",
-    "-g",
-    "-std=",
-    "-pedantic",
-    "-nostd",
-    "-enable-",
-    "--std=",
-    "--arch=",
-    "--os=",
-    "--target=",
-    "--param=",
-    "--prefix=",
-    "--sysroot=",
-    "--gcc-toolchain=",
-];
-
-const WHOLE_WORDS: &[&str] = &[
-    "-c",
-    "-w",
-    "-pg",
-    "-pipe",
-    "-pthread",
-    "-ansi",
-    "-lm",
-    "-Qunused-arguments",
-    "-no-integrated-as",
-];
+/// The same, where no value changes anything.
+const WITH_HARMLESS_VALUE: &str = "-MF -MT -MQ -MJ -G -B -L -l -T -u -z -meabi -isysroot \
+    --sysroot -imultiarch -imultilib -gcc-base-dir -multiarch-dir -resource-dir -include-pch \
+    -Xassembler -Xlinker -aux-info -dumpbase -dumpbase-ext -dumpdir -mthread-model \
+    -serialize-diagnostics";
 
 const RESPONSE_FILE_DEPTH: usize = 16;
 
 /// Whether the next word is this flag's value.
 pub fn takes_value(flag: &str) -> bool {
-    WITH_VALUE.contains(&flag)
+    JOINABLE.contains(&flag) || has_harmless_value(flag) || WITH_VALUE.split(' ').any(|f| f == flag)
+}
+
+pub(super) fn has_harmless_value(flag: &str) -> bool {
+    WITH_HARMLESS_VALUE.split(' ').any(|listed| listed == flag)
 }
 
 /// Splits `-Iinclude` into its flag and its value.
 pub(super) fn joined_value(word: &str) -> Option<(&'static str, &str)> {
-    let joinable =
-        ["-D", "-U", "-I", "-iquote", "-isystem", "-idirafter", "-isysroot", "-include", "-x"];
-    joinable.into_iter().find_map(|flag| Some((flag, word.strip_prefix(flag)?)))
-}
-
-/// Whether some compiler would accept the word as a flag.
-pub(super) fn is_known(word: &str) -> bool {
-    WHOLE_WORDS.contains(&word) || PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+    let others = ["-mllvm=", "--param=", "-Xclang="];
+    let mut flags = JOINABLE.iter().chain(&others).filter(|_| word != "-I-");
+    flags.find_map(|flag| Some((flag.trim_end_matches('='), word.strip_prefix(flag)?)))
 }
 
 /// Splits text as a shell would.

@@ -86,6 +86,7 @@ impl Loader {
 
     fn check(&self, plan: &Plan) -> Result<()> {
         let target = plan.target;
+        kjit_jit::require_back_end(target.description())?;
         if target.is_native() && self.consent.is_none() {
             return Err(Error::usage(format!(
                 "{target} code runs natively in this process, which needs your consent"

@@ -1,12 +1,13 @@
 //! Outside judges of kjit's machine code: GNU ld links it, gcc's code calls it and is called by it,
 //! and qemu runs it.
 //!
-//! They need Debian's `gcc`, `gcc-arm-linux-gnueabi`, `gcc-i686-linux-gnu` and `qemu-user`.
+//! They need Debian's `gcc`, each target's cross compiler and `qemu-user`.
 
 #[path = "../common/mod.rs"]
 mod common;
 mod shapes;
 mod signatures;
+mod targets;
 mod tools;
 
 use std::fs;

@@ -182,6 +182,12 @@ impl Program {
                 }));
             }
         }
+        // An array without elements takes no room, but gcc may pass its struct otherwise.
+        if !is_union && self.rng.u32(..4) == 0 {
+            let element = self.rng.choice(["char", "int", "float"]).unwrap();
+            let length = if depth == 0 && self.rng.bool() { "" } else { "0" };
+            members += &format!(" {element} tail[{length}];");
+        }
         let ty = format!("{} t{}", if is_union { "union" } else { "struct" }, self.types.len());
         let packing = if self.rng.u32(..8) == 0 { " __attribute__((packed))" } else { "" };
         self.types.push(format!("{ty} {{{members} }}{packing};\n"));

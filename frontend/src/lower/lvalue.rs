@@ -1,6 +1,7 @@
 //! Lvalues: where they are, and how they are read and written.
 
 use kjit_midend::ir::{self, Access, BinaryOp, Value};
+use kjit_midend::target::Target;
 
 use super::Lowering;
 use crate::sema::align_at;
@@ -37,7 +38,7 @@ impl Lvalue {
 }
 
 /// One chunk if the field's span is a word, else one for each byte.
-fn chunks(field: BitField) -> impl Iterator<Item = Chunk> {
+fn chunks(field: BitField, target: Target) -> impl Iterator<Item = Chunk> {
     let ty = ir::Type::int(8 * u32::from(field.span))
         .filter(|ty| ty.bytes() <= 8)
         .unwrap_or(ir::Type::I8);
@@ -46,7 +47,7 @@ fn chunks(field: BitField) -> impl Iterator<Item = Chunk> {
         let (first, last) = (at.max(start), end.min(at + ty.bits()));
         Chunk {
             ty,
-            offset: (at / 8).into(),
+            offset: if ty == ir::Type::I8 { field.byte(at / 8, target).into() } else { 0 },
             shift: first - at,
             position: first - start,
             width: last - first,
@@ -142,7 +143,7 @@ impl Lowering<'_> {
     fn load_bit_field(&mut self, place: Lvalue, field: BitField) -> Value {
         let ty = self.types.value_type(place.ty);
         let mut value = self.code.bits(ty, 0);
-        for chunk in chunks(field) {
+        for chunk in chunks(field, self.types.target) {
             let address = self.code.offset(place.address, chunk.offset);
             let word = self.code.load(chunk.ty, address, place.access(chunk.offset));
             let part = self.code.binary_const(BinaryOp::LShr, word, chunk.shift);
@@ -154,7 +155,7 @@ impl Lowering<'_> {
     }
 
     fn store_bit_field(&mut self, place: Lvalue, field: BitField, value: Value) -> Value {
-        for chunk in chunks(field) {
+        for chunk in chunks(field, self.types.target) {
             let address = self.code.offset(place.address, chunk.offset);
             let part = self.code.binary_const(BinaryOp::LShr, value, chunk.position);
             let mut word = self.code.resize(part, chunk.ty);

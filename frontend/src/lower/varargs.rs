@@ -29,7 +29,7 @@ impl Lowering<'_> {
         let result = self.temporary(ty);
         match self.types.target.abi {
             _ if passed.size() == 0 => {}
-            Abi::I386 => self.take_from_stack(list, &passed, 4, result),
+            Abi::I386 | Abi::Stack => self.take_from_stack(list, &passed, 4, result),
             Abi::Aapcs => self.take_from_stack(list, &passed, passed.align().clamp(4, 8), result),
             Abi::SystemV64 => self.take_system_v(list, &passed, result),
         }

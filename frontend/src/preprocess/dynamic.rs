@@ -36,13 +36,13 @@ impl Preprocessor<'_> {
     ) -> Result<Option<Token>> {
         let number = match dynamic {
             Dynamic::File => {
-                return Ok(Some(self.string(name, self.source_map().file_and_line(name.origin).0)));
+                return Ok(Some(self.path(name, self.source_map().file_and_line(name.origin).0)));
             }
             Dynamic::FileName => {
                 let path = self.source_map().file_and_line(name.origin).0;
                 return Ok(Some(self.string(name, path.rsplit('/').next().unwrap_or(path))));
             }
-            Dynamic::BaseFile => return Ok(Some(self.string(name, &self.unit.files.get(0).shown))),
+            Dynamic::BaseFile => return Ok(Some(self.path(name, &self.unit.files.get(0).shown))),
             // In an argument it waits for the rescan, since the argument may be dropped or used
             // twice.
             Dynamic::Pragma if self.depth > 0 => return Ok(Some(name)),
@@ -87,6 +87,12 @@ impl Preprocessor<'_> {
         };
         let gcc = || Compiler::Gcc(major("CONFIG_GCC_VERSION").unwrap_or(12));
         major("CONFIG_CLANG_VERSION").map_or_else(gcc, Compiler::Clang)
+    }
+
+    fn path(&self, name: Token, path: &str) -> Token {
+        let mut maps = self.unit.options.file_prefixes.iter().rev();
+        let mapped = maps.find_map(|(old, new)| Some([new, path.strip_prefix(old)?].concat()));
+        self.string(name, mapped.as_deref().unwrap_or(path))
     }
 
     fn string(&self, name: Token, content: &str) -> Token {

@@ -17,8 +17,8 @@ const EVERYWHERE: &str = "__STDC__ __STDC_UTF_16__ __STDC_UTF_32__ __GNUC__=12 _
     __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __ORDER_PDP_ENDIAN__=3412 \
     __FLOAT_WORD_ORDER__=__BYTE_ORDER__ __ATOMIC_RELAXED=0 \
     __ATOMIC_CONSUME=1 __ATOMIC_ACQUIRE=2 __ATOMIC_RELEASE=3 __ATOMIC_ACQ_REL=4 __ATOMIC_SEQ_CST=5 \
-    __GCC_ATOMIC_TEST_AND_SET_TRUEVAL __HAVE_SPECULATION_SAFE_VALUE __FINITE_MATH_ONLY__=0 \
-    __USER_LABEL_PREFIX__= __REGISTER_PREFIX__= __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __FLT_RADIX__=2 \
+    __HAVE_SPECULATION_SAFE_VALUE __FINITE_MATH_ONLY__=0 \
+    __USER_LABEL_PREFIX__= __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __FLT_RADIX__=2 \
     __FLT_EVAL_METHOD__=0 __WINT_MIN__=0U __SIG_ATOMIC_MIN__=(-__SIG_ATOMIC_MAX__-1) __TIME__=\"00:00:00\"";
 
 const FLOAT: &str =
@@ -185,7 +185,10 @@ impl Definitions {
 
     fn machine(&mut self, options: &Options) {
         let target = options.target;
-        for (name, value) in target.macros.iter().flat_map(|list| entries(list)) {
+        let by_feature = target.feature_macros.iter().filter(|(holds, _)| holds(&options.features));
+        let lists = target.macros.iter().chain(options.processor_macros);
+        for (name, value) in lists.chain(by_feature.map(|(_, list)| list)).flat_map(|l| entries(l))
+        {
             // Strict C leaves a name such as `i386` to the user.
             if options.gnu || name.starts_with('_') {
                 self.define(name, value);
@@ -196,19 +199,24 @@ impl Definitions {
         self.define("__BIGGEST_ALIGNMENT__", target.biggest_align);
         self.define("__SIZEOF_LONG_DOUBLE__", target.long_double_bytes);
         self.list_if(target.word.bits() == 64, "_LP64 __LP64__ __SIZEOF_INT128__=16");
-        let has_atomics = options.features.atomic_bits > 0;
-        for ty in [
-            "BOOL", "CHAR", "CHAR16_T", "CHAR32_T", "WCHAR_T", "SHORT", "INT", "LONG", "LLONG",
-            "POINTER",
+        let word = target.word.bits();
+        let wide_character = if options.short_wchar { 16 } else { 32 };
+        for (ty, bits) in [
+            ("BOOL", 8),
+            ("CHAR", 8),
+            ("CHAR16_T", 16),
+            ("CHAR32_T", 32),
+            ("WCHAR_T", wide_character),
+            ("SHORT", 16),
+            ("INT", 32),
+            ("LONG", word),
+            ("LLONG", 64),
+            ("POINTER", word),
         ] {
-            self.0.extend([
-                "#define __GCC_ATOMIC_",
-                ty,
-                "_LOCK_FREE ",
-                if has_atomics { "2\n" } else { "1\n" },
-            ]);
+            let always = if options.features.has_atomics(bits) { "2\n" } else { "1\n" };
+            self.0.extend(["#define __GCC_ATOMIC_", ty, "_LOCK_FREE ", always]);
         }
-        for bytes in [1, 2, 4, 8].into_iter().filter(|_| has_atomics) {
+        for bytes in [1, 2, 4, 8].into_iter().filter(|n| options.features.has_atomics(8 * n)) {
             self.define(format_args!("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_{bytes}"), 1);
         }
     }

@@ -38,7 +38,7 @@ pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, 
     let generate = match module.target.back_end {
         BackEnd::I686 => generate::<X86>,
         BackEnd::Armv4t | BackEnd::Armv7 => generate::<Arm>,
-        BackEnd::Cranelift => return Err("x86_64 is not a 32-bit target".into()),
+        _ => return Err(format!("{} has no 32-bit back end", module.target)),
     };
     generate(legalize::run(module, symbol)?, optimize)
 }

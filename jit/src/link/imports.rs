@@ -65,6 +65,7 @@ impl Layout<'_> {
             BackEnd::Cranelift => {
                 native::helper_address(name).map(|address| self.stub(Stub::Foreign(address)))
             }
+            BackEnd::None => None,
             BackEnd::I686 => Stub::helper_32(name, convention.regparm).map(|stub| self.stub(stub)),
             BackEnd::Armv4t | BackEnd::Armv7 => {
                 Interpreter::helper_address(name).map(Home::Absolute)

@@ -22,6 +22,7 @@ pub fn write_object(module: &Module, compiled: &Compiled) -> Result<Vec<u8>, Lin
         BackEnd::Cranelift => Architecture::X86_64,
         BackEnd::I686 => Architecture::I386,
         BackEnd::Armv4t | BackEnd::Armv7 => Architecture::Arm,
+        BackEnd::None => return Err(LinkError::NoBackEnd(module.target)),
     };
     let object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
     let mut writer = Writer {

@@ -37,9 +37,7 @@ fn list(module: &Module, function: &Function, code: &Code) -> String {
         let lines = match module.target.back_end {
             _ if is_data => words(bytes, part.start, |word| format!(".long {word:#x}")),
             BackEnd::Armv4t | BackEnd::Armv7 => words(bytes, part.start, arm),
-            BackEnd::I686 | BackEnd::Cranelift => {
-                x86(bytes, part.start, module.target.word().bits())
-            }
+            _ => x86(bytes, part.start, module.target.word().bits()),
         };
         for (range, text) in lines {
             let loc = loc_at(code, range.start);

@@ -77,7 +77,7 @@ impl<'a> VaList<'a> {
         let word = target.word();
         let count = ty.bytes().div_ceil(word.bytes()) as usize;
         let available = match target.abi {
-            Abi::I386 => return None,
+            Abi::I386 | Abi::Stack => return None,
             Abi::SystemV64 if ty.is_float() => {
                 self.next_float += 1;
                 return self.registers.floats.get(self.next_float - 1).map(|&bits| bits.into());

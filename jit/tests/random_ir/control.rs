@@ -107,7 +107,8 @@ impl Generator<'_> {
         entry.args.extend([rounds, start]);
         self.function[self.block].terminator = Terminator::Jump(entry);
         self.enter(header.0);
-        let [counter, pointer] = [ty, Type::I32].map(|ty| self.function.add_param(header.0, ty));
+        let [counter, pointer] =
+            [ty, self.function.word].map(|ty| self.function.add_param(header.0, ty));
         let remaining = self.build().binary_const(BinaryOp::Add, counter, u128::MAX);
         let (element, direction) = (self.integer_type(), self.rng.choice([-1, 1]).unwrap());
         let stepped = self.build().offset(pointer, direction * i64::from(element.bytes()));
@@ -141,9 +142,10 @@ impl Generator<'_> {
         }
         let mut callee = self.function.symbol_addr(symbol);
         if self.one_in(3) {
-            let cell = self.new_slot(4, 4);
-            self.build().store(cell, callee, Access::aligned(4));
-            callee = self.build().load(Type::I32, cell, Access::aligned(4));
+            let cell = self.new_slot(8, 8);
+            self.build().store(cell, callee, Access::aligned(8));
+            let word = self.function.word;
+            callee = self.build().load(word, cell, Access::natural(word));
         }
         let call = self.build().call(signature.clone(), callee, &arguments);
         self.receive(result_address.unwrap_or(call), result);

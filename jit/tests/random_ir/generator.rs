@@ -46,7 +46,7 @@ pub fn module(target: Target, seed: u64, size: Size) -> Module {
             0 => ("main".into(), Arc::new(Signature::of_scalars(&[Type::I64; 2], Type::I64))),
             _ => (format!("f{index}").into(), Arc::new(signature(&mut rng, target))),
         };
-        let function = Function::new(name.clone(), unit, signature.clone(), Type::I32);
+        let function = Function::new(name.clone(), unit, signature.clone(), target.word());
         let (block, statements_left) = (function.entry(), size.statements);
         let generator = Generator {
             rng: &mut rng,
@@ -74,10 +74,17 @@ fn signature(rng: &mut Rng, target: Target) -> Signature {
         0 | 1 => {
             let align = 1 << rng.u32(..4);
             let size = align * if rng.u32(..8) == 0 { rng.u32(1..32) } else { rng.u32(1..5) };
+            // x86-64 passes only the bytes that it knows of, and sorts them by their types.
+            let floats = [Type::F32, Type::F64].into_iter().find(|ty| ty.bytes() == align);
+            let mut scalar = |at| match floats {
+                Some(float) if rng.bool() => (at, float),
+                _ => (at, Type::int(8 * align).unwrap()),
+            };
+            let described = if size <= 16 { size } else { 0 };
             AbiType::Aggregate(Arc::new(Aggregate {
                 size,
                 align,
-                scalars: Vec::new(),
+                scalars: (0..described).step_by(align as usize).map(&mut scalar).collect(),
                 in_memory: false,
             }))
         }

@@ -71,6 +71,11 @@ fn check_sample(target: Target) {
 }
 
 #[test]
+fn x86_64() {
+    check_sample(Target::X86_64);
+}
+
+#[test]
 fn i686() {
     check_sample(Target::I686);
 }
@@ -88,7 +93,7 @@ fn armv7() {
 /// Literal pools, long branches and spills beyond the reach of one instruction.
 #[test]
 fn huge_functions() {
-    for target in [Target::I686, Target::Armv4t, Target::Armv7] {
+    for target in Target::ALL {
         check(target, 1, Size { functions: 1, statements: 2000 });
     }
 }

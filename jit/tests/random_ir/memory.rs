@@ -28,11 +28,11 @@ impl Generator<'_> {
     }
 
     pub fn dynamic_slot(&mut self, depth: u32) {
-        let (saved, extra) =
-            (self.build().emit(Op::StackSave, Type::I32, &[]), self.value(Type::I32));
+        let word = self.function.word;
+        let (saved, extra) = (self.build().emit(Op::StackSave, word, &[]), self.value(word));
         let extra = self.build().binary_const(BinaryOp::And, extra, 0x3fff);
         let size = self.build().offset(extra, SMALLEST_REGION.into());
-        let address = self.build().emit(Op::Alloca, Type::I32, &[size]);
+        let address = self.build().emit(Op::Alloca, word, &[size]);
         self.add_region(address, SMALLEST_REGION, 16);
         self.statements(depth);
         self.regions.pop();
@@ -45,7 +45,7 @@ impl Generator<'_> {
     }
 
     fn copy(&mut self, to: Value, from: Value, size: u32) {
-        let size = self.function.bits(Type::I32, size.into());
+        let size = self.function.bits(self.function.word, size.into());
         self.build().emit(Op::MemCopy(Access::aligned(1)), Type::Void, &[to, from, size]);
     }
 
@@ -70,7 +70,7 @@ impl Generator<'_> {
         room -= size;
         let scale = align << self.rng.u32(..2);
         if room >= 7 * scale && self.rng.bool() {
-            let index = self.value(Type::I32);
+            let index = self.value(self.function.word);
             let index = self.build().binary_const(BinaryOp::And, index, 7);
             let scaled = self.build().binary_const(BinaryOp::Shl, index, scale.ilog2().into());
             address = self.build().binary(BinaryOp::Add, address, scaled);
@@ -109,9 +109,9 @@ impl Generator<'_> {
     pub fn block_operation(&mut self) {
         let access = Access::aligned(1 << self.rng.u32(..3));
         let length = if self.rng.bool() {
-            self.function.int(Type::I32, self.rng.i64(0..200))
+            self.function.int(self.function.word, self.rng.i64(0..200))
         } else {
-            let length = self.value(Type::I32);
+            let length = self.value(self.function.word);
             self.build().binary_const(BinaryOp::And, length, 0x7f)
         };
         let to = self.address(200, access.align);

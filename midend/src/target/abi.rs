@@ -60,6 +60,7 @@ impl Target {
             Abi::I386 if signature.is_variadic() => 0,
             Abi::I386 => signature.convention.regparm,
             Abi::Aapcs => 4,
+            Abi::Stack => 0,
         };
         let mut cursor = Cursor { target: self, int_limit, ints: 0, floats: 0, stack: 0 };
         let returned = match self.result_registers(signature) {
@@ -116,7 +117,7 @@ impl Cursor {
         }
         match self.target.abi {
             Abi::SystemV64 => self.system_v(param),
-            Abi::I386 => self.regparm(param),
+            Abi::I386 | Abi::Stack => self.regparm(param),
             Abi::Aapcs => self.aapcs(param),
         }
     }
@@ -176,9 +177,10 @@ impl Cursor {
 fn is_lone_float(value: &AbiType) -> bool {
     match value {
         AbiType::Scalar { ty, .. } => ty.is_float(),
-        AbiType::Aggregate(aggregate) => {
-            matches!(aggregate.scalars[..], [(_, ty)] if ty.is_float() && ty.bytes() == aggregate.size)
-        }
+        AbiType::Aggregate(aggregate) => match aggregate.scalars[..] {
+            [(_, ty)] => ty.is_float() && ty.bytes() == aggregate.size && !aggregate.in_memory,
+            _ => false,
+        },
     }
 }
 

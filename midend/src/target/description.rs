@@ -1,5 +1,6 @@
 //! The columns of the table of targets: all that kjit knows of one.
 
+use super::processors::{Features, Processor};
 use crate::types::Type;
 
 /// A Linux target, as gcc compiles for it with a kernel's usual flags.
@@ -30,11 +31,19 @@ pub struct Description {
     /// Lists of the predefined macros that follow from no other column. Each is `NAME=value`, or
     /// `NAME` for the value 1.
     pub macros: &'static [&'static str],
+    /// The macros that depend on the features in force.
+    pub feature_macros: &'static [FeatureMacros],
     /// The attributes that gcc knows here, beside those that it knows everywhere.
     pub attributes: &'static str,
     /// The constraints of `asm`, beside `m`, `o` and `V`, that allow only memory.
     pub memory_constraints: &'static [&'static str],
 
+    /// What `-march` and `-mcpu` may name. Without them it is the first.
+    pub processors: &'static [Processor],
+    /// Applies whatever a processor's name says beyond the pattern that it matches.
+    pub extensions: fn(&str, &mut Processor),
+    /// The other rows that it may be asked for in place of, being the nearest with its back end.
+    pub stands_for: &'static [&'static str],
     pub features: Features,
     /// The widest integer that its floating-point unit, if it has one, converts.
     pub fpu_integer: Type,
@@ -46,6 +55,8 @@ pub struct Description {
     pub tuning: Tuning,
 }
 
+pub type FeatureMacros = (fn(&Features) -> bool, &'static str);
+
 /// How bit-fields are placed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BitFields {
@@ -53,6 +64,8 @@ pub enum BitFields {
     SystemV,
     /// The same, but an unnamed one aligns its record too.
     Aapcs,
+    /// Each follows the last, whatever its type.
+    Packed,
 }
 
 /// The type of `wchar_t`.
@@ -67,6 +80,7 @@ pub enum WideChar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VaList {
     CharPointer,
+    VoidPointer,
     /// A struct with this tag. Each member is a `void *`, or an unsigned integer of so many bytes.
     Record {
         tag: &'static str,
@@ -74,30 +88,6 @@ pub enum VaList {
         /// Whether it is an array of one such struct, and so decays as a parameter.
         is_array: bool,
     },
-}
-
-/// The instructions that a compiler may use in place of helpers. A row has those of a kernel's
-/// usual flags, and a file's own flags may change them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Features {
-    pub fpu: Fpu,
-    /// Whether it divides one word by another.
-    pub divide: bool,
-    pub popcount: bool,
-    /// Whether it counts leading zeros.
-    pub count_zeros: bool,
-    /// The widest atomic read-modify-write.
-    pub atomic_bits: u32,
-    /// Whether a word may be loaded from any address.
-    pub unaligned_access: bool,
-}
-
-/// The widest type that the floating-point unit computes in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fpu {
-    None,
-    Single,
-    Double,
 }
 
 /// What the runtime helpers are called, which also says how they answer.
@@ -128,11 +118,15 @@ pub enum Abi {
     I386,
     /// The base standard, with floating values in integer registers.
     Aapcs,
+    /// Every argument on the stack. It stands in for the convention of a target without a back end.
+    Stack,
 }
 
 /// What makes a target's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BackEnd {
+    /// The target can be checked, but not run.
+    None,
     /// For x86-64.
     Cranelift,
     I686,

@@ -6,12 +6,13 @@
 mod abi;
 mod description;
 mod helpers;
+mod processors;
 mod rows;
 
 pub use abi::{CallLayout, Carrier, Piece, Returned};
 pub use description::{
-    Abi, BackEnd, BitFields, Description, Features, Fpu, HelperNames, Kernel, Tuning, VaList,
-    WideChar,
+    Abi, BackEnd, BitFields, Description, HelperNames, Kernel, Tuning, VaList, WideChar,
 };
 pub use helpers::{Operation, Policy, Support, Unrestricted};
+pub use processors::{Features, Fpu, Processor, Thumb};
 pub use rows::Target;

@@ -28,7 +28,8 @@ struct Merger {
 }
 
 pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
-    let widens_accesses = context.target.features.unaligned_access;
+    // The merged accesses are little-endian, as every back end is.
+    let widens_accesses = context.target.features.unaligned_access && !context.target.big_endian;
     let mut merger = Merger::default();
     for block in function.layout.clone() {
         merger.loads.clear();

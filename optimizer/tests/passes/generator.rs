@@ -38,7 +38,8 @@ impl Generator {
     /// A module with `@main(i64, i64) -> i64` and the object `@shared`.
     pub fn module(seed: u64) -> String {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (target, word) = if rng.bool() { ("x86_64", Type::I64) } else { ("armv7", Type::I32) };
+        let (target, word) =
+            [("x86_64", Type::I64), ("armv7", Type::I32), ("powerpc", Type::I32)][rng.usize(..3)];
         let mut types = vec![Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::I64];
         types.extend((word == Type::I64).then_some(Type::I128));
         let count = rng.usize(1..=4);

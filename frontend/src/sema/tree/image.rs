@@ -33,8 +33,8 @@ impl Image {
         {
             return (at == offset && size == word).then_some(Constant::Address(global, addend));
         }
-        let byte = |at: u64| u128::from(self.bytes.get(at as usize).copied().unwrap_or(0));
-        Some(Constant::Bits((offset..end).rev().fold(0, |bits, at| bits << 8 | byte(at))))
+        let byte = |at: u64| self.bytes.get(at as usize).copied().unwrap_or(0);
+        Some(Constant::Bits(target.decode((offset..end).map(byte))))
     }
 
     /// A copy of `size` bytes.
@@ -76,12 +76,12 @@ impl Image {
         self.addresses.extend(part.addresses.iter().map(|(at, address)| (offset + at, *address)));
     }
 
-    pub fn write_bit_field(&mut self, offset: u64, field: BitField, bits: u128) {
+    pub fn write_bit_field(&mut self, offset: u64, field: BitField, bits: u128, target: Target) {
         let bytes = self.stored(offset, field.span.into());
         for bit in 0..usize::from(field.width) {
             let at = usize::from(field.shift) + bit;
-            bytes[at / 8] =
-                bytes[at / 8] & !(1 << (at % 8)) | ((bits >> bit) as u8 & 1) << (at % 8);
+            let byte = &mut bytes[field.byte(at as u32 / 8, target) as usize];
+            *byte = *byte & !(1 << (at % 8)) | ((bits >> bit) as u8 & 1) << (at % 8);
         }
     }
 }

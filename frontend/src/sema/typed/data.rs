@@ -61,10 +61,12 @@ fn write_value(
         return Ok(());
     }
     match (typed.evaluator().evaluate(value), field) {
-        (Some(Constant::Bits(bits)), Some(field)) => image.write_bit_field(offset, field, bits),
+        (Some(Constant::Bits(bits)), Some(field)) => {
+            image.write_bit_field(offset, field, bits, typed.types.target)
+        }
         (Some(Constant::Bits(bits)), None) => {
             let bits = if typed.types.is_x87(ty) { x87::from_double(bits as u64) } else { bits };
-            image.write(offset, &bits.to_le_bytes()[..size as usize]);
+            image.write(offset, &typed.types.target.encode(bits, size as usize));
         }
         (Some(Constant::Address(global, addend)), None) => {
             image.clear(offset, size);

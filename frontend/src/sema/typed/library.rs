@@ -152,6 +152,7 @@ impl Typed {
         let pointer = self.void_pointer();
         let ty = match self.types.target.va_list {
             VaList::CharPointer => self.types.pointer_to(self.char_type()),
+            VaList::VoidPointer => pointer,
             VaList::Record { tag, members, is_array } => {
                 let integer = |bytes: u8| self.types.integer_of_size(bytes.into(), false);
                 let member = |&(name, bytes): &(_, Option<u8>)| {

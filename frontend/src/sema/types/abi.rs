@@ -66,7 +66,12 @@ impl Types {
         // A typedef's alignment does not change how a type is passed.
         let align =
             if self.target.abi == Abi::Aapcs { layout.natural_align } else { layout.align }.min(16);
-        let Contents { scalars, in_memory } = layout.contents.clone();
+        let Contents { mut scalars, absent, in_memory } = layout.contents.clone();
+        // gcc counts one that would start inside an eightbyte, so that
+        // `struct { float f; int none[0]; }` travels in an integer register.
+        if self.target.abi == Abi::SystemV64 {
+            scalars.extend(absent.iter().filter(|(offset, _)| offset % 8 != 0));
+        }
         AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory }))
     }
 
@@ -105,8 +110,14 @@ impl Types {
 
     fn collect(&self, ty: Type, offset: u32, into: &mut Contents) {
         let size = self.size(ty).unwrap_or(0);
-        into.in_memory |= self.target.abi == Abi::I386 && !matches!(size, 0 | 1 | 2 | 4 | 8);
+        // gcc gives no register's mode to a member of an odd size or of none, nor to its record.
+        let is_flexible = matches!(self.kind(ty), Kind::Array(_, Length::Unknown));
+        into.in_memory |=
+            self.target.abi == Abi::I386 && (is_flexible || !matches!(size, 0 | 1 | 2 | 4 | 8));
         match self.kind(ty) {
+            Kind::Array(element, Length::Fixed(0)) if self.is_arithmetic(element) => {
+                into.absent.push((offset, self.value_type(element)))
+            }
             _ if size == 0 => {}
             Kind::Array(element, Length::Fixed(count)) => {
                 let stride = self.size(element).unwrap_or(0) as u32;
@@ -117,6 +128,7 @@ impl Types {
                 let Some(Layout { contents, .. }) = &self.records[id].layout else { return };
                 into.scalars
                     .extend(contents.scalars.iter().map(|&(inner, ty)| (offset + inner, ty)));
+                into.absent.extend(contents.absent.iter().map(|&(inner, ty)| (offset + inner, ty)));
                 into.in_memory |= contents.in_memory;
             }
             _ if self.is_x87(ty) => into.in_memory = true,

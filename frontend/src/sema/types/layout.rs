@@ -1,7 +1,7 @@
-//! Lays out structs and unions as gcc does for System V and the ARM EABI, and finds their members.
+//! Lays out structs and unions as gcc does for each target, and finds their members.
 
 use kjit_midend::ir;
-use kjit_midend::target::BitFields;
+use kjit_midend::target::{BitFields, Target};
 
 use super::{RecordId, Type, Types};
 use crate::names::Name;
@@ -21,6 +21,8 @@ pub struct Layout {
 pub struct Contents {
     /// Each scalar and its offset. A bit-field counts as its bytes.
     pub scalars: Vec<(u32, ir::Type)>,
+    /// The first element of each array of length zero, as if it were there.
+    pub absent: Vec<(u32, ir::Type)>,
     /// It holds something that keeps it out of registers.
     pub in_memory: bool,
 }
@@ -35,12 +37,19 @@ pub struct Field {
     pub bits: Option<BitField>,
 }
 
-/// The bits `shift..shift + width` of the `span` bytes at a field's offset.
+/// The bits `shift..shift + width` of the integer of `span` bytes at a field's offset.
 #[derive(Clone, Copy, Debug)]
 pub struct BitField {
     pub shift: u8,
     pub width: u8,
     pub span: u8,
+}
+
+impl BitField {
+    /// The offset in the span of the byte that holds the bits from `8 * rank` up.
+    pub fn byte(self, rank: u32, target: Target) -> u32 {
+        if target.big_endian { u32::from(self.span) - 1 - rank } else { rank }
+    }
 }
 
 pub struct DeclaredField {
@@ -75,7 +84,7 @@ impl Types {
             end = end.max(start.checked_add(bits).filter(|end| end / 8 <= self.largest_size())?);
             if field.name.is_some()
                 || field.width.is_none()
-                || self.target.bit_fields == BitFields::Aapcs
+                || self.target.bit_fields != BitFields::SystemV
             {
                 natural_align = natural_align.max(align);
             }
@@ -104,7 +113,7 @@ impl Types {
                 }
                 Some(_) if name.is_none() => {}
                 Some(width) => {
-                    let (offset, bits) = container(start, width, size);
+                    let (offset, bits) = container(start, width, size, self.target);
                     layout.fields.push(Field { name, ty, offset, align, bits: Some(bits) });
                 }
             }
@@ -124,6 +133,21 @@ impl Types {
         let align = limit(field.aligned.unwrap_or(1).max(if packed { 1 } else { type_align }));
         match field.width {
             None => (round(after, align), align),
+            // A bit-field that fills an aligned integer counts as that integer. One of no width
+            // starts a new word.
+            Some(width) if self.target.bit_fields == BitFields::Packed => {
+                let asked = field.aligned.unwrap_or(1);
+                if width == 0 {
+                    let align = asked.max(self.target.biggest_align);
+                    return (round(after, align), align);
+                }
+                let start = field.aligned.map_or(after, |aligned| round(after, limit(aligned)));
+                let as_integer = (u32::from(width) / 8).clamp(1, self.target.member_align);
+                let is_integer = matches!(width, 16 | 32 | 64)
+                    && !(field.packed || packing.packed)
+                    && round(start, as_integer) == start;
+                (start, limit(asked.max(if is_integer { as_integer } else { 1 })))
+            }
             Some(0) => {
                 let align = type_align.max(field.aligned.unwrap_or(1));
                 (round(after, align), align)
@@ -196,10 +220,13 @@ impl Types {
 
 /// The smallest aligned word inside the record that holds a bit-field, or failing that just the
 /// bytes it touches.
-fn container(start: u64, width: u8, record_size: u64) -> (u64, BitField) {
+fn container(start: u64, width: u8, record_size: u64, target: Target) -> (u64, BitField) {
     let end = (start + u64::from(width)).div_ceil(8);
     let mut words = [1, 2, 4, 8].into_iter().map(|span| (start / 8 / span * span, span));
     let word = words.find(|(offset, span)| (end..=record_size).contains(&(offset + span)));
     let (offset, span) = word.unwrap_or((start / 8, end - start / 8));
-    (offset, BitField { shift: (start - 8 * offset) as u8, width, span: span as u8 })
+    // A big-endian target fills a word from its top bit down.
+    let before = start - 8 * offset;
+    let shift = if target.big_endian { 8 * span - before - u64::from(width) } else { before };
+    (offset, BitField { shift: shift as u8, width, span: span as u8 })
 }

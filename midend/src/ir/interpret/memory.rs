@@ -1,6 +1,7 @@
 //! The reference interpreter's address space: function addresses, then a stack, then objects.
 
 use super::Fault;
+use crate::target::Target;
 
 /// Below this, addresses are null or belong to functions and unresolved objects, and every access
 /// faults.
@@ -9,8 +10,9 @@ const STACK_BYTES: u64 = 8 << 20;
 const OBJECTS_START: u64 = 0x2000_0000;
 const OBJECT_BYTES: u64 = 1 << 30;
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Memory {
+    target: Target,
     stack: Vec<u8>,
     objects: Vec<u8>,
 }
@@ -24,6 +26,10 @@ fn grow(region: &mut Vec<u8>, limit: u64, size: u64, align: u32) -> Option<u64> 
 }
 
 impl Memory {
+    pub(super) fn new(target: Target) -> Memory {
+        Memory { target, stack: Vec::new(), objects: Vec::new() }
+    }
+
     /// Zeroed memory that lasts as long as the interpreter.
     pub fn allocate(&mut self, size: u64, align: u32) -> Result<u64, Fault> {
         Ok(OBJECTS_START
@@ -55,13 +61,11 @@ impl Memory {
     }
 
     pub fn load(&mut self, address: u64, size: u32) -> Result<u128, Fault> {
-        let mut bits = [0; 16];
-        bits[..size as usize].copy_from_slice(self.bytes(address, size.into())?);
-        Ok(u128::from_le_bytes(bits))
+        Ok(self.target.decode(self.bytes(address, size.into())?.iter().copied()))
     }
 
     pub fn store(&mut self, address: u64, size: u32, bits: u128) -> Result<(), Fault> {
-        self.write(address, &bits.to_le_bytes()[..size as usize])
+        self.write(address, &self.target.encode(bits, size as usize))
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {

@@ -67,7 +67,7 @@ type Operands = SmallVec<[u128; 4]>;
 
 impl<'a> Interpreter<'a> {
     pub fn new(module: &'a Module) -> Result<Interpreter<'a>, Fault> {
-        let mut memory = Memory::default();
+        let mut memory = Memory::new(module.target);
         let mut addresses = PrimaryMap::new();
         for (symbol, data) in &module.symbols {
             addresses.push(match data.data() {

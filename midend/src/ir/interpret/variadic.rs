@@ -21,7 +21,7 @@ pub fn spill(
     let word = target.word().bytes();
     let register_bytes = match target.abi {
         Abi::SystemV64 => SAVE_AREA,
-        Abi::I386 => 0,
+        Abi::I386 | Abi::Stack => 0,
         Abi::Aapcs => 16,
     };
     let layout = target.classify(&Signature { fixed: callee.fixed, ..call.clone() });
@@ -54,6 +54,7 @@ pub fn spill(
         let areas = [stack + u64::from(named.stack_bytes), registers].map(u64::to_le_bytes);
         [offsets.as_flattened(), areas.as_flattened()].concat()
     } else {
-        (registers as u32 + next_int + named.stack_bytes).to_le_bytes().to_vec()
+        let next = registers + u64::from(next_int + named.stack_bytes);
+        target.encode(next.into(), word as usize).to_vec()
     })
 }

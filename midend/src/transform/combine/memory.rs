@@ -52,11 +52,8 @@ impl Combiner<'_> {
             }
             Some(_) => None,
             None => {
-                let byte = |at: u64| u128::from(data.bytes.get(at as usize).copied().unwrap_or(0));
-                Some(
-                    self.function
-                        .bits(ty, (start..end).rev().fold(0, |bits, at| bits << 8 | byte(at))),
-                )
+                let byte = |at: u64| data.bytes.get(at as usize).copied().unwrap_or(0);
+                Some(self.function.bits(ty, self.context.target.decode((start..end).map(byte))))
             }
         }
     }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::{is_plain_access, remember};
 use crate::analysis::{Aliases, ControlFlow, Location};
 use crate::ir::{BinaryOp, Block, Builder, CastOp, Function, Op, Replacements, Type, Value};
+use crate::target::Target;
 use crate::transform::Changed;
 
 /// Nothing is carried into a loop of more instructions than this.
@@ -38,6 +39,7 @@ type Known = Vec<(Location, Content)>;
 
 struct Forwarder<'a> {
     function: &'a mut Function,
+    target: Target,
     flow: &'a ControlFlow,
     aliases: &'a Aliases<'a>,
     at_end: SecondaryMap<Block, Known>,
@@ -45,10 +47,16 @@ struct Forwarder<'a> {
     loaded: Replacements,
 }
 
-pub fn run(function: &mut Function, flow: &ControlFlow, aliases: &Aliases) -> Changed {
+pub fn run(
+    function: &mut Function,
+    target: Target,
+    flow: &ControlFlow,
+    aliases: &Aliases,
+) -> Changed {
     let at_end = SecondaryMap::with_capacity(function.blocks.len());
     let mut forwarder = Forwarder {
         function,
+        target,
         flow,
         aliases,
         at_end,
@@ -208,8 +216,10 @@ impl Forwarder<'_> {
             return Some(value);
         }
         let mut builder = Builder::into_list(self.function, insts, loc);
-        if offset != 0 {
-            value = builder.binary_const(BinaryOp::LShr, value, (8 * offset).into());
+        let rank = |offset, ty: Type| self.target.significance(offset, ty.bytes());
+        let shift = rank(offset, ty) - rank(0, stored);
+        if shift != 0 {
+            value = builder.binary_const(BinaryOp::LShr, value, 8 * shift as u128);
         }
         Some(builder.cast(
             if stored.bits() == ty.bits() { CastOp::Bitcast } else { CastOp::Trunc },

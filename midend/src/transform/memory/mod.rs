@@ -22,7 +22,7 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let changed = remove_unreachable_blocks(function, &flow.cfg);
     let aliases = Aliases::new(function, &flow.cfg, context.symbols);
     changed
-        | forwarding::run(function, &flow, &aliases)
+        | forwarding::run(function, context.target, &flow, &aliases)
         | dead_stores::run(function, &flow, &aliases)
 }
 

@@ -13,6 +13,7 @@ use super::{Changed, PassContext};
 use crate::ir::{
     Access, BinaryOp, Block, Builder, CastOp, Function, Op, Replacements, Type, Value,
 };
+use crate::target::Target;
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     if function.slots.is_empty() {
@@ -26,7 +27,7 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let mut loaded = Replacements::default();
     for &block in flow.dominators().preorder() {
         renamer.enter(function, block);
-        rewrite_block(function, block, &plan, &mut renamer, &mut loaded);
+        rewrite_block(function, context.target, block, &plan, &mut renamer, &mut loaded);
         renamer.leave(function, block);
     }
     Changed::Yes
@@ -34,6 +35,7 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
 
 fn rewrite_block(
     function: &mut Function,
+    target: Target,
     block: Block,
     plan: &Plan,
     renamer: &mut Renamer,
@@ -48,8 +50,12 @@ fn rewrite_block(
             continue;
         }
         let loc = function[inst].loc;
-        let mut rewriter =
-            Rewriter { builder: Builder::into_list(function, &mut insts, loc), plan, renamer };
+        let mut rewriter = Rewriter {
+            builder: Builder::into_list(function, &mut insts, loc),
+            target,
+            plan,
+            renamer,
+        };
         if let Some(value) = rewriter.replace(inst) {
             loaded.insert(inst, value);
         }
@@ -60,6 +66,7 @@ fn rewrite_block(
 
 struct Rewriter<'a, 'b> {
     builder: Builder<'a>,
+    target: Target,
     plan: &'a Plan,
     renamer: &'a mut Renamer<'b>,
 }
@@ -172,8 +179,8 @@ impl Rewriter<'_, '_> {
 
     fn bytes_outside(&mut self, piece: &Piece, place: SlotOffset, length: u32) -> Value {
         let written = (piece.offset..piece.end())
-            .filter(|at| (place.offset..place.offset + length).contains(at));
-        let mask = written.fold(0, |mask, at| mask | 0xff << (8 * (at - piece.offset)));
+            .map(|at| (place.offset..place.offset + length).contains(&at));
+        let mask = self.target.decode(written.map(|is_written| u8::from(is_written) * 0xff));
         let old = self.renamer.read(self.builder.function, piece.variable);
         let old = self.reinterpret(old, integer_like(piece.ty));
         self.builder.binary_const(BinaryOp::And, old, !mask)
@@ -183,12 +190,15 @@ impl Rewriter<'_, '_> {
     /// bytes are zero.
     fn realign(&mut self, value: Value, from: u32, to: u32, int: Type) -> Value {
         let mut value = self.reinterpret(value, integer_like(self.builder.ty(value)));
-        if from < to {
-            value = self.builder.binary_const(BinaryOp::LShr, value, (8 * (to - from)).into());
+        let shift = self.target.significance(to, int.bytes())
+            - self.target.significance(from, self.builder.ty(value).bytes());
+        let count = (8 * shift.unsigned_abs()).into();
+        if shift > 0 {
+            value = self.builder.binary_const(BinaryOp::LShr, value, count);
         }
         value = self.builder.resize(value, int, false);
-        if from > to {
-            value = self.builder.binary_const(BinaryOp::Shl, value, (8 * (from - to)).into());
+        if shift < 0 {
+            value = self.builder.binary_const(BinaryOp::Shl, value, count);
         }
         value
     }
