@@ -134,6 +134,12 @@ pub enum BasicType {
     Float,
     Double,
     LongDouble,
+    Float32,
+    Float32x,
+    Float64,
+    Float64x,
+    /// Also `__float128`.
+    Float128,
     /// `__builtin_va_list`.
     VaList,
 }
@@ -496,11 +502,10 @@ pub struct IntegerLiteral {
     pub longs: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct FloatLiteral {
-    /// A `float`'s is already rounded to one.
-    pub value: f64,
-    /// `Float`, `Double` or `LongDouble`.
+    /// Without the suffix. Its value depends on the format that the target gives its type.
+    pub digits: Box<str>,
     pub ty: BasicType,
 }
 

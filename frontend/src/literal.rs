@@ -1,6 +1,7 @@
 //! Decodes numbers, character constants and strings (C11 6.4.4, 6.4.5). An error is the text of its
 //! message.
 
+use kjit_midend::ir::float::Format;
 use kjit_midend::target::WideChar;
 
 use crate::ast::{
@@ -22,8 +23,8 @@ pub fn number(text: &str) -> Result<Number, String> {
     };
     let end = digits.find(|c: char| !c.is_digit(radix.max(10))).unwrap_or(digits.len());
     let number = match (radix, digits.as_bytes().get(end)) {
-        (8 | 10, Some(b'.' | b'e' | b'E')) => float(digits, decimal_float).map(Number::Float),
-        (16, Some(b'.' | b'p' | b'P')) => float(digits, hexadecimal_float).map(Number::Float),
+        (8 | 10, Some(b'.' | b'e' | b'E')) => float(text).map(Number::Float),
+        (16, Some(b'.' | b'p' | b'P')) => float(text).map(Number::Float),
         _ => integer(&digits[..end], radix, &digits[end..]).map(Number::Integer),
     };
     number.ok_or_else(|| {
@@ -50,45 +51,28 @@ fn integer(digits: &str, radix: u32, suffix: &str) -> Option<IntegerLiteral> {
     })
 }
 
-fn float(text: &str, parse: fn(&str, BasicType) -> Option<f64>) -> Option<FloatLiteral> {
-    let (text, ty) = match text.as_bytes().last()? {
-        b'f' | b'F' => (&text[..text.len() - 1], BasicType::Float),
-        b'l' | b'L' => (&text[..text.len() - 1], BasicType::LongDouble),
-        _ => (text, BasicType::Double),
-    };
-    Some(FloatLiteral { value: parse(text, ty)?, ty })
-}
-
-fn decimal_float(text: &str, ty: BasicType) -> Option<f64> {
-    if ty == BasicType::Float { text.parse::<f32>().ok().map(f64::from) } else { text.parse().ok() }
-}
-
-fn hexadecimal_float(text: &str, ty: BasicType) -> Option<f64> {
-    let (digits, exponent) = text.split_once(['p', 'P'])?;
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let mut exponent = i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64;
-    let mut mantissa = 0u64;
-    for digit in whole.chars().chain(fraction.chars()) {
-        let digit = u64::from(digit.to_digit(16)?);
-        if mantissa >> 60 == 0 {
-            mantissa = mantissa << 4 | digit;
-        } else {
-            // Digits past the precision only break ties.
-            mantissa |= u64::from(digit != 0);
-            exponent += 4;
-        }
-    }
-    let (precision, least_exponent) = if ty == BasicType::Float { (24, -149) } else { (53, -1074) };
-    let excess = (i64::from(64 - mantissa.leading_zeros()) - precision)
-        .max(least_exponent - exponent)
-        .clamp(0, 100);
-    let unit = 1u128 << excess;
-    let (kept, rest) = (u128::from(mantissa) / unit, u128::from(mantissa) % unit);
-    let rounded = kept + u128::from(2 * rest + (kept & 1) > unit);
-    // In two steps, since the whole scale of a subnormal number is not a `f64`.
-    let scale = (exponent + excess).clamp(-2000, 2000) as i32;
-    let value = rounded as f64 * 2f64.powi(scale / 2) * 2f64.powi(scale - scale / 2);
-    Some(if ty == BasicType::Float { f64::from(value as f32) } else { value })
+fn float(text: &str) -> Option<FloatLiteral> {
+    use BasicType::*;
+    let suffixes = [
+        ("f", Float),
+        ("l", LongDouble),
+        ("f32", Float32),
+        ("f32x", Float32x),
+        ("f64", Float64),
+        ("f64x", Float64x),
+        ("f128", Float128),
+        ("q", Float128),
+        ("", Double),
+    ];
+    let text = text.to_ascii_lowercase();
+    let (digits, ty) =
+        suffixes.iter().find_map(|&(suffix, ty)| Some((text.strip_suffix(suffix)?, ty)))?;
+    // Only an exponent shows that a last `f` is no hexadecimal digit.
+    let is_complete = digits.ends_with(|last: char| last.is_ascii_digit() || last == '.');
+    Format::Double
+        .parse(digits)
+        .filter(|_| is_complete)
+        .map(|_| FloatLiteral { digits: digits.into(), ty })
 }
 
 pub fn is_string(quoted: &[u8]) -> bool {
@@ -228,6 +212,16 @@ fn encode(character: char, size: usize, emit: &mut dyn FnMut(u32)) {
 mod tests {
     use super::*;
 
+    fn value(text: &str) -> f64 {
+        let Ok(Number::Float(FloatLiteral { digits, ty })) = number(text) else { panic!("{text}") };
+        match ty {
+            BasicType::Float => {
+                f32::from_bits(Format::Single.parse(&digits).unwrap() as u32).into()
+            }
+            _ => f64::from_bits(Format::Double.parse(&digits).unwrap() as u64),
+        }
+    }
+
     #[test]
     fn hexadecimal_floats_round_to_even() {
         for (text, expected) in [
@@ -242,10 +236,7 @@ mod tests {
             ("0x1.000003p0f", 1.0 + 2.0 * f64::from(f32::EPSILON)),
             ("0x1p128f", f64::INFINITY),
         ] {
-            assert!(
-                matches!(number(text), Ok(Number::Float(float)) if float.value == expected),
-                "{text}"
-            );
+            assert!(value(text) == expected, "{text}");
         }
     }
 

@@ -24,9 +24,10 @@ words! {
     // Type specifiers, from `VOID` to `ENUM`.
     VOID "void"  CHAR "char"  SHORT "short"  INT "int"  LONG "long"  FLOAT "float"  DOUBLE "double"
     SIGNED "signed"  UNSIGNED "unsigned"  BOOL "_Bool"  COMPLEX "_Complex"  INT128 "__int128"
-    INT128_T "__int128_t"  UINT128_T "__uint128_t"  VA_LIST "__builtin_va_list"
-    AUTO_TYPE "__auto_type"  TYPEOF "__typeof__"  TYPEOF_UNQUAL "__typeof_unqual__"  STRUCT "struct"
-    UNION "union"  ENUM "enum"
+    INT128_T "__int128_t"  UINT128_T "__uint128_t"  FLOAT32 "_Float32"  FLOAT64 "_Float64"
+    FLOAT128 "_Float128"  FLOAT32X "_Float32x"  FLOAT64X "_Float64x"  GNU_FLOAT128 "__float128"
+    VA_LIST "__builtin_va_list"  AUTO_TYPE "__auto_type"  TYPEOF "__typeof__"
+    TYPEOF_UNQUAL "__typeof_unqual__"  STRUCT "struct"  UNION "union"  ENUM "enum"
     // Qualifiers, from `CONST` to `SEG_GS`.
     CONST "const"  VOLATILE "volatile"  RESTRICT "__restrict"  ATOMIC "_Atomic"  SEG_FS "__seg_fs"
     SEG_GS "__seg_gs"

@@ -157,17 +157,14 @@ fn an_expectation_goes_on_the_branch() {
 }
 
 #[test]
-fn a_long_double_from_the_c_library_is_refused_on_x86() {
-    let input = Input::Text {
-        name: "main.c".into(),
-        text: "long double sqrtl(long double); int f(void) { return sqrtl(4); }".into(),
-    };
+fn a_type_that_the_host_passes_in_a_vector_register_stays_in_its_file() {
+    let text = "_Float128 sqrtf128(_Float128); int f(void) { return sqrtf128(4); }";
+    let input = Input::Text { name: "main.c".into(), text: text.into() };
     let error = Session::new().compile(&input, &Options::new(Target::X86_64)).err().unwrap();
     assert_eq!(
         error[0].message,
-        "a `long double` result from the external `sqrtl` is not supported"
+        "passing `_Float128` to or from the external `sqrtf128` is not supported"
     );
-    assert!(Session::new().compile(&input, &Options::new(Target::Armv7)).is_ok());
 }
 
 #[test]

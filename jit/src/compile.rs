@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kjit_midend::ir::float::WideHelper;
 use kjit_midend::ir::{Loc, Module, Symbol};
 use kjit_midend::target::{BackEnd, Policy, Target};
 use rayon::prelude::*;
@@ -19,7 +20,7 @@ pub struct Compiled {
 /// A call to a helper that the policy does not permit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ForbiddenCall {
-    pub helper: &'static str,
+    pub helper: String,
     pub function: Symbol,
     pub loc: Loc,
 }
@@ -71,7 +72,7 @@ pub fn compile(
         symbols.iter().map(compile_one).collect()
     };
     let compiled = Compiled { functions: results.into_iter().collect::<Result<_, _>>()? };
-    let forbidden = forbidden_calls(module.target, &compiled, policy);
+    let forbidden = forbidden_calls(module, &compiled, policy);
     if forbidden.is_empty() { Ok(compiled) } else { Err(LinkError::Forbidden(forbidden)) }
 }
 
@@ -82,16 +83,28 @@ fn back_end(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, Str
     }
 }
 
-fn forbidden_calls(target: Target, compiled: &Compiled, policy: &dyn Policy) -> Vec<ForbiddenCall> {
+fn forbidden_calls(
+    module: &Module,
+    compiled: &Compiled,
+    policy: &dyn Policy,
+) -> Vec<ForbiddenCall> {
     let mut calls = Vec::new();
     for (function, code) in &compiled.functions {
         for relocation in &code.relocations {
-            if let RelocationTarget::Helper(helper) = relocation.target
-                && !helper.starts_with("__kjit_")
-                && !policy.permits(target, helper)
-            {
+            let helper = match relocation.target {
+                RelocationTarget::Helper(helper) => helper,
+                // A wide float is allowed wherever a `double` is, which is where it needs no helper.
+                RelocationTarget::Symbol(symbol)
+                    if module.target.back_end != BackEnd::Cranelift
+                        && WideHelper::named(&module.symbols[symbol].name).is_some() =>
+                {
+                    &module.symbols[symbol].name
+                }
+                RelocationTarget::Symbol(_) => continue,
+            };
+            if !helper.starts_with("__kjit_") && !policy.permits(module.target, helper) {
                 calls.push(ForbiddenCall {
-                    helper,
+                    helper: helper.into(),
                     function: *function,
                     loc: loc_at(code, relocation.offset),
                 });

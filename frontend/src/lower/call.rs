@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use kjit_midend::ir::{self, Args, Op, Terminator, Trap, Value};
+use kjit_midend::ir::{
+    self, Args, Linkage, Op, Signature, SymbolData, SymbolKind, Terminator, Trap, Value,
+};
 
-use super::Lowering;
+use super::{Lowering, Output};
 use crate::sema::tree::ExprId;
 
 impl Lowering<'_> {
@@ -40,12 +42,26 @@ impl Lowering<'_> {
         }
     }
 
+    /// Calls a function of the runtime that no C declares.
+    pub fn call_helper(&mut self, name: &str, signature: Signature, arguments: &[Value]) -> Value {
+        let (returned, signature) = (signature.result_type(), Arc::new(signature));
+        let Output { helpers, module, .. } = &mut *self.output;
+        let symbol = *helpers.entry(name.into()).or_insert_with_key(|name| {
+            let kind = SymbolKind::Function {
+                signature: signature.clone(),
+                attributes: Default::default(),
+            };
+            module.symbols.push(SymbolData::new(name.clone(), Linkage::External, kind))
+        });
+        let callee = self.code.function.symbol_addr(symbol);
+        self.code.emit(Op::Call(signature), returned, &[&[callee], arguments].concat())
+    }
+
     fn argument(&mut self, argument: ExprId) -> Value {
         let ty = self.tree[argument].ty;
         // A member of a packed struct may be less aligned than the call's copying assumes.
         let is_misaligned = || self.sema.place_align(argument) < self.types.abi_type(ty).align();
-        let needs_copy = self.types.is_x87(ty) || self.types.is_aggregate(ty) && is_misaligned();
-        if !needs_copy {
+        if !(self.types.is_aggregate(ty) && is_misaligned()) {
             return self.value(argument);
         }
         let copy = self.temporary(ty);

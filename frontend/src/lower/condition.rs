@@ -15,7 +15,9 @@ impl Lowering<'_> {
             {
                 Some((inner, cond == Cond::Eq))
             }
-            ExprKind::Convert(inner) => {
+            ExprKind::Convert(inner)
+                if ![inner, id].iter().any(|&side| self.types.is_float(self.tree[side].ty)) =>
+            {
                 let (from, to) = (
                     self.types.value_type(self.tree[inner].ty),
                     self.types.value_type(self.tree[id].ty),
@@ -84,7 +86,10 @@ impl Lowering<'_> {
             }
             ExprKind::FloatCompare(cond, left, right) => {
                 let operands = self.operands(id, [left, right]);
-                self.code.emit(Op::FloatCompare(cond), ir::Type::I1, &operands)
+                match self.types.wide_format(self.tree[left].ty) {
+                    Some(wide) => self.wide_compare(wide, cond, &operands),
+                    None => self.code.emit(Op::FloatCompare(cond), ir::Type::I1, &operands),
+                }
             }
             ExprKind::IsConstant(operand) => {
                 let operands = self.operands(id, [operand]);

@@ -168,10 +168,6 @@ impl Emitter {
         self.emit(Op::Compare(cond), Type::I1, &[left, right])
     }
 
-    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.emit(Op::Select, self.ty(if_true), &[condition, if_true, if_false])
-    }
-
     pub fn cast(&mut self, op: CastOp, value: Value, to: Type) -> Value {
         self.emit(Op::Cast(op), to, &[value])
     }

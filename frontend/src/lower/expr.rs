@@ -1,6 +1,7 @@
 //! Lowers an expression for its value or its effects. The value of an aggregate is an address that
 //! holds it.
 
+use kjit_midend::ir::float::WideHelper;
 use kjit_midend::ir::{self, Op, Terminator, Value};
 use smallvec::SmallVec;
 
@@ -27,6 +28,9 @@ impl Lowering<'_> {
         let expr = &self.tree[id];
         let ty = self.types.value_type(expr.ty);
         match expr.kind {
+            ExprKind::Const(bits) if let Some(wide) = self.types.wide_format(expr.ty) => {
+                self.wide_constant(wide, bits.get())
+            }
             ExprKind::Const(bits) => self.code.bits(ty, bits.get()),
             ExprKind::Local(_)
             | ExprKind::Global(_)
@@ -42,7 +46,10 @@ impl Lowering<'_> {
             }
             ExprKind::Binary(op, left, right) => {
                 let [left, right] = self.operands(id, [left, right]);
-                self.code.binary(op, left, right)
+                match self.types.wide_format(expr.ty) {
+                    Some(wide) => self.wide_call(WideHelper::Binary(op, wide), &[left, right]),
+                    None => self.code.binary(op, left, right),
+                }
             }
             ExprKind::Compare(..)
             | ExprKind::FloatCompare(..)
@@ -68,6 +75,9 @@ impl Lowering<'_> {
                 let arguments: SmallVec<[Value; 3]> =
                     arguments.iter().map(|&argument| self.value(argument)).collect();
                 self.operands(id, []);
+                if let Some(wide) = self.types.wide_format(expr.ty) {
+                    return self.wide_sign(wide, arguments[0], *op == Op::Unary(ir::UnaryOp::FNeg));
+                }
                 let result = self.code.emit(op.clone(), ty, &arguments);
                 if ty == ir::Type::Void { self.no_value(id) } else { result }
             }
@@ -124,6 +134,9 @@ impl Lowering<'_> {
         let [value] = self.operands(id, [operand]);
         if self.types.is_void(to) {
             return self.no_value(id);
+        }
+        if self.types.wide_format(from).or(self.types.wide_format(to)).is_some() {
+            return self.wide_conversion(value, from, to);
         }
         self.types
             .conversion(from, to)

@@ -102,7 +102,9 @@ impl Lowering<'_> {
         match place.bits {
             Some(field) => self.load_bit_field(place, field),
             None if self.types.is_aggregate(place.ty) => place.address,
-            None if self.types.is_x87(place.ty) => self.load_long_double(place),
+            None if let Some(wide) = self.types.wide_format(place.ty) => {
+                self.wide_copy(wide, place.address, place.access(0))
+            }
             None => self.code.load(self.types.value_type(place.ty), place.address, place.access(0)),
         }
     }
@@ -111,7 +113,10 @@ impl Lowering<'_> {
     pub fn store(&mut self, place: Lvalue, value: Value) -> Value {
         match place.bits {
             Some(field) => return self.store_bit_field(place, field, value),
-            None if self.types.is_x87(place.ty) => self.store_long_double(place, value),
+            None if self.types.wide_format(place.ty).is_some() => {
+                let access = Access { align: place.align.min(4), ..place.access(0) };
+                self.code.copy(place.address, value, self.size(place.ty), access)
+            }
             None => self.code.store(place.address, value, place.access(0)),
         }
         value

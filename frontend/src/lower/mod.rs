@@ -12,7 +12,7 @@ mod emitter;
 mod expr;
 mod function;
 mod initializer;
-mod long_double;
+
 mod lvalue;
 mod notes;
 
@@ -20,6 +20,7 @@ mod stmt;
 mod symbols;
 mod terms;
 mod varargs;
+mod wide_float;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -46,8 +47,10 @@ struct Output {
     /// Symbols that are referred to but not yet filled in.
     pending: VecDeque<(GlobalId, Symbol)>,
     signatures: FxHashMap<Type, Arc<Signature>>,
-    /// The first reference to a function that cannot be called.
-    refused: Option<(GlobalId, Pos)>,
+    /// The functions that only lowering calls, by name.
+    helpers: FxHashMap<Arc<str>, Symbol>,
+    /// The first use of a function that cannot be called, and the type that is the reason.
+    refused: Option<(GlobalId, Pos, Type)>,
 }
 
 /// One function as it grows. Its methods are spread over this module's files, by subject.
@@ -77,6 +80,7 @@ pub fn lower(sema: &mut Sema) -> Result<Module> {
         externals: FxHashMap::default(),
         pending: VecDeque::new(),
         signatures: FxHashMap::default(),
+        helpers: FxHashMap::default(),
         refused: None,
     };
     output.request_roots(sema);
@@ -84,11 +88,10 @@ pub fn lower(sema: &mut Sema) -> Result<Module> {
         sema.check_body(global)?;
         output.define(sema, global, symbol)?;
     }
-    if let Some((id, pos)) = output.refused {
-        return sema.unsupported(
-            pos,
-            format_args!("a `long double` result from the external `{}`", sema.link_name(id)),
-        );
+    if let Some((id, pos, ty)) = output.refused {
+        let (ty, name) = (sema.spell(ty), sema.link_name(id));
+        return sema
+            .unsupported(pos, format_args!("passing `{ty}` to or from the external `{name}`"));
     }
     output.module.units[unit].loops.sort_by_key(|source| source.pos);
     Ok(output.module)
@@ -132,13 +135,15 @@ impl Output {
         Ok(())
     }
 
-    /// The C library returns x86's `long double` in an x87 register, which no back end reads.
+    /// Some types are passed otherwise than a library expects, so both sides must be in this file.
     fn check_reference(&mut self, sema: &Sema, id: GlobalId, pos: Pos) {
         let global = &sema.tree.globals[id];
-        if !global.is_defined()
-            && sema.types.function(global.ty).is_some_and(|ty| sema.types.is_x87(ty.result))
-        {
-            self.refused.get_or_insert((id, pos));
+        let Some(function) = sema.types.function(global.ty).filter(|_| !global.is_defined()) else {
+            return;
+        };
+        let mut types = function.params.iter().chain([&function.result]);
+        if let Some(&ty) = types.find(|&&ty| sema.types.is_passed_privately(ty)) {
+            self.refused.get_or_insert((id, pos, ty));
         }
     }
 

@@ -4,30 +4,45 @@
 //! Macros that announce what kjit lacks (vector units, decimal and 128-bit floating types) are left
 //! out. The date and time are fixed, so that the same input always gives the same output.
 
-use std::fmt::Display;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
+use kjit_midend::ir::float::Format;
 use kjit_midend::target::WideChar;
 
 use crate::options::{MacroOption, Optimization, Options, Standard};
 
 /// Each is `NAME=value`, or `NAME` for the value 1.
-const EVERYWHERE: &str = "__STDC__ __STDC_UTF_16__ __STDC_UTF_32__ __GNUC__=12 __GNUC_MINOR__=2 __GNUC_PATCHLEVEL__=0 \
-    __VERSION__=\"12.2.0\" __KJIT__ __ELF__ __linux __linux__ __gnu_linux__ __unix __unix__ __CHAR_BIT__=8 \
+const EVERYWHERE: &str = "__STDC__ __STDC_UTF_16__ __STDC_UTF_32__ __GNUC__=12 __GNUC_MINOR__=2 \
+    __GNUC_PATCHLEVEL__=0 \
+    __VERSION__=\"12.2.0\" __KJIT__ __ELF__ __linux __linux__ __gnu_linux__ __unix __unix__ \
+    __CHAR_BIT__=8 \
     __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __ORDER_PDP_ENDIAN__=3412 \
     __FLOAT_WORD_ORDER__=__BYTE_ORDER__ __ATOMIC_RELAXED=0 \
     __ATOMIC_CONSUME=1 __ATOMIC_ACQUIRE=2 __ATOMIC_RELEASE=3 __ATOMIC_ACQ_REL=4 __ATOMIC_SEQ_CST=5 \
     __HAVE_SPECULATION_SAFE_VALUE __FINITE_MATH_ONLY__=0 \
     __USER_LABEL_PREFIX__= __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __FLT_RADIX__=2 \
-    __FLT_EVAL_METHOD__=0 __WINT_MIN__=0U __SIG_ATOMIC_MIN__=(-__SIG_ATOMIC_MAX__-1) __TIME__=\"00:00:00\"";
+    __FLT_EVAL_METHOD__=0 __WINT_MIN__=0U __SIG_ATOMIC_MIN__=(-__SIG_ATOMIC_MAX__-1) \
+    __TIME__=\"00:00:00\"";
 
 const FLOAT: &str =
     "MANT_DIG=24 DIG=6 DECIMAL_DIG=9 MIN_EXP=(-125) MAX_EXP=128 MIN_10_EXP=(-37) MAX_10_EXP=38";
-const FLOAT_LIMITS: &str = "MAX=3.4028234663852886e+38 MIN=1.1754943508222875e-38 EPSILON=1.1920928955078125e-7 \
+const FLOAT_LIMITS: &str = "MAX=3.4028234663852886e+38 MIN=1.1754943508222875e-38 \
+    EPSILON=1.1920928955078125e-7 \
     DENORM_MIN=1.4012984643248171e-45";
-const DOUBLE: &str = "MANT_DIG=53 DIG=15 DECIMAL_DIG=17 MIN_EXP=(-1021) MAX_EXP=1024 MIN_10_EXP=(-307) MAX_10_EXP=308";
-const DOUBLE_LIMITS: &str = "MAX=1.7976931348623157e+308 MIN=2.2250738585072014e-308 EPSILON=2.2204460492503131e-16 \
+const DOUBLE: &str = "MANT_DIG=53 DIG=15 DECIMAL_DIG=17 MIN_EXP=(-1021) MAX_EXP=1024 \
+    MIN_10_EXP=(-307) MAX_10_EXP=308";
+const DOUBLE_LIMITS: &str = "MAX=1.7976931348623157e+308 MIN=2.2250738585072014e-308 \
+    EPSILON=2.2204460492503131e-16 \
     DENORM_MIN=4.9406564584124654e-324";
+
+const X87: &str = "MANT_DIG=64 DIG=18 DECIMAL_DIG=21 MIN_EXP=(-16381) MAX_EXP=16384 \
+    MIN_10_EXP=(-4931) MAX_10_EXP=4932";
+const X87_LIMITS: &str = "MAX=0x1.fffffffffffffffep16383 MIN=0x1p-16382 EPSILON=0x1p-63 \
+    DENORM_MIN=0x1p-16445";
+const QUAD: &str = "MANT_DIG=113 DIG=33 DECIMAL_DIG=36 MIN_EXP=(-16381) MAX_EXP=16384 \
+    MIN_10_EXP=(-4931) MAX_10_EXP=4932";
+const QUAD_LIMITS: &str = "MAX=0x1.ffffffffffffffffffffffffffffp16383 MIN=0x1p-16382 \
+    EPSILON=0x1p-112 DENORM_MIN=0x1p-16494";
 
 #[derive(Clone, Copy)]
 struct Integer {
@@ -165,12 +180,17 @@ impl Definitions {
         );
     }
 
-    /// `long double` computes as `double` does, and says so.
-    fn floats(&mut self) {
+    fn floats(&mut self, options: &Options) {
+        let (long_counts, long_limits, decimal_digits) =
+            match Format::of_long_double(options.target) {
+                Format::X87 => (X87, X87_LIMITS, 21),
+                Format::Quad => (QUAD, QUAD_LIMITS, 36),
+                _ => (DOUBLE, DOUBLE_LIMITS, 17),
+            };
         for (ty, counts, limits, suffix) in [
             ("FLT", FLOAT, FLOAT_LIMITS, "F"),
             ("DBL", DOUBLE, DOUBLE_LIMITS, ""),
-            ("LDBL", DOUBLE, DOUBLE_LIMITS, "L"),
+            ("LDBL", long_counts, long_limits, "L"),
         ] {
             let plain = entries(counts)
                 .chain(entries("HAS_DENORM HAS_INFINITY HAS_QUIET_NAN"))
@@ -180,7 +200,7 @@ impl Definitions {
                 self.0.extend(["#define __", ty, "_", name, "__ ", value, suffix, "\n"]);
             }
         }
-        self.define("__DECIMAL_DIG__", 17);
+        self.define("__DECIMAL_DIG__", decimal_digits);
     }
 
     fn machine(&mut self, options: &Options) {
@@ -252,7 +272,7 @@ pub fn built_in(options: &Options) -> String {
     definitions.language(options);
     definitions.machine(options);
     definitions.integers(options);
-    definitions.floats();
+    definitions.floats(options);
     definitions.0
 }
 

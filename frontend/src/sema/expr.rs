@@ -18,9 +18,11 @@ impl Sema {
         match &expr.kind {
             Name(name) => self.identifier(*name, pos),
             Integer(literal) => Ok(self.typed.integer_literal(*literal, pos)),
-            Float(literal) => self
-                .basic_type(literal.ty, expr.at)
-                .map(|ty| self.typed.float_constant(ty, literal.value, pos)),
+            Float(literal) => {
+                let ty = self.basic_type(literal.ty, expr.at)?;
+                let bits = self.types.format(ty).and_then(|format| format.parse(&literal.digits));
+                Ok(self.typed.constant(ty, bits.unwrap_or(0), pos))
+            }
             Character(literal) => Ok(self.typed.character_literal(*literal, pos)),
             String(literal) => Ok(self.typed.string_literal(&literal.bytes, literal.encoding, pos)),
             Unary(op, operand) => self.unary(*op, operand, pos),

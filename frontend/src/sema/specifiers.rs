@@ -3,7 +3,7 @@
 use super::attributes::{self, Specified};
 use super::scope::Binding;
 use super::tree::Attributes;
-use super::types::{Qualifiers, Rank, Type};
+use super::types::{Precision, Qualifiers, Rank, Type};
 use super::{Sema, tags};
 use crate::ast::{self, At, BasicType, TypeSpecifier};
 use crate::error::Result;
@@ -105,6 +105,17 @@ impl Sema {
             BasicType::Float => Type::FLOAT,
             BasicType::Double => Type::DOUBLE,
             BasicType::LongDouble => Type::LONG_DOUBLE,
+            BasicType::Float32 => Type::floating(Precision::Float32),
+            BasicType::Float32x => Type::floating(Precision::Float32x),
+            BasicType::Float64 => Type::floating(Precision::Float64),
+            BasicType::Float64x | BasicType::Float128
+                if self.types.target.long_double_bytes == 8 =>
+            {
+                let target = self.types.target;
+                return self.fail(at, format!("{target} has no floating type wider than `double`"));
+            }
+            BasicType::Float64x => Type::floating(Precision::Float64x),
+            BasicType::Float128 => Type::floating(Precision::Float128),
             BasicType::VaList => self.typed.va_list_type(),
         })
     }

@@ -63,6 +63,7 @@ fn abi_param(value: &AbiType, piece: &Piece) -> AbiParam {
 
 fn results(signature: &Signature, layout: &CallLayout) -> Vec<AbiParam> {
     match (&layout.returned, &signature.result) {
+        _ if layout.returned.is_x87() => Vec::new(),
         (Returned::Registers(pieces), Some(result)) => {
             pieces.iter().map(|piece| abi_param(result, piece)).collect()
         }
@@ -210,17 +211,26 @@ impl Translator<'_> {
     pub fn give_result(&mut self, result: Option<Value>) {
         let signature = &*self.function.signature;
         let value = result.map(|result| self.value(result)).or(self.incoming.result_address);
-        let parts: Vec<_> =
-            match (Target::X86_64.classify(signature).returned, &signature.result, value) {
-                (Returned::Registers(pieces), Some(ty), Some(value)) => {
-                    pieces.iter().map(|piece| self.part(ty, value, piece)).collect()
-                }
-                _ => value.into_iter().collect(),
-            };
+        let returned = Target::X86_64.classify(signature).returned;
+        let parts: Vec<_> = match (&returned, &signature.result, value) {
+            (.., Some(address)) if returned.is_x87() => {
+                self.move_x87(address, false);
+                Vec::new()
+            }
+            (Returned::Registers(pieces), Some(ty), Some(value)) => {
+                pieces.iter().map(|piece| self.part(ty, value, piece)).collect()
+            }
+            _ => value.into_iter().collect(),
+        };
         if let Some(mark) = self.incoming.alloca_mark {
             self.call_helper("__kjit_stack_restore", &[(Type::I64, mark)], Type::Void);
         }
         self.builder.ins().return_(&parts);
+    }
+
+    fn move_x87(&mut self, address: clif::Value, pops: bool) {
+        let signature = Signature::of_scalars(&[Type::I64], Type::Void);
+        self.emit_call(&signature, Callee::Direct(Reference::X87Thunk { pops }), &[address]);
     }
 
     pub fn va_start(&mut self, list: Value) {
@@ -329,6 +339,10 @@ impl Translator<'_> {
                 self.builder.ins().call_indirect(imported, address, &values)
             }
         };
+        if layout.returned.is_x87() {
+            self.move_x87(result_address[0], true);
+            return None;
+        }
         let (Returned::Registers(pieces), Some(_)) = (&layout.returned, &signature.result) else {
             return None;
         };

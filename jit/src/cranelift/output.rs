@@ -21,6 +21,11 @@ pub enum Reference {
         floats: u8,
         callee_offset: u32,
     },
+    /// Cranelift knows nothing of the x87 unit, and so leaves it alone. This thunk pushes the ten
+    /// bytes at its argument onto that unit's stack, or pops them to there.
+    X87Thunk {
+        pops: bool,
+    },
 }
 
 #[derive(Default)]
@@ -85,14 +90,25 @@ pub fn code(
                 code.relocations.push(Relocation { offset, kind, target, addend })
             }
             Reference::VariadicThunk { floats, callee_offset } => {
-                let displacement = code.bytes.len() as i64 + addend - i64::from(offset);
-                code.bytes[offset as usize..][..4]
-                    .copy_from_slice(&(displacement as i32).to_le_bytes());
                 // mov $floats, %al; jmp *(8 + callee_offset)(%rsp)
-                code.bytes.extend([0xb0, floats, 0xff, 0xa4, 0x24]);
+                append_thunk(&mut code, offset, addend, &[0xb0, floats, 0xff, 0xa4, 0x24]);
                 code.bytes.extend((8 + callee_offset).to_le_bytes());
             }
+            // fstpt (%rdi), or fldt (%rdi); ret
+            Reference::X87Thunk { pops } => append_thunk(
+                &mut code,
+                offset,
+                addend,
+                &[0xdb, if pops { 0x3f } else { 0x2f }, 0xc3],
+            ),
         }
     }
     Ok(code)
+}
+
+/// Adds code after the function, and points the call at `offset` to it.
+fn append_thunk(code: &mut Code, offset: u32, addend: i64, thunk: &[u8]) {
+    let displacement = code.bytes.len() as i64 + addend - i64::from(offset);
+    code.bytes[offset as usize..][..4].copy_from_slice(&(displacement as i32).to_le_bytes());
+    code.bytes.extend(thunk);
 }

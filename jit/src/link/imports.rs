@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use kjit_midend::ir::float::WideHelper;
 use kjit_midend::ir::{Convention, Linkage, Signature, SymbolData, SymbolKind};
 use kjit_midend::target::{BackEnd, Policy};
 
 use super::map::MISSING_WINDOW;
 use super::{Binding, Home, Layout, PAGE, Section};
 use crate::compile::LinkError;
-use crate::helpers::{Arithmetic, Routine};
+use crate::helpers::{Arithmetic, Routine, wide_function};
 use crate::interpreter::Interpreter;
 use crate::native::{self, Stub};
 use crate::run::{FaultKind, HostFunction};
@@ -22,6 +23,10 @@ impl Layout<'_> {
         policy: &dyn Policy,
     ) -> Result<Home, LinkError> {
         let target = self.module.target;
+        // These come first, since libgcc's functions of the same names take other registers.
+        if let Some(helper) = WideHelper::named(&symbol.name) {
+            return self.host_function(wide_function(helper, target));
+        }
         let in_library = match binding {
             Binding::Function(function) => return self.host_function(function),
             Binding::Object(object) => return Ok(self.add_object(Cow::Owned(object))),

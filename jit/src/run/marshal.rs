@@ -47,7 +47,7 @@ impl From<u64> for Value {
 pub(crate) struct Registers {
     pub ints: [u64; 6],
     pub floats: [u64; 8],
-    /// On i686, the size of a result that is in st0, and so in `floats[0]`; otherwise zero.
+    /// The size of a result that is in st0, and so at the start of `floats`; otherwise zero.
     pub x87_bytes: u32,
     /// On i686, what a host function takes off its caller's stack.
     pub callee_pops: u32,
@@ -56,6 +56,7 @@ pub(crate) struct Registers {
 impl Registers {
     pub fn for_call(target: Target, layout: &CallLayout) -> Registers {
         let x87_bytes = match &layout.returned {
+            returned if returned.is_x87() => Piece::X87.size,
             Returned::Registers(pieces) if target.back_end == BackEnd::I686 => pieces
                 .iter()
                 .find(|piece| piece.place == Carrier::Float(0))
@@ -121,6 +122,10 @@ pub(super) fn scatter(
         let bytes = &bytes[piece.offset as usize..][..piece.size as usize];
         match piece.place {
             Carrier::Stack(offset) => program.write(sp + u64::from(offset), bytes)?,
+            _ if *piece == Piece::X87 => {
+                let bits = little_endian(bytes);
+                registers.floats[..2].copy_from_slice(&[bits as u64, (bits >> 64) as u64]);
+            }
             register => registers[register] = little_endian(bytes) as u64,
         }
     }
@@ -152,6 +157,10 @@ pub(super) fn gather(
         let bytes = &mut bytes[piece.offset as usize..][..piece.size as usize];
         match piece.place {
             Carrier::Stack(offset) => program.read(sp + u64::from(offset), bytes)?,
+            _ if *piece == Piece::X87 => {
+                let bits = u128::from(registers.floats[1]) << 64 | u128::from(registers.floats[0]);
+                bytes.copy_from_slice(&bits.to_le_bytes()[..bytes.len()]);
+            }
             register => bytes.copy_from_slice(&registers[register].to_le_bytes()[..bytes.len()]),
         }
     }

@@ -327,12 +327,12 @@ impl X86Encoder {
             Inst::CopyString { unit } => self.buffer.put(&[REPEAT, 0xa4 | u8::from(unit > 1)]),
             Inst::FillString { unit } => self.buffer.put(&[REPEAT, 0xaa | u8::from(unit > 1)]),
             Inst::Float { store, bytes, address } => {
-                let opcode = if bytes == 8 { 0xdd } else { 0xd9 };
-                self.with_operand(
-                    &[opcode],
-                    if store { 3 } else { 0 },
-                    self.memory(address, places),
-                );
+                let (opcode, operation) = match bytes {
+                    4 => (0xd9, if store { 3 } else { 0 }),
+                    8 => (0xdd, if store { 3 } else { 0 }),
+                    _ => (0xdb, if store { 7 } else { 5 }),
+                };
+                self.with_operand(&[opcode], operation, self.memory(address, places));
             }
             Inst::Call { callee, pops } => {
                 self.buffer.put(&[0xe8]);

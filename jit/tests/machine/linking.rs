@@ -102,7 +102,7 @@ fn a_forbidden_helper_is_refused_with_its_place() {
             panic!("{target} refused it for another reason");
         };
         assert_eq!(
-            calls.iter().map(|call| (call.helper, call.loc.pos.0)).collect::<Vec<_>>(),
+            calls.iter().map(|call| (call.helper.as_str(), call.loc.pos.0)).collect::<Vec<_>>(),
             [(helper, 2)]
         );
     }

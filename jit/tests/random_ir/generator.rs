@@ -86,6 +86,7 @@ fn signature(rng: &mut Rng, target: Target) -> Signature {
                 align,
                 scalars: (0..described).step_by(align as usize).map(&mut scalar).collect(),
                 in_memory: false,
+                is_x87: false,
             }))
         }
         2 => AbiType::scalar(if rng.bool() { Type::F32 } else { Type::F64 }),

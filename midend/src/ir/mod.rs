@@ -9,6 +9,7 @@ mod cfg;
 mod dominators;
 mod entities;
 pub mod eval;
+pub mod float;
 mod function;
 pub mod interpret;
 mod link;

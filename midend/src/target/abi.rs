@@ -30,6 +30,11 @@ pub struct Piece {
     pub place: Carrier,
 }
 
+impl Piece {
+    /// The ten bytes of a `long double` result in st0, on x86_64 too.
+    pub const X87: Piece = Piece { offset: 0, size: 10, place: Carrier::Float(0) };
+}
+
 pub type Pieces = SmallVec<[Piece; 2]>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +43,12 @@ pub enum Returned {
     Registers(Pieces),
     /// The caller passes the result's address here, and gets it back in the first result register.
     Memory(Carrier),
+}
+
+impl Returned {
+    pub fn is_x87(&self) -> bool {
+        matches!(self, Returned::Registers(pieces) if pieces[..] == [Piece::X87])
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,6 +94,11 @@ impl Target {
         let Some(result) = &signature.result else { return Some(Pieces::new()) };
         let size = result.size();
         match (self.abi, result) {
+            (Abi::SystemV64 | Abi::I386, AbiType::Aggregate(aggregate))
+                if aggregate.is_x87 && !signature.convention.soft_float =>
+            {
+                Some(smallvec![Piece::X87])
+            }
             (Abi::SystemV64, _) => {
                 Some(eightbytes(size, &eightbyte_classes(result)?, &mut 0, &mut 0))
             }

@@ -53,6 +53,8 @@ pub struct Aggregate {
     /// It holds an x87 `long double`, which x86_64 never passes in registers. On i686, it may
     /// instead hold a member whose size no register has, and gcc then returns it in memory.
     pub in_memory: bool,
+    /// It is one x87 `long double`, which as a result travels in st0.
+    pub is_x87: bool,
 }
 
 impl AbiType {

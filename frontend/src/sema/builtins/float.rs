@@ -1,6 +1,7 @@
 //! The floating builtins that need no library: constants, signs, classes and quiet comparisons.
 
-use kjit_midend::ir::{self, BinaryOp, CastOp, FloatCond, Op, Pos, UnaryOp};
+use kjit_midend::ir::float::Format;
+use kjit_midend::ir::{BinaryOp, CastOp, FloatCond, Op, Pos, UnaryOp};
 
 use super::{Use, argument_as, exact_arguments, sole_argument_as};
 use crate::ast;
@@ -8,15 +9,28 @@ use crate::error::Result;
 use crate::sema::Sema;
 use crate::sema::tree::ExprId;
 use crate::sema::typed::Typed;
-use crate::sema::types::Type;
+use crate::sema::types::{Precision, Type};
 
-const SUFFIXES: [(&str, Type); 3] =
-    [("", Type::DOUBLE), ("f", Type::FLOAT), ("l", Type::LONG_DOUBLE)];
+const SUFFIXES: [(&str, Precision); 9] = {
+    use Precision::*;
+    [
+        ("", Double),
+        ("f", Float),
+        ("l", LongDouble),
+        ("f32", Float32),
+        ("f32x", Float32x),
+        ("f64", Float64),
+        ("f64x", Float64x),
+        ("f128", Float128),
+        ("q", Float128),
+    ]
+};
 
 pub(super) fn float_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId>> {
-    for (suffix, ty) in SUFFIXES {
+    for (suffix, precision) in SUFFIXES {
         if let Some(name) = call.name.strip_suffix(suffix)
-            && let Some(result) = suffixed_builtin(sema, Use { name, ..call }, ty)?
+            && let Some(result) =
+                suffixed_builtin(sema, Use { name, ..call }, Type::floating(precision))?
         {
             return Ok(Some(result));
         }
@@ -55,6 +69,9 @@ fn suffixed_builtin(sema: &mut Sema, call: Use, ty: Type) -> Result<Option<ExprI
             let [magnitude, sign] = exact_arguments(sema, call)?;
             let (magnitude, sign) =
                 (argument_as(sema, magnitude, ty)?, argument_as(sema, sign, ty)?);
+            if sema.types.wide_format(ty).is_some() {
+                return Ok(Some(wide_copysign(&mut sema.typed, magnitude, sign, pos)));
+            }
             let (magnitude, sign) = (
                 float_bits(&mut sema.typed, magnitude, pos),
                 float_bits(&mut sema.typed, sign, pos),
@@ -90,7 +107,21 @@ fn magnitude_of(typed: &mut Typed, value: ExprId, pos: Pos) -> ExprId {
     typed.primitive(Op::Unary(UnaryOp::FAbs), typed.ty(value), &[value], pos)
 }
 
-fn float_bits(typed: &mut Typed, value: ExprId, pos: Pos) -> ExprId {
+fn wide_copysign(typed: &mut Typed, magnitude: ExprId, sign: ExprId, pos: Pos) -> ExprId {
+    let mut first = Vec::new();
+    let magnitude = magnitude_of(typed, magnitude, pos);
+    let magnitude = typed.share(magnitude, &mut first);
+    let negated = typed.primitive(Op::Unary(UnaryOp::FNeg), typed.ty(magnitude), &[magnitude], pos);
+    let is_negative = float_class_test(typed, "signbit", sign, pos);
+    let result = typed.conditional(is_negative, negated, magnitude, pos);
+    typed.sequence(first, result)
+}
+
+/// A wide value gives the bits of the nearest `double`, which has the same sign.
+fn float_bits(typed: &mut Typed, mut value: ExprId, pos: Pos) -> ExprId {
+    if typed.types.wide_format(typed.ty(value)).is_some() {
+        value = typed.convert(value, Type::DOUBLE);
+    }
     let ty = if typed.types.bits(typed.ty(value)) == 32 { Type::UINT } else { Type::ULONG_LONG };
     typed.primitive(Op::Cast(CastOp::Bitcast), ty, &[value], pos)
 }
@@ -99,11 +130,10 @@ fn compare_magnitude(
     typed: &mut Typed,
     cond: FloatCond,
     value: ExprId,
-    bound: f64,
+    bound: ExprId,
     pos: Pos,
 ) -> ExprId {
-    let (magnitude, bound) =
-        (magnitude_of(typed, value, pos), typed.float_constant(typed.ty(value), bound, pos));
+    let magnitude = magnitude_of(typed, value, pos);
     typed.float_compare(cond, magnitude, bound, pos)
 }
 
@@ -128,13 +158,16 @@ fn float_class_test(typed: &mut Typed, name: &str, value: ExprId, pos: Pos) -> E
             )
         }
         "isnormal" => {
-            let is_single = typed.types.value_type(typed.ty(value)) == ir::Type::F32;
-            let smallest = if is_single { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+            let smallest = typed.types.format(typed.ty(value)).map_or(0, Format::smallest_normal);
+            let smallest = typed.constant_like(value, smallest);
             let is_large = compare_magnitude(typed, FloatCond::Ge, value, smallest, pos);
             let is_finite = float_class_test(typed, "isfinite", value, pos);
             typed.logical(true, is_large, is_finite, pos)
         }
-        _ => compare_magnitude(typed, FloatCond::Lt, value, f64::INFINITY, pos),
+        _ => {
+            let infinity = typed.float_constant(typed.ty(value), f64::INFINITY, pos);
+            compare_magnitude(typed, FloatCond::Lt, value, infinity, pos)
+        }
     }
 }
 

@@ -13,7 +13,8 @@ use crate::sema::types::Type;
 pub(super) fn is_open_coded(sema: &mut Sema, call: Use, declared: Option<GlobalId>) -> bool {
     let is_listed = match call.name {
         "alloca" => return true,
-        "abs" | "labs" | "llabs" | "fabs" | "fabsf" | "copysign" | "copysignf" => true,
+        "abs" | "labs" | "llabs" | "fabs" | "fabsf" | "fabsl" | "copysign" | "copysignf"
+        | "copysignl" => true,
         // Other calls stay calls, which a test can mock.
         "memcpy" | "memset" => call.arguments.last().is_some_and(is_plainly_constant),
         "strlen" => {

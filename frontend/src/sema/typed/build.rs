@@ -3,10 +3,9 @@
 //! An operation folds only when all of its operands are constants, so a `Const` is what C calls a
 //! constant expression: `x * 0` is not one, which the kernel's `__is_constexpr` relies on.
 
-use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Op, Pos, eval};
+use kjit_midend::ir::{BinaryOp, Cond, FloatCond, Op, Pos, eval};
 
 use super::Typed;
-use super::constant::fold_binary;
 use crate::names::Name;
 use crate::sema::tree::{Bits, Expr, ExprId, ExprKind, GlobalId, Local, LocalId, Written};
 use crate::sema::types::{Length, Type};
@@ -20,7 +19,7 @@ impl Typed {
     }
 
     pub fn constant(&mut self, ty: Type, bits: u128, pos: Pos) -> ExprId {
-        self.node(ExprKind::Const(Bits::new(bits & self.types.value_type(ty).mask())), ty, pos)
+        self.node(ExprKind::Const(Bits::new(bits & self.types.mask(ty))), ty, pos)
     }
 
     /// A constant with the type and position of `model`.
@@ -29,7 +28,7 @@ impl Typed {
     }
 
     pub fn float_constant(&mut self, ty: Type, value: f64, pos: Pos) -> ExprId {
-        self.constant(ty, eval::float_bits(self.types.value_type(ty), value), pos)
+        self.constant(ty, self.types.convert_bits(value.to_bits().into(), Type::DOUBLE, ty), pos)
     }
 
     pub fn size_constant(&mut self, size: u64, pos: Pos) -> ExprId {
@@ -78,19 +77,15 @@ impl Typed {
         self.node(ExprKind::Assign(target, value), self.ty(target).unqualified(), pos)
     }
 
-    fn constants(&self, left: ExprId, right: ExprId) -> Option<(ir::Type, u128, u128)> {
-        Some((
-            self.types.value_type(self.ty(left)),
-            self.tree.constant(left)?,
-            self.tree.constant(right)?,
-        ))
+    fn constants(&self, left: ExprId, right: ExprId) -> Option<(Type, u128, u128)> {
+        Some((self.ty(left), self.tree.constant(left)?, self.tree.constant(right)?))
     }
 
     /// The result has the type of `left`.
     pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
         match self
             .constants(left, right)
-            .and_then(|(ty, left, right)| fold_binary(op, ty, left, right))
+            .and_then(|(ty, left, right)| self.evaluator().fold_binary(op, ty, left, right))
         {
             Some(bits) => self.constant(self.ty(left), bits, pos),
             None => self.node(ExprKind::Binary(op, left, right), self.ty(left), pos),
@@ -104,9 +99,11 @@ impl Typed {
 
     pub fn compare(&mut self, cond: Cond, left: ExprId, right: ExprId, pos: Pos) -> ExprId {
         match self.constants(left, right) {
-            Some((ty, left, right)) => {
-                self.constant(Type::INT, eval::compare(cond, ty, left, right).into(), pos)
-            }
+            Some((ty, left, right)) => self.constant(
+                Type::INT,
+                eval::compare(cond, self.types.value_type(ty), left, right).into(),
+                pos,
+            ),
             None => self.node(ExprKind::Compare(cond, left, right), Type::INT, pos),
         }
     }
@@ -119,9 +116,11 @@ impl Typed {
         pos: Pos,
     ) -> ExprId {
         match self.constants(left, right) {
-            Some((ty, left, right)) => {
-                self.constant(Type::INT, eval::float_compare(cond, ty, left, right).into(), pos)
-            }
+            Some((ty, left, right)) => self.constant(
+                Type::INT,
+                self.evaluator().fold_float_compare(cond, ty, left, right).into(),
+                pos,
+            ),
             None => self.node(ExprKind::FloatCompare(cond, left, right), Type::INT, pos),
         }
     }

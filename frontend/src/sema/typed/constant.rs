@@ -3,7 +3,7 @@
 //! It accepts what an optimising gcc does: addresses with offsets, `const` variables, and
 //! `__builtin_constant_p`, which here must answer at once.
 
-use kjit_midend::ir::{self, BinaryOp, Cond, Op, eval};
+use kjit_midend::ir::{BinaryOp, Cond, FloatCond, Op, UnaryOp, eval};
 
 use crate::sema::tree::{Constant, Definition, ExprId, ExprKind, GlobalId, Image, Tree};
 use crate::sema::types::{Type, Types};
@@ -47,23 +47,20 @@ impl<'a> Evaluator<'a> {
                     Some(Constant::Bits(self.types.convert_bits(bits, self.tree[value].ty, ty)))
                 }
                 // An address survives only a conversion that keeps all of its bits.
-                address => {
-                    (self.types.value_type(ty) == self.types.target.word()).then_some(address)
-                }
+                address => (self.types.value_type(ty) == self.types.target.word()
+                    && !self.types.is_float(ty))
+                .then_some(address),
             },
             ExprKind::Binary(op, left, right) => self.evaluate_binary(op, left, right),
             ExprKind::Compare(cond, left, right) => {
                 self.evaluate_comparison(cond, left, right).map(boolean)
             }
-            ExprKind::FloatCompare(cond, left, right) => {
-                let operand = self.types.value_type(self.tree[left].ty);
-                Some(boolean(eval::float_compare(
-                    cond,
-                    operand,
-                    self.evaluate_bits(left)?,
-                    self.evaluate_bits(right)?,
-                )))
-            }
+            ExprKind::FloatCompare(cond, left, right) => Some(boolean(self.fold_float_compare(
+                cond,
+                self.tree[left].ty,
+                self.evaluate_bits(left)?,
+                self.evaluate_bits(right)?,
+            ))),
             ExprKind::Logical { all, left, right } => match self.evaluate_truth(left) {
                 Some(holds) if holds != all => Some(boolean(holds)),
                 Some(_) => self.evaluate_truth(right).map(boolean),
@@ -93,10 +90,11 @@ impl<'a> Evaluator<'a> {
 
     fn evaluate_binary(self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Constant> {
         use Constant::{Address, Bits};
-        let ty = self.types.value_type(self.tree[left].ty);
+        let written = self.tree[left].ty;
+        let ty = self.types.value_type(written);
         let moved = |offset: i64, by: u128| ty.signed((offset as u128).wrapping_add(by)) as i64;
         Some(match (op, self.evaluate(left)?, self.evaluate(right)?) {
-            (_, Bits(left), Bits(right)) => Bits(fold_binary(op, ty, left, right)?),
+            (_, Bits(left), Bits(right)) => Bits(self.fold_binary(op, written, left, right)?),
             (BinaryOp::Add, Address(global, offset), Bits(by))
             | (BinaryOp::Add, Bits(by), Address(global, offset)) => {
                 Address(global, moved(offset, by))
@@ -151,10 +149,7 @@ impl<'a> Evaluator<'a> {
 
     fn evaluate_read(self, place: ExprId) -> Option<Constant> {
         let ty = self.tree[place].ty;
-        if !self.types.is_scalar(ty)
-            || self.tree.bit_field(place).is_some()
-            || self.types.is_x87(ty)
-        {
+        if !self.types.is_scalar(ty) || self.tree.bit_field(place).is_some() {
             return None;
         }
         if let ExprKind::Local(local) = self.tree[place].kind {
@@ -162,7 +157,7 @@ impl<'a> Evaluator<'a> {
         }
         let (image, offset) = self.constant_memory(self.evaluate_address(place)?)?;
         image
-            .read(offset, self.types.value_type(ty).bytes(), self.types.target)
+            .read(offset, self.types.size(ty)? as u32, self.types.target)
             .filter(|_| !ty.is_volatile())
     }
 
@@ -191,6 +186,11 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn fold_primitive(self, op: &Op, ty: Type, argument: ExprId, bits: u128) -> Option<u128> {
+        match (self.types.wide_format(ty), op) {
+            (Some(wide), Op::Unary(UnaryOp::FNeg)) => return Some(bits ^ wide.sign_bit()),
+            (Some(wide), Op::Unary(UnaryOp::FAbs)) => return Some(bits & !wide.sign_bit()),
+            _ => {}
+        }
         eval::pure(
             op,
             self.types.value_type(ty),
@@ -198,13 +198,21 @@ impl<'a> Evaluator<'a> {
             &[bits],
         )
     }
-}
 
-/// Like gcc, and unlike the IR, this shifts every bit out when the count is too large.
-pub fn fold_binary(op: BinaryOp, ty: ir::Type, left: u128, right: u128) -> Option<u128> {
-    match op {
-        BinaryOp::Shl | BinaryOp::LShr if right >= ty.bits().into() => Some(0),
-        BinaryOp::AShr => eval::binary(op, ty, left, right.min((ty.bits() - 1).into())),
-        _ => eval::binary(op, ty, left, right),
+    /// Like gcc, and unlike the IR, this shifts every bit out when the count is too large.
+    pub fn fold_binary(self, op: BinaryOp, ty: Type, left: u128, right: u128) -> Option<u128> {
+        if let Some(wide) = self.types.wide_format(ty) {
+            return wide.binary(op, left, right);
+        }
+        let ty = self.types.value_type(ty);
+        match op {
+            BinaryOp::Shl | BinaryOp::LShr if right >= ty.bits().into() => Some(0),
+            BinaryOp::AShr => eval::binary(op, ty, left, right.min((ty.bits() - 1).into())),
+            _ => eval::binary(op, ty, left, right),
+        }
+    }
+
+    pub fn fold_float_compare(self, cond: FloatCond, ty: Type, left: u128, right: u128) -> bool {
+        self.types.format(ty).is_some_and(|format| format.compare(cond, left, right))
     }
 }

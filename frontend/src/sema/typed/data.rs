@@ -5,7 +5,7 @@ use kjit_midend::ir::Pos;
 use super::Typed;
 use crate::error::Result;
 use crate::sema::tree::{Constant, Definition, ExprId, ExprKind, Image, Write};
-use crate::sema::types::{BitField, x87};
+use crate::sema::types::BitField;
 
 pub fn image(typed: &Typed, writes: &[Write], size: u64, pos: Pos) -> Result<Image> {
     typed.check_object_size(size, pos)?;
@@ -65,7 +65,6 @@ fn write_value(
             image.write_bit_field(offset, field, bits, typed.types.target)
         }
         (Some(Constant::Bits(bits)), None) => {
-            let bits = if typed.types.is_x87(ty) { x87::from_double(bits as u64) } else { bits };
             image.write(offset, &typed.types.target.encode(bits, size as usize));
         }
         (Some(Constant::Address(global, addend)), None) => {

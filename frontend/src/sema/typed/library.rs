@@ -12,7 +12,8 @@ use crate::sema::types::{
 };
 
 /// The result and then the parameters, a letter each: `v`oid, `i`nt, `l`ong, `L`ong long, si`z`e_t,
-/// `f`loat, `d`ouble, `p`ointer, `s`tring, v`a`_list. `P` and `S` point to `const`, `!` is a `void`
+/// `f`loat, `d`ouble, long `D`ouble, `p`ointer, `s`tring, v`a`_list. `P` and `S` point to `const`,
+/// `!` is a `void`
 /// that never returns, and `.` is `...`.
 pub fn prototype(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -60,6 +61,8 @@ pub fn prototype(name: &str) -> Option<&'static str> {
         | "log10" => "dd",
         "pow" | "fmod" | "atan2" | "fmin" | "fmax" | "hypot" | "copysign" => "ddd",
         "ldexp" => "ddi",
+        "fabsl" | "sqrtl" | "floorl" | "ceill" | "truncl" | "roundl" | "expl" | "logl" => "DD",
+        "powl" | "fmodl" | "fminl" | "fmaxl" | "copysignl" => "DDD",
         "fabsf" | "sqrtf" | "floorf" | "ceilf" | "truncf" | "roundf" | "sinf" | "cosf" | "expf"
         | "logf" => "ff",
         "powf" | "fmodf" | "fminf" | "fmaxf" | "copysignf" => "fff",
@@ -98,6 +101,7 @@ impl Typed {
             'z' => self.types.size_type(),
             'f' => Type::FLOAT,
             'd' => Type::DOUBLE,
+            'D' => Type::LONG_DOUBLE,
             'p' | 'P' => self.types.pointer_to(Type::VOID.qualified(qualifiers)),
             's' | 'S' => self.types.pointer_to(self.char_type().qualified(qualifiers)),
             'a' => {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kjit_midend::ir::float::Format;
 use kjit_midend::ir::{self, AbiType, Aggregate, Convention, Extension, Signature};
 use kjit_midend::target::Abi;
 
@@ -40,10 +41,18 @@ impl Types {
 
     /// Whether the IR passes and returns it as the address of its bytes.
     pub fn travels_by_address(&self, ty: Type) -> bool {
-        self.is_aggregate(ty) || self.is_x87(ty)
+        self.is_aggregate(ty) || self.wide_format(ty).is_some()
+    }
+
+    /// Whether a library on the host would pass it in a whole vector register, which kjit cannot.
+    pub fn is_passed_privately(&self, ty: Type) -> bool {
+        self.target.abi == Abi::SystemV64 && self.format(ty) == Some(Format::Quad)
     }
 
     pub fn abi_type(&self, ty: Type) -> AbiType {
+        if let Some(format) = self.format(ty) {
+            return format.abi_type(self.target);
+        }
         if !self.travels_by_address(ty) {
             let scalar = self.value_type(ty);
             let extension = match (scalar.bits() < 32, self.is_signed(ty)) {
@@ -55,13 +64,8 @@ impl Types {
         }
         let size = self.size(ty).unwrap_or(0) as u32;
         let Some(layout) = self.record(ty).and_then(|id| self.records[id].layout.as_ref()) else {
-            let align = self.align(Type::LONG_DOUBLE);
-            return AbiType::Aggregate(Arc::new(Aggregate {
-                size,
-                align,
-                scalars: Vec::new(),
-                in_memory: true,
-            }));
+            // Nothing of an incomplete type is passed, but a declaration may name one.
+            return AbiType::scalar(self.target.word());
         };
         // A typedef's alignment does not change how a type is passed.
         let align =
@@ -72,7 +76,19 @@ impl Types {
         if self.target.abi == Abi::SystemV64 {
             scalars.extend(absent.iter().filter(|(offset, _)| offset % 8 != 0));
         }
-        AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory }))
+        // A struct of one `long double` is returned as that is, where structs use registers at all.
+        let is_x87 = self.is_lone_x87(ty)
+            && (self.target.abi == Abi::SystemV64 || self.convention.reg_struct_return);
+        AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory, is_x87 }))
+    }
+
+    fn is_lone_x87(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            _ if self.size(ty) != self.size(Type::LONG_DOUBLE) => false,
+            Kind::Array(element, _) => self.is_lone_x87(element),
+            Kind::Record(id) => matches!(self.fields(id), [only] if self.is_lone_x87(only.ty)),
+            _ => self.format(ty) == Some(Format::X87),
+        }
     }
 
     /// The contents of a record of `size` bytes, given the first bit of each field.
@@ -131,7 +147,7 @@ impl Types {
                 into.absent.extend(contents.absent.iter().map(|&(inner, ty)| (offset + inner, ty)));
                 into.in_memory |= contents.in_memory;
             }
-            _ if self.is_x87(ty) => into.in_memory = true,
+            _ if self.wide_format(ty).is_some() => into.in_memory = true,
             _ => into.scalars.push((offset, self.value_type(ty))),
         }
     }

@@ -98,6 +98,11 @@ fn spell_int(int: Int) -> String {
 fn spell_float(precision: Precision) -> &'static str {
     match precision {
         Precision::Float => "float",
+        Precision::Float32 => "_Float32",
+        Precision::Float32x => "_Float32x",
+        Precision::Float64 => "_Float64",
+        Precision::Float64x => "_Float64x",
+        Precision::Float128 => "_Float128",
         Precision::Double => "double",
         Precision::LongDouble => "long double",
     }

@@ -8,11 +8,11 @@ mod abi;
 mod compatible;
 mod display;
 mod layout;
-pub mod x87;
 
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use kjit_midend::ir::float::{Format, Number};
 use kjit_midend::ir::{self, CastOp, Convention, eval};
 use kjit_midend::target::Target;
 use rustc_hash::FxHashMap;
@@ -75,11 +75,24 @@ pub enum Rank {
     Int128,
 }
 
+/// In the order in which the usual arithmetic conversions prefer them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Precision {
     Float,
+    Float32,
+    Float32x,
     Double,
+    Float64,
+    Float64x,
     LongDouble,
+    Float128,
+}
+
+impl Precision {
+    const ALL: [Precision; 8] = {
+        use Precision::*;
+        [Float, Float32, Float32x, Double, Float64, Float64x, LongDouble, Float128]
+    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -149,10 +162,10 @@ impl Qualifiers {
 
 impl Type {
     pub const VOID: Type = Type::at(0);
-    pub const FLOAT: Type = Type::at(1);
-    pub const DOUBLE: Type = Type::at(2);
-    pub const LONG_DOUBLE: Type = Type::at(3);
-    const FIRST_INTEGER: usize = 4;
+    pub const FLOAT: Type = Type::floating(Precision::Float);
+    pub const DOUBLE: Type = Type::floating(Precision::Double);
+    pub const LONG_DOUBLE: Type = Type::floating(Precision::LongDouble);
+    const FIRST_INTEGER: usize = 1 + Precision::ALL.len();
     pub const BOOL: Type = Type::integer(Rank::Bool, false);
     pub const UCHAR: Type = Type::integer(Rank::Char, false);
     pub const USHORT: Type = Type::integer(Rank::Short, false);
@@ -165,6 +178,10 @@ impl Type {
 
     const fn at(index: usize) -> Type {
         Type((index as u32) << Qualifiers::BITS)
+    }
+
+    pub const fn floating(precision: Precision) -> Type {
+        Type::at(1 + precision as usize)
     }
 
     pub const fn integer(rank: Rank, signed: bool) -> Type {
@@ -224,7 +241,7 @@ impl Types {
         };
         // In the order of `Type`'s constants.
         types.intern(Kind::Void);
-        for precision in [Precision::Float, Precision::Double, Precision::LongDouble] {
+        for precision in Precision::ALL {
             types.intern(Kind::Float(precision));
         }
         for rank in [Rank::Bool, Rank::PlainChar].into_iter().chain(Rank::SIGNABLE) {
@@ -387,9 +404,36 @@ impl Types {
         matches!(self.kind(ty), Kind::Function(_))
     }
 
-    /// x86's `long double`, which computes as a `double` but lies in memory in the 80-bit format.
-    pub fn is_x87(&self, ty: Type) -> bool {
-        self.kind(ty) == Kind::Float(Precision::LongDouble) && self.target.long_double_bytes > 8
+    pub fn format(&self, ty: Type) -> Option<Format> {
+        let Kind::Float(precision) = self.kind(ty) else { return None };
+        Some(match precision {
+            Precision::Float | Precision::Float32 => Format::Single,
+            Precision::Float32x | Precision::Double | Precision::Float64 => Format::Double,
+            Precision::Float64x | Precision::LongDouble => Format::of_long_double(self.target),
+            Precision::Float128 => Format::Quad,
+        })
+    }
+
+    /// The format of a floating type that the IR has no type for.
+    pub fn wide_format(&self, ty: Type) -> Option<Format> {
+        self.format(ty).filter(|format| format.scalar().is_none())
+    }
+
+    /// The bits that a constant of a scalar type can have.
+    pub fn mask(&self, ty: Type) -> u128 {
+        let wide = |format: Format| format.sign_bit() | (format.sign_bit() - 1);
+        self.wide_format(ty).map_or_else(|| self.value_type(ty).mask(), wide)
+    }
+
+    /// A scalar as one side of a conversion to or from a wide format. As in the IR, an integer
+    /// narrower than `int` goes by way of one.
+    pub fn as_number(&self, ty: Type) -> Number {
+        match (self.format(ty), self.value_type(ty)) {
+            (Some(format), _) => Number::Float(format),
+            (None, narrow) if narrow.bits() < 32 => Number::Signed(ir::Type::I32),
+            (None, integer) if self.is_signed(ty) => Number::Signed(integer),
+            (None, integer) => Number::Unsigned(integer),
+        }
     }
 
     /// Whether its size is known only when the code runs.
@@ -423,7 +467,7 @@ impl Types {
             Kind::Enum(id) if self.enums[id].underlying.is_none() => None,
             Kind::Array(element, Length::Fixed(count)) => self.size(element)?.checked_mul(count),
             Kind::Record(id) => self.records[id].layout.as_ref().map(|layout| layout.size),
-            _ if self.is_x87(ty) => Some(self.target.long_double_bytes.into()),
+            _ if let Some(wide) = self.wide_format(ty) => Some(wide.layout(self.target).0.into()),
             _ => Some(self.value_type(ty).bytes().into()),
         }
     }
@@ -441,7 +485,7 @@ impl Types {
             Kind::Void | Kind::Function(_) => 1,
             Kind::Array(element, _) => self.align(element),
             Kind::Record(id) => self.records[id].layout.as_ref().map_or(1, |layout| layout.align),
-            _ if self.is_x87(ty) => self.target.align_of(ir::Type::I128),
+            _ if let Some(wide) = self.wide_format(ty) => wide.layout(self.target).1,
             _ => self.target.align_of(self.value_type(ty)),
         })
     }
@@ -458,7 +502,7 @@ impl Types {
         }
     }
 
-    /// The type of the IR value that stands for it. An aggregate is its address.
+    /// The type of the IR value that stands for it. An aggregate or a wide float is its address.
     pub fn value_type(&self, ty: Type) -> ir::Type {
         match self.kind(ty) {
             Kind::Void => ir::Type::Void,
@@ -466,8 +510,9 @@ impl Types {
             Kind::Enum(id) => {
                 self.enums[id].underlying.map_or(ir::Type::I32, |int| self.rank_type(int.rank))
             }
-            Kind::Float(Precision::Float) => ir::Type::F32,
-            Kind::Float(_) => ir::Type::F64,
+            Kind::Float(_) => {
+                self.format(ty).and_then(Format::scalar).unwrap_or(self.target.word())
+            }
             Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) | Kind::Record(_) => {
                 self.target.word()
             }
@@ -527,6 +572,10 @@ impl Types {
     }
 
     pub fn convert_bits(&self, bits: u128, from: Type, to: Type) -> u128 {
+        if self.wide_format(from).or(self.wide_format(to)).is_some() {
+            let bits = if self.is_signed(from) { self.number(from, bits) as u128 } else { bits };
+            return self.as_number(from).convert(self.as_number(to), bits) & self.mask(to);
+        }
         let step = |(bits, from), (op, to)| (eval::cast(op, from, to, bits), to);
         self.conversion(from, to).into_iter().fold((bits, self.value_type(from)), step).0
     }

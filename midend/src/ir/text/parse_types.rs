@@ -69,10 +69,11 @@ fn abi_type(lexer: &mut Lexer) -> Parsed<AbiType> {
     }
     let (size, align) = lexer.size_and_align()?;
     let in_memory = lexer.eat("in_memory");
+    let is_x87 = lexer.eat("x87");
     let scalars = lexer.list("[", "]", |lexer| {
         Ok((lexer.number()?, lexer.expect(":").and_then(|()| ty(lexer))?))
     })?;
-    Ok(AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory })))
+    Ok(AbiType::Aggregate(Arc::new(Aggregate { size, align, scalars, in_memory, is_x87 })))
 }
 
 pub fn ty(lexer: &mut Lexer) -> Parsed<Type> {

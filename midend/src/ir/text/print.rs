@@ -124,7 +124,8 @@ fn abi_type_text(abi_type: &AbiType) -> String {
         AbiType::Aggregate(aggregate) => {
             let scalars = list(&aggregate.scalars, |(offset, ty)| format!("{offset}: {ty}"));
             let in_memory = if aggregate.in_memory { " in_memory" } else { "" };
-            format!("size {} align {}{in_memory} [{scalars}]", aggregate.size, aggregate.align)
+            let x87 = if aggregate.is_x87 { " x87" } else { "" };
+            format!("size {} align {}{in_memory}{x87} [{scalars}]", aggregate.size, aggregate.align)
         }
     }
 }

@@ -1,0 +1,1 @@
+long double scale(long double x) { return x * 3; }
