@@ -15,23 +15,33 @@ use crate::{kernel, kunit, libc};
 
 type Tables = &'static [&'static [Builtin]];
 
-/// Whether the C is kernel code, whose `snprintf` knows more than the standard's.
-fn is_kernel_code(runtime: &Runtime) -> bool {
-    runtime.types.function("scnprintf").is_some()
+/// Whether the name stands for what the process's C library has of that name.
+///
+/// Kernel code's `timer_delete` is not glibc's. Only beside a program does it share the standard
+/// functions that kjit would supply anyway, since the two need one heap and one `stdout`.
+fn is_from_library(runtime: &Runtime, name: &str) -> bool {
+    let has = |tables| named(tables, name).next().is_some();
+    let is_shared = || {
+        !has(kernel::FUNCTIONS) && (has(libc::FUNCTIONS) || has(libc::FILES))
+            || libc::object(name).is_some()
+    };
+    runtime.c_library
+        && runtime.types.has_program()
+        && !has(libc::ENDINGS)
+        && (!runtime.types.kernel_code_uses(name) || is_shared())
+        && Binding::library_has(name)
 }
 
 /// The rows of the first of these families that has the name, and whether the C standard's.
 fn rows(runtime: &Runtime, name: &str) -> Option<(Vec<&'static Builtin>, bool)> {
-    let (own_library, has_files) =
-        (!runtime.c_library, matches!(runtime.console, Console::Process));
     let families: [(Tables, &dyn Fn() -> bool, bool); 7] = [
         (kernel::FUNCTIONS, &|| true, false),
         (kunit::FUNCTIONS, &|| true, false),
-        (kernel::STANDARD_NAMES, &|| is_kernel_code(runtime), true),
+        (kernel::STANDARD_NAMES, &|| runtime.types.kernel_code_uses(name), true),
         (libc::ENDINGS, &|| true, true),
-        (libc::BUFFERS, &|| own_library || is_kernel_code(runtime), true),
-        (libc::FUNCTIONS, &|| own_library, true),
-        (libc::FILES, &|| own_library && has_files, true),
+        (libc::BUFFERS, &|| true, true),
+        (libc::FUNCTIONS, &|| true, true),
+        (libc::FILES, &|| matches!(runtime.console, Console::Process), true),
     ];
     families.into_iter().find_map(|(tables, applies, is_standard)| {
         let rows: Vec<_> = named(tables, name).collect();
@@ -45,13 +55,14 @@ fn named(tables: Tables, name: &str) -> impl Iterator<Item = &'static Builtin> {
 
 pub fn bind(runtime: &Arc<Runtime>, symbol: &SymbolData) -> Binding {
     let name = &*symbol.name;
+    if is_from_library(runtime, name) {
+        return Binding::Library;
+    }
     let own = match &symbol.kind {
         SymbolKind::Function { signature, .. } => function(runtime, name, signature),
-        _ => kernel::object(runtime, name)
-            .or_else(|| libc::object(name).filter(|_| !runtime.c_library))
-            .map(Binding::Object),
+        _ => kernel::object(runtime, name).or_else(|| libc::object(name)).map(Binding::Object),
     };
-    own.unwrap_or(if runtime.c_library { Binding::Library } else { Binding::Unresolved })
+    own.unwrap_or(Binding::Unresolved)
 }
 
 fn function(runtime: &Arc<Runtime>, name: &str, declared: &Signature) -> Option<Binding> {

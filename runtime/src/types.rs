@@ -34,6 +34,16 @@ impl Types {
         &self.units[index]
     }
 
+    /// Whether some file is not kernel code.
+    pub fn has_program(&self) -> bool {
+        !self.units.iter().all(Interface::is_kernel_code)
+    }
+
+    pub fn kernel_code_uses(&self, link_name: &str) -> bool {
+        let uses = |unit: &Interface| unit.is_kernel_code() && unit.linked(link_name).is_some();
+        !self.has_program() || self.units.iter().any(uses)
+    }
+
     /// The first definition, or else the first declaration.
     pub fn function(&self, name: &str) -> Option<CFunction> {
         self.units

@@ -3,12 +3,15 @@
 //!
 //! They run on the guest's stack, where they may be abandoned, so none owns anything.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use super::thread::{self, Stop, THREAD};
 use crate::helpers::Routine;
-use crate::run::STACK_BYTES;
+use crate::link::Binding;
+use crate::run::{Consent, STACK_BYTES};
 
 /// Looks in the process, and then in the maths library, which a Rust program need not have loaded.
 pub(crate) fn library_symbol(name: &str) -> Option<u64> {
@@ -22,6 +25,29 @@ pub(crate) fn library_symbol(name: &str) -> Option<u64> {
     // SAFETY: loading the maths library has no effect on the rest of the process.
     let open_maths = || unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY) } as usize;
     find(libc::RTLD_DEFAULT).or_else(|| find(*MATHS.get_or_init(open_maths) as *mut _))
+}
+
+impl Binding {
+    /// Whether `Binding::Library` would find the name.
+    pub fn library_has(name: &str) -> bool {
+        library_symbol(name).is_some()
+    }
+}
+
+impl Consent {
+    /// Adds a shared library to the process's C library, for as long as the process lives. A name
+    /// with no `/` is looked for as the dynamic linker does. An error is the dynamic linker's.
+    pub fn load_library(self, path: &Path) -> Result<(), String> {
+        let path = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+        // SAFETY: the path is a C string, and the user consented to native code, such as the
+        // library's constructors. After a failure, `dlerror` gives a C string.
+        unsafe {
+            match libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL).is_null() {
+                true => Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()),
+                false => Ok(()),
+            }
+        }
+    }
 }
 
 pub(crate) fn helper_address(name: &str) -> Option<u64> {

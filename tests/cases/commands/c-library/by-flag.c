@@ -1,0 +1,7 @@
+/* With no header, only the flags can make this kernel code. */
+int getpid(void);
+
+int is_running(void)
+{
+	return getpid() > 0;
+}
