@@ -35,7 +35,14 @@ long long strtoll(const char *, char **, int);
 unsigned long long strtoull(const char *, char **, int);
 float strtof(const char *, char **);
 double strtod(const char *, char **);
-long double strtold(const char *, char **);
+void __kjit_strtold(const char *, char **, long double *);
+static __inline__ long double strtold(const char *__text, char **__end)
+{
+	long double __value = 0;
+
+	__kjit_strtold(__text, __end, &__value);
+	return __value;
+}
 
 /* <linux/math.h> has a macro of this name. */
 int (abs)(int);

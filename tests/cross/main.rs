@@ -3,6 +3,7 @@
 //!
 //! They need Debian's `gcc`, each target's cross compiler and `qemu-user`.
 
+mod c_library;
 #[path = "../common/mod.rs"]
 mod common;
 mod shapes;

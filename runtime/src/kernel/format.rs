@@ -1,8 +1,8 @@
-//! `printk` and the kernel's `snprintf` family.
+//! `printk` and the kernel's `snprintf` and `sscanf` families.
 
 use kjit_jit::VaList;
 
-use super::pointers;
+use super::{pointers, sscanf};
 use crate::error::Result;
 use crate::guest::{Builtin, Guest, List, Pointer, Rest, Text, builtins};
 use crate::libc::printf;
@@ -35,10 +35,12 @@ pub const STANDARD_NAMES: &[Builtin] = builtins![c;
     fn vsnprintf(to: Pointer, size: usize, template: Text, list: List) -> i32 {
         store(c, to, size, &format(c, &template, list.0)?)?
     }
+    fn sscanf(text: Text, form: Text, rest: Rest) -> i32 { sscanf::scan(c, &text, &form, rest.0)? }
+    fn vsscanf(text: Text, form: Text, list: List) -> i32 { sscanf::scan(c, &text, &form, list.0)? }
 ];
 
-pub fn format(guest: &Guest, template: &[u8], mut list: VaList) -> Result<Vec<u8>> {
-    printf::format(guest, template, &mut list, pointers::DIALECT)
+pub fn format(guest: &Guest, template: &[u8], list: VaList) -> Result<Vec<u8>> {
+    printf::format(guest, template, list, pointers::DIALECT).map(|formatted| formatted.text)
 }
 
 /// Adds a message to the log, and gives its length.

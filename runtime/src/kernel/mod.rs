@@ -10,6 +10,7 @@ mod math;
 mod objects;
 mod pointers;
 pub mod registers;
+mod sscanf;
 mod strings;
 
 pub use objects::{current_task, object};

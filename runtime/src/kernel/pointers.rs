@@ -151,5 +151,5 @@ fn nested(guest: &Guest, address: u64) -> Result<Vec<u8>, Fault> {
     let list = program.read_scalar(address + u64::from(word.bytes()), word)? as u64;
     // A `va_list` is an array on x86_64, which is passed by its address, and elsewhere a pointer.
     let list = if word == Type::I64 { list } else { program.read_scalar(list, word)? as u64 };
-    printf::format(guest, &format, &mut VaList::from_guest(program, list)?, DIALECT)
+    printf::format(guest, &format, VaList::from_guest(program, list)?, DIALECT).map(|it| it.text)
 }

@@ -6,14 +6,12 @@ use std::fs::{self, File};
 use std::io::{self, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
 
+use super::errno::{self, EINVAL, ESPIPE};
 use super::scanf::EOF;
-use super::stdlib;
 use super::streams::{Stream, Streams, with_stream};
 use crate::error::Result;
 use crate::guest::{Builtin, Guest, Pointer, Text, builtins};
 
-const EINVAL: i32 = 22;
-const ESPIPE: i32 = 29;
 /// `L_tmpnam`.
 const TEMPORARY_NAME_BYTES: usize = 20;
 
@@ -76,6 +74,6 @@ fn status(guest: &Guest, result: io::Result<()>) -> Result<i32> {
 /// The one error that does not come from the system is a seek on the console.
 fn or_errno<T>(guest: &Guest, result: io::Result<T>, failure: T) -> Result<T> {
     result.or_else(|error| {
-        stdlib::set_errno(guest, error.raw_os_error().unwrap_or(ESPIPE)).map(|()| failure)
+        errno::set(guest, error.raw_os_error().unwrap_or(ESPIPE)).map(|()| failure)
     })
 }

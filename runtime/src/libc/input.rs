@@ -2,10 +2,10 @@
 
 use kjit_jit::VaList;
 
-use super::scanf::{self, EOF};
+use super::scanf::{EOF, Input};
 use super::streams::{STDIN, with_stream};
 use crate::error::Result;
-use crate::guest::{Builtin, Guest, Pointer, Rest, Text, builtins};
+use crate::guest::{Builtin, Guest, List, Pointer, Rest, Text, builtins};
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn getchar() -> i32 { get_byte(c, STDIN)? }
@@ -34,23 +34,21 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn fscanf(from: Pointer, template: Text, rest: Rest) -> i32 {
         scan(c, from, &template, rest.0)?
     }
+    fn vscanf(template: Text, list: List) -> i32 { scan(c, STDIN, &template, list.0)? }
+    fn vfscanf(from: Pointer, form: Text, list: List) -> i32 { scan(c, from, &form, list.0)? }
 ];
 
 fn get_byte(guest: &Guest, stream: Pointer) -> Result<i32> {
     with_stream(guest, stream, |open| open.next().map_or(EOF, i32::from))
 }
 
-/// Scans again from the start, with more text, for as long as the text runs out before the format
-/// does.
 fn scan(guest: &Guest, stream: Pointer, template: &[u8], list: VaList) -> Result<i32> {
     with_stream(guest, stream, |open| {
-        loop {
-            let text = open.stream.pending.make_contiguous();
-            let scanned = scanf::scan(guest, text, template, list.clone())?;
-            if !scanned.starved || !open.read_more() {
-                open.stream.pending.drain(..scanned.length);
-                return Ok(scanned.result);
-            }
+        let mut input = Input::new(&mut *open);
+        let result = input.scan(guest, template, list);
+        if let Some(byte) = input.ahead {
+            open.stream.pending.push_front(byte);
         }
+        result
     })?
 }

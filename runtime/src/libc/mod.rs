@@ -1,9 +1,12 @@
 //! The C library, for every target.
 
+pub mod directive;
+mod errno;
 mod files;
 mod float_format;
 mod input;
 mod math;
+mod numbers;
 pub mod printf;
 mod scanf;
 pub mod stdio;
@@ -11,7 +14,8 @@ mod stdlib;
 mod streams;
 mod string;
 
-pub use float_format::{Spec, from_x87, to_x87};
+pub use directive::Spec;
+pub use float_format::{from_x87, to_x87};
 pub use stdlib::run_exit_handlers;
 pub use streams::object;
 
@@ -19,8 +23,14 @@ use crate::guest::Builtin;
 
 /// What the process's C library replaces when it is in use, since its streams and its heap must be
 /// all its own.
-pub const FUNCTIONS: &[&[Builtin]] =
-    &[stdio::STREAMS, input::FUNCTIONS, stdlib::FUNCTIONS, string::FUNCTIONS, math::FUNCTIONS];
+pub const FUNCTIONS: &[&[Builtin]] = &[
+    stdio::STREAMS,
+    input::FUNCTIONS,
+    stdlib::FUNCTIONS,
+    numbers::FUNCTIONS,
+    string::FUNCTIONS,
+    math::FUNCTIONS,
+];
 /// The `snprintf` and `sscanf` families.
 pub const BUFFERS: &[&[Builtin]] = &[stdio::BUFFERS];
 /// These end the call and not the process, so the process's C library never replaces them.

@@ -2,25 +2,25 @@
 
 use kjit_jit::VaList;
 
+use super::errno;
 use super::printf::{self, Dialect};
-use super::scanf::{EOF, scan};
-use super::stdlib;
+use super::scanf::{EOF, Input};
 use super::streams::{STDERR, STDIN, STDOUT, with_stream};
 use crate::error::Result;
 use crate::guest::{Builtin, Guest, List, Pointer, Rest, Text, builtins};
 
 pub const STREAMS: &[Builtin] = builtins![c;
     fn printf | printf_unlocked(template: Text, rest: Rest) -> i32 {
-        put(c, STDOUT, &format(c, &template, rest.0)?)?
+        print(c, &template, rest.0, |text| put(c, STDOUT, text))?
     }
     fn vprintf(template: Text, list: List) -> i32 {
-        put(c, STDOUT, &format(c, &template, list.0)?)?
+        print(c, &template, list.0, |text| put(c, STDOUT, text))?
     }
     fn fprintf | fprintf_unlocked(stream: Pointer, template: Text, rest: Rest) -> i32 {
-        put(c, stream, &format(c, &template, rest.0)?)?
+        print(c, &template, rest.0, |text| put(c, stream, text))?
     }
     fn vfprintf(stream: Pointer, template: Text, list: List) -> i32 {
-        put(c, stream, &format(c, &template, list.0)?)?
+        print(c, &template, list.0, |text| put(c, stream, text))?
     }
     fn puts(text: Text) -> i32 { put(c, STDOUT, &[&text[..], b"\n"].concat())? }
     fn fputs | fputs_unlocked(text: Text, stream: Pointer) -> i32 { put(c, stream, &text)? }
@@ -32,7 +32,7 @@ pub const STREAMS: &[Builtin] = builtins![c;
     }
     fn fflush(stream: Pointer) -> i32 { c.console.flush(); 0 }
     fn perror(prefix: Text) {
-        put(c, STDERR, &[prefix.bytes, format!(": {}\n", stdlib::error_text(c)?).into()].concat())?;
+        put(c, STDERR, &[prefix.bytes, format!(": {}\n", errno::text(c)?).into()].concat())?;
     }
     fn fileno(stream: Pointer) -> i32 { (stream - STDIN) as i32 }
     fn write(descriptor: u32, from: Pointer, length: usize) -> isize {
@@ -48,23 +48,34 @@ pub const STREAMS: &[Builtin] = builtins![c;
 
 pub const BUFFERS: &[Builtin] = builtins![c;
     fn sprintf(to: Pointer, template: Text, rest: Rest) -> i32 {
-        store(c, to, usize::MAX, &format(c, &template, rest.0)?)?
+        print(c, &template, rest.0, |text| store(c, to, usize::MAX, text))?
     }
     fn vsprintf(to: Pointer, template: Text, list: List) -> i32 {
-        store(c, to, usize::MAX, &format(c, &template, list.0)?)?
+        print(c, &template, list.0, |text| store(c, to, usize::MAX, text))?
     }
     fn snprintf(to: Pointer, size: usize, template: Text, rest: Rest) -> i32 {
-        store(c, to, size, &format(c, &template, rest.0)?)?
+        print(c, &template, rest.0, |text| store(c, to, size, text))?
     }
     fn vsnprintf(to: Pointer, size: usize, template: Text, list: List) -> i32 {
-        store(c, to, size, &format(c, &template, list.0)?)?
+        print(c, &template, list.0, |text| store(c, to, size, text))?
     }
-    fn sscanf(text: Text, form: Text, rest: Rest) -> i32 { scan(c, &text, &form, rest.0)?.result }
-    fn vsscanf(text: Text, form: Text, list: List) -> i32 { scan(c, &text, &form, list.0)?.result }
+    fn sscanf(text: Text, form: Text, rest: Rest) -> i32 {
+        Input::new(text.iter().copied()).scan(c, &form, rest.0)?
+    }
+    fn vsscanf(text: Text, form: Text, list: List) -> i32 {
+        Input::new(text.iter().copied()).scan(c, &form, list.0)?
+    }
 ];
 
-fn format(guest: &Guest, template: &[u8], mut list: VaList) -> Result<Vec<u8>> {
-    printf::format(guest, template, &mut list, Dialect::Standard)
+/// What was formatted before a failure is still written, as in glibc.
+fn print(
+    guest: &Guest,
+    template: &[u8],
+    list: VaList,
+    write: impl FnOnce(&[u8]) -> Result<i32>,
+) -> Result<i32> {
+    let formatted = printf::format(guest, template, list, Dialect::Standard)?;
+    write(&formatted.text).map(|length| if formatted.failed { EOF } else { length })
 }
 
 fn put(guest: &Guest, stream: Pointer, bytes: &[u8]) -> Result<i32> {

@@ -1,23 +1,19 @@
-//! `<stdlib.h>`: the heap, sorting, numbers from text, and the ways in which a program ends.
+//! `<stdlib.h>`: the heap, sorting, and the ways in which a program ends.
 
 use std::cmp::Ordering;
 use std::time::{Instant, UNIX_EPOCH};
 
 use kjit_jit::{Entry, FaultKind};
-use kjit_midend::ir::{Signature, Type};
+use kjit_midend::ir::Signature;
 
-use super::scanf;
+use super::errno::{self, ENOMEM};
 use crate::error::{Error, Result, abort};
 use crate::guest::{Builtin, Guest, Pointer, Text, builtins};
-
-const ENOMEM: i32 = 12;
-const ERANGE: i32 = 34;
 
 #[derive(Default)]
 struct Process {
     exit_handlers: Vec<Pointer>,
     random: u64,
-    errno: Option<Pointer>,
     /// `clock` counts real time from its own first call.
     first_clock: Option<Instant>,
 }
@@ -59,24 +55,6 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn abs(number: i32) -> i32 { number.wrapping_abs() }
     fn labs(number: isize) -> isize { number.wrapping_abs() }
     fn llabs | imaxabs(number: i64) -> i64 { number.wrapping_abs() }
-    fn atoi(text: Text) -> i32 { scanf::integer(&text, 10).unwrap_or_default().0 as i32 }
-    fn atol(text: Text) -> isize { scanf::integer(&text, 10).unwrap_or_default().0 as isize }
-    fn atoll(text: Text) -> i64 { scanf::integer(&text, 10).unwrap_or_default().0 as i64 }
-    fn atof(text: Text) -> f64 { scanf::float(&text).unwrap_or_default().0 }
-    fn strtol(text: Pointer, end: Pointer, base: u32) -> isize {
-        strtol(c, (text, end, base), c.word(), true)? as isize
-    }
-    fn strtoul(text: Pointer, end: Pointer, base: u32) -> usize {
-        strtol(c, (text, end, base), c.word(), false)? as usize
-    }
-    fn strtoll | strtoimax(text: Pointer, end: Pointer, base: u32) -> i64 {
-        strtol(c, (text, end, base), Type::I64, true)? as i64
-    }
-    fn strtoull | strtoumax(text: Pointer, end: Pointer, base: u32) -> u64 {
-        strtol(c, (text, end, base), Type::I64, false)? as u64
-    }
-    fn strtod(text: Pointer, end: Pointer) -> f64 { parse(c, text, end, scanf::float)? }
-    fn strtof(text: Pointer, end: Pointer) -> f32 { parse(c, text, end, scanf::float)? as f32 }
     fn qsort(base: Pointer, count: usize, size: usize, compare: Pointer) {
         sort(c, base, count, size, &c.callback(compare, 2))?
     }
@@ -99,7 +77,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         (*state >> 33) as i32
     }
     fn srand(seed: u32) { c.state::<Process>().random = u64::from(seed).wrapping_sub(1) }
-    fn strerror(number: i32) -> Pointer { duplicate(c, describe_error(number).as_bytes())? }
+    fn strerror(number: i32) -> Pointer { duplicate(c, errno::describe(number).as_bytes())? }
     fn time(to: Pointer) -> usize {
         let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as usize;
         if to.is_null() { seconds } else { c.store(to, seconds).map(|()| seconds)? }
@@ -108,7 +86,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         c.state::<Process>().first_clock.get_or_insert_with(Instant::now).elapsed().as_micros() as _
     }
     fn getenv(name: Pointer) -> Pointer { Pointer::NULL }
-    fn __errno_location() -> Pointer { errno(c) }
+    fn __errno_location() -> Pointer { errno::address(c) }
 ];
 
 /// Null when there is no room.
@@ -119,48 +97,6 @@ fn allocate(guest: &Guest, size: usize, align: usize) -> Pointer {
 pub fn duplicate(guest: &Guest, text: &[u8]) -> Result<Pointer> {
     let copy = allocate(guest, text.len() + 1, 1);
     if copy.is_null() { Ok(copy) } else { guest.write_string(copy, text).map(|_| copy) }
-}
-
-fn errno(guest: &Guest) -> Pointer {
-    *guest.state::<Process>().errno.get_or_insert_with(|| allocate(guest, 4, 4))
-}
-
-pub fn set_errno(guest: &Guest, number: i32) -> Result<()> {
-    guest.store(errno(guest), number)
-}
-
-/// What `errno` now means.
-pub fn error_text(guest: &Guest) -> Result<String> {
-    guest.load(errno(guest)).map(describe_error)
-}
-
-fn describe_error(number: i32) -> String {
-    let text = std::io::Error::from_raw_os_error(number).to_string();
-    text.replace(&format!(" (os error {number})"), "")
-}
-
-/// Reads a number, and stores where it ended unless `end` is null.
-fn parse<T: Default>(
-    guest: &Guest,
-    text: Pointer,
-    end: Pointer,
-    read: impl Fn(&[u8]) -> Option<(T, usize)>,
-) -> Result<T> {
-    // No number is longer, and a caller that walks a long text must not pay for all of it each
-    // time.
-    let (value, length) = read(&guest.string(text, 4096)?).unwrap_or_default();
-    if end.is_null() { Ok(value) } else { guest.store(end, text + length).map(|()| value) }
-}
-
-fn strtol(guest: &Guest, given: (Pointer, Pointer, u32), ty: Type, signed: bool) -> Result<i128> {
-    let (text, end, base) = given;
-    let value = parse(guest, text, end, |text| scanf::integer(text, base))?;
-    let in_range = match signed {
-        true => value.clamp(ty.signed(ty.sign_bit()), ty.sign_bit() as i128 - 1),
-        false if value.unsigned_abs() > ty.mask() => ty.mask() as i128,
-        false => value,
-    };
-    if in_range == value { Ok(value) } else { set_errno(guest, ERANGE).map(|()| in_range) }
 }
 
 fn order(compare: &Entry, one: Pointer, other: Pointer) -> Result<Ordering> {

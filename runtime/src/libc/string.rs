@@ -1,7 +1,7 @@
 //! `<string.h>` and `<ctype.h>`. The linker itself supplies `memcpy`, `memmove`, `memset` and
 //! `memcmp`.
 
-use super::scanf::is_space;
+use super::numbers::is_space;
 use super::stdlib::duplicate;
 use crate::error::Result;
 use crate::guest::{Builtin, Guest, Pointer, Text, builtins};
