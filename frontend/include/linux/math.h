@@ -51,7 +51,6 @@
 	   __from > __to ? __from - __to : __to - __from; })
 
 unsigned long int_sqrt(unsigned long value);
-u32 int_sqrt64(u64 value);
 u64 int_pow(u64 base, unsigned int exponent);
 unsigned long gcd(unsigned long one, unsigned long other);
 unsigned long lcm(unsigned long one, unsigned long other);
