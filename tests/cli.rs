@@ -221,7 +221,7 @@ fn a_compile_error_shows_its_place() {
 #[test]
 fn wrong_usage_exits_2() {
     fails(kjit(&["run"]), 2, &["FILE.c"]);
-    fails(run("", "--target mips"), 2, &["mips", "armv4t"]);
+    fails(run("", "--target sparc"), 2, &["sparc", "armv4t"]);
     fails(run("", "--tiemout 1"), 2, &["--tiemout"]);
     fails(run("", "--timeout 0"), 2, &["positive"]);
     fails(run("", "-mbig-endian"), 2, &["-mbig-endian"]);

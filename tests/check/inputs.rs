@@ -68,7 +68,7 @@ fn kbuilds_flags_for_sparse_are_understood() {
     let silent = project
         .run("env", &format!("quiet=silent_ '{}' check {sparse} a.c", env!("CARGO_BIN_EXE_kjit")));
     assert!(silent.stderr.contains("a.c:3:15"));
-    project.check("--arch=riscv -m32 a.c").expect(2, "riscv");
+    project.check("--arch=s390 -m64 a.c").expect(2, "s390");
 }
 
 fn project_with_database() -> Project {

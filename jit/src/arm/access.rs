@@ -58,10 +58,13 @@ impl Selector<'_, Arm> {
 
     fn indexed(&mut self, transfer: Transfer, address: Word, offset: i32) -> Option<(Reg, Offset)> {
         let is_sum = matches!(self.graph[address].kind, Kind::Alu(Alu::Add | Alu::Sub));
+        //     p[i]    =>    ldr r, [p, i, lsl #2]
+        // It pays only if the sum then needs no instruction of its own.
         let worthwhile =
             self.is_local(address) && self.graph[address].uses <= 2 && !self.is_needed(address);
         let form = self.as_data(address).filter(|_| is_sum && offset == 0 && worthwhile)?;
         let (base, index, shift, count) = match (form.op, form.right) {
+            // Halfword and signed transfers cannot shift their index.
             (Op::Add | Op::Sub, Operand::Shifted(index, shift, count))
                 if count == 0 || !transfer.is_short() =>
             {
@@ -78,6 +81,7 @@ impl Selector<'_, Arm> {
         if offset.unsigned_abs() <= transfer.reach() {
             return (self.read(base), Offset::Constant(offset));
         }
+        //     [p, #0x12345]    =>    add t, p, #0x12000; [t, #0x345]
         let near = offset as u32 & transfer.reach();
         if let Some((op, far)) = with_immediate(Op::Add, offset as u32 - near) {
             base = self.computed(Form::new(op, base, Operand::Immediate(far)));
@@ -97,10 +101,12 @@ impl Selector<'_, Arm> {
         if !self.dies(pointer) || (by as i32).unsigned_abs() > SHORT_REACH {
             return false;
         }
+        //     ldr r, [p]; add p, p, #4    =>    ldr r, [p], #4
         let last_use =
             self.preceding().take(STEP_WINDOW).find(|&word| graph[word].args.contains(&pointer));
         let Some(access) = last_use.filter(|&access| match graph[access].kind {
             Kind::Load(memory) => memory.offset == 0,
+            // Storing the base register of a store that writes it back is unpredictable.
             Kind::Store(memory) => memory.offset == 0 && graph[access].args[1] != pointer,
             _ => false,
         }) else {

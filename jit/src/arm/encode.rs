@@ -2,13 +2,12 @@
 
 use kjit_midend::ir::Cond;
 
-use super::buffer::{ALWAYS, BRANCH, Literal, branch_field};
-use super::frame::ArmEncoder;
+use super::buffer::{ALWAYS, BRANCH, Buffer, Literal, branch_field};
 use super::inst::{Immediate, Inst, Offset, Op, Operand, Transfer, WORD_REACH};
 use super::operands::with_immediate;
 use super::{IP, LR, PC, SP};
 use crate::code::{RelocationKind, RelocationTarget};
-use crate::emit::frame::Area;
+use crate::emit::frame::{Area, Frame};
 use crate::emit::vcode::{Places, Reg};
 
 pub const BX: u32 = 0x012f_ff10;
@@ -64,6 +63,14 @@ fn flag(set: bool, bit: u32) -> u32 {
     u32::from(set) << bit
 }
 
+pub struct ArmEncoder {
+    pub(super) buffer: Buffer,
+    pub(super) frame: Frame,
+    pub(super) is_v7: bool,
+    /// The condition of each instruction that is written.
+    pub(super) cond: Option<Cond>,
+}
+
 impl ArmEncoder {
     pub(super) fn put(&mut self, word: u32) {
         self.buffer.put(self.cond.map_or(ALWAYS, condition_field) | word);
@@ -106,6 +113,8 @@ impl ArmEncoder {
     }
 
     pub(super) fn constant(&mut self, to: u8, value: u32) {
+        // An immediate is eight bits, rotated. Two instructions beat a load from the pool:
+        //     0x00ff00ff    =>    mov r, #0xff; orr r, r, #0xff0000
         let in_two = |(first, second, bits): (Op, Op, u32)| match Immediate::parts(bits)
             .collect::<Vec<_>>()[..]
         {
@@ -193,6 +202,8 @@ impl ArmEncoder {
     }
 
     fn compare_exchange(&mut self, bytes: u8) {
+        //     1: ldrex r0, [r6]; cmp r0, r4; bne 2f; strex ip, r2, [r6]; cmp ip, #0; bne 1b; 2:
+        // The size field counts word, doubleword, byte, halfword.
         let size = [2, 3, 0, 1][bytes.ilog2() as usize] << 21;
         self.fence();
         let top = self.buffer.offset();
@@ -219,6 +230,8 @@ impl ArmEncoder {
         if self.is_v7 {
             return self.put(BLX | u32::from(callee));
         }
+        // armv4t has no `blx`. `mov lr, pc` reads the address after the `bx`, and would overwrite a
+        // callee that is in lr.
         if callee == LR {
             self.add_constant(IP, LR, 0);
             callee = IP;

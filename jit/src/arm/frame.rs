@@ -5,7 +5,7 @@ use kjit_midend::target::BackEnd;
 use regalloc2::{Allocation, Block, PRegSet};
 
 use super::buffer::{BRANCH, Buffer};
-use super::encode::BX;
+use super::encode::{ArmEncoder, BX};
 use super::inst::{Immediate, Inst, Offset, Op, Operand, Shift, Transfer};
 use super::{Arm, FP, IP, LR, PC, SP};
 use crate::code::{Code, TrapCause};
@@ -26,14 +26,6 @@ const HOME_BYTES: u32 = 16;
 /// Pushing a register that holds no result aligns the stack without an instruction of its own.
 const PADDING: u8 = 3;
 
-pub struct ArmEncoder {
-    pub(super) buffer: Buffer,
-    pub(super) frame: Frame,
-    pub(super) is_v7: bool,
-    /// The condition of each instruction that is written.
-    pub(super) cond: Option<Cond>,
-}
-
 impl Encoder for ArmEncoder {
     type Inst = Inst;
 
@@ -51,6 +43,7 @@ impl Encoder for ArmEncoder {
         let frame = match plain.size {
             // Probing overwrites lr.
             _ if plain.needs_probes() => frame(changed.with(physical(LR)))?,
+            //     push {lr}; sub sp, sp, #4    =>    push {r3, lr}
             4 if padded.size == 0 => padded,
             _ => plain,
         };

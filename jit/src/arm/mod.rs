@@ -10,9 +10,8 @@ mod select;
 
 use kjit_midend::ir::Cond;
 
-use crate::emit::allocate::Registers;
 use crate::emit::graph::{Graph, Kind, Word};
-use crate::emit::select::{Isa, Selector};
+use crate::emit::select::{Isa, Registers, Selector};
 use inst::Inst;
 
 const FP: u8 = 11;
@@ -25,7 +24,7 @@ pub struct Arm;
 
 impl Isa for Arm {
     type Inst = Inst;
-    type Encoder = frame::ArmEncoder;
+    type Encoder = encode::ArmEncoder;
 
     const REGISTERS: Registers = Registers {
         arguments: &[0, 1, 2, 3],

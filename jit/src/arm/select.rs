@@ -29,11 +29,14 @@ impl Selector<'_, Arm> {
             Kind::Bits(BitOp::Clz) => self.unary(Unary::Clz, word, args[0]),
             Kind::Bits(BitOp::ByteSwap) => self.unary(Unary::Rev, word, args[0]),
             Kind::Bits(BitOp::Ctz) => {
+                // Trailing zeros are the leading zeros of the reversed word.
                 let reversed = self.temporary();
                 self.unary(Unary::Rbit, reversed, args[0]);
                 self.unary(Unary::Clz, word, reversed);
             }
             Kind::Carrying(op) => {
+                // Each half has a twin with its operands exchanged, so that either may be the
+                // constant.
                 let [low, high] = if op == Alu::Add {
                     [[Op::Add; 2], [Op::Adc; 2]]
                 } else {
@@ -47,6 +50,7 @@ impl Selector<'_, Arm> {
                 );
             }
             Kind::Compare(_) => {
+                //     cmp a, b; mov r, #0; movlt r, #1
                 let (cond, zero) = (self.set_flags(word), self.materialized(Kind::Const(0)));
                 self.data_if(cond, Form::moving(Operand::Immediate(Immediate::ONE)), zero, word);
             }
@@ -124,10 +128,12 @@ impl Selector<'_, Arm> {
                 && self.can_cover(word)
                 && self.as_data(word).is_none()
         };
+        //     x >> 5 & 0x3ff    =>    ubfx r, x, #5, #10
         let field = self.graph.constant(right).filter(|&mask| op == Alu::And && is_low_mask(mask));
         let is_shifted =
             self.graph.with_constant(left, Alu::LShr).is_some() && self.can_cover(left);
         match op {
+            //     a * b + c    =>    mla
             Alu::Add if is_product(left) && !self.graph[right].kind.is_floating() => {
                 self.multiply(word, left, Some(right), false)
             }
@@ -179,6 +185,7 @@ impl Selector<'_, Arm> {
             };
             return self.push(inst);
         }
+        // Without `ubfx`, the field goes to the top of the word and comes down again.
         let raised =
             self.computed(Form::moving(Operand::Shifted(from, Shift::Lsl, 32 - width - lowest)));
         let shift = if signed { Shift::Asr } else { Shift::Lsr };
@@ -209,6 +216,8 @@ impl Selector<'_, Arm> {
         let Kind::Compare(cond) = node.kind else { unreachable!("a condition is a comparison") };
         let (left, right) = (node.args[0], node.args[1]);
         if let [_, _, left_high, right_high] = node.args[..] {
+            // `cmp` and then `sbcs` subtract all 64 bits. The borrow must be that of left minus
+            // right, so the operands stay in order.
             let discarded = self.temporary();
             self.compare_words(left, right, false);
             self.data(self.form(Op::Sbc, Op::Rsc, left_high, right_high), Some(discarded), true);
@@ -225,6 +234,7 @@ impl Selector<'_, Arm> {
 
     /// Returns whether it exchanged the operands.
     fn compare_words(&mut self, left: Word, right: Word, may_swap: bool) -> bool {
+        // There is no reversed `cmp`: either the condition is turned round, or `rsbs` does it.
         let form = self.form(Op::Cmp, Op::Rsb, left, right);
         let reversed = form.op == Op::Rsb;
         if reversed && !may_swap {
@@ -253,6 +263,8 @@ impl Selector<'_, Arm> {
         let args = &self.graph[select].args;
         let ways = [(cond, args[1], args[2]), (cond.negated(), args[2], args[1])];
         let covered = |word| self.as_data(word).filter(|_| self.can_cover(word));
+        //     c ? a + 1 : a    =>    addgt a, a, #1
+        // The best way computes its choice in that one instruction, over a value that dies here.
         let merit = |&(_, made, kept): &(Cond, Word, Word)| {
             let saves = covered(made).is_some()
                 || matches!(self.move_of(made).right, Operand::Immediate(_));

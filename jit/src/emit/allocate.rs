@@ -7,24 +7,6 @@ use super::graph::Graph;
 use super::select::{Isa, physical};
 use super::vcode::VCode;
 
-/// An instruction set's registers, by hardware number.
-pub struct Registers {
-    /// In the order of `Carrier::Int`.
-    pub arguments: &'static [u8],
-    pub results: &'static [u8],
-    pub caller_saved: &'static [u8],
-    pub callee_saved: &'static [u8],
-    /// It is taken from the allocator only in a function that moves its stack pointer.
-    pub frame_pointer: u8,
-    /// What a jump through a table overwrites.
-    pub table_scratch: &'static [u8],
-    /// The largest offset at which a move reaches a spill, and the register to reserve for going
-    /// beyond it.
-    pub spill_reach: Option<(u32, u8)>,
-    /// How many of the registers constants may compete for. With none, no constant is shared.
-    pub for_sharing: usize,
-}
-
 /// Also returns every register that the code may change.
 pub fn run<I: Isa>(graph: &Graph, code: &VCode<I::Inst>) -> Result<(Output, PRegSet), String> {
     if code.registers >= VReg::MAX {

@@ -74,6 +74,7 @@ impl<E: Encoder> Assembler<'_, E> {
     fn locate(&mut self, loc: Loc) {
         let Code { bytes, locations, .. } = self.encoder.code();
         if loc != Loc::UNKNOWN && locations.last().is_none_or(|&(_, last)| last != loc) {
+            // A location that covers no bytes gives way to this one.
             locations.pop_if(|(offset, _)| *offset as usize == bytes.len());
             locations.push((bytes.len() as u32, loc));
         }
@@ -141,6 +142,8 @@ impl<E: Encoder> Assembler<'_, E> {
         let join_after = |index: usize, block| {
             (following.get(index) == Some(&block)).then(|| self.join_of_short(block))?
         };
+        // A short arm, or two that meet, runs under a condition:
+        //     beq 1f; str r1, [r0]; 1:    =>    strne r1, [r0]
         let (join, arms) = match join_after(0, near.1) {
             Some(join) if join == far.1 => (join, &[near][..]),
             Some(join) if join_after(1, far.1) == Some(join) => (join, &[near, far][..]),
@@ -168,6 +171,7 @@ impl<E: Encoder> Assembler<'_, E> {
             },
         };
         let mut items = self.allocation.block_insts_and_edits(self.code, block).enumerate();
+        // The block loses its label, so nothing else may jump to it.
         (self.layout.entrances[block.index()] == 1 && items.all(is_plain))
             .then(|| self.layout.successor(self.code, block, 0))
     }

@@ -40,6 +40,8 @@ pub fn share<I: Isa>(graph: &mut Graph) {
                 if !graph[constant].kind.is_floating() || !I::is_costly(graph, word, position) {
                     continue;
                 }
+                // The first uses in a loop take its free registers:
+                //     loop: x &= 0xff00ff    =>    c = 0xff00ff; loop: x &= c
                 if let Some(header) = header
                     && let Some(entry) = rooms[header].entry.expand()
                     && rooms[header].free_registers > 0
@@ -60,6 +62,8 @@ pub fn share<I: Isa>(graph: &mut Graph) {
                 graph.nodes[word].args[position] = shared;
                 graph.nodes[shared].uses += 1;
             }
+            // Across a call the constant would cost a saved register, which is more than making it
+            // again.
             if matches!(graph[word].kind, Kind::Call(_)) {
                 recent = FxHashMap::default();
             }
@@ -93,6 +97,8 @@ fn measure_loops(graph: &Graph, registers: usize) -> SecondaryMap<Label, LoopRoo
     for &label in &graph.order {
         let block = &graph[label];
         seen[label] = true;
+        // Blocks are in order, so an edge to a header not yet seen enters its loop. A second such
+        // edge, or a loop around this one, rules that loop out.
         for &next in block
             .successors
             .iter()
@@ -113,6 +119,7 @@ fn measure_loops(graph: &Graph, registers: usize) -> SecondaryMap<Label, LoopRoo
                     .block
                     .expand()
                     .is_some_and(|home| graph[home].header != block.header);
+                // Each value from outside holds a register for the whole loop.
                 if outside && invariants.insert((header, arg)) {
                     rooms[header].free_registers = rooms[header].free_registers.saturating_sub(1);
                 }

@@ -1,7 +1,7 @@
 //! The stack frame. From the stack pointer up, it holds:
 //!
 //! ```text
-//! outgoing arguments | near slots | spills | far slots | saved registers | (link) | incoming arguments
+//! outgoing | near slots | spills | far slots | saved registers | (link) | incoming arguments
 //! ```
 //!
 //! Small slots lie below the spills, so their offsets are known when instructions are chosen. Large

@@ -64,6 +64,9 @@ impl Layout {
                 let is_free = above[top.index()].is_none()
                     && !moved[top.index()]
                     && !code.blocks[top.index()].cold;
+                //     top: ...; test: beq out; last: moves; b top
+                //     =>    last: moves; top: ...; test: bne last
+                // The way into the loop then jumps over `last`, once.
                 if top <= test
                     && is_free
                     && ways.contains(&last)

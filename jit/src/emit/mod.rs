@@ -1,7 +1,8 @@
 //! The path that the ARM and x86 back ends share.
 //!
 //! ```text
-//! IR -> legalize -> graph of 32-bit words -> tidy -> select -> virtual registers -> allocate -> assemble -> Code
+//! IR -> legalize -> graph of 32-bit words -> tidy -> select
+//!    -> virtual registers -> allocate -> assemble -> Code
 //! ```
 //!
 //! An instruction set takes part through two traits: `select::Isa` chooses instructions, and
@@ -9,7 +10,7 @@
 //! reads them follows the one that sets them, and nothing that may come between the two (a
 //! constant, an address or a register move) changes them.
 
-pub(crate) mod allocate;
+mod allocate;
 pub(crate) mod assemble;
 mod build;
 mod constants;

@@ -25,7 +25,8 @@ impl Order {
 
 /// Whether the source hints that a terminator does not take its edge with this index.
 pub fn is_unexpected(terminator: &Terminator, edge: usize) -> bool {
-    matches!(terminator, Terminator::Branch { expected: Some(holds), .. } if edge == usize::from(*holds))
+    matches!(terminator, Terminator::Branch { expected: Some(holds), .. }
+        if edge == usize::from(*holds))
 }
 
 #[derive(Clone, Copy)]

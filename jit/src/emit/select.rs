@@ -11,7 +11,6 @@ use regalloc2::{
 };
 use smallvec::SmallVec;
 
-use super::allocate::Registers;
 use super::assemble::Encoder;
 use super::graph::{Call, Exit, Graph, Kind, Label, Memory, Word};
 use super::vcode::{BlockCode, Inst, Operation, Reg, VCode};
@@ -40,6 +39,24 @@ pub trait Isa: Sized + 'static {
 
     /// Whether a floating argument of `user` is worth a register of its own.
     fn is_costly(graph: &Graph, user: Word, argument: usize) -> bool;
+}
+
+/// An instruction set's registers, by hardware number.
+pub struct Registers {
+    /// In the order of `Carrier::Int`.
+    pub arguments: &'static [u8],
+    pub results: &'static [u8],
+    pub caller_saved: &'static [u8],
+    pub callee_saved: &'static [u8],
+    /// It is taken from the allocator only in a function that moves its stack pointer.
+    pub frame_pointer: u8,
+    /// What a jump through a table overwrites.
+    pub table_scratch: &'static [u8],
+    /// The largest offset at which a move reaches a spill, and the register to reserve for going
+    /// beyond it.
+    pub spill_reach: Option<(u32, u8)>,
+    /// How many of the registers constants may compete for. With none, no constant is shared.
+    pub for_sharing: usize,
 }
 
 pub const fn physical(number: u8) -> PReg {

@@ -31,6 +31,7 @@ pub fn clean<M>(code: &VCode<M>, allocation: &mut Output) {
         read_from_registers(code, allocation, &steps);
         drop_dead_stores(code, allocation, &steps, block, &mut overwritten_in);
     }
+    // Both steps cancel a move by making its two sides the same.
     allocation.edits.retain(|(_, Edit::Move { from, to })| from != to);
 }
 
@@ -65,6 +66,7 @@ fn read_from_registers<M>(code: &VCode<M>, allocation: &mut Output, steps: &[Ste
         match step {
             Step::Move(index) => {
                 let Edit::Move { from, to } = &mut allocation.edits[index].1;
+                //     str r4, [slot]; ldr r5, [slot]    =>    str r4, [slot]; mov r5, r4
                 let source = *from;
                 *from = copies.holder(source).unwrap_or(source);
                 copies.forget(*to);
@@ -77,6 +79,7 @@ fn read_from_registers<M>(code: &VCode<M>, allocation: &mut Output, steps: &[Ste
             Step::Inst(inst) => {
                 let (operands, places) = (code.inst_operands(inst), places(allocation, inst));
                 for (operand, place) in operands.iter().zip(&mut *places) {
+                    // Only an operand that may be anywhere can be a slot, and so can change.
                     if operand.kind() == OperandKind::Use
                         && operand.constraint() == OperandConstraint::Any
                     {
@@ -105,6 +108,8 @@ fn drop_dead_stores<M>(
     block: Block,
     overwritten_in: &mut [Block],
 ) {
+    // Going backwards, a store is dead if another to its slot has been seen and no load since. The
+    // last store of a block always stays, as a successor may read it.
     for &step in steps.iter().rev() {
         match step {
             Step::Move(index) => {

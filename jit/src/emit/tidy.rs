@@ -26,6 +26,8 @@ pub fn remove_dead(graph: &mut Graph) {
         block.nodes.retain(|&word| {
             let second_used = nodes[word].kind.has_second() && nodes[word.second()].uses != 0;
             let node = &mut nodes[word];
+            // When only the low word is used, the plain operation gives it:
+            //     (u32)(a + b)    =>    a.low + b.low
             match node.kind {
                 Kind::Carrying(op) if !second_used => node.kind = Kind::Alu(op),
                 Kind::WideMul { .. } if !second_used => node.kind = Kind::Alu(Alu::Mul),
@@ -53,6 +55,8 @@ fn count_uses(graph: &mut Graph) {
             _ => work.extend(&block.exit_args),
         }
     }
+    // A node's first use makes its operands live. Starting from effects alone leaves a cycle that
+    // only feeds itself, such as an unused counter, at zero.
     while let Some(word) = work.pop() {
         graph.nodes[word].uses += 1;
         let node = &graph[word];
@@ -119,6 +123,8 @@ fn test_after_step(
         && let Some(value) = graph.constant(limit)
         && let Some((_, step)) = graph.as_step(new)
     {
+        // Adding the step to both sides keeps an equality, even if it wraps:
+        //     n != 0    =>    n - 1 != -1
         let value = value.wrapping_add(step);
         let limit = graph.nodes.push(Node {
             kind: Kind::Const(value),

@@ -1,7 +1,6 @@
 //! Compiled code in forms that leave the process: an ELF object, and a listing.
 
 mod elf;
-mod elf_alloca;
 mod listing;
 
 pub use elf::write_object;

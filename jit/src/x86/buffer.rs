@@ -123,6 +123,7 @@ impl Buffer {
             if settle && matches!(gap.content, Elastic::Align) {
                 gap.size = gap.offset.wrapping_add(growth).wrapping_neg() % LOOP_ALIGNMENT;
             }
+            // The gap holds one byte already, so padding of none makes the code shrink.
             growth = growth.wrapping_add(gap.size).wrapping_sub(1);
             gap.growth = growth;
         }

@@ -3,11 +3,11 @@
 use kjit_midend::ir::Cond;
 use regalloc2::Allocation;
 
-use super::frame::X86Encoder;
+use super::buffer::Buffer;
 use super::inst::{Address, Arithmetic, Immediate, Inst, RegOrMem, Shift, Source, Unary};
 use super::{BYTE_REGISTERS, EAX, EBP, EBX, ECX, EDX, ESI, ESP};
 use crate::code::{RelocationKind, TrapCause};
-use crate::emit::frame::Area;
+use crate::emit::frame::{Area, Frame};
 use crate::emit::vcode::{Places, Reg};
 
 const LOCK: u8 = 0xf0;
@@ -39,6 +39,11 @@ pub fn condition_number(cond: Cond) -> u8 {
         Cond::Sle => 0xe,
         Cond::Sgt => 0xf,
     }
+}
+
+pub struct X86Encoder {
+    pub(super) buffer: Buffer,
+    pub(super) frame: Frame,
 }
 
 impl X86Encoder {

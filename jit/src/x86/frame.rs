@@ -4,7 +4,7 @@ use kjit_midend::ir::Cond;
 use regalloc2::{Allocation, Block, PRegSet};
 
 use super::buffer::Buffer;
-use super::encode::{Location, condition_number};
+use super::encode::{Location, X86Encoder, condition_number};
 use super::inst::{Arithmetic, Immediate, Inst};
 use super::{EAX, EBP, EBX, ESP, X86};
 use crate::code::{Code, TrapCause};
@@ -13,11 +13,6 @@ use crate::emit::frame::{Frame, PROBE_INTERVAL};
 use crate::emit::graph::Graph;
 use crate::emit::select::{Isa, physical};
 use crate::emit::vcode::Places;
-
-pub struct X86Encoder {
-    pub(super) buffer: Buffer,
-    pub(super) frame: Frame,
-}
 
 impl Encoder for X86Encoder {
     type Inst = Inst;

@@ -10,9 +10,8 @@ mod select;
 
 use kjit_midend::ir::Cond;
 
-use crate::emit::allocate::Registers;
 use crate::emit::graph::{Graph, Kind, Word};
-use crate::emit::select::{Isa, Selector};
+use crate::emit::select::{Isa, Registers, Selector};
 use inst::{Inst, RegOrMem};
 
 const EAX: u8 = 0;
@@ -31,7 +30,7 @@ pub struct X86;
 
 impl Isa for X86 {
     type Inst = Inst;
-    type Encoder = frame::X86Encoder;
+    type Encoder = encode::X86Encoder;
 
     const REGISTERS: Registers = Registers {
         arguments: &[EAX, EDX, ECX],

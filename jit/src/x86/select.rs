@@ -126,6 +126,7 @@ impl Selector<'_, X86> {
             _ => unreachable!("{floating:?} is not floating"),
         };
         let to = RegOrMem::Operand(self.write_with(to, OperandConstraint::Any));
+        // `xor r, r` is shorter than a move, but it changes the flags.
         let clears = floating == Kind::Const(0) && self.flags_are_dead;
         self.push(if clears {
             Inst::Clear(to)
@@ -168,6 +169,7 @@ impl Selector<'_, X86> {
                 let (left, right) = self.commuted(left, right);
                 Inst::Multiply { to: self.overwrite(left, word), by: self.place(right) }
             }
+            //     mov d, x; shl d, 1    =>    lea d, [x + x]
             (Alu::Shl, Some(1)) if !self.dies(left) => {
                 let sum =
                     Address { base: Some(left), index: Some((left, 0)), ..Address::absolute(0) };
@@ -176,6 +178,7 @@ impl Selector<'_, X86> {
             (Alu::Shl, _) => self.shift(Shift::Shl, word, left, right),
             (Alu::LShr, _) => self.shift(Shift::Shr, word, left, right),
             (Alu::AShr, _) => self.shift(Shift::Sar, word, left, right),
+            // The IR writes a rotation to the right as one to the left by the negated count.
             (Alu::RotateLeft, _) => match self.graph.negation_of(right) {
                 Some(count) => self.shift(Shift::Ror, word, left, count),
                 None => self.shift(Shift::Rol, word, left, right),
@@ -232,6 +235,7 @@ impl Selector<'_, X86> {
         if let Some(count) = self.graph.constant(count) {
             return Some(count as u8 % 32);
         }
+        // The processor takes the count modulo 32 itself, so `x << (n & 31)` needs no `and`.
         let unmasked =
             self.graph.with_constant(count, Alu::And).filter(|&(_, mask)| mask & 31 == 31);
         let unmasked = unmasked.filter(|_| self.is_local(count) && !self.is_needed(count));
@@ -253,6 +257,7 @@ impl Selector<'_, X86> {
     }
 
     fn wide_multiply(&mut self, signed: bool, word: Word, left: Word, right: Word) -> Inst {
+        // One factor is used up in eax. The other may stay in memory, but cannot be a constant.
         let swap = self.is_in_memory(left) || (self.immediate(right).is_some() && !self.dies(left));
         let (in_eax, other) = if swap { (right, left) } else { (left, right) };
         self.read_fixed(in_eax, EAX);
@@ -266,6 +271,8 @@ impl Selector<'_, X86> {
         self.read_all(&[left, right], &[EAX, ECX]);
         self.write_fixed(word, EAX);
         self.write_fixed(word.second(), EDX);
+        // `idiv` traps on INT_MIN / -1, which the IR wraps. A known zero bit in the right place
+        // rules that out.
         let may_overflow =
             signed && self.graph.largest(left) >> 31 != 0 && self.graph.largest(right) == u32::MAX;
         Inst::Divide { signed, may_overflow }
@@ -277,6 +284,8 @@ impl Selector<'_, X86> {
         let scan =
             Inst::BitScan { reverse: leading, from: self.place(value), to: self.write(index) };
         self.push(scan);
+        // For zero, `bsr` and `bsf` set the zero flag and give nothing. The stand-in is one that
+        // comes out as 32.
         let for_zero = self.materialized(Kind::Const(if leading { 32 ^ 31 } else { 32 }));
         let choice = Inst::MoveIf {
             cond: Cond::Eq,
@@ -318,6 +327,8 @@ impl Selector<'_, X86> {
         let node = &self.graph[value];
         let op = arithmetic_of(node.kind).filter(|_| self.can_cover(value))?;
         let is_old = |index: usize| self.movable_load(node.args[index]) == Some((base, memory));
+        //     *p = *p + x    =>    add [p], x
+        // A subtraction qualifies only with the old value on its left.
         let other =
             if is_old(0) { 1 } else { (op != Arithmetic::Sub && is_old(1)).then_some(0)? };
         Some((op, node.args[other]))
@@ -330,6 +341,7 @@ impl Selector<'_, X86> {
         };
         let (mut left, mut right) = (node.args[0], node.args[1]);
         let inst = if let [_, _, left_high, right_high] = node.args[..] {
+            // `cmp` and then `sbb` subtract all 64 bits, for the sake of the last borrow and sign.
             let low = self.compare_words(left, right);
             self.push(low);
             let discarded = self.temporary();
@@ -358,6 +370,7 @@ impl Selector<'_, X86> {
 
     /// Compares a byte in memory with a constant.
     fn compare_narrow(&mut self, cond: Cond, left: Word, right: Word) -> Option<Inst> {
+        // Zero-extension keeps equality and the unsigned order, but not the signed one.
         self.movable_load(left).filter(|(_, memory)| memory.bytes == 1 && !cond.is_signed())?;
         self.graph.constant(right).filter(|&value| value <= 0xff)?;
         Some(Inst::Arithmetic {
@@ -369,6 +382,7 @@ impl Selector<'_, X86> {
     }
 
     fn test_for_zero(&mut self, compare: Word, word: Word) -> Inst {
+        //     and x, m; cmp x, 0    =>    test x, m
         if let Some((left, right)) = self.graph.operands(word, Alu::And)
             && self.is_local(word)
             && !self.is_needed(word)
@@ -381,6 +395,7 @@ impl Selector<'_, X86> {
                 right: self.register_or_immediate(right, bytes),
             };
         }
+        //     sub n, 1; cmp n, 0    =>    sub n, 1
         if arithmetic_of(self.graph[word].kind).is_some() && self.claim_operand(compare) {
             return self.arithmetic(word);
         }
@@ -392,6 +407,7 @@ impl Selector<'_, X86> {
     pub(super) fn conditional_move(&mut self, cond: Cond, select: Word) {
         let args = &self.graph[select].args;
         let (if_true, if_false) = (args[1], args[2]);
+        // `cmov` overwrites one choice with the other, so it should keep one that dies here.
         let keeps_true = match (self.can_overwrite(if_false), self.can_overwrite(if_true)) {
             (true, true) => self.commuted(if_false, if_true).0 == if_true,
             (false, false) => self.graph[if_true].kind.is_floating(),

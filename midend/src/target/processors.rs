@@ -104,8 +104,8 @@ pub const X86_64: &[Processor] = &[
     processor("x86-64 k8* opteron* athlon64* athlon-fx", SSE, &["__k8 __k8__"]),
     processor("nocona core2 bonnell atom eden-x* nano*", SSE, &[]),
     processor(
-        "x86-64-v2 x86-64-v* native nehalem corei7* core-avx* westmere sandybridge ivybridge haswell \
-        broadwell skylake* cannonlake icelake* rocketlake cascadelake tigerlake cooperlake \
+        "x86-64-v2 x86-64-v* native nehalem corei7* core-avx* westmere sandybridge ivybridge \
+        haswell broadwell skylake* cannonlake icelake* rocketlake cascadelake tigerlake cooperlake \
         alderlake raptorlake meteorlake arrowlake* lunarlake pantherlake sapphirerapids \
         emeraldrapids graniterapids* diamondrapids silvermont slm goldmont* tremont gracemont \
         sierraforest grandridge clearwaterforest knl knm amdfam10 barcelona bdver* btver* znver* \
@@ -121,8 +121,8 @@ pub const I686: &[Processor] = &[
     processor("i486 winchip* c3 samuel-2", WORD_ATOMICS, &["__i486 __i486__"]),
     processor("i386", Features { atomic_bits: 0, byte_swap: false, ..PLAIN }, &[]),
     processor(
-        "pentium3 pentium3m pentium4* pentium-m prescott yonah lakemont geode k6* athlon* c3-2 nehemiah c7 \
-        esther",
+        "pentium3 pentium3m pentium4* pentium-m prescott yonah lakemont geode k6* athlon* c3-2 \
+        nehemiah c7 esther",
         PLAIN,
         &[],
     ),

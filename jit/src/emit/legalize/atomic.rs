@@ -19,6 +19,8 @@ impl Legalizer<'_> {
         };
         Some(match op {
             AtomicOp::Load if is_wide(ty) && self.target.back_end != BackEnd::Armv4t => {
+                // Two loads could tear. Exchanging zero for zero changes nothing, and gives the
+                // eight bytes as one.
                 let zero = self.constant(0);
                 self.compare_exchange(ty, address, zero, zero)
             }
@@ -46,6 +48,8 @@ impl Legalizer<'_> {
             self.store_pair(place, stored, ty);
             return old;
         }
+        // A narrow value is loaded zero-extended and compared as a word, so the expected one must
+        // be clean too.
         let mut args = Words::from_slice(&[
             address,
             self.build.extend(expected.low, ty.bits(), false),
@@ -59,6 +63,9 @@ impl Legalizer<'_> {
 
     /// Reads, computes and exchanges, until no other thread has come between.
     fn update(&mut self, op: AtomicOp, ty: Type, address: Word, operand: Pair) -> Pair {
+        //     do { old = *p; } while (cmpxchg(p, old, old + n) != old);
+        // The plain load may tear, but then the exchange fails. `retry` splits the back edge, which
+        // the allocator requires of an edge from a branch to a join.
         let [attempt, retry, done] = [(); 3].map(|()| self.add_inner_block());
         self.end_block(self.build.block, Exit::Jump, &[], &[attempt]);
         self.continue_in(attempt);

@@ -30,6 +30,8 @@ impl Legalizer<'_> {
                 self.build.alu_const(Alu::LShr, swapped, 32 - bits)
             }
             UnaryOp::Ctz => {
+                // A bit just above a narrow value makes zero count as its width:
+                //     ctz16(x)    =>    ctz32(x | 0x10000)
                 let stopped = self.build.alu_const(Alu::Or, word, 1u32.unbounded_shl(bits));
                 self.trailing_zeros(stopped)
             }
@@ -50,6 +52,8 @@ impl Legalizer<'_> {
             let (low, high) = (self.population(value.low), self.population(value.high));
             return self.build.alu(Alu::Add, low, high);
         }
+        // One count serves: of the word at the end that is searched from, or if that is zero, of
+        // the other, plus 32.
         let (first, second) =
             if op == UnaryOp::Clz { (value.high, value.low) } else { (value.low, value.high) };
         let (whole, none) = (self.build.constant(32), self.build.constant(0));
@@ -72,6 +76,9 @@ impl Legalizer<'_> {
 
     fn leading_zeros(&mut self, word: Word) -> Word {
         self.native(BitOp::Clz, word).unwrap_or_else(|| {
+            // Copying the top bit into all those below leaves as many ones as there are significant
+            // bits:
+            //     0b0010_1000    =>    0b0011_1111
             let smeared = [1, 2, 4, 8, 16]
                 .into_iter()
                 .fold(word, |w, by| self.with_shifted(Alu::Or, w, Alu::LShr, by));
@@ -82,6 +89,7 @@ impl Legalizer<'_> {
 
     fn trailing_zeros(&mut self, word: Word) -> Word {
         self.native(BitOp::Ctz, word).unwrap_or_else(|| {
+            // `(x - 1) & ~x` has a one for each trailing zero, and 32 of them for zero.
             let less = self.build.alu_const(Alu::Sub, word, 1);
             let clear = self.build.alu_const(Alu::Xor, word, u32::MAX);
             let below_lowest = self.build.alu(Alu::And, less, clear);
@@ -94,12 +102,14 @@ impl Legalizer<'_> {
         let build = &mut self.build;
         let odd = build.alu_const(Alu::LShr, word, 1);
         let odd = build.alu_const(Alu::And, odd, 0x5555_5555);
+        // Two bits `ab` are the number 2a + b, so taking `a` away leaves a + b.
         let twos = build.alu(Alu::Sub, word, odd);
         let upper = build.alu_const(Alu::LShr, twos, 2);
         let [lower, upper] = [twos, upper].map(|half| build.alu_const(Alu::And, half, 0x3333_3333));
         let fours = build.alu(Alu::Add, lower, upper);
         let bytes = self.with_shifted(Alu::Add, fours, Alu::LShr, 4);
         let bytes = self.build.alu_const(Alu::And, bytes, 0x0f0f_0f0f);
+        // Either way the top byte gets the sum of all four. ARM shifts an operand for nothing.
         let total = if self.target.back_end.is_arm() {
             [8, 16]
                 .into_iter()
@@ -114,6 +124,8 @@ impl Legalizer<'_> {
     /// difference.
     fn byte_swap(&mut self, word: Word) -> Word {
         self.native(BitOp::ByteSwap, word).unwrap_or_else(|| {
+            // With the bytes ABCD, the rotation is DABC. The difference, masked and shifted, is (A
+            // ^ C) in the second byte and in the fourth, which turns that into DCBA.
             let difference = self.with_shifted(Alu::Xor, word, Alu::RotateLeft, 16);
             let difference = self.build.alu_const(Alu::And, difference, 0xff00_ffff);
             let difference = self.build.alu_const(Alu::LShr, difference, 8);

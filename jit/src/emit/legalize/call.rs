@@ -74,6 +74,9 @@ impl Legalizer<'_> {
                 _ => Pair::single(self.receive_word(pieces[0].place, 0)),
             });
         }
+        // ARM's prologue pushes r0 to r3 just below the stack arguments, so that `va_arg` walks one
+        // array:
+        //     r0 r1 r2 r3 | stack arguments
         let in_registers = self.target.back_end.is_arm() && layout.int_registers < 4;
         self.entry.variadic_offset =
             if in_registers { home_of(layout.int_registers) } else { layout.stack_bytes as i32 };
@@ -108,6 +111,8 @@ impl Legalizer<'_> {
             match (pieces.first().map(|piece| piece.place), pieces.last().map(|piece| piece.place))
             {
                 (Some(Carrier::Stack(at)), _) => at as i32,
+                // AAPCS may split a struct between r3 and the stack. Pushing the registers joins it
+                // again.
                 (Some(Carrier::Int(register)), Some(Carrier::Stack(_))) => {
                     self.build.graph.frame.homes_arguments = true;
                     home_of(register)
@@ -151,6 +156,7 @@ impl Legalizer<'_> {
             (Some(value), _) => self.pair(value),
             (None, None) => self.constant(0),
         };
+        // Floats live in integer registers, and x87 loads only from memory.
         if let [Piece { place: Carrier::Float(_), size, .. }] = pieces[..] {
             let address = self.entry.result_address.unwrap_or_else(|| {
                 let (address, to) = self.float_transfer();

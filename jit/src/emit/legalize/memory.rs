@@ -19,6 +19,7 @@ pub(super) struct Pointer {
 
 impl Pointer {
     pub(super) fn plus(self, bytes: u32) -> Pointer {
+        // An offset keeps only the alignment of its lowest set bit.
         let align = self.access.align.min(1 << bytes.trailing_zeros().min(31));
         Pointer {
             offset: self.offset.wrapping_add_unsigned(bytes),
@@ -52,6 +53,8 @@ impl Legalizer<'_> {
 
     /// Reads one to four bytes, and no more.
     pub(super) fn load(&mut self, from: Pointer, bytes: u32) -> Word {
+        // On armv4t a packed word is put together from its bytes:
+        //     p[0] | p[1] << 8 | p[2] << 16 | p[3] << 24
         let mut word = self.build.constant(0);
         for (offset, size) in chunks(bytes, self.widest_access(from.access)) {
             let part = self.build.append(Kind::Load(from.plus(offset).memory(size)), &[from.base]);
@@ -127,6 +130,7 @@ impl Legalizer<'_> {
 
     pub(super) fn fill(&mut self, to: Word, byte: Word, length: Word, access: Access) {
         let byte = self.build.extend(byte, 8, false);
+        // The product repeats the byte in all four places.
         let pattern = self.build.alu_const(Alu::Mul, byte, 0x0101_0101);
         if let Some(chunks) = self.inline_chunks(length, access) {
             let to = self.pointer(to, access);
@@ -152,6 +156,8 @@ impl Legalizer<'_> {
 
     /// x86 uses its string instructions: under `-mregparm` there is no one way to call `memcpy`.
     fn string_units(&mut self, length: Word) -> (u8, Word) {
+        // `largest` has a zero for each bit that is known to be zero, so this length is whole
+        // words.
         if self.build.graph.largest(length) & 3 == 0 {
             (4, self.build.alu_const(Alu::LShr, length, 2))
         } else {
@@ -169,6 +175,8 @@ impl Legalizer<'_> {
             if let Op::SlotAddr(slot) = function[value].op { Some(slot) } else { None }
         };
         let mut used: Vec<_> = function.uses().filter_map(slot_of).collect();
+        // Scalars then lie within one instruction's reach of the stack pointer, however large the
+        // arrays are.
         used.sort_unstable_by_key(|&slot| (function.slots[slot].size, slot));
         used.dedup();
         for slot in used {
@@ -206,6 +214,7 @@ impl Legalizer<'_> {
         // Rounding must not wrap a huge size to a small one. The limit still overflows any stack.
         let reasonable = self.build.compare(Cond::Ult, size, limit);
         let size = self.build.select(reasonable, size, limit);
+        // The size is rounded up, with room to round the start up to 16 on a stack aligned to 8.
         let size = self.round_down(size, 15 + 2 * slack, 16);
         self.build.append(Kind::GrowStack, &[size]);
         let start = self.build.append(Kind::AboveOutgoing, &[]);

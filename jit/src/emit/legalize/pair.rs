@@ -34,9 +34,12 @@ impl Legalizer<'_> {
     fn carrying(&mut self, op: Alu, left: Pair, right: Pair) -> Pair {
         let graph = &self.build.graph;
         let (left_most, right_most) = (graph.largest(left.low), graph.largest(right.low));
+        // When the low words cannot carry, the halves are independent:
+        //     x + ((u64)y << 32)    =>    high += y
         if right_most == 0 || (op == Alu::Add && left_most.checked_add(right_most).is_some()) {
             return self.each_word(op, left, right);
         }
+        // Instructions take a constant only on the right.
         let swap = op == Alu::Add && graph.constant(left.low).is_some();
         let (left, right) = if swap { (right, left) } else { (left, right) };
         Pair::results(
@@ -46,6 +49,8 @@ impl Legalizer<'_> {
 
     pub(super) fn wide_multiply(&mut self, left: Word, right: Word, signed: bool) -> Pair {
         let graph = &self.build.graph;
+        // A product below 2^32, or 2^31 if signed, has a high word of zero, as that of two `u16`s
+        // does.
         let fits = graph
             .largest(left)
             .checked_mul(graph.largest(right))
@@ -73,9 +78,12 @@ impl Legalizer<'_> {
             let count = self.build.constant(factor.ilog2());
             return self.shift_left(left, count);
         }
+        //     (s64)a * b    =>    smull, for `int a, b`
         if self.is_sign_extended(left) && self.is_sign_extended(right) {
             return self.wide_multiply(left.low, right.low, true);
         }
+        // Modulo 2^64, (a * 2^32 + b) * (c * 2^32 + d) is b * d + (a * d + b * c) * 2^32, so the
+        // two crossed products matter only in their low words.
         let first = self.build.alu(Alu::Mul, left.high, right.low);
         let second = self.build.alu(Alu::Mul, left.low, right.high);
         let crossed = self.build.alu(Alu::Add, first, second);
@@ -123,12 +131,16 @@ impl Legalizer<'_> {
             (Kind::FunnelRight, Alu::ShlOut)
         };
         let known = |word| build.graph.constant(word);
+        // x86 has `shld` and `shrd` for this. With a constant count and a constant word, half of
+        // the expansion folds away, which is better still.
         match (known(count), known(near), known(far)) {
             (Some(0), ..) | (.., Some(0)) => return build.alu(op, near, count),
             (Some(_), Some(_), _) | (Some(_), _, Some(_)) => {}
             _ if !self.target.back_end.is_arm() => return build.pure(kind, &[near, far, count]),
             _ => {}
         }
+        //     near << n | far >> (32 - n)
+        // For n = 0 the second shift is by 32 and must give zero, which the `Out` shifts do.
         let rest = build.subtract_from(32, count);
         let (kept, incoming) = (build.alu(op, near, count), build.alu(back, far, rest));
         build.alu(Alu::Or, kept, incoming)
@@ -147,6 +159,8 @@ impl Legalizer<'_> {
     }
 
     fn shift_left(&mut self, value: Pair, count: Word) -> Pair {
+        // Shift by the count modulo 32, then move the low word up if bit 5 is set:
+        //     x << 40    =>    high = x.low << 8, low = 0
         let high = self.funnel(Alu::Shl, value.high, value.low, count);
         let low = self.word_by_count(Alu::Shl, value.low, count);
         let (crosses, zero) = (self.crosses_words(count), self.build.constant(0));
@@ -155,6 +169,7 @@ impl Legalizer<'_> {
     }
 
     fn shift_right(&mut self, op: Alu, value: Pair, count: Word) -> Pair {
+        // The mirror of `shift_left`. What comes in from above is zero, or copies of the sign.
         let low = self.funnel(Alu::LShr, value.low, value.high, count);
         let fill = if op == Alu::AShr {
             self.build.alu_const(op, value.high, 31)
@@ -168,6 +183,7 @@ impl Legalizer<'_> {
 
     fn rotate_left(&mut self, value: Pair, count: Word) -> Pair {
         let crosses = self.crosses_words(count);
+        // Rotating by 32 exchanges the words, which leaves a rotation by the count modulo 32.
         let Pair { low, high } =
             self.select(crosses, Type::I64, Pair { low: value.high, high: value.low }, value);
         Pair {
@@ -178,6 +194,7 @@ impl Legalizer<'_> {
 
     pub(super) fn pair_compare(&mut self, cond: Cond, left: Pair, right: Pair) -> Word {
         use Cond::*;
+        // With one high word the low words decide, and they have no sign of their own.
         if left.high == right.high {
             let unsigned = [Eq, Ne, Ult, Ule, Ugt, Uge, Ult, Ule, Ugt, Uge][cond as usize];
             return self.build.compare(unsigned, left.low, right.low);
@@ -194,11 +211,14 @@ impl Legalizer<'_> {
             }
             // A subtraction in two steps leaves the flags right for "less", but not for "equal".
             (Ule | Ugt | Sle | Sgt, Some(limit)) if limit != largest => {
+                //     x <= 9    =>    x < 10
                 let next = self.constant(limit.wrapping_add(1));
                 let cond = [Eq, Ne, Ult, Ult, Uge, Uge, Slt, Slt, Sge, Sge][cond as usize];
                 self.pair_compare(cond, left, next)
             }
             (Ule | Ugt | Sle | Sgt, _) => self.pair_compare(cond.swapped(), right, left),
+            // Only "less" and its negation are left, and no low word is less than zero:
+            //     x < 5ull << 32    =>    x.high < 5
             _ if self.build.graph.largest(right.low) == 0 => {
                 self.build.compare(cond, left.high, right.high)
             }

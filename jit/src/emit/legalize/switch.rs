@@ -46,6 +46,8 @@ impl Legalizer<'_> {
             let value = self.resize(value, ty, Type::I32, false).low;
             return self.search(value, &ranges(&cases), default);
         }
+        // A 64-bit switch is one on the high word, and within each of its cases one on the low
+        // word.
         let groups: Vec<_> = cases
             .chunk_by(|a, b| a.0 >> 32 == b.0 >> 32)
             .map(|group| (group, self.add_inner_block()))
@@ -94,6 +96,8 @@ impl Legalizer<'_> {
             let condition = if range.first == range.last {
                 self.build.compare_const(Cond::Eq, value, range.first)
             } else {
+                // A value below the range wraps to a large one, so one test covers both ends:
+                //     case 3 ... 7:    =>    x - 3 <=u 4
                 let distance = self.build.alu_const(Alu::Sub, value, range.first);
                 self.build.compare_const(Cond::Ule, distance, range.last - range.first)
             };
@@ -109,6 +113,7 @@ impl Legalizer<'_> {
         let first = if ranges[0].first < 4 { 0 } else { ranges[0].first };
         let last = ranges[ranges.len() - 1].last - first;
         let index = self.build.alu_const(Alu::Sub, value, first);
+        // `switch (x & 7)` with eight cases needs no test of the bounds.
         if self.build.graph.largest(index) > last {
             let (inside, outside) = (self.add_inner_block(), self.edge_block(default, false));
             let condition = self.build.compare_const(Cond::Ule, index, last);
@@ -116,6 +121,7 @@ impl Legalizer<'_> {
             self.continue_in(inside);
         }
         let mut successors = Vec::new();
+        // Entries that take one edge share the block that passes its arguments.
         let mut made = FxHashMap::default();
         let mut successor = |this: &mut Self, to: Destination| {
             let mut make = || *successors.push_mut(this.destination(to));

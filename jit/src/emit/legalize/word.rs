@@ -55,6 +55,7 @@ impl Legalizer<'_> {
                 if bits == 32 {
                     return self.wide_multiply(left, right, signed).high;
                 }
+                // The whole product of two narrow values fits a word.
                 let product = build.alu(Alu::Mul, left, right);
                 build.alu_const(Alu::LShr, product, bits)
             }
@@ -64,7 +65,10 @@ impl Legalizer<'_> {
 
     fn word_shift(&mut self, op: BinaryOp, bits: u32, value: Word, count: Word) -> Word {
         let build = &mut self.build;
+        // The IR takes a count modulo the width, and the graph's shifts modulo 32.
         let count = if bits < 32 { build.alu_const(Alu::And, count, bits - 1) } else { count };
+        // The bits above a narrow value hold anything. Only a shift that moves them down, or a
+        // rotation, has to clear them first.
         if op == BinaryOp::Shl {
             return build.alu(Alu::Shl, value, count);
         }
@@ -74,6 +78,8 @@ impl Legalizer<'_> {
             BinaryOp::AShr => build.alu(Alu::AShr, value, count),
             _ if bits == 32 => build.alu(Alu::RotateLeft, value, count),
             _ => {
+                // What leaves the narrow value at the top is still in the word, and is folded back:
+                //     rol8(x, n)    =>    t = x << n, t | t >> 8
                 let shifted = build.alu(Alu::Shl, value, count);
                 let wrapped = build.alu_const(Alu::LShr, shifted, bits);
                 build.alu(Alu::Or, shifted, wrapped)
@@ -93,6 +99,7 @@ impl Legalizer<'_> {
                 if remainder && self.target.back_end.is_arm() { full.bytes() as u8 / 4 } else { 0 };
             return self.call_helper(helper, full, &[left, right], full, first_result);
         }
+        // x86's `div` gives both, the remainder as its second result.
         let quotient = self.build.pure(Kind::Divide { signed }, &[left.low, right.low]);
         Pair::single(if remainder { quotient.second() } else { quotient })
     }

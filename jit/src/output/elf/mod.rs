@@ -3,6 +3,8 @@
 //! Only the undefined symbols that something uses appear, so `nm -u` lists exactly what the code
 //! needs.
 
+mod alloca;
+
 use kjit_midend::ir::{Data, Linkage, Module, Symbol, SymbolKind};
 use kjit_midend::target::{BackEnd, Target};
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
@@ -12,7 +14,6 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::elf_alloca;
 use crate::code::{Code, Relocation, RelocationKind, RelocationTarget};
 use crate::compile::{Compiled, LinkError};
 use crate::link::{LARGEST_IMAGE, follow_aliases, patch};
@@ -149,10 +150,13 @@ impl<'a> Writer<'a> {
     fn finish(mut self) -> Result<Vec<u8>, LinkError> {
         let target = self.module.target;
         let invalid = |error: write::Error| LinkError::Invalid(error.to_string());
-        let needs_alloca = |(_, _, relocation): &(_, _, Relocation)| matches!(relocation.target, RelocationTarget::Helper(name) if name.starts_with("__kjit_"));
+        let needs_alloca = |(_, _, relocation): &(_, _, Relocation)| match relocation.target {
+            RelocationTarget::Helper(name) => name.starts_with("__kjit_"),
+            RelocationTarget::Symbol(_) => false,
+        };
         if self.pending.iter().any(needs_alloca) {
             let text = self.section(".text", SectionKind::Text);
-            elf_alloca::define(&mut self.object, text).map_err(invalid)?;
+            alloca::define(&mut self.object, text).map_err(invalid)?;
         }
         for (section, start, relocation) in std::mem::take(&mut self.pending) {
             let entry = write::Relocation {
@@ -262,7 +266,7 @@ impl<'a> Writer<'a> {
 }
 
 /// It is undefined until it is given a section.
-pub(super) fn new_symbol(name: &str, kind: object::SymbolKind, linkage: Linkage) -> write::Symbol {
+fn new_symbol(name: &str, kind: object::SymbolKind, linkage: Linkage) -> write::Symbol {
     write::Symbol {
         name: name.into(),
         value: 0,

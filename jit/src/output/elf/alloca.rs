@@ -5,7 +5,7 @@ use kjit_midend::ir::Linkage;
 use object::write::{self, Object, SectionId, StandardSection};
 use object::{RelocationFlags, SymbolKind, elf};
 
-use super::elf::new_symbol;
+use super::new_symbol;
 
 /// Every thread of the linked program carries it, so it is smaller than the one in memory.
 const SIDE_STACK_BYTES: u32 = 1 << 20;
