@@ -11,7 +11,10 @@ pub enum Warning {
     ImplicitInt,
     IncompatiblePointers,
     IntConversion,
+    IntToPointerCast,
+    PointerToIntCast,
     ReturnType,
+    ShiftCountOverflow,
     /// gcc has no flag of its own for it.
     Other,
 }
@@ -25,7 +28,10 @@ impl Warning {
             Warning::ImplicitInt => &["implicit-int", "implicit"],
             Warning::IncompatiblePointers => &["incompatible-pointer-types"],
             Warning::IntConversion => &["int-conversion"],
+            Warning::IntToPointerCast => &["int-to-pointer-cast"],
+            Warning::PointerToIntCast => &["pointer-to-int-cast"],
             Warning::ReturnType => &["return-type"],
+            Warning::ShiftCountOverflow => &["shift-count-overflow"],
             Warning::Other => &[],
         }
     }

@@ -185,6 +185,14 @@ fn warning_flags_make_errors_as_gccs_do() {
         ("int *p = 1;", "-Werror=incompatible-pointer-types", false),
         ("char c; int *p = &c;", "-Werror=incompatible-pointer-types", true),
         ("int f(void) { return; }", "-Werror=return-type", true),
+        ("long x = 1UL << 40;", "-Werror", true),
+        ("int f(int x) { if (0) x >>= 32; }", "-Werror=shift-count-overflow", true),
+        ("long long x = 1ULL << 40, y = (char)1 << 31;", "-Werror", false),
+        ("int x = 0 ? 1 << 40 : 1 ? 2 : 1 << 40, y = 0 && 1 << 40;", "-Werror", false),
+        ("typeof(1 << 40) x = sizeof(1 << 40) || 1 << 40;", "-Werror", false),
+        ("long long f(void *p) { return (long long)p; }", "-Werror=pointer-to-int-cast", true),
+        ("void *f(long long x) { return (void *)x; }", "-Werror=int-to-pointer-cast", true),
+        ("void *f(void *p) { (_Bool)p, (void *)5LL; return (void *)(long)p; }", "-Werror", false),
         ("#warning old\n", "-Werror=cpp", true),
     ] {
         let warning_flags = flags.split(' ').map(String::from).collect();

@@ -27,7 +27,13 @@ impl Sema {
             String(literal) => Ok(self.typed.string_literal(&literal.bytes, literal.encoding, pos)),
             Unary(op, operand) => self.unary(*op, operand, pos),
             Binary(op, left, right) => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
+                let left = self.value(left)?;
+                let is_skipped = match op {
+                    ast::BinaryOp::LogicalAnd => self.tree.constant(left) == Some(0),
+                    ast::BinaryOp::LogicalOr => self.tree.constant(left).is_some_and(|it| it != 0),
+                    _ => false,
+                };
+                let right = self.unevaluated_if(is_skipped, |sema| sema.value(right))?;
                 self.typed.operate(*op, left, right, pos)
             }
             Assign(op, target, value) => self.assignment(*op, target, value, pos),
@@ -60,6 +66,19 @@ impl Sema {
             Statements(block) => self.statement_expr(block, pos),
             LabelAddress(name) => self.label_address(*name, pos),
         }
+    }
+
+    /// Checks code that, if `condition` holds, never runs, so that its values deserve no warning.
+    pub(super) fn unevaluated_if<T>(
+        &mut self,
+        condition: bool,
+        work: impl FnOnce(&mut Sema) -> T,
+    ) -> T {
+        let outer = self.typed.is_unevaluated;
+        self.typed.is_unevaluated |= condition;
+        let result = work(self);
+        self.typed.is_unevaluated = outer;
+        result
     }
 
     /// Runs `work`, and takes what the variably modified types in it need evaluated.
@@ -167,7 +186,7 @@ impl Sema {
         control: &ast::Expr,
         associations: &[ast::GenericAssociation],
     ) -> Result<ExprId> {
-        let control = self.value(control)?;
+        let control = self.unevaluated_if(true, |sema| sema.value(control))?;
         let ty = self.ty(control);
         let (mut matching, mut default) = (None, None);
         for association in associations {
@@ -287,15 +306,16 @@ impl Sema {
     ) -> Result<ExprId> {
         let mut first = Vec::new();
         let mut condition = self.value(condition)?;
+        let holds = self.tree.constant(condition).map(|bits| bits != 0);
         let then = match then {
-            Some(then) => self.value(then)?,
+            Some(then) => self.unevaluated_if(holds == Some(false), |sema| sema.value(then))?,
             None => {
                 condition = self.typed.share(condition, &mut first);
                 condition
             }
         };
         let condition = self.typed.truth(condition)?;
-        let otherwise = self.value(otherwise)?;
+        let otherwise = self.unevaluated_if(holds == Some(true), |sema| sema.value(otherwise))?;
         let ty = self.typed.choice_type(then, otherwise, pos)?;
         let [then, otherwise] = [then, otherwise].map(|arm| match self.types.is_aggregate(ty) {
             true => arm,

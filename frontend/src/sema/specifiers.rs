@@ -56,7 +56,7 @@ impl Sema {
             TypeSpecifier::Record(record) => tags::record_specifier(self, record),
             TypeSpecifier::Enum(specifier) => tags::enum_specifier(self, specifier),
             TypeSpecifier::Typeof { operand, unqualified } => {
-                let ty = self.type_of(operand)?;
+                let ty = self.unevaluated_if(true, |sema| sema.type_of(operand))?;
                 Ok(if *unqualified { ty.unqualified() } else { ty })
             }
             TypeSpecifier::Complex => self.unsupported(at, "`_Complex`"),

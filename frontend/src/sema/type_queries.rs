@@ -42,7 +42,10 @@ fn measured_type(
 ) -> Result<(Type, Option<ExprId>)> {
     let (ty, expr) = match operand {
         TypeOrExpr::Type(name) => (sema.type_name(name)?, None),
-        TypeOrExpr::Expr(expr) => sema.expr(expr).map(|expr| (sema.ty(expr), Some(expr)))?,
+        TypeOrExpr::Expr(expr) => {
+            let expr = sema.unevaluated_if(true, |sema| sema.expr(expr))?;
+            (sema.ty(expr), Some(expr))
+        }
     };
     if let Some(expr) = expr {
         if sema.tree.bit_field(expr).is_some() {

@@ -203,6 +203,7 @@ impl Typed {
         if types.is_void(to)
             || types.is_scalar(from) && types.is_scalar(to) && !mixes(from, to) && !mixes(to, from)
         {
+            self.check_pointer_cast(value, to, pos);
             // The result is no longer a bit-field, even in the same type.
             if from == to.unqualified() && self.field_width_of(value).is_some() {
                 return Ok(self.node(ExprKind::Convert(value), from, pos));
@@ -220,6 +221,23 @@ impl Typed {
             }
         }
         self.fail(pos, format!("cannot cast `{}` to `{}`", self.spell(from), self.spell(to)))
+    }
+
+    /// Like gcc, it passes over enums, `_Bool`, and a constant that is cast to a pointer.
+    fn check_pointer_cast(&mut self, value: ExprId, to: Type, pos: Pos) {
+        let (from, types) = (self.ty(value), &self.types);
+        let is_plain = |ty| matches!(types.kind(ty), Kind::Int(_)) && !types.is_bool(ty);
+        let is_variable =
+            self.tree.constant(value).is_none() && self.field_width_of(value).is_none();
+        let warning = match () {
+            _ if types.is_pointer(from) && is_plain(to) => Warning::PointerToIntCast,
+            _ if is_plain(from) && types.is_pointer(to) && is_variable => Warning::IntToPointerCast,
+            _ => return,
+        };
+        if types.bits(from) != types.bits(to) {
+            let (from, to) = (self.spell(from), self.spell(to));
+            self.warn(warning, pos, format!("`{from}` is cast to `{to}`, which has another size"));
+        }
     }
 
     /// A union that starts with `value`.

@@ -44,6 +44,8 @@ pub struct Typed {
     /// The first token of the top-level declaration that is being checked.
     pub(super) base: u32,
     pub(super) in_function: bool,
+    /// Inside `sizeof`, or in an operand that a constant condition skips.
+    pub(super) is_unevaluated: bool,
     /// The library functions that builtins stand for.
     library: FxHashMap<Name, GlobalId>,
     strings: FxHashMap<(Box<[u8]>, Type), GlobalId>,
@@ -83,8 +85,20 @@ impl Typed {
     pub fn new(unit: Arc<TranslationUnit>, options: &Options) -> Typed {
         let types = Types::new(options.target, options.convention);
         let (tree, warnings, base, in_function, library, strings, va_list) = Default::default();
-        let options = options.clone();
-        Typed { unit, options, types, tree, warnings, base, in_function, library, strings, va_list }
+        let (options, is_unevaluated) = (options.clone(), false);
+        Typed {
+            unit,
+            options,
+            types,
+            tree,
+            warnings,
+            base,
+            in_function,
+            is_unevaluated,
+            library,
+            strings,
+            va_list,
+        }
     }
 
     pub fn evaluator(&self) -> Evaluator<'_> {

@@ -151,6 +151,7 @@ impl Typed {
         // A shift has the type of its left operand alone: `1 << 2LL` is an `int`.
         let (left, right) = if is_shift {
             let left = self.promote(left);
+            self.check_shift_count(left, right, pos);
             (left, self.convert(right, self.ty(left)))
         } else {
             self.balance(left, right)
@@ -166,6 +167,22 @@ impl Typed {
         let integer = if is_signed { signed } else { unsigned };
         let result = self.binary(if is_float { float? } else { integer }, left, right, pos);
         Some(if is_float { result } else { self.narrow(result, precision) })
+    }
+
+    /// `BIT(40)` is fine where a `long` has 64 bits, and so only a 32-bit build shows it.
+    fn check_shift_count(&mut self, value: ExprId, count: ExprId, pos: Pos) {
+        let (ty, count_type) = (self.ty(value), self.ty(count));
+        if let Some(bits) = self.tree.constant(count)
+            && self.types.is_integer(ty)
+            && self.types.is_integer(count_type)
+            && let count = self.types.number(count_type, bits)
+            && count >= self.types.bits(ty).into()
+            && !self.is_unevaluated
+        {
+            let (name, bits) = (self.spell(ty), self.types.bits(ty));
+            let message = format!("a shift by {count} is too far for `{name}`, of {bits} bits");
+            self.warn(Warning::ShiftCountOverflow, pos, message);
+        }
     }
 
     /// `None` if the operator does not take such operands.
