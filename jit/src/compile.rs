@@ -79,7 +79,8 @@ pub fn compile(
 fn back_end(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
     match module.target.back_end {
         BackEnd::Cranelift => crate::cranelift::compile(module, symbol),
-        _ => crate::emit::compile(module, symbol, optimize),
+        BackEnd::I686 => crate::emit::compile::<crate::x86::X86>(module, symbol, optimize),
+        _ => crate::emit::compile::<crate::arm::Arm>(module, symbol, optimize),
     }
 }
 

@@ -1,11 +1,8 @@
 //! What each runtime helper computes, by the name that gcc gives it. The machines decide how it is
 //! reached.
 
-use kjit_midend::ir::float::WideHelper;
-use kjit_midend::ir::{AbiType, BinaryOp, CastOp, FloatCond, Signature, Type, UnaryOp, eval};
+use kjit_midend::ir::{BinaryOp, CastOp, FloatCond, Signature, Type, UnaryOp, eval};
 use kjit_midend::target::{HelperNames, Operation, Target};
-
-use crate::run::{Call, FaultKind, HostFunction, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Routine {
@@ -122,26 +119,6 @@ impl Arithmetic {
             Arithmetic::Cast { op, from, to } => eval::cast(op, from, to, left),
         })
     }
-
-    pub fn host_function(self, name: &str, signature: Signature) -> HostFunction {
-        HostFunction::new(name, signature, move |call: &Call| {
-            let arg = |index| call.args().get(index).map_or(0, Value::bits);
-            Ok(Value::Bits(self.evaluate(arg(0), arg(1)).ok_or(FaultKind::DivisionByZero)?))
-        })
-    }
-}
-
-pub(crate) fn wide_function(helper: WideHelper, target: Target) -> HostFunction {
-    HostFunction::new(helper.name(), helper.signature(target), move |call: &Call| {
-        let arg = |index| call.args().get(index).map_or(0, Value::bits);
-        let bits = helper.evaluate(arg(0), arg(1));
-        Ok(match &call.signature().result {
-            Some(AbiType::Aggregate(wide)) => {
-                Value::Bytes(bits.to_le_bytes()[..wide.size as usize].into())
-            }
-            _ => Value::Bits(bits),
-        })
-    })
 }
 
 fn helper_of(target: Target, operation: Operation) -> Option<&'static str> {

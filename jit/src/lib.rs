@@ -9,10 +9,12 @@ compile_error!("kjit builds only for x86-64 Linux");
 pub mod code;
 mod compile;
 pub mod cranelift;
-pub mod emit;
+mod emit;
+mod fault;
 mod helpers;
 mod interpreter;
 mod link;
+mod machine;
 mod native;
 mod output;
 mod run;
@@ -20,9 +22,9 @@ pub mod stdio;
 mod x86;
 
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile, require_back_end};
-pub use link::Binding;
+pub use fault::{Fault, FaultKind, Site, Touch};
+pub use machine::Limits;
 pub use output::{disassemble, write_object};
 pub use run::{
-    BarePointer, Call, Consent, Entry, Fault, FaultKind, HostFunction, Limits, Options, Program,
-    Site, Touch, VaList, Value,
+    BarePointer, Binding, Call, Consent, Entry, HostFunction, Options, Program, VaList, Value,
 };

@@ -50,7 +50,8 @@ fn pairs_use_carries_and_long_multiplies() {
 #[test]
 fn armv4t_gets_nothing_newer_than_itself() {
     let field = "unsigned f(unsigned a) { return a >> 5 & 0x3ff; }";
-    let packed = "struct __attribute__((packed)) s { char c; short x; }; void f(struct s *p, int x) { p->x = x; }";
+    let packed = "struct __attribute__((packed)) s { char c; short x; };
+        void f(struct s *p, int x) { p->x = x; }";
     check("armv7", field, "ubfx");
     check("armv4t", field, "mov mov");
     check("armv7", "unsigned f(unsigned a) { return __builtin_bswap32(a); }", "rev");

@@ -33,7 +33,8 @@ static int differ(const void *a, const void *b, int size)
 	return 0;
 }
 #define CHECK_INT(type, got, want) (wrong |= (long long)(got) != (long long)(type)(want))
-#define CHECK_FLOAT(type, got, want) ({ type g = got, w = want; wrong |= differ(&g, &w, sizeof(g)); })
+#define CHECK_FLOAT(type, got, want) \
+	({ type g = got, w = want; wrong |= differ(&g, &w, sizeof(g)); })
 ";
 
 /// One scalar within a value: the path to it, its type and its constant.

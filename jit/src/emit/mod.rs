@@ -25,26 +25,14 @@ mod tidy;
 pub(crate) mod vcode;
 
 use kjit_midend::ir::{Module, Symbol};
-use kjit_midend::target::BackEnd;
 
-use crate::arm::Arm;
 use crate::code::Code;
-use crate::x86::X86;
 use assemble::Encoder;
-use graph::Graph;
 use select::Isa;
 
 /// Compiles one defined function for a 32-bit target.
-pub fn compile(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
-    let generate = match module.target.back_end {
-        BackEnd::I686 => generate::<X86>,
-        BackEnd::Armv4t | BackEnd::Armv7 => generate::<Arm>,
-        _ => return Err(format!("{} has no 32-bit back end", module.target)),
-    };
-    generate(legalize::run(module, symbol)?, optimize)
-}
-
-fn generate<I: Isa>(mut graph: Graph, optimize: bool) -> Result<Code, String> {
+pub fn compile<I: Isa>(module: &Module, symbol: Symbol, optimize: bool) -> Result<Code, String> {
+    let mut graph = legalize::run(module, symbol)?;
     tidy::remove_dead(&mut graph);
     if optimize {
         tidy::delay_increments(&mut graph);

@@ -3,7 +3,7 @@
 
 use super::cpu::{Cpu, Exit};
 use super::memory::Memory;
-use crate::run::Touch;
+use crate::fault::Touch;
 
 type Builtin = fn(&mut Cpu, &mut Memory) -> Result<(), Exit>;
 

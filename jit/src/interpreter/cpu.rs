@@ -5,8 +5,8 @@ use kjit_midend::target::Target;
 use super::alu::{self, Flags};
 use super::inst::*;
 use super::memory::Memory;
-use crate::run::Touch;
-use crate::run::marshal::Registers;
+use crate::fault::Touch;
+use crate::machine::Registers;
 
 /// Why the loop stopped. The pc is then that of the instruction at fault, or of the next to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -32,9 +32,9 @@ use self::cpu::{Cpu, Exit};
 use self::inst::{LR, Op, PC, SP};
 use self::memory::Memory;
 use crate::compile::LinkError;
+use crate::fault::{Fault, FaultKind, Touch};
 use crate::link::{Layout, Map, PAGE};
-use crate::run::marshal::Registers;
-use crate::run::{Fault, FaultKind, Program, STACK_BYTES, Touch};
+use crate::machine::{Host, Registers, STACK_BYTES};
 
 /// The outermost function returns here.
 const HOST: u32 = 0x1_0000;
@@ -150,7 +150,7 @@ impl Interpreter {
         Ok(())
     }
 
-    pub fn borrow_stack(&self, program: &Program) -> Result<Stack<'_>, Fault> {
+    pub fn borrow_stack(&self, program: &impl Host) -> Result<Stack<'_>, Fault> {
         if let Some(allowance) =
             CALLER.get().filter(|caller| std::ptr::eq(caller.interpreter, self))
         {
@@ -175,7 +175,7 @@ impl Interpreter {
 
     pub fn run(
         &self,
-        program: &Program,
+        program: &impl Host,
         stack: &Stack,
         function: u64,
         sp: u64,
@@ -194,14 +194,14 @@ impl Interpreter {
         }
         cpu.store_arguments(registers);
         outcome.map_err(|fault| {
-            let (map, pc) = (&program.0.map, cpu.r[PC].into());
+            let (map, pc) = (program.map(), cpu.r[PC].into());
             fault.or_at(|| map.sites(pc)).or_at(|| map.call_sites(cpu.r[LR].into()))
         })
     }
 
     fn run_to_return(
         &self,
-        program: &Program,
+        program: &impl Host,
         cpu: &mut Cpu,
         allowance: &mut Allowance,
     ) -> Result<(), Fault> {
@@ -270,8 +270,8 @@ impl Interpreter {
         lock(&self.memory)
     }
 
-    fn explain(&self, program: &Program, exit: Exit, pc: u32) -> FaultKind {
-        let map = &program.0.map;
+    fn explain(&self, program: &impl Host, exit: Exit, pc: u32) -> FaultKind {
+        let map = program.map();
         match exit {
             Exit::Left => map.bad_address(pc.into(), Touch::Execute),
             Exit::Paused => FaultKind::OutOfFuel,
@@ -295,7 +295,7 @@ impl Interpreter {
 }
 
 fn call_host(
-    program: &Program,
+    program: &impl Host,
     cpu: &mut Cpu,
     allowance: &mut Allowance,
     index: u32,
@@ -303,8 +303,7 @@ fn call_host(
     let mut registers = Registers::default();
     cpu.store_arguments(&mut registers);
     let outer = CALLER.replace(Some(Allowance { stack_top: cpu.r[SP], ..*allowance }));
-    let outcome =
-        program.0.services.call(program, index, &mut registers, cpu.r[SP].into(), cpu.r[LR].into());
+    let outcome = program.serve(index, &mut registers, cpu.r[SP].into(), cpu.r[LR].into());
     allowance.fuel = CALLER.replace(outer).map_or(allowance.fuel, |after| after.fuel);
     outcome?;
     cpu.load_arguments(&registers);

@@ -9,7 +9,7 @@ use kjit_midend::ir::{Frame, FrameId, Loc, Sources, Symbol, UnitId};
 
 use crate::code::{Code, TrapCause};
 use crate::compile::loc_at;
-use crate::run::{FaultKind, Site, Touch};
+use crate::fault::{FaultKind, Site, Touch};
 
 /// The addresses that belong to one unresolved object.
 pub(super) const MISSING_WINDOW: u64 = 64 << 10;

@@ -4,7 +4,6 @@
 //! unresolved function becomes a host function that fails, and an unresolved object a window of
 //! addresses that nothing maps, so neither is an error until the code gets there.
 
-mod imports;
 mod map;
 mod relocate;
 
@@ -12,32 +11,36 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use kjit_midend::ir::{Data, Module, Symbol, SymbolData, SymbolKind};
-use kjit_midend::target::Policy;
 use rustc_hash::FxHashMap;
 
+use self::map::MISSING_WINDOW;
 pub(crate) use self::map::Map;
 pub(crate) use self::relocate::patch;
 use crate::code::{Code, RelocationKind, RelocationTarget};
 use crate::compile::{Compiled, LinkError};
-use crate::native::Stub;
-use crate::run::{HostFunction, Services};
 
 pub(crate) const PAGE: u64 = 4096;
 
 /// An image must be within reach of a 32-bit displacement, and leave room below 4 GiB.
 pub(crate) const LARGEST_IMAGE: u64 = 1 << 30;
 
-/// What stands for a symbol that the module does not define.
-pub enum Binding {
-    Function(HostFunction),
-    /// Placed in the program's memory.
+/// Gives a stub's bytes for its address, on which their length does not depend.
+type StubCode = Box<dyn Fn(u64) -> Vec<u8>>;
+
+/// Where something is that the module uses but does not define.
+pub(crate) enum Import {
+    Absolute(u64),
+    Stub(StubCode),
     Object(Data),
-    /// The process's C and maths libraries, on the host; otherwise, or if they lack it, as
-    /// `Unresolved`.
-    Library,
-    /// A `mem*` function or a permitted helper is kjit's own, and a weak symbol is null. Anything
-    /// else is a fault when the code uses it.
-    Unresolved,
+    /// An object that nothing defines.
+    Missing,
+}
+
+pub(crate) trait Imports {
+    fn symbol(&mut self, symbol: Symbol, data: &SymbolData) -> Result<Import, LinkError>;
+    fn helper(&mut self, name: &str) -> Result<Option<Import>, LinkError>;
+    /// A function that fails, saying that it is unresolved.
+    fn failing(&mut self, name: &Arc<str>) -> Result<Import, LinkError>;
 }
 
 #[derive(Clone, Copy)]
@@ -58,13 +61,12 @@ enum Home {
 /// Everything about a program's memory but its address.
 pub(crate) struct Layout<'a> {
     module: &'a Module,
-    services: &'a Arc<Services>,
     /// The size so far of each `Section`.
     sizes: [u64; 4],
     /// The strictest alignment of anything in the image.
     align: u64,
     functions: Vec<(u64, Symbol, Code)>,
-    stubs: Vec<(u64, Stub)>,
+    stubs: Vec<(u64, StubCode)>,
     objects: Vec<(Home, std::borrow::Cow<'a, Data>)>,
     homes: SecondaryMap<Symbol, Option<Home>>,
     /// Where calls go to a helper, or to a weak function whose address is null.
@@ -75,19 +77,14 @@ pub(crate) struct Layout<'a> {
     missing: Vec<Arc<str>>,
 }
 
-type Resolver<'a> = dyn FnMut(Symbol, &SymbolData) -> Binding + 'a;
-
 impl<'a> Layout<'a> {
     pub fn new(
         module: &'a Module,
         compiled: Compiled,
-        policy: &dyn Policy,
-        services: &'a Arc<Services>,
-        resolve: &mut Resolver,
+        imports: &mut dyn Imports,
     ) -> Result<Layout<'a>, LinkError> {
         let mut layout = Layout {
             module,
-            services,
             sizes: [0; 4],
             align: PAGE,
             functions: Vec::new(),
@@ -114,19 +111,18 @@ impl<'a> Layout<'a> {
         }
         for (symbol, data) in &module.symbols {
             if data.retained || matches!(data.kind, SymbolKind::Alias(_)) {
-                layout.bind(symbol, policy, resolve)?;
+                layout.bind(symbol, imports)?;
             }
         }
         for (target, kind) in uses {
-            layout.prepare_use(target, kind, policy, resolve)?;
+            layout.prepare_use(target, kind, imports)?;
         }
         // Binding a symbol can add an object, with relocations of its own.
         let mut next = 0;
         while let Some((_, object)) = layout.objects.get(next) {
             let used: Vec<Symbol> =
                 object.relocations.iter().map(|relocation| relocation.symbol).collect();
-            used.into_iter()
-                .try_for_each(|symbol| layout.bind(symbol, policy, resolve).map(drop))?;
+            used.into_iter().try_for_each(|symbol| layout.bind(symbol, imports).map(drop))?;
             next += 1;
         }
         if layout.sizes.iter().any(|&size| size > LARGEST_IMAGE) || layout.size() > LARGEST_IMAGE {
@@ -162,21 +158,20 @@ impl<'a> Layout<'a> {
         &mut self,
         target: RelocationTarget,
         kind: RelocationKind,
-        policy: &dyn Policy,
-        resolve: &mut Resolver,
+        imports: &mut dyn Imports,
     ) -> Result<(), LinkError> {
         match target {
             RelocationTarget::Symbol(symbol) => {
-                let is_null = matches!(self.bind(symbol, policy, resolve)?, Home::Absolute(0));
+                let is_null = matches!(self.bind(symbol, imports)?, Home::Absolute(0));
                 if is_null && kind.is_call() && !self.callees.contains_key(&target) {
-                    let home = self.unresolved_function(&self.module.symbols[symbol].name)?;
+                    let name = &self.module.symbols[symbol].name;
+                    let home = self.place(imports.failing(name)?, name);
                     self.callees.insert(target, home);
                 }
             }
             RelocationTarget::Helper(name) if !self.callees.contains_key(&target) => {
-                let home = self.helper(name, Default::default())?;
-                let home =
-                    home.ok_or_else(|| LinkError::Invalid(format!("there is no helper `{name}`")))?;
+                let unknown = || LinkError::Invalid(format!("there is no helper `{name}`"));
+                let home = self.place(imports.helper(name)?.ok_or_else(unknown)?, name);
                 self.callees.insert(target, home);
             }
             RelocationTarget::Helper(_) => {}
@@ -188,23 +183,35 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    fn bind(
-        &mut self,
-        symbol: Symbol,
-        policy: &dyn Policy,
-        resolve: &mut Resolver,
-    ) -> Result<Home, LinkError> {
+    fn bind(&mut self, symbol: Symbol, imports: &mut dyn Imports) -> Result<Home, LinkError> {
         let meant = follow_aliases(self.module, symbol)?;
         let home = match self.homes[meant] {
             Some(home) => home,
             None => {
                 let data = &self.module.symbols[meant];
-                self.import(data, resolve(meant, data), policy)?
+                self.place(imports.symbol(meant, data)?, &data.name)
             }
         };
         self.homes[meant] = Some(home);
         self.homes[symbol] = Some(home);
         Ok(home)
+    }
+
+    fn place(&mut self, import: Import, name: &str) -> Home {
+        match import {
+            Import::Absolute(address) => Home::Absolute(address),
+            Import::Object(object) => self.add_object(std::borrow::Cow::Owned(object)),
+            Import::Stub(code) => {
+                let offset = self.reserve(Section::Text, code(0).len() as u64, 16);
+                self.stubs.push((offset, code));
+                Home::In(Section::Text, offset)
+            }
+            // The object starts a little way into its window, since `container_of` steps backwards.
+            Import::Missing => {
+                self.missing.push(name.into());
+                Home::In(Section::Missing, self.reserve(Section::Missing, MISSING_WINDOW, 1) + PAGE)
+            }
+        }
     }
 
     fn add_object(&mut self, object: std::borrow::Cow<'a, Data>) -> Home {

@@ -30,7 +30,7 @@ impl Layout<'_> {
         let bases = Bases([base, base + self.text_end(), base + self.constants_end(), missing]);
         let mut put = |at: usize, bytes: &[u8]| image[at..][..bytes.len()].copy_from_slice(bytes);
         for (offset, stub) in &self.stubs {
-            put(*offset as usize, &stub.encode(base + offset));
+            put(*offset as usize, &stub(base + offset));
         }
         for (&target, &slot) in &self.got {
             put(bases.offset(slot), &bases.address(self.home_of(target)).to_le_bytes());

@@ -1,31 +1,32 @@
 //! Says what an abandoned call did wrong, and where. The guest's stack is still as the fault left
 //! it.
 
-use super::signals::Signal;
-use super::stubs::last_foreign_caller;
-use super::thread::{Mode, STACK_FENCE, Stop, THREAD};
-use crate::run::{Fault, FaultKind, Program, Site, Touch};
+use super::foreign::last_foreign_caller;
+use super::mapping::Mode;
+use super::signals;
+use super::stacks::STACK_FENCE;
+use super::thread::{Signal, Stop, THREAD};
+use crate::fault::{Fault, FaultKind, Site, Touch};
+use crate::link::Map;
 
 /// Bits of a page fault's error code.
 const WAS_WRITE: u64 = 1 << 1;
 const WAS_FETCH: u64 = 1 << 4;
 
 #[cold]
-pub(super) fn explain(program: &Program, mode: Mode, stop: Stop) -> Fault {
-    let in_helper =
-        |kind| Fault::from(kind).or_at(|| program.0.map.call_sites(last_foreign_caller()));
+pub(super) fn explain(map: &Map, mode: Mode, stop: Stop) -> Fault {
+    let in_helper = |kind| Fault::from(kind).or_at(|| map.call_sites(last_foreign_caller()));
     match stop {
         Stop::Fault(fault) => fault,
         Stop::DivisionByZero => in_helper(FaultKind::DivisionByZero),
         Stop::SideStackOverflow => in_helper(FaultKind::StackOverflow),
         Stop::Signal(signal) => {
-            Fault::from(kind_of(program, mode, signal)).or_at(|| sites_of(program, mode, signal))
+            Fault::from(kind_of(map, mode, signal)).or_at(|| sites_of(map, mode, signal))
         }
     }
 }
 
-fn kind_of(program: &Program, mode: Mode, signal: Signal) -> FaultKind {
-    let map = &program.0.map;
+fn kind_of(map: &Map, mode: Mode, signal: Signal) -> FaultKind {
     let bottom = THREAD.with(|thread| thread.stack_bottoms[mode as usize].get());
     match signal.number {
         libc::SIGSEGV | libc::SIGBUS if signal.code == libc::SI_KERNEL => FaultKind::WildAddress,
@@ -57,8 +58,7 @@ fn touch_of(signal: Signal) -> Touch {
 }
 
 /// Outside the program's functions, the place is that of the call that left them.
-fn sites_of(program: &Program, mode: Mode, signal: Signal) -> Vec<Site> {
-    let map = &program.0.map;
+fn sites_of(map: &Map, mode: Mode, signal: Signal) -> Vec<Site> {
     if map.function_at(signal.pc).is_some() {
         return map.sites(signal.pc);
     }
@@ -67,12 +67,13 @@ fn sites_of(program: &Program, mode: Mode, signal: Signal) -> Vec<Site> {
     // good as there is.
     let jumped = signal.number == libc::SIGSEGV && touch_of(signal) == Touch::Execute;
     let in_library = mode == Mode::Long && !jumped && !map.text.contains(&signal.pc);
-    let overflowed = matches!(kind_of(program, mode, signal), FaultKind::StackOverflow);
-    let word = program.target().word();
-    let slots = (0..if overflowed { 2048 } else { 5 })
-        .map(|slot| signal.sp.wrapping_add(slot * u64::from(word.bytes())));
-    let mut words =
-        slots.filter_map(|slot| program.read_scalar(slot, word).ok()).map(|bits| bits as u64);
+    let overflowed = matches!(kind_of(map, mode, signal), FaultKind::StackOverflow);
+    let word = if mode == Mode::Long { 8 } else { 4 };
+    let mut words = (0..if overflowed { 2048 } else { 5 }).filter_map(|slot| {
+        let mut bytes = [0; 8];
+        signals::read(signal.sp.wrapping_add(slot * word), &mut bytes[..word as usize]).ok()?;
+        Some(u64::from_le_bytes(bytes))
+    });
     let caller = if in_library && !overflowed {
         None
     } else {

@@ -8,13 +8,17 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use super::thread::{self, Stop, THREAD};
+use kjit_midend::target::{BackEnd, Target};
+
+use super::stubs::Stub;
+use super::thread::{Stop, THREAD};
+use super::{stacks, switch};
 use crate::helpers::Routine;
-use crate::link::Binding;
-use crate::run::{Consent, STACK_BYTES};
+use crate::link::Import;
+use crate::machine::STACK_BYTES;
 
 /// Looks in the process, and then in the maths library, which a Rust program need not have loaded.
-pub(crate) fn library_symbol(name: &str) -> Option<u64> {
+pub(crate) fn library_symbol(name: &str, is_function: bool) -> Option<Import> {
     static MATHS: OnceLock<usize> = OnceLock::new();
     let name = CString::new(name).ok()?;
     let find = |handle| {
@@ -24,33 +28,27 @@ pub(crate) fn library_symbol(name: &str) -> Option<u64> {
     };
     // SAFETY: loading the maths library has no effect on the rest of the process.
     let open_maths = || unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY) } as usize;
-    find(libc::RTLD_DEFAULT).or_else(|| find(*MATHS.get_or_init(open_maths) as *mut _))
+    let address =
+        find(libc::RTLD_DEFAULT).or_else(|| find(*MATHS.get_or_init(open_maths) as *mut _))?;
+    Some(if is_function { Stub::Foreign(address).import() } else { Import::Absolute(address) })
 }
 
-impl Binding {
-    /// Whether `Binding::Library` would find the name.
-    pub fn library_has(name: &str) -> bool {
-        library_symbol(name).is_some()
-    }
-}
-
-impl Consent {
-    /// Adds a shared library to the process's C library, for as long as the process lives. A name
-    /// with no `/` is looked for as the dynamic linker does. An error is the dynamic linker's.
-    pub fn load_library(self, path: &Path) -> Result<(), String> {
-        let path = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
-        // SAFETY: the path is a C string, and the user consented to native code, such as the
-        // library's constructors. After a failure, `dlerror` gives a C string.
-        unsafe {
-            match libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL).is_null() {
-                true => Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()),
-                false => Ok(()),
-            }
+pub(crate) fn load_library(path: &Path) -> Result<(), String> {
+    let path = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+    // SAFETY: the path is a C string, and the user consented to native code, such as the library's
+    // constructors. After a failure, `dlerror` gives a C string.
+    unsafe {
+        match libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL).is_null() {
+            true => Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()),
+            false => Ok(()),
         }
     }
 }
 
-pub(crate) fn helper_address(name: &str) -> Option<u64> {
+pub(crate) fn helper(target: Target, name: &str, regparm: u8) -> Option<Import> {
+    if target.back_end == BackEnd::I686 {
+        return Stub::helper_32(name, regparm).map(Stub::import);
+    }
     let function = match (Routine::named(name), name) {
         (Some(Routine::Copy), _) => libc::memcpy as *const (),
         (Some(Routine::Move), _) => libc::memmove as *const (),
@@ -65,18 +63,18 @@ pub(crate) fn helper_address(name: &str) -> Option<u64> {
         (_, "__modti3") => signed_remainder as *const (),
         _ => return None,
     };
-    Some(function as u64)
+    Some(Stub::Foreign(function as u64).import())
 }
 
 extern "C" fn alloca(size: u64) -> u64 {
     let used = stack_save().saturating_add(size.min(2 * STACK_BYTES).next_multiple_of(16));
-    match thread::side_stack_end() {
+    match stacks::side_stack_end() {
         Some(end) if used <= STACK_BYTES => {
             stack_restore(used);
             end - used
         }
         // SAFETY: this frame owns nothing, and its caller is C.
-        _ => unsafe { thread::abandon(Stop::SideStackOverflow) },
+        _ => unsafe { switch::stop_call(Stop::SideStackOverflow) },
     }
 }
 
@@ -91,7 +89,7 @@ extern "C" fn stack_restore(saved: u64) {
 fn nonzero(divisor: u128) -> u128 {
     if divisor == 0 {
         // SAFETY: neither this frame nor the helper's owns anything, and the helper's caller is C.
-        unsafe { thread::abandon(Stop::DivisionByZero) }
+        unsafe { switch::stop_call(Stop::DivisionByZero) }
     }
     divisor
 }

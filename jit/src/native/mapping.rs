@@ -5,7 +5,12 @@ use std::ops::Range;
 
 use memmap2::{MmapOptions, MmapRaw};
 
-use super::thread::Mode;
+/// The processor's mode while the guest runs. 32-bit code needs all of its memory below 4 GiB.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Long,
+    Compatibility,
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Protection {

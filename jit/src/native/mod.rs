@@ -8,29 +8,31 @@
 #![allow(unsafe_code)]
 
 mod diagnose;
+mod foreign;
 mod library;
 mod mapping;
 mod signals;
+mod stacks;
 mod stubs;
 mod switch;
 mod thread;
 mod timer;
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use kjit_midend::target::{BackEnd, Target};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::library::{helper_address, library_symbol};
-use self::mapping::{Mapping, Protection};
-pub(crate) use self::stubs::Stub;
-pub(crate) use self::thread::check_host_stack;
-use self::thread::{Activation, Mode, Stop};
+pub(crate) use self::library::{helper, library_symbol, load_library};
+use self::mapping::{Mapping, Mode, Protection};
+use self::stubs::Stub;
+pub(crate) use self::thread::is_overdue;
+use self::thread::{Activation, Stop};
 use self::timer::Deadline;
 use crate::compile::LinkError;
-use crate::link::{Layout, Map, PAGE};
-use crate::run::marshal::Registers;
-use crate::run::{Consent, Fault, FaultKind, Program, Services};
+use crate::fault::{Fault, FaultKind};
+use crate::link::{Import, Layout, Map, PAGE};
+use crate::machine::{Host, Registers, Server};
 
 /// The size of a slot in a page of stubs for host functions.
 const STUB_BYTES: u32 = 64;
@@ -47,7 +49,8 @@ pub(crate) struct Native {
 }
 
 impl Native {
-    pub fn load(target: Target, layout: Layout, _: Consent) -> Result<(Native, Map), LinkError> {
+    /// The caller has the user's consent to native code.
+    pub fn load(target: Target, layout: Layout) -> Result<(Native, Map), LinkError> {
         signals::install();
         let mode = if target.back_end == BackEnd::I686 { Mode::Compatibility } else { Mode::Long };
         let gate = match mode {
@@ -82,14 +85,14 @@ impl Native {
     /// Where the next call on this thread may build its frame.
     #[inline]
     pub fn stack_top(&self) -> Result<u64, Fault> {
-        thread::stack_top(self.mode)
+        stacks::stack_top(self.mode)
     }
 
     /// `sp` is at or below `stack_top()`, 16-byte aligned, with the stack arguments in place.
     #[inline]
     pub fn run(
         &self,
-        program: &Program,
+        program: &impl Host,
         function: u64,
         sp: u64,
         registers: &mut Registers,
@@ -97,26 +100,19 @@ impl Native {
         let deadline = program.limits().timeout.map(Deadline::start).transpose()?;
         // SAFETY: the user consented to this code, and the stack is this thread's.
         let stop =
-            unsafe { activate(program.0.map.text.clone(), self.gate, function, sp, registers) };
+            unsafe { activate(program.map().text.clone(), self.gate, function, sp, registers) };
         match stop {
-            Some(stop) => Err(diagnose::explain(program, self.mode, stop)),
+            Some(stop) => Err(diagnose::explain(program.map(), self.mode, stop)),
             // A tick cuts a `sleep` short, after which the code may return before the next, with a
             // wrong result.
-            None if deadline.is_some_and(|deadline| deadline.has_passed()) => {
-                Err(FaultKind::Timeout.into())
-            }
+            None if deadline.is_some() && is_overdue() => Err(FaultKind::Timeout.into()),
             None => Ok(()),
         }
     }
 
     /// On failure, gives the first address that could not be read.
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), u64> {
-        // SAFETY: `into` is ours to write, and the user consented to whatever is at the address
-        // being read.
-        let left = unsafe {
-            signals::guarded_copy(into.as_mut_ptr(), address as *const u8, 0, into.len())
-        };
-        if left == 0 { Ok(()) } else { Err(address.wrapping_add((into.len() - left) as u64)) }
+        signals::read(address, into)
     }
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), u64> {
@@ -137,17 +133,21 @@ impl Native {
 
     /// Code is never writable once it can run, so a page gets the stubs for all of its indices at
     /// once.
-    pub fn service_address(&self, services: &Arc<Services>, index: u32) -> Option<u64> {
+    pub fn service_address(&self, server: &Server, index: u32) -> Option<u64> {
         let per_page = PAGE as u32 / STUB_BYTES;
         let first = index - index % per_page;
         let mut pages = self.late_stubs.lock().unwrap_or_else(PoisonError::into_inner);
         if let std::collections::hash_map::Entry::Vacant(slot) = pages.entry(first) {
             let stubs =
-                (first..first + per_page).map(|index| Stub::service(self.target, services, index));
+                (first..first + per_page).map(|index| Stub::service(self.target, server, index));
             slot.insert(page_of(stubs, self.mode).ok()?);
         }
         Some(pages[&first].start() + u64::from((index - first) * STUB_BYTES))
     }
+}
+
+pub(crate) fn service(target: Target, server: &Server, index: u32) -> Import {
+    Stub::service(target, server, index).import()
 }
 
 /// Makes one call, through `gate` unless that is zero.
@@ -195,7 +195,7 @@ fn gate() -> Result<u64, String> {
     }
     let page = page_of([Stub::Gate, Stub::Return].into_iter(), Mode::Compatibility)
         .map_err(|error| error.to_string())?;
-    let sp = thread::stack_top(Mode::Compatibility).map_err(|fault| fault.to_string())?;
+    let sp = stacks::stack_top(Mode::Compatibility).map_err(|fault| fault.to_string())?;
     // SAFETY: the function is a lone `ret`.
     match unsafe {
         activate(

@@ -11,9 +11,9 @@ use libc::{
     ucontext_t,
 };
 
-use super::mapping::Mapping;
-use super::thread::{Activation, Mode, Stop, THREAD, Thread};
-use super::{stubs, switch, timer};
+use super::mapping::{Mapping, Mode};
+use super::thread::{Activation, Signal, Stop, THREAD, Thread};
+use super::{foreign, switch, timer};
 use crate::link::PAGE;
 
 /// How many ticks a system call in the C library gets to end by itself.
@@ -42,18 +42,6 @@ const WAITS: [libc::c_long; 17] = {
         SYS_sendto,
     ]
 };
-
-/// The processor's state at a fault.
-#[derive(Clone, Copy)]
-pub(super) struct Signal {
-    pub number: c_int,
-    pub code: c_int,
-    pub address: u64,
-    /// The page fault's error code.
-    pub error: u64,
-    pub pc: u64,
-    pub sp: u64,
-}
 
 static EARLIER: OnceLock<[(c_int, sigaction); 7]> = OnceLock::new();
 
@@ -94,6 +82,14 @@ pub(super) unsafe extern "C" fn guarded_copy(
     naked_asm!("rep movsb", "mov rax, rcx", "ret")
 }
 
+/// On failure, gives the first address that could not be read.
+pub(super) fn read(address: u64, into: &mut [u8]) -> Result<(), u64> {
+    // SAFETY: `into` is ours to write, and the user consented to whatever is at the address
+    // being read.
+    let left = unsafe { guarded_copy(into.as_mut_ptr(), address as *const u8, 0, into.len()) };
+    if left == 0 { Ok(()) } else { Err(address.wrapping_add((into.len() - left) as u64)) }
+}
+
 unsafe extern "C" fn handle(number: c_int, info: *mut siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes valid pointers to a handler with `SA_SIGINFO`.
     let ours = THREAD.with(|thread| unsafe { claim(thread, &*info, &mut *context.cast()) });
@@ -124,7 +120,7 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
         if !activation.text.contains(&pc) && !is_stuck {
             // The C library may be halfway through changing its heap, which the host shares. A loop
             // may spend all of its time in there, so it is stopped on its next way in.
-            stubs::bar_foreign_calls(true);
+            foreign::bar_foreign_calls(true);
             return true;
         }
         activation
@@ -138,7 +134,7 @@ fn claim(thread: &Thread, info: &siginfo_t, context: &mut ucontext_t) -> bool {
         activation
     };
 
-    if stubs::bar_foreign_calls(false) && signal.number == libc::SIGILL {
+    if foreign::bar_foreign_calls(false) && signal.number == libc::SIGILL {
         signal.number = timer::signal();
     }
     // A fault that was already on its way out is leaked: a handler must not free memory.

@@ -1,23 +1,22 @@
 //! The small pieces of machine code that join guest code to the rest of the process.
 
-use std::arch::naked_asm;
-use std::sync::Arc;
-
 use kjit_midend::ir::{BinaryOp, Type};
 use kjit_midend::target::{BackEnd, Target};
 
+use super::foreign::caller_slot;
 use super::switch;
 use crate::helpers::{Arithmetic, Routine};
-use crate::run::Services;
+use crate::link::Import;
+use crate::machine::Server;
 
-pub(crate) enum Stub {
+pub(super) enum Stub {
     /// Goes to a 64-bit function outside the program, and notes the caller, for a fault in there.
     /// It traps instead once the way out is barred.
     Foreign(u64),
-    /// Goes to a host function. `services` is the address of the program's.
+    /// Goes to a host function. `server` is the address of the program's.
     Service {
         is_32_bit: bool,
-        services: u64,
+        server: u64,
         index: u32,
     },
     /// A `mem*` function in 32-bit code, for a number of register parameters.
@@ -30,10 +29,10 @@ pub(crate) enum Stub {
 }
 
 impl Stub {
-    pub fn service(target: Target, services: &Arc<Services>, index: u32) -> Stub {
+    pub fn service(target: Target, server: &Server, index: u32) -> Stub {
         Stub::Service {
             is_32_bit: target.back_end == BackEnd::I686,
-            services: Arc::as_ptr(services) as u64,
+            server: std::ptr::from_ref(server) as u64,
             index,
         }
     }
@@ -47,6 +46,10 @@ impl Stub {
             }
             _ => Routine::named(name).map(|routine| Stub::Routine(routine, regparm)),
         }
+    }
+
+    pub fn import(self) -> Import {
+        Import::Stub(Box::new(move |address| self.encode(address)))
     }
 
     /// The length does not depend on the address.
@@ -66,19 +69,15 @@ impl Stub {
                 let note = [&note_caller[..], &caller.to_le_bytes()].concat();
                 [&note[..], &compare, &barred.to_le_bytes(), &trap, &jump(function)].concat()
             }
-            Stub::Service { is_32_bit, services, index } => {
+            Stub::Service { is_32_bit, server, index } => {
                 let (prefix, entry): (_, unsafe extern "C" fn()) = if is_32_bit {
                     (leave_32_bit(0), switch::service_32)
                 } else {
                     (Vec::new(), switch::service)
                 };
-                // `movabs $services, %r10` and `mov $index, %r11d`
-                let identify = [
-                    &[0x49, 0xba][..],
-                    &services.to_le_bytes(),
-                    &[0x41, 0xbb],
-                    &index.to_le_bytes(),
-                ];
+                // `movabs $server, %r10` and `mov $index, %r11d`
+                let identify =
+                    [&[0x49, 0xba][..], &server.to_le_bytes(), &[0x41, 0xbb], &index.to_le_bytes()];
                 [prefix, identify.concat(), jump(entry as usize as u64)].concat()
             }
             Stub::Routine(routine, regparm) => {
@@ -99,39 +98,6 @@ impl Stub {
             Stub::Return => vec![0xc3],
         }
     }
-}
-
-/// The return address of this thread's latest call through a `Stub::Foreign`.
-pub(super) fn last_foreign_caller() -> u64 {
-    let caller;
-    // SAFETY: the slot is this thread's, and always initialised.
-    unsafe {
-        std::arch::asm!("mov {0}, fs:[{0}]", inout(reg) caller_slot() => caller, options(nostack, readonly))
-    };
-    caller
-}
-
-/// Sets whether this thread's calls through a `Stub::Foreign` trap, and gives the old setting.
-pub(super) fn bar_foreign_calls(barred: bool) -> bool {
-    let mut byte = u8::from(barred);
-    // SAFETY: the slot is this thread's, and always initialised.
-    unsafe {
-        let slot = caller_slot() + 8;
-        std::arch::asm!("xchg fs:[{}], {}", in(reg) slot, inout(reg_byte) byte, options(nostack))
-    };
-    byte != 0
-}
-
-/// The offset from `fs` of two thread-local words: the caller, and the bar. Rust's own
-/// thread-locals do not promise one offset for all threads.
-#[unsafe(naked)]
-extern "C" fn caller_slot() -> i64 {
-    naked_asm!(
-        "mov rax, [rip + {this}.slot@GOTTPOFF]",
-        "ret",
-        ".pushsection .tbss,\"awT\",@nobits; .balign 8; {this}.slot: .zero 16; .popsection",
-        this = sym caller_slot,
-    )
 }
 
 /// Gives the bytes of some 32-bit code, which is assembled into the constants.
@@ -181,7 +147,8 @@ fn routine_code(routine: Routine) -> &'static [u8] {
             "2: mov eax, [esi]; cmp eax, [edx]; jne 4f; add esi, 4; add edx, 4",
             "3: sub ecx, 4; jae 2b",
             "4: xor eax, eax; add ecx, 4; jz 7f",
-            "5: mov al, [esi]; cmp al, [edx]; jne 6f; inc esi; inc edx; dec ecx; jnz 5b; xor eax, eax; jmp 7f",
+            "5: mov al, [esi]; cmp al, [edx]; jne 6f; inc esi",
+            "inc edx; dec ecx; jnz 5b; xor eax, eax; jmp 7f",
             "6: movzx edx, byte ptr [edx]; sub eax, edx",
             "7: pop esi; ret",
         ),
@@ -195,13 +162,15 @@ fn division_code() -> &'static [u8] {
         "push ebx; push esi; push edi; push ecx; test cl, 2; jz 3f",
         // Take the magnitudes.
         "cmp dword ptr [esp + 24], 0; jns 2f",
-        "neg dword ptr [esp + 20]; adc dword ptr [esp + 24], 0; neg dword ptr [esp + 24]; xor byte ptr [esp], 4",
+        "neg dword ptr [esp + 20]; adc dword ptr [esp + 24], 0",
+        "neg dword ptr [esp + 24]; xor byte ptr [esp], 4",
         "2: cmp dword ptr [esp + 32], 0; jns 3f",
         "neg dword ptr [esp + 28]; adc dword ptr [esp + 32], 0; neg dword ptr [esp + 32]",
         "test cl, 1; jnz 3f; xor byte ptr [esp], 4",
         // A one-word divisor takes two steps of long division, which leave the quotient in edi:esi.
         "3: mov ebx, [esp + 28]; mov esi, [esp + 32]; test esi, esi; jnz 4f",
-        "mov eax, [esp + 24]; xor edx, edx; div ebx; mov edi, eax; mov eax, [esp + 20]; div ebx; jmp 5f",
+        "mov eax, [esp + 24]; xor edx, edx; div ebx",
+        "mov edi, eax; mov eax, [esp + 20]; div ebx; jmp 5f",
         // Otherwise its top 32 bits give a quotient that is exact or one too large; take one off,
         // down to zero.
         "4: bsr ecx, esi; xor ecx, 31; shld esi, ebx, cl",
@@ -210,7 +179,8 @@ fn division_code() -> &'static [u8] {
         // Multiply back for the remainder, and correct both if that is as large as the divisor.
         "5: mov esi, eax; mov ecx, [esp + 32]; imul ecx, esi; mul ebx; add edx, ecx",
         "mov ecx, edi; imul ecx, ebx; add edx, ecx; sub [esp + 20], eax; sbb [esp + 24], edx",
-        "mov eax, [esp + 20]; mov edx, [esp + 24]; inc esi; sub eax, ebx; sbb edx, [esp + 32]; jae 6f",
+        "mov eax, [esp + 20]; mov edx, [esp + 24]; inc esi",
+        "sub eax, ebx; sbb edx, [esp + 32]; jae 6f",
         "mov eax, [esp + 20]; mov edx, [esp + 24]; dec esi",
         "6: pop ecx; test cl, 1; cmovz eax, esi; cmovz edx, edi",
         "test cl, 4; jz 7f; neg eax; adc edx, 0; neg edx",

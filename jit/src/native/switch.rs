@@ -8,9 +8,10 @@ use std::arch::naked_asm;
 use std::mem::offset_of;
 use std::ptr;
 
-use super::thread::{self, Mode, Stop, THREAD};
-use crate::run::marshal::Registers;
-use crate::run::{FaultKind, Services};
+use super::mapping::Mode;
+use super::thread::{Stop, THREAD};
+use crate::fault::{Fault, FaultKind};
+use crate::machine::{Registers, Server};
 
 const _: () =
     assert!(offset_of!(Registers, floats) == 48 && offset_of!(Registers, x87_bytes) == 112);
@@ -89,7 +90,29 @@ pub(super) unsafe extern "C" fn abandon(host_sp: u64) -> ! {
     naked_asm!("mov rsp, rdi", "cld; emms", return_to_host!())
 }
 
-/// Where the stub of a host function goes, with the `Services` in r10 and the index in r11.
+/// Ends the running call from a helper or a stub, which is on the guest's stack.
+///
+/// # Safety
+///
+/// No frame on the guest's stack may own anything.
+pub(super) unsafe fn stop_call(stop: Stop) -> ! {
+    // SAFETY: an activation outlives the time for which it is the running one.
+    let Some(activation) = (unsafe { THREAD.with(|thread| thread.running.get()).as_ref() }) else {
+        let fault: Fault = match stop {
+            Stop::Fault(fault) => fault,
+            Stop::DivisionByZero => FaultKind::DivisionByZero.into(),
+            Stop::Signal(_) | Stop::SideStackOverflow => FaultKind::StackOverflow.into(),
+        };
+        // This cannot unwind, and so ends the process, as any fault does in a call that nothing
+        // guards.
+        panic!("in a call through a bare pointer: {fault}");
+    };
+    activation.stop.set(Some(stop));
+    // SAFETY: the guest is running, so the host's registers are where `host_sp` says.
+    unsafe { abandon(activation.host_sp.get()) }
+}
+
+/// Where the stub of a host function goes, with the `Server` in r10 and the index in r11.
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn service() {
     naked_asm!(
@@ -98,7 +121,8 @@ pub(super) unsafe extern "C" fn service() {
         "mov [rsp + 24], rcx; mov [rsp + 32], r8; mov [rsp + 40], r9",
         ".irp n, 0,1,2,3,4,5,6,7; movq [rsp + 48 + 8 * \\n], xmm\\n; .endr",
         "mov qword ptr [rsp + 112], 0",
-        "mov rdi, r10; mov esi, r11d; mov rdx, rsp; lea rcx, [rsp + 128]; mov r8, [rsp + 120]; xor r9d, r9d",
+        "mov rdi, r10; mov esi, r11d; mov rdx, rsp",
+        "lea rcx, [rsp + 128]; mov r8, [rsp + 120]; xor r9d, r9d",
         "call {dispatch}",
         "mov rax, [rsp]; mov rdx, [rsp + 8]; movq xmm0, [rsp + 48]; movq xmm1, [rsp + 56]",
         "cmp dword ptr [rsp + 112], 0; je 2f; fld tbyte ptr [rsp + 48]; 2:",
@@ -126,7 +150,8 @@ pub(super) unsafe extern "C" fn service_32() {
         "2: cmp dword ptr [rsp + 112], 8; ja 4f; fld qword ptr [rsp + 48]; jmp 3f",
         "4: fld tbyte ptr [rsp + 48]",
         "3:",
-        "mov eax, [rsp]; mov edx, [rsp + 8]; mov esi, [rsp + 120]; mov edi, [rsp + 124]; mov ecx, [rsp + 116]",
+        "mov eax, [rsp]; mov edx, [rsp + 8]",
+        "mov esi, [rsp + 120]; mov edi, [rsp + 124]; mov ecx, [rsp + 116]",
         "mov r8d, [r12]; mov [r12 - 4], r8d; mov dword ptr [r12], 0x23",
         "lea rsp, [r12 + rcx + 4]",
         "jmp fword ptr [r12 - 4]",
@@ -136,7 +161,7 @@ pub(super) unsafe extern "C" fn service_32() {
 
 /// Runs a host function on the host's stack. This frame is on the guest's, and owns nothing.
 extern "C" fn dispatch(
-    services: &Services,
+    server: &Server,
     index: u32,
     registers: &mut Registers,
     sp: u64,
@@ -144,17 +169,8 @@ extern "C" fn dispatch(
     is_32_bit: bool,
 ) {
     let mode = if is_32_bit { Mode::Compatibility } else { Mode::Long };
-    let mut serve = || {
-        let program = services.program().ok_or(FaultKind::WildAddress)?;
-        services.call(&program, index, registers, sp, return_address)?;
-        // The timer never interrupts a host function, where a loop may spend nearly all of its
-        // time.
-        match THREAD.with(|thread| thread.overdue_ticks.get()) {
-            0 => Ok(()),
-            _ => Err(crate::run::Fault::from(FaultKind::Timeout)
-                .or_at(|| program.0.map.call_sites(return_address))),
-        }
-    };
+    let mut serve =
+        || server.get().ok_or(FaultKind::WildAddress)?(index, registers, sp, return_address);
     let mut outcome = Ok(());
     let running = THREAD.with(|thread| thread.running.get());
     // SAFETY: an activation outlives the time for which it is the running one.
@@ -168,7 +184,7 @@ extern "C" fn dispatch(
                     // The host may call the program through a bare pointer, where nothing could
                     // catch a trap.
                     if thread.overdue_ticks.get() > 0 {
-                        super::stubs::bar_foreign_calls(false);
+                        super::foreign::bar_foreign_calls(false);
                     }
                     let top = thread.stack_tops[mode as usize].replace(guest_sp & !15);
                     outcome = serve();
@@ -185,7 +201,7 @@ extern "C" fn dispatch(
     }
     if let Err(fault) = outcome {
         // SAFETY: only C frames and this one are on the guest's stack.
-        unsafe { thread::abandon(Stop::Fault(fault)) }
+        unsafe { stop_call(Stop::Fault(fault)) }
     }
 }
 
@@ -195,5 +211,9 @@ unsafe extern "C" fn on_stack(work: &mut &mut dyn FnMut(u64), sp: u64) {
     extern "C" fn call(work: &mut &mut dyn FnMut(u64), old_sp: u64) {
         work(old_sp);
     }
-    naked_asm!("push rbp; mov rbp, rsp; mov rsp, rsi; mov rsi, rbp", "call {call}", "leave; ret", call = sym call)
+    naked_asm!(
+        "push rbp; mov rbp, rsp; mov rsp, rsi; mov rsi, rbp",
+        "call {call}; leave; ret",
+        call = sym call,
+    )
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{mem, ptr};
 
 use super::thread::THREAD;
-use crate::run::{Fault, FaultKind};
+use crate::fault::{Fault, FaultKind};
 
 const TICK: Duration = Duration::from_millis(1);
 
@@ -54,16 +54,12 @@ impl Deadline {
         };
         Ok(TIMER.try_with(start).ok().flatten().ok_or(FaultKind::OutOfMemory)?)
     }
-
-    pub fn has_passed(&self) -> bool {
-        THREAD.with(|thread| thread.overdue_ticks.get() > 0)
-    }
 }
 
 impl Drop for Deadline {
     fn drop(&mut self) {
         // No tick sets the bar again: the call has ended, and host code is running.
-        super::stubs::bar_foreign_calls(false);
+        super::foreign::bar_foreign_calls(false);
         TIMER.with(|slot| {
             if let Some(timer) = slot.get().filter(|_| self.outermost) {
                 timer.set(Duration::ZERO);

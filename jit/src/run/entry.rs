@@ -3,9 +3,10 @@
 use kjit_midend::ir::{AbiType, Signature};
 use kjit_midend::target::{BackEnd, CallLayout, Carrier, Piece, Returned};
 
-use super::marshal::{Registers, gather, scatter};
-use super::program::Machine;
-use super::{Fault, FaultKind, Program, STACK_BYTES, Value};
+use super::marshal::{gather, scatter};
+use super::{Machine, Program, Value};
+use crate::fault::{Fault, FaultKind};
+use crate::machine::{Registers, STACK_BYTES};
 
 /// A function whose signature has been classified. It keeps its program alive.
 #[derive(Clone)]
@@ -143,7 +144,9 @@ pub trait BarePointer: Copy {
 macro_rules! bare_pointers {
     ($($first:ident $($rest:ident)*)?) => {
         #[allow(unsafe_code)]
-        impl<R, $($first, $($rest),*)?> BarePointer for unsafe extern "C" fn($($first, $($rest),*)?) -> R {
+        impl<R, $($first, $($rest),*)?> BarePointer
+            for unsafe extern "C" fn($($first, $($rest),*)?) -> R
+        {
             fn from_address(address: std::num::NonZeroUsize) -> Self {
                 // SAFETY: a function pointer need only be non-null, and calling this one is itself
                 // unsafe.

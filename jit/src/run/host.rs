@@ -3,15 +3,18 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use kjit_midend::ir::{AbiType, Signature};
 use kjit_midend::target::{CallLayout, Piece, Returned, Target};
 use smallvec::SmallVec;
 
-use super::marshal::{Registers, aggregate_bytes, gather, scatter};
-use super::{Fault, FaultKind, Loaded, Program, Site, VaList, Value};
-use crate::native::check_host_stack;
+use super::marshal::{aggregate_bytes, gather, scatter};
+use super::{Program, VaList, Value, host_stack};
+use crate::fault::{Fault, FaultKind, Site};
+use crate::link::Map;
+use crate::machine::{Host, Limits, Registers, Server};
+use crate::native;
 
 type Body = dyn Fn(&Call) -> Result<Value, Fault> + Send + Sync;
 
@@ -96,18 +99,28 @@ struct Service {
 
 /// A program's host functions, by the index that its stubs carry.
 #[derive(Default)]
-pub(crate) struct Services {
+pub(super) struct Services {
     table: RwLock<Vec<Arc<Service>>>,
-    program: OnceLock<Weak<Loaded>>,
+    pub server: Server,
 }
 
 impl Services {
     pub(super) fn serve_for(&self, program: &Program) {
-        self.program.get_or_init(|| Arc::downgrade(&program.0));
-    }
-
-    pub fn program(&self) -> Option<Program> {
-        self.program.get()?.upgrade().map(Program)
+        let weak = Arc::downgrade(&program.0);
+        self.server.get_or_init(|| {
+            Box::new(move |index, registers, sp, return_address| {
+                let program = Program(weak.upgrade().ok_or(FaultKind::WildAddress)?);
+                program.serve(index, registers, sp, return_address)?;
+                // The timer never interrupts a host function, where a loop may spend nearly all of
+                // its time.
+                let sites = || program.0.map.call_sites(return_address);
+                if native::is_overdue() {
+                    Err(Fault::from(FaultKind::Timeout).or_at(sites))
+                } else {
+                    Ok(())
+                }
+            })
+        });
     }
 
     pub fn add(&self, target: Target, function: HostFunction) -> u32 {
@@ -116,27 +129,36 @@ impl Services {
         table.push(Arc::new(Service { function, layout }));
         table.len() as u32 - 1
     }
+}
 
-    /// Runs a host function, and replaces the arguments in `registers` with its result.
-    /// `sp` is the stack pointer as it was just before the call instruction.
-    pub fn call(
+impl Host for Program {
+    fn map(&self) -> &Map {
+        &self.0.map
+    }
+
+    #[inline]
+    fn limits(&self) -> Limits {
+        Program::limits(self)
+    }
+
+    fn serve(
         &self,
-        program: &Program,
         index: u32,
         registers: &mut Registers,
         sp: u64,
         return_address: u64,
     ) -> Result<(), Fault> {
+        let table = &self.0.services.table;
         let service =
-            self.table.read().unwrap_or_else(PoisonError::into_inner).get(index as usize).cloned();
+            table.read().unwrap_or_else(PoisonError::into_inner).get(index as usize).cloned();
         let depth = DEPTH.replace(DEPTH.get() + 1);
         // Finding the end of the host's stack is slow the first time, so shallow calls do without.
-        let room = if depth < 2 { Ok(()) } else { check_host_stack() };
+        let room = if depth < 2 { Ok(()) } else { host_stack::check() };
         let outcome = room.and_then(|()| {
-            service.ok_or(FaultKind::WildAddress)?.call(program, registers, sp, return_address)
+            service.ok_or(FaultKind::WildAddress)?.call(self, registers, sp, return_address)
         });
         DEPTH.set(depth);
-        outcome.map_err(|fault| fault.or_at(|| program.0.map.call_sites(return_address)))
+        outcome.map_err(|fault| fault.or_at(|| self.0.map.call_sites(return_address)))
     }
 }
 

@@ -1,12 +1,12 @@
 //! Moves values to and from the places that `Target::classify` names, for calls in either
 //! direction.
 
-use std::ops::{Index, IndexMut};
-
 use kjit_midend::ir::{AbiType, Extension, Type};
-use kjit_midend::target::{BackEnd, CallLayout, Carrier, Piece, Returned, Target};
+use kjit_midend::target::{Carrier, Piece};
 
-use super::{Fault, FaultKind, Program};
+use super::Program;
+use crate::fault::{Fault, FaultKind};
+use crate::machine::Registers;
 
 /// An argument or a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,57 +37,6 @@ impl Value {
 impl From<u64> for Value {
     fn from(word: u64) -> Value {
         Value::Bits(word.into())
-    }
-}
-
-/// The registers that carry arguments, and afterwards results, numbered as `Carrier` numbers them.
-/// The code in `native::switch` knows this layout.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub(crate) struct Registers {
-    pub ints: [u64; 6],
-    pub floats: [u64; 8],
-    /// The size of a result that is in st0, and so at the start of `floats`; otherwise zero.
-    pub x87_bytes: u32,
-    /// On i686, what a host function takes off its caller's stack.
-    pub callee_pops: u32,
-}
-
-impl Registers {
-    pub fn for_call(target: Target, layout: &CallLayout) -> Registers {
-        let x87_bytes = match &layout.returned {
-            returned if returned.is_x87() => Piece::X87.size,
-            Returned::Registers(pieces) if target.back_end == BackEnd::I686 => pieces
-                .iter()
-                .find(|piece| piece.place == Carrier::Float(0))
-                .map_or(0, |piece| piece.size),
-            _ => 0,
-        };
-        Registers { x87_bytes, callee_pops: layout.callee_pops, ..Registers::default() }
-    }
-}
-
-impl Index<Carrier> for Registers {
-    type Output = u64;
-
-    #[inline]
-    fn index(&self, place: Carrier) -> &u64 {
-        match place {
-            Carrier::Int(number) => &self.ints[usize::from(number)],
-            Carrier::Float(number) => &self.floats[usize::from(number)],
-            Carrier::Stack(_) => unreachable!("the stack is not a register"),
-        }
-    }
-}
-
-impl IndexMut<Carrier> for Registers {
-    #[inline]
-    fn index_mut(&mut self, place: Carrier) -> &mut u64 {
-        match place {
-            Carrier::Int(number) => &mut self.ints[usize::from(number)],
-            Carrier::Float(number) => &mut self.floats[usize::from(number)],
-            Carrier::Stack(_) => unreachable!("the stack is not a register"),
-        }
     }
 }
 

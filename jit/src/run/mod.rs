@@ -4,18 +4,50 @@
 //! [`Consent`] once.
 
 mod entry;
-mod fault;
 mod heap;
 mod host;
-pub(crate) mod marshal;
+mod host_stack;
+mod imports;
+mod marshal;
 mod program;
 mod varargs;
 
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+
+use kjit_midend::target::Target;
+
+use crate::interpreter::Interpreter;
+use crate::link::Map;
+use crate::native::Native;
 pub use entry::{BarePointer, Entry};
-pub use fault::{Fault, FaultKind, Site, Touch};
-pub(crate) use host::Services;
+use heap::Heap;
+use host::Services;
 pub use host::{Call, HostFunction};
+pub use imports::Binding;
 pub use marshal::Value;
-pub use program::{Consent, Limits, Options, Program};
-pub(crate) use program::{Loaded, STACK_BYTES};
+pub use program::{Consent, Options};
 pub use varargs::VaList;
+
+/// A shared handle: the code and memory go when the last clone, and the last [`Entry`], is dropped.
+///
+/// A host function that owns a clone keeps its own program alive for ever; it should use
+/// `Call::program`.
+#[derive(Clone)]
+pub struct Program(Arc<Loaded>);
+
+struct Loaded {
+    target: Target,
+    machine: Machine,
+    map: Map,
+    services: Arc<Services>,
+    heap: Mutex<Heap>,
+    /// The limits, with `u64::MAX` for none. A call reads them without a lock.
+    timeout_nanos: AtomicU64,
+    fuel: AtomicU64,
+}
+
+enum Machine {
+    Native(Native),
+    Interpreted(Interpreter),
+}

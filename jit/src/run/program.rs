@@ -2,22 +2,21 @@
 //! target.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use kjit_midend::ir::{Module, Signature, Symbol, SymbolData, Type};
 use kjit_midend::target::{Policy, Target};
 
 use super::heap::Heap;
-use super::marshal::Registers;
-use super::{Entry, Fault, FaultKind, HostFunction, Services, Site, Touch, Value};
+use super::imports::{Binder, Binding};
+use super::{Entry, HostFunction, Loaded, Machine, Program, Services, Value};
 use crate::compile::{Compiled, LinkError, compile};
+use crate::fault::{Fault, FaultKind, Site, Touch};
 use crate::interpreter::Interpreter;
-use crate::link::{Binding, Layout, Map};
-use crate::native::Native;
-
-/// The guest's stack, on every target: what Linux gives a process.
-pub(crate) const STACK_BYTES: u64 = 8 << 20;
+use crate::link::Layout;
+use crate::machine::{Limits, Registers};
+use crate::native::{self, Native};
 
 /// Permission to run C as native code in this process.
 #[derive(Clone, Copy, Debug)]
@@ -33,14 +32,12 @@ impl Consent {
     pub unsafe fn new() -> Consent {
         Consent(())
     }
-}
 
-/// Bounds on each outermost call. A call back in from a host function shares what is left.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Limits {
-    pub timeout: Option<Duration>,
-    /// In instructions; only the interpreter counts them.
-    pub fuel: Option<u64>,
+    /// Adds a shared library to the process's C library, for as long as the process lives. A name
+    /// with no `/` is looked for as the dynamic linker does. An error is the dynamic linker's.
+    pub fn load_library(self, path: &std::path::Path) -> Result<(), String> {
+        native::load_library(path)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -50,29 +47,6 @@ pub struct Options<'a> {
     /// Needed for x86_64 and i686.
     pub consent: Option<Consent>,
     pub limits: Limits,
-}
-
-/// A shared handle: the code and memory go when the last clone, and the last [`Entry`], is dropped.
-///
-/// A host function that owns a clone keeps its own program alive for ever; it should use
-/// `Call::program`.
-#[derive(Clone)]
-pub struct Program(pub(crate) Arc<Loaded>);
-
-pub(crate) struct Loaded {
-    pub target: Target,
-    pub machine: Machine,
-    pub map: Map,
-    pub services: Arc<Services>,
-    heap: Mutex<Heap>,
-    /// The limits, with `u64::MAX` for none. A call reads them without a lock.
-    timeout_nanos: AtomicU64,
-    fuel: AtomicU64,
-}
-
-pub(crate) enum Machine {
-    Native(Native),
-    Interpreted(Interpreter),
 }
 
 impl Program {
@@ -95,14 +69,14 @@ impl Program {
     ) -> Result<Program, LinkError> {
         let target = module.target;
         let services = Arc::new(Services::default());
-        let layout = Layout::new(module, compiled, options.policy, &services, resolve)?;
+        let mut binder = Binder { target, policy: options.policy, services: &services, resolve };
+        let layout = Layout::new(module, compiled, &mut binder)?;
         let (machine, map) = if target.back_end.is_arm() {
             Interpreter::load(target, layout)
                 .map(|(machine, map)| (Machine::Interpreted(machine), map))?
         } else {
-            let consent = options.consent.ok_or(LinkError::NoConsent(target))?;
-            Native::load(target, layout, consent)
-                .map(|(machine, map)| (Machine::Native(machine), map))?
+            options.consent.ok_or(LinkError::NoConsent(target))?;
+            Native::load(target, layout).map(|(machine, map)| (Machine::Native(machine), map))?
         };
         let (heap, timeout_nanos, fuel) = Default::default();
         let program =
@@ -182,7 +156,7 @@ impl Program {
     pub fn function_pointer(&self, function: HostFunction) -> Result<u64, Fault> {
         let index = self.0.services.add(self.0.target, function);
         let address = match &self.0.machine {
-            Machine::Native(native) => native.service_address(&self.0.services, index),
+            Machine::Native(native) => native.service_address(&self.0.services.server, index),
             Machine::Interpreted(_) => Interpreter::service_address(index),
         };
         Ok(address.ok_or(FaultKind::OutOfMemory)?)

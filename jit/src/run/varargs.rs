@@ -3,8 +3,9 @@
 use kjit_midend::ir::Type;
 use kjit_midend::target::{Abi, CallLayout};
 
-use super::marshal::Registers;
-use super::{Fault, Program};
+use super::Program;
+use crate::fault::Fault;
+use crate::machine::Registers;
 
 #[derive(Clone)]
 pub struct VaList<'a> {

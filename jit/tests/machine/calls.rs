@@ -175,7 +175,8 @@ fn closures_become_function_pointers_and_call_back_in() {
 #[allow(unsafe_code)]
 fn the_host_gives_a_bare_pointer() {
     let source = "function @twice(i32) -> i32
-        function @f(i32) -> i32 {\nentry(x: i32):\n y: i32 = call (i32) -> i32 @twice, x\n return y\n}";
+        function @f(i32) -> i32 {\nentry(x: i32):
+        y: i32 = call (i32) -> i32 @twice, x\n return y\n}";
     for target in Target::ALL {
         let guest = Guest::load(target, source, &[("twice", |call| Ok((2 * call.word(0)).into()))]);
         let entry = guest.program.entry(guest.address("f"), &guest.signature("f"));

@@ -54,7 +54,8 @@ fn aliases_weak_symbols_and_constructors_link() {
 #[test]
 fn the_resolver_supplies_objects() {
     for target in Target::ALL {
-        let source = "data @jiffies\nfunction @f() -> i32 {\nentry:\n x: i32 = load.4 @jiffies\n return x\n}";
+        let source = "data @jiffies\nfunction @f() -> i32 {\nentry:
+            x: i32 = load.4 @jiffies\n return x\n}";
         let module = module(target, source);
         let object = Data { size: 4, align: 4, bytes: vec![9], ..Data::default() };
         let program =
@@ -94,7 +95,8 @@ fn a_forbidden_helper_is_refused_with_its_place() {
             false
         }
     }
-    let source = "function @f(i64) -> i64 {\nentry(x: i64):\n y: i64 = add x, 1i64\n z: i64 = udiv x, y\n return z\n}";
+    let source = "function @f(i64) -> i64 {\nentry(x: i64):
+        y: i64 = add x, 1i64\n z: i64 = udiv x, y\n return z\n}";
     for (target, helper) in [(Target::I686, "__udivdi3"), (Target::Armv7, "__aeabi_uldivmod")] {
         let LinkError::Forbidden(calls) =
             refusal(target, source, &Options { policy: &NoHelpers, ..options() })
@@ -140,7 +142,8 @@ fn helpers_agree_with_the_reference_interpreter() {
     for target in Target::ALL {
         for (from, to, body) in &bodies {
             let source = format!(
-                "function @f({from}, {from}) -> {to} {{\nentry(a: {from}, b: {from}):\n {body}\n return r\n}}"
+                "function @f({from}, {from}) -> {to} {{\nentry(a: {from}, b: {from}):
+                {body}\n return r\n}}"
             );
             let guest = Guest::load(target, &source, &[]);
             let floats = [1.5, -7.25, 3e9, if body.starts_with("c:") { f64::NAN } else { 1e30 }];
