@@ -70,7 +70,8 @@ impl Jit {
     /// ```
     /// use kjit::{Jit, LoopOutcome, Target};
     ///
-    /// let source = "long long scan(long long at, int end) { while (at < end) at += 12; return at; }";
+    /// let source = "long long scan(long long at, int end)
+    ///               { while (at < end) at += 12; return at; }";
     /// let loops = Jit::new(Target::Armv4t).source("scan.c", source).loops()?;
     /// assert_eq!(loops[0].outcome, LoopOutcome::Closed);
     /// # Ok::<(), kjit::Error>(())

@@ -122,7 +122,8 @@ impl Shape {
             let (count, is_claimed) = (counts[start], is_claimed[start] == 1);
             assert!(
                 count <= actual && is_claimed == (count == actual),
-                "{self:?} from {start} by {step} to {bound}: takes {actual}, counted {count}, claimed {is_claimed}"
+                "{self:?} from {start} by {step} to {bound}: \
+                 takes {actual}, counted {count}, claimed {is_claimed}"
             );
         }
     }

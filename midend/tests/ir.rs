@@ -11,8 +11,10 @@ fn module(text: &str) -> Module {
     module
 }
 
-const EVERY_FORM: &str = r#"target i686
-data internal retained section ".init" @table size 12 align 4 readonly bytes "01ff" { 4: @f + 0, 8: @table + -4 }
+const EVERY_FORM: &str = concat!(
+    r#"target i686
+data internal retained section ".init" @table size 12 align 4 readonly "#,
+    r#"bytes "01ff" { 4: @f + 0, 8: @table + -4 }
 data weak @"odd name"
 data internal @table~2 size 1 align 1
 alias @g = @f
@@ -25,7 +27,8 @@ b0(v0: i8, v1: i32):
     v3: f32 = fmul v2, 1.5e-7f32
     v4: i1 = funordered v3, #7fc00000f32
     memset.8 $slot0, -1i8, 16i32
-    v5 = asm volatile "mov \"%0\"\n" ["+r" 4 name "x" register "eax"] ["m" 1 in_memory] ["cc"] ["out"] v1, @table~2
+    v5 = asm volatile "mov \"%0\"\n" ["+r" 4 name "x" register "eax"] "#,
+    r#"["m" 1 in_memory] ["cc"] ["out"] v1, @table~2
     v6: i32 = asm_output.1 v5
     branch.unlikely v4, b1, b2(-9223372036854775808i64)
 b1:
@@ -37,7 +40,8 @@ b3:
     fence
     return v7
 }
-"#;
+"#
+);
 
 #[test]
 fn text_parses_back() {
@@ -116,7 +120,8 @@ fn linking_prefers_strong_definitions_and_keeps_statics_apart() {
     };
     let adding = |head: &str, other: &str| {
         format!(
-            "function {head}() -> i32 {{\nb:\n x: i32 = call () -> i32 @own\n y: i32 = call () -> i32 {other}\n z: i32 = add x, y\n return z\n}}\n"
+            "function {head}() -> i32 {{\nb:\n x: i32 = call () -> i32 @own\n \
+             y: i32 = call () -> i32 {other}\n z: i32 = add x, y\n return z\n}}\n"
         )
     };
     let first =

@@ -61,7 +61,8 @@ fn a_walk_down_columns_is_interchanged() {
 
 #[test]
 fn a_loop_of_one_trip_has_a_cost() {
-    let source = "int a[1][64]; void f(int x) { for (int i = 0; i < 1; i++) for (int j = 0; j < 64; j++) a[i][j] = x; }";
+    let source = "int a[1][64];
+        void f(int x) { for (int i = 0; i < 1; i++) for (int j = 0; j < 64; j++) a[i][j] = x; }";
     let loops = Jit::new(Target::X86_64).source("a.c", source).loops().unwrap();
     assert_eq!(
         loops.iter().map(|report| report.cache_cost).collect::<Vec<_>>(),
@@ -78,22 +79,29 @@ fn each_loop_of_the_source_has_one_row() {
         void twice(int n) { wait(2); wait(n); ONCE(tick()); }
         void few(void) { for (int i = 0; i < 3; i++) tick(); }
         void dead(void) { while (0) tick(); }
-        int labels(int n) { again: if (n > 9) { n -= 9; goto again; } if (n) goto out; tick(); out: return n; }
-        void entered_in_the_middle(int n) { if (n & 1) goto middle; while (n--) { tick(); middle: tick(); } }";
+        int labels(int n) { again: if (n > 9) { n -= 9; goto again; } \
+            if (n) goto out; tick(); out: return n; }
+        void entered_in_the_middle(int n) { if (n & 1) goto middle; \
+            while (n--) { tick(); middle: tick(); } }";
     let expected =
         [(3, "kept"), (4, "closed"), (6, "unrolled"), (7, "closed"), (8, "closed"), (9, "kept")];
     assert_eq!(outcomes(source), expected.map(|(line, outcome)| (line, outcome.to_string())));
 }
 
-const SCAN: &str = "unsigned scan(unsigned at, unsigned end)\n{\n\twhile (at < end)\n\t\tat += 12;\n\treturn at;\n}\n";
+const SCAN: &str = "unsigned scan(unsigned at, unsigned end)\n\
+    {\n\twhile (at < end)\n\t\tat += 12;\n\treturn at;\n}\n";
 
 #[test]
 fn the_command_prints_text_and_json() {
-    expect![[r#"
-        <stdin>:3: loop of depth 1 in `scan`: closed
-          why: replaced by its closed form if the counter does not wrap (`at + 12 * DIV_ROUND_UP(max(end, at) - at, 12) >= end`); that is tested at run time, with the loop as the fallback
-          trips: DIV_ROUND_UP(max(end, at) - at, 12), unless the counter misses its bound (32 bits, a multiple of 1)
-    "#]].assert_eq(&kjit_with_input(&["loops", "-"], SCAN).stdout);
+    assert_eq!(
+        kjit_with_input(&["loops", "-"], SCAN).stdout,
+        "<stdin>:3: loop of depth 1 in `scan`: closed\n  \
+         why: replaced by its closed form if the counter does not wrap \
+         (`at + 12 * DIV_ROUND_UP(max(end, at) - at, 12) >= end`); \
+         that is tested at run time, with the loop as the fallback\n  \
+         trips: DIV_ROUND_UP(max(end, at) - at, 12), unless the counter misses its bound \
+         (32 bits, a multiple of 1)\n"
+    );
     let output = kjit(&["loops", "--format", "json", "tests/cases/loops/guard-mod6-u32.c"]);
     expect![[r#"
         {
@@ -126,7 +134,8 @@ fn evolutions_are_listed_and_loops_are_drawn_as_clusters() {
             jump b1(v0)
         b1(v2: i32):
             ; loop of depth 1, backedge count DIV_ROUND_UP(umax(v1, v0) - v0, 12)
-            ; exit from b1 after DIV_ROUND_UP(umax(v1, v0) - v0, 12) if v0 + 12 * DIV_ROUND_UP(umax(v1, v0) - v0, 12) >= v1
+            ; exit from b1 after DIV_ROUND_UP(umax(v1, v0) - v0, 12)
+                if v0 + 12 * DIV_ROUND_UP(umax(v1, v0) - v0, 12) >= v1
             ; v2 = {v0, +, 12}<b1>
             v3: i1 = ult v2, v1                      ; {v0, +, 12}<b1> < v1 ? 1 : 0
             branch v3, b2, b3(v2)
@@ -136,7 +145,10 @@ fn evolutions_are_listed_and_loops_are_drawn_as_clusters() {
         b3(v5: i32):
             return v5
 
-    "#]].assert_eq(&kjit_with_input(&["emit", "scev", "-"], SCAN).stdout);
+    "#]]
+    .assert_eq(
+        &kjit_with_input(&["emit", "scev", "-"], SCAN).stdout.replace(" if ", "\n        if "),
+    );
     expect![[r#"
         digraph kjit {
         node [shape=box, fontname=monospace];

@@ -7,7 +7,8 @@
 use fastrand::Rng;
 
 pub const PRELUDE: &str = "
-typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned long long u64;
+typedef unsigned char u8; typedef unsigned short u16;
+typedef unsigned u32; typedef unsigned long long u64;
 typedef signed char s8; typedef short s16; typedef int s32; typedef long long s64;
 u32 line[64], grid[6][20], other[6][20];
 u8 bytes[64];
@@ -23,7 +24,8 @@ u64 digest(void)
 {
 	u64 sum = cell + kept;
 	for (u32 i = 0; i < 120; i++)
-		sum = sum * 31 + line[i % 64] + 3 * bytes[i % 64] + (grid[i / 20][i % 20] ^ other[i / 20][i % 20] << 1);
+		sum = sum * 31 + line[i % 64] + 3 * bytes[i % 64] +
+		      (grid[i / 20][i % 20] ^ other[i / 20][i % 20] << 1);
 	return sum;
 }
 ";
@@ -296,7 +298,8 @@ impl Writer {
             _ => format!("{to} += {from} * 5 + {column};"),
         };
         format!(
-            "for ({ty} {column} = 1; {column} < {columns}; {column}++) for ({ty} {row} = 1; {row} < {rows}; {row}++) {body}\n"
+            "for ({ty} {column} = 1; {column} < {columns}; {column}++) \
+             for ({ty} {row} = 1; {row} < {rows}; {row}++) {body}\n"
         )
     }
 }

@@ -84,7 +84,8 @@ fn a_guarded_division_does_not_trap_when_it_is_expanded_before_its_guard() {
 /// A trip count gains a bit when it needs one, and a count is always extended with zeros.
 #[test]
 fn a_trip_count_neither_wraps_nor_turns_negative() {
-    let source = "unsigned long f(unsigned n) { unsigned long trips = 0; do trips++; while (--n); return trips; }";
+    let source = "unsigned long f(unsigned n) \
+        { unsigned long trips = 0; do trips++; while (--n); return trips; }";
     assert_eq!(loops(source)[0].trip_count_bits, Some(33));
     assert_eq!([0, 0x9000_0000].map(|n| call(source, &[n])), [Ok(1 << 32), Ok(0x9000_0000)]);
 }
@@ -92,7 +93,8 @@ fn a_trip_count_neither_wraps_nor_turns_negative() {
 /// The short form of a ceiling is used only when it has room.
 #[test]
 fn a_ceiling_does_not_overflow() {
-    let source = "unsigned f(unsigned i, unsigned n) { unsigned trips = 0; for (; i < n; i += 5) trips++; return trips; }";
+    let source = "unsigned f(unsigned i, unsigned n) \
+        { unsigned trips = 0; for (; i < n; i += 5) trips++; return trips; }";
     assert_eq!(call(source, &[0, u32::MAX.into()]), Ok((u32::MAX / 5).into()));
 }
 
@@ -134,7 +136,8 @@ fn a_product_that_may_wrap_is_no_multiple_of_its_factor() {
 fn an_earlier_exit_leaves_first() {
     let source = |test: &str| {
         format!(
-            "unsigned f(unsigned stop, unsigned n) {{ unsigned i = 0; do {{ if ({test}) return i; }} while (++i < n); return 1; }}"
+            "unsigned f(unsigned stop, unsigned n) \
+             {{ unsigned i = 0; do {{ if ({test}) return i; }} while (++i < n); return 1; }}"
         )
     };
     assert_eq!(call(&source("i == stop"), &[70_000, 900_000]), Ok(70_000));

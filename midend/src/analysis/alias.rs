@@ -144,7 +144,8 @@ impl<'a> Aliases<'a> {
 
     /// Whether the address is in a slot that no call, `asm` or unknown pointer can reach.
     pub fn is_private(&self, address: Value) -> bool {
-        matches!(self.object(address), Some(Object::Slot(slot)) if !self.escaped_slots.contains(slot))
+        let object = self.object(address);
+        matches!(object, Some(Object::Slot(slot)) if !self.escaped_slots.contains(slot))
     }
 
     /// The objects whose addresses this function lets out of sight, or accesses as volatile.

@@ -195,9 +195,8 @@ impl Verifier<'_> {
             }
             (&Op::AsmOutput(index), [_]) => {
                 let beside = self.definitions[data.args[0]].is_some_and(|(home, _)| home == block);
-                beside
-                    && !void
-                    && matches!(&function[data.args[0]].op, Op::Asm(asm) if index as usize <= asm.outputs.len())
+                let (statement, index) = (&function[data.args[0]].op, index as usize);
+                beside && !void && matches!(statement, Op::Asm(asm) if index <= asm.outputs.len())
             }
             (Op::IsConstant, [_]) => ty == Type::I1,
             (Op::Assume, [Type::I1]) => void,

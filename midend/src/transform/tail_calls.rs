@@ -9,7 +9,7 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
     let ends_in_tail_call = |&block: &Block| {
         function[block].insts.last().is_some_and(|&call| {
             function.direct_callee(call) == Some(context.symbol)
-                && matches!(&function[call].op, Op::Call(signature) if *signature == function.signature)
+                && matches!(&function[call].op, Op::Call(called) if *called == function.signature)
                 && returns_at_once(function, block, call)
         })
     };

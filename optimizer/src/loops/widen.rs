@@ -4,7 +4,7 @@
 //! to that type is, which no order of its uses can change.
 //!
 //! ```text
-//! for (int i = 0; i < n; i++) a[(long)i] = 0;    =>    for (long i = 0; i < (long)n; i++) a[i] = 0;
+//! for (int i = 0; i < n; i++) a[i] = 0;    =>    for (long i = 0; i < (long)n; i++) a[i] = 0;
 //! ```
 
 use kjit_midend::analysis::Loop;

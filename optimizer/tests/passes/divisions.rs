@@ -17,7 +17,8 @@ fn check(target: &str, ty: Type, divisor: u128, spare: u32, dividends: &[u128]) 
     let (name, constant) = (format!("i{}", ty.bits()), ty.signed(divisor));
     let function = |(op, _)| {
         format!(
-            "function @{op}({name}) -> {name} {{\nentry(x: {name}):\n y: {name} = lshr x, {spare}{name}\n \
+            "function @{op}({name}) -> {name} {{\nentry(x: {name}):\n \
+             y: {name} = lshr x, {spare}{name}\n \
              z: {name} = {op} y, {constant}{name}\n return z\n}}\n"
         )
     };

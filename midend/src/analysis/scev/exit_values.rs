@@ -209,7 +209,7 @@ impl Scev<'_> {
         let (start, step) = (exprs.resize(start, 64, sign), exprs.resize(step, 64, Sign::Signed));
         let count = exprs.resize(count, 64, Sign::Unsigned);
         let last = exprs.evaluate(&[start, step], count);
-        // Adding 2^(width - 1) maps the signed range onto the unsigned one, so one test serves both.
+        // Adding 2^(width - 1) maps the signed range onto the unsigned one: one test serves both.
         let last = exprs.offset(last, sign.smallest(width) as i128);
         let tests = [(count, 32), (last, width)]
             .map(|(e, bits)| Test::new(Cond::Ult, e, exprs.constant(64, 1 << bits)));

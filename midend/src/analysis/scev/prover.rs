@@ -5,7 +5,7 @@
 //! never "false".
 //!
 //! ```text
-//! goal `n - i >= 1`, given the guard `m - i - 1 >= 0`:  subtract the guard, and `n - m + 1` is left
+//! to bound n - i, given m - i - 1 >= 0:  subtract the guard, and n - m + 1 is left
 //! ```
 
 use smallvec::SmallVec;

@@ -116,7 +116,10 @@ impl Combiner<'_> {
     ) -> Option<Value> {
         let right = self.bits_like(arms[0], bits);
         let decided = arms.map(|arm| self.ranges.decide(self.function, cond, arm, right));
-        let is_simple = |arm: Value| matches!(self.shape(arm), Shape::Cast(_, source) if self.ty(source) == Type::I1);
+        let is_simple = |arm: Value| match self.shape(arm) {
+            Shape::Cast(_, source) => self.ty(source) == Type::I1,
+            _ => false,
+        };
         if !(0..2).all(|index| decided[index].is_some() || is_simple(arms[index])) {
             return None;
         }

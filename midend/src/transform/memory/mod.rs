@@ -28,7 +28,8 @@ pub fn run(function: &mut Function, context: &PassContext) -> Changed {
 
 /// A load, store, copy or fill that is not volatile.
 pub(super) fn is_plain_access(op: &Op) -> bool {
-    matches!(op, Op::Load(access) | Op::Store(access) | Op::MemCopy(access) | Op::MemSet(access) if !access.volatile)
+    matches!(op, Op::Load(how) | Op::Store(how) | Op::MemCopy(how) | Op::MemSet(how)
+        if !how.volatile)
 }
 
 fn remember<T>(list: &mut Vec<T>, item: T) {
