@@ -35,6 +35,10 @@ pub struct LoopReport {
     pub cache_cost: Option<u64>,
     /// Whether it changed places with another loop of its nest.
     pub interchanged: bool,
+    /// How many trips it makes at once, if it was vectorised.
+    pub vector_width: Option<u32>,
+    /// Why it was not, if it is still a loop on a target with vectors. The wording may change.
+    pub not_vectorized: Option<String>,
     /// What became of it.
     pub outcome: LoopOutcome,
     /// Why, in a sentence. The wording may change.
@@ -103,8 +107,16 @@ pub(crate) fn explain(
 
 impl LoopReport {
     fn new(module: &ir::Module, explanation: Explanation) -> Option<LoopReport> {
-        let Explanation { unit, source, counts, widened, interchanged, outcome, reason } =
-            explanation;
+        let Explanation {
+            unit,
+            source,
+            counts,
+            widened,
+            interchanged,
+            vectorized,
+            outcome,
+            reason,
+        } = explanation;
         let sources = &*module.units[unit].sources;
         Some(LoopReport {
             function: source.function.to_string(),
@@ -118,6 +130,8 @@ impl LoopReport {
             }),
             cache_cost: counts.cache_cost,
             interchanged,
+            vector_width: vectorized.clone().and_then(|width| width.ok()),
+            not_vectorized: vectorized.and_then(|width| width.err()),
             outcome: match outcome {
                 Outcome::Closed => LoopOutcome::Closed,
                 Outcome::Unrolled => LoopOutcome::Unrolled,
@@ -139,6 +153,12 @@ impl fmt::Display for LoopReport {
         write!(f, "\n  trips: {}", self.trip_count.as_deref().unwrap_or("unknown"))?;
         if let (Some(bits), Some(multiple)) = (self.trip_count_bits, self.trip_multiple) {
             write!(f, " ({bits} bits, a multiple of {multiple})")?;
+        }
+        if let Some(width) = self.vector_width {
+            write!(f, "\n  vectorised: {width} trips at a time")?;
+        }
+        if let Some(reason) = &self.not_vectorized {
+            write!(f, "\n  not vectorised: {reason}")?;
         }
         if let Some(widening) = self.widened {
             write!(f, "\n  counter: widened as {widening}")?;

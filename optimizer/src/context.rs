@@ -17,6 +17,8 @@ pub enum Level {
 pub struct Options<'a> {
     pub level: Level,
     pub policy: &'a dyn Policy,
+    /// Whether the code may use vector registers, as code that is built into a kernel may not.
+    pub vectors: bool,
     /// Verify a function after each pass that changes it.
     pub verify: bool,
     /// Fill in `Report::times`.
@@ -27,7 +29,14 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     pub fn new(level: Level, policy: &'a dyn Policy) -> Options<'a> {
-        Options { level, policy, verify: cfg!(debug_assertions), time: false, loop_log: None }
+        Options {
+            level,
+            policy,
+            vectors: true,
+            verify: cfg!(debug_assertions),
+            time: false,
+            loop_log: None,
+        }
     }
 }
 

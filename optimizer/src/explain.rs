@@ -28,6 +28,8 @@ pub struct Explanation {
     pub counts: Counts,
     pub widened: Option<Sign>,
     pub interchanged: bool,
+    /// The trips that it makes at once, or why it makes one. `None` if that was never a question.
+    pub vectorized: Option<Result<u32, String>>,
     pub outcome: Outcome,
     pub reason: String,
 }
@@ -160,6 +162,7 @@ fn explain(
             .1,
         widened: None,
         interchanged: entries.iter().any(|entry| matches!(entry.event, Event::Interchanged)),
+        vectorized: None,
         outcome: Outcome::Closed,
         reason: "it is never reached, or never repeats".into(),
     };
@@ -186,6 +189,12 @@ fn explain(
             (Event::Kept(reason), Some(_)) => explanation.reason.clone_from(reason),
             (&Event::Widened(sign), _) if is_in_survivor => {
                 explanation.widened = explanation.widened.or(Some(sign))
+            }
+            (&Event::Vectorized(width), _) if hosts.is_some() => {
+                explanation.vectorized = Some(Ok(width))
+            }
+            (Event::Scalar(reason), _) if is_in_survivor => {
+                explanation.vectorized.get_or_insert_with(|| Err(reason.clone()));
             }
             (Event::Remark(remark), Some(_)) if !remarks.contains(&&remark[..]) => {
                 remarks.push(remark)

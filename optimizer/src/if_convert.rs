@@ -103,7 +103,7 @@ fn convert(
         .clone()
         .map(|(_, cost)| cost)
         .chain(differing().map(|arg| SELECT_COST * words(function, arg)));
-    if total.sum::<u32>() > BUDGET || differing().any(|arg| function.ty(arg).is_float()) {
+    if total.sum::<u32>() > BUDGET || differing().any(|arg| !function.ty(arg).is_int()) {
         return None;
     }
     let (mut edge, others) = (if_true.clone(), if_false.args.clone());

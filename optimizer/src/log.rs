@@ -25,6 +25,10 @@ pub(crate) enum Event {
     Unrolled,
     Widened(Sign),
     Interchanged,
+    /// With the trips that it makes at once.
+    Vectorized(u32),
+    /// Why it is not vectorised.
+    Scalar(String),
     /// Something else that was done to a loop that stays.
     Remark(String),
 }

@@ -35,6 +35,8 @@ const PASSES: &[(&str, TunedPass)] = &[
     ("rotate", loops::rotate::run),
     ("simplify-counters", loops::simplify::run),
     ("widen", loops::widen::run),
+    ("loop-idioms", loops::idioms::run),
+    ("vectorize", loops::vectorize::run),
     ("reduce-strength", loops::reduce::run),
     ("replace-exit-tests", loops::exit_test::run),
     ("unroll-partly", loops::unroll_partly::run),
@@ -62,10 +64,9 @@ const SCALAR: &str = "
 /// Loops are closed before rotation, and again after it, once counters in memory have moved to
 /// registers.
 const LOOPS: &str = "
-    describe-loops interchange licm describe-loops close-loops exit-values unroll
-    simplify-counters widen rotate
-    simplify-cfg combine dead-code licm close-loops reduce-strength dead-code replace-exit-tests
-    dead-code unroll-partly";
+    describe-loops interchange licm describe-loops close-loops exit-values unroll simplify-counters
+    widen rotate simplify-cfg combine dead-code licm close-loops loop-idioms vectorize
+    reduce-strength dead-code replace-exit-tests dead-code unroll-partly";
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "

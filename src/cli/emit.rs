@@ -9,7 +9,7 @@ use kjit_midend::ir;
 use super::options::Shared;
 use super::output;
 use crate::compile::{Plan, Timings};
-use crate::{Error, ErrorKind, Result, Target};
+use crate::{Error, ErrorKind, Policy, Result, Target};
 
 /// Print a stage of compilation, or write an object file
 #[derive(clap::Args)]
@@ -105,12 +105,14 @@ fn optimized(arguments: &Arguments, plan: &mut Plan, timings: &mut Timings) -> R
         kjit_optimizer::prepare_for_listing(&mut module, &plan.pass_options())?;
         return Ok(module);
     }
-    let Some(passes) = &arguments.passes else {
-        return plan.optimize(&mut module, timings).map(|()| module);
+    let mut options = kjit_optimizer::Options { time: timings.is_on(), ..plan.pass_options() };
+    // What is emitted may be linked into a kernel, which does not save the vector registers.
+    options.vectors = plan.policy != Policy::Kernel;
+    options.verify |= arguments.passes.is_some();
+    let names: Vec<&str> = match &arguments.passes {
+        Some(passes) => passes.split(',').filter(|name| !name.is_empty()).collect(),
+        None => kjit_optimizer::pipeline(options.level),
     };
-    let names: Vec<&str> = passes.split(',').filter(|name| !name.is_empty()).collect();
-    let options =
-        kjit_optimizer::Options { verify: true, time: timings.is_on(), ..plan.pass_options() };
     let report =
         timings.phase("optimise", || kjit_optimizer::run_passes(&mut module, &names, &options))?;
     timings.add_passes(&report);

@@ -59,6 +59,8 @@ fn row(report: &LoopReport) -> serde_json::Value {
         "widened": report.widened.map(|widening| widening.to_string()),
         "cache_cost": report.cache_cost,
         "interchanged": report.interchanged,
+        "vector_width": report.vector_width,
+        "not_vectorized": report.not_vectorized,
         "outcome": report.outcome.to_string(),
         "reason": report.reason,
     })

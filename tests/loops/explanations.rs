@@ -113,11 +113,13 @@ fn the_command_prints_text_and_json() {
               "function": "f",
               "interchanged": false,
               "line": 8,
+              "not_vectorized": null,
               "outcome": "closed",
               "reason": "replaced by its closed form",
               "trip_count": "n",
               "trip_count_bits": 32,
               "trip_multiple": 6,
+              "vector_width": null,
               "widened": null
             }
           ]

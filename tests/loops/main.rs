@@ -7,6 +7,8 @@ mod explanations;
 mod generator;
 mod random;
 mod traps;
+mod vector_generator;
+mod vectors;
 
 use kjit_frontend::{Input, Options, Session};
 use kjit_midend::analysis::Cfg;
@@ -14,7 +16,7 @@ use kjit_midend::ir::{Module, text};
 use kjit_midend::target::{Target, Unrestricted};
 use kjit_optimizer::Level;
 
-const LOOP_PASSES: [&str; 11] = [
+const LOOP_PASSES: [&str; 13] = [
     "loop-form",
     "interchange",
     "close-loops",
@@ -23,6 +25,8 @@ const LOOP_PASSES: [&str; 11] = [
     "simplify-counters",
     "rotate",
     "widen",
+    "loop-idioms",
+    "vectorize",
     "reduce-strength",
     "replace-exit-tests",
     "unroll-partly",

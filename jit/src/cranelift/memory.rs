@@ -46,6 +46,12 @@ impl Translator<'_> {
     /// not remove.
     pub fn load(&mut self, inst: Value, access: Access) -> clif::Value {
         let (ty, address) = (self.function.ty(inst), self.value(self.function[inst].args[0]));
+        if ty == Type::V128 {
+            // Cranelift folds a load into its user only if it has the user's type.
+            let ty = super::vector::vector_type(self.lanes[inst].unwrap_or(Type::I8));
+            return self
+                .fenced(access, |this| this.builder.ins().load(ty, flags(access), address, 0));
+        }
         let value = self.fenced(access, |this| match ty {
             Type::I8 => this.builder.ins().uload8(WORD, flags(access), address, 0),
             Type::I16 => this.builder.ins().uload16(WORD, flags(access), address, 0),

@@ -10,6 +10,7 @@ mod output;
 mod placement;
 mod scalar;
 mod translate;
+mod vector;
 
 use std::cell::RefCell;
 use std::sync::OnceLock;
@@ -52,6 +53,8 @@ struct Translator<'a> {
     addresses: FxHashMap<Symbol, clif::GlobalValue>,
     current_loop: Option<Loop>,
     held_addresses: FxHashMap<(Loop, Symbol), clif::Value>,
+    /// For a `v128`, the lanes that an operation sees in it.
+    lanes: SecondaryMap<Value, Option<Type>>,
     /// For a narrow load, the whole register that it filled with zeros above.
     zero_extended: SecondaryMap<Value, PackedOption<clif::Value>>,
 }
@@ -66,6 +69,7 @@ fn clif_type(ty: Type) -> clif::Type {
         Type::I128 => types::I128,
         Type::F32 => types::F32,
         Type::F64 => types::F64,
+        Type::V128 => types::I8X16,
     }
 }
 

@@ -33,6 +33,16 @@ impl Translator<'_> {
         {
             b = self.reinterpret(b, types::I64);
         }
+        self.arithmetic(op, ty, a, b)
+    }
+
+    pub fn arithmetic(
+        &mut self,
+        op: BinaryOp,
+        ty: Type,
+        a: clif::Value,
+        b: clif::Value,
+    ) -> clif::Value {
         let ins = self.builder.ins();
         match op {
             BinaryOp::Add => ins.iadd(a, b),
@@ -100,34 +110,13 @@ impl Translator<'_> {
     pub fn compare(&mut self, cond: Cond, left: Value, right: Value) -> clif::Value {
         // As a signed number a true condition is -1, but its byte holds 1.
         let reversed = self.function.ty(left) == Type::I1 && cond.is_signed();
-        let code = match if reversed { cond.swapped() } else { cond } {
-            Cond::Eq => IntCC::Equal,
-            Cond::Ne => IntCC::NotEqual,
-            Cond::Ult => IntCC::UnsignedLessThan,
-            Cond::Ule => IntCC::UnsignedLessThanOrEqual,
-            Cond::Ugt => IntCC::UnsignedGreaterThan,
-            Cond::Uge => IntCC::UnsignedGreaterThanOrEqual,
-            Cond::Slt => IntCC::SignedLessThan,
-            Cond::Sle => IntCC::SignedLessThanOrEqual,
-            Cond::Sgt => IntCC::SignedGreaterThan,
-            Cond::Sge => IntCC::SignedGreaterThanOrEqual,
-        };
         let (a, b) = (self.value(left), self.value(right));
-        self.builder.ins().icmp(code, a, b)
+        self.builder.ins().icmp(int_code(if reversed { cond.swapped() } else { cond }), a, b)
     }
 
     pub fn float_compare(&mut self, cond: FloatCond, left: Value, right: Value) -> clif::Value {
-        let code = match cond {
-            FloatCond::Eq => FloatCC::Equal,
-            FloatCond::Ne => FloatCC::NotEqual,
-            FloatCond::Lt => FloatCC::LessThan,
-            FloatCond::Le => FloatCC::LessThanOrEqual,
-            FloatCond::Gt => FloatCC::GreaterThan,
-            FloatCond::Ge => FloatCC::GreaterThanOrEqual,
-            FloatCond::Unordered => FloatCC::Unordered,
-        };
         let (a, b) = (self.value(left), self.value(right));
-        self.builder.ins().fcmp(code, a, b)
+        self.builder.ins().fcmp(float_code(cond), a, b)
     }
 
     pub fn cast(&mut self, op: CastOp, operand: Value, to: Type) -> clif::Value {
@@ -152,5 +141,32 @@ impl Translator<'_> {
             CastOp::FloatResize if to == Type::F64 => ins.fpromote(result, value),
             CastOp::FloatResize => ins.fdemote(result, value),
         }
+    }
+}
+
+pub fn int_code(cond: Cond) -> IntCC {
+    match cond {
+        Cond::Eq => IntCC::Equal,
+        Cond::Ne => IntCC::NotEqual,
+        Cond::Ult => IntCC::UnsignedLessThan,
+        Cond::Ule => IntCC::UnsignedLessThanOrEqual,
+        Cond::Ugt => IntCC::UnsignedGreaterThan,
+        Cond::Uge => IntCC::UnsignedGreaterThanOrEqual,
+        Cond::Slt => IntCC::SignedLessThan,
+        Cond::Sle => IntCC::SignedLessThanOrEqual,
+        Cond::Sgt => IntCC::SignedGreaterThan,
+        Cond::Sge => IntCC::SignedGreaterThanOrEqual,
+    }
+}
+
+pub fn float_code(cond: FloatCond) -> FloatCC {
+    match cond {
+        FloatCond::Eq => FloatCC::Equal,
+        FloatCond::Ne => FloatCC::NotEqual,
+        FloatCond::Lt => FloatCC::LessThan,
+        FloatCond::Le => FloatCC::LessThanOrEqual,
+        FloatCond::Gt => FloatCC::GreaterThan,
+        FloatCond::Ge => FloatCC::GreaterThanOrEqual,
+        FloatCond::Unordered => FloatCC::Unordered,
     }
 }

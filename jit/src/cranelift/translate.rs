@@ -37,6 +37,7 @@ pub fn function(
         addresses: FxHashMap::default(),
         current_loop: None,
         held_addresses: FxHashMap::default(),
+        lanes: super::vector::lane_types(function),
         zero_extended: SecondaryMap::new(),
     };
     translator.body();
@@ -133,9 +134,14 @@ impl Translator<'_> {
                     [args[0], args[1], args[2]].map(|arg| self.value(arg));
                 return Some(self.builder.ins().select(condition, if_true, if_false));
             }
+            &Op::Vector(lane, op) => return Some(self.vector(op, lane, args)),
             &Op::Load(access) => return Some(self.load(inst, access)),
             &Op::Store(access) => self.store(args[0], args[1], access),
             &Op::MemCopy(access) => self.copy(args[0], args[1], args[2], access),
+            Op::MemMove => {
+                let arguments = [0, 1, 2].map(|index| (Type::I64, self.value(args[index])));
+                self.call_helper("memmove", &arguments, Type::Void);
+            }
             &Op::MemSet(access) => self.fill(args[0], args[1], args[2], access),
             &Op::Atomic(op) => return self.atomic(op, ty, args),
             Op::Call(signature) => return self.call(signature, args[0], &args[1..]),
@@ -165,6 +171,7 @@ impl Translator<'_> {
                 self.slots[slot] = stack_slot.into();
                 self.slot_address(stack_slot, data.align)
             }
+            _ if self.function.ty(value) == Type::V128 => self.as_lanes(value, Type::I8),
             _ => self.values[value].expect("a definition dominates its uses"),
         }
     }
@@ -177,6 +184,7 @@ impl Translator<'_> {
             Type::F64 => {
                 self.builder.ins().f64const(clif::immediates::Ieee64::with_bits(bits as u64))
             }
+            Type::V128 => self.vector_constant(Type::I8, bits),
             Type::I128 => {
                 let [low, high] = [bits, bits >> 64].map(|half| self.constant(Type::I64, half));
                 self.builder.ins().iconcat(low, high)

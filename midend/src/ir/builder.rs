@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Access, Args, BinaryOp, Block, CastOp, Cond, Function, Loc, Op, Signature, Type, UnaryOp, Value,
+    Access, Args, BinaryOp, Block, CastOp, Cond, Function, Loc, Op, Signature, Type, UnaryOp,
+    Value, VectorOp,
 };
 
 pub struct Builder<'a> {
@@ -117,6 +118,10 @@ impl<'a> Builder<'a> {
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.emit(Op::Select, self.ty(if_true), &[condition, if_true, if_false])
+    }
+
+    pub fn vector(&mut self, op: VectorOp, lane: Type, args: &[Value]) -> Value {
+        self.emit(Op::Vector(lane, op), op.result(lane), args)
     }
 
     pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {

@@ -1,7 +1,7 @@
 //! The meaning of each pure operation, on zero-extended bits. Folding, the interpreter and helpers
 //! all use it.
 
-use super::{BinaryOp, CastOp, Cond, FloatCond, Op, Type, UnaryOp};
+use super::{BinaryOp, CastOp, Cond, FloatCond, Op, Type, UnaryOp, VectorOp};
 
 /// Evaluates a pure operation. `operand` is the type of its first argument.
 /// `None` is for a division by zero, or an operation that is not pure.
@@ -17,6 +17,7 @@ pub fn pure(op: &Op, result: Type, operand: Type, args: &[u128]) -> Option<u128>
         (Op::Select, &[condition, if_true, if_false]) => {
             Some(if condition != 0 { if_true } else { if_false })
         }
+        (&Op::Vector(lane, op), _) => Some(vector(op, lane, args)),
         _ => None,
     }
 }
@@ -125,4 +126,51 @@ pub fn float_value(ty: Type, bits: u128) -> f64 {
 
 pub fn float_bits(ty: Type, value: f64) -> u128 {
     if ty == Type::F32 { (value as f32).to_bits().into() } else { value.to_bits().into() }
+}
+
+/// The lanes of a vector, each zero-extended.
+fn lanes(lane: Type, vector: u128) -> impl Iterator<Item = u128> {
+    (0..128).step_by(lane.bits() as usize).map(move |at| vector >> at & lane.mask())
+}
+
+/// The vector with these lanes, cut to their type. Missing lanes are zero.
+pub fn vector_of(lane: Type, lanes: impl IntoIterator<Item = u128>) -> u128 {
+    let places = (0..128).step_by(lane.bits() as usize);
+    places.zip(lanes).fold(0, |vector, (at, bits)| vector | (bits & lane.mask()) << at)
+}
+
+fn vector(op: VectorOp, lane: Type, args: &[u128]) -> u128 {
+    let each = |apply: &dyn Fn(u128, u128) -> u128| {
+        vector_of(lane, lanes(lane, args[0]).zip(lanes(lane, args[1])).map(|(a, b)| apply(a, b)))
+    };
+    let both = || lanes(lane, args[0]).chain(lanes(lane, args[1]));
+    let mask = |holds: bool| if holds { u128::MAX } else { 0 };
+    match op {
+        VectorOp::Splat => vector_of(lane, std::iter::repeat(args[0])),
+        VectorOp::First => args[0] & lane.mask(),
+        VectorOp::Binary(op @ (BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr)) => {
+            each(&|a, _| binary(op, lane, a, args[1]).unwrap_or_default())
+        }
+        VectorOp::Binary(op) => each(&|a, b| binary(op, lane, a, b).unwrap_or_default()),
+        VectorOp::Compare(cond) => each(&|a, b| mask(compare(cond, lane, a, b))),
+        VectorOp::FloatCompare(cond) => each(&|a, b| mask(float_compare(cond, lane, a, b))),
+        VectorOp::Shuffle => {
+            let pick = |index: u128| both().nth(index as usize % 32).unwrap_or_default();
+            vector_of(lane, lanes(lane, args[2]).map(pick))
+        }
+        VectorOp::Cast(op, to) => {
+            vector_of(to, lanes(lane, args[0]).map(|a| cast(op, lane, to, a)))
+        }
+        VectorOp::PackSigned | VectorOp::PackUnsigned => {
+            let half = if lane == Type::I16 { Type::I8 } else { Type::I16 };
+            let least = if op == VectorOp::PackSigned { half.signed(half.sign_bit()) } else { 0 };
+            let most = least + half.mask() as i128;
+            vector_of(half, both().map(|a| lane.signed(a).clamp(least, most) as u128))
+        }
+        VectorOp::MulAddPairs => {
+            let numbers: Vec<i128> = both().map(|a| lane.signed(a)).collect();
+            let product = |at: usize| numbers[at] * numbers[8 + at];
+            vector_of(Type::I32, (0..4).map(|at| (product(2 * at) + product(2 * at + 1)) as u128))
+        }
+    }
 }

@@ -18,6 +18,7 @@ mod op;
 mod source;
 mod terminator;
 pub mod text;
+mod vector;
 mod verify;
 
 pub use builder::Builder;
@@ -36,6 +37,7 @@ pub use source::{
     Term, TermRole, Unit, UnitId, WrittenOperand, WrittenToken,
 };
 pub use terminator::{Edge, Terminator, Trap};
+pub use vector::{VECTOR_CASTS, VectorOp};
 pub use verify::{VerifyError, verify, verify_function};
 
 pub use crate::types::*;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BinaryOp, CastOp, Cond, FloatCond, Signature, Slot, Symbol, Type, UnaryOp};
+use super::{BinaryOp, CastOp, Cond, FloatCond, Signature, Slot, Symbol, Type, UnaryOp, VectorOp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -29,6 +29,8 @@ pub enum Op {
     Cast(CastOp),
     /// `[condition, if_true, if_false]`
     Select,
+    /// With the type of its lanes.
+    Vector(Type, VectorOp),
 
     /// `[address]`
     Load(Access),
@@ -36,6 +38,8 @@ pub enum Op {
     Store(Access),
     /// `[to, from, length]`. The regions are disjoint or the same.
     MemCopy(Access),
+    /// `[to, from, length]`. The regions may overlap.
+    MemMove,
     /// `[to, byte: i8, length]`
     MemSet(Access),
     /// Sequentially consistent. `[address, operands...]`; the result is what the memory held
@@ -82,6 +86,7 @@ impl Op {
                 | Op::FloatCompare(_)
                 | Op::Cast(_)
                 | Op::Select
+                | Op::Vector(..)
                 | Op::IsConstant
         )
     }
@@ -103,6 +108,7 @@ impl Op {
                 self,
                 Op::Store(_)
                     | Op::MemCopy(_)
+                    | Op::MemMove
                     | Op::MemSet(_)
                     | Op::Atomic(_)
                     | Op::Call(_)
@@ -114,7 +120,10 @@ impl Op {
     pub fn reads_memory(&self) -> bool {
         match self {
             Op::Asm(asm) => asm.writes_memory() || asm.inputs.iter().any(|input| input.in_memory),
-            _ => matches!(self, Op::Load(_) | Op::MemCopy(_) | Op::Atomic(_) | Op::Call(_)),
+            _ => matches!(
+                self,
+                Op::Load(_) | Op::MemCopy(_) | Op::MemMove | Op::Atomic(_) | Op::Call(_)
+            ),
         }
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::text::Printer;
 use super::{
     AtomicOp, BinaryOp, Block, CastOp, Cfg, Dominators, Function, Module, Op, Symbols, Terminator,
-    Type, UnaryOp, Value,
+    Type, UnaryOp, Value, VectorOp,
 };
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -158,7 +158,7 @@ impl Verifier<'_> {
             data.args.iter().map(|&arg| function.ty(arg)).collect();
         let storable = |ty: Type| ty.bits() >= 8;
         let void = ty == Type::Void;
-        require(ty != Type::I128 || word == Type::I64, "`i128` is for 64-bit targets")?;
+        require(ty.bits() < 128 || word == Type::I64, "128 bits are for 64-bit targets")?;
         let well_typed = match (&data.op, &args[..]) {
             (Op::Unary(UnaryOp::FNeg | UnaryOp::FAbs), &[a]) => a == ty && ty.is_float(),
             (Op::Unary(_), &[a]) => a == ty && ty.is_int() && storable(ty),
@@ -167,13 +167,17 @@ impl Verifier<'_> {
             (Op::FloatCompare(_), &[a, b]) => a == b && a.is_float() && ty == Type::I1,
             (&Op::Cast(op), &[from]) => converts(op, from, ty),
             (Op::Select, &[Type::I1, a, b]) => a == ty && b == ty && !void,
+            (&Op::Vector(lane, op), args) => {
+                op.accepts(lane, args, ty)
+                    && (op != VectorOp::Shuffle || function.constant(data.args[2]).is_some())
+            }
             (Op::Load(access), &[address]) => {
                 address == word && storable(ty) && access.align.is_power_of_two()
             }
             (Op::Store(access), &[address, a]) => {
                 address == word && storable(a) && void && access.align.is_power_of_two()
             }
-            (Op::MemCopy(_), args) => args == [word; 3] && void,
+            (Op::MemCopy(_) | Op::MemMove, args) => args == [word; 3] && void,
             (Op::MemSet(_), args) => args == [word, Type::I8, word] && void,
             (Op::Atomic(AtomicOp::Fence), []) => void,
             (Op::Atomic(op), [address, operands @ ..]) => {

@@ -159,6 +159,8 @@ pub struct Tuning {
     pub spare_pointers: usize,
     /// The most instructions in a loop's body after unrolling, and the largest factor.
     pub unrolling: (usize, u32),
+    /// Whether the back end takes `v128`.
+    pub vectors: bool,
 }
 
 impl Tuning {

@@ -151,6 +151,7 @@ const X86_64: Description = Description {
         offset_reach: 1 << 30,
         spare_pointers: 6,
         unrolling: (32, 4),
+        vectors: true,
     },
 };
 
@@ -167,7 +168,7 @@ const I686: Description = Description {
     processors: processors::I686,
     abi: Abi::I386,
     back_end: BackEnd::I686,
-    tuning: Tuning { spare_pointers: 3, unrolling: (20, 2), ..X86_64.tuning },
+    tuning: Tuning { spare_pointers: 3, unrolling: (20, 2), vectors: false, ..X86_64.tuning },
     ..X86_64
 };
 
@@ -242,6 +243,7 @@ const ARMV4T: Description = Description {
         offset_reach: 255,
         spare_pointers: 4,
         unrolling: (40, 4),
+        vectors: false,
     },
 };
 

@@ -156,7 +156,7 @@ impl Solver<'_> {
             };
             return Some(chosen);
         }
-        let mut args = [0; 2];
+        let mut args = [0; 3];
         for (bits, &arg) in args.iter_mut().zip(&data.args) {
             *bits = self.number(arg)?;
         }

@@ -90,6 +90,12 @@ impl Cond {
         [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle][self as usize]
     }
 
+    /// The same order, of unsigned numbers.
+    pub fn unsigned(self) -> Cond {
+        use Cond::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Ult, Ule, Ugt, Uge][self as usize]
+    }
+
     pub fn is_signed(self) -> bool {
         matches!(self, Cond::Slt | Cond::Sle | Cond::Sgt | Cond::Sge)
     }

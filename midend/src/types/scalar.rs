@@ -1,4 +1,4 @@
-//! The scalar types. An integer has no sign: the operations do.
+//! The types of values. An integer has no sign: the operations do.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
@@ -15,6 +15,8 @@ pub enum Type {
     I128,
     F32,
     F64,
+    /// A vector register. Each operation says what lanes it sees there.
+    V128,
 }
 
 impl Type {
@@ -32,7 +34,7 @@ impl Type {
             Type::I16 => 16,
             Type::I32 | Type::F32 => 32,
             Type::I64 | Type::F64 => 64,
-            Type::I128 => 128,
+            Type::I128 | Type::V128 => 128,
         }
     }
 
@@ -45,7 +47,7 @@ impl Type {
     }
 
     pub fn is_int(self) -> bool {
-        !self.is_float() && self != Type::Void
+        !matches!(self, Type::Void | Type::F32 | Type::F64 | Type::V128)
     }
 
     /// All ones, which is also the largest unsigned value.

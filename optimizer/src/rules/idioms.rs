@@ -65,7 +65,12 @@ fn bare_count(combiner: &Combiner, mut count: Value, width: u128) -> Value {
 }
 
 /// Joins two tests of one value against constants, such as `c >= '0' && c <= '9'`, into one.
-fn range_test(combiner: &mut Combiner, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+pub fn range_test(
+    combiner: &mut Combiner,
+    op: BinaryOp,
+    left: Value,
+    right: Value,
+) -> Option<Value> {
     let (value, first, length) = passing_range(combiner, left, op == And)?;
     let (same, other_first, other_length) = passing_range(combiner, right, op == And)?;
     let mask = combiner.ty(value).mask();

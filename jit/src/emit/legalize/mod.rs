@@ -127,6 +127,10 @@ impl Legalizer<'_> {
                 let [to, from, length] = [0, 1, 2].map(|index| self.word(args[index]));
                 self.copy(to, from, length, access);
             }
+            Op::MemMove => {
+                let arguments = [0, 1, 2].map(|index| Pair::single(self.word(args[index])));
+                self.call_helper("memmove", Type::I32, &arguments, Type::Void, 0);
+            }
             Op::MemSet(access) => {
                 let [to, byte, length] = [0, 1, 2].map(|index| self.word(args[index]));
                 self.fill(to, byte, length, access);

@@ -160,7 +160,9 @@ impl Scev<'_> {
         }
     }
 
-    fn assume_no_wrap(
+    /// A polynomial that equals an evolution for `count` backedges, if the narrow counters that it
+    /// extends do not wrap in that time.
+    pub fn assume_no_wrap(
         &mut self,
         expr: Expr,
         id: Loop,

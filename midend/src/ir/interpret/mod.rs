@@ -241,7 +241,7 @@ impl<'a> Interpreter<'a> {
             Op::Store(_) => {
                 self.memory.store(word(0), function.ty(data.args[1]).bytes(), args[1])?
             }
-            Op::MemCopy(_) => self.memory.copy(word(0), word(1), word(2))?,
+            Op::MemCopy(_) | Op::MemMove => self.memory.copy(word(0), word(1), word(2))?,
             Op::MemSet(_) => self.memory.bytes(word(0), word(2))?.fill(args[1] as u8),
             Op::Atomic(AtomicOp::Fence) | Op::IsConstant | Op::Assume => {}
             &Op::Atomic(op) => {

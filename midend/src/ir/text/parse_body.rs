@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::lexer::{Lexer, Parsed};
 use super::parse_types::{SymbolIndex, signature, ty};
-use super::spelling::{OPS, TYPES, read};
+use super::spelling::{OPS, TYPES, read, read_vector};
 use crate::ir::{
     Access, Args, Asm, AsmOperand, Block, Edge, Function, Loc, Op, Slot, SlotData, Terminator,
     Trap, Type, Value, eval,
@@ -219,6 +219,7 @@ fn op(lexer: &mut Lexer) -> Parsed<Op> {
         "store" => access.map(Op::Store),
         "memcopy" => access.map(Op::MemCopy),
         "memset" => access.map(Op::MemSet),
+        "lanes" => read_vector(detail),
         "asm_output" => detail.parse().ok().map(Op::AsmOutput),
         "call" => Some(Op::Call(signature(lexer)?)),
         "asm" => Some(Op::Asm(Arc::new(asm(lexer)?))),

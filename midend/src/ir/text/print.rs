@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::lexer::is_word_char;
-use super::spelling::{EXTENSIONS, INLININGS, LINKAGES, OPS, attribute_flags, spell};
+use super::spelling::{EXTENSIONS, INLININGS, LINKAGES, OPS, attribute_flags, spell, spell_vector};
 use crate::ir::{
     AbiType, Access, Asm, AsmOperand, Block, Data, Edge, Function, Module, Op, Signature, Symbol,
     SymbolKind, Symbols, Terminator, Trap, Type, Value, eval,
@@ -223,6 +223,7 @@ impl<'a> Printer<'a> {
                 float if float.is_finite() => format!("{float:?}{ty}"),
                 _ => format!("#{bits:x}{ty}"),
             },
+            (_, Some(bits)) if ty == Type::V128 => format!("#{bits:x}{ty}"),
             (_, Some(bits)) if ty == Type::I1 => format!("{bits}{ty}"),
             (_, Some(bits)) => format!("{}{ty}", ty.signed(bits)),
             (&Op::SymbolAddr(symbol), _) => self.symbols[symbol].clone(),
@@ -244,6 +245,7 @@ impl<'a> Printer<'a> {
             Op::MemCopy(access) => accessing("memcopy", access),
             Op::MemSet(access) => accessing("memset", access),
             Op::Call(signature) => format!("call {}", signature_text(signature)),
+            &Op::Vector(lane, op) => spell_vector(lane, op),
             Op::Asm(asm) => asm_text(asm),
             Op::AsmOutput(index) => format!("asm_output.{index}"),
             op => spell(OPS, op).map_or_else(|| format!("{op:?}"), String::from),

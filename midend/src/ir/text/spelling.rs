@@ -2,7 +2,7 @@
 
 use crate::ir::{
     AtomicOp, Attributes, BinaryOp, CastOp, Cond, Extension, FloatCond, Inlining, Linkage, Op,
-    Type, UnaryOp,
+    Type, UnaryOp, VectorOp,
 };
 
 pub type Table<T> = [(&'static str, T)];
@@ -24,6 +24,7 @@ pub const TYPES: &Table<Type> = &[
     ("i128", Type::I128),
     ("f32", Type::F32),
     ("f64", Type::F64),
+    ("v128", Type::V128),
 ];
 
 pub const LINKAGES: &Table<Linkage> = &[("internal", Linkage::Internal), ("weak", Linkage::Weak)];
@@ -118,12 +119,49 @@ pub const OPS: &Table<Op> = &[
     ("atomic_nand", Op::Atomic(AtomicOp::Nand)),
     ("select", Op::Select),
     ("is_constant", Op::IsConstant),
+    ("memmove", Op::MemMove),
     ("assume", Op::Assume),
     ("va_start", Op::VaStart),
     ("alloca", Op::Alloca),
     ("stack_save", Op::StackSave),
     ("stack_restore", Op::StackRestore),
 ];
+
+const VECTOR_OPS: &Table<VectorOp> = &[
+    ("splat", VectorOp::Splat),
+    ("first", VectorOp::First),
+    ("shuffle", VectorOp::Shuffle),
+    ("pack_signed", VectorOp::PackSigned),
+    ("pack_unsigned", VectorOp::PackUnsigned),
+    ("mul_add_pairs", VectorOp::MulAddPairs),
+];
+
+/// `lanes.i16.add`, or for a cast `lanes.i16.sext.i32`.
+pub fn spell_vector(lane: Type, op: VectorOp) -> String {
+    let name = match op {
+        VectorOp::Binary(op) => spell(OPS, &Op::Binary(op)),
+        VectorOp::Compare(cond) => spell(OPS, &Op::Compare(cond)),
+        VectorOp::FloatCompare(cond) => spell(OPS, &Op::FloatCompare(cond)),
+        VectorOp::Cast(op, _) => spell(OPS, &Op::Cast(op)),
+        _ => spell(VECTOR_OPS, &op),
+    };
+    let to = if let VectorOp::Cast(_, to) = op { format!(".{to}") } else { String::new() };
+    format!("lanes.{lane}.{}{to}", name.unwrap_or_default())
+}
+
+/// Reads what follows `lanes.`.
+pub fn read_vector(words: &str) -> Option<Op> {
+    let mut words = words.split('.');
+    let (lane, name) = (read(TYPES, words.next()?)?, words.next()?);
+    let op = match read(OPS, name) {
+        Some(Op::Binary(op)) => VectorOp::Binary(op),
+        Some(Op::Compare(cond)) => VectorOp::Compare(cond),
+        Some(Op::FloatCompare(cond)) => VectorOp::FloatCompare(cond),
+        Some(Op::Cast(op)) => VectorOp::Cast(op, read(TYPES, words.next()?)?),
+        _ => read(VECTOR_OPS, name)?,
+    };
+    words.next().is_none().then_some(Op::Vector(lane, op))
+}
 
 impl std::fmt::Display for Type {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -165,11 +165,5 @@ impl Combiner<'_> {
 
 /// The comparison of two values that gives the same as `cond` on their extensions.
 fn before_extension(cond: Cond, extension: CastOp) -> Cond {
-    match (extension, cond) {
-        (ZExt, Cond::Slt) => Cond::Ult,
-        (ZExt, Cond::Sle) => Cond::Ule,
-        (ZExt, Cond::Sgt) => Cond::Ugt,
-        (ZExt, Cond::Sge) => Cond::Uge,
-        _ => cond,
-    }
+    if extension == ZExt { cond.unsigned() } else { cond }
 }

@@ -29,7 +29,7 @@ impl Combiner<'_> {
             (_, Shape::Select(same, _, inner)) if same == condition => {
                 Some(self.select(condition, if_true, inner))
             }
-            _ if ty.is_float() => None,
+            _ if !ty.is_int() => None,
             (Shape::Const(1), Shape::Const(0)) => Some(self.resize(condition, ty, CastOp::ZExt)),
             (Shape::Const(0), Shape::Const(1)) => {
                 let opposite = self.not(condition);

@@ -208,6 +208,9 @@ impl Forwarder<'_> {
     ) -> Option<Value> {
         let (ty, loc) = (self.function.ty(load), self.function[load].loc);
         let stored = self.type_of(content).unwrap_or(ty);
+        if stored != ty && [stored, ty].contains(&Type::V128) {
+            return None;
+        }
         if stored.bits() != ty.bits() && (stored.is_float() || ty.is_float()) {
             return None;
         }

@@ -157,6 +157,7 @@ impl Plan {
     fn record(&mut self, function: &Function, block: Block, extent: Extent, writes: bool) {
         let slot = &mut self.slots[extent.place.slot];
         let end = extent.place.offset.checked_add(extent.length);
+        slot.stays |= extent.ty == Type::V128;
         slot.stays |= end.is_none_or(|end| end > function.slots[extent.place.slot].size);
         if !slot.stays {
             self.accesses.push((block, extent, writes));
