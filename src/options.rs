@@ -29,7 +29,7 @@ impl Target {
     /// 32-bit ARMv7-A, without a divide instruction. Its code is interpreted.
     pub const Armv7: Target = Target(midend::Target::Armv7);
 
-    /// The machine that kjit itself runs on.
+    /// The machine on which code can run natively, and the default.
     pub const HOST: Target = Target::X86_64;
 
     /// One target for each back end, for a test that runs on all of them.

@@ -2,10 +2,10 @@
 //!
 //! Internal to kjit: no stable API.
 
-mod arm;
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-compile_error!("kjit builds only for x86-64 Linux");
+// Parts of the linker serve only the native runner.
+#![cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), allow(dead_code))]
 
+mod arm;
 pub mod code;
 mod compile;
 pub mod cranelift;
@@ -15,6 +15,7 @@ mod helpers;
 mod interpreter;
 mod link;
 mod machine;
+#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), path = "native/absent.rs")]
 mod native;
 mod output;
 mod run;

@@ -6,6 +6,7 @@
 use std::io::Write;
 
 unsafe extern "C" {
+    #[cfg_attr(target_os = "macos", link_name = "__stdoutp")]
     static stdout: *mut libc::FILE;
 }
 

@@ -1,6 +1,6 @@
 //! What the flags say of the processor: which target they are for, and which instructions it has.
 
-use kjit_midend::target::{Fpu, Processor, Target, Thumb};
+use kjit_midend::target::{Fpu, FpuSwitch, Processor, Target, Thumb};
 
 use super::table::longest_match;
 use crate::{Error, Result};
@@ -186,9 +186,7 @@ impl Machine {
                 .ok_or_else(|| unsupported(word, "a processor"))?;
         wishes.family.get_or_insert(Said(Some(row.family), word.clone()));
         // A 64-bit x86 runs 32-bit code too, but `-march=i686` can mean only one width.
-        let is_narrow =
-            Target::all().any(|other| other.family == row.family && other.word > row.word);
-        if is_narrow && self.chosen.bits.is_none() {
+        if has_wider_kin(row) && self.chosen.bits.is_none() {
             wishes.bits = Some(Said(row.word.bits(), word.clone()));
         }
         Ok((wishes, Some((row, processor))))
@@ -203,7 +201,7 @@ impl Machine {
             (_, Some(_)) => Target::X86_64.family,
             _ => return Ok(None),
         };
-        let usual = Target::named(family).filter(|_| wishes.bits.is_some() || family != "x86");
+        let usual = Target::named(family).filter(|&row| !has_wider_kin(row));
         let rows = found.map(|(row, _)| row).into_iter().chain(usual).chain(Target::all());
         let mut rows = rows.filter(|row| row.family == family);
         rows.find(|&row| contradiction(&wishes, row).is_none()).map(Some).ok_or_else(|| {
@@ -257,17 +255,14 @@ impl Machine {
 
     fn fpu(&self, target: Target, processor: &Processor) -> Fpu {
         let has_its_own = processor.features.fpu != Fpu::None;
-        let is_on = match target.family {
-            // x86 has two units. 32-bit code computes in SSE only on request, and otherwise needs
-            // the x87, which the kernel's flags never leave on by accident.
-            "x86" => {
-                let sse = self.sse.unwrap_or(has_its_own);
-                let uses_sse = target.word.bits() == 64 || self.sse_arithmetic;
-                (sse && uses_sse) || (target.word.bits() == 32 && self.hard_float.unwrap_or(sse))
-            }
-            // arm64 turns its unit on by leaving out a flag, which a whole command line shows.
-            "arm64" => self.hard_float.unwrap_or(self.compiler.family.is_some()),
-            _ => self.hard_float.unwrap_or(has_its_own),
+        let sse = self.sse.unwrap_or(has_its_own);
+        let is_on = match target.fpu_switch {
+            FpuSwitch::HardFloat => self.hard_float.unwrap_or(has_its_own),
+            FpuSwitch::Sse => sse,
+            // Flags that ask for SSE and leave the x87 alone are not a kernel's usual ones.
+            FpuSwitch::X87 => self.hard_float.unwrap_or(sse) || (sse && self.sse_arithmetic),
+            // Only a whole command line shows that a flag was left out.
+            FpuSwitch::OnByDefault => self.hard_float.unwrap_or(self.compiler.family.is_some()),
         };
         match self.unit {
             _ if !is_on || processor.features.thumb == Thumb::One => Fpu::None,
@@ -276,6 +271,10 @@ impl Machine {
             None => processor.unit,
         }
     }
+}
+
+fn has_wider_kin(row: Target) -> bool {
+    Target::all().any(|other| other.family == row.family && other.word > row.word)
 }
 
 /// The word, if any, that asks for another family, width or byte order than the row's.

@@ -15,6 +15,16 @@ pub(super) fn check() -> Result<(), Fault> {
     if left < HOST_STACK_RESERVE { Err(FaultKind::StackOverflow.into()) } else { Ok(()) }
 }
 
+#[cfg(target_os = "macos")]
+fn host_stack_bottom() -> usize {
+    // SAFETY: the thread is the calling one.
+    unsafe {
+        let thread = libc::pthread_self();
+        libc::pthread_get_stackaddr_np(thread) as usize - libc::pthread_get_stacksize_np(thread)
+    }
+}
+
+#[cfg(not(target_os = "macos"))]
 fn host_stack_bottom() -> usize {
     let (mut bottom, mut size) = (std::ptr::null_mut(), 0);
     // SAFETY: the attributes are read and destroyed only once they have been filled in.

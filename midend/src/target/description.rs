@@ -45,6 +45,7 @@ pub struct Description {
     /// The other rows that it may be asked for in place of, being the nearest with its back end.
     pub stands_for: &'static [&'static str],
     pub features: Features,
+    pub fpu_switch: FpuSwitch,
     /// The widest integer that its floating-point unit, if it has one, converts.
     pub fpu_integer: Type,
     pub helper_names: HelperNames,
@@ -88,6 +89,19 @@ pub enum VaList {
         /// Whether it is an array of one such struct, and so decays as a parameter.
         is_array: bool,
     },
+}
+
+/// Which flags turn the floating-point unit on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FpuSwitch {
+    /// `-mhard-float` and its like.
+    HardFloat,
+    /// `-msse`.
+    Sse,
+    /// `-mhard-float` for the x87, or `-msse` with `-mfpmath=sse`.
+    X87,
+    /// None: it is on unless a flag turns it off.
+    OnByDefault,
 }
 
 /// What the runtime helpers are called, which also says how they answer.

@@ -11,7 +11,7 @@ mod rows;
 
 pub use abi::{CallLayout, Carrier, Piece, Returned};
 pub use description::{
-    Abi, BackEnd, BitFields, Description, HelperNames, Kernel, Tuning, VaList, WideChar,
+    Abi, BackEnd, BitFields, Description, FpuSwitch, HelperNames, Kernel, Tuning, VaList, WideChar,
 };
 pub use helpers::{Operation, Policy, Support, Unrestricted};
 pub use processors::{Features, Fpu, Processor, Thumb};

@@ -140,6 +140,7 @@ const X86_64: Description = Description {
     extensions: |_, _| {},
     stands_for: &[],
     features: processors::X86_64[0].features,
+    fpu_switch: FpuSwitch::Sse,
     fpu_integer: Type::I64,
     helper_names: HelperNames::Libgcc,
     kernel: Kernel { helpers: &[], ticket_locks: false, delay_scales_by_hz: false },
@@ -166,6 +167,7 @@ const I686: Description = Description {
     va_list: VaList::CharPointer,
     macros: &[X86_MACROS, "i386 __i386 __i386__ _ILP32 __ILP32__"],
     processors: processors::I686,
+    fpu_switch: FpuSwitch::X87,
     abi: Abi::I386,
     back_end: BackEnd::I686,
     tuning: Tuning { spare_pointers: 3, unrolling: (20, 2), vectors: false, ..X86_64.tuning },
@@ -203,6 +205,7 @@ const ARMV4T: Description = Description {
     extensions: processors::arm_extensions,
     stands_for: &["armv5", "armv6"],
     features: processors::ARMV4[0].features,
+    fpu_switch: FpuSwitch::HardFloat,
     fpu_integer: Type::I32,
     helper_names: HelperNames::Aeabi,
     kernel: Kernel {
@@ -315,6 +318,7 @@ const RISCV32: Description = Description {
     extensions: processors::riscv_extensions,
     stands_for: &[],
     features: processors::RISCV32[0].features,
+    fpu_switch: FpuSwitch::HardFloat,
     fpu_integer: Type::I32,
     helper_names: HelperNames::Libgcc,
     kernel: defining(&["__ashldi3", "__ashrdi3", "__lshrdi3", "__ucmpdi2"]),
@@ -362,6 +366,7 @@ const AARCH64: Description = Description {
     processors: processors::AARCH64,
     extensions: |_, _| {},
     features: processors::AARCH64[0].features,
+    fpu_switch: FpuSwitch::OnByDefault,
     ..RISCV64
 };
 
