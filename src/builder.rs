@@ -102,7 +102,9 @@ impl Jit {
     }
 
     /// On the host, resolves what is still undefined in the process's C library. Its streams and
-    /// its heap then replace kjit's, so `printf` really prints. Other targets are unaffected.
+    /// its heap then replace kjit's, so `printf` really prints. The system's headers are read too,
+    /// and the flags `-l` and `-L` load shared libraries. Kernel code and other targets are
+    /// unaffected.
     pub fn c_library(mut self) -> Jit {
         self.c_library = true;
         self
@@ -177,7 +179,8 @@ impl Jit {
             console: Console::captured(),
         };
         contain_panic(|| {
-            let module = loader.load(&recipe.plan()?, &mut Timings::default())?;
+            let plan = loader.plan(&recipe)?;
+            let module = loader.load(&plan, &mut Timings::default())?;
             module.run_constructors().map(|()| module)
         })
     }

@@ -54,6 +54,7 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let mut timings = Timings::new(arguments.shared.time);
     let mut plan =
         arguments.shared.recipe(std::slice::from_ref(&arguments.file), compiler_flags)?.plan()?;
+    plan.read_system_headers();
     let mut optimized = |timings: &mut Timings| optimized(&arguments, &mut plan, timings);
     let bytes = match arguments.stage {
         Stage::Pp => timings.phase("preprocess", || preprocess(&plan))?,

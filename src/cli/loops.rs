@@ -32,8 +32,9 @@ enum Format {
 
 pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let mut timings = Timings::new(arguments.shared.time);
-    let plan =
+    let mut plan =
         arguments.shared.recipe(std::slice::from_ref(&arguments.file), compiler_flags)?.plan()?;
+    plan.read_system_headers();
     let (loops, warnings) = crate::loops::explain(&plan, &mut timings)?;
     output::diagnose(&warnings);
     output::print(match arguments.format {

@@ -59,21 +59,19 @@ fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result
     if arguments.code.is_some() {
         snippet::add_default_input(&mut recipe);
     }
-    let plan = timings.phase("flags", || recipe.plan())?;
+    let loader = || Loader {
+        entry: Some(entry.into()),
+        c_library: true,
+        supplies: arguments.code.as_ref().map_or_else(Vec::new, |_| snippet::supplies()),
+        ..arguments.bounds.loader(Console::Process)
+    };
+    let plan = timings.phase("flags", || loader().plan(&recipe))?;
     let is_number = |file: &&PathBuf| file.to_str().and_then(integer).is_some() && !file.exists();
     if let Some(number) = arguments.files.iter().find(is_number) {
         return Err(Error::usage(format!("there is no file `{}`", number.display()))
             .with_help("arguments go after `--`"));
     }
-    let mut load = |plan: &Plan| {
-        let loader = Loader {
-            entry: Some(entry.into()),
-            c_library: true,
-            supplies: arguments.code.as_ref().map_or_else(Vec::new, |_| snippet::supplies()),
-            ..arguments.bounds.loader(Console::Process)
-        };
-        loader.load(plan, &mut timings)
-    };
+    let mut load = |plan: &Plan| loader().load(plan, &mut timings);
     let module = match &arguments.code {
         Some(code) => snippet::load(code, plan, load)?,
         None => load(&plan)?,

@@ -83,16 +83,22 @@ fn program(file: &str, code: &str) -> Input {
 /// `div_u64(9, 2)` does, and neither `sqrt(2)` nor an undeclared `getpid()` does.
 fn headers_for(code: &str, plan: &mut Plan) -> &'static str {
     let given = plan.units[0].options.clone();
-    let mut compiles = |headers, needs_declarations: bool| {
+    // The system's headers take several times as long to read, and do not mix with built-in ones.
+    let mut quick = given.clone();
+    if !code.contains("include") && given.forced_includes.is_empty() {
+        quick.c_library_dirs.clear();
+    }
+    let tries = [(STANDARD, &quick, true), (KERNEL, &quick, true), (STANDARD, &given, false)];
+    let chosen = tries.into_iter().find(|&(headers, options, needs_declarations)| {
         let unit = &mut plan.units[0];
-        (unit.input, unit.options) = (program(headers, code), given.clone());
+        (unit.input, unit.options) = (program(headers, code), options.clone());
         unit.options.no_warnings = !needs_declarations;
         unit.options.warning_flags = vec!["-Werror=implicit-function-declaration".into()];
         plan.lower(&mut Timings::default()).is_ok()
-    };
-    let is_plain = compiles(STANDARD, true) || !compiles(KERNEL, true) && compiles(STANDARD, false);
-    plan.units[0].options = given;
-    if is_plain { STANDARD } else { KERNEL }
+    });
+    let (headers, options, _) = chosen.unwrap_or((KERNEL, &given, false));
+    plan.units[0].options = options.clone();
+    headers
 }
 
 /// Gives an error in the code its source line, which no file has.

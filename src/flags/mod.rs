@@ -3,6 +3,7 @@
 //! A flag takes effect, or is known to be harmless, or is refused by name. Those that take effect
 //! are read here and in `machine`, and `table` lists the rest.
 
+mod linking;
 mod machine;
 mod table;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use kjit_frontend::{AutoVarInit, MacroOption, Optimization, Options, Standard};
 use kjit_midend::target::Abi;
 
 use crate::{Error, OptLevel, Result, Target};
+pub use linking::Linking;
 use machine::Machine;
 use table::Effect;
 pub use words::{split, takes_value};

@@ -4,6 +4,7 @@
 #[cfg(test)]
 mod prototype_tests;
 mod roots;
+mod system;
 
 use std::sync::Arc;
 
