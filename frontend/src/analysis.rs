@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use kjit_midend::ir::Module;
 
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Severity, is_echo};
 use crate::interface::Interface;
+use crate::limits;
 use crate::lower::lower;
 use crate::options::Options;
 use crate::sema::Sema;
@@ -17,12 +18,34 @@ pub struct Analysis {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis> {
-    let declarations = unit.declarations()?;
+/// It fails with every error.
+pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis, Vec<Diagnostic>> {
     let mut sema = Sema::new(unit, options);
-    sema.take(&declarations)?;
-    let module = lower(&mut sema)?;
+    let lowered = check_and_lower(&mut sema);
+    let mut warnings = sema.unit.warnings();
+    warnings.append(&mut sema.typed.warnings);
+    // A `-Werror` flag may have made errors of some.
+    let mut errors: Vec<_> =
+        warnings.extract_if(.., |each| each.severity == Severity::Error).collect();
+    errors.append(&mut sema.errors);
+    match lowered {
+        Ok(module) if errors.is_empty() => {
+            return Ok(Analysis { module, interface: Interface::new(sema), warnings });
+        }
+        Err(error) if errors.is_empty() || !is_echo(&error) => errors.push(*error),
+        _ => {}
+    }
+    errors.truncate(limits::ERRORS);
+    if let Some(last) = errors.get_mut(limits::ERRORS - 1) {
+        last.notes
+            .push(Diagnostic::note(format!("a file's errors stop at {}", limits::ERRORS), None));
+    }
+    Err(errors)
+}
+
+fn check_and_lower(sema: &mut Sema) -> Result<Module, Error> {
+    sema.take(&sema.unit.declarations()?)?;
+    let module = lower(sema)?;
     crate::assertions::refuse_false(&module)?;
-    let warnings = std::mem::take(&mut sema.typed.warnings);
-    Ok(Analysis { module, interface: Interface::new(sema), warnings })
+    Ok(module)
 }

@@ -24,7 +24,11 @@ pub enum External {
     Function(FunctionDefinition),
     StaticAssert(StaticAssert),
     Asm(Asm),
+    Broken(Broken),
 }
+
+/// The names in some text that has a syntax error, any of which it may have declared.
+pub type Broken = Vec<Name>;
 
 #[derive(Debug)]
 pub struct FunctionDefinition {
@@ -166,6 +170,7 @@ pub enum Member {
         declarators: Vec<FieldDeclarator>,
     },
     StaticAssert(StaticAssert),
+    Broken(Broken),
 }
 
 #[derive(Debug)]
@@ -340,6 +345,7 @@ pub enum StmtKind {
     Break,
     Return(Option<Expr>),
     Asm(Box<Asm>),
+    Broken(Broken),
 }
 
 #[derive(Debug)]

@@ -11,3 +11,12 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub fn unplaced(message: impl Into<String>) -> Error {
     Diagnostic::new(Severity::Error, message, None).into()
 }
+
+/// Stands for an error that only follows from one already reported, and so is never shown.
+pub fn echo() -> Error {
+    Diagnostic::note("an earlier error leaves this unknown", None).into()
+}
+
+pub fn is_echo(error: &Diagnostic) -> bool {
+    error.severity == Severity::Note
+}

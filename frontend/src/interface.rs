@@ -144,7 +144,8 @@ impl Interface {
             sema.take(&declarations)?;
             sema.resolve_type_name(&name)
         });
-        resolved.map(|ty| self.wrap(ty)).map_err(|error| error.message.clone())
+        let cause = std::mem::take(&mut sema.errors).into_iter().next();
+        resolved.map(|ty| self.wrap(ty)).map_err(|error| cause.unwrap_or(*error).message)
     }
 
     /// The functions that have been parsed, in the order of their first declarations.
@@ -185,7 +186,9 @@ impl Interface {
 /// unknown.
 fn load(sema: &mut Sema, name: &str) -> Option<()> {
     let declarations = sema.unit.declarations_of(name).ok()?;
-    sema.take(&declarations).ok()
+    let taken = sema.take(&declarations).ok();
+    sema.errors.clear();
+    taken
 }
 
 fn find(sema: &mut Sema, text: &str) -> Option<Binding> {

@@ -18,6 +18,7 @@ mod preprocess;
 mod sema;
 mod session;
 mod stack;
+mod suggest;
 mod token;
 mod warning;
 mod words;

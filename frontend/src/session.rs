@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use kjit_midend::ir::Module;
 
+use crate::analysis::{self, Analysis};
 use crate::error::{Diagnostic, Severity};
 use crate::interface::Interface;
 use crate::options::{Input, Options};
 use crate::preprocess::{self, FileFilter, Headers, Included, Preprocessed};
 use crate::stack::on_large_stack;
 use crate::syntax::{Cache, TranslationUnit};
-use crate::{analysis, environment, limits};
+use crate::{environment, limits};
 
 /// Compiles files, on any number of threads, and remembers their headers.
 ///
@@ -79,17 +80,16 @@ impl Session {
         let compiled = on_large_stack(|| {
             let Caches { headers, trees } = self.caches();
             let unit = Arc::new(TranslationUnit::read(headers, trees, input, options, included)?);
-            let analysis = analysis::analyze(unit.clone(), options)?;
-            let warnings = unit.warnings().into_iter().chain(analysis.warnings).collect();
-            Ok(Compiled {
-                module: analysis.module,
-                interface: analysis.interface,
-                warnings,
-                files: unit.files(),
-            })
-        })
-        .map_err(|error| vec![*error])?;
-        refuse_errors(&compiled.warnings).map(|()| compiled)
+            Ok(analysis::analyze(unit.clone(), options).map(
+                |Analysis { module, interface, warnings }| Compiled {
+                    module,
+                    interface,
+                    warnings,
+                    files: unit.files(),
+                },
+            ))
+        });
+        compiled.unwrap_or_else(|error| Err(vec![*error]))
     }
 
     /// Caches that have grown too large are left to the files that still use them.

@@ -39,6 +39,13 @@ impl Sema {
         declaration: &ast::Declaration,
         out: &mut Vec<Stmt>,
     ) -> Result<()> {
+        self.declare_all(declaration, out).inspect_err(|_| {
+            let names = declaration.declarators.iter().filter_map(|each| each.declarator.name);
+            self.typed.doubtful.extend(names);
+        })
+    }
+
+    fn declare_all(&mut self, declaration: &ast::Declaration, out: &mut Vec<Stmt>) -> Result<()> {
         let ast::Declaration { specifiers, declarators } = declaration;
         match (&specifiers.ty, &declarators[..]) {
             (TypeSpecifier::Record(record), []) if record.members.is_none() => {

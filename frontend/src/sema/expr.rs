@@ -4,10 +4,12 @@ use kjit_midend::ir::Pos;
 
 use super::scope::Binding;
 use super::tree::{ExprId, ExprKind, Global, GlobalId};
+use super::typed::library;
 use super::types::{FunctionType, Type};
 use super::{Sema, builtins, initializer, type_queries};
 use crate::ast::{self, BinaryOp as Operator, Encoding, UnaryOp};
-use crate::error::Result;
+use crate::error::{Result, echo};
+use crate::limits;
 use crate::names::Name;
 use crate::warning::Warning;
 
@@ -92,6 +94,13 @@ impl Sema {
     }
 
     pub(super) fn identifier(&mut self, name: Name, pos: Pos) -> Result<ExprId> {
+        let found = self.declared_identifier(name, pos)?;
+        // An array whose initialiser failed has no length.
+        let lacks_size = || !self.has_size(self.ty(found));
+        if self.doubtful.contains(&name) && lacks_size() { Err(echo()) } else { Ok(found) }
+    }
+
+    fn declared_identifier(&mut self, name: Name, pos: Pos) -> Result<ExprId> {
         match self.scopes.ordinary.get(name) {
             Some(Binding::Local(local)) => {
                 Ok(self.typed.node(ExprKind::Local(local), self.tree.locals[local].ty, pos))
@@ -125,7 +134,7 @@ impl Sema {
             .and_then(|plain| self.typed.library_function(plain, pos))
         {
             Some(global) => Ok(self.typed.global_expr(global, pos)),
-            None => self.fail(pos, format!("`{text}` is undeclared")),
+            None => Err(self.undeclared(name, unit.error(pos, format!("`{text}` is undeclared")))),
         }
     }
 
@@ -217,7 +226,7 @@ impl Sema {
             if let Some(result) = builtins::builtin(self, name, arguments, pos)? {
                 return Ok(result);
             }
-            if self.scopes.ordinary.get(name).is_none() {
+            if self.scopes.ordinary.get(name).is_none() && !self.doubtful.contains(&name) {
                 let global = self.implicit_declaration(name, pos);
                 self.scopes.ordinary.insert(name, Binding::Global(global));
             }
@@ -232,11 +241,19 @@ impl Sema {
         if let Some(&global) = self.linked.get(&name) {
             return global;
         }
-        self.typed.warn(
-            Warning::ImplicitFunction,
-            pos,
+        let (count, message) = (
+            self.warnings.len(),
             format!("implicit declaration of function `{}`", self.text(name)),
         );
+        self.typed.warn(Warning::ImplicitFunction, pos, message);
+        // A search of all names is too slow for each of the many warnings of an old program.
+        if count < limits::ERRORS
+            && library::prototype(self.text(name)).is_none()
+            && let Some(warning) = self.typed.warnings.split_off(count).pop()
+        {
+            let warning = self.with_near_name(name, warning.into());
+            self.typed.warnings.push(*warning);
+        }
         let mut global = self.typed.library_declaration(name, pos).unwrap_or_else(|| {
             let unknown = FunctionType {
                 result: Type::INT,

@@ -16,7 +16,7 @@ use super::tree::{
 };
 use super::types::{FunctionType, Type};
 use crate::ast::{self, Derived, Ident, Storage};
-use crate::error::Result;
+use crate::error::{Result, echo};
 use crate::names::Name;
 
 /// A definition whose declarator has been checked, but not its body.
@@ -137,7 +137,11 @@ impl Sema {
     /// Turns an `Unchecked` definition into a `Body`.
     pub fn check_body(&mut self, id: GlobalId) -> Result<()> {
         if let Some(unchecked) = self.unchecked.remove(&id) {
-            let body = self.at_top_level(|sema| sema.body(id, unchecked))?;
+            // What becomes doubtful in a body ends with it.
+            let doubtful = self.doubtful.clone();
+            let body = self.at_top_level(|sema| sema.body(id, unchecked));
+            self.typed.doubtful = doubtful;
+            let body = body?;
             self.typed.tree.globals[id].definition = Definition::Body(Box::new(body));
         }
         Ok(())
@@ -167,7 +171,7 @@ impl Sema {
         self.typed.in_function = true;
         self.scopes.reenter(parameters.scope);
 
-        let mut statements = Vec::new();
+        let (mut statements, failures) = (Vec::new(), self.failures);
         let mut params = parameters.locals;
         for (param, &passed_as) in params.iter_mut().zip(&ty.params) {
             let (ty, pos) = (self.tree.locals[*param].ty, self.tree.locals[*param].pos);
@@ -191,7 +195,18 @@ impl Sema {
 
         let Context { references, addressed_labels, loops, .. } =
             std::mem::take(&mut self.function);
-        references.iter().try_for_each(|reference| self.check_reference(reference))?;
+        for reference in &references {
+            // A statement that could not be parsed may have held the label.
+            if self.failures == failures || !self.doubtful.contains(&reference.name) {
+                self.attempt(|sema| sema.check_reference(reference))?;
+            }
+            self.typed.doubtful.extend(
+                self.typed.tree.labels[reference.label].pos.is_none().then_some(reference.name),
+            );
+        }
+        if self.failures != failures {
+            return Err(echo());
+        }
         Ok(Body { params, statements, end, loops: with_depths(loops), addressed_labels })
     }
 

@@ -198,6 +198,7 @@ fn write_list(
     list: &ast::InitializerList,
     out: &mut Initialized,
 ) -> Result<u64> {
+    sema.check_undamaged(object.ty)?;
     if !sema.types.is_aggregate(object.ty) {
         return write_braced_scalar(sema, object, list, out);
     }

@@ -8,7 +8,8 @@
 //! | `Sema` | `Typed`, and the scopes | Walks declarations, statements and expressions |
 //! | `tags`, `initializer`, `builtins`, ... | `Sema` | One construct each, behind a few functions |
 //!
-//! Declarations are taken in order, and the first error ends the work. The bodies of the main
+//! Declarations are taken in order, and an error skips as little as it can (`recovery`). The bodies
+//! of the main
 //! file's functions are checked where they stand. A header's function is checked only if lowering
 //! reaches it, since most are never called.
 
@@ -23,6 +24,7 @@ mod expr;
 mod function;
 mod initializer;
 mod operand;
+mod recovery;
 mod scope;
 mod specifiers;
 mod stmt;
@@ -40,6 +42,7 @@ use self::tree::{ExprId, GlobalId};
 use self::typed::Typed;
 use self::types::Type;
 use crate::ast;
+use crate::error::{Diagnostic, echo};
 use crate::names::Name;
 use crate::options::Options;
 use crate::syntax::{TopLevel, TranslationUnit};
@@ -52,6 +55,9 @@ pub use crate::error::Result;
 /// The walk over one translation unit: what it has built, and where it stands.
 pub struct Sema {
     pub typed: Typed,
+    pub errors: Vec<Diagnostic>,
+    /// How many pieces of code have failed, whether or not each has an error of its own.
+    pub failures: usize,
     scopes: scope::Scopes,
     /// Every identifier with linkage, whether or not it is in scope.
     linked: FxHashMap<Name, GlobalId>,
@@ -80,6 +86,8 @@ impl Sema {
     pub fn new(unit: Arc<TranslationUnit>, options: &Options) -> Sema {
         Sema {
             typed: Typed::new(unit, options),
+            errors: Vec::new(),
+            failures: 0,
             scopes: scope::Scopes::default(),
             linked: FxHashMap::default(),
             unchecked: FxHashMap::default(),
@@ -92,15 +100,27 @@ impl Sema {
         }
     }
 
-    /// Takes the declarations that it has not seen yet. After an error it can still take others.
+    /// Takes the declarations that it has not seen yet, and adds to `errors`. It fails if any had
+    /// one.
     pub fn take(&mut self, declarations: &[TopLevel]) -> Result<()> {
+        let failures = self.failures;
         for declaration in declarations {
-            if self.seen.insert(declaration.base) {
-                (self.typed.base, self.in_main_file) = (declaration.base, declaration.in_main_file);
-                self.at_top_level(|sema| sema.external(&declaration.ast))?;
+            if !self.seen.insert(declaration.base) {
+                continue;
             }
+            (self.typed.base, self.in_main_file) = (declaration.base, declaration.in_main_file);
+            let first = self.errors.len();
+            self.errors.extend_from_slice(&declaration.errors);
+            self.failures += declaration.errors.len();
+            let outcome =
+                self.attempt(|sema| sema.at_top_level(|sema| sema.external(&declaration.ast)));
+            if !declaration.errors.is_empty() {
+                // Put the parser's errors among the others.
+                self.errors[first..].sort_by(|a, b| a.location.cmp(&b.location));
+            }
+            outcome?;
         }
-        Ok(())
+        if self.failures == failures { Ok(()) } else { Err(echo()) }
     }
 
     /// The type that a type name from outside the file stands for.
@@ -125,7 +145,7 @@ impl Sema {
         self.pending_lengths.clear();
         self.typed.in_function = false;
         if result.is_err() {
-            self.scopes.unwind();
+            self.scopes.unwind_to(0);
             self.in_prototype = false;
             self.function = function::Context::default();
         }
@@ -137,7 +157,12 @@ impl Sema {
             ast::External::Declaration(declaration) => {
                 self.declaration(declaration, &mut Vec::new())
             }
-            ast::External::Function(definition) => self.function_definition(definition, external),
+            ast::External::Function(definition) => {
+                let outcome = self.function_definition(definition, external);
+                self.typed.doubtful.extend(definition.declarator.name.filter(|_| outcome.is_err()));
+                outcome
+            }
+            ast::External::Broken(names) => self.broken(names),
             ast::External::StaticAssert(assertion) => self.static_assert(assertion),
             // Whatever it defines stays unresolved, which is an error only for code that uses it.
             ast::External::Asm(_) => Ok(()),

@@ -112,9 +112,13 @@ impl Scopes {
         saved.tags.into_iter().for_each(|(name, ty)| self.tags.insert(name, ty));
     }
 
+    pub fn depth(&self) -> usize {
+        self.ordinary.starts.len()
+    }
+
     /// Closes whatever an error left open.
-    pub fn unwind(&mut self) {
-        while !self.at_file_scope() {
+    pub fn unwind_to(&mut self, depth: usize) {
+        while self.depth() > depth {
             self.leave();
         }
     }

@@ -6,7 +6,7 @@ use super::tree::Attributes;
 use super::types::{Precision, Qualifiers, Rank, Type};
 use super::{Sema, tags};
 use crate::ast::{self, At, BasicType, TypeSpecifier};
-use crate::error::Result;
+use crate::error::{Result, echo};
 use crate::warning::Warning;
 
 impl Sema {
@@ -51,6 +51,7 @@ impl Sema {
             TypeSpecifier::Basic(basic) => self.basic_type(*basic, at),
             TypeSpecifier::Typedef(name) => match self.scopes.ordinary.get(name.name) {
                 Some(Binding::Typedef(ty)) => Ok(ty),
+                _ if self.doubtful.contains(&name.name) => Err(echo()),
                 _ => self.fail(name.at, format!("`{}` is not a type", self.text(name.name))),
             },
             TypeSpecifier::Record(record) => tags::record_specifier(self, record),

@@ -10,7 +10,7 @@ use super::tree::{
 use super::types::Type;
 use super::{Sema, asm};
 use crate::ast::{self, At};
-use crate::error::Result;
+use crate::error::{Result, echo};
 use crate::options::Standard;
 use crate::warning::Warning;
 
@@ -33,6 +33,10 @@ struct WrittenLoop<'a> {
 
 impl Sema {
     fn statement(&mut self, statement: &ast::Stmt, out: &mut Vec<Stmt>) -> Result<()> {
+        self.attempt(|sema| sema.statement_or_error(statement, out)).map(drop)
+    }
+
+    fn statement_or_error(&mut self, statement: &ast::Stmt, out: &mut Vec<Stmt>) -> Result<()> {
         use ast::StmtKind::*;
         let (pos, from) = (self.pos(statement.at), self.function.region);
         let simple_loop = |condition, body, tests_first| WrittenLoop {
@@ -44,6 +48,7 @@ impl Sema {
         };
         let kind = match &statement.kind {
             Empty => return Ok(()),
+            Broken(names) => return self.broken(names),
             Declaration(declaration) => return self.declaration(declaration, out),
             StaticAssert(assertion) => return self.static_assert(assertion),
             Block(block) => {
@@ -52,7 +57,7 @@ impl Sema {
                 });
             }
             Labeled { labels, statement } => {
-                self.labels(labels, statement.end, out)?;
+                self.attempt(|sema| sema.labels(labels, statement.end, out))?;
                 return self.statement(statement, out);
             }
             For(parts) => {
@@ -157,13 +162,16 @@ impl Sema {
         if !self.in_function {
             return self.fail(pos, "a statement expression is allowed only inside a function");
         }
-        let outer = self.function.region;
+        let (outer, failures) = (self.function.region, self.failures);
         self.enter_scope();
         self.enter_region(RegionKind::StatementExpr);
         let mut statements = Vec::new();
         self.block_items(block, &block.items, &mut statements)?;
         let exit = self.close_scope(outer);
 
+        if self.failures != failures {
+            return Err(echo());
+        }
         let ends_in_value = block.items.last().is_some_and(gives_value);
         let last = statements.pop_if(|_| ends_in_value);
         let value =
@@ -184,6 +192,12 @@ impl Sema {
         })
     }
 
+    /// The condition of a statement. After an error in it, the body is still checked.
+    fn controlling(&mut self, condition: &ast::Expr) -> Result<ExprId> {
+        let checked = self.attempt(|sema| sema.condition(condition))?;
+        Ok(checked.unwrap_or_else(|| self.typed.constant(Type::INT, 1, self.pos(condition.at))))
+    }
+
     fn selection(
         &mut self,
         arms: &[(ast::Expr, ast::Stmt)],
@@ -196,7 +210,7 @@ impl Sema {
             if blocks != 0 {
                 self.scopes.enter();
             }
-            checked.push((self.condition(condition)?, self.substatement(arm)?));
+            checked.push((self.controlling(condition)?, self.substatement(arm)?));
         }
         let otherwise =
             otherwise.map_or(Ok(Vec::new()), |otherwise| self.substatement(otherwise))?;
@@ -230,11 +244,12 @@ impl Sema {
             written
                 .condition
                 .filter(|_| here)
-                .map(|condition| sema.condition(condition))
+                .map(|condition| sema.controlling(condition))
                 .transpose()
         };
         let condition = test(self, tests_first)?;
-        let step = written.step.map(|step| self.value(step)).transpose()?;
+        let step =
+            written.step.map(|step| self.attempt(|sema| sema.value(step))).transpose()?.flatten();
         let (on_continue, on_break) = (self.new_label(), self.new_label());
         let outer = (
             self.function.on_continue.replace(on_continue),
@@ -314,7 +329,10 @@ impl Sema {
     }
 
     fn switch(&mut self, value: &ast::Expr, body: &ast::Stmt) -> Result<StmtKind> {
-        let value = self.integer_operand(value, "the value of a `switch`")?;
+        let checked =
+            self.attempt(|sema| sema.integer_operand(value, "the value of a `switch`"))?;
+        let value =
+            checked.unwrap_or_else(|| self.typed.constant(Type::LONG_LONG, 0, self.pos(value.at)));
         let value = self.typed.promote(value);
         let on_break = self.new_label();
         let open = OpenSwitch {
@@ -363,7 +381,12 @@ impl Sema {
                 out.push(Stmt::new(StmtKind::Label(label), pos));
                 label
             });
-            self.case(values, label, pos)?;
+            let Some(mut switch) = self.function.switch.take() else {
+                return self.fail(pos, "this label is outside any `switch`");
+            };
+            let outcome = self.attempt(|sema| sema.case(&mut switch, values, label, pos));
+            self.function.switch = Some(switch);
+            outcome?;
         }
         Ok(())
     }
@@ -383,13 +406,11 @@ impl Sema {
     /// Adds a `case`, or without `values` the `default`.
     fn case(
         &mut self,
+        switch: &mut OpenSwitch,
         values: Option<(&ast::Expr, Option<&ast::Expr>)>,
         label: LabelId,
         pos: Pos,
     ) -> Result<()> {
-        let Some(mut switch) = self.function.switch.take() else {
-            return self.fail(pos, "this label is outside any `switch`");
-        };
         self.check_entry(Exit { from: switch.region, to: self.function.region }, pos)?;
         let ty = self.types.value_type(switch.ty);
         let bias = if self.types.is_signed(switch.ty) { ty.sign_bit() } else { 0 };
@@ -407,7 +428,6 @@ impl Sema {
         } else if switch.default.replace(label).is_some() {
             return self.fail(pos, "this `switch` already has a `default`");
         }
-        self.function.switch = Some(switch);
         Ok(())
     }
 }

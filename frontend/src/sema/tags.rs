@@ -7,7 +7,7 @@ use super::tree::{Attributes, Bits, ExprId, ExprKind};
 use super::typed::Typed;
 use super::types::{DeclaredField, Enum, Kind, Length, Packing, RecordId, Type};
 use crate::ast::{self, At};
-use crate::error::Result;
+use crate::error::{Result, echo};
 use crate::warning::Warning;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,11 @@ fn tagged_type(
     here: bool,
 ) -> Result<Type> {
     let tags = &sema.scopes.tags;
+    if let Some(tag) = tag.filter(|tag| !here && sema.doubtful.contains(&tag.name))
+        && tags.get(tag.name).is_none_or(|ty| !sema.types.is_complete(ty))
+    {
+        return Err(echo());
+    }
     if let Some(tag) = tag
         && let Some(ty) = if here { tags.get_here(tag.name) } else { tags.get(tag.name) }
     {
@@ -77,7 +82,11 @@ pub fn record_specifier(sema: &mut Sema, record: &ast::Record) -> Result<Type> {
     let (Some(members), Some(id)) = (&record.members, sema.types.record(ty)) else {
         return Ok(ty);
     };
+    let failures = sema.failures;
     let fields = declared_fields(sema, id, members)?;
+    if sema.failures != failures {
+        sema.typed.damaged.insert(id);
+    }
     check_undefined(sema, ty, record.at)?;
 
     let mut attributes = Attributes::default();
@@ -108,29 +117,43 @@ fn declared_fields(
     let mut fields = Vec::with_capacity(members.len());
     let mut flexible = None;
     for member in members {
-        let (specifiers, declarators) = match member {
-            ast::Member::Fields { specifiers, declarators } => (specifiers, declarators),
-            ast::Member::StaticAssert(assertion) => {
-                sema.static_assert(assertion)?;
-                continue;
-            }
-        };
-        let specified = sema.specifiers(specifiers)?;
-        if declarators.is_empty() {
-            fields.extend(anonymous_member(sema, specifiers, &specified)?);
-        }
-        for declarator in declarators {
-            if let Some(at) = flexible {
-                return sema.fail(at, "a flexible array member must be the last member");
-            }
-            let field = declared_field(sema, id, &specified, declarator)?;
-            if matches!(sema.types.kind(field.ty), Kind::Array(_, Length::Unknown)) {
-                flexible = Some(declarator.declarator.at);
-            }
-            fields.push(field);
+        let added =
+            sema.attempt(|sema| add_member(sema, id, member, &mut fields, &mut flexible))?;
+        if let (None, ast::Member::Fields { declarators, .. }) = (added, member) {
+            sema.typed.doubtful.extend(declarators.iter().filter_map(|each| each.declarator.name));
         }
     }
     Ok(fields)
+}
+
+/// `flexible` is where a flexible array member has been declared.
+fn add_member(
+    sema: &mut Sema,
+    id: RecordId,
+    member: &ast::Member,
+    fields: &mut Vec<DeclaredField>,
+    flexible: &mut Option<At>,
+) -> Result<()> {
+    let (specifiers, declarators) = match member {
+        ast::Member::Fields { specifiers, declarators } => (specifiers, declarators),
+        ast::Member::StaticAssert(assertion) => return sema.static_assert(assertion),
+        ast::Member::Broken(names) => return sema.broken(names),
+    };
+    let specified = sema.specifiers(specifiers)?;
+    if declarators.is_empty() {
+        fields.extend(anonymous_member(sema, specifiers, &specified)?);
+    }
+    for declarator in declarators {
+        if let Some(at) = flexible.take() {
+            return sema.fail(at, "a flexible array member must be the last member");
+        }
+        let field = declared_field(sema, id, &specified, declarator)?;
+        if matches!(sema.types.kind(field.ty), Kind::Array(_, Length::Unknown)) {
+            *flexible = Some(declarator.declarator.at);
+        }
+        fields.push(field);
+    }
+    Ok(())
 }
 
 /// What a member declaration without a declarator adds. C11 has only `struct { int a; };`, and
@@ -212,9 +235,18 @@ pub fn enum_specifier(sema: &mut Sema, specifier: &ast::Enum) -> Result<Type> {
 
     let (mut least, mut greatest) = (0, 0);
     let mut wide = Vec::new();
-    let mut previous = None;
+    let (mut previous, mut follows_failure) = (None, false);
     for enumerator in enumerators {
-        let (constant, value) = declare_enumerator(sema, enumerator, previous)?;
+        // An enumerator that counts on from a failed one has no known value either.
+        let declared = match follows_failure && enumerator.value.is_none() {
+            true => None,
+            false => sema.attempt(|sema| declare_enumerator(sema, enumerator, previous))?,
+        };
+        follows_failure = declared.is_none();
+        let Some((constant, value)) = declared else {
+            sema.typed.doubtful.insert(enumerator.name.name);
+            continue;
+        };
         (least, greatest) = (least.min(value), greatest.max(value));
         previous = Some((constant, value));
         if sema.ty(constant) != Type::INT {

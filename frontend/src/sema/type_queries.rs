@@ -55,6 +55,7 @@ fn measured_type(
             sema.pending_lengths.push(expr);
         }
     }
+    sema.check_undamaged(ty)?;
     let needs_no_length = operator != "sizeof" && sema.types.array(ty).is_some();
     if !sema.has_size(ty) && !needs_no_length {
         return sema.fail(

@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Result;
-
 use super::parser::{Parser, Span};
 use super::shapes::Shapes;
 use super::split::Mention;
 use super::tree::Tree;
+use crate::ast::External;
+use crate::error::Diagnostic;
 
 const SHARDS: usize = 32;
 
@@ -26,6 +26,7 @@ pub struct Declared {
     pub ast: Arc<Tree>,
     /// The names at file scope that it needs.
     pub mentions: Arc<[Mention]>,
+    pub errors: Vec<Diagnostic>,
 }
 
 /// The options that literals and layouts depend on, then each token's name and whether that is a
@@ -54,7 +55,7 @@ impl Cache {
     }
 
     /// What `Parser::parse_top_level` gives.
-    pub(super) fn parse(&self, parser: &mut Parser, span: Span) -> Result<Declared> {
+    pub(super) fn parse(&self, parser: &mut Parser, span: Span) -> Declared {
         if parser.tokens.has_pragma(&span) {
             return parser.parse_top_level(span);
         }
@@ -65,13 +66,16 @@ impl Cache {
         if let Some(Some(known)) = &known
             && known.0 == key
         {
-            return Ok(known.1.clone());
+            return known.1.clone();
         }
-        let declared = parser.parse_top_level(span)?;
+        let declared = parser.parse_top_level(span);
+        if matches!(**declared.ast, External::Broken(_)) {
+            return declared;
+        }
         let bytes = if known.is_some() { key.len() * BYTES_PER_TOKEN } else { BYTES_PER_HASH };
         self.bytes.fetch_add(bytes, Ordering::Relaxed);
         self.shard(hash).insert(hash, known.map(|_| Arc::new((key, declared.clone()))));
-        Ok(declared)
+        declared
     }
 }
 

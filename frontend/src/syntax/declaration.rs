@@ -16,10 +16,15 @@ enum Scope {
 }
 
 impl Parser<'_> {
-    pub fn parse_top_level(&mut self, span: Span) -> Result<Declared> {
+    pub fn parse_top_level(&mut self, span: Span) -> Declared {
         self.workspace.mentions.clear();
-        let ast = Tree::new(self.external(span)?, self.deepest).into();
-        Ok(Declared { ast, mentions: self.workspace.mentions[..].into() })
+        let external = self.external(span.clone());
+        let external = external.unwrap_or_else(|error| External::Broken(self.skip(error, span)));
+        Declared {
+            ast: Tree::new(external, self.deepest).into(),
+            mentions: self.workspace.mentions[..].into(),
+            errors: std::mem::take(&mut self.workspace.errors),
+        }
     }
 
     fn external(&mut self, span: Span) -> Result<External> {

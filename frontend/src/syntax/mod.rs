@@ -18,6 +18,7 @@ mod declarator;
 mod expression;
 mod extensions;
 mod parser;
+mod recovery;
 mod shapes;
 mod specifiers;
 mod split;

@@ -7,12 +7,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::Result;
 use super::shapes::{Grammar, Known, Outline, Piece, Shapes};
 use super::split::{Index, Mention};
 use super::tokens::{Tokens, stray_message};
 use crate::ast::{At, Ident};
-use crate::error::{Error, Severity};
+use crate::error::{Diagnostic, Error, Severity};
 use crate::limits;
 use crate::names::{Name, NameMap};
 use crate::preprocess::SourceMap;
@@ -37,6 +39,12 @@ pub struct Workspace {
     shapes: Known,
     /// The names at file scope that have been used.
     pub mentions: Vec<Mention>,
+    /// The errors of the current declaration.
+    pub errors: Vec<Diagnostic>,
+    /// How many the earlier declarations had.
+    pub errors_so_far: usize,
+    /// The names in each `typedef` that had an error.
+    pub doubtful_types: FxHashSet<Name>,
 }
 
 pub struct Parser<'a> {
@@ -48,6 +56,7 @@ pub struct Parser<'a> {
     pub shapes: &'a Shapes,
     pub map: SourceMap<'a>,
     pub workspace: &'a mut Workspace,
+    pub in_main_file: bool,
     pub depth: u32,
     pub deepest: u32,
 }
@@ -190,7 +199,11 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn is_typedef(&self, index: usize) -> bool {
-        let name = self.name(index);
+        self.names_type(self.name(index))
+    }
+
+    #[inline]
+    pub fn names_type(&self, name: Name) -> bool {
         match self.workspace.bindings.get(name) {
             0 => self.index.is_typedef_before(name, self.entry),
             binding => binding == Binding::Typedef as u32,
@@ -201,6 +214,7 @@ impl<'a> Parser<'a> {
     pub fn is_declared(&self, name: Name) -> bool {
         self.workspace.bindings.get(name) != 0
             || self.index.declaring(Mention::Ordinary(name)).next().is_some()
+                && !self.workspace.doubtful_types.contains(&name)
     }
 
     #[inline]

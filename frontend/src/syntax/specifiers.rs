@@ -9,7 +9,9 @@ use super::declarator::Naming;
 use super::parser::{Binding, Parser, Span};
 use super::split::Mention;
 use crate::ast::*;
+use crate::error::echo;
 use crate::names::Name;
+use crate::suggest;
 use crate::words::*;
 
 /// The keywords of an arithmetic type, which may come in any order.
@@ -152,18 +154,19 @@ impl Parser<'_> {
 
     #[cold]
     pub fn unknown_type(&self, index: usize) -> crate::error::Error {
-        let name = self.text(index);
-        let is_floating = ["_Float", "_Decimal", "__float", "__fp16"]
+        let (name, text) = (self.name(index), self.text(index));
+        if self.workspace.doubtful_types.contains(&name) {
+            return echo();
+        }
+        if ["_Float", "_Decimal", "__float", "__fp16", "_BitInt"]
             .iter()
-            .any(|prefix| name.starts_with(prefix));
-        self.error(
-            index,
-            if is_floating {
-                format!("`{name}` is not supported")
-            } else {
-                format!("unknown type name `{name}`")
-            },
-        )
+            .any(|start| text.starts_with(start))
+        {
+            return self.error(index, format!("`{text}` is not supported"));
+        }
+        let error = self.error(index, format!("unknown type name `{text}`"));
+        let fits = |other: Name| other.is_specifier() || self.names_type(other);
+        suggest::declared(error, self.map.names(), name, fits)
     }
 
     #[cold]
@@ -267,19 +270,26 @@ impl Parser<'_> {
         let (mut members, mut index) = (Vec::new(), span.start);
         while index < span.end {
             let end = self.find(index, SEMICOLON);
-            if self.name(index) == STATIC_ASSERT {
-                members.push(Member::StaticAssert(self.static_assert(index)?));
-                self.expect_end(self.tokens.after(index + 1), &(index..end))?;
-            } else if index < end {
-                let (specifiers, next) = self.required_specifiers(index)?;
-                members.push(Member::Fields {
-                    specifiers,
-                    declarators: self.list(next..end, Self::field)?,
-                });
+            if index < end {
+                let member = self.member(index..end);
+                members.push(
+                    member
+                        .or_else(|error| self.skip_part(error, index..end).map(Member::Broken))?,
+                );
             }
             index = end + 1;
         }
         Ok(members)
+    }
+
+    fn member(&mut self, span: Span) -> Result<Member> {
+        if self.name(span.start) == STATIC_ASSERT {
+            let assertion = self.static_assert(span.start)?;
+            self.expect_end(self.tokens.after(span.start + 1), &span)?;
+            return Ok(Member::StaticAssert(assertion));
+        }
+        let (specifiers, next) = self.required_specifiers(span.start)?;
+        Ok(Member::Fields { specifiers, declarators: self.list(next..span.end, Self::field)? })
     }
 
     fn field(&mut self, span: Span) -> Result<FieldDeclarator> {

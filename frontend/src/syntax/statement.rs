@@ -29,12 +29,17 @@ impl Parser<'_> {
                     index = this.expect(end, SEMICOLON)?;
                     continue;
                 }
-                let item;
-                (item, index) = if this.starts_declaration(index) {
-                    this.declaration_item(index)?
+                let read = if this.starts_declaration(index) {
+                    Self::declaration_item
                 } else {
-                    this.statement(index)?
+                    Self::statement
                 };
+                let item;
+                (item, index) = read(this, index).or_else(|error| {
+                    let skipped = index..this.end_of_item(index, span.end);
+                    let kind = StmtKind::Broken(this.skip_part(error, skipped.clone())?);
+                    Result::Ok((this.stmt(skipped.clone(), kind), skipped.end))
+                })?;
                 block.items.push(item);
             }
             Ok(())
@@ -331,7 +336,10 @@ impl Parser<'_> {
             }
             GOTO => (StmtKind::Goto(self.ident(start + 1)?), start + 2),
             ASM => self.asm(start).map(|(asm, next)| (StmtKind::Asm(asm.into()), next))?,
-            _ if self.is_unknown_type(start) && !self.is_declared(self.name(start)) => {
+            _ if (self.is_unknown_type(start)
+                || self.tokens.is_name(start) && self.name(start + 1) == STAR)
+                && !self.is_declared(self.name(start)) =>
+            {
                 return Err(self.unknown_type(start));
             }
             _ => (StmtKind::Expr(self.expression(start..end)?), end),

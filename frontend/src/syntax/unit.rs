@@ -13,9 +13,10 @@ use super::parser::{Parser, Workspace};
 use super::split::{Index, Mention};
 use super::tokens::Tokens;
 use super::tree::{Tree, drop_on_large_stack};
-use crate::ast::{At, TypeName};
+use crate::ast::{At, External, TypeName};
 use crate::error::{Diagnostic, Error, Severity, unplaced};
-use crate::names::Names;
+use crate::limits;
+use crate::names::{Name, Names};
 use crate::options::{Input, Options};
 use crate::preprocess::{self, Bodies, Headers, Output, Role, SourceMap};
 use crate::token::{Kind, Origin, Token};
@@ -30,6 +31,8 @@ pub struct TopLevel {
     /// It is written in the main file, or in a `.c` file that is included.
     pub in_main_file: bool,
     pub ast: Arc<Tree>,
+    /// Its syntax errors, each of which left something `Broken` in the tree.
+    pub errors: Vec<Diagnostic>,
 }
 
 impl TopLevel {
@@ -137,6 +140,12 @@ impl TranslationUnit {
     /// What an object-like macro is defined as at the end of the unit.
     pub fn macro_text(&self, name: &str) -> Option<String> {
         self.sources.unit.macro_text(&self.sources.lock().preprocessor, name)
+    }
+
+    /// Whether the name is a macro or is declared at file scope, pruned or not.
+    pub fn knows(&self, name: Name) -> bool {
+        self.index.declaring(Mention::Ordinary(name)).next().is_some()
+            || self.macro_text(self.names().text(name)).is_some()
     }
 
     pub fn position(&self, pos: Pos) -> Option<Position> {
@@ -264,6 +273,7 @@ impl TranslationUnit {
             base,
             in_main_file: self.is_in_main_file(wanted),
             ast: parsed.declared.ast.clone(),
+            errors: parsed.declared.errors.clone(),
         })
     }
 
@@ -292,6 +302,12 @@ impl TranslationUnit {
         workspace: &mut Workspace,
         state: &mut preprocess::State,
     ) -> Result<Parsed> {
+        // No more errors would be shown, and wording them takes time.
+        if workspace.errors_so_far >= limits::ERRORS && self.is_in_main_file(wanted) {
+            let ast = Tree::new(External::Broken(Vec::new()), 0).into();
+            let declared = Declared { ast, mentions: [].into(), errors: Vec::new() };
+            return Ok(Parsed { declared, numbering: Numbering::Waiting(Vec::new()) });
+        }
         let range = &self.index.entries[wanted.entry].tokens;
         let span = range.start as usize..range.end as usize;
         let own = self.own_tokens(wanted, &self.tokens.list[span.clone()], state)?;
@@ -303,11 +319,13 @@ impl TranslationUnit {
             own.as_ref().map_or((&self.tokens, span), |own| (own, 0..own.list.len()));
         let waiting = tokens.list[span.clone()].to_vec();
         let mut parser = self.parser(tokens, span.start, wanted.entry, map, workspace);
-        let declared = if self.is_in_main_file(wanted) {
-            parser.parse_top_level(span)?
+        parser.in_main_file = self.is_in_main_file(wanted);
+        let declared = if parser.in_main_file {
+            parser.parse_top_level(span)
         } else {
-            self.cache.parse(&mut parser, span)?
+            self.cache.parse(&mut parser, span)
         };
+        workspace.errors_so_far += declared.errors.len();
         Ok(Parsed { declared, numbering: Numbering::Waiting(waiting) })
     }
 
@@ -356,6 +374,7 @@ impl TranslationUnit {
             shapes: &self.cache.shapes,
             map,
             workspace,
+            in_main_file: false,
             depth: 0,
             deepest: 0,
         }

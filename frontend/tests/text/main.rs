@@ -4,6 +4,7 @@ mod files;
 mod limits;
 mod preprocess;
 mod pruning;
+mod recovery;
 mod syntax;
 
 use std::path::Path;

@@ -7,13 +7,13 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use kjit_midend::ir::Pos;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::constant::Evaluator;
 use super::tree::{ExprId, Global, GlobalId, Tree};
-use super::types::{Type, Types};
+use super::types::{RecordId, Type, Types};
 use crate::ast::At;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Result, echo};
 use crate::names::Name;
 use crate::options::Options;
 use crate::syntax::TranslationUnit;
@@ -46,6 +46,10 @@ pub struct Typed {
     pub(super) in_function: bool,
     /// Inside `sizeof`, or in an operand that a constant condition skips.
     pub(super) is_unevaluated: bool,
+    /// The names that code with an error may have declared.
+    pub(super) doubtful: FxHashSet<Name>,
+    /// The structs and unions that lack a member because of an error.
+    pub(super) damaged: FxHashSet<RecordId>,
     /// The library functions that builtins stand for.
     library: FxHashMap<Name, GlobalId>,
     strings: FxHashMap<(Box<[u8]>, Type), GlobalId>,
@@ -85,7 +89,7 @@ impl Typed {
     pub fn new(unit: Arc<TranslationUnit>, options: &Options) -> Typed {
         let types = Types::new(options.target, options.convention);
         let (tree, warnings, base, in_function, library, strings, va_list) = Default::default();
-        let (options, is_unevaluated) = (options.clone(), false);
+        let (options, (is_unevaluated, doubtful, damaged)) = (options.clone(), Default::default());
         Typed {
             unit,
             options,
@@ -95,6 +99,8 @@ impl Typed {
             base,
             in_function,
             is_unevaluated,
+            doubtful,
+            damaged,
             library,
             strings,
             va_list,
@@ -165,6 +171,7 @@ impl Typed {
     /// Refuses a type that a variable, an argument or a value cannot have.
     pub fn check_object_type(&self, ty: Type, place: impl Locate) -> Result<()> {
         if !self.types.is_complete(ty) {
+            self.check_undamaged(ty)?;
             return self.fail(
                 place,
                 format!(
@@ -189,5 +196,16 @@ impl Typed {
     /// Whether `size_expr` can give its size.
     pub fn has_size(&self, ty: Type) -> bool {
         self.types.is_complete(ty) || self.types.is_void(ty) || self.types.is_function(ty)
+    }
+
+    /// Fails with an echo for a type whose members or size an earlier error has left unknown.
+    pub fn check_undamaged(&self, ty: Type) -> Result<()> {
+        let is_damaged = self.types.record(ty).is_some_and(|id| {
+            let record = &self.types.records[id];
+            self.damaged.contains(&id)
+                || record.layout.is_none()
+                    && record.tag.is_some_and(|tag| self.doubtful.contains(&tag))
+        });
+        if is_damaged { Err(echo()) } else { Ok(()) }
     }
 }

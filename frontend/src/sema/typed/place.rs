@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::names::Name;
 use crate::sema::tree::{Attributes, ExprId, ExprKind, GlobalId};
 use crate::sema::types::Type;
+use crate::suggest;
 
 impl Typed {
     pub fn indirection(&mut self, pointer: ExprId, pos: Pos) -> Result<ExprId> {
@@ -63,20 +64,19 @@ impl Typed {
     }
 
     pub fn no_member<T>(&self, ty: Type, member: Name, pos: Pos) -> Result<T> {
+        if self.doubtful.contains(&member) || !self.types.is_complete(ty) {
+            self.check_undamaged(ty)?;
+        }
         let reason = match self.types.record(ty) {
             Some(_) if self.types.is_complete(ty) => "",
             Some(_) => ": it is incomplete",
             None if self.types.is_pointer(ty) => ": it is a pointer, so use `->`",
             None => ": it is not a struct or union",
         };
-        self.fail(
-            pos,
-            format!(
-                "`{}` has no member `{}`{reason}",
-                self.spell(ty.unqualified()),
-                self.text(member)
-            ),
-        )
+        let (owner, text) = (self.spell(ty.unqualified()), self.text(member));
+        let error = self.unit.error(pos, format!("`{owner}` has no member `{text}`{reason}"));
+        let fits = |other| self.types.member(ty, other).is_some();
+        Err(suggest::nearest(error, self.unit.names(), member, fits))
     }
 
     pub fn address_of(&mut self, operand: ExprId, pos: Pos) -> Result<ExprId> {
