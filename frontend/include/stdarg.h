@@ -4,7 +4,7 @@
 typedef __builtin_va_list va_list;
 typedef __builtin_va_list __gnuc_va_list;
 
-#define va_start(list, last) __builtin_va_start(list, last)
+#define va_start(list, ...) __builtin_va_start(list, 0)
 #define va_arg(list, type) __builtin_va_arg(list, type)
 #define va_copy(to, from) __builtin_va_copy(to, from)
 #define __va_copy(to, from) __builtin_va_copy(to, from)

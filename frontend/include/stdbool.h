@@ -1,7 +1,9 @@
 /* The boolean type. */
 #pragma once
 
+#ifndef bool
 #define bool _Bool
 #define true 1
 #define false 0
+#endif
 #define __bool_true_false_are_defined 1

@@ -67,6 +67,7 @@ pub struct Specifiers {
     pub thread_local: bool,
     pub inline: bool,
     pub noreturn: bool,
+    pub constexpr: bool,
     pub qualifiers: Qualifiers,
     pub ty: TypeSpecifier,
     /// Those that belong to a struct, union or enum defined here are in its own node.
@@ -99,8 +100,7 @@ pub enum TypeSpecifier {
     /// None was written, which old C reads as `int`.
     Implicit,
     Basic(BasicType),
-    /// Anything with `_Complex` in it.
-    Complex,
+    Complex(BasicType),
     Typedef(Ident),
     Record(Box<Record>),
     Enum(Box<Enum>),
@@ -188,6 +188,8 @@ pub struct Enum {
     pub tag: Option<Ident>,
     /// `None` if there are no braces.
     pub enumerators: Option<Vec<Enumerator>>,
+    /// The type after the colon of C23's `enum e : short`.
+    pub underlying: Option<Specifiers>,
     /// From after the keyword and after the closing brace.
     pub attributes: Vec<Attribute>,
 }
@@ -442,6 +444,7 @@ pub enum ExprKind {
     /// The first designator is a `Member`, and none is a `Range`.
     OffsetOf(Box<TypeName>, Vec<Designator>),
     VaArg(Box<Expr>, Box<TypeName>),
+    ConvertVector(Box<Expr>, Box<TypeName>),
     TypesCompatible(Box<TypeName>, Box<TypeName>),
     /// `__builtin_has_attribute`.
     HasAttribute(Box<TypeOrExpr>, Box<Attribute>),
@@ -474,6 +477,11 @@ pub enum UnaryOp {
     PreDecrement,
     PostIncrement,
     PostDecrement,
+    /// `__real__` and `__imag__`.
+    Real,
+    Imag,
+    /// The suffix of `2.0i`.
+    Imaginary,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -51,6 +51,7 @@ pub enum CKind {
     /// With a size above 8, this is x86's 80-bit format, and calls pass it as an aggregate.
     Float,
     Pointer(CType),
+    /// Also a complex number or a vector.
     Array {
         element: CType,
         length: Option<u64>,
@@ -245,6 +246,10 @@ impl CType {
             Kind::Array(element, length) => CKind::Array {
                 element: interface.wrap(element.qualified(self.ty.qualifiers())),
                 length: if let Length::Fixed(count) = length { Some(count) } else { None },
+            },
+            Kind::Complex(lane) | Kind::Vector(lane, _) => CKind::Array {
+                element: interface.wrap(lane),
+                length: types.lanes(self.ty).map(|(_, count)| count.into()),
             },
             Kind::Record(id) => CKind::Record { is_union: types.records[id].is_union },
             Kind::Function(_) => {

@@ -14,7 +14,17 @@ pub enum Number {
     Float(FloatLiteral),
 }
 
+/// For an imaginary constant such as `2.0fi`, its text without the `i` or `j`.
+pub fn without_imaginary(text: &str) -> Option<String> {
+    let at = text.bytes().position(|byte| matches!(byte | 0x20, b'i' | b'j'))?;
+    let (before, after) = (&text[..at], &text[at + 1..]);
+    (!after.starts_with(|next: char| next.is_ascii_digit())).then(|| [before, after].concat())
+}
+
 pub fn number(text: &str) -> Result<Number, String> {
+    if text.contains('\'') {
+        return number(&text.replace('\'', ""));
+    }
     let (radix, digits) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
         [b'0', b'b' | b'B', ..] => (2, &text[2..]),
@@ -27,13 +37,7 @@ pub fn number(text: &str) -> Result<Number, String> {
         (16, Some(b'.' | b'p' | b'P')) => float(text).map(Number::Float),
         _ => integer(&digits[..end], radix, &digits[end..]).map(Number::Integer),
     };
-    number.ok_or_else(|| {
-        if text.trim_end_matches(['f', 'F', 'l', 'L']).ends_with(['i', 'j', 'I', 'J']) {
-            format!("the imaginary constant `{text}` is not supported: kjit has no `_Complex`")
-        } else {
-            format!("invalid or unsupported number `{text}`")
-        }
-    })
+    number.ok_or_else(|| format!("invalid or unsupported number `{text}`"))
 }
 
 fn integer(digits: &str, radix: u32, suffix: &str) -> Option<IntegerLiteral> {

@@ -33,15 +33,16 @@ words! {
     SEG_GS "__seg_gs"
     // The other specifiers, up to `ATTRIBUTE`.
     TYPEDEF "typedef"  EXTERN "extern"  STATIC "static"  AUTO "auto"  REGISTER "register"
-    THREAD_LOCAL "_Thread_local"  INLINE "__inline__"  NORETURN "_Noreturn"  ALIGNAS "_Alignas"
-    ATTRIBUTE "__attribute__"
+    THREAD_LOCAL "_Thread_local"  INLINE "__inline__"  NORETURN "_Noreturn"
+    CONSTEXPR "__constexpr__"  ALIGNAS "_Alignas"  ATTRIBUTE "__attribute__"
     // The other keywords, up to `IMAG`.
     IF "if"  ELSE "else"  SWITCH "switch"  CASE "case"  DEFAULT "default"  WHILE "while"  DO "do"
     FOR "for"  GOTO "goto"  CONTINUE "continue"  BREAK "break"  RETURN "return"  ASM "__asm__"
     LABEL "__label__"  STATIC_ASSERT "_Static_assert"  EXTENSION "__extension__"  SIZEOF "sizeof"
     ALIGNOF "_Alignof"  GNU_ALIGNOF "__alignof__"  GENERIC "_Generic"  OFFSETOF "__builtin_offsetof"
-    VA_ARG "__builtin_va_arg"  TYPES_COMPATIBLE "__builtin_types_compatible_p"
-    HAS_ATTRIBUTE "__builtin_has_attribute"  REAL "__real__"  IMAG "__imag__"
+    VA_ARG "__builtin_va_arg"  CONVERT_VECTOR "__builtin_convertvector"
+    TYPES_COMPATIBLE "__builtin_types_compatible_p"  HAS_ATTRIBUTE "__builtin_has_attribute"
+    REAL "__real__"  IMAG "__imag__"
     // Other spellings of keywords, from `PLAIN_ASM` to `THREAD`.
     PLAIN_ASM "asm"  PLAIN_TYPEOF "typeof"  PLAIN_INLINE "inline"  PLAIN_RESTRICT "restrict"
     SHORT_ASM "__asm"  SHORT_TYPEOF "__typeof"  SHORT_TYPEOF_UNQUAL "__typeof_unqual"

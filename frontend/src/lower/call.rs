@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use kjit_midend::ir::{
-    self, Args, Linkage, Op, Signature, SymbolData, SymbolKind, Terminator, Trap, Value,
-};
+use kjit_midend::ir::{self, Args, Op, Signature, Terminator, Trap, Value};
 
-use super::{Lowering, Output};
+use super::Lowering;
 use crate::sema::tree::ExprId;
 
 impl Lowering<'_> {
@@ -45,14 +43,7 @@ impl Lowering<'_> {
     /// Calls a function of the runtime that no C declares.
     pub fn call_helper(&mut self, name: &str, signature: Signature, arguments: &[Value]) -> Value {
         let (returned, signature) = (signature.result_type(), Arc::new(signature));
-        let Output { helpers, module, .. } = &mut *self.output;
-        let symbol = *helpers.entry(name.into()).or_insert_with_key(|name| {
-            let kind = SymbolKind::Function {
-                signature: signature.clone(),
-                attributes: Default::default(),
-            };
-            module.symbols.push(SymbolData::new(name.clone(), Linkage::External, kind))
-        });
+        let symbol = self.output.helper(name, &signature);
         let callee = self.code.function.symbol_addr(symbol);
         self.code.emit(Op::Call(signature), returned, &[&[callee], arguments].concat())
     }

@@ -158,7 +158,18 @@ impl Lowering<'_> {
         let register = self.tree.global_register(target);
         let place = register.is_none().then(|| self.place(target));
         self.code.pos = self.tree[id].pos;
+        if let Some(place) = place
+            && let Some(word) = self.atomic_word(place)
+        {
+            let (old, new) = self.atomic_update(place, word, target, value);
+            return if gives_old { old } else { new };
+        }
         let old = match place {
+            // The value of an aggregate is its address, so the old one must be moved out of the way.
+            Some(place) if gives_old && self.types.is_aggregate(place.ty) => {
+                let copy = self.temporary(place.ty);
+                self.put(copy, place.address, target)
+            }
             Some(place) => self.load(place),
             None => self.read(target),
         };
@@ -166,7 +177,7 @@ impl Lowering<'_> {
         let new = self.value(value);
         self.code.pos = self.tree[id].pos;
         let new = match place {
-            Some(place) => self.store(place, new),
+            Some(place) => self.put(place, new, value),
             None => self.access_register(target, register.unwrap_or_default(), Some(new)),
         };
         if gives_old { old } else { new }

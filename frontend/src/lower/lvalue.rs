@@ -101,6 +101,7 @@ impl Lowering<'_> {
     pub fn load(&mut self, place: Lvalue) -> Value {
         match place.bits {
             Some(field) => self.load_bit_field(place, field),
+            None if let Some(word) = self.atomic_word(place) => self.atomic_load(place, word),
             None if self.types.is_aggregate(place.ty) => place.address,
             None if let Some(wide) = self.types.wide_format(place.ty) => {
                 self.wide_copy(wide, place.address, place.access(0))
@@ -113,6 +114,9 @@ impl Lowering<'_> {
     pub fn store(&mut self, place: Lvalue, value: Value) -> Value {
         match place.bits {
             Some(field) => return self.store_bit_field(place, field, value),
+            None if let Some(word) = self.atomic_word(place) => {
+                self.atomic_store(place, word, value)
+            }
             None if self.types.wide_format(place.ty).is_some() => {
                 let access = Access { align: place.align.min(4), ..place.access(0) };
                 self.code.copy(place.address, value, self.size(place.ty), access)
@@ -132,7 +136,7 @@ impl Lowering<'_> {
 
     /// Stores the value that `source` has given, aggregate or not.
     pub fn put(&mut self, place: Lvalue, value: Value, source: ExprId) -> Value {
-        if !self.types.is_aggregate(place.ty) {
+        if !self.types.is_aggregate(place.ty) || self.atomic_word(place).is_some() {
             return self.store(place, value);
         }
         let reads_volatile = match self.tree[source].kind {

@@ -6,8 +6,10 @@
 //! optimiser promotes.
 
 mod asm;
+mod atomic;
 mod call;
 mod condition;
+mod destructors;
 mod emitter;
 mod expr;
 mod function;
@@ -26,7 +28,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use kjit_midend::ir::{
-    self, Block, DataRelocation, Module, Pos, Signature, Symbol, SymbolKind, Unit, UnitId, Value,
+    self, Block, DataRelocation, Linkage, Module, Pos, Signature, Symbol, SymbolData, SymbolKind,
+    Unit, UnitId, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -145,6 +148,17 @@ impl Output {
         if let Some(&ty) = types.find(|&&ty| sema.types.is_passed_privately(ty)) {
             self.refused.get_or_insert((id, pos, ty));
         }
+    }
+
+    /// The symbol of a function of the runtime that the C need not declare.
+    fn helper(&mut self, name: &str, signature: &Arc<Signature>) -> Symbol {
+        *self.helpers.entry(name.into()).or_insert_with_key(|name| {
+            let kind = SymbolKind::Function {
+                signature: signature.clone(),
+                attributes: Default::default(),
+            };
+            self.module.symbols.push(SymbolData::new(name.clone(), Linkage::External, kind))
+        })
     }
 
     /// The signature with which a function of this type is defined.

@@ -25,7 +25,7 @@ fn is_private(global: &Global) -> bool {
 fn is_retained(sema: &Sema, global: &Global) -> bool {
     let attributes = &global.attributes;
     attributes.used
-        || attributes.constructor
+        || attributes.constructor.is_some()
         || attributes.section.is_some() && !sema.types.is_function(global.ty)
 }
 
@@ -45,10 +45,15 @@ impl Output {
                 || global.name.and_then(|name| sema.lookup_global(name)) == Some(id);
             if global.in_main_file || is_exported || is_retained(sema, global) && is_at_file_scope()
             {
-                roots.push((global.pos, id));
+                roots.push((
+                    (global.attributes.constructor.unwrap_or(u16::MAX.into()), global.pos),
+                    id,
+                ));
             }
         }
-        roots.sort_by_key(|&(pos, _)| pos);
+        // Constructors run in the order of their symbols.
+        self.register_destructors(sema);
+        roots.sort_by_key(|&(order, _)| order);
         let asked = sema.options.roots.iter().filter_map(|name| named(sema, name));
         for id in roots.into_iter().map(|(_, id)| id).chain(asked) {
             self.symbol(sema, id);
@@ -60,7 +65,18 @@ impl Output {
         if let Some(&symbol) = self.symbols.get(&id) {
             return symbol;
         }
-        let chosen = match is_private(&sema.tree.globals[id]) {
+        let global = &sema.tree.globals[id];
+        let referred = global
+            .label
+            .as_ref()
+            .filter(|_| global.attributes.weakref)
+            .and_then(|name| named(sema, name));
+        let chosen = match is_private(global) {
+            _ if let Some(target) =
+                referred.filter(|&target| sema.tree.globals[target].is_defined()) =>
+            {
+                target
+            }
             true => id,
             false => *self.externals.entry(sema.link_name(id)).or_insert(id),
         };
@@ -132,6 +148,6 @@ fn attributes(global: &Global) -> Attributes {
         no_writes: written.pure || written.is_const,
         no_reads: written.is_const,
         inline_only: global.is_inline_only() && global.is_defined() && !is_private(global),
-        constructor: written.constructor,
+        constructor: written.constructor.is_some(),
     }
 }

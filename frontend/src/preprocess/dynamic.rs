@@ -62,7 +62,11 @@ impl Preprocessor<'_> {
                 self.word_operand(name)?,
             )
             .into(),
-            Dynamic::HasStandardAttribute => self.word_operand(name).map(|_| 0)?,
+            Dynamic::HasStandardAttribute => match self.word_operand(name)?.trim_matches('_') {
+                "deprecated" | "fallthrough" | "maybe_unused" => 201904,
+                "nodiscard" => 202003,
+                _ => 0,
+            },
             Dynamic::HasBuiltin => {
                 features::has_builtin(self.compiler(), self.word_operand(name)?).into()
             }

@@ -36,7 +36,8 @@ const CLANG_ATTRIBUTES: &str = "address_space annotate assume btf_decl_tag btf_t
     zero_call_used_regs:15 counted_by:18 nonstring:21";
 
 /// Each is written after `__builtin_`.
-const BUILTINS: &str = "add_overflow alloca alloca_with_align assume_aligned bswap16 bswap32 \
+const BUILTINS: &str = "complex convertvector shufflevector add_overflow alloca \
+    alloca_with_align assume_aligned bswap16 bswap32 \
     bswap64 choose_expr classify_type clrsb clrsbl clrsbll clz clzl clzll constant_p ctz ctzl \
     ctzll dynamic_object_size expect expect_with_probability extract_return_addr fpclassify \
     frame_address huge_val huge_valf huge_vall inf inff infl isfinite isgreater isgreaterequal \
@@ -47,7 +48,7 @@ const BUILTINS: &str = "add_overflow alloca alloca_with_align assume_aligned bsw
     uadd_overflow uaddl_overflow uaddll_overflow umul_overflow umull_overflow umulll_overflow \
     unreachable usub_overflow usubl_overflow usubll_overflow va_copy va_end va_start";
 
-const GCC_BUILTINS: &str = "add_overflow_p has_attribute isdigit mul_overflow_p \
+const GCC_BUILTINS: &str = "shuffle add_overflow_p has_attribute isdigit mul_overflow_p \
     speculation_safe_value sub_overflow_p counted_by_ref:15";
 
 const CLANG_BUILTINS: &str = "assume counted_by_ref:20";

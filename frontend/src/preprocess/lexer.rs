@@ -140,6 +140,8 @@ impl<'a> Lexer<'a> {
         loop {
             self.offset += match *self.rest() {
                 [b'e' | b'E' | b'p' | b'P', b'+' | b'-', ..] => 2,
+                // C23's `1'000`. In older C a number is never followed by a character constant.
+                [b'\'', next, ..] if next.is_ascii_hexdigit() => 2,
                 [byte, ..] if byte == b'.' || is_in_identifier(byte) => 1,
                 _ => return Kind::Number,
             };

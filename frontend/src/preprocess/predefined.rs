@@ -24,6 +24,11 @@ const EVERYWHERE: &str = "__STDC__ __STDC_UTF_16__ __STDC_UTF_32__ __GNUC__=12 _
     __FLT_EVAL_METHOD__=0 __WINT_MIN__=0U __SIG_ATOMIC_MIN__=(-__SIG_ATOMIC_MAX__-1) \
     __TIME__=\"00:00:00\"";
 
+/// C23 lets each of its new keywords be a macro.
+const C23_KEYWORDS: &str = "bool=_Bool true=((_Bool)+1u) false=((_Bool)+0u) nullptr=((void*)0) \
+    static_assert=_Static_assert alignas=_Alignas alignof=_Alignof thread_local=_Thread_local \
+    constexpr=__constexpr__ typeof=__typeof__ typeof_unqual=__typeof_unqual__";
+
 const FLOAT: &str =
     "MANT_DIG=24 DIG=6 DECIMAL_DIG=9 MIN_EXP=(-125) MAX_EXP=128 MIN_10_EXP=(-37) MAX_10_EXP=38";
 const FLOAT_LIMITS: &str = "MAX=3.4028234663852886e+38 MIN=1.1754943508222875e-38 \
@@ -249,6 +254,7 @@ impl Definitions {
             Standard::C17 => "__GNUC_STDC_INLINE__ __STDC_VERSION__=201710L",
             Standard::C23 => "__GNUC_STDC_INLINE__ __STDC_VERSION__=202000L",
         });
+        self.list_if(options.standard == Standard::C23, C23_KEYWORDS);
         self.list(match options.optimization {
             Optimization::None => "__NO_INLINE__",
             Optimization::Speed => "__OPTIMIZE__",

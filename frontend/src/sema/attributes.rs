@@ -21,6 +21,9 @@ pub struct Specified {
 /// gcc's limit for ELF.
 const LARGEST_ALIGNMENT: i128 = 1 << 28;
 
+/// Each lane of each operation becomes code of its own.
+const MOST_LANES: u64 = 256;
+
 pub fn read_attributes(
     sema: &mut Sema,
     list: &[ast::Attribute],
@@ -69,16 +72,59 @@ fn read_attribute(
         "nonstring" => into.nonstring = true,
         // clang also takes an expression, which only its sanitiser reads.
         "counted_by" => into.counted_by = word_argument(sema, attribute).ok().map(|word| word.name),
-        "constructor" => into.constructor = true,
-        "vector_size" | "ext_vector_type" | "neon_vector_type" => {
-            return sema.unsupported(attribute.at, "a vector type");
+        "constructor" => into.constructor = Some(priority(sema, attribute)?),
+        "destructor" => into.destructor = Some(priority(sema, attribute)?),
+        "weakref" => {
+            into.weakref = true;
+            if !attribute.arguments.is_empty() {
+                into.alias = Some(string_argument(sema, attribute)?);
+            }
         }
-        name @ ("scalar_storage_order" | "ms_struct" | "ifunc" | "weakref" | "destructor") => {
+        "vector_size" => {
+            let size =
+                sema.integer_constant(sole_argument(sema, attribute)?, "the size of a vector")?;
+            into.vector_size = Some((size.try_into().unwrap_or(0), attribute.at));
+        }
+        name @ ("scalar_storage_order"
+        | "ms_struct"
+        | "ifunc"
+        | "ext_vector_type"
+        | "neon_vector_type") => {
             return sema.unsupported(attribute.at, format_args!("the `{name}` attribute"));
         }
         _ => {}
     }
     Ok(())
+}
+
+/// Of a constructor or destructor. One that has none comes after all that do.
+fn priority(sema: &mut Sema, attribute: &ast::Attribute) -> Result<u32> {
+    let Some(argument) = attribute.arguments.first() else { return Ok(u16::MAX.into()) };
+    match u16::try_from(sema.integer_constant(argument, "a priority")?) {
+        Ok(priority) => Ok(priority.into()),
+        Err(_) => sema.fail(argument.at, "a priority must be from 0 to 65535"),
+    }
+}
+
+/// Applies `vector_size`, which belongs to the innermost type wherever it is written, and any `mode`
+/// before it.
+pub fn vector_type(typed: &mut Typed, mut lane: Type, attributes: &mut Attributes) -> Result<Type> {
+    let Some((size, at)) = attributes.vector_size.take() else { return Ok(lane) };
+    if let Some(mode) = attributes.mode.take() {
+        lane = type_of_mode(typed, mode, lane)?.qualified(lane.qualifiers());
+    }
+    let is_number = typed.types.is_arithmetic(lane) && !typed.types.is_bool(lane);
+    let stride = typed.types.size(lane).filter(|_| is_number).unwrap_or(u64::MAX);
+    let count = u64::from(size) / stride;
+    if !size.is_power_of_two()
+        || !(1..=MOST_LANES).contains(&count)
+        || count * stride != size.into()
+    {
+        let lane = typed.spell(lane);
+        let rule = format!("a power of two of numbers, up to {MOST_LANES}");
+        return typed.fail(at, format!("a vector holds {rule}, not {size} bytes of `{lane}`"));
+    }
+    Ok(typed.types.vector_of(lane, count as u32))
 }
 
 /// The operand of `aligned` or `_Alignas`, where zero asks for nothing.

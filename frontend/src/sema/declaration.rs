@@ -52,14 +52,14 @@ impl Sema {
                 return tags::forward_declare(self, record);
             }
             (
-                TypeSpecifier::Auto,
+                TypeSpecifier::Auto | TypeSpecifier::Implicit,
                 [
                     ast::InitDeclarator {
                         declarator,
                         initializer: Some(ast::Initializer::Expr(expr)),
                     },
                 ],
-            ) if declarator.derived.is_empty() => {
+            ) if declarator.derived.is_empty() && self.infers_type(specifiers) => {
                 let value = self.value(expr)?;
                 let specified = self.specifiers_around(specifiers, self.ty(value))?;
                 return self.init_declarator(
@@ -84,6 +84,13 @@ impl Sema {
             )?;
         }
         Ok(())
+    }
+
+    /// `__auto_type x = 1;`, or in C23 `auto x = 1;`.
+    fn infers_type(&self, specifiers: &ast::Specifiers) -> bool {
+        let is_auto = specifiers.storage == Some(Storage::Auto) || specifiers.constexpr;
+        matches!(specifiers.ty, TypeSpecifier::Auto)
+            || is_auto && self.options.standard == Standard::C23
     }
 
     pub(super) fn evaluate_all(&self, exprs: Vec<ExprId>, out: &mut Vec<Stmt>) {
@@ -209,7 +216,12 @@ impl Sema {
         global.attributes.merge(&declared.attributes);
         global.attributes.gnu_inline |= self.typed.options.standard == Standard::C89;
         global.label = declared.asm_label.map(Into::into).or(global.label.take());
-        global.is_internal |= specifiers.storage == Some(Storage::Static);
+        global.is_internal |= specifiers.storage == Some(Storage::Static) || specifiers.constexpr;
+        if global.attributes.weakref {
+            // Although it is written `static`, it stands for another name and defines nothing.
+            global.label = global.attributes.alias.take().or(global.label.take());
+            (global.is_internal, global.attributes.weak) = (false, true);
+        }
         global.is_inline |= specifiers.inline;
         if self.scopes.at_file_scope() {
             let is_plain_inline = specifiers.inline && specifiers.storage != Some(Storage::Extern);
@@ -245,7 +257,10 @@ impl Sema {
             (Some(Storage::Register), None, _) if global.label.is_some() => {
                 global.definition = Definition::Register
             }
-            (Some(Storage::Register | Storage::Auto), ..) => {
+            _ if global.attributes.weakref => {}
+            (Some(Storage::Register | Storage::Auto), ..)
+                if !matches!(given, Some(Given::Checked(_))) =>
+            {
                 return self.fail(
                     at,
                     "a variable at file scope cannot be `auto`, nor `register` without naming one",

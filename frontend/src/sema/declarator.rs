@@ -45,7 +45,9 @@ impl Sema {
         declarator: &ast::Declarator,
         mut keep: Option<&mut Parameters>,
     ) -> Result<Specified> {
-        let mut ty = specified.ty;
+        let mut attributes = specified.attributes.clone();
+        attributes::read_attributes(self, &declarator.attributes, &mut attributes)?;
+        let mut ty = attributes::vector_type(&mut self.typed, specified.ty, &mut attributes)?;
         for (index, derived) in declarator.derived.iter().enumerate() {
             ty = match derived {
                 Derived::Pointer(qualifiers) => {
@@ -67,8 +69,7 @@ impl Sema {
                 );
             }
         }
-        let mut attributes = specified.attributes.clone();
-        attributes::read_attributes(self, &declarator.attributes, &mut attributes)?;
+
         Ok(Specified {
             ty: attributes::attributed_type(&mut self.typed, ty, &attributes)?,
             attributes,

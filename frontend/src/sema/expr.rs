@@ -60,6 +60,7 @@ impl Sema {
             }
             OffsetOf(name, designators) => type_queries::offset_of(self, name, designators, pos),
             VaArg(list, name) => builtins::va_arg(self, list, name, pos),
+            ConvertVector(value, name) => builtins::convert_vector(self, value, name, pos),
             TypesCompatible(a, b) => type_queries::types_compatible(self, a, b, pos),
             HasAttribute(operand, attribute) => {
                 type_queries::has_attribute(self, operand, attribute, pos)
@@ -150,7 +151,12 @@ impl Sema {
         if self.types.is_integer(self.ty(base)) {
             std::mem::swap(&mut base, &mut index);
         }
-        let array_align = self.types.array(self.ty(base)).map(|_| self.place_align(base));
+        let is_vector = self.types.is_vector(self.ty(base));
+        let array_align = (is_vector || self.types.array(self.ty(base)).is_some())
+            .then(|| self.place_align(base));
+        if is_vector {
+            base = self.typed.lanes_address(base, pos);
+        }
         let (pointer, index) = (self.typed.rvalue(base)?, self.typed.rvalue(index)?);
         let (Some(element), true) =
             (self.types.pointee(self.ty(pointer)), self.types.is_integer(self.ty(index)))
@@ -299,6 +305,10 @@ impl Sema {
             UnaryOp::PreDecrement => self.typed.step(Operator::Sub, operand, false, pos),
             UnaryOp::PostIncrement => self.typed.step(Operator::Add, operand, true, pos),
             UnaryOp::PostDecrement => self.typed.step(Operator::Sub, operand, true, pos),
+            UnaryOp::Real | UnaryOp::Imag => {
+                self.typed.complex_part(operand, op == UnaryOp::Imag, pos)
+            }
+            UnaryOp::Imaginary => Ok(self.typed.imaginary(operand, pos)),
             UnaryOp::Deref => {
                 self.typed.rvalue(operand).and_then(|pointer| self.typed.indirection(pointer, pos))
             }
@@ -334,9 +344,11 @@ impl Sema {
         let condition = self.typed.truth(condition)?;
         let otherwise = self.unevaluated_if(holds == Some(true), |sema| sema.value(otherwise))?;
         let ty = self.typed.choice_type(then, otherwise, pos)?;
-        let [then, otherwise] = [then, otherwise].map(|arm| match self.types.is_aggregate(ty) {
-            true => arm,
-            false => self.typed.convert(arm, ty),
+        let [then, otherwise] = [then, otherwise].map(|arm| {
+            match self.types.is_aggregate(ty) && !self.types.is_complex(ty) {
+                true => arm,
+                false => self.typed.convert(arm, ty),
+            }
         });
         let result = self.typed.conditional(condition, then, otherwise, pos);
         Ok(self.typed.sequence(first, result))

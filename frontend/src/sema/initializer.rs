@@ -199,7 +199,7 @@ fn write_list(
     out: &mut Initialized,
 ) -> Result<u64> {
     sema.check_undamaged(object.ty)?;
-    if !sema.types.is_aggregate(object.ty) {
+    if !sema.types.is_aggregate(object.ty) || sema.types.is_complex(object.ty) {
         return write_braced_scalar(sema, object, list, out);
     }
     clear(sema, object, out);
@@ -255,7 +255,7 @@ fn write_braced_scalar(
         );
     }
     let expr = match list.items.first() {
-        None => sema.typed.constant(object.ty.unqualified(), 0, sema.pos(list.at)),
+        None => sema.typed.constant(Type::INT, 0, sema.pos(list.at)),
         Some(item) if !item.designators.is_empty() => {
             return sema.fail(
                 list.at,
@@ -283,6 +283,7 @@ fn write_next(
     while let Some(next) = next_object(typed, path, out) {
         let takes_it = match typed.types.kind(next.ty) {
             Kind::Array(..) => string_for(typed, next.ty, expr).is_some(),
+            Kind::Vector(..) => typed.types.is_vector(typed.ty(expr)),
             Kind::Record(_) => typed.types.compatible_unqualified(next.ty, typed.ty(expr)),
             _ => true,
         };
@@ -301,6 +302,7 @@ fn write_next(
 fn element_count(typed: &Typed, aggregate: Type) -> u64 {
     match typed.types.kind(aggregate) {
         Kind::Array(_, Length::Fixed(count)) => count,
+        Kind::Vector(_, count) => count.into(),
         Kind::Record(id) => typed.types.fields(id).len() as u64,
         _ => u64::MAX,
     }
@@ -334,7 +336,10 @@ fn advance(typed: &Typed, path: &mut Path) {
 fn subobject(typed: &Typed, Level { aggregate, index }: Level, out: &mut Initialized) -> Object {
     let mut nesting = Nesting { depth: aggregate.nesting.depth + 1, ..aggregate.nesting };
     let Some(id) = typed.types.record(aggregate.ty) else {
-        let element = typed.types.array(aggregate.ty).map_or(aggregate.ty, |(element, _)| element);
+        let element = match typed.types.kind(aggregate.ty) {
+            Kind::Array(element, _) | Kind::Vector(element, _) => element,
+            _ => aggregate.ty,
+        };
         let offset = aggregate.offset + index * typed.types.size(element).unwrap_or(0);
         nesting.in_array = true;
         nesting.in_nested_flexible_array |=

@@ -31,11 +31,20 @@ impl Sema {
 
     /// `restrict` promises nothing that kjit uses, and x86's segments start at address zero.
     pub(super) fn qualify(&self, ty: Type, qualifiers: ast::Qualifiers, at: At) -> Result<Type> {
-        if qualifiers.is_atomic {
-            return self.unsupported(at, "`_Atomic`");
-        }
+        let ty = if qualifiers.is_atomic { self.atomic_type(ty, at)? } else { ty };
         let qualifiers = Qualifiers::new(qualifiers.is_const, qualifiers.is_volatile);
         Ok(if self.types.is_function(ty) { ty } else { ty.qualified(qualifiers) })
+    }
+
+    fn atomic_type(&self, ty: Type, at: At) -> Result<Type> {
+        if self.types.array(ty).is_some() || !matches!(self.types.size(ty), Some(1 | 2 | 4 | 8)) {
+            let construct = format!(
+                "`_Atomic` of `{}`, which is no value of 1, 2, 4 or 8 bytes,",
+                self.spell(ty)
+            );
+            return self.unsupported(at, construct);
+        }
+        Ok(ty.qualified(Qualifiers::ATOMIC))
     }
 
     fn type_specifier(&mut self, specifier: &TypeSpecifier, at: At) -> Result<Type> {
@@ -60,8 +69,15 @@ impl Sema {
                 let ty = self.unevaluated_if(true, |sema| sema.type_of(operand))?;
                 Ok(if *unqualified { ty.unqualified() } else { ty })
             }
-            TypeSpecifier::Complex => self.unsupported(at, "`_Complex`"),
-            TypeSpecifier::Atomic(_) => self.unsupported(at, "`_Atomic`"),
+            TypeSpecifier::Complex(basic) => match self.basic_type(*basic, at)? {
+                part if self.types.is_arithmetic(part) && !self.types.is_bool(part) => {
+                    Ok(self.typed.types.complex_of(part))
+                }
+                part => self.fail(at, format!("`{}` cannot be `_Complex`", self.spell(part))),
+            },
+            TypeSpecifier::Atomic(name) => {
+                self.type_name(name).and_then(|ty| self.atomic_type(ty, at))
+            }
             TypeSpecifier::Auto => {
                 self.fail(at, "`__auto_type` needs one plain variable with an initialiser")
             }

@@ -5,7 +5,7 @@ use super::attributes::{self, Specified};
 use super::scope::Binding;
 use super::tree::{Attributes, Bits, ExprId, ExprKind};
 use super::typed::Typed;
-use super::types::{DeclaredField, Enum, Kind, Length, Packing, RecordId, Type};
+use super::types::{DeclaredField, Enum, EnumId, Kind, Length, Packing, RecordId, Type};
 use crate::ast::{self, At};
 use crate::error::{Result, echo};
 use crate::warning::Warning;
@@ -228,6 +228,9 @@ fn field_width(sema: &mut Sema, width: &ast::Expr, ty: Type, is_named: bool) -> 
 
 pub fn enum_specifier(sema: &mut Sema, specifier: &ast::Enum) -> Result<Type> {
     let ty = tagged_type(sema, Keyword::Enum, specifier.tag, specifier.enumerators.is_some())?;
+    if let (Some(underlying), Kind::Enum(id)) = (&specifier.underlying, sema.types.kind(ty)) {
+        return fixed_enum(sema, specifier, underlying, id).map(|()| ty);
+    }
     let (Some(enumerators), Kind::Enum(id)) = (&specifier.enumerators, sema.types.kind(ty)) else {
         return Ok(ty);
     };
@@ -278,6 +281,41 @@ pub fn enum_specifier(sema: &mut Sema, specifier: &ast::Enum) -> Result<Type> {
         node.ty = ty;
     }
     Ok(ty)
+}
+
+/// C23's `enum e : short { ... }`, whose enumerators have the type of the enum.
+fn fixed_enum(
+    sema: &mut Sema,
+    specifier: &ast::Enum,
+    underlying: &ast::Specifiers,
+    id: EnumId,
+) -> Result<()> {
+    let written = sema.specifiers(underlying)?.ty;
+    let Kind::Int(int) = sema.types.kind(written) else {
+        return sema
+            .fail(underlying.at, format!("an enum cannot be based on `{}`", sema.spell(written)));
+    };
+    let ty = sema.typed.types.intern(Kind::Enum(id));
+    if sema.typed.types.enums[id].underlying.replace(int).is_some_and(|earlier| earlier != int) {
+        return sema
+            .fail(specifier.at, format!("`{}` was based on another type before", sema.spell(ty)));
+    }
+    let mut next = 0;
+    for ast::Enumerator { name, value } in specifier.enumerators.iter().flatten() {
+        if let Some(value) = value {
+            next = sema.integer_constant(value, "the value of an enumerator")?;
+        }
+        if !sema.types.holds(ty, next) {
+            return sema.fail(
+                name.at,
+                format!("the value of this enumerator overflows `{}`", sema.spell(written)),
+            );
+        }
+        let constant = sema.typed.constant(ty, next as u128, sema.pos(name.at));
+        sema.declare(*name, Binding::Enumerator(constant))?;
+        next += 1;
+    }
+    Ok(())
 }
 
 fn declare_enumerator(

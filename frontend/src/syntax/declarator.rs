@@ -189,6 +189,9 @@ impl Parser<'_> {
             };
             return self.list(span.clone(), name).map(Parameters::Names);
         }
+        if span.len() == 1 && self.name(span.start) == ELLIPSIS {
+            return Ok(Parameters::Prototype { parameters: Vec::new(), variadic: true });
+        }
         let variadic = span.len() > 2
             && self.name(span.end - 1) == ELLIPSIS
             && self.name(span.end - 2) == COMMA;

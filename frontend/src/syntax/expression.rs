@@ -48,6 +48,8 @@ fn prefix_operator(word: Name) -> Option<UnaryOp> {
         STAR => UnaryOp::Deref,
         PLUS_PLUS => UnaryOp::PreIncrement,
         MINUS_MINUS => UnaryOp::PreDecrement,
+        REAL => UnaryOp::Real,
+        IMAG => UnaryOp::Imag,
         _ => return None,
     })
 }
@@ -146,10 +148,6 @@ impl Parser<'_> {
         let (index, before) = (piece.start_of(element), &piece.elements[..element]);
         let count = |wanted| before.iter().filter(|&&element| element == wanted).count();
         match self.name(index) {
-            REAL | IMAG => self.error(
-                index,
-                format!("`{}` is not supported: kjit has no `_Complex`", self.text(index)),
-            ),
             _ if !ends_with_operand(before) => self.expected(index, "an expression"),
             DOT | ARROW => self.expected(index + 1, "the name of a member"),
             word if word.is_between(ASSIGN, PIPE_ASSIGN) => {
@@ -367,9 +365,19 @@ impl Parser<'_> {
             literal::character(self.map.names().bytes(self.name(index)), self.map.options())
                 .map(ExprKind::Character)
         } else {
-            literal::number(self.text(index)).map(|number| match number {
-                Number::Integer(integer) => ExprKind::Integer(integer),
-                Number::Float(float) => ExprKind::Float(float),
+            let real = literal::without_imaginary(self.text(index));
+            literal::number(real.as_deref().unwrap_or(self.text(index))).map(|number| {
+                let kind = match number {
+                    Number::Integer(integer) => ExprKind::Integer(integer),
+                    Number::Float(float) => ExprKind::Float(float),
+                };
+                match real {
+                    Some(_) => ExprKind::Unary(
+                        UnaryOp::Imaginary,
+                        Expr { at: self.at(index), kind }.into(),
+                    ),
+                    None => kind,
+                }
             })
         };
         decoded.map_err(|message| self.error(index, message))

@@ -16,10 +16,22 @@ impl Parser<'_> {
     ) -> Result<usize> {
         while self.name(index) == ATTRIBUTE {
             let outer = self.parenthesized(index + 1)?;
-            let inner = self.parenthesized(outer.start)?;
+            // `Tokens` has left C23's `[[a, b]]` as `__attribute__(a, b,)`.
+            let is_standard = self.name(outer.end - 1) == COMMA;
+            let inner = if is_standard {
+                outer.start..outer.end - 1
+            } else {
+                self.parenthesized(outer.start)?
+            };
             self.expect_end(inner.end + 1, &outer)?;
-            self.list(inner, |this, span| {
-                if !span.is_empty() {
+            self.list(inner, |this, mut span| {
+                let is_scoped = span.len() > 3 && this.name(span.start + 1) == COLON;
+                let word = this.text(span.start).trim_matches('_');
+                // Of those outside `gnu::`, only `noreturn` means anything to the code.
+                let matters = !is_standard
+                    || matches!((is_scoped, word), (true, "gnu") | (false, "noreturn"));
+                span.start += if is_standard && is_scoped { 3 } else { 0 };
+                if !span.is_empty() && matters {
                     attributes.push(this.attribute(span)?);
                 }
                 Ok(())
@@ -123,6 +135,10 @@ impl Parser<'_> {
                 ExprKind::OffsetOf(ty, designators)
             }
             VA_ARG => ExprKind::VaArg(self.expression(first)?.into(), self.type_name(rest)?.into()),
+            CONVERT_VECTOR => ExprKind::ConvertVector(
+                self.expression(first)?.into(),
+                self.type_name(rest)?.into(),
+            ),
             TYPES_COMPATIBLE => ExprKind::TypesCompatible(
                 self.type_name(first)?.into(),
                 self.type_name(rest)?.into(),

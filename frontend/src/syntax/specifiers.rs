@@ -98,6 +98,7 @@ impl Parser<'_> {
             thread_local: false,
             inline: false,
             noreturn: false,
+            constexpr: false,
             qualifiers: Qualifiers::default(),
             ty: TypeSpecifier::Implicit,
             attributes: Vec::new(),
@@ -135,13 +136,18 @@ impl Parser<'_> {
                 break;
             }
         }
-        if words.complex {
-            specifiers.ty = TypeSpecifier::Complex;
-        } else if words != TypeWords::default() {
+        if words != TypeWords::default() {
+            if words == (TypeWords { complex: true, ..TypeWords::default() }) {
+                words.add(DOUBLE);
+            }
             let basic = words
                 .basic_type()
                 .ok_or_else(|| self.error(start, "these keywords do not make a type"))?;
-            specifiers.ty = TypeSpecifier::Basic(basic);
+            specifiers.ty = if words.complex {
+                TypeSpecifier::Complex(basic)
+            } else {
+                TypeSpecifier::Basic(basic)
+            };
         }
         Ok((specifiers, index))
     }
@@ -195,6 +201,7 @@ impl Parser<'_> {
             THREAD_LOCAL => specifiers.thread_local = true,
             INLINE => specifiers.inline = true,
             NORETURN => specifiers.noreturn = true,
+            CONSTEXPR => (specifiers.constexpr, specifiers.qualifiers.is_const) = (true, true),
             EXTENSION => {}
             word if word.is_qualifier() => specifiers.qualifiers.add(word),
             word => {
@@ -223,10 +230,20 @@ impl Parser<'_> {
         let mut attributes = Vec::new();
         let mut index = self.attributes(keyword + 1, &mut attributes)?;
         let mut tag = None;
-        if self.name(index) != L_BRACE {
+        if !matches!(self.name(index), L_BRACE | COLON) {
             tag = Some(self.ident(index)?);
             self.workspace.mentions.push(Mention::Tag(self.name(index)));
             index += 1;
+        }
+        let mut underlying = None;
+        // In `enum e : 3`, the colon starts the width of a bit-field.
+        if self.name(keyword) == ENUM && self.name(index) == COLON && self.starts_type(index + 1) {
+            let specifiers;
+            (specifiers, index) = self.specifiers(index + 1)?;
+            underlying = Some(specifiers);
+        }
+        if tag.is_none() {
+            self.expect(index, L_BRACE)?;
         }
         let (at, body) = (self.at(keyword), (self.name(index) == L_BRACE).then_some(index));
         let (mut members, mut enumerators) = (None, None);
@@ -239,7 +256,7 @@ impl Parser<'_> {
             index = self.attributes(self.tokens.after(brace), &mut attributes)?;
         }
         let ty = if self.name(keyword) == ENUM {
-            TypeSpecifier::Enum(Box::new(Enum { at, tag, enumerators, attributes }))
+            TypeSpecifier::Enum(Box::new(Enum { at, tag, enumerators, underlying, attributes }))
         } else {
             // gcc lays a struct out at its end, under the pragma in force there.
             let (is_union, pack) =

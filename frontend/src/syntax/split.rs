@@ -166,6 +166,7 @@ impl Skim<'_> {
                 STRUCT | UNION | ENUM => {
                     self.at = self.tokens.after_attributes(self.at + 1);
                     self.at += usize::from(self.tokens.is_name(self.at));
+                    self.at = self.tokens.after_underlying_type(self.at);
                     if self.peek() == L_BRACE {
                         self.advance();
                     }
@@ -184,7 +185,7 @@ impl Skim<'_> {
             }
             has_type |= word.is_type_specifier();
             self.seen.is_typedef |= word == TYPEDEF;
-            self.seen.is_static |= word == STATIC;
+            self.seen.is_static |= word == STATIC || word == CONSTEXPR;
             self.seen.is_extern |= word == EXTERN;
         }
     }
@@ -306,10 +307,11 @@ impl Skim<'_> {
                 if self.index.first_uses.get(tag) == 0 {
                     self.index.first_uses.replace(tag, keyword as u32 + 1);
                 }
-                if tokens.name(next) == L_BRACE {
+                if tokens.name(tokens.after_underlying_type(next)) == L_BRACE {
                     self.index.add(Mention::Tag(tag));
                 }
             }
+            next = tokens.after_underlying_type(next);
             if token.is(ENUM) && tokens.name(next) == L_BRACE {
                 self.index_enumerators(next);
             }

@@ -66,6 +66,7 @@ impl Tokens {
         let error =
             |token: Token, message: String| map.diagnostic(Severity::Error, token.origin, message);
         self.after = (1..=self.list.len() as u32).collect();
+        let (mut previous, mut standard_attributes) = (END, Vec::new());
         let mut open: Vec<(usize, Token)> = Vec::new();
         for (index, token) in self.list.iter_mut().enumerate() {
             let name = token.name();
@@ -94,9 +95,20 @@ impl Tokens {
                     ));
                 }
                 self.after[start] = index as u32 + 1;
+                if name == R_BRACKET
+                    && previous == R_BRACKET
+                    && self.after[start + 1] as usize == index
+                    && index > start + 2
+                {
+                    standard_attributes.push((start, index));
+                }
             } else if name.is_between(PLAIN_ASM, THREAD) {
                 *token = token.renamed(name.canonical(gnu, c99));
             }
+            previous = name;
+        }
+        for (start, end) in standard_attributes {
+            self.respell_attributes(start, end);
         }
         let Some(&(start, opening)) = open.last() else { return Ok(()) };
         let message = format!(
@@ -104,6 +116,26 @@ impl Tokens {
             map.names().text(closing(opening.name()))
         );
         Err(unclosed(&self.list, &self.after, start, message, map))
+    }
+
+    /// Makes `__attribute__(a, b,)` of `[[a, b]]`, in as many tokens, so that whatever passes over
+    /// one passes over the other. Nothing else in C starts with two `[`.
+    fn respell_attributes(&mut self, start: usize, end: usize) {
+        self.list[start] = Token::new(Kind::Identifier, ATTRIBUTE, self.list[start].origin);
+        for (index, word) in [(start + 1, L_PAREN), (end - 1, COMMA), (end, R_PAREN)] {
+            self.list[index] = self.list[index].renamed(word);
+        }
+        (self.after[start], self.after[start + 1]) = (start as u32 + 1, end as u32 + 1);
+    }
+
+    /// The index of the `{` after the `: type` of an enum, or else `index`.
+    pub fn after_underlying_type(&self, index: usize) -> usize {
+        if self.name(index) != COLON {
+            return index;
+        }
+        let is_word = |at: &usize| self.list.get(*at).is_some_and(|token| token.is_identifier());
+        let end = index + 1 + (index + 1..).take_while(is_word).count();
+        if self.name(end) == L_BRACE { end } else { index }
     }
 
     /// The text of a token, or `END` past the last.

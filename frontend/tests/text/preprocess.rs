@@ -78,7 +78,7 @@ fn conditions_are_evaluated_in_the_widest_types() {
         "__has_include(<stdio.h>) && !__has_include(\"none.h\") && defined __has_include && \
             !__has_include(<linux>)",
         "__has_attribute(__packed__) && !__has_attribute(counted_by) && \
-            !__has_c_attribute(nodiscard)",
+            __has_c_attribute(nodiscard)",
         "__has_builtin(__builtin_add_overflow) && __has_builtin(__atomic_load_n) && \
             !__has_builtin(__builtin_x)",
     ] {

@@ -15,6 +15,8 @@ pub(super) fn is_open_coded(sema: &mut Sema, call: Use, declared: Option<GlobalI
         "alloca" => return true,
         "abs" | "labs" | "llabs" | "fabs" | "fabsf" | "fabsl" | "copysign" | "copysignf"
         | "copysignl" => true,
+        "creal" | "crealf" | "creall" | "cimag" | "cimagf" | "cimagl" | "conj" | "conjf"
+        | "conjl" => true,
         // Other calls stay calls, which a test can mock.
         "memcpy" | "memset" => call.arguments.last().is_some_and(is_plainly_constant),
         "strlen" => {

@@ -5,6 +5,7 @@
 mod atomic;
 mod bits;
 mod float;
+mod lanes;
 mod library;
 mod memory;
 mod overflow;
@@ -20,6 +21,8 @@ use crate::ast;
 use crate::error::Result;
 use crate::names::Name;
 
+pub use lanes::convert_vector;
+
 /// One call of a builtin.
 #[derive(Clone, Copy)]
 struct Use<'a> {
@@ -33,13 +36,14 @@ struct Use<'a> {
 
 type Family = fn(&mut Sema, Use) -> Result<Option<ExprId>>;
 
-const FAMILIES: [Family; 7] = [
+const FAMILIES: [Family; 8] = [
     control_builtin,
     bits::bit_builtin,
     memory::memory_builtin,
     variadic_builtin,
     overflow::overflow_builtin,
     float::float_builtin,
+    lanes::lanes_builtin,
     library::library_builtin,
 ];
 
@@ -186,6 +190,8 @@ fn classify_type(sema: &mut Sema, call: Use) -> Result<ExprId> {
         Kind::Int(_) | Kind::Enum(_) => 1,
         Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) => 5,
         Kind::Float(_) => 8,
+        Kind::Complex(_) => 9,
+        Kind::Vector(..) => 19,
         Kind::Record(id) => 12 + u128::from(sema.types.records[id].is_union),
     };
     Ok(sema.typed.constant(Type::INT, class, call.pos))

@@ -25,7 +25,12 @@ pub struct Attributes {
     pub noreturn: bool,
     pub pure: bool,
     pub is_const: bool,
-    pub constructor: bool,
+    /// The priority of a function that runs before `main`, and of one that runs after it.
+    pub constructor: Option<u32>,
+    pub destructor: Option<u32>,
+    /// It is a weak reference to `alias`, which need not be defined.
+    pub weakref: bool,
+    pub vector_size: Option<(u32, ast::At)>,
     pub nonstring: bool,
     /// The member that holds the length of a flexible array.
     pub counted_by: Option<Name>,
@@ -46,7 +51,9 @@ impl Attributes {
         self.noreturn |= other.noreturn;
         self.pure |= other.pure;
         self.is_const |= other.is_const;
-        self.constructor |= other.constructor;
+        self.constructor = other.constructor.or(self.constructor);
+        self.destructor = other.destructor.or(self.destructor);
+        self.weakref |= other.weakref;
         self.nonstring |= other.nonstring;
     }
 }

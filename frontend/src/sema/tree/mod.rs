@@ -496,7 +496,9 @@ impl Tree {
             |operands: &[ExprId]| operands.iter().any(|&operand| self.has_side_effects(operand));
         match self[expr].kind {
             Local(_) | Global(_) | Const(_) | Reuse(_) | IsConstant(_) => false,
-            Read(place) => self[place].ty.is_volatile() || any(&[place]),
+            Read(place) => {
+                self[place].ty.is_volatile() || self[place].ty.is_atomic() || any(&[place])
+            }
             Deref { pointer: inner, .. } | Member { base: inner, .. } => any(&[inner]),
             Address(inner) | Convert(inner) | Narrow(inner, _) | Expect(inner, _) => any(&[inner]),
             Binary(_, left, right) | Compare(_, left, right) | FloatCompare(_, left, right) => {

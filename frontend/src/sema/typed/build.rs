@@ -127,6 +127,14 @@ impl Typed {
 
     /// `scalar == 0` or, given `nonzero`, `scalar != 0`.
     pub fn test(&mut self, scalar: ExprId, nonzero: bool, pos: Pos) -> ExprId {
+        if self.types.is_complex(self.ty(scalar)) {
+            let mut first = Vec::new();
+            let parts = self.split(scalar, &mut first);
+            let (real, imaginary) =
+                (self.test(parts[0], nonzero, pos), self.test(parts[1], nonzero, pos));
+            let holds = self.logical(!nonzero, real, imaginary, pos);
+            return self.sequence(first, holds);
+        }
         let zero = self.constant_like(scalar, 0);
         match self.types.is_float(self.ty(scalar)) {
             true => self.float_compare(

@@ -4,7 +4,7 @@ use kjit_midend::ir::Pos;
 
 use super::Typed;
 use crate::error::Result;
-use crate::sema::tree::{ExprId, ExprKind, Write};
+use crate::sema::tree::{ExprId, ExprKind};
 use crate::sema::types::{Kind, Type};
 use crate::warning::Warning;
 
@@ -49,21 +49,29 @@ impl Typed {
         }
     }
 
-    /// Converts between scalars, or to `void`, without any check.
+    /// Converts between scalars or complex numbers, or to `void`, without any check.
     pub fn convert(&mut self, value: ExprId, to: Type) -> ExprId {
         self.convert_at(value, to, self.tree[value].pos)
     }
 
-    fn convert_at(&mut self, mut value: ExprId, to: Type, pos: Pos) -> ExprId {
+    pub fn convert_at(&mut self, mut value: ExprId, to: Type, pos: Pos) -> ExprId {
         let to = to.unqualified();
         if self.ty(value) == to {
             return value;
         }
         // `(_Bool)256` is 1: a test, not a truncation.
         if self.types.is_bool(to) && !self.types.is_bool(self.ty(value)) {
+            if self.types.is_complex(self.ty(value)) {
+                value = self.test(value, true, pos);
+            }
             value = self.test(value, true, pos);
             self.tree.exprs[value].ty = to;
             return value;
+        }
+        if (self.types.is_complex(to) || self.types.is_complex(self.ty(value)))
+            && !self.types.is_void(to)
+        {
+            return self.convert_complex(value, to, pos);
         }
         match self.tree.constant(value) {
             Some(bits) if !self.types.is_void(to) => {
@@ -142,13 +150,13 @@ impl Typed {
     /// A scalar as an integer or a pointer that is true unless it is zero.
     pub fn truth(&mut self, value: ExprId) -> Result<ExprId> {
         let ty = self.ty(value);
-        if !self.types.is_scalar(ty) {
+        if !self.types.is_scalar(ty) && !self.types.is_complex(ty) {
             return self.fail(
                 value,
                 format!("a value of type `{}` cannot be a condition", self.spell(ty)),
             );
         }
-        Ok(if self.types.is_float(ty) {
+        Ok(if self.types.is_float(ty) || self.types.is_complex(ty) {
             self.test(value, true, self.tree[value].pos)
         } else {
             value
@@ -160,7 +168,8 @@ impl Typed {
     pub fn coerce(&mut self, value: ExprId, to: Type, context: &str) -> Result<ExprId> {
         let (from, types) = (self.ty(value), &self.types);
         let is_suspect = match (types.kind(from), types.kind(to)) {
-            _ if types.is_arithmetic(from) && types.is_arithmetic(to) => false,
+            _ if types.is_real_or_complex(from) && types.is_real_or_complex(to) => false,
+            _ if self.vectors_agree(from, to) => return self.cast(value, to, self.tree[value].pos),
             (Kind::Record(a), Kind::Record(b)) if a == b => return Ok(value),
             (Kind::Pointer(a), Kind::Pointer(b)) => !self.pointees_agree(a, b),
             (Kind::Pointer(_), _) if types.is_integer(to) => !types.is_bool(to),
@@ -201,6 +210,7 @@ impl Typed {
         let (from, types) = (self.ty(value), &self.types);
         let mixes = |a, b| types.is_pointer(a) && types.is_float(b);
         if types.is_void(to)
+            || types.is_real_or_complex(from) && types.is_real_or_complex(to)
             || types.is_scalar(from) && types.is_scalar(to) && !mixes(from, to) && !mixes(to, from)
         {
             self.check_pointer_cast(value, to, pos);
@@ -209,6 +219,16 @@ impl Typed {
                 return Ok(self.node(ExprKind::Convert(value), from, pos));
             }
             return Ok(self.convert_at(value, to, pos));
+        }
+        // A cast to or from a vector keeps the bytes.
+        let has_lanes = |ty| types.is_vector(ty) || types.is_integer(ty);
+        if has_lanes(from) && has_lanes(to) && types.size(from) == types.size(to) {
+            let is_same = from == to.unqualified();
+            return Ok(if is_same {
+                value
+            } else {
+                self.assembled(to.unqualified(), &[value], pos)
+            });
         }
         if let Some(id) = types.record(to) {
             if types.compatible_unqualified(from, to) {
@@ -243,10 +263,7 @@ impl Typed {
     /// A union that starts with `value`.
     pub fn union_of(&mut self, value: ExprId, union: Type, pos: Pos) -> Result<ExprId> {
         self.check_object_type(union, pos)?;
-        let local = self.new_local(None, union, pos);
-        let initializer = Box::new([Write::Value { offset: 0, bits: None, value }]);
-        let literal = self.node(ExprKind::Literal(local, initializer), union, pos);
-        Ok(self.read(literal))
+        Ok(self.assembled(union, &[value], pos))
     }
 
     /// The pointer that an array or a function turns into. Any other type stays.

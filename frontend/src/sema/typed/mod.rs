@@ -21,13 +21,16 @@ use crate::warning::Warning;
 
 mod build;
 mod call;
+mod complex;
 mod constant;
 mod convert;
 pub mod data;
+mod lanes;
 pub mod library;
 mod literal;
 mod operators;
 mod place;
+mod vector;
 
 pub use place::align_at;
 

@@ -6,7 +6,7 @@ use super::Typed;
 use crate::ast::{BinaryOp as Operator, UnaryOp};
 use crate::error::Result;
 use crate::sema::tree::{ExprId, ExprKind};
-use crate::sema::types::Type;
+use crate::sema::types::{Type, Types};
 use crate::warning::Warning;
 
 /// The operator as written alone, and in a compound assignment.
@@ -67,6 +67,11 @@ fn comparison(operator: Operator) -> Option<(Cond, Cond, FloatCond)> {
 impl Typed {
     pub fn arithmetic_unary(&mut self, op: UnaryOp, value: ExprId, pos: Pos) -> Result<ExprId> {
         let ty = self.ty(value);
+        match op {
+            UnaryOp::Complement if self.types.is_complex(ty) => return self.conjugate(value, pos),
+            _ if self.types.lanes(ty).is_some() => return self.unary_by_lane(op, value, pos),
+            _ => {}
+        }
         let is_float = self.types.is_float(ty);
         if !self.types.is_arithmetic(ty) || is_float && op == UnaryOp::Complement {
             return self.fail(
@@ -114,11 +119,18 @@ impl Typed {
             return Ok(self.logical(operator == Operator::LogicalAnd, left, right, pos));
         }
         let (left_type, right_type) = (self.ty(left), self.ty(right));
-        let result =
-            match self.types.is_arithmetic(left_type) && self.types.is_arithmetic(right_type) {
-                true => self.operate_on_numbers(operator, left, right, pos),
-                false => self.operate_on_pointers(operator, left, right, pos)?,
-            };
+        let both = |test: fn(&Types, Type) -> bool| {
+            test(&self.types, left_type) && test(&self.types, right_type)
+        };
+        let result = if both(Types::is_arithmetic) {
+            self.operate_on_numbers(operator, left, right, pos)
+        } else if both(Types::is_real_or_complex) {
+            self.operate_on_complex(operator, left, right, pos)
+        } else if self.types.is_vector(left_type) || self.types.is_vector(right_type) {
+            self.operate_on_vectors(operator, left, right, pos)
+        } else {
+            self.operate_on_pointers(operator, left, right, pos)?
+        };
         let Some(result) = result else {
             let (left, right) = (self.spell(left_type), self.spell(right_type));
             return self
@@ -138,7 +150,7 @@ impl Typed {
         Ok(result)
     }
 
-    fn operate_on_numbers(
+    pub(super) fn operate_on_numbers(
         &mut self,
         operator: Operator,
         left: ExprId,
@@ -281,6 +293,9 @@ impl Typed {
         Ok(match (types.pointee(a), types.pointee(b)) {
             _ if types.is_arithmetic(a) && types.is_arithmetic(b) => {
                 types.common(self.promoted_type(then), self.promoted_type(otherwise))
+            }
+            _ if types.is_real_or_complex(a) && types.is_real_or_complex(b) => {
+                self.common_complex(a, b)
             }
             _ if types.is_void(a) || types.is_void(b) => Type::VOID,
             // A null pointer constant takes the other arm's type, and any other `void *` wins over

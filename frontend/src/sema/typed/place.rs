@@ -29,7 +29,15 @@ impl Typed {
             ExprKind::Deref { align: Some(align), .. } => align,
             ExprKind::Local(local) => self.tree.locals[local].align,
             ExprKind::Member { base, offset, .. } => align_at(self.place_align(base), offset),
+            // An atomic aggregate is read into a temporary, or stored from any value.
+            ExprKind::Assign(inner, _) | ExprKind::Update { target: inner, .. }
+                if self.ty(inner).is_atomic() =>
+            {
+                1
+            }
             ExprKind::Read(inner)
+            | ExprKind::Reuse(inner)
+            | ExprKind::Update { target: inner, gives_old: false, .. }
             | ExprKind::Assign(inner, _)
             | ExprKind::Sequence { value: inner, .. } => self.place_align(inner),
             ExprKind::Conditional { then, otherwise, .. } => {

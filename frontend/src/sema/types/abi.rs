@@ -44,9 +44,21 @@ impl Types {
         self.is_aggregate(ty) || self.wide_format(ty).is_some()
     }
 
-    /// Whether a library on the host would pass it in a whole vector register, which kjit cannot.
+    /// Whether a library on the host would pass it in a whole vector register, or return it in two
+    /// of the x87's, which kjit cannot.
     pub fn is_passed_privately(&self, ty: Type) -> bool {
-        self.target.abi == Abi::SystemV64 && self.format(ty) == Some(Format::Quad)
+        let fills_register = self.size(ty) == Some(16);
+        self.target.abi == Abi::SystemV64
+            && match self.kind(ty) {
+                Kind::Complex(part) => self.format(part) == Some(Format::X87),
+                Kind::Vector(..) => fills_register,
+                Kind::Array(element, _) => self.is_passed_privately(element),
+                Kind::Record(id) => {
+                    fills_register
+                        && self.fields(id).iter().any(|field| self.is_passed_privately(field.ty))
+                }
+                _ => self.format(ty) == Some(Format::Quad),
+            }
     }
 
     pub fn abi_type(&self, ty: Type) -> AbiType {
@@ -63,6 +75,20 @@ impl Types {
             return AbiType::Scalar { ty: scalar, extension };
         }
         let size = self.size(ty).unwrap_or(0) as u32;
+        if self.lanes(ty).is_some() {
+            let mut contents = Contents::default();
+            if u64::from(size) <= LARGEST_IN_REGISTERS {
+                self.collect(ty, 0, &mut contents);
+            }
+            let (Contents { scalars, in_memory, .. }, align) = (contents, self.align(ty).min(16));
+            return AbiType::Aggregate(Arc::new(Aggregate {
+                size,
+                align,
+                scalars,
+                in_memory,
+                is_x87: false,
+            }));
+        }
         let Some(layout) = self.record(ty).and_then(|id| self.records[id].layout.as_ref()) else {
             // Nothing of an incomplete type is passed, but a declaration may name one.
             return AbiType::scalar(self.target.word());
@@ -146,6 +172,15 @@ impl Types {
                     .extend(contents.scalars.iter().map(|&(inner, ty)| (offset + inner, ty)));
                 into.absent.extend(contents.absent.iter().map(|&(inner, ty)| (offset + inner, ty)));
                 into.in_memory |= contents.in_memory;
+            }
+            // x86_64 passes eight bytes of any lanes in a floating register.
+            Kind::Vector(..) if size == 8 && self.target.abi == Abi::SystemV64 => {
+                into.scalars.push((offset, ir::Type::F64))
+            }
+            _ if let Some((lane, count)) = self.lanes(ty) => {
+                (0..count).for_each(|index| {
+                    self.collect(lane, offset + index * size as u32 / count, into)
+                });
             }
             _ if self.wide_format(ty).is_some() => into.in_memory = true,
             _ => into.scalars.push((offset, self.value_type(ty))),

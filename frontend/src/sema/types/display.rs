@@ -20,7 +20,11 @@ impl Types {
 
     /// The declaration that gives `declarator` the type.
     fn spell_around(&self, ty: Type, declarator: String, names: &Names) -> String {
-        let qualifiers = [(ty.is_const(), "const "), (ty.is_volatile(), "volatile ")];
+        let qualifiers = [
+            (ty.is_const(), "const "),
+            (ty.is_volatile(), "volatile "),
+            (ty.is_atomic(), "_Atomic "),
+        ];
         let qualifiers: String =
             qualifiers.iter().filter(|(present, _)| *present).map(|(_, word)| *word).collect();
         let tagged = |keyword: &str, tag: Option<Name>| {
@@ -35,6 +39,10 @@ impl Types {
             (_, Kind::Void) => "void".to_owned(),
             (_, Kind::Int(int)) => spell_int(int),
             (_, Kind::Float(precision)) => spell_float(precision).to_owned(),
+            (_, Kind::Complex(part)) => format!("_Complex {}", self.spell(part, names)),
+            (_, Kind::Vector(lane, count)) => {
+                format!("__vector({count}) {}", self.spell(lane, names))
+            }
             (_, Kind::Enum(id)) => tagged("enum", self.enums[id].tag),
             (_, Kind::Record(id)) => tagged(
                 if self.records[id].is_union { "union" } else { "struct" },

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use kjit_midend::ir::float::{Format, Number};
 use kjit_midend::ir::{self, CastOp, Convention, eval};
-use kjit_midend::target::Target;
+use kjit_midend::target::{Abi, Target};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -55,6 +55,10 @@ pub enum Kind {
     Array(Type, Length),
     Function(FunctionId),
     Record(RecordId),
+    /// Two *lanes* of a plain arithmetic type: the real part, then the imaginary.
+    Complex(Type),
+    /// GNU's vector of this many lanes.
+    Vector(Type, u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -153,7 +157,8 @@ pub struct Types {
 
 impl Qualifiers {
     pub const CONST: Qualifiers = Qualifiers(1);
-    const BITS: u32 = 2;
+    pub const ATOMIC: Qualifiers = Qualifiers(4);
+    const BITS: u32 = 3;
 
     pub fn new(is_const: bool, is_volatile: bool) -> Qualifiers {
         Qualifiers(u32::from(is_const) | u32::from(is_volatile) << 1)
@@ -206,6 +211,10 @@ impl Type {
 
     pub fn is_const(self) -> bool {
         self.0 & 1 != 0
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self.0 & 4 != 0
     }
 
     pub fn is_volatile(self) -> bool {
@@ -298,6 +307,43 @@ impl Types {
         self.intern(Kind::Function(id))
     }
 
+    pub fn complex_of(&mut self, part: Type) -> Type {
+        let part = self.plain(part);
+        self.intern(Kind::Complex(part))
+    }
+
+    pub fn vector_of(&mut self, lane: Type, count: u32) -> Type {
+        let plain = self.plain(lane);
+        self.intern(Kind::Vector(plain, count)).qualified(lane.qualifiers())
+    }
+
+    /// An arithmetic type without a name or an attribute, so that equal ones have one index.
+    fn plain(&mut self, ty: Type) -> Type {
+        self.int(ty).map_or_else(|| self.intern(self.kind(ty)), Type::from)
+    }
+
+    /// The type and number of the lanes of a complex or vector type.
+    pub fn lanes(&self, ty: Type) -> Option<(Type, u32)> {
+        match self.kind(ty) {
+            Kind::Complex(part) => Some((part, 2)),
+            Kind::Vector(lane, count) => Some((lane, count)),
+            _ => None,
+        }
+    }
+
+    pub fn is_complex(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), Kind::Complex(_))
+    }
+
+    pub fn is_vector(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), Kind::Vector(..))
+    }
+
+    /// Whether it is arithmetic in C's sense, which `is_arithmetic` narrows to the real types.
+    pub fn is_real_or_complex(&self, ty: Type) -> bool {
+        self.is_arithmetic(ty) || self.is_complex(ty)
+    }
+
     pub fn new_record(&mut self, tag: Option<Name>, is_union: bool) -> RecordId {
         self.records.push(Record { tag, is_union, transparent: false, layout: None })
     }
@@ -369,7 +415,7 @@ impl Types {
     }
 
     pub fn is_bool(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), Kind::Int(Int { rank: Rank::Bool, .. }))
+        self.int(ty).is_some_and(|int| int.rank == Rank::Bool)
     }
 
     pub fn is_integer(&self, ty: Type) -> bool {
@@ -396,8 +442,12 @@ impl Types {
         self.is_arithmetic(ty) || self.is_pointer(ty)
     }
 
+    /// Whether it is made of parts, and so stays in memory.
     pub fn is_aggregate(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), Kind::Record(_) | Kind::Array(..))
+        matches!(
+            self.kind(ty),
+            Kind::Record(_) | Kind::Array(..) | Kind::Complex(_) | Kind::Vector(..)
+        )
     }
 
     pub fn is_function(&self, ty: Type) -> bool {
@@ -467,6 +517,9 @@ impl Types {
             Kind::Enum(id) if self.enums[id].underlying.is_none() => None,
             Kind::Array(element, Length::Fixed(count)) => self.size(element)?.checked_mul(count),
             Kind::Record(id) => self.records[id].layout.as_ref().map(|layout| layout.size),
+            _ if let Some((lane, count)) = self.lanes(ty) => {
+                Some(self.size(lane)? * u64::from(count))
+            }
             _ if let Some(wide) = self.wide_format(ty) => Some(wide.layout(self.target).0.into()),
             _ => Some(self.value_type(ty).bytes().into()),
         }
@@ -483,7 +536,16 @@ impl Types {
         let data = &self.data[ty.index()];
         data.align.unwrap_or_else(|| match data.kind {
             Kind::Void | Kind::Function(_) => 1,
-            Kind::Array(element, _) => self.align(element),
+            Kind::Array(element, _) => self.align(element.qualified(ty.qualifiers())),
+            // An atomic access must not straddle anything.
+            _ if ty.is_atomic() => self.size(ty).unwrap_or(1) as u32,
+            Kind::Complex(part) => self.align(part),
+            Kind::Vector(lane, _) => match (self.target.abi, self.size(ty).unwrap_or(1) as u32) {
+                // Without MMX, gcc takes this for a `long long`.
+                (Abi::I386, 8) if self.is_integer(lane) => 4,
+                (Abi::I386 | Abi::SystemV64, size) => size,
+                (_, size) => size.min(self.target.biggest_align),
+            },
             Kind::Record(id) => self.records[id].layout.as_ref().map_or(1, |layout| layout.align),
             _ if let Some(wide) = self.wide_format(ty) => wide.layout(self.target).1,
             _ => self.target.align_of(self.value_type(ty)),
@@ -494,7 +556,9 @@ impl Types {
     pub fn preferred_align(&self, ty: Type) -> u32 {
         match self.data[ty.index()] {
             TypeData { align: Some(align), .. } => align,
-            TypeData { kind: Kind::Array(element, _), .. } => self.preferred_align(element),
+            TypeData { kind: Kind::Array(element, _) | Kind::Complex(element), .. } => {
+                self.preferred_align(element).max(self.align(ty))
+            }
             _ if self.is_arithmetic(ty) && self.size(ty) == Some(8) => {
                 self.target.biggest_align.min(8)
             }
@@ -513,9 +577,7 @@ impl Types {
             Kind::Float(_) => {
                 self.format(ty).and_then(Format::scalar).unwrap_or(self.target.word())
             }
-            Kind::Pointer(_) | Kind::Array(..) | Kind::Function(_) | Kind::Record(_) => {
-                self.target.word()
-            }
+            _ => self.target.word(),
         }
     }
 

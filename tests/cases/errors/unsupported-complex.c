@@ -1,1 +1,0 @@
-_Complex double z; // error: `_Complex` is not supported
