@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kjit_midend::ir::{self, Args, Op, Signature, Terminator, Trap, Value};
+use kjit_midend::ir::{self, Args, Op, Terminator, Trap, Value};
 
 use super::Lowering;
 use crate::sema::tree::ExprId;
@@ -38,14 +38,6 @@ impl Lowering<'_> {
             None if returned == ir::Type::Void => self.no_value(id),
             None => call,
         }
-    }
-
-    /// Calls a function of the runtime that no C declares.
-    pub fn call_helper(&mut self, name: &str, signature: Signature, arguments: &[Value]) -> Value {
-        let (returned, signature) = (signature.result_type(), Arc::new(signature));
-        let symbol = self.output.helper(name, &signature);
-        let callee = self.code.function.symbol_addr(symbol);
-        self.code.emit(Op::Call(signature), returned, &[&[callee], arguments].concat())
     }
 
     fn argument(&mut self, argument: ExprId) -> Value {

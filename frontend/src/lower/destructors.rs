@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use kjit_midend::ir::{
-    Attributes, Function, Linkage, Op, Signature, SymbolData, SymbolKind, Terminator, Type,
+    Attributes, Function, Linkage, Signature, SymbolData, SymbolKind, Terminator, Type,
 };
 
 use super::Output;
@@ -32,12 +32,9 @@ impl Output {
             ..SymbolData::new(name.clone(), Linkage::Internal, kind)
         });
         let mut code = Emitter::new(Function::new(name, self.unit, signature, word), pos);
-        let signature = Arc::new(Signature::of_scalars(&[word], Type::I32));
-        let atexit = self.helper("atexit", &signature);
         for (_, _, id) in destructors {
-            let arguments =
-                [atexit, self.symbol(sema, id)].map(|each| code.function.symbol_addr(each));
-            code.emit(Op::Call(signature.clone()), Type::I32, &arguments);
+            let function = code.function.symbol_addr(self.symbol(sema, id));
+            self.call(&mut code, "atexit", Signature::of_scalars(&[word], Type::I32), &[function]);
         }
         code.terminate(Terminator::Return(None));
         self.module.bodies[symbol] = Some(Box::new(code.finish()));

@@ -129,6 +129,15 @@ impl Emitter {
         inst
     }
 
+    /// Moves the last instruction, which uses only constants, to the start of the function. It
+    /// cannot if that was dead code.
+    pub fn hoist_to_entry(&mut self) -> bool {
+        let (Some(block), entry) = (self.current, self.function.entry()) else { return false };
+        let last = self.function[block].insts.pop();
+        self.function[entry].insts.splice(0..0, last);
+        true
+    }
+
     pub fn ty(&self, value: Value) -> Type {
         self.function.ty(value)
     }

@@ -94,6 +94,10 @@ impl Lowering<'_> {
                 self.code.terminate(Terminator::Trap(trap));
                 self.no_value(id)
             }
+            ExprKind::SetJump { buffer, saves_mask } => {
+                let [buffer, saves_mask] = self.operands(id, [buffer, saves_mask]);
+                self.set_jump(buffer, saves_mask)
+            }
             ExprKind::VaArg(list) => {
                 let [list] = self.operands(id, [list]);
                 self.va_arg(list, expr.ty)

@@ -33,11 +33,18 @@ pub(super) fn lower(sema: &Sema, output: &mut Output, id: GlobalId, body: &Body)
         locals: FxHashMap::default(),
         result: sema.types.function(global.ty).map_or(Type::VOID, |function| function.result),
         result_address: None,
+        frame: None,
+        thread_locals: FxHashMap::default(),
     };
+    if body.set_jump.is_some() {
+        lowering.open_frame();
+    }
     lowering.parameters();
+    lowering.checkpoint();
     lowering.statements(&body.statements);
     lowering.code.pos = body.end;
     lowering.leave_function(None, None);
+    lowering.close_frame();
     lowering.code.finish()
 }
 
@@ -63,7 +70,7 @@ impl Lowering<'_> {
             // the type.
             let passed_align =
                 self.types.abi_type(data.ty).align().min(self.code.function.word.bytes());
-            if data.align <= passed_align {
+            if data.align <= passed_align && self.frame.is_none() {
                 self.locals.insert(local, argument);
             } else {
                 let address = self.local_place(local).address;
@@ -83,16 +90,17 @@ impl Lowering<'_> {
 
     pub fn local_place(&mut self, local: LocalId) -> Lvalue {
         let data = &self.tree.locals[local];
-        let address = self.locals.get(&local).copied().unwrap_or_else(|| {
-            let name = data.name.map(|name| self.sema.text(name).into());
-            let address = self.code.slot(SlotData {
-                size: self.size(data.ty) as u32,
-                align: data.align,
-                name,
+        let address =
+            self.framed_address(local).or(self.locals.get(&local).copied()).unwrap_or_else(|| {
+                let name = data.name.map(|name| self.sema.text(name).into());
+                let address = self.code.slot(SlotData {
+                    size: self.size(data.ty) as u32,
+                    align: data.align,
+                    name,
+                });
+                self.locals.insert(local, address);
+                address
             });
-            self.locals.insert(local, address);
-            address
-        });
         Lvalue::new(address, data.ty, data.align)
     }
 
@@ -110,14 +118,19 @@ impl Lowering<'_> {
         let pos = self.code.pos;
         let ty = self.code.function.signature.result_type();
         let mut result = None;
-        match (value, self.result_address) {
-            (Some(value), Some(address)) => {
+        let returns_by_address = self.result_address.is_some();
+        match (value, returns_by_address) {
+            (Some(value), true) => {
                 let align =
                     self.types.abi_type(self.result).align().min(self.types.align(self.result));
-                self.assign(Lvalue::new(address, self.result, align), value);
+                let bytes = self.value(value);
+                self.code.pos = pos;
+                if let Some(address) = self.result_address() {
+                    self.put(Lvalue::new(address, self.result, align), bytes, value);
+                }
             }
-            (Some(value), None) if ty == ir::Type::Void => self.effect(value),
-            (Some(value), None) => result = Some(self.value(value)),
+            (Some(value), false) if ty == ir::Type::Void => self.effect(value),
+            (Some(value), false) => result = Some(self.value(value)),
             (None, _) => result = (ty != ir::Type::Void).then(|| self.code.bits(ty, 0)),
         }
         self.leave(Exit { from, to: None });

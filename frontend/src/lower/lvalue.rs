@@ -5,7 +5,7 @@ use kjit_midend::target::Target;
 
 use super::Lowering;
 use crate::sema::align_at;
-use crate::sema::tree::{ExprId, ExprKind};
+use crate::sema::tree::{ExprId, ExprKind, GlobalId};
 use crate::sema::types::{BitField, Type};
 
 #[derive(Clone, Copy)]
@@ -76,6 +76,9 @@ impl Lowering<'_> {
                 self.code.pos = expr.pos;
                 return Lvalue { bits, ..self.part(base, offset, expr.ty) };
             }
+            ExprKind::Global(global) if self.tree.globals[global].is_thread_local => {
+                self.thread_local(global)
+            }
             ExprKind::Global(global) => {
                 self.output.check_reference(self.sema, global, expr.pos);
                 let symbol = self.output.symbol(self.sema, global);
@@ -90,6 +93,29 @@ impl Lowering<'_> {
             }
         };
         Lvalue::new(address, expr.ty, self.sema.place_align(id))
+    }
+
+    /// The symbol of a thread-local object holds only its first value, which the runtime copies for
+    /// each thread. Asking for that copy is slow, so a function asks once, as it starts.
+    fn thread_local(&mut self, id: GlobalId) -> Value {
+        if let Some(&address) = self.thread_locals.get(&id) {
+            return address;
+        }
+        let (symbol, word) = (self.output.symbol(self.sema, id), self.code.function.word);
+        let size = self.sema.tentative_size(id).unwrap_or(0);
+        let arguments = [
+            self.code.function.symbol_addr(symbol),
+            self.code.word(size),
+            self.code.word(self.sema.global_align(id).into()),
+        ];
+        let signature = ir::Signature::of_scalars(&[word; 3], word);
+        let address =
+            self.output.call(&mut self.code, "__kjit_thread_local", signature, &arguments);
+        // No value may live across a `setjmp`.
+        if self.frame.is_none() && self.code.hoist_to_entry() {
+            self.thread_locals.insert(id, address);
+        }
+        address
     }
 
     /// The subobject at an offset.

@@ -15,6 +15,7 @@ mod expr;
 mod function;
 mod initializer;
 
+mod long_jump;
 mod lvalue;
 mod notes;
 
@@ -71,6 +72,10 @@ struct Lowering<'a> {
     result: Type,
     /// Where a result that travels by address goes.
     result_address: Option<Value>,
+    /// In a function that calls `setjmp`, what holds the variables.
+    frame: Option<long_jump::JumpFrame>,
+    /// The address of the running thread's copy of each thread-local object.
+    thread_locals: FxHashMap<GlobalId, Value>,
 }
 
 pub fn lower(sema: &mut Sema) -> Result<Module> {
@@ -116,6 +121,20 @@ impl Output {
         self.module.symbols[symbol].kind = match (&global.definition, &global.attributes.alias) {
             (Definition::Body(body), _) => {
                 let function = function::lower(sema, self, id, body);
+                // The second return of `f(a + b, setjmp(buffer))` would need a value that is gone.
+                if let Some(pos) = body.set_jump
+                    && ir::verify_function(&function, &self.module.symbols).is_err()
+                {
+                    return sema
+                        .unsupported(pos, "`setjmp` after another operand of the same expression");
+                }
+                if let SymbolKind::Function { attributes, .. } =
+                    &mut self.module.symbols[symbol].kind
+                    && body.set_jump.is_some()
+                {
+                    // `longjmp` comes back to the start of a real frame.
+                    attributes.inlining = ir::Inlining::Never;
+                }
                 self.module.bodies[symbol] = Some(Box::new(function));
                 self.module.units[self.unit].loops.extend_from_slice(&body.loops);
                 return Ok(());
@@ -132,6 +151,12 @@ impl Output {
                 )
             }
             (_, Some(_)) => SymbolKind::Alias(self.alias_target(sema, id)?),
+            (Definition::None, None)
+                if long_jump::is_long_jump(sema, global, &sema.link_name(id)) =>
+            {
+                self.define_long_jump(symbol, global);
+                return Ok(());
+            }
             (Definition::Zero, None) => object(sema.tentative_size(id)?, Vec::new(), Vec::new()),
             _ => return Ok(()),
         };
@@ -148,6 +173,18 @@ impl Output {
         if let Some(&ty) = types.find(|&&ty| sema.types.is_passed_privately(ty)) {
             self.refused.get_or_insert((id, pos, ty));
         }
+    }
+
+    fn call(
+        &mut self,
+        code: &mut Emitter,
+        name: &str,
+        signature: Signature,
+        arguments: &[Value],
+    ) -> Value {
+        let (returned, signature) = (signature.result_type(), Arc::new(signature));
+        let callee = code.function.symbol_addr(self.helper(name, &signature));
+        code.emit(ir::Op::Call(signature), returned, &[&[callee], arguments].concat())
     }
 
     /// The symbol of a function of the runtime that the C need not declare.

@@ -79,8 +79,12 @@ impl Lowering<'_> {
             }
             _ => None,
         };
-        let call =
-            self.call_helper(&helper.name(), signature, &[result.as_slice(), operands].concat());
+        let call = self.output.call(
+            &mut self.code,
+            &helper.name(),
+            signature,
+            &[result.as_slice(), operands].concat(),
+        );
         result.unwrap_or(call)
     }
 }

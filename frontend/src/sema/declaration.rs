@@ -112,10 +112,13 @@ impl Sema {
         self.evaluate_all(lengths, out);
         let declared = self.declared(specifiers, specified, declarator)?;
         let at = declared.name.at;
-        if specifiers.thread_local {
-            return self.unsupported(at, "thread-local storage");
-        }
+
         let is_function = self.types.is_function(declared.ty);
+        let is_static = matches!(specifiers.storage, Some(Storage::Static | Storage::Extern))
+            || specifiers.storage.is_none() && self.scopes.at_file_scope();
+        if specifiers.thread_local && (is_function || !is_static) {
+            return self.fail(at, "only a variable with static storage can be thread-local");
+        }
         if given.is_some() && (is_function || specifiers.storage == Some(Storage::Typedef)) {
             return self.fail(
                 at,
@@ -201,6 +204,11 @@ impl Sema {
         let Declared { name, specifiers, .. } = *declared;
         let ty = self.typed.with_library_prototype(name.name, declared.ty);
         let id = match self.linked.get(&name.name) {
+            Some(&id) if self.tree.globals[id].is_thread_local != specifiers.thread_local => {
+                let text = self.text(name.name);
+                return self
+                    .fail(name.at, format!("only some declarations of `{text}` are thread-local"));
+            }
             Some(&id) => self.redeclare(id, name, ty).map(|()| id)?,
             None => {
                 let id = self.typed.tree.globals.push(Global::new(
@@ -223,6 +231,7 @@ impl Sema {
             (global.is_internal, global.attributes.weak) = (false, true);
         }
         global.is_inline |= specifiers.inline;
+        global.is_thread_local = specifiers.thread_local;
         if self.scopes.at_file_scope() {
             let is_plain_inline = specifiers.inline && specifiers.storage != Some(Storage::Extern);
             global.has_plain_inline |= is_plain_inline;
@@ -280,7 +289,7 @@ impl Sema {
     }
 
     fn static_local(&mut self, declared: Declared, given: Option<Given>) -> Result<()> {
-        let Declared { name, ty, attributes, .. } = declared;
+        let Declared { name, ty, attributes, specifiers, .. } = declared;
         if self.types.is_variable(ty) {
             return self.fail(name.at, "the length of a static array must be a constant");
         }
@@ -291,6 +300,7 @@ impl Sema {
             label,
             attributes,
             is_internal: true,
+            is_thread_local: specifiers.thread_local,
             ..Global::new(Some(name.name), ty, pos)
         };
         let id = self.typed.tree.globals.push(global);

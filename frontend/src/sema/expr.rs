@@ -106,7 +106,13 @@ impl Sema {
             Some(Binding::Local(local)) => {
                 Ok(self.typed.node(ExprKind::Local(local), self.tree.locals[local].ty, pos))
             }
-            Some(Binding::Global(global)) => Ok(self.typed.global_expr(global, pos)),
+            Some(Binding::Global(global)) => {
+                // Its size is needed to make a thread's copy.
+                if self.tree.globals[global].is_thread_local {
+                    self.check_object_type(self.tree.globals[global].ty, pos)?;
+                }
+                Ok(self.typed.global_expr(global, pos))
+            }
             Some(Binding::Array(local)) => {
                 let pointer = self.typed.read_local(local, pos);
                 self.typed.indirection(pointer, pos)

@@ -36,6 +36,7 @@ pub struct Context {
     pub on_continue: Option<LabelId>,
     pub switch: Option<OpenSwitch>,
     pub loops: Vec<SourceLoop>,
+    pub set_jump: Option<Pos>,
     /// Those declared with `__label__`.
     pub local_labels: Scoped<Name, LabelId>,
     labels: FxHashMap<Name, LabelId>,
@@ -193,7 +194,7 @@ impl Sema {
         let end = self.pos(definition.body.end);
         self.leave_scope(None, end, &mut statements);
 
-        let Context { references, addressed_labels, loops, .. } =
+        let Context { references, addressed_labels, loops, set_jump, .. } =
             std::mem::take(&mut self.function);
         for reference in &references {
             // A statement that could not be parsed may have held the label.
@@ -207,7 +208,8 @@ impl Sema {
         if self.failures != failures {
             return Err(echo());
         }
-        Ok(Body { params, statements, end, loops: with_depths(loops), addressed_labels })
+
+        Ok(Body { set_jump, params, statements, end, loops: with_depths(loops), addressed_labels })
     }
 
     pub(super) fn enter_region(&mut self, kind: RegionKind) {

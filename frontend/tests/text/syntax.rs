@@ -4,7 +4,7 @@ use crate::{compile, host, refusal, run};
 
 #[test]
 fn every_probe_compiles_or_is_refused_by_name() {
-    let refused = [("nestedfn", "nested functions"), ("thread", "thread")];
+    let refused = [("nestedfn", "nested functions")];
     let mut surprises = Vec::new();
     for (name, text) in include_str!("../../../tests/cases/syntax-probes.txt")
         .lines()

@@ -10,7 +10,7 @@ type Builtin = fn(&mut Cpu, &mut Memory) -> Result<(), Exit>;
 /// A `mem*` call of more bytes than this is followed by a look at the clock.
 const LONG: usize = 4096;
 
-pub(super) const BUILTINS: [(&str, Builtin); 11] = [
+pub(super) const BUILTINS: [(&str, Builtin); 13] = [
     ("__aeabi_uidiv", divide_unsigned),
     ("__aeabi_uidivmod", divide_unsigned),
     ("__aeabi_idiv", divide_signed),
@@ -26,6 +26,8 @@ pub(super) const BUILTINS: [(&str, Builtin); 11] = [
     ("memset", set),
     ("memcmp", compare),
     ("bcmp", compare),
+    ("__kjit_checkpoint", checkpoint),
+    ("__kjit_resume", resume),
 ];
 
 fn divide_unsigned(cpu: &mut Cpu, _: &mut Memory) -> Result<(), Exit> {
@@ -75,6 +77,26 @@ fn compare(cpu: &mut Cpu, memory: &mut Memory) -> Result<(), Exit> {
     let difference = left.iter().zip(right).find(|(a, b)| a != b);
     cpu.r[0] = difference.map_or(0, |(&a, &b)| u32::from(a).wrapping_sub(b.into()));
     finish(cpu, length)
+}
+
+/// The registers that a call keeps, with sp and lr.
+const KEPT: std::ops::Range<usize> = 4..15;
+
+/// Saves them at r0, which it returns.
+fn checkpoint(cpu: &mut Cpu, memory: &mut Memory) -> Result<(), Exit> {
+    let words = memory.writable(cpu.r[0], 4 * KEPT.len()).map_err(bad_write)?.as_chunks_mut().0;
+    words.iter_mut().zip(&cpu.r[KEPT]).for_each(|(word, register)| *word = register.to_le_bytes());
+    finish(cpu, 0)
+}
+
+/// Returns once more from the `checkpoint` that had the same r0.
+fn resume(cpu: &mut Cpu, memory: &mut Memory) -> Result<(), Exit> {
+    let words = memory.readable(cpu.r[0], 4 * KEPT.len()).map_err(bad_read)?.as_chunks().0;
+    cpu.r[KEPT]
+        .iter_mut()
+        .zip(words)
+        .for_each(|(register, word)| *register = u32::from_le_bytes(*word));
+    finish(cpu, 0)
 }
 
 fn finish(cpu: &mut Cpu, bytes_touched: usize) -> Result<(), Exit> {

@@ -162,8 +162,12 @@ impl<'a> Layout<'a> {
     ) -> Result<(), LinkError> {
         match target {
             RelocationTarget::Symbol(symbol) => {
-                let is_null = matches!(self.bind(symbol, imports)?, Home::Absolute(0));
-                if is_null && kind.is_call() && !self.callees.contains_key(&target) {
+                // A call of an undefined object, through a cast, fails by name as a function would.
+                let is_absent = matches!(
+                    self.bind(symbol, imports)?,
+                    Home::Absolute(0) | Home::In(Section::Missing, _)
+                );
+                if is_absent && kind.is_call() && !self.callees.contains_key(&target) {
                     let name = &self.module.symbols[symbol].name;
                     let home = self.place(imports.failing(name)?, name);
                     self.callees.insert(target, home);

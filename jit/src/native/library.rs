@@ -57,6 +57,8 @@ pub(crate) fn helper(target: Target, name: &str, regparm: u8) -> Option<Import> 
         (_, "__kjit_alloca") => alloca as *const (),
         (_, "__kjit_stack_save") => stack_save as *const (),
         (_, "__kjit_stack_restore") => stack_restore as *const (),
+        (_, "__kjit_checkpoint") => checkpoint as *const (),
+        (_, "__kjit_resume") => resume as *const (),
         (_, "__udivti3") => unsigned_quotient as *const (),
         (_, "__umodti3") => unsigned_remainder as *const (),
         (_, "__divti3") => signed_quotient as *const (),
@@ -64,6 +66,27 @@ pub(crate) fn helper(target: Target, name: &str, regparm: u8) -> Option<Import> 
         _ => return None,
     };
     Some(Stub::Foreign(function as u64).import())
+}
+
+/// Saves what its caller expects a call to keep, and returns its argument.
+#[unsafe(naked)]
+unsafe extern "C" fn checkpoint() {
+    std::arch::naked_asm!(
+        "pop rcx; mov [rdi], rcx; mov [rdi + 8], rsp; push rcx",
+        "mov [rdi + 16], rbx; mov [rdi + 24], rbp; mov [rdi + 32], r12",
+        "mov [rdi + 40], r13; mov [rdi + 48], r14; mov [rdi + 56], r15",
+        "mov rax, rdi; ret",
+    )
+}
+
+/// Returns once more from the `checkpoint` that had the same argument.
+#[unsafe(naked)]
+unsafe extern "C" fn resume() {
+    std::arch::naked_asm!(
+        "mov rbx, [rdi + 16]; mov rbp, [rdi + 24]; mov r12, [rdi + 32]",
+        "mov r13, [rdi + 40]; mov r14, [rdi + 48]; mov r15, [rdi + 56]",
+        "mov rcx, [rdi]; mov rsp, [rdi + 8]; mov rax, rdi; jmp rcx",
+    )
 }
 
 extern "C" fn alloca(size: u64) -> u64 {

@@ -23,6 +23,9 @@ pub(super) enum Stub {
     Routine(Routine, u8),
     /// A 64-bit division in 32-bit code, with its operands on the stack.
     Division(BinaryOp),
+    /// The 32-bit forms of `library::checkpoint` and `library::resume`.
+    Checkpoint,
+    Resume,
     /// The 32-bit half of `switch::enter_32`.
     Gate,
     Return,
@@ -44,6 +47,8 @@ impl Stub {
             Some(Arithmetic::Binary(op, Type::I64)) if op.is_division() && regparm == 0 => {
                 Some(Stub::Division(op))
             }
+            _ if name == "__kjit_checkpoint" => Some(Stub::Checkpoint),
+            _ if name == "__kjit_resume" => Some(Stub::Resume),
             _ => Routine::named(name).map(|routine| Stub::Routine(routine, regparm)),
         }
     }
@@ -95,6 +100,8 @@ impl Stub {
             }
             // `call *%esi`, and back in 64 bits `jmp *%r13`.
             Stub::Gate => [&[0xff, 0xd6][..], &leave_32_bit(2), &[0x41, 0xff, 0xe5]].concat(),
+            Stub::Checkpoint => jump_code(false).into(),
+            Stub::Resume => jump_code(true).into(),
             Stub::Return => vec![0xc3],
         }
     }
@@ -115,6 +122,19 @@ macro_rules! code_32 {
             std::slice::from_raw_parts(start, end as usize - start as usize)
         }
     }};
+}
+
+fn jump_code(resumes: bool) -> &'static [u8] {
+    match resumes {
+        false => code_32!(
+            "mov eax, [esp + 4]; pop ecx; mov [eax], ecx; mov [eax + 4], esp; push ecx",
+            "mov [eax + 8], ebx; mov [eax + 12], ebp; mov [eax + 16], esi; mov [eax + 20], edi; ret",
+        ),
+        true => code_32!(
+            "mov eax, [esp + 4]; mov ebx, [eax + 8]; mov ebp, [eax + 12]; mov esi, [eax + 16]",
+            "mov edi, [eax + 20]; mov ecx, [eax]; mov esp, [eax + 4]; jmp ecx",
+        ),
+    }
 }
 
 /// The arguments are in eax, edx and ecx. `diagnose` looks past the few words that each pushes.

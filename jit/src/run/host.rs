@@ -21,6 +21,8 @@ type Body = dyn Fn(&Call) -> Result<Value, Fault> + Send + Sync;
 thread_local! {
     /// How many host functions this thread is inside.
     static DEPTH: Cell<u32> = const { Cell::new(0) };
+    /// The program and the guest's stack pointer at the innermost of those, and at the one before.
+    static CALLERS: Cell<[(usize, u64); 2]> = const { Cell::new([(0, 0); 2]) };
 }
 
 /// A closure that the guest calls as a C function.
@@ -85,6 +87,12 @@ impl<'a> Call<'a> {
     /// Where the call is written, then each call through which that was inlined.
     pub fn sites(&self) -> Vec<Site> {
         self.program.0.map.call_sites(self.return_address)
+    }
+
+    /// Whether another host function stands between this call and a frame of the guest's.
+    pub(super) fn is_cut_off_from(&self, frame: u64) -> bool {
+        let [(program, _), (outer, sp)] = CALLERS.get();
+        program == outer && frame >= sp
     }
 
     pub fn return_address(&self) -> u64 {
@@ -152,12 +160,14 @@ impl Host for Program {
         let service =
             table.read().unwrap_or_else(PoisonError::into_inner).get(index as usize).cloned();
         let depth = DEPTH.replace(DEPTH.get() + 1);
+        let callers = CALLERS.replace([(Arc::as_ptr(&self.0) as usize, sp), CALLERS.get()[0]]);
         // Finding the end of the host's stack is slow the first time, so shallow calls do without.
         let room = if depth < 2 { Ok(()) } else { host_stack::check() };
         let outcome = room.and_then(|()| {
             service.ok_or(FaultKind::WildAddress)?.call(self, registers, sp, return_address)
         });
         DEPTH.set(depth);
+        CALLERS.set(callers);
         outcome.map_err(|fault| fault.or_at(|| self.0.map.call_sites(return_address)))
     }
 }

@@ -9,6 +9,7 @@ use kjit_midend::ir::{
 use kjit_midend::target::{BackEnd, Policy, Target};
 
 use super::host::{Call, HostFunction, Services};
+use super::language;
 use super::marshal::Value;
 use crate::compile::LinkError;
 use crate::fault::FaultKind;
@@ -51,6 +52,9 @@ impl Imports for Binder<'_> {
         if let Some(helper) = WideHelper::named(&data.name) {
             return self.host_function(wide_function(helper, self.target));
         }
+        if let Some(function) = language::function(&data.name, self.target.word()) {
+            return self.host_function(function);
+        }
         let signature = match &data.kind {
             SymbolKind::Function { signature, .. } => Some(signature),
             _ => None,
@@ -69,6 +73,7 @@ impl Imports for Binder<'_> {
         }
         if let Some(signature) = signature
             && (Routine::named(&data.name).is_some()
+                || data.name.starts_with("__kjit_")
                 || self.policy.permits(self.target, &data.name))
             && let Some(helper) = self.helper_by(&data.name, signature.convention)?
         {

@@ -8,6 +8,7 @@ mod heap;
 mod host;
 mod host_stack;
 mod imports;
+mod language;
 mod marshal;
 mod program;
 mod varargs;

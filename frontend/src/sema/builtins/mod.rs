@@ -20,6 +20,7 @@ use super::types::{Kind, Type};
 use crate::ast;
 use crate::error::Result;
 use crate::names::Name;
+use crate::options::Environment;
 
 pub use lanes::convert_vector;
 
@@ -71,9 +72,16 @@ pub fn builtin(
         arguments,
         pos,
     };
-    if matches!(call.name, "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "longjmp" | "vfork")
-    {
-        return sema.unsupported(pos, format_args!("`{written}`"));
+    // A kernel that has these functions writes them in assembly.
+    let is_library = sema.options.environment != Environment::Kernel || call.name != written;
+    match call.name {
+        "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" if is_library => {
+            return set_jump(sema, call).map(Some);
+        }
+        "vfork" | "getcontext" if is_library => {
+            return sema.unsupported(pos, format_args!("`{written}`"));
+        }
+        _ => {}
     }
     if declared.is_none() && (written.starts_with("__atomic_") || written.starts_with("__sync_")) {
         return atomic::atomic_builtin(sema, call);
@@ -148,6 +156,19 @@ fn control_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId>> {
         "classify_type" => classify_type(sema, call)?,
         _ => return Ok(None),
     }))
+}
+
+fn set_jump(sema: &mut Sema, call: Use) -> Result<ExprId> {
+    let ([buffer], pointer) = (leading_arguments(sema, call)?, sema.typed.void_pointer());
+    let buffer = argument_as(sema, buffer, pointer)?;
+    let saves_mask = match call.name.ends_with("sigsetjmp") {
+        true => argument_as(sema, &exact_arguments::<2>(sema, call)?[1], Type::INT)?,
+        false => {
+            exact_arguments::<1>(sema, call).map(|_| sema.typed.constant(Type::INT, 0, call.pos))?
+        }
+    };
+    sema.function.set_jump = sema.in_function.then_some(call.pos);
+    Ok(sema.typed.node(ExprKind::SetJump { buffer, saves_mask }, Type::INT, call.pos))
 }
 
 fn constant_p(sema: &mut Sema, call: Use) -> Result<ExprId> {

@@ -136,6 +136,10 @@ pub enum ExprKind {
     Trap(Trap),
     /// The operand points to the `va_list`.
     VaArg(ExprId),
+    SetJump {
+        buffer: ExprId,
+        saves_mask: ExprId,
+    },
 }
 
 /// A `u128` that does not make every node 16-byte aligned.
@@ -211,6 +215,7 @@ pub struct Global {
     pub ty: Type,
     pub pos: Pos,
     pub is_internal: bool,
+    pub is_thread_local: bool,
     pub attributes: Attributes,
     /// Some declaration says `inline`.
     pub is_inline: bool,
@@ -247,6 +252,8 @@ pub struct Body {
     pub loops: Vec<SourceLoop>,
     /// Where a computed `goto` may lead.
     pub addressed_labels: Vec<LabelId>,
+    /// Its last call of `setjmp`.
+    pub set_jump: Option<Pos>,
 }
 
 pub struct Label {
@@ -387,6 +394,7 @@ impl Global {
             ty,
             pos,
             is_internal: false,
+            is_thread_local: false,
             attributes: Attributes::default(),
             is_inline: false,
             has_plain_inline: false,
@@ -520,6 +528,7 @@ impl Tree {
             | Statements(_)
             | Assume(_)
             | Trap(_)
+            | SetJump { .. }
             | VaArg(_) => true,
         }
     }

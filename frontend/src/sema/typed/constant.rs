@@ -133,7 +133,9 @@ impl<'a> Evaluator<'a> {
 
     pub fn evaluate_address(self, place: ExprId) -> Option<Constant> {
         match self.tree[place].kind {
-            ExprKind::Global(global) => Some(Constant::Address(global, 0)),
+            ExprKind::Global(global) if !self.tree.globals[global].is_thread_local => {
+                Some(Constant::Address(global, 0))
+            }
             ExprKind::Deref { pointer, .. } => self.evaluate(pointer),
             ExprKind::Member { base, offset, .. } => Some(match self.evaluate_address(base)? {
                 Constant::Bits(bits) => {

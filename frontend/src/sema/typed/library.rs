@@ -19,6 +19,7 @@ pub fn prototype(name: &str) -> Option<&'static str> {
     Some(match name {
         "abort" => "!",
         "exit" | "_exit" | "_Exit" => "!i",
+        "longjmp" => "!pi",
         "malloc" | "alloca" => "pz",
         "calloc" | "aligned_alloc" => "pzz",
         "realloc" => "ppz",

@@ -117,10 +117,13 @@ impl Typed {
     /// The name by which the linker knows a function or object.
     pub fn link_name(&self, id: GlobalId) -> Arc<str> {
         let global = &self.tree.globals[id];
-        global
+        let name = global
             .label
             .clone()
-            .unwrap_or_else(|| global.name.map_or(".literal", |name| self.text(name)).into())
+            .unwrap_or_else(|| global.name.map_or(".literal", |name| self.text(name)).into());
+        // The symbol of a thread-local object is only its first value, which nothing else may take
+        // for the object.
+        if global.is_thread_local { format!("{name}.initial").into() } else { name }
     }
 
     pub fn pos(&self, at: At) -> Pos {

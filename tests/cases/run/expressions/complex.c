@@ -21,7 +21,7 @@ int mixed(int two)
 	return cimag(infinite) == 2 && !zero && (_Bool)(two * I) && (int)(two + I) == 2 && 1 - two * I == conj(1 + 2 * I) &&
 	       -(two + I) != -two && (two ? two : I) == 2 && _Generic(1.0f * I + 1.0, double complex: 1);
 }
-int integers(int n) { _Complex int z = n + 2i; _Complex char small = ~z; return z * small == 53 && sizeof small == 2; }
+int integers(int n) { _Complex int z = n + 2i; _Complex signed char small = ~z; return z * small == 53 && sizeof small == 2; }
 int updates(int one)
 {
 	struct __attribute__((packed)) { char c; double complex z; } s = { 1, { one } };

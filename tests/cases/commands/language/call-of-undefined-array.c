@@ -1,0 +1,3 @@
+extern char trampoline[];
+
+int main(void) { return ((int (*)(void))trampoline)(); }

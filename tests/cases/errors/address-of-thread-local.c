@@ -1,0 +1,2 @@
+_Thread_local int mine;
+int *shared = &mine; // error: must be a constant

@@ -1,1 +1,0 @@
-_Thread_local int counter; // error: thread-local storage is not supported
