@@ -15,7 +15,10 @@ const PROGRAMS: &[(&str, &str)] = &[
          kernel/time/time.c",
     ),
     ("objects.c", "lib/find_bit.c lib/kstrtox.c lib/string.c lib/string_helpers.c lib/ctype.c"),
-    ("formats.c", "lib/vsprintf.c lib/kstrtox.c lib/ctype.c"),
+    (
+        "formats.c",
+        "lib/vsprintf.c lib/kstrtox.c lib/ctype.c lib/string_helpers.c lib/hexdump.c lib/uuid.c",
+    ),
 ];
 
 fn program(name: &str) -> PathBuf {

@@ -35,7 +35,9 @@ fn format_pointer(
         [] | [b'e' | b'x' | b'K', ..] => {
             format!("{address:0digits$x}", digits = 2 * word.bytes() as usize)
         }
+        [b'h' | b'E', ..] if spec.width == Some(0) => String::new(),
         _ if address == 0 => "(null)".into(),
+        _ if (-LARGEST_ERRNO..4096).contains(&number) => "(efault)".into(),
         [b'V', ..] => return nested(guest, address),
         [b'h', rest @ ..] => {
             let separator = [(b'C', ":"), (b'D', "-"), (b'N', "")]
@@ -62,15 +64,17 @@ fn format_pointer(
                 },
             )
         }
-        [kind @ (b'I' | b'i'), b'4', ..] => {
-            let digits = if *kind == b'i' { 3 } else { 1 };
-            bytes(4)?.iter().map(|octet| format!("{octet:0digits$}")).collect::<Vec<_>>().join(".")
-        }
-        [b'I', b'6', b'c', ..] => {
-            Ipv6Addr::from(program.read_scalar(address, Type::I128)?.to_le_bytes()).to_string()
-        }
-        [kind @ (b'I' | b'i'), b'6', ..] => {
-            grouped(&bytes(16)?, &[2; 8], if *kind == b'I' { ":" } else { "" })
+        [kind @ (b'I' | b'i'), b'4', flags @ ..] => ipv4(bytes(4)?, *kind, flags),
+        [kind @ (b'I' | b'i'), b'6', flags @ ..] => ipv6(&bytes(16)?, *kind, flags),
+        [kind @ (b'I' | b'i'), b'S', flags @ ..] => socket_address(guest, at, *kind, flags)?,
+        [b'E', flags @ ..] => return Ok(escaped(&bytes(spec.width.take().unwrap_or(1))?, flags)),
+        [b'4', b'c', b'c', ..] => {
+            let code: u32 = guest.load(at)?;
+            let shown =
+                |byte: u8| if byte.is_ascii_graphic() || byte == b' ' { byte } else { b'.' };
+            let letters = (code & !(1 << 31)).to_le_bytes().map(shown);
+            let order = if code >> 31 == 1 { "big" } else { "little" };
+            format!("{} {order}-endian ({code:#010x})", String::from_utf8_lossy(&letters))
         }
         [b'U', rest @ ..] => uuid(bytes(16)?, rest.first().copied().unwrap_or(b'b')),
         [b'a', rest @ ..] => {
@@ -84,11 +88,7 @@ fn format_pointer(
             digits.reverse();
             format!("0x{}", hex(&digits, ""))
         }
-        [b'R' | b'r', ..] => {
-            let resource = guest.record("struct resource", at)?;
-            let kind = if resource.get("flags")? & 0x100 == 0 { "mem" } else { "io " };
-            format!("[{kind} {:#010x}-{:#010x}]", resource.get("start")?, resource.get("end")?)
-        }
+        [kind @ (b'R' | b'r'), ..] => resource(guest, at, *kind == b'R')?,
         [b'b', rest @ ..] => {
             bitmap(&read_bitmap(guest, at, spec.width.take().unwrap_or(0))?, rest.starts_with(b"l"))
         }
@@ -104,6 +104,86 @@ pub fn error_name(number: i64) -> String {
     let name =
         ERRNO_HEADER.lines().find_map(|line| line.strip_prefix("#define ")?.strip_suffix(&suffix));
     name.map_or(number.to_string(), |name| format!("-{name}"))
+}
+
+/// `%pi4` pads each number, and the flags `h` and `l` read a little-endian address.
+fn ipv4(mut octets: Vec<u8>, kind: u8, flags: &[u8]) -> String {
+    if flags.contains(&b'h') || flags.contains(&b'l') {
+        octets.reverse();
+    }
+    let digits = if kind == b'i' { 3 } else { 1 };
+    octets.iter().map(|octet| format!("{octet:0digits$}")).collect::<Vec<_>>().join(".")
+}
+
+fn ipv6(octets: &[u8], kind: u8, flags: &[u8]) -> String {
+    match <[u8; 16]>::try_from(octets) {
+        Ok(octets) if kind == b'I' && flags.contains(&b'c') => Ipv6Addr::from(octets).to_string(),
+        _ => grouped(octets, &[2; 8], if kind == b'I' { ":" } else { "" }),
+    }
+}
+
+/// A `sockaddr_in` or `sockaddr_in6`. The flags add its `p`ort, `f`low and `s`cope.
+fn socket_address(guest: &Guest, at: Pointer, kind: u8, flags: &[u8]) -> Result<String, Fault> {
+    const AF_INET: u16 = 2;
+    const AF_INET6: u16 = 10;
+    let part = |flag, text: String| if flags.contains(&flag) { text } else { String::new() };
+    let port = part(b'p', format!(":{}", guest.load::<u16>(at + 2)?.swap_bytes()));
+    Ok(match guest.load(at)? {
+        AF_INET => ipv4(guest.bytes(at + 4, 4)?, kind, flags) + &port,
+        AF_INET6 => {
+            let address = ipv6(&guest.bytes(at + 8, 16)?, kind, flags);
+            let flow = guest.load::<u32>(at + 4)?.swap_bytes() & 0x0fff_ffff;
+            let scope = part(b's', format!("%{}", guest.load::<u32>(at + 24)?));
+            let more = [port, part(b'f', format!("/{flow}")), scope].concat();
+            if more.is_empty() { address } else { format!("[{address}]{more}") }
+        }
+        _ => "(einval)".into(),
+    })
+}
+
+/// `%pE`. Each flag chooses a kind of escape, and `p` spares what is printable.
+fn escaped(text: &[u8], flags: &[u8]) -> Vec<u8> {
+    let flags = if flags.is_empty() { b"ap" } else { flags };
+    let has = |flag: u8| flags.contains(&flag) || flags.contains(&b'a') && b"scno".contains(&flag);
+    let named = |byte: u8, flag, (bytes, letters): (&[u8], &[u8])| {
+        let index = bytes.iter().position(|&listed| listed == byte && has(flag))?;
+        Some(vec![b'\\', letters[index]])
+    };
+    let escape = |&byte: &u8| match byte {
+        b' '..=b'~' | 0xa0.. if has(b'p') => vec![byte],
+        _ => (named(byte, b's', (b"\n\r\t\x0b\x0c", b"nrtvf")))
+            .or_else(|| named(byte, b'c', (b"\\\x07\x1b\"", b"\\ae\"")))
+            .or_else(|| named(byte, b'n', (b"\0", b"0")))
+            .or_else(|| has(b'o').then(|| format!("\\{byte:03o}").into()))
+            .or_else(|| has(b'h').then(|| format!("\\x{byte:02x}").into()))
+            .unwrap_or(vec![byte]),
+    };
+    text.iter().flat_map(escape).collect()
+}
+
+/// `[mem 0x00001000-0x00001fff pref]`, or with the flags as a number unless `decoded`.
+fn resource(guest: &Guest, at: Pointer, decoded: bool) -> Result<String, Fault> {
+    const UNSET: u64 = 1 << 29;
+    let record = guest.record("struct resource", at)?;
+    let (flags, start, end) = (record.get("flags")?, record.get("start")?, record.get("end")?);
+    let kinds = ["io ", "mem", "irq", "dma", "bus"].into_iter().zip(8..);
+    let kind = kinds.into_iter().find(|(_, bit)| flags >> bit & 1 == 1).map(|(kind, _)| kind);
+    let number = |value: u64| match kind {
+        Some("io ") => format!("{value:#06x}"),
+        Some("irq" | "dma") => value.to_string(),
+        Some("bus") => format!("{value:02x}"),
+        _ => format!("{value:#010x}"),
+    };
+    let decoded = decoded && kind.is_some();
+    let extent = match decoded && flags & UNSET != 0 {
+        true => format!("size {}", number(end.wrapping_sub(start).wrapping_add(1))),
+        false if start == end => number(start),
+        false => format!("{}-{}", number(start), number(end)),
+    };
+    let words = [(20, " 64bit"), (13, " pref"), (21, " window"), (28, " disabled")].into_iter();
+    let words = words.filter(|(bit, _)| flags >> bit & 1 == 1).map(|(_, word)| word);
+    let rest = if decoded { words.collect() } else { format!(" flags {flags:#x}") };
+    Ok(format!("[{} {extent}{rest}]", kind.unwrap_or("???")))
 }
 
 pub fn hex(bytes: &[u8], separator: &str) -> String {

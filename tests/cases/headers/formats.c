@@ -40,6 +40,37 @@ static void printing(void)
 	printk("%d [%s]\n", scnprintf(buffer, 3, "%d", 123), buffer);
 }
 
+#if __has_include(<linux/ioport.h>)
+#include <linux/ioport.h>
+#else
+struct resource { resource_size_t start, end; unsigned long flags; };
+#endif
+
+static void pointers(void)
+{
+	static const u8 bytes[] = { 10, 0, 7, '"', 'a', '\\', 0, 0, 0, 0, 0x1b, 0x80, 0, 0, 0, 0xe9 };
+	static const u16 four[] = { 2, 0x5000, 0x0201, 0x0403 };
+	static const u16 six[14] __aligned(4) = { 10, 0x5000, 0xffff, 0x100, 0x0120, [11] = 0x100, 7 };
+	static const ulong kinds[] = { 0x100, 0x302200, 0x20000200, 0x10000400, 0x800, 0x1000, 0 };
+	u32 code = 0xb2310a4e;
+
+	formatted("%pI4 %pi4 %pI4h %pI4b %pM", bytes, bytes, bytes, bytes, bytes);
+	formatted("%pI6 %pm", bytes, bytes);
+	formatted("%pI6c %pi6", bytes, bytes);
+	formatted("%pISp %piSl %pIS", four, four, kinds);
+	formatted("%pISc %pISpfsc", six, six);
+	formatted("%pUb %4phC|%*ph|", bytes, bytes, 0, bytes);
+	formatted("%16pE|%pE|%*pE", bytes, bytes, 0, bytes);
+	formatted("%6pEa %6pEhp %6pEcn", bytes, bytes, bytes);
+	formatted("%p4cc %pM %pI4", &code, NULL, ERR_PTR(-EIO));
+	for (int at = 0; at < ARRAY_SIZE(kinds); at++) {
+		struct resource resource = { .start = 16, .end = at % 2 ? 255 : 16, .flags = kinds[at] };
+
+		formatted("%pR", &resource);
+		formatted("%pr", &resource);
+	}
+}
+
 static void scanning(void)
 {
 	static const char *const formats[] = {
@@ -68,6 +99,7 @@ static void scanning(void)
 int main(void)
 {
 	printing();
+	pointers();
 	scanning();
 	return 0;
 }
