@@ -27,6 +27,12 @@ pub fn flush() {
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
 
+/// Ends the process, and flushes nothing.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: no code runs afterwards.
+    unsafe { libc::_exit(status) }
+}
+
 /// Lets a write to a closed pipe end the process, as it ends a C program. Rust's start-up code
 /// turns that off.
 pub fn end_on_closed_pipe() {

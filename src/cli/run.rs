@@ -1,5 +1,6 @@
 //! `kjit run`: calls `main`, or any function with arguments from the command line.
 
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use kjit_frontend::{CKind, CType};
@@ -108,7 +109,7 @@ fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
     Ok(status)
 }
 
-/// As many of `argc`, `argv` and an empty `envp` as `main` takes.
+/// As many of `argc`, `argv` and `envp` as `main` takes.
 fn main_arguments(module: &Module, arguments: &Arguments) -> Result<Vec<Value>> {
     let wanted = module.find_function("main")?.1.params.len();
     if wanted == 0 {
@@ -116,18 +117,24 @@ fn main_arguments(module: &Module, arguments: &Arguments) -> Result<Vec<Value>> 
     }
     let program = arguments.files.first().map_or("kjit".into(), |file| file.display().to_string());
     let width = module.target().pointer_size();
-    let mut table = Vec::new();
-    for word in std::iter::once(&program).chain(&arguments.arguments) {
-        let text = module.alloc_bytes(&terminated(word))?;
-        table.extend_from_slice(&text.address().to_le_bytes()[..width]);
-    }
-    let (count, end) = (table.len() / width, table.len());
-    table.resize(end + width, 0);
-    let argv = module.alloc_bytes(&table)?;
+    let table = |words: Vec<Vec<u8>>| {
+        let mut table = Vec::new();
+        for word in words {
+            let text = module.alloc_bytes(&[&word[..], &[0]].concat())?;
+            table.extend_from_slice(&text.address().to_le_bytes()[..width]);
+        }
+        table.resize(table.len() + width, 0);
+        module.alloc_bytes(&table).map(Value::Pointer)
+    };
+    let words = std::iter::once(&program).chain(&arguments.arguments);
+    // `envp` agrees with `getenv`, which finds nothing without the process's C library.
+    let has_library = module.runtime().c_library && module.runtime().types.has_program();
+    let variables = std::env::vars_os().filter(|_| has_library && wanted > 2);
+    let variables = variables.map(|(name, value)| [name, value].join(OsStr::new("=")));
     let all = [
-        Value::Signed(count as i128),
-        Value::Pointer(argv),
-        Value::Pointer(argv.byte_offset(end as i64)),
+        Value::Signed(1 + arguments.arguments.len() as i128),
+        table(words.map(|word| word.as_bytes().into()).collect())?,
+        table(variables.map(OsString::into_encoded_bytes).collect())?,
     ];
     Ok(all.into_iter().take(wanted).collect())
 }

@@ -7,6 +7,7 @@ use kjit_jit::{Entry, FaultKind};
 use kjit_midend::ir::Signature;
 
 use super::errno::{self, ENOMEM};
+use crate::console::Console;
 use crate::error::{Error, Result, abort};
 use crate::guest::{Builtin, Guest, Pointer, Text, builtins};
 
@@ -25,14 +26,46 @@ pub fn run_exit_handlers(guest: &Guest) -> Result<()> {
 }
 
 pub const ENDINGS: &[Builtin] = builtins![c;
-    fn exit(status: i32) { run_exit_handlers(c).and(Err(Error::Exit(status).into()))? }
-    fn _exit | _Exit | quick_exit(status: i32) { Err(Error::Exit(status))? }
+    fn exit(status: i32) {
+        run_exit_handlers(c)?;
+        end_own_thread(c, status, "");
+        Err(Error::Exit(status))?
+    }
+    fn _exit | _Exit | quick_exit(status: i32) {
+        // The child of a `fork` must not flush what its parent has buffered.
+        if owns_process(c) {
+            kjit_jit::stdio::exit_at_once(status);
+        }
+        Err(Error::Exit(status))?
+    }
     fn atexit(handler: Pointer) -> i32 { c.state::<Process>().exit_handlers.push(handler); 0 }
-    fn abort() { Err(FaultKind::Abort)? }
-    fn __assert_fail(condition: Text, file: Pointer, line: u32, function: Pointer) {
-        abort(format!("assertion `{}` failed", String::from_utf8_lossy(&condition)))?
+    fn abort() {
+        end_own_thread(c, FAULTED, "error: a thread called `abort`\n");
+        Err(FaultKind::Abort)?
+    }
+    fn __assert_fail(condition: Text, file: Text, line: u32, function: Pointer) {
+        let message = format!("assertion `{}` failed", String::from_utf8_lossy(&condition));
+        let file = String::from_utf8_lossy(&file);
+        end_own_thread(c, FAULTED, &format!("error: {message} in a thread\n --> {file}:{line}\n"));
+        abort(message)?
     }
 ];
+
+/// The command's status for code that was stopped.
+const FAULTED: i32 = 70;
+
+/// Whether this is a program under the command, with the C library's threads and `fork`.
+fn owns_process(guest: &Guest) -> bool {
+    guest.c_library && matches!(guest.console, Console::Process) && guest.types.has_program()
+}
+
+/// A thread that the program started is in no call that could end, so it ends the process.
+fn end_own_thread(guest: &Guest, status: i32, message: &str) {
+    if owns_process(guest) && std::thread::current().name() != Some("main") {
+        guest.console.write_error(message.as_bytes());
+        kjit_jit::stdio::exit_at_once(status);
+    }
+}
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn malloc(size: usize) -> Pointer { allocate(c, size, 1) }

@@ -71,6 +71,13 @@ impl InstructionSet for X86 {
                 lifter.when(condition, |lifter| lifter.jump_to_label(label))
             }
             ("call", [callee]) => routines::call(lifter, callee),
+            // A processor with no leaves, and so no optional features: the code that would use
+            // them is assembly or intrinsics, and this sends it down its portable path.
+            ("cpuid", []) => {
+                let zero = lifter.constant(0);
+                [AX, BX, CX, DX].into_iter().for_each(|register| lifter.set(register, zero));
+                Some(())
+            }
             ("cli" | "sti" | "pushf", []) | ("pop", [_]) => {
                 interrupt_flag(lifter, mnemonic, operands)
             }
