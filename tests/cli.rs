@@ -324,3 +324,22 @@ fn emit_runs_chosen_passes_on_ir_text() {
     assert!(cleaned.status == Some(0) && !cleaned.stdout.contains("77"), "{cleaned:#?}");
     fails(kjit(&["emit", "ir", "--passes=dead-cod", path]), 2, &["did you mean `dead-code`?"]);
 }
+
+#[test]
+fn the_manual_and_the_completions_hold_every_option_of_the_help() {
+    let manual = kjit(&["manual"]).stdout.replace("\\-", "-");
+    let scripts = ["bash", "zsh"].map(|shell| kjit(&["completions", shell]).stdout);
+    for subcommand in ["run", "check", "test", "loops", "emit"] {
+        let heading = format!(".SH \"KJIT {}\"", subcommand.to_uppercase());
+        let section = manual.split_once(&heading).unwrap().1.split(".SH \"KJIT").next().unwrap();
+        let help = kjit(&[subcommand, "-h"]).stdout;
+        let options = help.lines().filter_map(|line| line.trim_start().strip_prefix("--"));
+        let options = Vec::from_iter(options.filter_map(|rest| rest.split([' ', '[', '=']).next()));
+        assert!(options.contains(&"target"), "{help}");
+        for option in options.iter().map(|name| format!("--{name}")) {
+            assert!(section.contains(&option), "the manual's {subcommand} lacks {option}");
+            assert!(scripts.iter().all(|script| script.contains(&option)), "{option}");
+        }
+    }
+    fails(kjit(&["completions", "csh"]), 2, &["csh", "bash"]);
+}

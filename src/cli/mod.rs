@@ -3,6 +3,7 @@
 
 mod arguments;
 mod check;
+mod describe;
 mod emit;
 mod loops;
 mod options;
@@ -14,7 +15,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -40,6 +41,9 @@ enum Command {
     Test(test::Arguments),
     Emit(emit::Arguments),
     Check(check::Arguments),
+    Completions(describe::Completions),
+    /// Print the manual page, as roff
+    Manual,
 }
 
 /// Runs the command that the process's arguments give.
@@ -55,6 +59,8 @@ fn dispatch() -> Result<u8> {
         Command::Loops(arguments) => loops::main(arguments, compiler_flags),
         Command::Test(arguments) => test::main(arguments, compiler_flags),
         Command::Run(arguments) => run::main(arguments, compiler_flags),
+        Command::Completions(arguments) => describe::completions(arguments, CommandLine::command()),
+        Command::Manual => describe::manual(CommandLine::command()),
     }
 }
 

@@ -29,7 +29,7 @@ impl Module {
         self.alloc_type(&ty, size_of(&ty)?.saturating_add(extra as u64))
     }
 
-    /// Temporary bytes into a new allocation. The pointer has no type.
+    /// Copies bytes into a new allocation. The pointer has no type.
     pub fn alloc_bytes(&self, bytes: &[u8]) -> Result<Ptr> {
         let pointer = Ptr::new(
             self.program.allocate(bytes.len() as u64, 1).map_err(|fault| self.fault(fault))?,
