@@ -74,6 +74,7 @@ impl Entry {
         let words = self.words().map_err(malformed)?;
         let program = |word: &str| word.rsplit('/').next().unwrap_or(word).to_owned();
         let is_prefix = |word: &String| LAUNCHERS.contains(&&*program(word)) || word.contains('=');
+        // In `env X=1 ccache gcc -c a.c`, the compiler's name says which machine it is for.
         let start = words
             .iter()
             .position(|word| word.starts_with('-') || !is_prefix(word))
@@ -143,7 +144,8 @@ impl Database {
             None => (self.nearest_entry(file)?, "its nearest neighbour"),
         };
         let note = format!(
-            "{} is not in the compilation database: using the flags of {}, {relation} (`--flags-from` chooses another)",
+            "{} is not in the compilation database: using the flags of {}, {relation} \
+             (`--flags-from` chooses another)",
             file.display(),
             entry.file.display()
         );
@@ -154,6 +156,7 @@ impl Database {
     pub fn entry(&self, file: &Path) -> Result<Option<Entry>> {
         let file = real_path(file);
         let is_file = |entry: &Entry| real_path(&entry.file) == file;
+        // The search can miss an entry whose name is escaped, so only the index says "no".
         if self.index.get().is_none()
             && self.searches.fetch_add(1, Ordering::Relaxed) < SEARCHES_BEFORE_INDEX
             && let Some(entry) = self.search(&file).find(is_file)

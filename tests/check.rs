@@ -24,7 +24,8 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const DIVIDES: &str = "typedef unsigned long long u64;\nu64 mean(u64 total, unsigned count) {\n\treturn total / count;\n}\n";
+const DIVIDES: &str = "typedef unsigned long long u64;\n\
+    u64 mean(u64 total, unsigned count) {\n\treturn total / count;\n}\n";
 const CLEAN: &str = "int half(int x) { return x / 2; }\n";
 
 /// A scratch folder in which commands run.

@@ -145,6 +145,7 @@ impl IncludeGraph {
             if !reached.insert(next.clone()) {
                 continue;
             }
+            // Every folder counts, not only the first with the name, for `#include_next`'s sake.
             for name in self.names_in(&next).iter() {
                 pending.extend(next.parent().and_then(|folder| self.find(folder, name)));
                 if !searched.contains(name) {

@@ -131,7 +131,8 @@ fn in_folder<'a>(
     }
     if unlisted > 0 {
         let message = format!(
-            "{unlisted} of the C files in {} are not in the compilation database, and are checked only if named",
+            "{unlisted} of the C files in {} are not in the compilation database, and are \
+             checked only if named",
             folder.display()
         );
         notes.push(Diagnostic::note(message, None));

@@ -84,7 +84,8 @@ impl Reader<'_> {
             self.add(vec![unquoted(name)], Effect::Edits, None);
         } else if let Some((old, new)) = self.file_names(line) {
             let hunks = self.hunks();
-            let is_emptied = matches!(hunks.as_deref(), Some([hunk]) if hunk.new.start == 0 && hunk.new.lines.is_empty());
+            let is_empty = |side: &Side| side.start == 0 && side.lines.is_empty();
+            let is_emptied = matches!(hunks.as_deref(), Some([hunk]) if is_empty(&hunk.new));
             // `diff -N` names a removed file as if it were still there.
             let (name, effect) =
                 match (old == Path::new("/dev/null"), new == Path::new("/dev/null")) {

@@ -35,6 +35,7 @@ fn comments(at: &Location, sources: &dyn Sources) -> impl Iterator<Item = String
 /// `None` if the line has no such comment.
 fn has_reason(line: &str) -> Option<bool> {
     let (before, after) = line.split_once(MARKER)?;
+    // In `x /* kjit-ignore: why */ + y`, the reason ends with the comment.
     let reason = after.split("*/").next()?.strip_prefix(':').unwrap_or("");
     ["/*", "//"]
         .iter()

@@ -9,14 +9,15 @@ use rustc_hash::FxHashMap;
 use crate::flags::Flags;
 use crate::{Error, Result, Target};
 
-const HOW_TO_GET_32_BITS: &str = "prepare 32-bit headers with `make O=build ARCH=i386 defconfig modules_prepare`, \
-    which needs no cross compiler, and use that build's flags; or name the 64-bit target, as in `--target x86_64`, to check only what 64-bit \
-    kernels lack";
+const HOW_TO_GET_32_BITS: &str = "prepare 32-bit headers with `make O=build ARCH=i386 defconfig \
+    modules_prepare`, which needs no cross compiler, and use that build's flags; or name the \
+    64-bit target, as in `--target x86_64`, to check only what 64-bit kernels lack";
 
 /// The error for a check in which nothing is 32-bit, and nobody asked for that.
 pub fn all_64_bit() -> Error {
     Error::usage(
-        "everything here is built for 64 bits, where a 64-bit division needs no helper, so it would pass unseen",
+        "everything here is built for 64 bits, where a 64-bit division needs no helper, so it \
+         would pass unseen",
     )
     .with_help(HOW_TO_GET_32_BITS)
 }
@@ -36,6 +37,7 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn choose(&self, asked: Option<Target>, flags: &Flags) -> Result<Choice> {
+        // Flags for a machine that kjit lacks are an error, unless the user named a target.
         let by_flags = flags.target().or_else(|error| asked.map(|_| None).ok_or(error))?;
         let is_wide = |target: Target| target.pointer_size() == 8;
         let configured =
@@ -76,7 +78,10 @@ impl Chooser {
     /// The configuration is read as text, since headers of the wrong width do not get through the
     /// compiler.
     fn is_configured_64_bit(&self, options: &Options) -> Option<bool> {
-        let is_defined = |option: &MacroOption| matches!(option, MacroOption::Define(text) if text.split('=').next() == Some("CONFIG_64BIT"));
+        let is_defined = |option: &MacroOption| match option {
+            MacroOption::Define(text) => text.split('=').next() == Some("CONFIG_64BIT"),
+            _ => false,
+        };
         if options.macros.iter().any(is_defined)
             || options.forced_includes.iter().any(|path| self.read(path) == Some(true))
         {

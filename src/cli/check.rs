@@ -141,7 +141,8 @@ impl Arguments {
     /// a 64-bit or unknown machine, kbuild checks nothing and the build passes. So the probe is
     /// answered without those flags, and it is the kernel's own files that are refused.
     fn is_kbuilds_probe(&self, flags: &[String]) -> bool {
-        matches!(&self.files[..], [file] if file.extension().is_none_or(|end| end != "c") && file != "-")
+        let is_scratch = |file: &Path| file != "-" && file.extension().is_none_or(|it| it != "c");
+        matches!(&self.files[..], [file] if is_scratch(file))
             && flags.iter().any(|flag| flag.starts_with("--arch="))
             && !flags.iter().any(|flag| flag == "-D__KERNEL__")
     }

@@ -25,15 +25,17 @@ const RULES: [(Rule, &str); 4] = [
 pub fn render(report: &Report) -> Value {
     let rules =
         RULES.map(|(rule, text)| json!({"id": rule.name(), "shortDescription": {"text": text}}));
+    let driver = json!({"name": "kjit", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+    let notifications: Value = report.failed.iter().map(notification).collect();
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "kjit", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "tool": {"driver": driver},
             "columnKind": "unicodeCodePoints",
             "invocations": [{
                 "executionSuccessful": report.failed.is_empty(),
-                "toolExecutionNotifications": report.failed.iter().map(notification).collect::<Value>(),
+                "toolExecutionNotifications": notifications,
             }],
             "results": report.findings.iter().map(result).collect::<Value>(),
         }],
@@ -44,8 +46,10 @@ fn result(finding: &Finding) -> Value {
     let root = Root::of(&finding.checked_file);
     let placed = root.finding(finding);
     let notes = finding.notes.iter().chain(&finding.callers);
-    let related = notes.filter_map(|note| Some((note, note.location.as_ref()?))).enumerate().map(|(id, (note, at))| {
-        json!({"id": id, "physicalLocation": physical(&root.location(at)), "message": message(&note.message)})
+    let placed_notes = notes.filter_map(|note| Some((note, note.location.as_ref()?)));
+    let related = placed_notes.enumerate().map(|(id, (note, at))| {
+        let location = physical(&root.location(at));
+        json!({"id": id, "physicalLocation": location, "message": message(&note.message)})
     });
     json!({
         "ruleId": finding.rule.name(),
@@ -63,12 +67,14 @@ fn result(finding: &Finding) -> Value {
 
 fn notification(failure: &Failure) -> Value {
     let location = physical(&Root::of(&failure.file).file(&failure.file));
-    json!({"level": "error", "message": message(&reason(failure)), "locations": [{"physicalLocation": location}]})
+    let locations = json!([{"physicalLocation": location}]);
+    json!({"level": "error", "message": message(&reason(failure)), "locations": locations})
 }
 
 /// In a message, braces mark a placeholder and square brackets a link.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]")})
+    let text = text.replace('{', "{{").replace('}', "}}");
+    json!({"text": text.replace('[', "\\[").replace(']', "\\]")})
 }
 
 fn physical(at: &Placed) -> Value {
@@ -84,5 +90,6 @@ fn physical(at: &Placed) -> Value {
     } else {
         json!({"uri": format!("file://{uri}")})
     };
-    json!({"artifactLocation": artifact, "region": {"startLine": at.line.max(1), "startColumn": at.column.max(1)}})
+    let region = json!({"startLine": at.line.max(1), "startColumn": at.column.max(1)});
+    json!({"artifactLocation": artifact, "region": region})
 }

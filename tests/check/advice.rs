@@ -123,7 +123,7 @@ fn cases() -> Vec<Case> {
     cases
 }
 
-/// The first expression in the help for each line of the file that has a finding, from line `first`.
+/// The first expression in the help of each finding, by its distance from line `first`.
 fn advice_by_line(project: &Project, arguments: &str, first: usize) -> Vec<(usize, String)> {
     let report = project.json(arguments);
     assert_eq!(report["failed"], serde_json::json!([]));
@@ -296,7 +296,8 @@ fn advice_names_only_what_the_headers_have() {
         ("bare/linux/math.h", "#define roundup(x, y) (((x) + ((y) - 1)) / (y) * (y))\n"),
         (
             "a.c",
-            "#include <linux/math.h>\nlong f(unsigned long long a, unsigned b) { return roundup(a, b); }",
+            "#include <linux/math.h>\n\
+             long f(unsigned long long a, unsigned b) { return roundup(a, b); }",
         ),
     ]);
     assert!(help(&project, "-nostdinc -Iold a.c")[0].contains("`div_u64(a + (b - 1), b) * b`"));

@@ -81,9 +81,12 @@ fn project_with_database() -> Project {
     ]);
     let build = project.path("build");
     let entries = json!([
-        {"directory": build, "file": "../my src/a.c", "command": "ccache arm-linux-gnueabi-gcc @more.rsp '-DX={\"a.c\"' -c '../my src/a.c'"},
-        {"directory": build, "file": "../my src/b.c", "arguments": ["gcc", "-m32", "-I../inc", "-c", "../my src/b.c"]},
-        {"directory": ".", "file": "../my src/c.c", "arguments": ["gcc", "-m32", "-c", "../my src/c.c"]},
+        {"directory": build, "file": "../my src/a.c",
+         "command": "ccache arm-linux-gnueabi-gcc @more.rsp '-DX={\"a.c\"' -c '../my src/a.c'"},
+        {"directory": build, "file": "../my src/b.c",
+         "arguments": ["gcc", "-m32", "-I../inc", "-c", "../my src/b.c"]},
+        {"directory": ".", "file": "../my src/c.c",
+         "arguments": ["gcc", "-m32", "-c", "../my src/c.c"]},
         {"directory": build, "file": "head.S", "command": "gcc -m32 -c head.S"},
     ]);
     project.write("build/compile_commands.json", format!("\u{feff}{entries}"));
@@ -155,7 +158,10 @@ fn a_helper_counts_if_a_file_of_the_same_link_defines_it() {
         "unsigned long long __udivdi3(unsigned long long a, unsigned long long b) { return 0; }";
     let project = Project::with(&[("a.c", DIVIDES), ("helper.c", helper)]);
     let status = |user: &str, definer: &str, more: &str| {
-        let entry = |file, flags| json!({"directory": ".", "file": file, "command": format!("gcc -m32 {flags}")});
+        let entry = |file, flags| {
+            let command = format!("gcc -m32 {flags}");
+            json!({"directory": ".", "file": file, "command": command})
+        };
         project.write(
             "compile_commands.json",
             json!([entry("a.c", user), entry("helper.c", definer)]).to_string(),

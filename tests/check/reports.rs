@@ -13,7 +13,8 @@ static inline int block_of(loff_t offset, int size) {
 
 fn user(function: &str) -> String {
     format!(
-        "#include \"../kernel/block.h\"\nint {function}(loff_t at, int size) {{ return block_of(at, size); }}\n"
+        "#include \"../kernel/block.h\"\n\
+         int {function}(loff_t at, int size) {{ return block_of(at, size); }}\n"
     )
 }
 
@@ -63,6 +64,7 @@ fn text_teaches_and_shows_a_headers_finding_once() {
 
 #[test]
 fn json_has_the_documented_fields() {
+    let output = Project::with(&[("a.c", DIVIDES)]).check("--format json --target armv7 a.c");
     expect![[r#"
         {
           "checked": 1,
@@ -99,7 +101,7 @@ fn json_has_the_documented_fields() {
           "silenced": 0
         }
     "#]]
-    .assert_eq(&Project::with(&[("a.c", DIVIDES)]).check("--format json --target armv7 a.c").stdout);
+    .assert_eq(&output.stdout);
 }
 
 #[test]

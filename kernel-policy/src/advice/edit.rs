@@ -184,7 +184,7 @@ impl<'a> Editor<'a> {
             && is_within(seen[1].end, &site.operands[1]) != Some(true)
     }
 
-    /// How often the file names the macro whose body holds the site, outside `#define` and `#undef`.
+    /// How often the file uses the macro whose body holds the site, compiled or not.
     fn uses(&self, site: &Site) -> usize {
         let spellings = &site.file.spellings;
         let name = site.file.directive_around(site.whole.start).map(|it| spellings[it.start + 2]);
