@@ -112,7 +112,12 @@ impl Database {
         let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
         let text = std::fs::read_to_string(&path)
             .map_err(|cause| Error::io("read the compilation database", &path, cause))?;
-        Ok(Database { path: real_path(&path), text, searches: 0.into(), index: OnceLock::new() })
+        Ok(Database::of(&path, text))
+    }
+
+    /// A database that stands for the one at `path`.
+    pub fn of(path: &Path, text: String) -> Database {
+        Database { path: real_path(path), text, searches: 0.into(), index: OnceLock::new() }
     }
 
     /// The entries for C files, in the database's order.

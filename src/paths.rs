@@ -1,5 +1,7 @@
-//! Paths as users and builds spell them, and as they compare.
+//! Paths as users and builds spell them, how they compare, and how a file is replaced.
 
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
 use kjit_frontend::Input;
@@ -33,4 +35,21 @@ pub fn without_detours(path: &Path) -> PathBuf {
         }
     }
     short
+}
+
+/// Writes a file in one step, so that no reader sees half of it and no failure loses the old one. A
+/// link is followed, and the file keeps its permissions and, if it may, its owner.
+pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = real_path(path);
+    let mut builder = tempfile::Builder::new();
+    let mut file = builder
+        .permissions(PermissionsExt::from_mode(0o666))
+        .tempfile_in(path.with_file_name(""))?;
+    if let Ok(old) = path.metadata() {
+        _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|error| error.error)
 }

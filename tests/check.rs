@@ -7,12 +7,18 @@ mod common;
 mod adoption;
 #[path = "check/advice.rs"]
 mod advice;
+#[path = "check/cache.rs"]
+mod cache;
 #[path = "check/changes.rs"]
 mod changes;
+#[path = "check/fixes.rs"]
+mod fixes;
 #[path = "check/inputs.rs"]
 mod inputs;
 #[path = "check/kernel.rs"]
 mod kernel;
+#[path = "check/projects.rs"]
+mod projects;
 #[path = "check/reports.rs"]
 mod reports;
 #[path = "check/verdicts.rs"]

@@ -1,20 +1,31 @@
 //! Checks one file. Whatever goes wrong, even a panic, becomes that file's failure and no other's.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kjit_frontend::Session;
+use kjit_frontend::{Compiled, Input, Session};
 use kjit_kernel_policy::{self as policy, Adviser, Builds, ObjectFindings, Settings};
 
+use super::cache::{self, Cache};
 use super::jobs::Job;
 use super::links::{self, Definition, Link};
 use super::targets::{self, Chooser};
 use super::{Check, Compiler, Finding, Rule, suppression};
 use crate::database::Database;
+use crate::error::contain_panic;
 use crate::flags::Flags;
 use crate::{Diagnostic, Error, ErrorKind, OptLevel, Policy, Result, Severity, Target};
+
+/// What a default configuration hides. Dynamic debugging compiles every `pr_debug` and `dev_dbg`.
+/// The warnings of a configuration that may not exist are nobody's fault.
+const WIDEST_CONFIGURATION: [&str; 5] = [
+    "-DCONFIG_ARCH_DMA_ADDR_T_64BIT",
+    "-DCONFIG_PHYS_ADDR_T_64BIT",
+    "-DCONFIG_DYNAMIC_DEBUG",
+    "-DCONFIG_DYNAMIC_DEBUG_CORE",
+    "-w",
+];
 
 #[derive(Clone, Copy, Default)]
 pub struct Spent {
@@ -31,6 +42,8 @@ pub struct Outcome {
     pub spent: Spent,
     pub link: Link,
     pub definitions: Vec<Definition>,
+    /// What the frontend read, until the cache has it.
+    files: Vec<PathBuf>,
 }
 
 pub struct Analyser<'a> {
@@ -38,14 +51,27 @@ pub struct Analyser<'a> {
     database: Option<&'a Database>,
     session: Session,
     chooser: Chooser,
+    /// With the digest of the check's settings.
+    cache: Option<(Arc<Cache>, u128)>,
 }
 
 impl<'a> Analyser<'a> {
-    pub fn new(check: &'a Check, database: Option<&'a Database>) -> Analyser<'a> {
+    pub fn new(
+        check: &'a Check,
+        database: Option<&'a Database>,
+        cache: Option<Arc<Cache>>,
+    ) -> Analyser<'a> {
         let session = if check.unshared { Session::without_sharing() } else { Session::new() };
-        let overlay = check.overlay.clone();
-        let session = session.filtered(Arc::new(move |path, read| overlay.read(path, read)));
-        Analyser { check, database, session, chooser: Chooser::default() }
+        let (overlay, observer) = (check.overlay.clone(), cache.clone());
+        let session = session.filtered(Arc::new(move |path, read| {
+            observer.iter().for_each(|cache| cache.observe(path, &read));
+            overlay.read(path, read)
+        }));
+        // Every setting counts, but for those that only choose the files.
+        let settings =
+            Check { inputs: Vec::new(), listing: None, change: None, shard: None, ..check.clone() };
+        let cache = cache.map(|cache| (cache, cache::digest(&settings)));
+        Analyser { check, database, session, chooser: Chooser::new(&check.fallback_targets), cache }
     }
 
     /// Fails if no job could show a 32-bit problem, or if `--target` suits none of them.
@@ -78,23 +104,70 @@ impl<'a> Analyser<'a> {
 
     pub fn analyse(&self, job: &Job) -> Outcome {
         let mut outcome = Outcome::default();
-        let work = AssertUnwindSafe(|| match job {
+        let work = || match job {
             Job::Object(path) => self.object(path, &mut outcome),
             _ => self.source(job, &mut outcome),
-        });
-        let panicked = |_| Err(Error::new(ErrorKind::Compile, "internal error in kjit's check"));
-        outcome.error = catch_unwind(work).unwrap_or_else(panicked).err();
-        outcome
+        };
+        let error = contain_panic(work).err();
+        Outcome { error, files: Vec::new(), ..outcome }
     }
 
     fn source(&self, job: &Job, outcome: &mut Outcome) -> Result<()> {
         let found = job.flags(self.check, self.database)?;
         outcome.notes.extend(found.note.map(|note| Diagnostic::note(note, None)));
-        let choice = self.chooser.choose(self.check.target, &found.flags)?;
-        choice
-            .targets
-            .into_iter()
-            .try_for_each(|target| self.source_for(job, &found.flags, target, outcome))
+        let (flags, path) = (found.flags, job.path());
+        let targets = self.chooser.choose(self.check.target, &flags)?.targets;
+        let cache = self.cache.as_ref().filter(|_| !matches!(job, Job::Source(Input::Text { .. })));
+        let cache = cache
+            .map(|(cache, settings)| (cache, cache::digest(&(settings, path, &flags, &targets))));
+        if cache.is_some_and(|(cache, key)| cache.is_clean(path, key)) {
+            return Ok(());
+        }
+        for target in targets {
+            self.source_for(job, &flags, target, outcome)?;
+            if self.check.any_config && target.pointer_size() < 8 {
+                self.in_widest_configuration(job, flags.clone(), target, outcome)?;
+            }
+        }
+        let is_clean = outcome.findings.is_empty()
+            && outcome.silenced.is_empty()
+            && outcome.definitions.is_empty();
+        if let Some((cache, key)) = cache.filter(|_| is_clean) {
+            cache.record_clean(path, key, &outcome.files);
+        }
+        Ok(())
+    }
+
+    /// Adds the divisions that only other configurations compile, or compile in 64 bits.
+    fn in_widest_configuration(
+        &self,
+        job: &Job,
+        mut flags: Flags,
+        target: Target,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        flags.apply(&WIDEST_CONFIGURATION.map(String::from))?;
+        let usual = std::mem::take(&mut outcome.findings);
+        let result = self.source_for(job, &flags, target, outcome);
+        let note = Diagnostic::note(
+            "this is with 64-bit addresses and debug prints (`--any-config`)",
+            None,
+        );
+        let is_new = |finding: &Finding| {
+            let is_same = |it: &Finding| {
+                (&it.location, it.rule, it.target) == (&finding.location, finding.rule, target)
+                    && it.level >= finding.level
+            };
+            matches!(finding.rule, Rule::Division | Rule::LoopDivision | Rule::Float | Rule::Helper)
+                && !usual.iter().any(is_same)
+        };
+        outcome.findings.retain(is_new);
+        outcome.findings.iter_mut().for_each(|finding| finding.notes.push(note.clone()));
+        outcome.findings.splice(0..0, usual);
+        result.map_err(|mut error| {
+            error.first_mut().notes.push(note);
+            error
+        })
     }
 
     fn source_for(
@@ -107,7 +180,8 @@ impl<'a> Analyser<'a> {
         let started = Instant::now();
         let options = flags.options_to_check(target)?;
         let compiled = self.session.compile(&job.input(), &options);
-        let module = compiled.map_err(Error::compile)?.module;
+        let Compiled { module, files, .. } = compiled.map_err(Error::compile)?;
+        outcome.files.extend(files);
         outcome.link = Link::of_source(job.path(), &options);
         outcome.definitions.extend(links::definitions(&module, &outcome.link));
         outcome.spent.frontend += started.elapsed();

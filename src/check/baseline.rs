@@ -4,14 +4,12 @@
 //! file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Report};
-use crate::paths::{real_path, repository_of};
+use crate::paths::{real_path, replace_file, repository_of};
 use crate::{Error, Result, Target};
 
 const VERSION: u64 = 1;
@@ -44,7 +42,7 @@ struct Stored<Findings> {
     findings: Findings,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Baseline {
     tally: Tally,
     /// Another version of kjit wrote it, whose models may give a place another helper or level.
@@ -75,20 +73,12 @@ impl Baseline {
         Ok(Baseline { tally, is_foreign: written_by.as_deref() != Some(WRITER) })
     }
 
-    /// Replaces the file in one step, so that a reader never sees half of it.
     pub fn write(path: &Path, findings: &[Finding]) -> Result<()> {
         let counts = Tally::of(findings, root_of(path)).counts.into_iter();
         let findings: Vec<Entry> = counts.map(|(key, count)| Entry { key, count }).collect();
         let stored = Stored { version: VERSION, written_by: Some(WRITER.into()), findings };
-        let write = || {
-            let text = serde_json::to_string_pretty(&stored)?;
-            let mut file = tempfile::Builder::new()
-                .permissions(PermissionsExt::from_mode(0o666))
-                .tempfile_in(folder_of(path))?;
-            writeln!(file, "{text}")?;
-            file.as_file().sync_all()?;
-            file.persist(real_path(path)).map(drop).map_err(|error| error.error)
-        };
+        let write =
+            || replace_file(path, (serde_json::to_string_pretty(&stored)? + "\n").as_bytes());
         write().map_err(|cause| Error::io("write the baseline", path, cause))
     }
 
@@ -103,7 +93,7 @@ impl Baseline {
 }
 
 /// How many findings there are of each kind, on each line of text.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tally {
     /// Where its paths start.
     root: PathBuf,
@@ -170,12 +160,6 @@ impl Tally {
 
 /// The repository that holds the baseline, or else its folder.
 fn root_of(path: &Path) -> PathBuf {
-    let folder = folder_of(path);
+    let folder = real_path(path).with_file_name("");
     repository_of(&folder).unwrap_or(folder)
-}
-
-fn folder_of(path: &Path) -> PathBuf {
-    let mut folder = real_path(path);
-    folder.pop();
-    folder
 }

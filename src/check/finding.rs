@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use kjit_kernel_policy as policy;
 use kjit_midend::ir::Position;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::paths::{real_path, without_detours};
 use crate::{Diagnostic, Error, Location, Severity, Target};
@@ -64,6 +64,8 @@ pub struct Finding {
     pub callers: Vec<Diagnostic>,
     /// The file that was being checked, which differs from `location`'s for a finding in a header.
     pub checked_file: PathBuf,
+    /// The change that follows the advice, or why there is none.
+    pub(crate) edit: Result<policy::Edit, &'static str>,
 }
 
 impl Finding {
@@ -92,12 +94,23 @@ impl Finding {
             notes: found.notes,
             callers: found.callers,
             checked_file: fallback.into(),
+            edit: Err("no expression replaces it"),
         }
     }
 
     pub(super) fn advised(self, advice: Option<policy::Advice>) -> Finding {
         let Some(advice) = advice else { return self };
-        Finding { help: advice.help, ..self }
+        Finding { help: advice.help, edit: advice.edit, ..self }
+    }
+
+    pub(super) const CONFLICT: &str = "it needs another edit for another file or target";
+
+    /// One use of a macro may hold several divisions, so edits of different text do not conflict.
+    pub(super) fn edit_conflicts_with(&self, other: &Finding) -> bool {
+        match (&self.edit, &other.edit) {
+            (Ok(own), Ok(other)) => own.replaced == other.replaced && own.pieces != other.pieces,
+            (own, _) => own.is_ok(),
+        }
     }
 
     pub(crate) fn level_name(&self) -> &'static str {
@@ -163,8 +176,18 @@ pub(super) fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
         )
     };
     findings.iter_mut().for_each(Finding::shorten_paths);
-    let mut seen = FxHashSet::default();
-    findings.retain(|finding| seen.insert(key(finding, real_path(finding.location.file.as_ref()))));
+    let mut firsts = FxHashMap::default();
+    for finding in findings.drain(..) {
+        let place = key(&finding, real_path(finding.location.file.as_ref()));
+        let Some(first): Option<&mut Finding> = firsts.get_mut(&place) else {
+            firsts.insert(place, finding);
+            continue;
+        };
+        if first.edit_conflicts_with(&finding) {
+            first.edit = Err(Finding::CONFLICT);
+        }
+    }
+    findings.extend(firsts.into_values());
     findings.sort_by_cached_key(|finding| key(finding, finding.location.file.as_str().into()));
     findings
 }
@@ -193,6 +216,8 @@ pub struct Report {
     pub silenced: usize,
     /// Remarks on the run itself, such as whose flags a file borrowed.
     pub notes: Vec<Diagnostic>,
+    /// Each of them, although several may share one finding in a header.
+    pub(crate) files_with_findings: Vec<PathBuf>,
 }
 
 impl Report {

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use kjit_frontend::Input;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
 
 use super::Check;
+use super::kconfig::Tree;
 use crate::database::{Database, Entry, Found};
 use crate::flags::Flags;
 use crate::paths::{name_of, real_path};
@@ -90,6 +91,54 @@ pub fn in_order(mut jobs: Vec<Job>) -> Vec<Job> {
         _ => files.insert(real_path(job.path())),
     });
     jobs
+}
+
+/// Leaves out the files of a kernel tree that no configuration of the target's architecture builds,
+/// unless they were named. A file that the database lists is built.
+pub fn buildable<'a>(
+    jobs: &[Job<'a>],
+    check: &Check,
+    database: Option<&Database>,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<Vec<Job<'a>>> {
+    let mut trees = FxHashMap::default();
+    let named: FxHashSet<&Path> = check.inputs.iter().map(name_of).collect();
+    let mut can_build = |job: &Job| {
+        let file = match job {
+            Job::Source(Input::Path(path)) if !named.contains(&**path) => real_path(path),
+            _ => return None,
+        };
+        let is_unlisted = database?.entry(&file).ok()?.is_none();
+        let root = Tree::root_of(&file).filter(|_| is_unlisted)?;
+        let read = || {
+            let flags = job.flags(check, database).ok()?.flags;
+            let target = flags.target().ok()??;
+            let folders = flags.options(target).ok()?.include_dirs;
+            let architecture = folders.iter().find_map(|folder| {
+                let own = folder.parent().filter(|_| folder.ends_with("include"))?;
+                own.parent()?.ends_with("arch").then(|| own.file_name()?.to_str())?
+            })?;
+            // A 64-bit kernel has some 32-bit files, whose flags this one may have borrowed.
+            let is_64_bit =
+                target.pointer_size() == 8 || check.target.is_some_and(|it| it.pointer_size() == 8);
+            Some(Tree::read(root, architecture, is_64_bit))
+        };
+        Some(trees.entry(root.to_owned()).or_insert_with(read).as_ref()?.can_build(&file))
+    };
+    let (kept, left_out): (Vec<_>, Vec<_>) =
+        jobs.iter().cloned().partition(|job| can_build(job) != Some(false));
+    if let Some(first) = left_out.first() {
+        let (count, first) = (left_out.len(), first.path().display());
+        let message = format!(
+            "left out {count} of the C files, such as {first}, which no configuration of this \
+             architecture builds into the kernel"
+        );
+        if kept.is_empty() && check.change.is_none() {
+            return Err(Error::usage(format!("there is no C file to check: kjit {message}")));
+        }
+        notes.push(Diagnostic::note(message, None));
+    }
+    Ok(kept)
 }
 
 pub fn source<'a>(path: PathBuf) -> Job<'a> {

@@ -5,10 +5,14 @@
 
 mod analysis;
 pub(crate) mod baseline;
+pub(crate) mod cache;
 mod change;
 mod diff;
 mod finding;
+pub(crate) mod fix;
 mod jobs;
+pub(crate) mod kbuild;
+mod kconfig;
 mod links;
 mod overlay;
 mod patch;
@@ -16,7 +20,9 @@ mod run;
 mod suppression;
 mod targets;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use kjit_frontend::Input;
@@ -50,7 +56,7 @@ pub enum Compiler {
 /// ```
 /// let report = kjit::Check::new()
 ///     .target(kjit::Target::Armv7)
-///     .source("rate.c", "long long rate(long long bytes, int seconds) { return bytes / seconds; }")
+///     .source("rate.c", "long long rate(long long bytes, int time) { return bytes / time; }")
 ///     .run()?;
 /// assert_eq!(report.findings[0].symbol, "__aeabi_ldivmod");
 /// # Ok::<(), kjit::Error>(())
@@ -60,15 +66,24 @@ pub enum Compiler {
 pub struct Check {
     pub(crate) inputs: Vec<Input>,
     pub(crate) target: Option<Target>,
+    /// In place of armv7 and i686, for a file whose flags name none.
+    pub(crate) fallback_targets: Vec<Target>,
     pub(crate) policy: Policy,
     pub(crate) flags: Vec<String>,
     pub(crate) database: Option<PathBuf>,
+    /// The text of the database, if it is in no file.
+    pub(crate) listing: Option<Arc<str>>,
     pub(crate) flags_from: Option<PathBuf>,
     pub(crate) compiler: Compiler,
     pub(crate) allowed: Vec<String>,
     /// To check only what it touches, and report only what it brings.
     pub(crate) change: Option<Change>,
     pub(crate) overlay: Overlay,
+    /// Of the files that would be checked, those that are.
+    pub(crate) only: Option<BTreeSet<PathBuf>>,
+    pub(crate) any_config: bool,
+    /// The folder that keeps verdicts between runs.
+    pub(crate) cache: Option<PathBuf>,
     /// Which part to check, from 0, and of how many.
     pub(crate) shard: Option<(usize, usize)>,
     pub(crate) verify: bool,
@@ -137,7 +152,7 @@ impl Check {
     /// the request itself is wrong, as it is when there is nothing to check or every file is built
     /// for 64 bits.
     pub fn run(&self) -> Result<Report> {
-        run(self, &())
+        crate::error::contain_panic(|| run(self, &()))
     }
 }
 

@@ -3,10 +3,13 @@
 //! Two things need more than one file's own analysis: a helper that another file defines, and a
 //! finding that was there before a change. Both are settled by analysing that file a second time.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::analysis::{Analyser, Outcome};
 use super::baseline::Tally;
+use super::cache::Cache;
 use super::diff::{self, Touched};
 use super::finding::distinct;
 use super::jobs::{self, Job};
@@ -16,12 +19,19 @@ use crate::database::Database;
 use crate::flags::Flags;
 use crate::{Diagnostic, Result, Target};
 
+/// Beyond this many notes on whose flags a file got, one stands for all.
+const BORROWINGS_SHOWN: usize = 3;
+
 pub fn run(check: &Check, progress: &dyn Progress) -> Result<Report> {
     let mut own_flags = Flags::default();
     own_flags.apply(&check.flags)?;
     own_flags.options(check.target.or(own_flags.target()?).unwrap_or(Target::Armv7))?;
 
-    let database = check.database.as_deref().map(Database::open).transpose()?;
+    let open = |path| match &check.listing {
+        Some(text) => Ok(Database::of(path, text.to_string())),
+        None => Database::open(path),
+    };
+    let database = check.database.as_deref().map(open).transpose()?;
     let database = database.as_ref();
     let mut report = Report::default();
     let candidates = jobs::in_order(jobs::candidates(check, database, &mut report.notes)?);
@@ -30,10 +40,14 @@ pub fn run(check: &Check, progress: &dyn Progress) -> Result<Report> {
         None => None,
     };
     let chosen = touched.as_ref().map_or(&candidates, |touched| &touched.jobs);
-    let analyser = Analyser::new(check, database);
-    analyser.refuse_if_all_64_bit(chosen)?;
+    let chosen = jobs::buildable(chosen, check, database, &mut report.notes)?;
+    let command = (&check.inputs, &check.database);
+    let cache = check.cache.as_ref().and_then(|folder| Cache::open(folder, &command)).map(Arc::new);
+    let analyser = Analyser::new(check, database, cache.clone());
+    analyser.refuse_if_all_64_bit(&chosen)?;
     let (part, parts) = check.shard.unwrap_or((0, 1));
-    let jobs: Vec<&Job> = chosen.iter().skip(part).step_by(parts).collect();
+    let is_wanted = |job: &&Job| check.only.as_ref().is_none_or(|only| only.contains(job.path()));
+    let jobs: Vec<&Job> = chosen.iter().skip(part).step_by(parts).filter(is_wanted).collect();
 
     progress.start(jobs.len());
     let mut outcomes = on_all_cores(&jobs, |job| {
@@ -42,6 +56,7 @@ pub fn run(check: &Check, progress: &dyn Progress) -> Result<Report> {
         outcome
     });
     let definitions = definitions(&analyser, &candidates, &jobs, &outcomes);
+    cache.inspect(|cache| cache.save());
     for (job, outcome) in jobs.iter().zip(&mut outcomes) {
         use_definitions(&definitions, job, outcome, check, database);
     }
@@ -49,9 +64,10 @@ pub fn run(check: &Check, progress: &dyn Progress) -> Result<Report> {
         report.notes.extend(set_aside_old(touched, &jobs, &mut outcomes, check, database));
     }
 
-    let mut silenced = Vec::new();
+    let (mut silenced, mut borrowings) = (Vec::new(), Vec::new());
     for (job, outcome) in jobs.iter().zip(outcomes) {
-        report.notes.extend(outcome.notes);
+        borrowings.extend(outcome.notes);
+        report.files_with_findings.extend(outcome.findings.first().map(|_| job.path().to_owned()));
         report.findings.extend(outcome.findings);
         silenced.extend(outcome.silenced);
         match outcome.error {
@@ -59,6 +75,11 @@ pub fn run(check: &Check, progress: &dyn Progress) -> Result<Report> {
             None => report.checked += 1,
         }
     }
+    if borrowings.len() > BORROWINGS_SHOWN {
+        let more = borrowings.drain(1..).count();
+        borrowings.push(Diagnostic::note(format!("{more} more files borrow flags likewise"), None));
+    }
+    report.notes.extend(borrowings);
     report.failed.sort_by(|a, b| a.file.cmp(&b.file));
     report.findings = distinct(report.findings);
     report.silenced = distinct(silenced).len();
@@ -111,7 +132,7 @@ fn use_definitions(
     let provided: Vec<String> = in_reach.map(|definition| definition.symbol.clone()).collect();
     if outcome.findings.iter().any(|finding| provided.contains(&finding.symbol)) {
         let check = Check { allowed: [&check.allowed[..], &provided].concat(), ..check.clone() };
-        *outcome = Analyser::new(&check, database).analyse(job);
+        *outcome = Analyser::new(&check, database, None).analyse(job);
         outcome.silenced.retain(|finding| !provided.contains(&finding.symbol));
     }
 }
@@ -125,7 +146,7 @@ fn set_aside_old(
     database: Option<&Database>,
 ) -> Option<Diagnostic> {
     let earlier = Check { overlay: touched.before.clone(), ..check.clone() };
-    let analyser = Analyser::new(&earlier, database);
+    let analyser = Analyser::new(&earlier, database, None);
     let pairs: Vec<_> = jobs.iter().zip(&*outcomes).collect();
     let before = on_all_cores(&pairs, |(job, now)| {
         let is_wanted = !now.findings.is_empty() && !touched.without_past.contains(job.path());

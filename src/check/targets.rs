@@ -29,13 +29,19 @@ pub struct Choice {
 }
 
 /// Remembers what each configuration header says.
-#[derive(Default)]
 pub struct Chooser {
     /// Whether the header defines `CONFIG_64BIT`; `None` if it cannot be read.
     headers: Mutex<FxHashMap<PathBuf, Option<bool>>>,
+    /// For a file whose flags name no target.
+    fallback: Vec<Target>,
 }
 
 impl Chooser {
+    pub fn new(fallback: &[Target]) -> Chooser {
+        let fallback = if fallback.is_empty() { &[Target::Armv7, Target::I686] } else { fallback };
+        Chooser { headers: Mutex::default(), fallback: fallback.into() }
+    }
+
     pub fn choose(&self, asked: Option<Target>, flags: &Flags) -> Result<Choice> {
         // Flags for a machine that kjit lacks are an error, unless the user named a target.
         let by_flags = flags.target().or_else(|error| asked.map(|_| None).ok_or(error))?;
@@ -67,12 +73,15 @@ impl Chooser {
             }
             (Some(target), ..) | (None, Some(target), _) => vec![target],
             (None, None, Some(true)) => vec![Target::X86_64],
-            (None, None, _) => vec![Target::Armv7, Target::I686],
+            (None, None, _) => self.fallback.clone(),
         };
         if asked.is_some() {
             flags.options(targets[0])?;
         }
-        Ok(Choice { is_64_bit: configured == Some(true) || is_wide(targets[0]), targets })
+        Ok(Choice {
+            is_64_bit: configured == Some(true) || targets.iter().copied().all(is_wide),
+            targets,
+        })
     }
 
     /// The configuration is read as text, since headers of the wrong width do not get through the

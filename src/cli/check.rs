@@ -5,13 +5,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::options::Shared;
+use super::project::Project;
 use super::{CANNOT_PROCEED, FOUND_ERRORS, output};
 use crate::check::baseline::Baseline;
-use crate::check::{self, Change, Progress, Spent};
+use crate::check::cache::Cache;
+use crate::check::{self, Change, Progress, Spent, fix, kbuild};
 use crate::report::{self, Format};
 use crate::{Check, Compiler, Diagnostic, Error, Report, Result, Severity};
 
@@ -24,13 +25,35 @@ pub struct Arguments {
     #[command(flatten)]
     shared: Shared,
 
+    /// Check a module with the flags that this kernel's kbuild gives it; FILES are then
+    /// MODULE [VAR=VALUE]...
+    #[arg(long, value_name = "DIR", conflicts_with = "database")]
+    kernel: Option<PathBuf>,
+
     /// How to print the findings
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 
-    /// Make an error of whatever fails with this compiler, not only of what fails with all
-    #[arg(long, default_value = "any", value_parser = compiler())]
-    compiler: Compiler,
+    /// Make an error of whatever fails with this compiler, not only of what fails with all: gcc,
+    /// clang, or one version, as in clang-19 [default: any]
+    #[arg(long, value_parser = compiler)]
+    compiler: Option<Compiler>,
+
+    /// Also check with 64-bit DMA and physical addresses, and with debug prints compiled in
+    #[arg(long)]
+    any_config: bool,
+
+    /// Rewrite the divisions as the advice says, where that keeps their meaning
+    #[arg(long, conflicts_with = "write_baseline")]
+    fix: bool,
+
+    /// With --fix, print a patch and change no file
+    #[arg(long, requires = "fix", conflicts_with = "format")]
+    dry_run: bool,
+
+    /// Neither use nor keep the verdicts of earlier runs
+    #[arg(long)]
+    no_cache: bool,
 
     /// Report only what this patch, which is applied, has brought (- is standard input)
     #[arg(long, value_name = "FILE")]
@@ -77,15 +100,31 @@ pub struct Arguments {
     output: Option<PathBuf>,
 }
 
-pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
-    let baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?;
+pub fn main(mut arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
     let check = match arguments.is_kbuilds_probe(&compiler_flags) {
         true => Check::new().file(&arguments.files[0]),
-        false => arguments.check(compiler_flags)?,
+        false => arguments.check(compiler_flags, Project::find()?)?,
     };
-    let mut report = run(&arguments, &check)?;
-    if let Some(baseline) = baseline {
-        baseline.silence(&mut report);
+    let baseline = arguments.baseline.as_deref().map(Baseline::read).transpose()?;
+    if let Some(jobs) = arguments.jobs {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global();
+        pool.map_err(|cause| Error::usage(format!("cannot start {jobs} threads: {cause}")))?;
+    }
+    let run = |check: &Check| {
+        let mut report = metered(check, arguments.shared.time)?;
+        baseline.iter().for_each(|baseline| baseline.clone().silence(&mut report));
+        Ok(report)
+    };
+    let mut report = run(&check)?;
+    if arguments.fix {
+        let fixes = fix::plan(&check, &report, run)?;
+        if arguments.dry_run {
+            output::print(fixes.patch())?;
+        } else {
+            fixes.write()?;
+            report.findings = fixes.left.iter().map(|(finding, _)| finding.clone()).collect();
+        }
+        report.notes.extend(report::account_of(&fixes, arguments.dry_run));
     }
     match &arguments.write_baseline {
         Some(path) if report.failed.is_empty() => {
@@ -98,7 +137,7 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
         )),
         None => {}
     }
-    show(&report, arguments.format)?;
+    show(&report, Some(arguments.format).filter(|_| !arguments.dry_run))?;
 
     let fails = report.count(Severity::Error) > 0
         || (arguments.deny_warnings && !report.findings.is_empty());
@@ -110,22 +149,56 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
 }
 
 impl Arguments {
-    fn check(&self, compiler_flags: Vec<String>) -> Result<Check> {
-        let recipe = self.shared.recipe(&self.files, compiler_flags)?;
+    /// An option overrides the project's setting, and adds to it where that is a list.
+    fn check(&mut self, flags: Vec<String>, mut project: Project) -> Result<Check> {
+        let is_from_kbuild = flags.iter().any(|flag| flag.starts_with("--arch="));
+        if is_from_kbuild || self.shared.database.is_some() || self.kernel.is_some() {
+            (project.database, project.kernel, project.files) = (None, None, Vec::new());
+        }
+        self.deny_warnings |= project.deny_warnings;
+        if self.write_baseline.is_none() {
+            self.baseline = self.baseline.take().or(project.baseline);
+        }
+        let mut files = if self.files.is_empty() { project.files } else { self.files.clone() };
+        let (mut database, mut listing) = (project.database, None);
+        if let Some(kernel) = self.kernel.as_ref().or(project.kernel.as_ref()) {
+            let is_variable =
+                |word: &mut PathBuf| word.to_string_lossy().contains('=') && !word.exists();
+            let given = files.extract_if(.., is_variable).map(|word| word.display().to_string());
+            project.variables.extend(given);
+            let named = (self.kernel.is_some() && !files.is_empty()).then(|| files.remove(0));
+            let module = named.or(project.module).unwrap_or(".".into());
+            listing = Some(kbuild::database(kernel, &module, &project.variables)?.into());
+            database = Some(module);
+        }
+        let recipe = self.shared.recipe(&files, [project.flags, flags].concat())?;
+        let projects_compiler = project.compiler.as_deref().map(compiler).transpose();
         Ok(Check {
             inputs: recipe.inputs,
             target: recipe.target,
+            fallback_targets: project
+                .targets
+                .iter()
+                .map(|name| name.parse())
+                .collect::<Result<_>>()?,
             policy: recipe.policy,
             flags: recipe.flags,
-            database: recipe.database,
+            database: recipe.database.or(database),
+            listing,
             flags_from: recipe.flags_from,
-            compiler: self.compiler,
-            allowed: self.allow.clone(),
+            compiler: self
+                .compiler
+                .or(projects_compiler.map_err(Error::usage)?)
+                .unwrap_or_default(),
+            allowed: [project.allow, self.allow.clone()].concat(),
+            any_config: self.any_config || project.any_config,
             change: self.change()?,
-            overlay: Default::default(),
             shard: self.shard,
+            // kbuild starts a process for each file, and knows itself which have changed.
+            cache: Cache::default_folder().filter(|_| !self.no_cache && !is_from_kbuild),
             verify: self.verify,
             unshared: self.no_sharing,
+            ..Check::default()
         })
     }
 
@@ -148,15 +221,11 @@ impl Arguments {
     }
 }
 
-fn run(arguments: &Arguments, check: &Check) -> Result<Report> {
-    if let Some(jobs) = arguments.jobs {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global();
-        pool.map_err(|cause| Error::usage(format!("cannot start {jobs} threads: {cause}")))?;
-    }
+fn metered(check: &Check, shows_time: bool) -> Result<Report> {
     let meter = Meter { bar: ProgressBar::hidden(), spent: Mutex::default() };
     let report = check::run(check, &meter);
     meter.bar.finish_and_clear();
-    if arguments.shared.time {
+    if shows_time {
         let Spent { frontend, policy } =
             meter.spent.into_inner().unwrap_or_else(PoisonError::into_inner);
         for (phase, time) in
@@ -168,17 +237,19 @@ fn run(arguments: &Arguments, check: &Check) -> Result<Report> {
     report
 }
 
-fn show(report: &Report, format: Format) -> Result<()> {
+/// Without a format, the findings are only counted.
+fn show(report: &Report, format: Option<Format>) -> Result<()> {
     output::diagnose(&report.notes);
     // Under `make -s`, kbuild throws standard output away, and the build would stop with no word of
     // why.
-    if format == Format::Text
-        && !report.findings.is_empty()
-        && std::env::var("quiet").as_deref() == Ok("silent_")
-    {
-        output::remark(format.render(report, output::wants_colour(&io::stderr())).trim_end());
-    } else {
-        output::print(format.render(report, output::wants_colour(&io::stdout())))?;
+    let is_muted = std::env::var("quiet").as_deref() == Ok("silent_");
+    match format {
+        Some(Format::Text) if is_muted && !report.findings.is_empty() => {
+            let text = Format::Text.render(report, output::wants_colour(&io::stderr()));
+            output::remark(text.trim_end());
+        }
+        Some(format) => output::print(format.render(report, output::wants_colour(&io::stdout())))?,
+        None => {}
     }
     for failure in &report.failed {
         let mut diagnostic = failure.error.diagnostics()[0].clone();
@@ -189,7 +260,7 @@ fn show(report: &Report, format: Format) -> Result<()> {
     }
     // Under kbuild each file is a run of its own, and a clean one should be silent.
     let is_routine = report.checked == 1 && report.findings.is_empty() && report.failed.is_empty();
-    if format == Format::Text
+    if format.is_none_or(|format| format == Format::Text)
         && (!is_routine || io::stdin().is_terminal() && std::env::var_os("MAKELEVEL").is_none())
     {
         output::remark(&report::summary(report));
@@ -233,12 +304,22 @@ fn read_patch(path: &Path) -> Result<String> {
         .into_owned())
 }
 
-fn compiler() -> impl TypedValueParser<Value = Compiler> {
-    PossibleValuesParser::new(["any", "gcc", "clang"]).map(|name| match &*name {
-        "gcc" => Compiler::Gcc,
-        "clang" => Compiler::Clang,
-        _ => Compiler::Any,
-    })
+fn compiler(name: &str) -> Result<Compiler, &'static str> {
+    Ok(
+        match name
+            .split_once('-')
+            .map_or((name, None), |(family, it)| (family, Some(it.parse::<u32>())))
+        {
+            ("any", None) => Compiler::Any,
+            ("gcc", None) => Compiler::Gcc,
+            ("clang", None) => Compiler::Clang,
+            _ => {
+                return Err(
+                    "the compiler is `any`, `gcc`, `clang`, or one version, as in `clang-19`",
+                );
+            }
+        },
+    )
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {

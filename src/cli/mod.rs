@@ -8,6 +8,7 @@ mod emit;
 mod loops;
 mod options;
 mod output;
+mod project;
 mod run;
 mod show;
 mod snippet;

@@ -7,7 +7,7 @@ mod sarif;
 mod text;
 
 use crate::{Failure, Finding, Report};
-pub use text::summary;
+pub use text::{account_of, summary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -1,9 +1,13 @@
 //! The report as SARIF 2.1.0.
 
+use std::cmp::Reverse;
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
 use super::repository::{Placed, Root};
 use super::{prose, reason};
+use crate::check::fix::{Source, agreed_edit};
 use crate::{Failure, Finding, Report, Rule};
 
 const SCHEMA: &str =
@@ -37,12 +41,12 @@ pub fn render(report: &Report) -> Value {
                 "executionSuccessful": report.failed.is_empty(),
                 "toolExecutionNotifications": notifications,
             }],
-            "results": report.findings.iter().map(result).collect::<Value>(),
+            "results": report.findings.iter().map(|finding| result(finding, report)).collect::<Value>(),
         }],
     })
 }
 
-fn result(finding: &Finding) -> Value {
+fn result(finding: &Finding, report: &Report) -> Value {
     let root = Root::of(&finding.checked_file);
     let placed = root.finding(finding);
     let notes = finding.notes.iter().chain(&finding.callers);
@@ -61,8 +65,33 @@ fn result(finding: &Finding) -> Value {
             "logicalLocations": [{"name": finding.function, "kind": "function"}],
         }],
         "relatedLocations": related.collect::<Value>(),
+        "fixes": Value::from_iter(fix(finding, report, &root)),
         "properties": {"symbol": finding.symbol, "target": finding.target.name()},
     })
+}
+
+/// The edits of `--fix` for this finding alone. SARIF's text is Unicode, so there are none for an
+/// expression with other bytes in it.
+fn fix(finding: &Finding, report: &Report, root: &Root) -> Option<Value> {
+    let edit = agreed_edit(finding, &report.findings).ok()?;
+    let bytes = std::fs::read(&*edit.file).ok()?;
+    let source = Source::new(&bytes);
+    // Each replacement is placed in the file as the ones before have left it, so the last goes first.
+    let mut changes = vec![source.replacement(edit)];
+    changes.extend(edit.include.map(|include| source.inclusion(include)));
+    changes.sort_by_key(|(spots, _)| Reverse(spots.start));
+    let replacement = |(Range { start, end }, text): (Range<(u32, u32)>, Vec<u8>)| {
+        let region = json!({"startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1});
+        Some(
+            json!({"deletedRegion": region, "insertedContent": {"text": String::from_utf8(text).ok()?}}),
+        )
+    };
+    let replacements = changes.into_iter().map(replacement).collect::<Option<Value>>()?;
+    let artifact = physical(&root.file(edit.file.as_ref().as_ref()))["artifactLocation"].take();
+    Some(json!({
+        "description": message(&finding.help),
+        "artifactChanges": [{"artifactLocation": artifact, "replacements": replacements}],
+    }))
 }
 
 fn notification(failure: &Failure) -> Value {

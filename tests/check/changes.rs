@@ -102,6 +102,15 @@ fn a_change_fails_only_on_what_it_brings() {
     assert_eq!(findings(&format!("{names}@@ -1 +1 @@\n-x\n+y\n")).len(), 2);
 }
 
+#[test]
+fn a_fix_of_a_change_leaves_the_old_findings() {
+    let old = "u64 old(u64 a, u64 b) { return a % b; }\n";
+    let project = Project::with(&[("a.c", &format!("{DIVIDES}{old}"))]);
+    project.write("change.diff", format!("--- a/a.c\n+++ b/a.c\n{EDIT}"));
+    project.check("--fix --diff change.diff").expect(0, "rewrote 1 division");
+    assert_eq!(project.findings("-m32 a.c"), ["a.c:6 error __umoddi3"]);
+}
+
 fn git(project: &Project, arguments: &str) -> String {
     let identity =
         "-c user.name=test -c user.email=test@example.invalid -c protocol.file.allow=always";

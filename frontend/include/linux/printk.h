@@ -39,7 +39,7 @@ int sscanf(const char *text, const char *format, ...);
 #define pr_notice(...) __kjit_log(KERN_NOTICE, __VA_ARGS__)
 #define pr_info(...) __kjit_log(KERN_INFO, __VA_ARGS__)
 #define pr_cont(...) printk(KERN_CONT __VA_ARGS__)
-#ifdef DEBUG
+#if defined(DEBUG) || defined(CONFIG_DYNAMIC_DEBUG)
 #define pr_debug(...) __kjit_log(KERN_DEBUG, __VA_ARGS__)
 #else
 #define pr_debug(...) ((void)(0 && printk(__VA_ARGS__)))

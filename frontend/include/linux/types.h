@@ -15,7 +15,18 @@ typedef int s32, __s32, int32_t, pid_t;
 typedef unsigned int u32, __u32, uint32_t, __le32, __be32, uint, gfp_t, dev_t;
 typedef long long s64, __s64, loff_t, ktime_t, time64_t;
 typedef unsigned long long u64, __u64, __le64, __be64, sector_t, blkcnt_t;
-typedef unsigned long ulong, phys_addr_t, dma_addr_t, resource_size_t;
+typedef unsigned long ulong;
+
+#ifdef CONFIG_ARCH_DMA_ADDR_T_64BIT
+typedef u64 dma_addr_t;
+#else
+typedef unsigned long dma_addr_t;
+#endif
+#ifdef CONFIG_PHYS_ADDR_T_64BIT
+typedef u64 phys_addr_t, resource_size_t;
+#else
+typedef unsigned long phys_addr_t, resource_size_t;
+#endif
 
 /* These agree with <stdint.h>, so that a snippet can include both. */
 typedef __INT64_TYPE__ int64_t;

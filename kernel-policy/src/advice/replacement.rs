@@ -132,7 +132,7 @@ fn candidates(form: Form, it: &Operands, first: Option<&Operands>) -> Vec<Option
             values.into_iter().map(|value| Some(format!("{store}{}", value?))).collect()
         }
         Form::Ceiling => vec![
-            when(is_narrow(Sign::Unsigned), "DIV_ROUND_UP_ULL($a, $b)"),
+            when(is_narrow(Sign::Unsigned) && it.divisor.is_repeatable, "DIV_ROUND_UP_ULL($a, $b)"),
             when(is(Sign::Unsigned) && it.divisor.is_repeatable, "DIV64_U64_ROUND_UP($a, $b)"),
             Some(divided("$a + $b - 1")),
         ],
