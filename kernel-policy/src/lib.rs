@@ -12,7 +12,7 @@ pub mod primitives;
 
 pub use advice::{Advice, Adviser, Edit, Piece, Spot};
 pub use check::{Settings, check, forbidden_operations};
-pub use compilers::Builds;
-pub use finding::{Finding, Rule};
+pub use compilers::{Compilers, Family, Level, Optimisation};
+pub use finding::{Finding, Rule, Verdict};
 pub use linux::Linux;
 pub use objects::{ObjectError, ObjectFindings, scan_objects};

@@ -16,8 +16,7 @@ use object::{
     SectionKind, SymbolKind,
 };
 
-use crate::check::missing_helper;
-use crate::{Builds, Finding, Linux, Rule, advice};
+use crate::{Finding, Linux, Rule, advice};
 
 /// Thin archives name their members, which may be thin archives again.
 const ARCHIVE_DEPTH: u32 = 8;
@@ -197,18 +196,7 @@ fn call_finding(rule: Rule, symbol: &str, function: String) -> Finding {
         Rule::Float => advice::FLOAT,
         Rule::Helper => advice::for_helper(symbol),
     };
-    Finding {
-        rule,
-        symbol: symbol.to_owned(),
-        builds: Builds::ALL,
-        message: missing_helper(&format!("the code of `{function}`"), symbol),
-        function,
-        location: None,
-        help: help.into(),
-        operator: None,
-        notes: Vec::new(),
-        callers: Vec::new(),
-    }
+    Finding::new(rule, format!("the code of `{function}`"), function, help.into()).name(symbol)
 }
 
 /// The function or object that holds an offset, or else the section's name.

@@ -5,17 +5,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kjit_frontend::{Compiled, Input, Session};
-use kjit_kernel_policy::{self as policy, Adviser, Builds, ObjectFindings, Settings};
+use kjit_kernel_policy::{
+    self as policy, Adviser, ObjectFindings, Optimisation, Settings, Verdict,
+};
 
 use super::cache::{self, Cache};
 use super::jobs::Job;
 use super::links::{self, Definition, Link};
 use super::targets::{self, Chooser};
-use super::{Check, Compiler, Finding, Rule, suppression};
+use super::{Check, Finding, Rule, suppression};
 use crate::database::Database;
 use crate::error::contain_panic;
 use crate::flags::Flags;
-use crate::{Diagnostic, Error, ErrorKind, OptLevel, Policy, Result, Severity, Target};
+use crate::{Diagnostic, Error, ErrorKind, Policy, Result, Severity, Target};
 
 /// What a default configuration hides. Dynamic debugging compiles every `pr_debug` and `dev_dbg`.
 /// The warnings of a configuration that may not exist are nobody's fault.
@@ -195,25 +197,22 @@ impl<'a> Analyser<'a> {
         }
         let Some(unit) = module.units.values().next().cloned() else { return Ok(()) };
         let adviser = Adviser::new(&unit);
+        let mut optimisation = Optimisation::default();
+        flags.optimisation_flags().for_each(|flag| _ = optimisation.apply(flag));
         let settings = Settings {
             features: options.features,
-            keeps_loops: flags
-                .optimisation_flags()
-                .filter(|flag| flag.starts_with("-replexitval"))
-                .last()
-                == Some("-replexitval=never"),
+            optimisation,
+            compilers: self.check.compiler.modelled(),
+            allowed: &self.check.allowed,
             verify: self.check.verify,
         };
         let mut findings = Vec::new();
         for found in policy::check(module, &settings)? {
-            let builds = found.builds;
+            let verdict = found.verdict;
             let advice = found.operator.and_then(|(_, operator)| adviser.advise(operator));
-            let level = self.level(builds, flags.level().unwrap_or_default());
+            let level = if verdict == Verdict::Error { Severity::Error } else { Severity::Warning };
             let mut finding =
                 Finding::new(found, level, target, &job.path().to_string_lossy()).advised(advice);
-            if finding.rule != Rule::Float {
-                finding.notes.push(Diagnostic::note(format!("the link fails with {builds}"), None));
-            }
             let is_silenced =
                 self.is_allowed(&finding) || suppression::silences(&mut finding, &*unit.sources);
             if is_silenced { &mut outcome.silenced } else { &mut findings }.push(finding);
@@ -261,17 +260,6 @@ impl<'a> Analyser<'a> {
 
     fn is_allowed(&self, finding: &Finding) -> bool {
         self.check.policy == Policy::Hosted || self.check.allowed.contains(&finding.symbol)
-    }
-
-    /// At `-O0` compilers expand no more inline than at `-Os`.
-    fn level(&self, builds: Builds, level: OptLevel) -> Severity {
-        let at_level = if level == OptLevel::O2 { Builds::FOR_SPEED } else { Builds::FOR_SIZE };
-        let fails = match self.check.compiler {
-            Compiler::Any => builds.contains(at_level),
-            Compiler::Gcc => builds.contains(at_level & Builds::GCC),
-            Compiler::Clang => !(builds & at_level & Builds::CLANG).is_empty(),
-        };
-        if fails { Severity::Error } else { Severity::Warning }
     }
 }
 

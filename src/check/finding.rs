@@ -49,6 +49,9 @@ pub struct Finding {
     pub target: Target,
     /// The name that the linker would report.
     pub symbol: String,
+    /// The measured compilers that fail at the level in the flags, such as `clang-19`. It is empty
+    /// for an object.
+    pub fails_with: Vec<String>,
     /// The operator, or the loop's header. In an object without debug information, the line and
     /// column are 0.
     pub location: Location,
@@ -87,6 +90,7 @@ impl Finding {
             level,
             target,
             symbol: found.symbol,
+            fails_with: found.fails_with,
             location: found.location.unwrap_or_else(|| Location::quoting(&nowhere, None)),
             function: found.function,
             message: found.message,

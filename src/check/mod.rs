@@ -48,6 +48,24 @@ pub enum Compiler {
     Gcc,
     /// Whatever fails with some version of clang.
     Clang,
+    /// Whatever fails with this major version of gcc. For one that was not measured, what fails
+    /// with the nearest on both sides of it.
+    GccVersion(u32),
+    /// The same for clang.
+    ClangVersion(u32),
+}
+
+impl Compiler {
+    fn modelled(self) -> kjit_kernel_policy::Compilers {
+        use kjit_kernel_policy::{Compilers, Family};
+        match self {
+            Compiler::Any => Compilers::All,
+            Compiler::Gcc => Compilers::Family(Family::Gcc),
+            Compiler::Clang => Compilers::Family(Family::Clang),
+            Compiler::GccVersion(version) => Compilers::Version(Family::Gcc, version),
+            Compiler::ClangVersion(version) => Compilers::Version(Family::Clang, version),
+        }
+    }
 }
 
 /// Finds the code that would not link into a 32-bit kernel, as `kjit check` does. It runs none of

@@ -304,22 +304,16 @@ fn read_patch(path: &Path) -> Result<String> {
         .into_owned())
 }
 
-fn compiler(name: &str) -> Result<Compiler, &'static str> {
-    Ok(
-        match name
-            .split_once('-')
-            .map_or((name, None), |(family, it)| (family, Some(it.parse::<u32>())))
-        {
-            ("any", None) => Compiler::Any,
-            ("gcc", None) => Compiler::Gcc,
-            ("clang", None) => Compiler::Clang,
-            _ => {
-                return Err(
-                    "the compiler is `any`, `gcc`, `clang`, or one version, as in `clang-19`",
-                );
-            }
-        },
-    )
+fn compiler(text: &str) -> Result<Compiler, &'static str> {
+    let version = |family| text.strip_prefix(family)?.parse().ok();
+    match text {
+        "any" => Ok(Compiler::Any),
+        "gcc" => Ok(Compiler::Gcc),
+        "clang" => Ok(Compiler::Clang),
+        _ => (version("gcc-").map(Compiler::GccVersion))
+            .or_else(|| version("clang-").map(Compiler::ClangVersion))
+            .ok_or("expected `any`, `gcc`, `clang`, or a major version such as `clang-19`"),
+    }
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {

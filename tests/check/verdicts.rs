@@ -1,22 +1,25 @@
 //! The models against what real compilers did.
 //!
 //! `cases/policy` has a file for each case. `cases/verdicts` has a line for each, which ends with
-//! the builds that need a helper on armv7; one that ends in `(differs)` records a case that the
-//! models are known to get wrong.
+//! the builds that need a helper on armv7, as `tools/measure-compilers` writes them. Those that the
+//! models miss follow, with the names of the limits in `docs/models.md` that say why:
+//!
+//! ```c
+//! u64 f(u64 a) { ... } // fails: gcc-12:0g12sz clang-14:0; missed clang-14:0 (unoptimised code)
+//! ```
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use kjit::{Check, Compiler, Report, Severity, Target};
+use kjit::{Check, Compiler, Report, Rule, Severity, Target};
 
-use crate::Project;
 use crate::common::{self, table};
 
-const BUILDS: [&str; 6] =
-    ["gcc-O2", "gcc-Os", "clang14-O2", "clang14-Os", "clang19-O2", "clang19-Os"];
+const LEVELS: &str = "0g12sz";
 
-fn run(path: &Path, target: Target, compiler: Compiler) -> Report {
-    let report = Check::new().target(target).compiler(compiler).file(path).run().unwrap();
+fn run(check: Check, path: &Path) -> Report {
+    let report = check.file(path).run().unwrap();
     assert!(report.failed.is_empty(), "{:#?}", report.failed);
     report
 }
@@ -27,7 +30,7 @@ fn every_policy_case_gets_its_verdict_on_its_line() {
     let rows = table(&folder.join("expected.tsv"));
     let mut wrong = Vec::new();
     for target in [Target::Armv4t, Target::Armv7, Target::I686] {
-        let report = run(&folder, target, Compiler::Any);
+        let report = run(Check::new().target(target), &folder);
         for row in rows.iter().filter(|row| row[1] == target.name()) {
             let findings =
                 report.findings.iter().filter(|finding| finding.checked_file.ends_with(&row[0]));
@@ -50,99 +53,145 @@ fn every_policy_case_gets_its_verdict_on_its_line() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+/// Each is a compiler and a level: `("clang-19", 's')`.
+type Builds = BTreeSet<(String, char)>;
+
+fn builds(text: &str) -> Builds {
+    let compilers = text.split(' ').filter_map(|word| word.split_once(':'));
+    compilers.flat_map(|(name, levels)| levels.chars().map(move |at| (name.into(), at))).collect()
+}
+
 struct Case {
     line: u32,
     code: String,
-    failing: Vec<String>,
-    differs: bool,
+    failing: Builds,
+    missed: Builds,
+    limits: Vec<String>,
 }
 
-fn verdict_files() -> impl Iterator<Item = (std::path::PathBuf, Vec<Case>)> {
-    common::c_files(&common::case("verdicts")).into_iter().map(|path| {
+struct CaseFile {
+    path: PathBuf,
+    flags: Vec<String>,
+    cases: Vec<Case>,
+}
+
+impl CaseFile {
+    fn all() -> impl Iterator<Item = CaseFile> {
+        common::c_files(&common::case("verdicts")).into_iter().map(CaseFile::read)
+    }
+
+    fn read(path: PathBuf) -> CaseFile {
         let case = |(text, line): (&str, u32)| {
             let (code, verdict) = text.split_once(" // fails:")?;
-            let failing =
-                verdict.split(' ').filter(|word| BUILDS.contains(word)).map(String::from).collect();
-            Some(Case { line, code: code.into(), failing, differs: verdict.ends_with("(differs)") })
+            let (failing, missed) = verdict.split_once("; missed").unwrap_or((verdict, ""));
+            let limits = missed.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
+            let limits = limits.split_terminator(", ").map(String::from).collect();
+            let (failing, missed) = (builds(failing), builds(missed));
+            Some(Case { line, code: code.into(), failing, missed, limits })
         };
-        let cases: Vec<Case> =
-            std::fs::read_to_string(&path).unwrap().lines().zip(1..).filter_map(case).collect();
+        let text = std::fs::read_to_string(&path).unwrap();
+        let flags = text.lines().filter_map(|line| line.strip_prefix("// flags: "));
+        let flags = flags.flat_map(str::split_whitespace).map(String::from).collect();
+        let cases: Vec<Case> = text.lines().zip(1..).filter_map(case).collect();
         assert!(!cases.is_empty());
-        (path, cases)
-    })
+        CaseFile { path, flags, cases }
+    }
+
+    fn check(&self, compiler: Compiler, level: char) -> Report {
+        let check = Check::new().target(Target::Armv7).compiler(compiler).flags(&self.flags);
+        run(check.flags([format!("-O{level}")]), &self.path)
+    }
+}
+
+/// Runs `compare` on each file, in parallel, and fails with all that it finds wrong.
+fn for_each_file(compare: impl Fn(&CaseFile) -> Vec<(&Case, String)> + Sync) {
+    let wrong_in = |file: CaseFile| {
+        let name = file.path.file_name().unwrap().display();
+        let describe =
+            |(case, how): (&Case, _)| format!("{name}:{}: {how}: {}\n", case.line, case.code);
+        compare(&file).into_iter().map(describe).collect::<String>()
+    };
+    let wrong: String = std::thread::scope(|scope| {
+        let threads: Vec<_> = CaseFile::all().map(|file| scope.spawn(|| wrong_in(file))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    assert!(wrong.is_empty(), "\n{wrong}");
 }
 
 #[test]
-fn levels_follow_the_builds_that_fail() {
-    let mut wrong = Vec::new();
-    for (path, cases) in verdict_files() {
-        let [for_any, for_gcc] =
-            [Compiler::Any, Compiler::Gcc].map(|compiler| run(&path, Target::Armv7, compiler));
-        for case in cases {
-            let level = |report: &Report| {
-                report
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.location.line == case.line)
-                    .map(|found| found.level)
-                    .max()
-            };
-            let fails = |build: &str| case.failing.iter().any(|failing| failing == build);
-            let fits = match level(&for_any) {
-                Some(Severity::Error) => fails("gcc-O2"),
-                Some(_) => {
-                    !case.failing.is_empty()
-                        && !["gcc-O2", "clang14-O2", "clang19-O2"].into_iter().all(fails)
-                }
-                None => case.failing.is_empty(),
-            };
-            let agrees = fits && (level(&for_gcc) == Some(Severity::Error)) == fails("gcc-O2");
-            if agrees == case.differs {
-                wrong.push(format!(
-                    "{}:{}: {:?} for {}",
-                    path.display(),
-                    case.line,
-                    level(&for_any),
-                    case.code
-                ));
+fn each_build_is_said_to_fail_only_if_it_does_and_each_miss_is_recorded() {
+    for_each_file(|file| {
+        let reports: Vec<_> =
+            LEVELS.chars().map(|at| (at, file.check(Compiler::Any, at))).collect();
+        let compare = |case: &Case| {
+            let mut said = Builds::new();
+            for (level, report) in &reports {
+                let own = report.findings.iter().filter(|found| found.location.line == case.line);
+                let failing = own.flat_map(|finding| &finding.fails_with);
+                said.extend(failing.map(|compiler| (compiler.clone(), *level)));
             }
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+            let list = |builds: Builds| -> String {
+                builds.iter().map(|(compiler, level)| format!(" {compiler}:{level}")).collect()
+            };
+            let (alarms, missed) = (&said - &case.failing, &case.failing - &said);
+            (!alarms.is_empty() || missed != case.missed)
+                .then(|| format!("false alarms [{}], misses [{}]", list(alarms), list(missed)))
+        };
+        file.cases.iter().filter_map(|case| Some((case, compare(case)?))).collect()
+    });
 }
 
 #[test]
-#[ignore = "needs gcc 12 for ARM, clang-14 and clang-19"]
-fn the_real_compilers_still_give_the_recorded_verdicts() {
-    let flags = "-march=armv7-a -marm -mfloat-abi=soft -mabi=aapcs-linux -std=gnu11 -ffreestanding -fno-strict-overflow \
-        -fno-strict-aliasing -fno-pic -w -c -o case.o";
-    let project = Project::with(&[]);
-    for (path, cases) in verdict_files() {
-        for build in BUILDS {
-            let (compiler, own_flags) = match build.split('-').next() {
-                Some("gcc") => ("arm-linux-gnueabi-gcc-12", "-fno-ipa-icf"),
-                Some("clang14") => ("clang-14", "--target=arm-linux-gnueabi -meabi gnu"),
-                _ => ("clang-19", "--target=arm-linux-gnueabi -meabi gnu"),
+fn each_miss_is_a_documented_limit() {
+    let page = std::fs::read_to_string(common::repository().join("docs/models.md")).unwrap();
+    let is_documented = |limit: &String| page.contains(&format!("\n| {limit} |"));
+    for_each_file(|file| {
+        let unexplained = file.cases.iter().filter(|case| {
+            case.limits.is_empty() != case.missed.is_empty()
+                || !case.limits.iter().all(is_documented)
+        });
+        unexplained.map(|case| (case, format!("the limits are {:?}", case.limits))).collect()
+    });
+}
+
+#[test]
+fn levels_follow_the_compilers_that_are_asked_about() {
+    type IsError = fn(&dyn Fn(&str) -> bool) -> bool;
+    let choices: [(Compiler, IsError); 5] = [
+        (Compiler::Any, |fails| {
+            ["gcc-12", "clang-14", "clang-19", "clang-22"].map(fails) == [true; 4]
+        }),
+        (Compiler::Gcc, |fails| fails("gcc-12")),
+        (Compiler::Clang, |fails| fails("clang-14") || fails("clang-19") || fails("clang-22")),
+        (Compiler::ClangVersion(19), |fails| fails("clang-19")),
+        (Compiler::ClangVersion(16), |fails| fails("clang-14") && fails("clang-19")),
+    ];
+    let file = CaseFile::read(common::case("verdicts/rules.c"));
+    for (compiler, is_error) in choices {
+        let report = file.check(compiler, '2');
+        for case in &file.cases {
+            let found = &case.failing - &case.missed;
+            let own = report.findings.iter().filter(|found| found.location.line == case.line);
+            let fails = |compiler: &str| found.contains(&(compiler.into(), '2'));
+            let is_float = own.clone().any(|finding| finding.rule == Rule::Float);
+            let expected = match () {
+                _ if is_error(&fails) || (is_float && compiler == Compiler::Any) => {
+                    Some(Severity::Error)
+                }
+                _ => found.iter().any(|(_, at)| "2s".contains(*at)).then_some(Severity::Warning),
             };
-            let level = &build[build.len() - 3..];
-            project
-                .run(compiler, &format!("{own_flags} {flags} {level} '{}'", path.display()))
-                .expect(0, "");
-            // Each function's name ends in the number of its line.
-            let findings = Check::new().file(project.path("case.o")).run().unwrap().findings;
-            let line = |name: &str| {
-                name.split('.').next()?.trim_start_matches(char::is_alphabetic).parse().ok()
-            };
-            let measured: BTreeSet<u32> =
-                findings.iter().filter_map(|finding| line(&finding.function)).collect();
-            let recorded =
-                cases.iter().filter(|case| case.failing.iter().any(|failing| failing == build));
-            assert_eq!(
-                measured,
-                recorded.map(|case| case.line).collect(),
-                "{build} {}",
-                path.display()
-            );
+            let level = own.map(|finding| finding.level).max();
+            assert_eq!(level, expected, "{compiler:?}: {}", case.code);
         }
     }
+}
+
+#[test]
+#[ignore = "needs python3, gcc 12 for each target, clang-14, clang-19 and clang-22"]
+fn the_real_compilers_still_give_the_recorded_verdicts() {
+    let mut tool = Command::new(common::repository().join("tools/measure-compilers"));
+    tool.arg("--check");
+    // By default, the cases and one column. A wider sample measures every column again.
+    tool.args((common::sample_size(1) == 1).then_some("armv7"));
+    assert!(tool.status().unwrap().success());
 }

@@ -148,6 +148,7 @@ fn attributes(global: &Global) -> Attributes {
         no_writes: written.pure || written.is_const,
         no_reads: written.is_const,
         inline_only: global.is_inline_only() && global.is_defined() && !is_private(global),
+        stands_in: global.is_inline_only() && !global.is_internal && is_private(global),
         constructor: written.constructor.is_some(),
     }
 }

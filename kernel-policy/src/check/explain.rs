@@ -6,8 +6,8 @@ use kjit_midend::ir::{
 };
 use kjit_midend::target::Operation;
 
-use crate::compilers::loops::{DividingLoop, Purpose};
-use crate::{Builds, Finding, Rule, advice};
+use crate::compilers::loops::{DividingLoop, Purpose, Step};
+use crate::{Finding, Rule, advice};
 
 /// A header's function that was not inlined is traced through this many calls, to find the user's
 /// own code.
@@ -22,40 +22,40 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
+    /// Whether a compiler makes code for the body, and does not only inline it.
+    pub fn is_emitted(&self) -> bool {
+        self.module.is_defined(self.symbol)
+            && !self.module.symbols[self.symbol].attributes().stands_in
+    }
+
     pub fn note_at(&self, loc: Loc) -> Option<&'a OperationNote> {
         self.module.unit_of(self.function, loc).notes.get(&loc.pos)
     }
 
-    pub fn division(&self, inst: Value, symbol: &str, builds: Builds) -> Finding {
+    pub fn division(&self, inst: Value) -> Finding {
         let data = &self.function[inst];
         let op = if let Op::Binary(op) = data.op { op } else { BinaryOp::UDiv };
         let noun =
             if matches!(op, BinaryOp::URem | BinaryOp::SRem) { "remainder" } else { "division" };
         let what = format!("{}-bit {noun}", data.ty.bits());
-        self.finding(Rule::Division, data.loc, &what, symbol, builds, advice::ANY_DIVISION.into())
+        self.finding(Rule::Division, data.loc, &what, advice::ANY_DIVISION.into())
     }
 
-    pub fn float(&self, inst: Value, symbol: &str) -> Finding {
+    pub fn float(&self, inst: Value) -> Finding {
         let what = match Operation::of(self.function, inst) {
             Some(Operation::FloatCompare(..)) => "floating-point comparison",
             Some(Operation::Cast { .. }) => "floating-point conversion",
             _ => "floating-point arithmetic",
         };
-        self.finding(
-            Rule::Float,
-            self.function[inst].loc,
-            what,
-            symbol,
-            Builds::ALL,
-            advice::FLOAT.into(),
-        )
+        self.finding(Rule::Float, self.function[inst].loc, what, advice::FLOAT.into())
     }
 
-    pub fn builtin(&self, inst: Value, symbol: &str, builds: Builds) -> Finding {
+    pub fn builtin(&self, inst: Value, symbol: &str) -> Finding {
         let loc = self.function[inst].loc;
-        let what =
-            self.note_at(loc).map_or("this builtin".into(), |note| format!("`{}`", note.operator));
-        self.finding(Rule::Helper, loc, &what, symbol, builds, advice::for_helper(symbol).into())
+        let what = self
+            .note_at(loc)
+            .map_or("this operation".into(), |note| format!("`{}`", note.operator));
+        self.finding(Rule::Helper, loc, &what, advice::for_helper(symbol).into())
     }
 
     pub fn is_unrolled_on_request(&self, loc: Loc) -> bool {
@@ -63,16 +63,10 @@ impl<'a> Subject<'a> {
         loops.any(|source| source.pos == loc.pos && source.unroll.is_some_and(|times| times > 1))
     }
 
-    pub fn dividing_loop(&self, found: &DividingLoop, symbol: &str) -> Finding {
-        let what = "clang counts this loop's trips with a 64-bit division that";
-        let mut finding = self.finding(
-            Rule::LoopDivision,
-            found.loc,
-            what,
-            symbol,
-            found.builds,
-            advice::LOOP.into(),
-        );
+    pub fn dividing_loop(&self, found: &DividingLoop) -> Finding {
+        let who = if found.purpose == Purpose::Fill { "the compiler" } else { "clang" };
+        let what = format!("{who} counts this loop's trips with a 64-bit division that");
+        let mut finding = self.finding(Rule::LoopDivision, found.loc, &what, advice::LOOP.into());
         let purpose = match found.purpose {
             Purpose::Replace => {
                 "the loop has no other effect, so clang replaces it with its result"
@@ -80,11 +74,15 @@ impl<'a> Subject<'a> {
             Purpose::Recount => {
                 "the number of trips is used after the loop, and clang computes it afresh"
             }
+            Purpose::Fill => "the loop becomes a `memset` or `memcpy`, which needs a length",
             Purpose::Unroll => {
                 "clang needs the number of trips to unroll the loop as the pragma asks"
             }
         };
-        let step = found.step.map_or("the step".into(), |step| format!("the step, {step}"));
+        let step = match found.step {
+            Step::Constant(step) => format!("the step, {step}"),
+            _ => "the step".into(),
+        };
         finding.notes.insert(
             0,
             Diagnostic::note(format!("{purpose}, dividing the distance by {step}"), None),
@@ -93,31 +91,19 @@ impl<'a> Subject<'a> {
     }
 
     /// `what` is the subject of the message: "64-bit division".
-    pub fn finding(
-        &self,
-        rule: Rule,
-        loc: Loc,
-        what: &str,
-        symbol: &str,
-        builds: Builds,
-        help: String,
-    ) -> Finding {
+    pub fn finding(&self, rule: Rule, loc: Loc, what: &str, help: String) -> Finding {
         let declared = || {
             let (unit, pos) = self.module.symbols[self.symbol].declared_at?;
             let sources = &*self.module.units[unit].sources;
             Some(Location::new(&sources.position(pos)?, sources))
         };
+        let function = self.function.frames[loc.frame].function.to_string();
         Finding {
-            rule,
-            symbol: symbol.to_owned(),
-            builds,
-            function: self.function.frames[loc.frame].function.to_string(),
             location: self.place(loc).or_else(declared),
-            message: missing_helper(what, symbol),
-            help,
             operator: Some((self.function.frames[loc.frame].unit, loc.pos)),
             notes: self.operand_notes(loc).into_iter().chain(self.macro_notes(loc)).collect(),
             callers: self.callers(loc),
+            ..Finding::new(rule, what.into(), function, help)
         }
     }
 
@@ -181,10 +167,6 @@ impl<'a> Subject<'a> {
             },
         )
     }
-}
-
-pub fn missing_helper(what: &str, symbol: &str) -> String {
-    format!("{what} needs `{symbol}`, which Linux does not provide")
 }
 
 fn spelled(operand: &WrittenOperand) -> String {

@@ -1,57 +1,71 @@
-//! The check: simplify as gcc and clang both would, then ask their models about each operation that
-//! is left.
+//! The check: simplify as gcc and clang would, then ask their models about each operation that is
+//! left, and weigh the builds that fail.
 
 mod explain;
+mod operations;
 mod passes;
 mod scope;
 mod unused;
+mod verdict;
 
-use std::cell::LazyCell;
-
-use kjit_midend::ir::{BinaryOp, Module, Op, Symbol, Type, Value};
-use kjit_midend::target::{Features, Fpu, Operation, Policy, Support};
+use kjit_midend::ir::{Module, Op, Symbol, Value};
+use kjit_midend::target::{Features, Operation, Policy, Support};
 use kjit_midend::transform::PassError;
-use rustc_hash::FxHashSet;
 
-use crate::compilers::cold::{ColdPaths, cold_functions};
-use crate::compilers::division::Division;
-use crate::compilers::facts::Facts;
-use crate::compilers::loops::{self, Purpose};
-use crate::compilers::{Compiler, builtins, float};
-use crate::{Builds, Finding, Linux};
+use crate::compilers::{Builds, Column, Compilers, Family, Level, Optimisation, Pipeline};
+use crate::{Finding, Linux};
 use explain::Subject;
-pub(crate) use explain::missing_helper;
 
-/// What the flags say of the user's build.
+/// What the flags and the options say of the user's build.
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct Settings<'a> {
     pub features: Features,
-    /// Clang's `-replexitval=never`.
-    pub keeps_loops: bool,
+    pub optimisation: Optimisation,
+    pub compilers: Compilers,
+    /// Helpers that the link has, although Linux does not.
+    pub allowed: &'a [String],
     /// Verify the IR after each pass.
     pub verify: bool,
 }
 
+/// Asks the models about some of the builds.
+#[derive(Clone, Copy)]
+struct Judge<'a> {
+    settings: &'a Settings<'a>,
+    column: &'static Column,
+    builds: Builds,
+}
+
 /// Finds what would not link, in a module as the frontend leaves it. A place is reported once for
 /// each copy of it.
-pub fn check(mut module: Module, settings: &Settings) -> Result<Vec<Finding>, PassError> {
-    let suspects =
-        module.functions().filter(|&(symbol, function)| scope::may_hold_finding(function, symbol));
-    let suspects: Vec<Symbol> = suspects.map(|(symbol, _)| symbol).collect();
-    if suspects.is_empty()
-        || simplify_and_scan(&mut scope::excerpt(&module, &suspects), settings)?.is_empty()
-    {
+pub fn check(module: Module, settings: &Settings) -> Result<Vec<Finding>, PassError> {
+    let column = Column::of(module.target, settings.features);
+    // Kernels are built both for speed and for size, so what fails in the other earns a warning.
+    let level = settings.optimisation.level;
+    let other = if matches!(level, Level::Os | Level::Oz) { Level::O2 } else { Level::Os };
+    let judge = Judge { settings, column, builds: column.all().at(level) | column.all().at(other) };
+
+    let suspects = subjects(&module).filter(|&subject| judge.may_hold_finding(subject));
+    let suspects: Vec<Symbol> = suspects.map(|subject| subject.symbol).collect();
+    if suspects.is_empty() {
         return Ok(Vec::new());
     }
-    simplify_and_scan(&mut module, settings)
+    let mut findings = Vec::new();
+    for (pipeline, builds) in judge.pipelines() {
+        let judge = Judge { builds, ..judge };
+        if !judge.simplify_and_scan(scope::excerpt(&module, &suspects), pipeline)?.is_empty() {
+            verdict::merge(&mut findings, judge.simplify_and_scan(module.clone(), pipeline)?);
+        }
+    }
+    Ok(findings.into_iter().map(|finding| judge.weigh(finding)).collect())
 }
 
 /// The operations in kjit's own optimised code that need a helper which Linux lacks and the module
 /// does not define.
 pub fn forbidden_operations(module: &Module) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (symbol, function) in module.functions() {
-        let subject = Subject { module, symbol, function };
+    for subject in subjects(module) {
+        let function = subject.function;
         let forbidden = |inst| match Linux.support(module.target, Operation::of(function, inst)?) {
             Support::Forbidden(helper) if !defines(module, helper) => Some((inst, helper)),
             _ => None,
@@ -59,135 +73,64 @@ pub fn forbidden_operations(module: &Module) -> Vec<Finding> {
         let is_division = |&(inst, _): &(Value, _)| matches!(function[inst].op, Op::Binary(op) if op.is_division());
         let (divisions, floats): (Vec<_>, Vec<_>) =
             function.insts().filter_map(forbidden).partition(is_division);
-        findings.extend(
-            divisions.into_iter().map(|(inst, helper)| subject.division(inst, helper, Builds::ALL)),
-        );
-        findings.extend(float_findings(subject, floats));
+        findings.extend(divisions.iter().map(|&(inst, name)| subject.division(inst).name(name)));
+        let floats = operations::one_for_each_line(subject, floats);
+        findings.extend(floats.into_iter().map(|(finding, helper)| finding.name(helper)));
     }
     findings
 }
 
-fn simplify_and_scan(module: &mut Module, settings: &Settings) -> Result<Vec<Finding>, PassError> {
-    passes::simplify(module, settings)?;
-    let mut findings = written_operations(module, settings);
-    findings.extend(dividing_loops(module, settings)?);
-    findings.retain(|finding| !defines(module, &finding.symbol));
-    Ok(findings)
-}
-
-fn written_operations(module: &Module, settings: &Settings) -> Vec<Finding> {
-    let cold = LazyCell::new(|| cold_functions(module));
-    let mut findings = Vec::new();
-    for (symbol, function) in module.functions() {
-        if module.is_defined(symbol) && scope::may_need_helper(function) {
-            let (subject, facts) = (Subject { module, symbol, function }, Facts::new(function));
-            findings.extend(divisions(subject, &facts, || cold.contains(symbol)));
-            findings.extend(floats(subject, &facts, settings.features));
-            findings.extend(builtins(subject, settings.features));
+impl Judge<'_> {
+    /// The builds, in groups that simplify alike.
+    fn pipelines(&self) -> Vec<(Pipeline, Builds)> {
+        let mut groups: Vec<(Pipeline, Builds)> = Vec::new();
+        for (family, level) in Family::ALL.into_iter().flat_map(|of| Level::ALL.map(|at| (of, at)))
+        {
+            let pipeline = self.settings.optimisation.pipeline(family, level);
+            let builds = self.builds.at(level) & self.column.family(family);
+            match groups.iter_mut().find(|(other, _)| *other == pipeline) {
+                Some((_, group)) => *group = *group | builds,
+                None => groups.push((pipeline, builds)),
+            }
         }
+        groups.retain(|(_, builds)| !builds.is_empty());
+        groups
     }
-    findings
+
+    fn simplify_and_scan(
+        &self,
+        mut module: Module,
+        pipeline: Pipeline,
+    ) -> Result<Vec<Finding>, PassError> {
+        passes::simplify(&mut module, pipeline, self.settings.verify)?;
+        let mut findings = self.written_operations(&module);
+
+        let looping = subjects(&module).filter(|subject| {
+            subject.is_emitted() && scope::counts_wide(subject.function, subject.symbol)
+        });
+        let looping: Vec<Symbol> = looping.map(|subject| subject.symbol).collect();
+        passes::expose_counters(&mut module, &looping, pipeline, self.settings.verify)?;
+        for subject in subjects(&module).filter(|subject| looping.contains(&subject.symbol)) {
+            findings.extend(self.dividing_loops(subject));
+        }
+
+        findings.retain_mut(|finding| {
+            finding.needs.retain_mut(|(helper, builds)| {
+                *builds = *builds & self.builds;
+                !builds.is_empty()
+                    && !Linux.permits(module.target, helper)
+                    && !defines(&module, helper)
+            });
+            !finding.needs.is_empty()
+        });
+        Ok(findings)
+    }
 }
 
-fn dividing_loops(module: &mut Module, settings: &Settings) -> Result<Vec<Finding>, PassError> {
-    let Some(helper) = module.target.division_helper(BinaryOp::UDiv, Type::I64) else {
-        return Ok(Vec::new());
-    };
-    let suspects = module
-        .functions()
-        .filter(|&(symbol, body)| module.is_defined(symbol) && scope::counts_wide(body, symbol));
-    let suspects: Vec<Symbol> = suspects.map(|(symbol, _)| symbol).collect();
-    passes::expose_counters(module, &suspects, settings)?;
-
-    let mut findings = Vec::new();
-    for (symbol, function) in
-        suspects.into_iter().filter_map(|symbol| Some((symbol, module.body(symbol)?)))
-    {
-        let subject = Subject { module, symbol, function };
-        let wanted = |purpose, loc| match purpose {
-            Purpose::Unroll => subject.is_unrolled_on_request(loc),
-            Purpose::Replace | Purpose::Recount => !settings.keeps_loops,
-        };
-        let found = loops::dividing_loops(
-            &Facts::new(function),
-            module.symbols[symbol].attributes().cold,
-            wanted,
-        );
-        findings.extend(found.iter().map(|found| subject.dividing_loop(found, helper)));
-    }
-    Ok(findings)
+fn subjects(module: &Module) -> impl Iterator<Item = Subject<'_>> {
+    module.functions().map(move |(symbol, function)| Subject { module, symbol, function })
 }
 
 fn defines(module: &Module, helper: &str) -> bool {
     module.find(helper).is_some_and(|symbol| module.is_defined(symbol))
-}
-
-fn divisions(subject: Subject, facts: &Facts, is_cold_for_gcc: impl Fn() -> bool) -> Vec<Finding> {
-    let (module, function) = (subject.module, subject.function);
-    let cold_paths = LazyCell::new(|| ColdPaths::new(module, facts));
-    let finding = |inst: Value| {
-        let data = &function[inst];
-        let Op::Binary(op) = data.op else { return None };
-        let helper = module
-            .target
-            .division_helper(op, data.ty)
-            .filter(|name| !Linux.permits(module.target, name))?;
-        let builds =
-            Division::new(facts, inst, subject.note_at(data.loc))?.builds_that_call(|compiler| {
-                match compiler {
-                    Compiler::Gcc => is_cold_for_gcc() || cold_paths.contains(facts, inst),
-                    _ => module.symbols[subject.symbol].attributes().cold,
-                }
-            });
-        (!builds.is_empty()).then(|| subject.division(inst, helper, builds))
-    };
-    function.insts().filter_map(finding).collect()
-}
-
-fn floats(subject: Subject, facts: &Facts, features: Features) -> Vec<Finding> {
-    let target = subject.module.target;
-    let is_too_wide = |ty: Type| ty.is_int() && ty.bits() > target.fpu_integer.bits();
-    let helper = |inst| {
-        let operation = Operation::of(subject.function, inst)?;
-        let beyond_unit = matches!(operation, Operation::Cast { from, to, .. } if is_too_wide(from) || is_too_wide(to));
-        Some((
-            inst,
-            target.float_helper(operation).filter(|_| features.fpu == Fpu::None || beyond_unit)?,
-        ))
-    };
-    float_findings(
-        subject,
-        float::surviving_operations(facts).into_iter().filter_map(helper).collect(),
-    )
-}
-
-/// One finding for a line, and none for the conversions around arithmetic that is reported.
-fn float_findings(subject: Subject, operations: Vec<(Value, &str)>) -> Vec<Finding> {
-    let function = subject.function;
-    let is_conversion = |inst: Value| matches!(function[inst].op, Op::Cast(_));
-    let (conversions, arithmetic): (Vec<_>, Vec<_>) =
-        operations.into_iter().partition(|&(inst, _)| is_conversion(inst));
-    let results: FxHashSet<Value> = arithmetic.iter().map(|&(inst, _)| inst).collect();
-    let operands: FxHashSet<Value> =
-        results.iter().flat_map(|&inst| function[inst].args.iter().copied()).collect();
-    let stands_alone = |&(inst, _): &(Value, _)| {
-        !operands.contains(&inst) && !results.contains(&function[inst].args[0])
-    };
-
-    let mut lines = FxHashSet::default();
-    let chosen = arithmetic.into_iter().chain(conversions.into_iter().filter(stands_alone));
-    let findings = chosen.map(|(inst, helper)| subject.float(inst, helper));
-    findings
-        .filter(|finding| lines.insert(finding.location.clone().map(|at| (at.file, at.line))))
-        .collect()
-}
-
-fn builtins(subject: Subject, features: Features) -> Vec<Finding> {
-    let finding = |inst: Value| {
-        let data = &subject.function[inst];
-        let name = subject.note_at(data.loc).map_or("", |note| note.operator);
-        let (helper, builds) = builtins::helper(data, name, subject.module.target, features)?;
-        Some(subject.builtin(inst, &helper, builds))
-    };
-    subject.function.insts().filter_map(finding).collect()
 }

@@ -1,30 +1,42 @@
 //! The optimisations that gcc and clang both perform. The list is the check's own: tuning kjit
 //! never changes a verdict.
 
-use kjit_midend::ir::{Module, Symbol};
+use std::sync::Arc;
+
+use kjit_midend::ir::{self, Asm, AsmOperand, Builder, Function, Module, Op, Symbol, Type};
 use kjit_midend::transform::licm::{self, Liberties};
-use kjit_midend::transform::{Options, Pass, PassError, run_passes, simplify as run};
+use kjit_midend::transform::{
+    Changed, Options, Pass, PassContext, PassError, inline, pass, run_passes, unroll,
+};
 
 use super::unused;
-use crate::Settings;
+use crate::compilers::{Inlining, Pipeline};
 
 /// `__builtin_constant_p` is decided before jumps are threaded, which would make a value constant
 /// on one path only.
 const SHARED_PASSES: &str = "
-    resolve-aliases
-    promote combine simplify-cfg inline promote combine simplify-cfg memory constants combine dead-code simplify-cfg
+    resolve-aliases hide-variables
+    promote combine simplify-cfg inline promote combine simplify-cfg
+    memory constants combine dead-code simplify-cfg
     remove-unused constant-statics constant-arguments
     combine simplify-cfg inline promote memory constants combine dead-code simplify-cfg
     remove-unused constant-statics constant-arguments
-    constants combine decide-is-constant combine simplify-cfg thread-jumps
+    constants combine unroll decide-is-constant combine simplify-cfg thread-jumps
     memory constants combine dead-code simplify-cfg
     remove-unused";
 
-/// Leaves the code that both compilers would still have when they come to choose instructions.
-pub fn simplify(module: &mut Module, settings: &Settings) -> Result<(), PassError> {
-    run(module, SHARED_PASSES, &options(settings))?;
-    unused::cut(module);
-    run(module, "dead-code", &options(settings))
+/// The most trips, and instructions in all their copies, of a loop that both compilers unroll.
+const UNROLLED_TRIPS: u128 = 16;
+const UNROLLED_SIZE: u128 = 200;
+
+/// Leaves the code that a build would still have when it comes to choose instructions.
+pub fn simplify(module: &mut Module, pipeline: Pipeline, verify: bool) -> Result<(), PassError> {
+    let options = Options { verify, ..Options::default() };
+    run(module, SHARED_PASSES, pipeline, &options)?;
+    if pipeline.tracks_variables {
+        unused::cut(module);
+    }
+    run(module, "dead-code", pipeline, &options)
 }
 
 /// Gives the loops of these functions, which are in order, the form in which clang sees their
@@ -32,18 +44,92 @@ pub fn simplify(module: &mut Module, settings: &Settings) -> Result<(), PassErro
 pub fn expose_counters(
     module: &mut Module,
     functions: &[Symbol],
-    settings: &Settings,
+    pipeline: Pipeline,
+    verify: bool,
 ) -> Result<(), PassError> {
     let is_chosen = |symbol| functions.binary_search(&symbol).is_ok();
-    let options = Options { only: Some(&is_chosen), ..options(settings) };
-    run(module, "tail-calls simplify-cfg licm", &options)?;
-    let liberties = Liberties { invents_stores: true, ..Liberties::NONE };
-    let promote =
-        Pass::new("licm", |function, context| licm::run_with(function, context, liberties));
-    run_passes(module, &[promote], &options)?;
-    run(module, "promote licm combine dead-code", &options)
+    let options = Options { only: Some(&is_chosen), verify, ..Options::default() };
+    let names = "tail-calls simplify-cfg licm keep-in-registers promote licm combine dead-code";
+    run(module, names, pipeline, &options)
 }
 
-fn options(settings: &Settings) -> Options<'static> {
-    Options { verify: settings.verify, ..Options::default() }
+/// Runs those of the passes that the pipeline has.
+fn run(
+    module: &mut Module,
+    names: &str,
+    pipeline: Pipeline,
+    options: &Options,
+) -> Result<(), PassError> {
+    let is_wanted = |&name: &&str| match name {
+        "hide-variables" => !pipeline.tracks_variables,
+        "constant-statics" | "thread-jumps" => pipeline.tracks_variables,
+        "constant-arguments" => pipeline.passes_constants,
+        "unroll" => pipeline.unrolls,
+        "tail-calls" => pipeline.loops_tail_calls,
+        _ => true,
+    };
+    let make = |name| match name {
+        "hide-variables" => Ok(Pass::new("hide-variables", move |function, _| {
+            hide_variables(function, pipeline.tracks_constants)
+        })),
+        "inline" => Ok(Pass::new("inline", move |function, context| {
+            inline::run(function, context, |site| inline_limit(site, pipeline.inlining))
+        })),
+        "unroll" => Ok(Pass::new("unroll", unroll_short_loops)),
+        // The result is only analysed, so it may store on paths that did not.
+        "keep-in-registers" => Ok(Pass::new("keep-in-registers", |function, context| {
+            licm::run_with(function, context, Liberties { invents_stores: true, ..Liberties::NONE })
+        })),
+        _ => pass(name),
+    };
+    let passes = names.split_whitespace().filter(is_wanted).map(make);
+    run_passes(module, &passes.collect::<Result<Vec<_>, _>>()?, options).map(drop)
+}
+
+/// How large a body gcc and clang would both copy to a call.
+fn inline_limit(site: &inline::Site, inlining: Inlining) -> usize {
+    match inlining {
+        Inlining::Forced => 0,
+        _ if site.is_hinted && !site.is_only_call => 400,
+        Inlining::Declared if !site.is_hinted => 0,
+        _ if site.is_only_call => 2000,
+        _ => 24 + 12 * site.constants,
+    }
+}
+
+fn unroll_short_loops(function: &mut Function, context: &PassContext) -> Changed {
+    unroll::run(function, context, |_, _, plan| {
+        plan.backedges <= UNROLLED_TRIPS && plan.backedges * plan.size as u128 <= UNROLLED_SIZE
+    })
+}
+
+/// Passes each value that is assigned to a variable through an `asm`, as `-O0` passes it through
+/// memory. What is folded within one expression still is.
+///
+/// ```text
+/// store unit, 8    =>    store unit, asm(8)
+/// ```
+fn hide_variables(function: &mut Function, spares_constants: bool) -> Changed {
+    for block in function.layout.clone() {
+        for inst in std::mem::take(&mut function[block].insts) {
+            let ir::ValueData { op, args, loc, .. } = function[inst].clone();
+            let is_named = |slot| function.slots[slot].name.is_some();
+            if matches!(op, Op::Store(_))
+                && matches!(function[args[0]].op, Op::SlotAddr(slot) if is_named(slot))
+                && !(spares_constants && function.constant(args[1]).is_some())
+            {
+                let ty = function.ty(args[1]);
+                let output =
+                    AsmOperand { constraint: "+r".into(), bytes: ty.bytes(), ..Default::default() };
+                let (template, outputs) = ("kept".into(), vec![output]);
+                let asm = Arc::new(Asm { template, outputs, volatile: true, ..Asm::default() });
+                let mut builder = Builder::at_end(function, block, loc);
+                let asm = builder.emit(Op::Asm(asm), Type::Void, &[args[1]]);
+                let hidden = builder.emit(Op::AsmOutput(0), ty, &[asm]);
+                function[inst].args[1] = hidden;
+            }
+            function[block].insts.push(inst);
+        }
+    }
+    Changed::Yes
 }

@@ -3,34 +3,40 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kjit_midend::analysis::referenced_symbols;
 use kjit_midend::ir::{
-    BinaryOp, Function, Inlining, Linkage, Module, Op, Symbol, SymbolKind, UnaryOp, Value,
+    BinaryOp, Function, Inlining, Linkage, Module, Op, Symbol, SymbolKind, Value,
 };
 
-use crate::compilers::division::is_free_divisor;
+use super::Judge;
+use super::explain::Subject;
+use crate::compilers::division::Divisor;
 
-pub fn may_hold_finding(function: &Function, symbol: Symbol) -> bool {
-    may_need_helper(function) || counts_wide(function, symbol)
-}
+impl Judge<'_> {
+    pub(super) fn may_hold_finding(&self, subject: Subject) -> bool {
+        self.may_need_helper(subject) || counts_wide(subject.function, subject.symbol)
+    }
 
-/// Whether the function has an operation for which some compiler may call a helper.
-pub fn may_need_helper(function: &Function) -> bool {
-    function.insts().any(|inst| {
-        let data = &function[inst];
-        match data.op {
-            Op::Binary(op) if op.is_division() && is_wide(function, inst) => {
-                let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
-                !function
-                    .constant(data.args[1])
-                    .is_some_and(|divisor| is_free_divisor(divisor, signed, data.ty))
+    /// Whether the function has an operation for which some build may call a missing helper.
+    pub(super) fn may_need_helper(&self, subject: Subject) -> bool {
+        let function = subject.function;
+        function.insts().any(|inst| {
+            let data = &function[inst];
+            match data.op {
+                Op::Binary(op) if op.is_division() && is_wide(function, inst) => {
+                    let divisor = function.constant(data.args[1]);
+                    let divisor = divisor.map(|bits| Divisor::new(op, data.ty, bits));
+                    // Any other constant may need a helper where the code is cold.
+                    divisor.filter(|divisor| divisor.is_trivial()).is_none_or(|divisor| {
+                        !(divisor.builds_that_call(self.column) & self.builds).is_empty()
+                    })
+                }
+                Op::Binary(op) if op.is_float() => true,
+                Op::Cast(_) => data.ty.is_float() || function.ty(data.args[0]).is_float(),
+                Op::FloatCompare(_) => true,
+                Op::Call(_) => self.wide_float_helper(subject, inst).is_some(),
+                _ => !self.builtin_needs(subject, inst).is_empty(),
             }
-            Op::Binary(op) => op.is_float(),
-            Op::Cast(_) => data.ty.is_float() || function.ty(data.args[0]).is_float(),
-            Op::FloatCompare(_)
-            | Op::Atomic(_)
-            | Op::Unary(UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz) => true,
-            _ => false,
-        }
-    })
+        })
+    }
 }
 
 /// Whether the function loops or calls itself, and adds or compares in two words.

@@ -1,44 +1,76 @@
-//! Sets of builds: a build is one compiler, optimising for speed or for size.
+//! Sets of builds: a build is one version of a compiler, at one level of optimisation.
 
-use std::fmt;
-use std::ops::{BitAnd, BitOr};
+use std::ops::{BitAnd, BitOr, Sub};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Compiler {
-    Gcc,
-    /// Clang 15 behaves as this one or as the next.
-    Clang14,
-    Clang19,
+/// The `-O` levels that were measured. `-O3` counts as `-O2`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Level {
+    O0,
+    Og,
+    O1,
+    #[default]
+    O2,
+    Os,
+    Oz,
 }
 
-impl Compiler {
-    const ALL: [Compiler; 3] = [Compiler::Gcc, Compiler::Clang14, Compiler::Clang19];
+impl Level {
+    pub const ALL: [Level; 6] = [Level::O0, Level::Og, Level::O1, Level::O2, Level::Os, Level::Oz];
 
-    /// Both of its builds.
-    pub const fn builds(self) -> Builds {
-        Builds(0b11 << (2 * self as u8))
+    /// What follows `-O`.
+    pub fn letter(self) -> char {
+        ['0', 'g', '1', '2', 's', 'z'][self as usize]
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Builds(u8);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family {
+    Gcc,
+    Clang,
+}
+
+impl Family {
+    pub const ALL: [Family; 2] = [Family::Gcc, Family::Clang];
+
+    pub fn name(self) -> &'static str {
+        ["gcc", "clang"][self as usize]
+    }
+}
+
+/// Whose failure to link makes a finding an error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Compilers {
+    /// Every one's.
+    #[default]
+    All,
+    /// That of any version.
+    Family(Family),
+    /// That of a major version. For one that was not measured, the nearest on each side must fail.
+    Version(Family, u32),
+}
+
+/// A byte for each compiler of a `Column`, in its order, with a bit for each level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Builds(u64);
 
 impl Builds {
     pub const NONE: Builds = Builds(0);
-    pub const ALL: Builds = Builds(0b11_11_11);
-    pub const GCC: Builds = Compiler::Gcc.builds();
-    pub const CLANG: Builds = Builds(Builds::ALL.0 & !Builds::GCC.0);
-    pub const FOR_SPEED: Builds = Builds(0b01_01_01);
-    pub const FOR_SIZE: Builds = Builds(0b10_10_10);
 
-    /// The builds for which `holds(compiler, for_size)`.
-    pub fn such_that(holds: impl Fn(Compiler, bool) -> bool) -> Builds {
-        let of = |compiler: Compiler| {
-            let level =
-                |for_size, builds| if holds(compiler, for_size) { builds } else { Builds::NONE };
-            compiler.builds() & (level(false, Builds::FOR_SPEED) | level(true, Builds::FOR_SIZE))
-        };
-        Compiler::ALL.into_iter().map(of).fold(Builds::NONE, BitOr::bitor)
+    pub(super) fn of_compiler(index: usize) -> Builds {
+        Builds(0b11_1111 << (8 * index))
+    }
+
+    /// Those of the set that are at this level.
+    pub fn at(self, level: Level) -> Builds {
+        Builds(self.0 & (0x0101_0101_0101_0101 << level as u32))
+    }
+
+    /// For each compiler whose `-Os` build is in the set, its builds that optimise for speed. That
+    /// is how they compile cold code.
+    pub fn when_cold(self) -> Builds {
+        let compilers = self.at(Level::Os).0 >> Level::Os as u32;
+        let levels = [Level::Og, Level::O1, Level::O2];
+        Builds(levels.iter().map(|&level| compilers << level as u32).sum())
     }
 
     pub fn is_empty(self) -> bool {
@@ -66,26 +98,10 @@ impl BitAnd for Builds {
     }
 }
 
-/// As prose: "gcc at -Os, clang 14 and clang 19 at -Os".
-impl fmt::Display for Builds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = |compiler: Compiler| match *self & compiler.builds() {
-            Builds::NONE => None,
-            builds if Builds::FOR_SIZE.contains(builds) => Some(" at -Os"),
-            _ => Some(""),
-        };
-        let [gcc, old, new] = Compiler::ALL.map(level);
-        let named = if old == new {
-            vec![("gcc", gcc), ("clang", old)]
-        } else {
-            vec![("gcc", gcc), ("clang 14", old), ("clang 19", new)]
-        };
-        let parts: Vec<String> =
-            named.iter().filter_map(|(name, level)| Some(format!("{name}{}", (*level)?))).collect();
-        match parts.split_last() {
-            Some((last, [])) => f.write_str(last),
-            Some((last, rest)) => write!(f, "{} and with {last}", rest.join(", with ")),
-            None => f.write_str("no compiler"),
-        }
+impl Sub for Builds {
+    type Output = Builds;
+
+    fn sub(self, other: Builds) -> Builds {
+        Builds(self.0 & !other.0)
     }
 }

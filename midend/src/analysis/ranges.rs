@@ -293,11 +293,17 @@ impl RangeFinder {
             ways.extend(arms.map(|(arm, holds)| (arm, vec![Guard { condition, holds }])));
         } else if let Some(&(block, index)) = self.joins.get(&value) {
             for &from in flow.cfg.predecessors(block).iter().take(EFFORT as usize + 1) {
-                let last = Guard::between(function, from, block).into_iter();
-                let guards: Vec<Guard> = last.chain(guards::above(function, flow, from)).collect();
-                let edges = function[from].terminator.edges().iter();
-                let args = edges.filter(|edge| edge.target == block).map(|edge| edge.args[index]);
-                ways.extend(args.map(|arg| (arg, guards.clone())));
+                // Both edges of a branch may lead here, so each has a guard of its own.
+                let terminator = &function[from].terminator;
+                let edges = terminator.edges().iter().enumerate();
+                for (number, edge) in edges.filter(|(_, edge)| edge.target == block) {
+                    let mut guards = Vec::new();
+                    if let Terminator::Branch { condition, .. } = *terminator {
+                        guards.push(Guard { condition, holds: number == 0 });
+                    }
+                    guards.extend(guards::above(function, flow, from));
+                    ways.push((edge.args[index], guards));
+                }
             }
         }
         let derived = if ways.len() > EFFORT as usize {

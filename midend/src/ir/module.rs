@@ -55,6 +55,8 @@ pub struct Attributes {
     /// GNU `extern inline` or C99 `inline`: the body is for inlining, and does not define the
     /// symbol.
     pub inline_only: bool,
+    /// Such a body, made private so that it can run. A real compiler emits no code for it.
+    pub stands_in: bool,
     pub constructor: bool,
 }
 

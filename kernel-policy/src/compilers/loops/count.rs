@@ -8,22 +8,56 @@ use kjit_midend::analysis::scev::{Expr, Scev, Sign};
 use kjit_midend::analysis::{Bounds, Loop};
 use kjit_midend::ir::{BinaryOp, Block, Cond, Op, Type, Value};
 
-use crate::compilers::division::{expands_inline, is_free_divisor};
-use crate::compilers::facts::Facts;
-use crate::compilers::{Builds, Compiler};
+use crate::compilers::division::Divisor;
+use crate::compilers::view::View;
 
-#[derive(Clone, Copy, Default)]
-pub struct Count {
-    /// The builds that call a helper to compute it.
-    pub builds: Builds,
+/// How much is known of one end of a count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Constant,
+    /// It fits a word, unsigned.
+    Narrow,
+    /// It fits a word, signed.
+    SignedNarrow,
+    Wide,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Constant(u64),
+    Variable,
+    /// A variable that only a test before the loop keeps from being negative.
+    Guarded,
+}
+
+/// A count whose formula is a wide division of the distance by the step.
+#[derive(Clone, Copy)]
+pub struct Quotient {
+    pub step: Step,
+    pub start: End,
+    pub bound: End,
+    pub ascends: bool,
+    pub is_signed: bool,
     /// Whether the formula is short enough for clang to use beside a loop that stays.
     pub is_short: bool,
-    /// Whether it descends from a 32-bit start. Only clang 14 then divides in 64 bits, and only if
-    /// the loop stays.
-    pub is_narrow: bool,
-    /// The size of the step, if it is a constant.
-    pub step: Option<u64>,
 }
+
+impl Quotient {
+    pub fn has_narrow_bound(self) -> bool {
+        matches!(self.bound, End::Narrow | End::SignedNarrow)
+    }
+
+    pub fn has_narrow_start(self) -> bool {
+        matches!(self.start, End::Narrow | End::SignedNarrow)
+    }
+
+    pub fn has_constant_step(self) -> bool {
+        matches!(self.step, Step::Constant(_))
+    }
+}
+
+/// A count that the compiler can find. It is `None` if it needs no wide division.
+pub type Count = Option<Quotient>;
 
 /// A test that keeps a loop going while `counter cond bound`.
 struct Test {
@@ -35,16 +69,15 @@ struct Test {
 
 pub struct Counter<'a, 'f> {
     pub scev: &'a mut Scev<'f>,
-    pub facts: &'a Facts<'f>,
+    pub view: &'a View<'f>,
     pub id: Loop,
-    pub is_cold: bool,
 }
 
 impl Counter<'_, '_> {
     /// The count for a loop that goes on while `condition`, tested in `block`, has the outcome
     /// `stays`.
     pub fn count(&mut self, condition: Value, stays: bool, block: Block) -> Option<Count> {
-        let data = &self.facts.function[condition];
+        let data = &self.view.function[condition];
         match data.op {
             Op::Compare(cond) => {
                 let cond = if stays { cond } else { cond.negated() };
@@ -56,16 +89,14 @@ impl Counter<'_, '_> {
             }
             Op::Binary(op) if op == if stays { BinaryOp::And } else { BinaryOp::Or } => {
                 let is_compare =
-                    |&part: &Value| matches!(self.facts.function[part].op, Op::Compare(_));
+                    |&part: &Value| matches!(self.view.function[part].op, Op::Compare(_));
                 data.args.iter().all(is_compare).then_some(())?;
                 let (first, second) = (
                     self.count(data.args[0], stays, block)?,
                     self.count(data.args[1], stays, block)?,
                 );
-                Some(Count {
-                    is_short: false,
-                    ..if first.builds.is_empty() { second } else { first }
-                })
+                // The loop ends at the lesser of the two counts, which takes both to find.
+                Some(first.or(second).map(|count| Quotient { is_short: false, ..count }))
             }
             _ => None,
         }
@@ -78,7 +109,7 @@ impl Counter<'_, '_> {
     }
 
     pub fn evolution(&mut self, value: Value, block: Block) -> Option<Expr> {
-        self.facts.function.ty(value).is_int().then(|| {
+        self.view.function.ty(value).is_int().then(|| {
             let expr = self.scev.symbolic(value);
             self.scev.evolution_in(expr, self.id, block)
         })
@@ -98,50 +129,47 @@ impl Counter<'_, '_> {
             Cond::Ugt | Cond::Uge | Cond::Sgt | Cond::Sge => false,
             // An odd step meets every value, and a multiplication tells when.
             Cond::Ne | Cond::Eq => {
-                return (self.scev.exprs.as_constant(test.step)? % 2 == 1).then(Count::default);
+                return (self.scev.exprs.as_constant(test.step)? % 2 == 1).then_some(None);
             }
         };
         let is_strict = matches!(test.cond, Cond::Ult | Cond::Slt | Cond::Ugt | Cond::Sgt);
-        let bound = self.facts.bounds(test.bound)?;
-        let (size, by_shift) = self.step_size(test.step, ascends, bound.ty)?;
+        let bound = self.view.bounds(test.bound)?;
+        let (size, step) = self.step_size(test.step, ascends, bound.ty)?;
         // Clang 19 takes a climbing loop to end, and so its step not to be zero.
         if size.smin < i64::from(!ascends)
             || !leaves_room(bound, size.umax - u64::from(is_strict), test.cond, ascends)
         {
             return None;
         }
-        let (step, word) = (size.constant(), self.facts.function.word);
-        let has_constant_start = self.scev.exprs.as_constant(test.start).is_some();
-        let is_free = bound.ty.bits() <= word.bits()
-            || by_shift
-            || step.is_some_and(|step| is_free_divisor(step.into(), false, bound.ty))
-            || (has_constant_start && bound.constant().is_some() && step.is_some())
-            || (size.umin == 0 && self.is_narrow(test.start));
-        let is_narrow = !ascends && bound.is_non_negative() && self.is_narrow(test.start);
-        let builds = Builds::such_that(|compiler, for_size| match step {
-            _ if is_free
-                || compiler == Compiler::Gcc
-                || (is_narrow && compiler == Compiler::Clang19) =>
-            {
-                false
+        let word = self.view.function.word;
+        let (start, end) = (self.start(test.start), end_of(bound, word));
+        let is_free = match step {
+            _ if bound.ty.bits() <= word.bits() => true,
+            None => true,
+            Some(Step::Constant(_)) => start == End::Constant && end == End::Constant,
+            // For a step that may be zero, clang finds a count only from a wide start, and only if
+            // the step itself is one word.
+            Some(_) => {
+                size.umin == 0
+                    && (matches!(start, End::Constant | End::Narrow) || !size.fits(word, false))
             }
-            Some(step) => {
-                for_size || self.is_cold || !expands_inline(compiler, step.into(), false, word)
-            }
-            None => compiler == Compiler::Clang19,
-        });
+        };
         let is_short =
-            if ascends { has_constant_start && is_strict } else { bound.constant().is_some() };
-        Some(Count { builds, is_short, is_narrow, step })
+            if ascends { start == End::Constant && is_strict } else { end == End::Constant };
+        let is_signed = test.cond.is_signed();
+        let step = step.filter(|_| !is_free);
+        Some(step.map(|step| Quotient { step, start, bound: end, ascends, is_signed, is_short }))
     }
 
-    /// The bounds of the distance that one step covers, and whether it is a shifted power of two.
-    fn step_size(&mut self, step: Expr, ascends: bool, ty: Type) -> Option<(Bounds, bool)> {
+    /// The bounds of the distance that one step covers, and its kind, unless a shift divides by it.
+    fn step_size(&mut self, step: Expr, ascends: bool, ty: Type) -> Option<(Bounds, Option<Step>)> {
         let size = if ascends { step } else { self.scev.exprs.negate(step) };
         if let Some(constant) = self.scev.exprs.as_constant(size) {
-            return Some((Bounds::exactly(ty, constant as u64), false));
+            let is_shift = Divisor::new(BinaryOp::UDiv, ty, constant).is_trivial();
+            let step = (!is_shift).then_some(Step::Constant(constant as u64));
+            return Some((Bounds::exactly(ty, constant as u64), step));
         }
-        let (function, members) = (self.facts.function, &self.facts.flow.loops()[self.id]);
+        let (function, members) = (self.view.function, &self.view.flow.loops()[self.id]);
         let insts = members.blocks.iter().flat_map(|&block| &function[block].insts);
         let sums = insts.filter(|&&inst| {
             matches!(function[inst].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub))
@@ -151,18 +179,33 @@ impl Counter<'_, '_> {
             .copied()
             .find(|&arg| self.scev.symbolic(arg) == size)?;
         let power =
-            self.facts.binary(value, BinaryOp::Shl).and_then(|(power, _)| function.constant(power));
-        let bounds = if ascends {
-            self.facts.bounds_at(value, members.header)
-        } else {
-            self.facts.bounds(value)
-        };
-        Some((bounds.filter(|bounds| bounds.umax > 0)?, power.is_some_and(u128::is_power_of_two)))
+            self.view.binary(value, BinaryOp::Shl).and_then(|(power, _)| function.constant(power));
+        let bounds = self.view.bounds_at(value, ascends.then_some(members.header))?;
+        let is_guarded = !self.view.bounds(value)?.is_non_negative();
+        let step = if is_guarded { Step::Guarded } else { Step::Variable };
+        let is_shift = power.is_some_and(u128::is_power_of_two);
+        (bounds.umax > 0).then_some((bounds, (!is_shift).then_some(step)))
     }
 
-    fn is_narrow(&mut self, start: Expr) -> bool {
+    pub fn start(&mut self, start: Expr) -> End {
         let entry = self.scev.at_start(self.scev.loops[self.id].header);
-        self.scev.range(start, Sign::Unsigned, entry).max <= self.facts.function.word.mask() as i128
+        let most = self.view.function.word.mask() as i128;
+        let signed = self.scev.range(start, Sign::Signed, entry);
+        match () {
+            _ if self.scev.exprs.as_constant(start).is_some() => End::Constant,
+            _ if self.scev.range(start, Sign::Unsigned, entry).max <= most => End::Narrow,
+            _ if -most <= signed.min && signed.max <= most => End::SignedNarrow,
+            _ => End::Wide,
+        }
+    }
+}
+
+fn end_of(bounds: Bounds, word: Type) -> End {
+    match () {
+        _ if bounds.constant().is_some() => End::Constant,
+        _ if bounds.fits(word, false) => End::Narrow,
+        _ if bounds.fits(word, true) => End::SignedNarrow,
+        _ => End::Wide,
     }
 }
 

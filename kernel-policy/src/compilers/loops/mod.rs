@@ -1,18 +1,25 @@
-//! The loops for which clang computes a trip count with a division that the source does not have.
-//! gcc never does.
+//! The loops for which a compiler computes a trip count with a division that the source does not
+//! have.
 
 mod count;
+mod idioms;
+pub(super) mod rules;
 
 use cranelift_entity::EntitySet;
 use kjit_midend::analysis::Loop;
 use kjit_midend::analysis::scev::{Kind, Scev};
-use kjit_midend::ir::{Block, CastOp, Edge, Loc, Op, Terminator, Value};
+use kjit_midend::ir::{BinaryOp, Block, CastOp, Edge, Loc, Op, Terminator, Type, Value};
 
-use super::Builds;
-use super::facts::Facts;
-use count::{Count, Counter};
+use super::division::Divisor;
+use super::view::View;
+use super::{Builds, Column, Family, Level};
+pub use count::Step;
+use count::{Count, Counter, Quotient};
 
-/// Why clang wants the count.
+/// From this version, clang's `-Og` keeps variables alive for the debugger, and with them loops.
+const CLANG_KEEPS_VARIABLES: u32 = 21;
+
+/// Why the compiler wants the count.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// The loop does nothing else, and goes.
@@ -21,13 +28,36 @@ pub enum Purpose {
     Recount,
     /// A pragma asks for unrolling.
     Unroll,
+    /// The loop becomes a call of `memset` or `memcpy`.
+    Fill,
+}
+
+/// What sets a loop apart from the plainest one with its purpose.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Variety {
+    Plain,
+    /// Its results live in memory.
+    InMemory,
+    /// It takes off `min(left, step)` until nothing is left.
+    Chunks,
+    /// It counts its trips in two words, of which one is used.
+    WideTally,
+    /// It fills or copies whole records.
+    Records,
+}
+
+/// What the rules see of a loop.
+pub struct Counted {
+    purpose: Purpose,
+    variety: Variety,
+    count: Quotient,
 }
 
 pub struct DividingLoop {
     pub loc: Loc,
     pub purpose: Purpose,
     pub builds: Builds,
-    pub step: Option<u64>,
+    pub step: Step,
 }
 
 struct Exit<'a> {
@@ -36,39 +66,89 @@ struct Exit<'a> {
     count: Option<Count>,
 }
 
-/// `wanted` says for which purposes clang may count a loop, given its place.
+/// `willing` gives the builds that may count a loop for a purpose, given its place.
 pub fn dividing_loops(
-    facts: &Facts,
+    view: &View,
+    column: &Column,
     is_cold: bool,
-    wanted: impl Fn(Purpose, Loc) -> bool,
+    willing: impl Fn(Purpose, Loc) -> Builds,
 ) -> Vec<DividingLoop> {
-    let (function, flow) = (facts.function, &facts.flow);
+    let (function, flow) = (view.function, &view.flow);
     let mut scev = Scev::new(function, &flow.cfg, flow.dominators(), flow.loops());
+    let is_new_clang =
+        |family, version| family == Family::Clang && version >= CLANG_KEEPS_VARIABLES;
+    let unsure = column.such_that(is_new_clang).at(Level::Og);
     let examine = |id: Loop| {
         let header = &function[flow.loops()[id].header];
         let loc = header.source_loop.unwrap_or(header.terminator_loc);
-        let mut counter = Counter { scev: &mut scev, facts, id, is_cold };
-        let exits = counter.exits();
-        let dividing = exits
-            .iter()
-            .filter_map(|exit| Some((exit, exit.count.filter(|count| !count.builds.is_empty())?)));
-        dividing.into_iter().find_map(|(exit, count)| {
-            let mut purposes = [Purpose::Replace, Purpose::Recount, Purpose::Unroll].into_iter();
-            let purpose = purposes.find(|&purpose| {
-                wanted(purpose, loc)
-                    && match purpose {
-                        Purpose::Replace => !count.is_narrow && counter.can_be_replaced(&exits),
-                        Purpose::Recount => count.is_short && counter.trips_are_used_after(exit),
-                        Purpose::Unroll => exits.len() == 1,
-                    }
-            })?;
-            Some(DividingLoop { loc, purpose, builds: count.builds, step: count.step })
+        let uses = Counter { scev: &mut scev, view, id }.uses_of_count();
+        uses.iter().find_map(|counted| {
+            let step = counted.count.step;
+            let mut dividing = column.all();
+            if let Step::Constant(step) = step {
+                let divisor = Divisor::new(BinaryOp::UDiv, Type::I64, step.into());
+                dividing = divisor.builds_that_call(column);
+                dividing = if is_cold { dividing | dividing.when_cold() } else { dividing };
+            }
+            let counting = column.holding(rules::RULES, |applies| applies(counted)) - unsure;
+            let builds = counting & dividing & willing(counted.purpose, loc);
+            let purpose = counted.purpose;
+            (!builds.is_empty()).then_some(DividingLoop { loc, purpose, builds, step })
         })
     };
     flow.loops().inner_first().filter_map(examine).collect()
 }
 
 impl<'f> Counter<'_, 'f> {
+    /// Each reason that a compiler has to divide for this loop's trips.
+    fn uses_of_count(&mut self) -> Vec<Counted> {
+        let exits = self.exits();
+        let mut uses = Vec::from_iter(self.chunks(&exits));
+        for exit in &exits {
+            let Some(Some(count)) = exit.count else { continue };
+            let mut add = |purpose, variety: Option<Variety>| {
+                uses.extend(variety.map(|variety| Counted { purpose, variety, count }));
+            };
+            if self.can_be_replaced(&exits) {
+                add(Purpose::Replace, self.replacement(count));
+            } else if count.is_short {
+                add(Purpose::Recount, self.tally_used_after(exit));
+            }
+            if exits.len() == 1 {
+                add(Purpose::Fill, self.fill());
+                add(Purpose::Unroll, Some(Variety::Plain));
+            }
+        }
+        uses
+    }
+
+    fn params(&self) -> &'f [Value] {
+        &self.scev.function[self.scev.loops[self.id].header].params
+    }
+
+    fn has_effect(&self, value: Value) -> bool {
+        let op = &self.scev.function[value].op;
+        op.has_side_effects() && *op != Op::Assume
+    }
+
+    /// How a loop that can be replaced is, if the replacement divides in two words.
+    fn replacement(&self, count: Quotient) -> Option<Variety> {
+        let (view, loops) = (self.view, self.scev.loops);
+        let starts = || self.params().iter().flat_map(|&param| view.incoming.of(param));
+        // Clang gives up on a counter that an outer loop carries round.
+        let outer = loops[self.id].parent.map(|outer| loops[outer].header);
+        let is_carried =
+            |start: Value| view.function[start].op == Op::Param && view.block_of(start) == outer;
+        // `for (u64 i = 0; i < n32; i += 12) sum += i;` is entered only if `n32 > 0`, and under that
+        // test the count is `(n32 - 1) / 12`, in one word.
+        let narrows = count.is_short && count.ascends && count.has_narrow_bound();
+        if starts().any(is_carried) || narrows && self.params().len() > 1 {
+            return None;
+        }
+        let in_memory = starts().any(|start| matches!(view.function[start].op, Op::Load(_)));
+        Some(if in_memory { Variety::InMemory } else { Variety::Plain })
+    }
+
     fn blocks(&self) -> &'f [Block] {
         &self.scev.loops[self.id].blocks
     }
@@ -109,16 +189,13 @@ impl<'f> Counter<'_, 'f> {
 
     /// Whether the loop has no effect, and every value that leaves it has a closed form.
     fn can_be_replaced(&mut self, exits: &[Exit]) -> bool {
-        let function = self.scev.function;
-        let has_effect = |(_, value): (_, Value)| {
-            function[value].op.has_side_effects() && function[value].op != Op::Assume
-        };
+        let has_effect = |(_, value)| self.has_effect(value);
         if exits.iter().any(|exit| exit.count.is_none()) || self.values().any(has_effect) {
             return false;
         }
         let leaves = |&(_, value): &(_, Value)| {
             exits.iter().any(|exit| exit.edge.args.contains(&value))
-                || self.facts.uses(value).iter().any(|used| !self.contains(used.block))
+                || self.view.uses(value).iter().any(|used| !self.contains(used.block))
         };
         let leaving: Vec<_> = self.values().filter(leaves).collect();
         !leaving.is_empty()
@@ -134,26 +211,27 @@ impl<'f> Counter<'_, 'f> {
         })
     }
 
-    /// Whether a narrow count of the trips, which the loop has no other need for, is used after
-    /// this exit.
-    fn trips_are_used_after(&mut self, exit: &Exit) -> bool {
-        let (facts, function) = (self.facts, self.scev.function);
+    /// Finds a narrow count of the trips that is used after this exit, and that the loop has no
+    /// other need for.
+    fn tally_used_after(&mut self, exit: &Exit) -> Option<Variety> {
+        let (view, function) = (self.view, self.scev.function);
         let after = self.blocks_after(exit);
-        function[self.scev.loops[self.id].header].params.iter().any(|&value| {
+        self.params().iter().find_map(|&value| {
             let counts_trips = self.affine(value, exit.from).is_some_and(|(start, step)| {
                 matches!(self.scev.exprs.as_constant(start), Some(0 | 1))
                     && self.scev.exprs.as_constant(step) == Some(1)
             });
             let is_narrow = function.ty(value).bits() <= function.word.bits();
-            let mut later_uses = facts.uses(value).iter().filter(|used| after.contains(used.block));
+            let mut later_uses = view.uses(value).iter().filter(|used| after.contains(used.block));
             let is_used = if is_narrow {
                 exit.edge.args.contains(&value) || later_uses.next().is_some()
             } else {
                 later_uses.any(|used| {
-                    used.inst.is_some_and(|user| facts.cast(user, CastOp::Trunc).is_some())
+                    used.inst.is_some_and(|user| view.cast(user, CastOp::Trunc).is_some())
                 })
             };
-            counts_trips && is_used && !self.reaches_memory_or_call(value)
+            (counts_trips && is_used && !self.reaches_memory_or_call(value))
+                .then_some(if is_narrow { Variety::Plain } else { Variety::WideTally })
         })
     }
 
@@ -175,7 +253,7 @@ impl<'f> Counter<'_, 'f> {
                 return true;
             }
             let users = self
-                .facts
+                .view
                 .uses(value)
                 .iter()
                 .filter(|used| self.contains(used.block))
