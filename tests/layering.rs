@@ -138,7 +138,6 @@ fn is_test(name: &Name) -> bool {
 }
 
 #[test]
-#[ignore = "circles remain"]
 fn no_modules_import_each_other() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folders = root.read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -152,6 +151,34 @@ fn no_modules_import_each_other() {
         }
     }
     assert!(report.is_empty(), "these imports lie on circles:\n{report}");
+}
+
+/// The crates of kjit that one is built from, itself among them.
+fn built_from(folder: &str) -> BTreeSet<String> {
+    let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join("Cargo.toml");
+    let manifest = std::fs::read_to_string(manifest).unwrap();
+    let shipped = manifest.split("[dev-dependencies]").next().unwrap();
+    let used =
+        shipped.lines().filter_map(|line| line.strip_prefix("kjit-")?.split(['.', ' ']).next());
+    used.flat_map(built_from).chain([folder.into()]).collect()
+}
+
+#[test]
+fn no_verdict_can_depend_on_the_optimiser() {
+    assert!(built_from("optimizer").contains("midend"));
+    for folder in ["frontend", "kernel-policy"] {
+        assert_eq!(built_from(folder), [folder, "midend"].map(String::from).into());
+    }
+    // The root package has every crate, so there the paths are read.
+    let root = Crate::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    let checker = root.0.iter().filter(|(name, _)| name.first().is_some_and(|top| top == "check"));
+    let paths: Vec<_> = checker.flat_map(|(_, module)| &module.paths).collect();
+    assert!(paths.iter().any(|path| path[0] == "kjit_kernel_policy"));
+    for path in paths {
+        let leads_there = ["kjit_optimizer", "kjit_jit"].contains(&&*path[0])
+            || path[0] == "crate" && ["compile", "load"].contains(&&*path[1]);
+        assert!(!leads_there, "`check` uses {}", path.join("::"));
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::{Module, convert};
 use crate::{Error, FromC, IntoC, Ptr, Result, Value};
 
 /// Where a path leads.
-struct Place {
+struct PathEnd {
     address: u64,
     ty: CType,
     bits: Option<BitRange>,
@@ -96,7 +96,7 @@ impl Module {
     /// The address of part of an object. Paths are as for [`get`](Module::get).
     pub fn field(&self, object: Ptr, path: &str) -> Result<Ptr> {
         match self.place(object, path)? {
-            Place { address, ty, bits: None } => Ok(self.pointer_to(address, &ty)),
+            PathEnd { address, ty, bits: None } => Ok(self.pointer_to(address, &ty)),
             _ => Err(Error::mismatch(format!("`{path}` is a bit-field, which has no address"))),
         }
     }
@@ -143,14 +143,14 @@ impl Module {
         })
     }
 
-    fn global_place(&self, path: &str) -> Result<Place> {
+    fn global_place(&self, path: &str) -> Result<PathEnd> {
         let (name, rest) = identifier(path);
         let (address, ty) = self.find_global(name)?;
-        self.follow(Place { address, ty, bits: None }, rest)
+        self.follow(PathEnd { address, ty, bits: None }, rest)
     }
 
-    fn place(&self, object: Ptr, path: &str) -> Result<Place> {
-        let whole = Place { address: object.address(), ty: self.pointee(object)?, bits: None };
+    fn place(&self, object: Ptr, path: &str) -> Result<PathEnd> {
+        let whole = PathEnd { address: object.address(), ty: self.pointee(object)?, bits: None };
         match path.chars().next() {
             Some('[') if !matches!(whole.ty.kind(), CKind::Array { .. }) => {
                 let (index, rest) = index(path)?;
@@ -161,7 +161,7 @@ impl Module {
         }
     }
 
-    fn follow(&self, mut place: Place, mut path: &str) -> Result<Place> {
+    fn follow(&self, mut place: PathEnd, mut path: &str) -> Result<PathEnd> {
         while !path.is_empty() {
             if let Some(rest) = path.strip_prefix('.').or(path.strip_prefix("->")) {
                 let name;
@@ -176,9 +176,9 @@ impl Module {
         Ok(place)
     }
 
-    fn member(&self, place: Place, name: &str) -> Result<Place> {
+    fn member(&self, place: PathEnd, name: &str) -> Result<PathEnd> {
         let is_pointer = matches!(place.ty.kind(), CKind::Pointer(_));
-        let Place { address, mut ty, .. } =
+        let PathEnd { address, mut ty, .. } =
             if is_pointer { self.subscript(place, 0)? } else { place };
         if ty.size().is_none() {
             // Another file may define what this one only declares.
@@ -190,10 +190,10 @@ impl Module {
                 Error::not_found("field", name, known).within(format_args!("`{}`", ty.name()))
             );
         };
-        Ok(Place { address: address.wrapping_add(field.offset), ty: field.ty, bits: field.bits })
+        Ok(PathEnd { address: address.wrapping_add(field.offset), ty: field.ty, bits: field.bits })
     }
 
-    fn subscript(&self, place: Place, index: u64) -> Result<Place> {
+    fn subscript(&self, place: PathEnd, index: u64) -> Result<PathEnd> {
         match place.ty.kind() {
             CKind::Array { length: Some(length @ 1..), .. } if index >= length => Err(
                 Error::mismatch(format!("index {index} is past the end of `{}`", place.ty.name())),
@@ -204,8 +204,8 @@ impl Module {
         }
     }
 
-    fn load<T: FromC>(&self, place: &Place) -> Result<T> {
-        let Place { address, ty, bits } = place;
+    fn load<T: FromC>(&self, place: &PathEnd) -> Result<T> {
+        let PathEnd { address, ty, bits } = place;
         let read = |size: u64| self.read(Ptr::new(*address), size as usize).map(Raw::Bytes);
         match (bits, T::CLASS, ty.kind()) {
             (&Some(BitRange { shift, width }), _, kind) => {
@@ -228,7 +228,7 @@ impl Module {
         }
     }
 
-    fn store(&self, place: &Place, value: impl IntoC) -> Result<()> {
+    fn store(&self, place: &PathEnd, value: impl IntoC) -> Result<()> {
         let at = Ptr::new(place.address);
         let Some(BitRange { shift, width }) = place.bits else {
             return match self.encode_lasting(&value, &place.ty)? {
@@ -253,9 +253,9 @@ fn size_of(ty: &CType) -> Result<u64> {
     })
 }
 
-fn element(base: u64, ty: CType, index: u64) -> Result<Place> {
+fn element(base: u64, ty: CType, index: u64) -> Result<PathEnd> {
     let offset = if index == 0 { 0 } else { size_of(&ty)?.wrapping_mul(index) };
-    Ok(Place { address: base.wrapping_add(offset), ty, bits: None })
+    Ok(PathEnd { address: base.wrapping_add(offset), ty, bits: None })
 }
 
 fn within(error: Error, path: &str) -> Error {

@@ -134,7 +134,7 @@ impl Selector<'_, Arm> {
             self.graph.with_constant(left, Alu::LShr).is_some() && self.can_cover(left);
         match op {
             //     a * b + c    =>    mla
-            Alu::Add if is_product(left) && !self.graph[right].kind.is_floating() => {
+            Alu::Add if is_product(left) && !self.graph[right].kind.is_unplaced() => {
                 self.multiply(word, left, Some(right), false)
             }
             Alu::Add if is_product(right) => self.multiply(word, right, Some(left), false),

@@ -26,7 +26,7 @@ impl Builder {
 
     fn create(&mut self, kind: Kind, args: &[Word]) -> Word {
         let zeros = known_zeros(&self.graph, kind, args);
-        let block = (!kind.is_floating()).then_some(self.block).into();
+        let block = (!kind.is_unplaced()).then_some(self.block).into();
         self.graph.nodes.push(Node {
             kind,
             args: Words::from_slice(args),
@@ -46,7 +46,7 @@ impl Builder {
     /// Appends a node exactly as asked.
     pub fn append(&mut self, kind: Kind, args: &[Word]) -> Word {
         let word = self.create(kind, args);
-        if !kind.is_floating() {
+        if !kind.is_unplaced() {
             self.graph.blocks[self.block].nodes.push(word);
         }
         if kind.has_second() {

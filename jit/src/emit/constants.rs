@@ -37,7 +37,7 @@ pub fn share<I: Isa>(graph: &mut Graph) {
         for word in std::mem::take(&mut graph.blocks[label].nodes) {
             for position in 0..graph[word].args.len() {
                 let constant = graph[word].args[position];
-                if !graph[constant].kind.is_floating() || !I::is_costly(graph, word, position) {
+                if !graph[constant].kind.is_unplaced() || !I::is_costly(graph, word, position) {
                     continue;
                 }
                 // The first uses in a loop take its free registers:

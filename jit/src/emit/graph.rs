@@ -171,7 +171,7 @@ impl Call {
 
 impl Kind {
     /// Constants and addresses belong to no block, and are made where they are needed.
-    pub fn is_floating(self) -> bool {
+    pub fn is_unplaced(self) -> bool {
         matches!(self, Kind::Const(_) | Kind::Symbol(..) | Kind::Frame(..))
     }
 

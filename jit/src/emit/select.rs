@@ -285,7 +285,7 @@ impl<'a, I: Isa> Selector<'a, I> {
 
     fn register_of(&mut self, word: Word) -> VReg {
         match self.graph.nodes.get(word) {
-            Some(node) if node.kind.is_floating() => {
+            Some(node) if node.kind.is_unplaced() => {
                 return virtual_register(self.materialized(node.kind));
             }
             Some(_) => self.states[word].needed = true,

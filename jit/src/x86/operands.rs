@@ -72,7 +72,7 @@ impl Selector<'_, X86> {
     /// register itself.
     fn is_worth_covering(&self, word: Word) -> bool {
         let has_one_register =
-            self.graph[word].args.iter().any(|&arg| self.graph[arg].kind.is_floating());
+            self.graph[word].args.iter().any(|&arg| self.graph[arg].kind.is_unplaced());
         self.is_local(word)
             && if has_one_register { !self.is_needed(word) } else { self.can_cover(word) }
     }

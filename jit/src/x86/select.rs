@@ -410,7 +410,7 @@ impl Selector<'_, X86> {
         // `cmov` overwrites one choice with the other, so it should keep one that dies here.
         let keeps_true = match (self.can_overwrite(if_false), self.can_overwrite(if_true)) {
             (true, true) => self.commuted(if_false, if_true).0 == if_true,
-            (false, false) => self.graph[if_true].kind.is_floating(),
+            (false, false) => self.graph[if_true].kind.is_unplaced(),
             (_, true_dies) => true_dies,
         };
         let (cond, kept, moved) = if keeps_true {

@@ -11,7 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::runtime::{Hook, Imports};
 use super::statements::{Listing, Statement};
-use super::tables;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Register {
@@ -104,8 +103,13 @@ impl<'a, 'm> Lifter<'a, 'm> {
         }
     }
 
-    /// Translates the statement, and returns a value for each of these `AsmOutput`s.
-    pub fn translate<I: InstructionSet>(&mut self, outputs: &[Value]) -> Option<Vec<Value>> {
+    /// Translates the statement, and returns a value for each of these `AsmOutput`s. `whole`
+    /// has the first try, and says whether it knew the statement without reading its instructions.
+    pub fn translate<I: InstructionSet>(
+        &mut self,
+        outputs: &[Value],
+        whole: fn(&mut Lifter, &Listing) -> Option<bool>,
+    ) -> Option<Vec<Value>> {
         let listing = Listing::read(&self.asm.template, I::COMMENT)?;
         self.bind_operands::<I>()?;
         if self.asm.clobbers.iter().any(|name| name == "memory") {
@@ -114,7 +118,7 @@ impl<'a, 'm> Lifter<'a, 'm> {
         }
         let fall_through = self.constant(0);
         self.set(Register::Exit, fall_through);
-        if !tables::translate::<I>(self, &listing)? {
+        if !whole(self, &listing)? {
             self.statements::<I>(&listing)?;
         }
         self.continue_at(self.end);

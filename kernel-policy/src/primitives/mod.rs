@@ -74,9 +74,9 @@ fn translate_statement(
     let mut lifter = Lifter::new(function, imports, &asm, inst);
     let first = lifter.block;
     let results = if target.back_end.is_arm() {
-        lifter.translate::<arm::Arm>(&read)
+        lifter.translate::<arm::Arm>(&read, tables::translate::<arm::Arm>)
     } else {
-        lifter.translate::<x86::X86>(&read)
+        lifter.translate::<x86::X86>(&read, tables::translate::<x86::X86>)
     };
     let last = lifter.block;
     let Some(results) = results else { return function.layout.truncate(blocks_before) };
