@@ -36,7 +36,7 @@ pub(super) fn lower(sema: &Sema, output: &mut Output, id: GlobalId, body: &Body)
         frame: None,
         thread_locals: FxHashMap::default(),
     };
-    if body.set_jump.is_some() {
+    if body.calls_set_jump {
         lowering.open_frame();
     }
     lowering.parameters();
@@ -44,8 +44,7 @@ pub(super) fn lower(sema: &Sema, output: &mut Output, id: GlobalId, body: &Body)
     lowering.statements(&body.statements);
     lowering.code.pos = body.end;
     lowering.leave_function(None, None);
-    lowering.close_frame();
-    lowering.code.finish()
+    lowering.close_frame()
 }
 
 impl Lowering<'_> {

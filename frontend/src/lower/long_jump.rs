@@ -10,7 +10,7 @@
 //! frame through its result, and the jump from there on is an ordinary edge of the graph.
 
 use kjit_midend::ir::{
-    self, Access, BinaryOp, Block, Cond, Edge, Function, Linkage, Op, Signature, Slot, SlotData,
+    self, Access, BinaryOp, Block, Builder, Cfg, Cond, Dominators, Edge, Function, Linkage, Op, Signature, Slot, SlotData,
     Symbol, Terminator, Trap, Value,
 };
 use kjit_midend::target::Abi;
@@ -140,9 +140,12 @@ impl Lowering<'_> {
         code.resize(value, ir::Type::I32)
     }
 
-    /// Fills in the `switch` after the checkpoint, now that every site is known.
-    pub fn close_frame(&mut self) {
-        let (Some(frame), code) = (self.frame.take(), &mut self.code) else { return };
+    /// Ends the function. Now that every site is known, it fills in the `switch` after the
+    /// checkpoint.
+    pub fn close_frame(mut self) -> Function {
+        let (Some(frame), code) = (self.frame.take(), &mut self.code) else {
+            return self.code.finish();
+        };
         code.start(frame.dispatch);
         let value = load_word(code, frame.address, SITE);
         let landings: Vec<Block> = frame.sites[1..].iter().map(|_| code.new_block()).collect();
@@ -160,6 +163,46 @@ impl Lowering<'_> {
             code.emit(Op::StackRestore, ir::Type::Void, &[stack]);
             code.jump(site);
         }
+        let mut function = self.code.finish();
+        carry_operands(&mut function, &frame);
+        function
+    }
+}
+
+/// In `p->status = setjmp(buffer)`, the address is computed before the call and used after it, where
+/// the second return has not been through its definition. Each such value travels in the frame.
+fn carry_operands(function: &mut Function, frame: &JumpFrame) {
+    let (dominators, placement) = (Dominators::new(&Cfg::new(function)), function.placement());
+    let mut cells: FxHashMap<Value, i64> = FxHashMap::default();
+    for block in function.layout.clone() {
+        let data = &function[block];
+        let operands = data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied());
+        let lost = operands.chain(data.terminator.uses()).filter_map(|value| {
+            let home = placement[value].expand()?;
+            (!dominators.dominates(home, block)).then_some((value, home))
+        });
+        let (mut loads, mut reloaded) = (Vec::new(), FxHashMap::default());
+        for (value, home) in Vec::from_iter(lost) {
+            let (ty, loc) = (function.ty(value), function[value].loc);
+            let stored = if ty == ir::Type::I1 { ir::Type::I8 } else { ty };
+            let cell = *cells.entry(value).or_insert_with(|| {
+                let size = &mut function.slots[frame.slot].size;
+                let cell = size.next_multiple_of(16);
+                *size = cell + 16;
+                let mut code = Builder::at_end(function, home, loc);
+                let address = code.offset(frame.address, cell.into());
+                let value = if ty == stored { value } else { code.resize(value, stored, false) };
+                code.store(address, value, Access::natural(stored));
+                cell.into()
+            });
+            let mut code = Builder::into_list(function, &mut loads, loc);
+            let address = code.offset(frame.address, cell);
+            let copy = code.load(stored, address, Access::natural(stored));
+            let copy = if ty == stored { copy } else { code.compare_const(Cond::Ne, copy, 0) };
+            reloaded.insert(value, copy);
+        }
+        function.map_uses_in(block, |value| *reloaded.get(&value).unwrap_or(&value));
+        function[block].insts.splice(0..0, loads);
     }
 }
 

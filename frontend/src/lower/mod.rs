@@ -121,16 +121,9 @@ impl Output {
         self.module.symbols[symbol].kind = match (&global.definition, &global.attributes.alias) {
             (Definition::Body(body), _) => {
                 let function = function::lower(sema, self, id, body);
-                // The second return of `f(a + b, setjmp(buffer))` would need a value that is gone.
-                if let Some(pos) = body.set_jump
-                    && ir::verify_function(&function, &self.module.symbols).is_err()
-                {
-                    return sema
-                        .unsupported(pos, "`setjmp` after another operand of the same expression");
-                }
                 if let SymbolKind::Function { attributes, .. } =
                     &mut self.module.symbols[symbol].kind
-                    && body.set_jump.is_some()
+                    && body.calls_set_jump
                 {
                     // `longjmp` comes back to the start of a real frame.
                     attributes.inlining = ir::Inlining::Never;

@@ -36,7 +36,7 @@ pub struct Context {
     pub on_continue: Option<LabelId>,
     pub switch: Option<OpenSwitch>,
     pub loops: Vec<SourceLoop>,
-    pub set_jump: Option<Pos>,
+    pub calls_set_jump: bool,
     /// Those declared with `__label__`.
     pub local_labels: Scoped<Name, LabelId>,
     labels: FxHashMap<Name, LabelId>,
@@ -194,7 +194,7 @@ impl Sema {
         let end = self.pos(definition.body.end);
         self.leave_scope(None, end, &mut statements);
 
-        let Context { references, addressed_labels, loops, set_jump, .. } =
+        let Context { references, addressed_labels, loops, calls_set_jump, .. } =
             std::mem::take(&mut self.function);
         for reference in &references {
             // A statement that could not be parsed may have held the label.
@@ -209,7 +209,7 @@ impl Sema {
             return Err(echo());
         }
 
-        Ok(Body { set_jump, params, statements, end, loops: with_depths(loops), addressed_labels })
+        Ok(Body { calls_set_jump, params, statements, end, loops: with_depths(loops), addressed_labels })
     }
 
     pub(super) fn enter_region(&mut self, kind: RegionKind) {

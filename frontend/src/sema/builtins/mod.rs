@@ -167,7 +167,7 @@ fn set_jump(sema: &mut Sema, call: Use) -> Result<ExprId> {
             exact_arguments::<1>(sema, call).map(|_| sema.typed.constant(Type::INT, 0, call.pos))?
         }
     };
-    sema.function.set_jump = sema.in_function.then_some(call.pos);
+    sema.function.calls_set_jump = sema.in_function;
     Ok(sema.typed.node(ExprKind::SetJump { buffer, saves_mask }, Type::INT, call.pos))
 }
 

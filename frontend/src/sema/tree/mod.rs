@@ -252,8 +252,7 @@ pub struct Body {
     pub loops: Vec<SourceLoop>,
     /// Where a computed `goto` may lead.
     pub addressed_labels: Vec<LabelId>,
-    /// Its last call of `setjmp`.
-    pub set_jump: Option<Pos>,
+    pub calls_set_jump: bool,
 }
 
 pub struct Label {

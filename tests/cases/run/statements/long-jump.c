@@ -4,6 +4,8 @@
 // run: nested(2) == 21
 // run: keeps_arrays(5) == 1
 // run: aggregates(4) == 45
+// run: kept_results(6) == 660
+// run: among_operands(3) == 3071
 #include <setjmp.h>
 
 static jmp_buf outer;
@@ -82,3 +84,26 @@ static struct many pass(struct many in)
 	return (struct many){ { in.words[5], 5 } };
 }
 int aggregates(int n) { struct many out = pass((struct many){ .words[5] = n }); return out.words[0] * 10 + out.words[1]; }
+
+int kept_results(int n)
+{
+	volatile int sum = 0;
+	struct { int codes[4]; } record, *volatile to = &record;
+	int first = setjmp(outer);
+	if (!first)
+		churn(outer, 3, n);
+	sum += first;
+	to->codes[n & 3] = setjmp(outer);
+	if (!record.codes[n & 3])
+		churn(outer, 3, 10 * n);
+	return 10 * (sum + record.codes[n & 3]);
+}
+
+static int weigh(long long a, double b, int c, _Bool d) { return 1000 * a + 10 * c * (b > 1) + d; }
+int among_operands(int n)
+{
+	int result = weigh(n, n / 2.0, setjmp(outer), n > 2);
+	if (result == 3001)
+		churn(outer, 2, 7);
+	return result;
+}
