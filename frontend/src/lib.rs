@@ -28,5 +28,5 @@ pub mod syntax;
 pub use interface::{BitRange, CField, CFunction, CKind, CSignature, CType, Interface};
 pub use names::{Name, Names};
 pub use options::{AutoVarInit, Environment, Input, MacroOption, Optimization, Options, Standard};
-pub use preprocess::Preprocessed;
+pub use preprocess::{Preprocessed, built_in_header};
 pub use session::{Compiled, Session};

@@ -10,8 +10,8 @@
 //! frame through its result, and the jump from there on is an ordinary edge of the graph.
 
 use kjit_midend::ir::{
-    self, Access, BinaryOp, Block, Builder, Cfg, Cond, Dominators, Edge, Function, Linkage, Op, Signature, Slot, SlotData,
-    Symbol, Terminator, Trap, Value,
+    self, Access, BinaryOp, Block, Builder, Cfg, Cond, Dominators, Edge, Function, Linkage, Op,
+    Signature, Slot, SlotData, Symbol, Terminator, Trap, Value,
 };
 use kjit_midend::target::Abi;
 use rustc_hash::FxHashMap;

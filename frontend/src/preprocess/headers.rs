@@ -19,8 +19,8 @@ const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in_
 /// The folder that the built-in headers seem to be in.
 pub const BUILT_IN_FOLDER: &str = "<kjit>";
 
-pub fn is_built_in(name: &str) -> bool {
-    BUILT_IN.binary_search_by_key(&name, |&(name, _)| name).is_ok()
+pub fn built_in_header(name: &str) -> Option<&'static [u8]> {
+    Some(BUILT_IN[BUILT_IN.binary_search_by_key(&name, |&(name, _)| name).ok()?].1)
 }
 
 /// What a name costs in the interner and its tables.
@@ -67,8 +67,8 @@ impl Headers {
 
     fn load(&self, path: &Path) -> io::Result<Option<SourceFile>> {
         if let Ok(name) = path.strip_prefix(BUILT_IN_FOLDER) {
-            let index = BUILT_IN.binary_search_by_key(&name.to_str(), |&(name, _)| Some(name)).ok();
-            return index.map(|index| self.lex(None, BUILT_IN[index].1.to_vec())).transpose();
+            let text = name.to_str().and_then(built_in_header);
+            return text.map(|text| self.lex(None, text.to_vec())).transpose();
         }
         match self.read(path.to_owned()) {
             Ok(file) => Ok(Some(file)),

@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use headers::{FileFilter, Headers};
+pub use headers::{FileFilter, Headers, built_in_header};
 pub use include::Role;
 pub use output::{Bodies, Output};
 pub use pragma::Packing;

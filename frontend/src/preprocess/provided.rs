@@ -56,7 +56,7 @@ impl Preprocessor<'_> {
         let included = &mut self.state.included;
         if !is_in_kernel_folder(name) {
             included.library_header |= !is_listed(FREESTANDING, name);
-        } else if headers::is_built_in(name) {
+        } else if headers::built_in_header(name).is_some() {
             included.kernel_header = true;
             included.kernel_only_header |= !is_listed(ALSO_FOR_PROGRAMS, name);
             match options.environment {

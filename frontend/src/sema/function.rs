@@ -209,7 +209,14 @@ impl Sema {
             return Err(echo());
         }
 
-        Ok(Body { calls_set_jump, params, statements, end, loops: with_depths(loops), addressed_labels })
+        Ok(Body {
+            calls_set_jump,
+            params,
+            statements,
+            end,
+            loops: with_depths(loops),
+            addressed_labels,
+        })
     }
 
     pub(super) fn enter_region(&mut self, kind: RegionKind) {

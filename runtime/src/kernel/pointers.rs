@@ -2,6 +2,7 @@
 
 use std::net::Ipv6Addr;
 
+use kjit_frontend::built_in_header;
 use kjit_jit::{Fault, VaList};
 use kjit_midend::ir::Type;
 
@@ -13,7 +14,6 @@ use crate::libc::printf::{self, Dialect};
 pub const DIALECT: Dialect = Dialect::Kernel(format_pointer);
 
 const LARGEST_ERRNO: i64 = 4095;
-const ERRNO_HEADER: &str = include_str!("../../../frontend/include/linux/errno.h");
 
 /// The text for `%p` and the letters after it, which is then padded as `spec` says.
 fn format_pointer(
@@ -101,8 +101,8 @@ fn format_pointer(
 /// `-EINVAL`, or the number if it has no name.
 pub fn error_name(number: i64) -> String {
     let suffix = format!(" {}", number.unsigned_abs());
-    let name =
-        ERRNO_HEADER.lines().find_map(|line| line.strip_prefix("#define ")?.strip_suffix(&suffix));
+    let header = String::from_utf8_lossy(built_in_header("linux/errno.h").unwrap_or_default());
+    let name = header.lines().find_map(|line| line.strip_prefix("#define ")?.strip_suffix(&suffix));
     name.map_or(number.to_string(), |name| format!("-{name}"))
 }
 
