@@ -7,8 +7,7 @@ use crate::process::{
     Result, command, geometric_mean, kjit, peak_megabytes, race, run, succeed, time_running,
 };
 
-const GCC_FLAGS: [&str; 5] =
-    ["-O2", "-fno-tree-vectorize", "-fno-strict-aliasing", "-fno-strict-overflow", "-w"];
+const GCC_FLAGS: [&str; 2] = ["-O2", "-w"];
 const ARM_GCC: &str = "arm-linux-gnueabi-gcc";
 const SUITES: [&str; 2] = ["tests/cases/workloads", "benches/workloads"];
 /// It measures loop interchange, and would swamp a mean.
@@ -21,11 +20,11 @@ struct Workload {
     result: String,
 }
 
-fn in_repository(path: &str) -> PathBuf {
+pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn driver() -> PathBuf {
+pub fn driver() -> PathBuf {
     in_repository(SUITES[0]).join("main.c")
 }
 
@@ -65,10 +64,14 @@ fn link(compiler: &str, flags: &[&str], input: &Path, program: PathBuf) -> Resul
     Ok(program)
 }
 
-/// Prints each workload's speed as a share of gcc's, with the mean and the worst of each suite.
-fn compare(mut measure: impl FnMut(&Workload) -> Result<(f64, f64, String)>) -> Result<()> {
-    for suite in SUITES {
-        println!("{suite:<24} gcc ms  kjit ms  speed");
+/// Prints each workload's speed as a share of the peer's, with the mean and the worst of each suite.
+fn compare(
+    peer: &str,
+    suites: &[&str],
+    mut measure: impl FnMut(&Workload) -> Result<(f64, f64, String)>,
+) -> Result<()> {
+    for suite in suites {
+        println!("{suite:<23}{peer:>5} ms  kjit ms  speed");
         let mut speeds = Vec::new();
         for workload in workloads(suite)? {
             let (gcc, kjit, more) = measure(&workload)?;
@@ -82,7 +85,7 @@ fn compare(mut measure: impl FnMut(&Workload) -> Result<(f64, f64, String)>) -> 
             speeds.extend((workload.name != INTERCHANGED).then_some(gcc / kjit));
         }
         let worst = speeds.iter().copied().fold(f64::INFINITY, f64::min);
-        println!("  mean {:.2} of gcc's speed, worst {worst:.2}", geometric_mean(&speeds));
+        println!("  mean {:.2} of {peer}'s speed, worst {worst:.2}", geometric_mean(&speeds));
     }
     Ok(())
 }
@@ -102,61 +105,67 @@ fn race_natively(
 }
 
 pub fn host(scratch: &Path) -> Result<()> {
-    compare(|workload| {
+    compare("gcc", &SUITES, |workload| {
         let (gcc, kjit) = race_natively(workload, scratch, "gcc", "host")?;
         let [tcc] = race(1, [(workload.under_tcc(workload.rounds), &workload.result)])?;
         Ok((gcc, kjit, format!("   (tcc {:.2})", gcc / tcc.cpu)))
     })
 }
 
+/// Beside gcc with all of the host's instructions, but the same width. The runs are short, so kjit's
+/// compile is taken off.
+pub fn vectors(scratch: &Path) -> Result<()> {
+    const FLAGS: [&str; 4] = ["-static", "-O3", "-march=native", "-mprefer-vector-width=128"];
+    compare("gcc", &["tests/cases/vectors"], |workload| {
+        let program = link("gcc", &FLAGS, &workload.path, scratch.join("gcc"))?;
+        let gcc = command(program, &[&workload.rounds.to_string()]);
+        let kjit = workload.under_kjit(&["--time"], workload.rounds);
+        let [gcc, kjit] = race(7, [(gcc, &workload.result), (kjit, &workload.result)])?;
+        Ok((gcc.wall, time_running(&kjit)?, String::new()))
+    })
+}
+
 pub fn i686(scratch: &Path) -> Result<()> {
-    compare(|workload| {
+    compare("gcc", &SUITES, |workload| {
         let (gcc, kjit) = race_natively(workload, scratch, "i686-linux-gnu-gcc", "i686")?;
         Ok((gcc, kjit, String::new()))
     })
 }
 
+fn arm_object(workload: &Workload, scratch: &Path) -> Result<PathBuf> {
+    let (object, mut emit) =
+        (scratch.join("kjit.o"), kjit(&["emit", "obj", "-O2", "--target", "armv7"]));
+    succeed(emit.arg(&workload.path).arg("-o").arg(&object)).map(|_| object)
+}
+
+fn under_qemu(input: &Path, program: PathBuf, rounds: u32) -> Result<Command> {
+    let mut qemu = Command::new("qemu-arm");
+    qemu.arg(link(ARM_GCC, &["-static", "-march=armv7-a", "-marm"], input, program)?)
+        .arg(rounds.to_string());
+    Ok(qemu)
+}
+
 /// A quarter of the rounds, for which gcc's program gives the expected result.
 pub fn armv7(scratch: &Path) -> Result<()> {
-    const FLAGS: [&str; 3] = ["-static", "-march=armv7-a", "-marm"];
-    compare(|workload| {
-        let object = scratch.join("kjit.o");
-        succeed(
-            kjit(&["emit", "obj", "-O2", "--target", "armv7"])
-                .arg(&workload.path)
-                .arg("-o")
-                .arg(&object),
-        )?;
-        let emulate = |input: &Path, name: &str| -> Result<Command> {
-            let mut qemu = Command::new("qemu-arm");
-            qemu.arg(link(ARM_GCC, &FLAGS, input, scratch.join(name))?)
-                .arg((workload.rounds / 4).to_string());
-            Ok(qemu)
-        };
+    compare("gcc", &SUITES, |workload| {
+        let emulate =
+            |input: &Path, name| under_qemu(input, scratch.join(name), workload.rounds / 4);
         let gcc = succeed(&mut emulate(&workload.path, "gcc")?)?;
-        let [kjit] = race(1, [(emulate(&object, "kjit")?, gcc.stdout.trim())])?;
+        let ours = emulate(&arm_object(workload, scratch)?, "kjit")?;
+        let [kjit] = race(1, [(ours, gcc.stdout.trim())])?;
         Ok((gcc.cpu, kjit.cpu, String::new()))
     })
 }
 
-/// Times a run that is cut off after a known number of instructions.
-pub fn interpreter(_: &Path) -> Result<()> {
-    const FUEL: u32 = 100_000_000;
-    let mut rates = Vec::new();
-    for workload in workloads(SUITES[0])? {
-        let cut_off =
-            run(&mut workload
-                .under_kjit(&["--target", "armv7", "--fuel", &FUEL.to_string()], u32::MAX))?;
-        if cut_off.status != Some(70) || !cut_off.stderr.contains("fuel") {
-            return Err(
-                format!("{} did not run out of fuel: {}", workload.name, cut_off.stderr).into()
-            );
-        }
-        rates.push(f64::from(FUEL) / 1e6 / cut_off.cpu);
-        println!("  {:<20} {:6.0}", workload.name, rates[rates.len() - 1]);
-    }
-    println!("  mean {:.0} million instructions a second", geometric_mean(&rates));
-    Ok(())
+/// kjit's own ARM code, run by kjit and by qemu-user. kjit's time includes its compile.
+pub fn interpreter(scratch: &Path) -> Result<()> {
+    compare("qemu", &SUITES, |workload| {
+        let object = arm_object(workload, scratch)?;
+        let qemu = under_qemu(&object, scratch.join("kjit"), workload.rounds)?;
+        let kjit = workload.under_kjit(&["--target", "armv7"], workload.rounds);
+        let [qemu, kjit] = race(1, [(qemu, &workload.result), (kjit, &workload.result)])?;
+        Ok((qemu.cpu, kjit.cpu, String::new()))
+    })
 }
 
 /// The whole process, for a call that does no rounds. That call still fills the workload's tables,

@@ -7,6 +7,7 @@ mod calls;
 mod code;
 mod kernel;
 mod process;
+mod programs;
 mod scaling;
 
 use std::path::Path;
@@ -15,8 +16,10 @@ use std::process::ExitCode;
 /// A section prints its table. It fails on a wrong result or a missing tool, and never on a time.
 type Section = fn(scratch: &Path) -> process::Result<()>;
 
-const SECTIONS: [(&str, Section); 9] = [
+const SECTIONS: [(&str, Section); 11] = [
     ("host", code::host),
+    ("vectors", code::vectors),
+    ("programs", programs::run),
     ("i686", code::i686),
     ("armv7", code::armv7),
     ("interpreter", code::interpreter),
