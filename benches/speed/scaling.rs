@@ -9,11 +9,13 @@ type Program = (String, u32);
 
 type Shape = fn(count: u32) -> Program;
 
-const SHAPES: [(&str, u32, Shape); 5] = [
+const SHAPES: [(&str, u32, Shape); 7] = [
     ("functions", 300, functions),
     ("statements", 2000, statements),
     ("branches", 500, branches),
     ("loops", 100, loops),
+    ("cases", 300, cases),
+    ("`goto` handlers", 256, handlers),
     ("initialiser elements", 30_000, elements),
 ];
 
@@ -77,6 +79,29 @@ fn branches(count: u32) -> Program {
 fn loops(count: u32) -> Program {
     let text = |n| format!("for (unsigned i = x & 7; i < 9; i++) x = (x ^ {n}) * 33 + (x >> 3);\n");
     sequence(count, text, |x, n| (x & 7..9).fold(x, |x, _| stir(x, n)))
+}
+
+/// A loop round a switch, which takes each case once.
+fn cases(count: u32) -> Program {
+    let arms: String =
+        (0..count).map(|n| format!("case {n}: x = (x ^ {n}) * 33 + (x >> 3); break;\n")).collect();
+    let source = format!(
+        "unsigned f(unsigned x) {{\nfor (int i = 0; i < {count}; i++) switch (i) {{\n{arms}}}\n\
+         return x;\n}}\n"
+    );
+    (source, (0..count).fold(1, stir))
+}
+
+/// A threaded interpreter, which runs each handler once.
+fn handlers(count: u32) -> Program {
+    let labels: String = (0..count).map(|n| format!("&&h{n},\n")).collect();
+    let handler = |n| format!("h{n}: x = (x ^ {n}) * 33 + (x >> 3); goto *table[pc++];\n");
+    let source = format!(
+        "unsigned f(unsigned x) {{\nstatic void *const table[] = {{\n{labels}&&end }};\n\
+         unsigned pc = x - 1;\ngoto *table[pc++];\n{}end: return x;\n}}\n",
+        (0..count).map(handler).collect::<String>()
+    );
+    (source, (0..count).fold(1, stir))
 }
 
 fn elements(count: u32) -> Program {

@@ -29,6 +29,7 @@ pub(super) fn lower(sema: &Sema, output: &mut Output, id: GlobalId, body: &Body)
         output,
         code: Emitter::new(function, global.pos),
         labels: FxHashMap::default(),
+        dispatchers: FxHashMap::default(),
         shared: FxHashMap::default(),
         locals: FxHashMap::default(),
         result: sema.types.function(global.ty).map_or(Type::VOID, |function| function.result),

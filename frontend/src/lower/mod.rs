@@ -37,7 +37,7 @@ use rustc_hash::FxHashMap;
 use self::emitter::Emitter;
 use crate::error::Result;
 use crate::sema::Sema;
-use crate::sema::tree::{Body, Definition, ExprId, GlobalId, LabelId, LocalId, Tree};
+use crate::sema::tree::{Body, Definition, ExprId, GlobalId, LabelId, LocalId, RegionId, Tree};
 use crate::sema::types::{Type, Types};
 
 /// The module as it grows.
@@ -66,6 +66,8 @@ struct Lowering<'a> {
     output: &'a mut Output,
     code: Emitter,
     labels: FxHashMap<LabelId, Block>,
+    /// For the computed `goto`s of a region, the block that they share. It takes the address.
+    dispatchers: FxHashMap<Option<RegionId>, Block>,
     /// What `ExprKind::Reuse` stands for.
     shared: FxHashMap<ExprId, Value>,
     locals: FxHashMap<LocalId, Value>,

@@ -9,6 +9,9 @@ use crate::sema::tree::{
 
 /// A `case` range with more values than this becomes a comparison.
 const LONGEST_LISTED_RANGE: u128 = 64;
+/// With more labels than this, computed `goto`s share one switch, or the edges would grow as the
+/// square of an interpreter's handlers. A stray address then faults at the first of them.
+const MOST_LABELS_UNSHARED: usize = 8;
 
 impl Lowering<'_> {
     pub fn statements(&mut self, statements: &[Stmt]) {
@@ -108,12 +111,23 @@ impl Lowering<'_> {
     }
 
     fn computed_goto(&mut self, address: ExprId, from: Option<RegionId>) {
+        let (pos, mut address) = (self.code.pos, self.value(address));
+        self.code.pos = pos;
+        if let Some(&dispatcher) = self.dispatchers.get(&from) {
+            return self.code.jump_with(dispatcher, &[address]);
+        }
         let mut labels = self.body.addressed_labels.clone();
         labels.retain(|&label| self.tree.barred_entry(self.exit_to(label, from)).is_none());
         labels.sort_by_key(|label| label.address());
         labels.dedup();
-        let (pos, address, stray) = (self.code.pos, self.value(address), self.code.new_block());
-        self.code.pos = pos;
+        if labels.len() > MOST_LABELS_UNSHARED && self.code.is_live() {
+            let (dispatcher, ty) = (self.code.new_block(), self.code.ty(address));
+            self.code.jump_with(dispatcher, &[address]);
+            self.code.start(dispatcher);
+            address = self.code.function.add_param(dispatcher, ty);
+            self.dispatchers.insert(from, dispatcher);
+        }
+        let stray = self.code.new_block();
         self.switch_to_labels(
             address,
             labels.iter().map(|label| label.address()).collect(),
