@@ -43,6 +43,8 @@ impl<'a> Options<'a> {
 pub struct TunedContext<'a> {
     pub shared: &'a PassContext<'a>,
     pub options: &'a Options<'a>,
+    /// Whether the module defines `memset`, `memcpy` or `memmove`.
+    pub defines_routine: bool,
 }
 
 impl<'a> std::ops::Deref for TunedContext<'a> {

@@ -48,6 +48,9 @@ impl LoopLog {
     }
 
     pub(crate) fn into_entries(self) -> Vec<Entry> {
-        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let mut entries = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // Threads may have mixed the functions, but each function's entries are in order.
+        entries.sort_by_key(|entry| (entry.is_inlined, entry.host));
+        entries
     }
 }

@@ -98,13 +98,20 @@ pub fn run_passes(
     names: &[&str],
     options: &Options,
 ) -> Result<Report, PassError> {
+    // Asked now, since a pass may not see the bodies of its batch.
+    let defines_routine = loops::idioms::defines_routine(module);
     let find = |&name: &&str| match PASSES.iter().find(|row| row.0 == name) {
         Some(&(name, run)) => Ok(Pass::new(name, move |function, shared| {
-            run(function, &TunedContext { shared, options })
+            run(function, &TunedContext { shared, options, defines_routine })
         })),
         None => transform::pass(name),
     };
     let passes = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
     let Options { verify, time, .. } = *options;
-    transform::run_passes(module, &passes, &transform::Options { verify, time, only: None })
+    let parallel: Option<fn(&str) -> bool> = Some(|name| name.starts_with("inline"));
+    transform::run_passes(
+        module,
+        &passes,
+        &transform::Options { verify, time, parallel, only: None },
+    )
 }

@@ -4,7 +4,7 @@
 use kjit_midend::target::Target;
 use kjit_optimizer::run_passes;
 
-use crate::common::{c_files, case, kjit_with_input, sample_size};
+use crate::common::{c_files, case, command, kjit_with_input, sample_size};
 use crate::random::batches;
 use crate::{LOOP_PASSES, before_loop_passes, canonical_text, options};
 
@@ -40,4 +40,31 @@ fn another_process_gives_the_same_bytes() {
         assert_eq!(first.status, Some(0), "{}", first.stderr);
         assert_eq!(first.stdout, second.stdout);
     }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_byte() {
+    // Large enough to be split among threads, with calls to inline and cycles among them.
+    let define = |n: usize| {
+        let steps = format!("x = x * 33 + (x >> 3) + {n}; ").repeat(if n.is_multiple_of(3) {
+            1
+        } else {
+            12
+        });
+        let calls =
+            format!("if (x & 1) x += f{}(x / 2); else x ^= f{}(x / 4);", n / 2, n * 7 % 300);
+        format!("unsigned f{n}(unsigned x) {{ if (x < 2) return x; {calls} {steps} return x; }}\n")
+    };
+    let declare = |n| format!("unsigned f{n}(unsigned);\n");
+    let source: String = (0..300).map(declare).chain((0..300).map(define)).collect();
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("many.c"), source).unwrap();
+    let [one, five] = ["1", "5"].map(|threads| {
+        let mut command = command();
+        command.current_dir(&folder).env("RAYON_NUM_THREADS", threads);
+        let output = command.args(["emit", "obj", "many.c", "-o", "-"]).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        output.stdout
+    });
+    assert!(one == five);
 }

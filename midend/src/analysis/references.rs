@@ -18,17 +18,21 @@ pub fn referenced_symbols(module: &Module, symbol: Symbol) -> Vec<Symbol> {
     found
 }
 
+#[derive(Default)]
 pub struct CallGraph {
     /// Every function with a body, each after those that it can reach, except in a cycle.
     pub callees_first: Vec<Symbol>,
     /// How many times each symbol is named.
     pub references: SecondaryMap<Symbol, u32>,
+    /// A number for each symbol that is greater than those of all that it names, except in a cycle.
+    pub heights: SecondaryMap<Symbol, u32>,
 }
 
 impl CallGraph {
     pub fn new(module: &Module) -> CallGraph {
-        let mut graph = CallGraph { callees_first: Vec::new(), references: SecondaryMap::new() };
+        let mut graph = CallGraph::default();
         let mut seen = EntitySet::with_capacity(module.symbols.len());
+        let mut finished = seen.clone();
         let mut stack = Vec::new();
         for root in module.symbols.keys() {
             if seen.insert(root) {
@@ -39,13 +43,22 @@ impl CallGraph {
                     graph.references[next] += 1;
                     if seen.insert(next) {
                         stack.push((next, referenced_symbols(module, next)));
+                    } else if finished.contains(next) {
+                        graph.raise(*symbol, next);
                     }
                 } else {
-                    graph.callees_first.extend(module.body(*symbol).map(|_| *symbol));
+                    let symbol = *symbol;
+                    graph.callees_first.extend(module.body(symbol).map(|_| symbol));
+                    finished.insert(symbol);
                     stack.pop();
+                    stack.last().into_iter().for_each(|&(user, _)| graph.raise(user, symbol));
                 }
             }
         }
         graph
+    }
+
+    fn raise(&mut self, user: Symbol, used: Symbol) {
+        self.heights[user] = self.heights[user].max(self.heights[used] + 1);
     }
 }

@@ -17,7 +17,7 @@ pub struct PassContext<'a> {
     pub references: &'a SecondaryMap<Symbol, u32>,
     /// The function's own symbol.
     pub symbol: Symbol,
-    /// The module, less the body that is being changed.
+    /// The module, less the bodies that are being changed.
     pub module: &'a Module,
     flow: RefCell<Option<Rc<ControlFlow>>>,
 }

@@ -7,7 +7,7 @@
 
 use kjit_midend::analysis::scev::{Expr, Exprs, Scev, Test};
 use kjit_midend::analysis::{Aliases, Loop};
-use kjit_midend::ir::{Access, Cond, Edge, Function, Op, Terminator, Type, Value};
+use kjit_midend::ir::{Access, Cond, Edge, Function, Module, Op, Terminator, Type, Value};
 use kjit_midend::transform::Changed;
 use kjit_midend::transform::edit::remove_unreachable_blocks;
 use kjit_midend::transform::loop_form::Form;
@@ -139,16 +139,20 @@ fn plan<'a>(
     Some(Plan { sweep, store: inst, op, routine, to, source, length, results })
 }
 
-/// The loop may be the routine's own, directly or through a function that the routine calls. So a
-/// module that defines any of the three, under its name or one like `__memset`, keeps its loops.
+const ROUTINES: [&str; 3] = ["memset", "memcpy", "memmove"];
+
+pub fn defines_routine(module: &Module) -> bool {
+    module.functions().any(|(symbol, _)| {
+        ROUTINES.contains(&&*module.symbols[symbol].name) && module.is_defined(symbol)
+    })
+}
+
+/// The loop may be a routine's own, directly or through a function that the routine calls.
 fn may_call(function: &Function, routine: &str, context: &TunedContext) -> bool {
-    const ROUTINES: [&str; 3] = ["memset", "memcpy", "memmove"];
-    let is_defined = |name: &&str| {
-        let module = context.module;
-        function.name().trim_start_matches('_').starts_with(name)
-            || module.find(name).is_some_and(|symbol| module.is_defined(symbol))
-    };
-    context.options.policy.permits(context.target, routine) && !ROUTINES.iter().any(is_defined)
+    let name = function.name().trim_start_matches('_');
+    context.options.policy.permits(context.target, routine)
+        && !context.defines_routine
+        && !ROUTINES.iter().any(|routine| name.starts_with(routine))
 }
 
 fn rewrite(function: &mut Function, exprs: &Exprs, plan: &Plan) {
