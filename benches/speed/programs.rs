@@ -26,13 +26,7 @@ const PROGRAMS: [Program; 4] = [
         flags: "-DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION",
         rounds: 10,
     },
-    Program {
-        name: "lua",
-        root: "lua/src",
-        sources: ".",
-        flags: "",
-        rounds: 15,
-    },
+    Program { name: "lua", root: "lua/src", sources: ".", flags: "", rounds: 15 },
     Program {
         name: "zlib",
         root: "zlib",

@@ -101,7 +101,6 @@ fn workloads_natively() {
 }
 
 #[test]
-#[ignore = "slow while the ARM interpreter is built without optimisation"]
 fn workloads_on_arm() {
     check_workloads(&[Target::Armv4t, Target::Armv7]);
 }

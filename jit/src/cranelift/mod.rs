@@ -116,7 +116,7 @@ fn body(module: &Module, symbol: Symbol) -> Result<&Function, String> {
     module.body(symbol).ok_or_else(|| "it has no body".into())
 }
 
-fn host() -> Result<&'static OwnedTargetIsa, String> {
+pub(crate) fn host() -> Result<&'static OwnedTargetIsa, String> {
     static ISA: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
     ISA.get_or_init(configure).as_ref().map_err(String::clone)
 }

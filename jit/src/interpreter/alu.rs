@@ -4,6 +4,7 @@ use super::inst::{DataOp, Shift, Unary};
 
 /// N, Z, C and V, from bit 3 down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
 pub(super) struct Flags(pub u32);
 
 impl Flags {

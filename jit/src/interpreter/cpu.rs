@@ -30,8 +30,8 @@ pub(super) struct Cpu {
     /// The address that the last `ldrex` marked.
     pub exclusive: Option<u32>,
     /// The bits of an address that alignment applies to, in a single load or store: none on armv7.
-    strictness: u32,
-    stack_bottom: u32,
+    pub strictness: u32,
+    pub stack_bottom: u32,
 }
 
 impl Cpu {
@@ -72,33 +72,26 @@ impl Cpu {
         (self.r[Reg(low)], self.r[Reg(high)]) = (value as u32, (value >> 32) as u32);
     }
 
-    /// Runs from the pc, and takes one from `budget` for each instruction. `ops` begin where the
-    /// memory does.
-    #[inline(never)]
-    pub fn run(&mut self, ops: &[Op], memory: &mut Memory, budget: &mut u64) -> Exit {
-        loop {
-            let start = self.r[PC];
-            // The rotation puts an address that is odd, as Thumb's are, far out of range.
-            let index = start.wrapping_sub(memory.base()).rotate_right(2) as usize;
-            let Some(ahead @ [_, ..]) = ops.get(index..) else { return Exit::Left };
-            if *budget == 0 {
-                return Exit::Paused;
-            }
-            let allowed = &ahead[..ahead.len().min(*budget as usize)];
-            let mut rest = allowed.iter();
-            let outcome = self.run_to_jump(&mut rest, start, memory);
-            let count = allowed.len() - rest.len();
-            *budget -= count as u64;
-            if let Err(exit) = outcome {
-                self.r[PC] = start + 4 * (count as u32 - 1);
-                return exit;
-            }
-        }
+    /// Runs `ops`, which begin at the pc, as far as the first jump that is taken. It takes one from
+    /// `budget`, which must not be zero, for each instruction.
+    #[inline(always)]
+    pub fn run_to_jump(
+        &mut self,
+        ops: &[Op],
+        memory: &mut Memory,
+        budget: &mut u64,
+    ) -> Result<(), Exit> {
+        let (start, allowed) = (self.r[PC], &ops[..ops.len().min(*budget as usize)]);
+        let mut rest = allowed.iter();
+        let outcome = self.run_straight(&mut rest, start, memory);
+        let count = allowed.len() - rest.len();
+        *budget -= count as u64;
+        outcome.inspect_err(|_| self.r[PC] = start + 4 * (count as u32 - 1))
     }
 
     /// Leaves the pc at the next instruction, unless there is a fault.
     #[inline(always)]
-    fn run_to_jump(
+    fn run_straight(
         &mut self,
         ops: &mut std::slice::Iter<Op>,
         start: u32,

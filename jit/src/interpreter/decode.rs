@@ -22,7 +22,7 @@ type Decoded = Result<Inst, Refusal>;
 const ALWAYS: u32 = 14;
 
 /// `Op::passes` for each condition.
-const PASSES: [u16; 16] = {
+pub(super) const PASSES: [u16; 16] = {
     let (n, z, c, v) = (0xff00, 0xf0f0, 0xcccc, 0xaaaa);
     let (higher, less) = (c & !z, n ^ v);
     [z, !z, c, !c, n, !n, v, !v, higher, !higher, !less, less, !(less | z), less | z, !0, !0]

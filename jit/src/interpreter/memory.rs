@@ -27,6 +27,16 @@ impl Memory {
         &mut self.bytes
     }
 
+    /// How many of the first bytes the guest can only read.
+    pub fn read_only(&self) -> usize {
+        self.read_only
+    }
+
+    /// Its start and its size, until it next grows.
+    pub fn whole(&mut self) -> (*mut u8, usize) {
+        (self.bytes.as_mut_ptr(), self.bytes.len())
+    }
+
     /// Adds zeroed bytes at the end, and gives their address.
     #[allow(unsafe_code)]
     pub fn grow(&mut self, bytes: u64) -> Option<u32> {

@@ -1,5 +1,5 @@
 //! Runs ARM code on a strict A32 interpreter, over memory of its own in which every access is
-//! checked.
+//! checked. Code that runs often is translated, with the same checks.
 //!
 //! | Addresses | Hold |
 //! |---|---|
@@ -15,6 +15,7 @@ mod alu;
 mod builtins;
 mod cpu;
 mod decode;
+mod hot;
 mod inst;
 mod memory;
 #[cfg(test)]
@@ -29,6 +30,7 @@ use kjit_midend::target::Target;
 
 use self::builtins::BUILTINS;
 use self::cpu::{Cpu, Exit};
+use self::hot::Runner;
 use self::inst::{LR, Op, PC, SP};
 use self::memory::Memory;
 use crate::compile::LinkError;
@@ -51,6 +53,8 @@ pub(crate) struct Interpreter {
     /// One for each word of the image's text.
     ops: Vec<Op>,
     memory: Mutex<Memory>,
+    /// Only the thread that has the memory takes it.
+    runner: Mutex<Runner>,
     /// Held while waiting for the memory, so that a thread in a loop cannot take it back first.
     turn: Mutex<()>,
     /// The lowest address of each stack that no call is using.
@@ -110,9 +114,17 @@ impl Interpreter {
                 decode::decode(u32::from_le_bytes(word), target).unwrap_or(Op::REFUSED)
             }));
         }
-        let (turn, idle_stacks, executed) = Default::default();
+        let (runner, turn, idle_stacks, executed) = Default::default();
         Ok((
-            Interpreter { target, ops, memory: Mutex::new(memory), turn, idle_stacks, executed },
+            Interpreter {
+                target,
+                ops,
+                memory: Mutex::new(memory),
+                runner,
+                turn,
+                idle_stacks,
+                executed,
+            },
             map,
         ))
     }
@@ -245,8 +257,9 @@ impl Interpreter {
     ) -> Exit {
         let granted = allowance.fuel.min(count);
         let mut left = granted;
+        let mut runner = lock(&self.runner);
         let exit = loop {
-            let exit = cpu.run(&self.ops, memory, &mut left);
+            let exit = runner.run(cpu, &self.ops, memory, &mut left);
             let index = cpu.r[PC].wrapping_sub(FIRST_BUILTIN).rotate_right(2);
             let (Exit::Left, Some((_, builtin))) = (exit, BUILTINS.get(index as usize)) else {
                 break exit;

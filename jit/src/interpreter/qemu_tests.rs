@@ -12,6 +12,7 @@ use kjit_midend::target::Target;
 
 use super::cpu::{Cpu, Exit};
 use super::decode::decode;
+use super::hot::Runner;
 use super::inst::{Inst, Op, PC, SP};
 use super::memory::Memory;
 
@@ -207,7 +208,10 @@ fn on_interpreter(target: Target, code: &[u32], image: &[u8]) -> Vec<u8> {
         code.iter().map(|&word| decode(word, target).unwrap_or(Op::REFUSED)).collect();
     let (mut cpu, mut memory) = (Cpu::new(target, NO_STACK_LIMIT), memory_at(CODE, image));
     cpu.r[PC] = CODE;
-    assert_eq!(cpu.run(&ops, &mut memory, &mut { u64::MAX }), Exit::Refused);
+    assert_eq!(
+        Runner::new(u64::MAX).run(&mut cpu, &ops, &mut memory, &mut { u64::MAX }),
+        Exit::Refused
+    );
     assert!(
         matches!(ops[(cpu.r[PC] - CODE) as usize / 4].inst, Inst::Refused) && cpu.r[7] == 4,
         "it stopped early"
