@@ -172,6 +172,7 @@ impl Jit {
         let Jit { recipe, supplies, consent, limits, c_library } = self;
         let loader = Loader {
             entry: None,
+            initcalls: true,
             supplies,
             consent,
             limits,

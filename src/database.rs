@@ -120,6 +120,10 @@ impl Database {
         Database { path: real_path(path), text, searches: 0.into(), index: OnceLock::new() }
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The entries for C files, in the database's order.
     pub fn entries(&self) -> Result<&[Entry]> {
         Ok(&self.index()?.entries)

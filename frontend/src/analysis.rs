@@ -45,7 +45,8 @@ pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis
 
 fn check_and_lower(sema: &mut Sema) -> Result<Module, Error> {
     sema.take(&sema.unit.declarations()?)?;
-    let module = lower(sema)?;
+    let mut module = lower(sema)?;
+    module.units.values_mut().for_each(|unit| unit.assembly = std::mem::take(&mut sema.assembly));
     crate::assertions::refuse_false(&module)?;
     Ok(module)
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use kjit_frontend::CSignature;
 use kjit_jit::{Binding, HostFunction};
+use kjit_kernel_policy::Linux;
 use kjit_midend::ir::{self, Data, DataRelocation, Linkage, Signature, SymbolData, SymbolKind};
+use kjit_midend::target::Policy;
 
 use crate::console::Console;
 use crate::error::Error;
@@ -15,6 +17,38 @@ use crate::{kernel, kunit, libc};
 
 type Tables = &'static [&'static [Builtin]];
 
+/// These win over the C library's functions of the same names.
+const KERNEL: [Tables; 5] =
+    [kernel::MACHINE, kunit::RUNNER, kernel::STAND_INS, kernel::DEVICES, kunit::STAND_INS];
+
+/// What the runtime has for a name, beside a tree that may define it too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It wins over the tree's, which needs a real machine.
+    Machine,
+    /// It serves only where the tree has no C for it.
+    StandIn,
+    /// A stand-in that needs no driver core.
+    Devices,
+    None,
+}
+
+pub fn role(runtime: &Runtime, symbol: &SymbolData) -> Role {
+    let name = &*symbol.name;
+    let has = |tables| named(tables, name).next().is_some();
+    match symbol.kind {
+        // The `mem*` functions and the compiler's helpers are the linker's own.
+        _ if Linux.permits(runtime.target, name) => Role::Machine,
+        SymbolKind::Function { .. } if has(kernel::MACHINE) || has(kunit::RUNNER) => Role::Machine,
+        SymbolKind::Function { .. } if has(kernel::DEVICES) => Role::Devices,
+        SymbolKind::Function { .. } if rows(runtime, name).is_some() => Role::StandIn,
+        SymbolKind::Function { .. } => Role::None,
+        _ if kernel::object(runtime, name).is_some() => Role::Machine,
+        _ if libc::object(name).is_some() => Role::StandIn,
+        _ => Role::None,
+    }
+}
+
 /// Whether the name stands for what the process's C library has of that name.
 ///
 /// Kernel code's `timer_delete` is not glibc's. Only beside a program does it share the standard
@@ -22,7 +56,7 @@ type Tables = &'static [&'static [Builtin]];
 fn is_from_library(runtime: &Runtime, name: &str) -> bool {
     let has = |tables| named(tables, name).next().is_some();
     let is_shared = || {
-        !has(kernel::FUNCTIONS) && (has(libc::FUNCTIONS) || has(libc::FILES))
+        !KERNEL.into_iter().any(has) && (has(libc::FUNCTIONS) || has(libc::FILES))
             || libc::object(name).is_some()
     };
     runtime.c_library
@@ -34,19 +68,20 @@ fn is_from_library(runtime: &Runtime, name: &str) -> bool {
 
 /// The rows of the first of these families that has the name, and whether the C standard's.
 fn rows(runtime: &Runtime, name: &str) -> Option<(Vec<&'static Builtin>, bool)> {
-    let families: [(Tables, &dyn Fn() -> bool, bool); 7] = [
-        (kernel::FUNCTIONS, &|| true, false),
-        (kunit::FUNCTIONS, &|| true, false),
+    let families: [(Tables, &dyn Fn() -> bool, bool); 5] = [
         (kernel::STANDARD_NAMES, &|| runtime.types.kernel_code_uses(name), true),
         (libc::ENDINGS, &|| true, true),
         (libc::BUFFERS, &|| true, true),
         (libc::FUNCTIONS, &|| true, true),
         (libc::FILES, &|| matches!(runtime.console, Console::Process), true),
     ];
-    families.into_iter().find_map(|(tables, applies, is_standard)| {
-        let rows: Vec<_> = named(tables, name).collect();
-        (!rows.is_empty() && applies()).then_some((rows, is_standard))
-    })
+    let always: &dyn Fn() -> bool = &|| true;
+    KERNEL.map(|tables| (tables, always, false)).into_iter().chain(families).find_map(
+        |(tables, applies, is_standard)| {
+            let rows: Vec<_> = named(tables, name).collect();
+            (!rows.is_empty() && applies()).then_some((rows, is_standard))
+        },
+    )
 }
 
 fn named(tables: Tables, name: &str) -> impl Iterator<Item = &'static Builtin> {
@@ -102,7 +137,7 @@ fn disagreement(name: &str, rows: &[&Builtin], written: Option<&CSignature>) -> 
 
 /// Each function of the runtime that the C declares, with an error unless the two agree exactly.
 pub fn disagreements(runtime: &Runtime) -> impl Iterator<Item = Option<Error>> {
-    let tables = [kernel::FUNCTIONS, kunit::FUNCTIONS, libc::BUFFERS, libc::FUNCTIONS].concat();
+    let tables = [&KERNEL[..], &[libc::BUFFERS, libc::FUNCTIONS]].concat().concat();
     tables.into_iter().flatten().flat_map(|row| row.names).filter_map(|name| {
         let (written, (rows, _)) = (runtime.types.function(name)?, rows(runtime, name)?);
         let agrees = |row: &&Builtin| {
@@ -116,7 +151,7 @@ pub fn disagreements(runtime: &Runtime) -> impl Iterator<Item = Option<Error>> {
 /// Objects that are tables of the runtime's functions. An empty name is a null entry.
 const FUNCTION_TABLES: &[(&str, &[&str])] = &[
     ("arm_delay_ops", &["", "__kjit_const_udelay", "__udelay", ""]),
-    ("kunit_hooks", &["__kjit_kunit_fail_current", "__kjit_kunit_stub_for"]),
+    ("kunit_hooks", &["__kjit_kunit_fail_current", "__kjit_kunit_stub_for", ""]),
 ];
 
 /// Rewrites a linked module, in which mocked functions have already lost their bodies, before it is
@@ -135,7 +170,7 @@ pub fn prepare(module: &mut ir::Module) {
         let size = entries.len() as u64 * u64::from(word.bytes());
         let mut data = Data { size, align: word.bytes(), ..Data::default() };
         for (offset, &name) in (0..).step_by(word.bytes() as usize).zip(*entries) {
-            let mut rows = named(kernel::FUNCTIONS, name).chain(named(kunit::FUNCTIONS, name));
+            let mut rows = named(kernel::MACHINE, name).chain(named(kunit::RUNNER, name));
             let Some(row) = rows.next() else { continue };
             let signature = Arc::new(Signature { convention, ..row.signature(word) });
             let kind = SymbolKind::Function { signature, attributes: Default::default() };

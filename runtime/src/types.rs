@@ -19,6 +19,9 @@ pub struct TypeId {
 pub struct Types {
     /// One for each translation unit, in order.
     units: Vec<Interface>,
+    /// Those of the files that were linked on demand, which count only where the first are silent.
+    linked: RwLock<Vec<Interface>>,
+    complete: RwLock<FxHashMap<String, CType>>,
     /// Tells this table's ids from another module's.
     owner: u32,
     interned: RwLock<(Vec<CType>, FxHashMap<CType, TypeId>)>,
@@ -27,7 +30,21 @@ pub struct Types {
 impl Types {
     pub fn new(units: Vec<Interface>) -> Types {
         static TABLES: AtomicU32 = AtomicU32::new(0);
-        Types { units, owner: TABLES.fetch_add(1, Relaxed), interned: RwLock::default() }
+        let (linked, complete, interned) = Default::default();
+        Types { units, linked, complete, owner: TABLES.fetch_add(1, Relaxed), interned }
+    }
+
+    pub fn add_linked(&self, unit: Interface) {
+        self.linked.write().unwrap_or_else(PoisonError::into_inner).push(unit);
+    }
+
+    /// The latest file comes first, since it is the likeliest to be the one that asks.
+    fn in_linked<T>(&self, find: impl FnMut(&Interface) -> Option<T>) -> Option<T> {
+        self.linked.read().unwrap_or_else(PoisonError::into_inner).iter().rev().find_map(find)
+    }
+
+    pub fn has_kernel_code(&self) -> bool {
+        self.units.iter().any(Interface::is_kernel_code)
     }
 
     pub fn unit(&self, index: usize) -> &Interface {
@@ -50,6 +67,7 @@ impl Types {
             .iter()
             .filter_map(|unit| unit.function(name))
             .min_by_key(|function| !function.is_defined)
+            .or_else(|| self.in_linked(|unit| unit.function(name)))
     }
 
     pub fn function_names(&self) -> impl Iterator<Item = String> {
@@ -58,7 +76,11 @@ impl Types {
 
     /// A declaration that gives the size wins.
     pub fn global(&self, name: &str) -> Option<CType> {
-        self.units.iter().filter_map(|unit| unit.global(name)).min_by_key(|ty| ty.size().is_none())
+        self.units
+            .iter()
+            .filter_map(|unit| unit.global(name))
+            .min_by_key(|ty| ty.size().is_none())
+            .or_else(|| self.in_linked(|unit| unit.global(name)))
     }
 
     pub fn global_names(&self) -> impl Iterator<Item = String> {
@@ -76,10 +98,16 @@ impl Types {
     /// Reads a type name such as `struct mtd_info *`, in the first file in which it is complete, if
     /// there is one.
     pub fn type_named(&self, name: &str) -> Result<CType, Error> {
-        let mut readings: Vec<_> = self.units.iter().map(|unit| unit.type_named(name)).collect();
-        readings
-            .sort_by_key(|reading| (reading.is_err(), !reading.as_ref().is_ok_and(is_complete)));
-        let best = readings.into_iter().next().unwrap_or_else(|| Err("there is no source".into()));
+        if let Some(ty) = self.complete.read().unwrap_or_else(PoisonError::into_inner).get(name) {
+            return Ok(ty.clone());
+        }
+        let read = |unit: &Interface| unit.type_named(name).ok().filter(is_complete);
+        if let Some(ty) = self.units.iter().find_map(read).or_else(|| self.in_linked(read)) {
+            let mut complete = self.complete.write().unwrap_or_else(PoisonError::into_inner);
+            return Ok(complete.entry(name.into()).or_insert(ty).clone());
+        }
+        let best = self.units.iter().map(|unit| unit.type_named(name)).min_by_key(Result::is_err);
+        let best = best.unwrap_or_else(|| Err("there is no source".into()));
         best.map_err(|why| Error::NotFound(format!("cannot read `{name}` as a type: {why}")))
     }
 

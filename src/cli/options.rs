@@ -79,9 +79,19 @@ pub struct Bounds {
     /// Stop the code after this many instructions (armv4t and armv7)
     #[arg(long, value_name = "INSTRUCTIONS")]
     pub fuel: Option<u64>,
+
+    /// Say where each symbol came from, once the code has run
+    #[arg(long, requires = "database")]
+    pub explain_link: bool,
 }
 
 impl Bounds {
+    pub fn explain(&self, module: &crate::Module) {
+        if self.explain_link {
+            super::output::remark(module.explain_link().trim_end());
+        }
+    }
+
     /// A loader for a command, whose user has asked for the C to run, natively if that is how its
     /// target runs.
     #[allow(unsafe_code)]
@@ -90,7 +100,15 @@ impl Bounds {
         // but itself.
         let consent = Some(unsafe { Consent::new() });
         let limits = Limits { timeout: self.timeout, fuel: self.fuel };
-        Loader { entry: None, supplies: Vec::new(), consent, limits, c_library: false, console }
+        Loader {
+            entry: None,
+            supplies: Vec::new(),
+            consent,
+            limits,
+            c_library: false,
+            initcalls: true,
+            console,
+        }
     }
 }
 

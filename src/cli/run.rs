@@ -63,6 +63,7 @@ fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result
     let loader = || Loader {
         entry: Some(entry.into()),
         c_library: true,
+        initcalls: arguments.code.is_none(),
         supplies: arguments.code.as_ref().map_or_else(Vec::new, |_| snippet::supplies()),
         ..arguments.bounds.loader(Console::Process)
     };
@@ -82,6 +83,7 @@ fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result
     kjit_jit::stdio::end_on_closed_pipe();
     let outcome = timings.phase("run", || run(&module, arguments));
     module.runtime().console.flush();
+    arguments.bounds.explain(&module);
     output::report_time(&timings);
     // The process is about to end, and frees it faster.
     std::mem::forget(module);
@@ -94,6 +96,10 @@ fn run(module: &Module, arguments: &Arguments) -> Result<u8> {
         None => main_arguments(module, arguments)?,
     };
     module.run_constructors()?;
+    // What is called need not depend on them.
+    if let Err(error) = module.run_initcalls() {
+        output::remark(&format!("warning: an initcall stopped: {}", error.message()));
+    }
     let result: Value = module.call(arguments.call.as_deref().unwrap_or("main"), values)?;
     let status = match (&arguments.call, result) {
         (None, Value::Signed(status)) => status as u8,

@@ -6,15 +6,19 @@
 mod recipe;
 mod timings;
 
+use std::sync::Arc;
+
 use kjit_frontend::{Input, Session};
 use kjit_midend::ir;
 use rayon::prelude::*;
 
+use crate::database::Database;
 use crate::types::Types;
 use crate::{Diagnostic, Error, ErrorKind, Location, OptLevel, Policy, Result, Severity, Target};
 pub use recipe::Recipe;
 pub use timings::Timings;
 
+#[derive(Clone)]
 pub struct Plan {
     pub target: Target,
     pub level: OptLevel,
@@ -22,9 +26,13 @@ pub struct Plan {
     pub units: Vec<Unit>,
     /// Whose flags a file borrowed.
     pub notes: Vec<Diagnostic>,
+    /// With the user's flags, which follow those of any file that is linked from it.
+    pub database: Option<(Arc<Database>, Vec<String>)>,
+    pub session: Arc<Session>,
 }
 
 /// One translation unit.
+#[derive(Clone)]
 pub struct Unit {
     pub input: Input,
     pub options: kjit_frontend::Options,
@@ -36,12 +44,13 @@ pub struct Lowered {
     pub types: Types,
     /// The plan's notes, then the compiler's warnings.
     pub warnings: Vec<Diagnostic>,
+    /// The sources and headers that were read.
+    pub files: Vec<std::path::PathBuf>,
 }
 
 impl Plan {
     pub fn lower(&self, timings: &mut Timings) -> Result<Lowered> {
-        let session = Session::new();
-        let compile = |unit: &Unit| session.compile(&unit.input, &unit.options);
+        let compile = |unit: &Unit| self.session.compile(&unit.input, &unit.options);
         // One file must not pay for starting a pool of threads.
         let results: Vec<_> = timings.phase("frontend", || match &self.units[..] {
             [unit] => vec![compile(unit)],
@@ -54,6 +63,7 @@ impl Plan {
         }
         let mut module = ir::Module::new(self.target.description());
         let (mut interfaces, mut warnings) = (Vec::new(), self.notes.clone());
+        let mut files = Vec::new();
         for compiled in results.into_iter().flatten() {
             if interfaces.is_empty() {
                 module = compiled.module;
@@ -62,8 +72,9 @@ impl Plan {
             }
             interfaces.push(compiled.interface);
             warnings.extend(compiled.warnings);
+            files.extend(compiled.files);
         }
-        Ok(Lowered { module, types: Types::new(interfaces), warnings })
+        Ok(Lowered { module, types: Types::new(interfaces), warnings, files })
     }
 
     pub fn pass_options(&self) -> kjit_optimizer::Options<'static> {

@@ -49,7 +49,9 @@ impl Recipe {
             Ok(Unit { input, options })
         };
         let units = files.into_iter().map(unit).collect::<Result<_>>()?;
-        Ok(Plan { target, level, policy: self.policy, units, notes })
+        let database = database.map(|database| (database.into(), self.flags.clone()));
+        let (policy, session) = (self.policy, Default::default());
+        Ok(Plan { target, level, policy, units, notes, database, session })
     }
 
     /// A path that names no file may be the end of a listed one: `lib/sort.c`.

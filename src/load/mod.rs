@@ -4,31 +4,26 @@
 #[cfg(test)]
 mod prototype_tests;
 mod roots;
+mod supplies;
 mod system;
+pub mod tree;
 
 use std::sync::Arc;
 
-use cranelift_entity::EntityRef;
-use kjit_jit::{Binding, Compiled, Consent, Limits, LinkError, Program};
-use kjit_midend::ir::{self, Attributes, Linkage, Symbol, SymbolData, SymbolKind};
+use kjit_jit::{Compiled, Consent, Limits, LinkError, Program};
+use kjit_midend::ir::{self, Linkage, Symbol, SymbolData};
+use kjit_runtime::link::{Linker, startup};
 use kjit_runtime::{Console, Runtime, kunit};
 use rustc_hash::FxHashMap;
 
+pub use self::supplies::Supply;
+use self::supplies::unit_of;
+use self::tree::Tree;
 use crate::compile::{Lowered, Plan, Timings};
-use crate::module::{Export, Shared};
-use crate::types::Types;
-use crate::{Callback, Error, ErrorKind, Module, OptLevel, Result};
+use crate::module::{Export, Shared, Sources};
+use crate::{Error, ErrorKind, Module, OptLevel, Result};
 
-/// What stands for a C name. Of two for one name, the later counts.
-#[derive(Clone, Debug)]
-pub enum Supply {
-    /// In place of any definition.
-    Mock(Callback),
-    /// For want of a definition.
-    Function(Callback),
-    /// Zeroed storage, for want of a definition.
-    Object,
-}
+pub const NO_SUITE: &str = "there is no KUnit suite in these files";
 
 pub struct Loader {
     /// The only function that will be called. Without one, the host may use anything in the user's
@@ -38,6 +33,8 @@ pub struct Loader {
     pub consent: Option<Consent>,
     pub limits: Limits,
     pub c_library: bool,
+    /// Whether to keep the files' initcalls, for [`Module::run_initcalls`].
+    pub initcalls: bool,
     pub console: Console,
 }
 
@@ -45,15 +42,15 @@ impl Loader {
     /// Nothing runs yet, not even a constructor.
     pub fn load(self, plan: &Plan, timings: &mut Timings) -> Result<Module> {
         self.check(plan)?;
-        let Lowered { mut module, types, warnings } = plan.lower(timings)?;
-        let supplies = by_link_name(self.supplies, &types)?;
-        remove_mocked(&mut module, &supplies);
+        let Lowered { mut module, types, warnings, files } = plan.lower(timings)?;
+        let in_tree = |name: &str| tree::seems_to_define(plan, name);
+        let supplies = Arc::new(supplies::by_link_name(self.supplies, &types, in_tree)?);
+        supplies::remove_mocked(&mut module, &supplies);
         timings.phase("kernel primitives", || kjit_runtime::prepare(&mut module));
         let optional = match &self.entry {
             Some(entry) if entry == kunit::SUITES => {
                 let suites = kunit::collect_suites(&mut module).ok_or_else(|| {
-                    Error::usage("there is no KUnit suite in these files")
-                        .with_help("register one with `kunit_test_suite(name)`")
+                    Error::usage(NO_SUITE).with_help("register one with `kunit_test_suite(name)`")
                 })?;
                 roots::keep_only(&mut module, plan, suites);
                 Vec::new()
@@ -63,25 +60,43 @@ impl Loader {
             }
             None => roots::keep_user_symbols(&mut module, &types, plan),
         };
-        let mut exports = FxHashMap::default();
-        let (module, compiled) = emit_within_policy(module, optional, plan, &mut exports, timings)?;
-        exports.extend(retained(&module));
+        let initcalls = if self.initcalls { startup::keep(&mut module) } else { Vec::new() };
 
         let c_library = self.c_library && plan.target == crate::Target::HOST;
         let runtime = Arc::new(Runtime::new(module.target, types, self.console, c_library));
-        let sources = module.units.values().map(|unit| unit.sources.clone()).collect();
-        let shared = Arc::new(Shared { runtime, exports, sources, warnings });
+        runtime.state::<Sources>().add(&module, files);
+        let tree = Tree::new(plan, &supplies, &runtime);
+        let owner = tree.as_ref().map(Tree::owner);
+        // Only a KUnit suite is sure to get its devices from the driver core.
+        let bare_devices = self.entry.as_deref() != Some(kunit::SUITES);
+        let linker = tree
+            .map(|tree| Linker::new(Box::new(tree), tree::listed(plan), &runtime, bare_devices));
+        let emit = &mut |module: &mut ir::Module| {
+            plan.optimize(module, timings)?;
+            if let Some(linker) = &linker {
+                let completed = timings.phase("tree", || linker.complete(&runtime, module));
+                completed.map_err(Error::from_load)?;
+            }
+            plan.emit(module, timings)
+        };
+        let mut exports = FxHashMap::default();
+        let (module, compiled) = emit_within_policy(module, optional, plan, &mut exports, emit)?;
+        exports.extend(retained(&module));
+
+        let shared = Arc::new(Shared { runtime, exports, warnings, initcalls, linker });
+        owner.map(|owner| owner.set(Arc::downgrade(&shared)));
         let (optimize, policy) = (plan.level != OptLevel::O0, plan.policy.rules());
         let options =
             kjit_jit::Options { optimize, policy, consent: self.consent, limits: self.limits };
-        let mut resolve = |_, symbol: &SymbolData| {
-            let supplied = supplies
-                .get(&*symbol.name)
-                .and_then(|(name, supply)| bind(name, supply, symbol, &shared));
-            supplied.unwrap_or_else(|| kjit_runtime::bind(&shared.runtime, symbol))
+        let resolve = &mut |_, symbol: &SymbolData| match &shared.linker {
+            Some(linker) => linker.bind(&shared.runtime, symbol),
+            None => supplies::bind(&supplies, symbol, &shared),
         };
-        let program =
-            timings.phase("link", || Program::link(&module, compiled, &options, &mut resolve))?;
+        let link = || Program::link(&module, compiled, &options, shared.linker.is_some(), resolve);
+        let program = timings.phase("link", link)?;
+        if let Some(linker) = &shared.linker {
+            linker.attach(&shared.runtime, &program, &module).map_err(Error::from_load)?;
+        }
         Ok(Module::new(program, shared))
     }
 
@@ -102,81 +117,6 @@ impl Loader {
         }
         Ok(())
     }
-}
-
-/// Each supply with its C name, by the name that the linker knows.
-type Supplies = FxHashMap<String, (String, Supply)>;
-
-fn by_link_name(supplies: Vec<(String, Supply)>, types: &Types) -> Result<Supplies> {
-    let mut found = Supplies::default();
-    for (name, supply) in supplies {
-        let link_name = match (&supply, types.function(&name)) {
-            (Supply::Object, _) if types.global(&name).is_some() => name.clone(),
-            (Supply::Object, _) => {
-                return Err(Error::not_found("global", &name, types.global_names()));
-            }
-            (_, Some(function)) => function.link_name,
-            (Supply::Function(_), None) => continue,
-            (Supply::Mock(_), None) => {
-                let mut error = Error::not_found("function", &name, types.function_names());
-                error.first_mut().message += " to mock (a macro is not one)";
-                return Err(error);
-            }
-        };
-        if !matches!(
-            (&supply, found.get(&link_name)),
-            (Supply::Function(_), Some((_, Supply::Mock(_))))
-        ) {
-            found.insert(link_name, (name, supply));
-        }
-    }
-    Ok(found)
-}
-
-/// Leaves each mocked function a plain declaration, of which the optimiser can assume nothing.
-fn remove_mocked(module: &mut ir::Module, supplies: &Supplies) {
-    if supplies.is_empty() {
-        return;
-    }
-    for symbol in module.symbols.keys() {
-        let Some((_, supply @ (Supply::Mock(_) | Supply::Function(_)))) =
-            supplies.get(&*module.symbols[symbol].name)
-        else {
-            continue;
-        };
-        let SymbolKind::Function { signature, .. } = &module.symbols[module.aliased(symbol)].kind
-        else {
-            continue;
-        };
-        if matches!(supply, Supply::Mock(_)) || !module.is_defined(symbol) {
-            let kind = SymbolKind::Function {
-                signature: signature.clone(),
-                attributes: Attributes::default(),
-            };
-            module.bodies[symbol] = None;
-            module.symbols[symbol] =
-                SymbolData { kind, linkage: Linkage::External, ..module.symbols[symbol].clone() };
-        }
-    }
-}
-
-fn bind(name: &str, supply: &Supply, symbol: &SymbolData, shared: &Arc<Shared>) -> Option<Binding> {
-    let types = &shared.runtime.types;
-    Some(match supply {
-        Supply::Mock(callback) | Supply::Function(callback) => {
-            let declared =
-                types.unit(unit_of(symbol)).function(name).or_else(|| types.function(name))?;
-            Binding::Function(callback.serve(name.into(), declared.signature, shared.clone()))
-        }
-        Supply::Object => {
-            let ty = types.global(name)?;
-            Binding::Object(ir::Data { size: ty.size()?, align: ty.align(), ..ir::Data::default() })
-        }
-    })
-}
-
-fn unit_of(symbol: &SymbolData) -> usize {
-    symbol.declared_at.map_or(0, |(unit, _)| unit.index())
 }
 
 /// In an order that lets a definition override a declaration, an external one a static, and an
@@ -200,16 +140,14 @@ fn emit_within_policy(
     mut optional: Vec<Symbol>,
     plan: &Plan,
     refused: &mut FxHashMap<Arc<str>, Export>,
-    timings: &mut Timings,
+    emit: &mut dyn FnMut(&mut ir::Module) -> Result<Compiled>,
 ) -> Result<(ir::Module, Compiled)> {
     if optional.is_empty() || !roots::may_break_policy(&lowered, plan) {
-        plan.optimize(&mut lowered, timings)?;
-        return plan.emit(&lowered, timings).map(|compiled| (lowered, compiled));
+        return emit(&mut lowered).map(|compiled| (lowered, compiled));
     }
     loop {
         let mut module = lowered.clone();
-        plan.optimize(&mut module, timings)?;
-        let error = match plan.emit(&module, timings) {
+        let error = match emit(&mut module) {
             Ok(compiled) => return Ok((module, compiled)),
             Err(error) if error.kind() == ErrorKind::Policy && !optional.is_empty() => error,
             Err(error) => return Err(error),

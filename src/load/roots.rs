@@ -21,7 +21,8 @@ pub fn keep_entry(module: &mut ir::Module, types: &Types, plan: &Plan, name: &st
 
 pub fn keep_only(module: &mut ir::Module, plan: &Plan, entry: Symbol) {
     // The kernel's linker refuses a forbidden helper in any external function, reached or not.
-    let externals_stay = may_break_policy(module, plan);
+    // And a file that is linked on demand may use any.
+    let externals_stay = plan.database.is_some() || may_break_policy(module, plan);
     // To gcc an external variable is no constant, even if the whole program never writes it.
     let asks =
         |function: &Function| function.insts().any(|inst| function[inst].op == Op::IsConstant);
@@ -65,7 +66,8 @@ pub fn keep_user_symbols(module: &mut ir::Module, types: &Types, plan: &Plan) ->
             data.retained || !is_static || requested.iter().any(|name| **name == *data.name);
         // String literals and static locals have no name that the host could ask for.
         let is_named = || {
-            data.data().is_none() || types.unit(super::unit_of(data)).global(&data.name).is_some()
+            data.data().is_none()
+                || types.unit(super::supplies::unit_of(data)).global(&data.name).is_some()
         };
         let in_user_file = || {
             module.declared_position(symbol).is_some_and(|position| !position.file.ends_with(".h"))

@@ -29,8 +29,8 @@ impl Module {
 
     pub(crate) fn locate(&self, site: &Site) -> Option<Location> {
         let position = site.position.as_ref()?;
-        let locations =
-            self.shared.sources.iter().map(|sources| Location::new(position, &**sources));
+        let sources = self.runtime().state::<super::Sources>();
+        let locations = sources.units.iter().map(|sources| Location::new(position, &**sources));
         locations.min_by_key(|location| location.text.is_none())
     }
 }
@@ -60,8 +60,19 @@ fn describe(kind: FaultKind, site: Option<&Site>) -> Error {
         Mismatch(_) => error(ErrorKind::Mismatch),
         Panic { .. } => error(ErrorKind::Panic),
         Host(cause) => (cause.downcast_ref::<Error>().cloned())
-            .or_else(|| cause.downcast_ref::<kjit_runtime::Error>().cloned().map(Error::from))
+            .or_else(|| match cause.downcast_ref::<kjit_runtime::Error>()? {
+                // A function of the runtime is of no use without the structs that it works on.
+                kjit_runtime::Error::NotFound(_) => Some(fault(Fault::Unresolved)),
+                other => Some(other.clone().into()),
+            })
             .unwrap_or_else(|| error(ErrorKind::Host)),
+    }
+}
+
+impl Error {
+    /// For a fault from before there is a module, which has no place in the C.
+    pub(crate) fn from_load(fault: kjit_jit::Fault) -> Error {
+        describe(fault.into_parts().0, None)
     }
 }
 
@@ -69,6 +80,7 @@ impl From<kjit_runtime::Error> for Error {
     fn from(error: kjit_runtime::Error) -> Error {
         let kind = match error {
             kjit_runtime::Error::Abort(_) => ErrorKind::Fault(Fault::Abort),
+            kjit_runtime::Error::Lacks(..) => ErrorKind::Fault(Fault::Unresolved),
             kjit_runtime::Error::Exit(status) => ErrorKind::Exit(status),
             kjit_runtime::Error::NotFound(_) => ErrorKind::NotFound,
             kjit_runtime::Error::Mismatch(_) => ErrorKind::Mismatch,

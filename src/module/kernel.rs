@@ -7,6 +7,7 @@ use kjit_runtime::Pointer;
 use kjit_runtime::kernel::clock::Clock;
 use kjit_runtime::kernel::heap::{self, Allocation, Heap};
 use kjit_runtime::kernel::registers::{RegisterAccess, RegisterHook};
+use kjit_runtime::kernel::{devres, tasks};
 
 use super::Module;
 use crate::{Location, Ptr, Result};
@@ -57,7 +58,7 @@ impl Module {
     /// Does what unbinding a driver does: runs the `devm` actions and frees the `devm` memory,
     /// latest first.
     pub fn release_devices(&self) -> Result<()> {
-        heap::release_managed(&self.guest()).map_err(|fault| self.fault(fault))
+        devres::release(&self.guest(), None).map_err(|fault| self.fault(fault))
     }
 
     /// Sends every register access to `hook` in place of memory. What it returns is the value of a
@@ -80,7 +81,31 @@ impl Module {
         Duration::from_nanos(self.runtime().state::<Clock>().nanoseconds)
     }
 
-    /// Advances the virtual clock.
+    /// Sleeps as a task of the kernel would. The clock advances, and the timers, work items and
+    /// threads that become due run. A fault in one of those ends the sleep.
+    pub fn sleep(&self, time: Duration) -> Result<()> {
+        tasks::sleep(&self.guest(), time.as_nanos() as u64).map_err(|fault| self.fault(fault))
+    }
+
+    /// Does what booting does for the files that you gave: calls each `module_init` and other
+    /// initcall, level by level. Their results are ignored, as the kernel ignores them.
+    pub fn run_initcalls(&self) -> Result<()> {
+        let call = |function| self.guest().callback(function, 0).call_words(&[]).map(drop);
+        self.initcalls().into_iter().try_for_each(call).map_err(|fault| self.fault(fault))
+    }
+
+    pub(crate) fn initcalls(&self) -> Vec<Pointer> {
+        let addresses = self.shared.initcalls.iter().filter_map(|&call| self.program.address(call));
+        addresses.map(Pointer).collect()
+    }
+
+    /// A line for each symbol that has been linked so far, which says where it came from.
+    pub(crate) fn explain_link(&self) -> String {
+        let origins = self.shared.linker.iter().flat_map(|linker| linker.origins());
+        origins.map(|(name, origin)| format!("{name}: {origin}\n")).collect()
+    }
+
+    /// Advances the virtual clock, as a busy delay does: nothing else runs.
     pub fn advance_clock(&self, by: Duration) {
         self.runtime().state::<Clock>().advance(by.as_nanos() as u64);
     }

@@ -5,6 +5,7 @@ mod fault;
 mod function;
 mod kernel;
 mod objects;
+mod sources;
 pub(crate) mod value;
 
 use std::fmt;
@@ -12,7 +13,8 @@ use std::sync::Arc;
 
 use kjit_frontend::{CKind, CSignature, CType};
 use kjit_jit::Program;
-use kjit_midend::ir::{Signature, Sources, Symbol};
+use kjit_midend::ir::{Signature, Symbol};
+use kjit_runtime::link::Linker;
 use kjit_runtime::{Guest, Runtime};
 use rustc_hash::FxHashMap;
 
@@ -22,6 +24,7 @@ use convert::Temporary;
 pub(crate) use convert::sign_extend;
 pub use function::Function;
 pub use kernel::Leak;
+pub(crate) use sources::Sources;
 use value::traits::Outgoing;
 
 /// Compiled C, with its own globals and its own heap.
@@ -39,8 +42,9 @@ pub struct Module {
 pub(crate) struct Shared {
     pub runtime: Arc<Runtime>,
     pub exports: FxHashMap<Arc<str>, Export>,
-    /// One for each translation unit.
-    pub sources: Vec<Arc<dyn Sources>>,
+    pub initcalls: Vec<Symbol>,
+    /// If there is a database.
+    pub linker: Option<Linker>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -118,7 +122,7 @@ impl Module {
     }
 
     pub(crate) fn guest(&self) -> Guest<'_> {
-        Guest { program: &self.program, runtime: self.runtime() }
+        Guest { program: &self.program, runtime: &self.shared.runtime }
     }
 
     fn types(&self) -> &Types {

@@ -111,7 +111,7 @@ fn bug_and_warn_fail_the_call_at_their_line() {
 #[test]
 fn a_changed_prototype_is_an_error_that_names_both() {
     for (declaration, call) in [
-        ("unsigned long int_sqrt64(void)", "int_sqrt64()"),
+        ("unsigned long __ktime_divns(void)", "__ktime_divns()"),
         ("char *kmemdup_nul(unsigned long, const char *, unsigned)", "kmemdup_nul(1, \"\", 0)"),
         ("short get_random_u8(void)", "get_random_u8()"),
     ] {

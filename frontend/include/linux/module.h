@@ -1,4 +1,4 @@
-/* What a file says of itself as a module, none of which matters on a host. */
+/* What a file says of itself as a module. Only its initcalls matter on a host. */
 #pragma once
 #include <linux/kernel.h>
 
@@ -22,8 +22,18 @@
 
 /* The kernel would reach these from outside the file. */
 #define __kjit_keep(name, ...) static void *const __UNIQUE_ID(kept) __used = &(name)
-#define module_init __kjit_keep
 #define module_exit __kjit_keep
 #define module_param __kjit_keep
+
+#define __kjit_initcall(level, function) \
+	static int (*__UNIQUE_ID(initcall))(void) __used __section(".initcall" #level ".init") = function
+#define core_initcall(function) __kjit_initcall(1, function)
+#define postcore_initcall(function) __kjit_initcall(2, function)
+#define arch_initcall(function) __kjit_initcall(3, function)
+#define subsys_initcall(function) __kjit_initcall(4, function)
+#define fs_initcall(function) __kjit_initcall(5, function)
+#define device_initcall(function) __kjit_initcall(6, function)
+#define late_initcall(function) __kjit_initcall(7, function)
+#define module_init device_initcall
 
 struct module;

@@ -43,7 +43,8 @@ static inline size_t size_add(size_t one, size_t other)
 #define devm_kzalloc(device, size, flags) devm_kmalloc(device, size, (flags) | __GFP_ZERO)
 #define devm_kcalloc(device, count, each, flags) \
 	devm_kzalloc(device, array_size(count, each), flags)
-#define kvmalloc kmalloc
-#define kvzalloc kzalloc
-#define kvcalloc kcalloc
+void *kvmalloc_node(size_t size, gfp_t flags, int node);
+#define kvmalloc(size, flags) kvmalloc_node(size, flags, -1)
+#define kvzalloc(size, flags) kvmalloc(size, (flags) | __GFP_ZERO)
+#define kvcalloc(count, each, flags) kvzalloc(array_size(count, each), flags)
 #define kvfree kfree

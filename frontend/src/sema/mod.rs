@@ -58,6 +58,8 @@ pub struct Sema {
     pub errors: Vec<Diagnostic>,
     /// How many pieces of code have failed, whether or not each has an error of its own.
     pub failures: usize,
+    /// The text of each `asm` at file scope.
+    pub assembly: Vec<String>,
     scopes: scope::Scopes,
     /// Every identifier with linkage, whether or not it is in scope.
     linked: FxHashMap<Name, GlobalId>,
@@ -95,6 +97,7 @@ impl Sema {
 
             in_main_file: false,
             in_prototype: false,
+            assembly: Vec::new(),
             pending_lengths: Vec::new(),
             function: function::Context::default(),
         }
@@ -165,7 +168,10 @@ impl Sema {
             ast::External::Broken(names) => self.broken(names),
             ast::External::StaticAssert(assertion) => self.static_assert(assertion),
             // Whatever it defines stays unresolved, which is an error only for code that uses it.
-            ast::External::Asm(_) => Ok(()),
+            ast::External::Asm(asm) => {
+                self.assembly.push(asm.template.clone());
+                Ok(())
+            }
         }
     }
 }

@@ -23,8 +23,9 @@ impl Memory {
         self.base
     }
 
-    pub fn image_mut(&mut self) -> &mut [u8] {
-        &mut self.bytes
+    /// What the guest can only read, and the rest.
+    pub fn parts_mut(&mut self) -> (&mut [u8], &mut [u8]) {
+        self.bytes.split_at_mut(self.read_only)
     }
 
     /// How many of the first bytes the guest can only read.

@@ -23,7 +23,7 @@ mod qemu_tests;
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Instant;
 
 use kjit_midend::target::Target;
@@ -35,7 +35,7 @@ use self::inst::{LR, Op, PC, SP};
 use self::memory::Memory;
 use crate::compile::LinkError;
 use crate::fault::{Fault, FaultKind, Touch};
-use crate::link::{Layout, Map, PAGE};
+use crate::link::{Layout, Map, PAGE, no_room};
 use crate::machine::{Host, Registers, STACK_BYTES};
 
 /// The outermost function returns here.
@@ -50,8 +50,7 @@ const SLICE: u64 = 1 << 16;
 
 pub(crate) struct Interpreter {
     target: Target,
-    /// One for each word of the image's text.
-    ops: Vec<Op>,
+    code: RwLock<Text>,
     memory: Mutex<Memory>,
     /// Only the thread that has the memory takes it.
     runner: Mutex<Runner>,
@@ -60,6 +59,15 @@ pub(crate) struct Interpreter {
     /// The lowest address of each stack that no call is using.
     idle_stacks: Mutex<Vec<u32>>,
     executed: AtomicU64,
+}
+
+#[derive(Default)]
+struct Text {
+    /// One for each word from the start of the image to the end of the last function.
+    ops: Vec<Op>,
+    /// How much of the image's read-only part, and of the unresolved objects' windows, is in use.
+    used: u64,
+    missing: u64,
 }
 
 /// What a call may use. One made from a host function carries on with its caller's.
@@ -98,35 +106,43 @@ impl Drop for Stack<'_> {
 }
 
 impl Interpreter {
-    pub fn load(target: Target, layout: Layout) -> Result<(Interpreter, Map), LinkError> {
+    pub fn load(
+        target: Target,
+        layout: Layout,
+        room: u64,
+    ) -> Result<(Interpreter, Map), LinkError> {
         let base = u64::from(IMAGE).next_multiple_of(layout.align());
-        let mut memory =
-            Memory::new(base as u32, layout.constants_end() as usize, layout.size() as usize)?;
-        let map = layout.write(memory.image_mut(), base, MISSING)?;
-        let mut ops = Vec::new();
+        let read_only = (layout.constants_end() + room) as usize;
+        let memory = Mutex::new(Memory::new(base as u32, read_only, read_only)?);
+        let (code, runner, turn, idle_stacks, executed) = Default::default();
+        let interpreter = Interpreter { target, code, memory, runner, turn, idle_stacks, executed };
+        interpreter.add(layout).map(|map| (interpreter, map))
+    }
+
+    /// Places a module's code and constants after those before it, and its variables at the end of
+    /// the memory.
+    pub fn add(&self, layout: Layout) -> Result<Map, LinkError> {
+        let memory = &mut *self.memory();
+        let code = &mut *self.code.write().unwrap_or_else(PoisonError::into_inner);
+        let (origin, align) = (u64::from(memory.base()), layout.align());
+        let base = (origin + code.used).next_multiple_of(align);
+        let variables = memory.grow(align - PAGE + layout.variables_size()).ok_or_else(no_room)?;
+        let variables = u64::from(variables).next_multiple_of(align);
+        let (fixed, changing) = memory.parts_mut();
+        let changing = &mut changing[(variables - origin) as usize - fixed.len()..];
+        let used = base - origin + layout.constants_end();
+        let own = fixed.get_mut((base - origin) as usize..used as usize).ok_or_else(no_room)?;
+        let missing = MISSING + code.missing;
+        (code.used, code.missing) = (used, code.missing + layout.missing_size());
+        let map = layout.write(own, changing, [base, variables, missing])?;
         for range in map.instructions() {
-            ops.resize((range.start - base) as usize / 4, Op::REFUSED);
-            let words = memory.image_mut()
-                [(range.start - base) as usize..(range.end - base) as usize]
-                .as_chunks()
-                .0;
-            ops.extend(words.iter().map(|&word| {
-                decode::decode(u32::from_le_bytes(word), target).unwrap_or(Op::REFUSED)
+            let range = (range.start - origin) as usize..(range.end - origin) as usize;
+            code.ops.resize(range.start / 4, Op::REFUSED);
+            code.ops.extend(fixed[range].as_chunks().0.iter().map(|&word| {
+                decode::decode(u32::from_le_bytes(word), self.target).unwrap_or(Op::REFUSED)
             }));
         }
-        let (runner, turn, idle_stacks, executed) = Default::default();
-        Ok((
-            Interpreter {
-                target,
-                ops,
-                memory: Mutex::new(memory),
-                runner,
-                turn,
-                idle_stacks,
-                executed,
-            },
-            map,
-        ))
+        Ok(map)
     }
 
     pub fn service_address(index: u32) -> Option<u64> {
@@ -257,9 +273,10 @@ impl Interpreter {
     ) -> Exit {
         let granted = allowance.fuel.min(count);
         let mut left = granted;
+        let code = self.code.read().unwrap_or_else(PoisonError::into_inner);
         let mut runner = lock(&self.runner);
         let exit = loop {
-            let exit = runner.run(cpu, &self.ops, memory, &mut left);
+            let exit = runner.run(cpu, &code.ops, memory, &mut left);
             let index = cpu.r[PC].wrapping_sub(FIRST_BUILTIN).rotate_right(2);
             let (Exit::Left, Some((_, builtin))) = (exit, BUILTINS.get(index as usize)) else {
                 break exit;
@@ -294,7 +311,7 @@ impl Interpreter {
             }
             Exit::StackOverflow => FaultKind::StackOverflow,
             Exit::DivisionByZero => FaultKind::DivisionByZero,
-            Exit::Refused => map.trap_at(pc.into()).map(FaultKind::from).unwrap_or_else(|| {
+            Exit::Refused => map.trap_at(pc.into()).unwrap_or_else(|| {
                 let word = self.memory().load(pc).map_or(0, u32::from_le_bytes);
                 match decode::decode(word, self.target) {
                     Err(refusal) => {

@@ -68,7 +68,7 @@ fn interesting(random: &mut fastrand::Rng) -> u32 {
 
 fn memory_at(base: u32, bytes: &[u8]) -> Memory {
     let mut memory = Memory::new(base, 0, bytes.len()).unwrap();
-    memory.image_mut().copy_from_slice(bytes);
+    memory.parts_mut().1.copy_from_slice(bytes);
     memory
 }
 
@@ -82,7 +82,7 @@ struct Generator {
 
 impl Generator {
     fn try_word(&mut self, word: u32) -> bool {
-        let (mut cpu, before) = (self.cpu.clone(), self.scratch.image_mut().to_vec());
+        let (mut cpu, before) = (self.cpu.clone(), self.scratch.parts_mut().1.to_vec());
         let Ok(op) = decode(word, self.target) else { return false };
         // Whether a `strex` succeeds is only certain straight after its own `ldrex`, or at another
         // address.
@@ -102,7 +102,7 @@ impl Generator {
             self.code.push(word);
             return true;
         }
-        self.scratch.image_mut().copy_from_slice(&before);
+        self.scratch.parts_mut().1.copy_from_slice(&before);
         false
     }
 
@@ -216,7 +216,7 @@ fn on_interpreter(target: Target, code: &[u32], image: &[u8]) -> Vec<u8> {
         matches!(ops[(cpu.r[PC] - CODE) as usize / 4].inst, Inst::Refused) && cpu.r[7] == 4,
         "it stopped early"
     );
-    memory.image_mut()[(SCRATCH - CODE) as usize..].to_vec()
+    memory.parts_mut().1[(SCRATCH - CODE) as usize..].to_vec()
 }
 
 #[test]

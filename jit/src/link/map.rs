@@ -2,28 +2,35 @@
 //! address.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use kjit_midend::ir::{Frame, FrameId, Loc, Sources, Symbol, UnitId};
+use kjit_midend::ir::{Frame, FrameId, Function, Loc, Sources, Symbol, UnitId};
 
-use crate::code::{Code, TrapCause};
+use crate::code::Code;
 use crate::compile::loc_at;
 use crate::fault::{FaultKind, Site, Touch};
 
 /// The addresses that belong to one unresolved object.
 pub(super) const MISSING_WINDOW: u64 = 64 << 10;
 
+/// The source of each translation unit of one module.
+pub(super) type Units = PrimaryMap<UnitId, Arc<dyn Sources>>;
+
 pub(crate) struct Map {
-    /// The functions and the stubs.
+    /// The functions and the stubs, and the room for those of later modules.
     pub text: Range<u64>,
-    /// In order of address.
-    pub(super) functions: Vec<Placed>,
-    pub(super) sources: PrimaryMap<UnitId, Arc<dyn Sources>>,
+    /// Of the first module.
     pub(super) addresses: Vec<Option<u64>>,
     pub(super) constructors: Vec<u64>,
-    pub(super) missing_base: u64,
-    pub(super) missing: Vec<Arc<str>>,
+    pub(super) contents: RwLock<Contents>,
+}
+
+pub(super) struct Contents {
+    /// In order of address.
+    pub functions: Vec<Arc<Placed>>,
+    /// Where the window of each unresolved object starts.
+    pub missing: Vec<(u64, Arc<str>)>,
 }
 
 pub(super) struct Placed {
@@ -31,16 +38,35 @@ pub(super) struct Placed {
     /// Without its bytes and relocations.
     code: Code,
     frames: PrimaryMap<FrameId, Frame>,
+    units: Arc<Units>,
 }
 
 impl Placed {
-    pub fn new(address: u64, code: Code, frames: PrimaryMap<FrameId, Frame>) -> Placed {
+    pub fn new(address: u64, code: Code, function: &Function, units: Arc<Units>) -> Placed {
         let range = address..address + code.bytes.len() as u64;
-        Placed { range, code: Code { bytes: Vec::new(), relocations: Vec::new(), ..code }, frames }
+        Placed {
+            range,
+            code: Code { bytes: Vec::new(), relocations: Vec::new(), ..code },
+            frames: function.frames.clone(),
+            units,
+        }
     }
 }
 
 impl Map {
+    /// Takes in the map of a module that lies above all before it, and gives that one's addresses.
+    pub fn absorb(&self, later: Map) -> Vec<Option<u64>> {
+        let more = later.contents.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut contents = self.contents.write().unwrap_or_else(PoisonError::into_inner);
+        contents.functions.extend(more.functions);
+        contents.missing.extend(more.missing);
+        later.addresses
+    }
+
+    fn contents(&self) -> RwLockReadGuard<'_, Contents> {
+        self.contents.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn address(&self, symbol: Symbol) -> Option<u64> {
         *self.addresses.get(symbol.index())?
     }
@@ -51,10 +77,11 @@ impl Map {
 
     /// The addresses that hold instructions, rather than literal pools, tables or padding.
     pub fn instructions(&self) -> impl Iterator<Item = Range<u64>> {
-        self.functions.iter().flat_map(|Placed { range, code, .. }| {
+        self.contents().functions.clone().into_iter().flat_map(|function| {
+            let (range, code) = (function.range.clone(), &function.code);
             let parts =
                 code.parts((range.end - range.start) as u32).filter(|(_, is_data)| !is_data);
-            parts.map(|(part, _)| {
+            parts.map(move |(part, _)| {
                 range.start + u64::from(part.start)..range.start + u64::from(part.end)
             })
         })
@@ -67,13 +94,11 @@ impl Map {
 
     /// Empty if no function holds the address.
     pub fn sites(&self, address: u64) -> Vec<Site> {
-        let Some((Placed { code, frames, .. }, offset)) = self.find(address) else {
-            return Vec::new();
-        };
+        let Some((function, offset)) = self.find(address) else { return Vec::new() };
+        let Placed { code, frames, units, .. } = &*function;
         let site = |loc: Loc| {
             let frame = &frames[loc.frame];
-            let position =
-                self.sources.get(frame.unit).and_then(|sources| sources.position(loc.pos));
+            let position = units.get(frame.unit).and_then(|sources| sources.position(loc.pos));
             Site { function: frame.function.clone(), position }
         };
         std::iter::successors(Some(loc_at(code, offset)), |loc| frames[loc.frame].called_from)
@@ -90,25 +115,25 @@ impl Map {
         self.find(address.wrapping_sub(1)).is_some()
     }
 
-    pub fn trap_at(&self, address: u64) -> Option<&TrapCause> {
-        let (Placed { code, .. }, offset) = self.find(address)?;
-        Some(&code.traps[code.traps.binary_search_by_key(&offset, |&(at, _)| at).ok()?].1)
+    pub fn trap_at(&self, address: u64) -> Option<FaultKind> {
+        let (function, offset) = self.find(address)?;
+        let traps = &function.code.traps;
+        Some((&traps[traps.binary_search_by_key(&offset, |&(at, _)| at).ok()?].1).into())
     }
 
     /// Names the unresolved object, if the address is one's.
     pub fn bad_address(&self, address: u64, touch: Touch) -> FaultKind {
-        match self.missing.get((address.wrapping_sub(self.missing_base) / MISSING_WINDOW) as usize)
-        {
-            Some(name) => FaultKind::UnresolvedObject(name.clone()),
+        let holds = |(start, _): &&(u64, _)| address.wrapping_sub(*start) < MISSING_WINDOW;
+        match self.contents().missing.iter().find(holds) {
+            Some((_, name)) => FaultKind::UnresolvedObject(name.clone()),
             None => FaultKind::BadAddress { address, touch },
         }
     }
 
-    fn find(&self, address: u64) -> Option<(&Placed, u32)> {
-        let function = self
-            .functions
-            .get(self.functions.partition_point(|function| function.range.end <= address))?;
-        Some((function, address.checked_sub(function.range.start)? as u32))
+    fn find(&self, address: u64) -> Option<(Arc<Placed>, u32)> {
+        let functions = &self.contents().functions;
+        let function = functions.get(functions.partition_point(|f| f.range.end <= address))?;
+        Some((function.clone(), address.checked_sub(function.range.start)? as u32))
     }
 }
 

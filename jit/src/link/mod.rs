@@ -24,6 +24,13 @@ pub(crate) const PAGE: u64 = 4096;
 /// An image must be within reach of a 32-bit displacement, and leave room below 4 GiB.
 pub(crate) const LARGEST_IMAGE: u64 = 1 << 30;
 
+/// What a program that can be extended keeps free for later modules. An ARM branch reaches 32 MiB.
+pub(crate) const ROOM: u64 = 28 << 20;
+
+pub(crate) fn no_room() -> LinkError {
+    LinkError::TooLarge("there is no room for more of its code".into())
+}
+
 /// Gives a stub's bytes for its address, on which their length does not depend.
 type StubCode = Box<dyn Fn(u64) -> Vec<u8>>;
 
@@ -104,7 +111,10 @@ impl<'a> Layout<'a> {
             );
             layout.functions.push((offset, symbol, code));
         }
-        for (symbol, data) in &module.symbols {
+        // The objects of a section lie together, and the sections in the order of their names.
+        let mut symbols: Vec<_> = module.symbols.iter().collect();
+        symbols.sort_by_key(|(_, data)| &data.section);
+        for (symbol, data) in symbols {
             if let Some(object) = data.data() {
                 layout.homes[symbol] = Some(layout.add_object(std::borrow::Cow::Borrowed(object)));
             }
@@ -141,8 +151,12 @@ impl<'a> Layout<'a> {
         self.text_end() + self.sizes[Section::Constants as usize].next_multiple_of(self.align)
     }
 
+    pub fn variables_size(&self) -> u64 {
+        self.sizes[Section::Variables as usize].next_multiple_of(PAGE)
+    }
+
     pub fn size(&self) -> u64 {
-        self.constants_end() + self.sizes[Section::Variables as usize].next_multiple_of(PAGE)
+        self.constants_end() + self.variables_size()
     }
 
     pub fn align(&self) -> u64 {

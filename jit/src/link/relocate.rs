@@ -1,8 +1,10 @@
 //! Writes a laid-out module at its address.
 
+use std::sync::{Arc, RwLock};
+
 use kjit_midend::ir::Type;
 
-use super::map::{Map, Placed};
+use super::map::{Contents, MISSING_WINDOW, Map, Placed, Units};
 use super::{Home, Layout, Section};
 use crate::code::{Relocation, RelocationKind, RelocationTarget};
 use crate::compile::LinkError;
@@ -17,33 +19,39 @@ impl Bases {
             Home::Absolute(address) => address,
         }
     }
-
-    fn offset(&self, home: Home) -> usize {
-        (self.address(home) - self.0[Section::Text as usize]) as usize
-    }
 }
 
 impl Layout<'_> {
-    /// `image` is `size()` zeroed bytes, which the guest sees at `base`. Nothing is mapped from
-    /// `missing` on.
-    pub fn write(self, image: &mut [u8], base: u64, missing: u64) -> Result<Map, LinkError> {
-        let bases = Bases([base, base + self.text_end(), base + self.constants_end(), missing]);
-        let mut put = |at: usize, bytes: &[u8]| image[at..][..bytes.len()].copy_from_slice(bytes);
+    /// `image` is `constants_end()` zeroed bytes and `variables` is `variables_size()`, which the
+    /// guest sees at the first two addresses. Nothing is mapped from the third on.
+    pub fn write(
+        self,
+        image: &mut [u8],
+        variables: &mut [u8],
+        [base, variables_base, missing]: [u64; 3],
+    ) -> Result<Map, LinkError> {
+        let bases = Bases([base, base + self.text_end(), variables_base, missing]);
+        let mut put = |home: Home, offset: u64, bytes: &[u8]| {
+            let (part, start) = match home {
+                Home::In(Section::Variables, start) => (&mut *variables, start),
+                _ => (&mut *image, bases.address(home) - base),
+            };
+            part[(start + offset) as usize..][..bytes.len()].copy_from_slice(bytes)
+        };
         for (offset, stub) in &self.stubs {
-            put(*offset as usize, &stub(base + offset));
+            put(Home::In(Section::Text, 0), *offset, &stub(base + offset));
         }
         for (&target, &slot) in &self.got {
-            put(bases.offset(slot), &bases.address(self.home_of(target)).to_le_bytes());
+            put(slot, 0, &bases.address(self.home_of(target)).to_le_bytes());
         }
         let word = self.module.target.word().bytes() as usize;
         for (home, object) in &self.objects {
-            let start = bases.offset(*home);
-            put(start, &object.bytes);
+            put(*home, 0, &object.bytes);
             for relocation in &object.relocations {
                 let address =
                     bases.address(self.home_of(RelocationTarget::Symbol(relocation.symbol)));
                 let bytes = address.wrapping_add_signed(relocation.addend).to_le_bytes();
-                put(start + relocation.offset as usize, &bytes[..word]);
+                put(*home, relocation.offset, &bytes[..word]);
             }
         }
         for (offset, symbol, code) in &self.functions {
@@ -102,21 +110,24 @@ impl Layout<'_> {
             .filter(is_constructor)
             .map(|(offset, ..)| text + offset)
             .collect();
+        let units: Arc<Units> =
+            Arc::new(module.units.values().map(|unit| unit.sources.clone()).collect());
+        let windows = (missing..).step_by(MISSING_WINDOW as usize);
         let functions = self.functions.into_iter().filter_map(|(offset, symbol, code)| {
-            Some(Placed::new(text + offset, code, module.body(symbol)?.frames.clone()))
+            Some(Arc::new(Placed::new(text + offset, code, module.body(symbol)?, units.clone())))
         });
         Map {
             text: text..constants,
-            functions: functions.collect(),
-            sources: module.units.values().map(|unit| unit.sources.clone()).collect(),
             addresses: self
                 .homes
                 .values()
                 .map(|home| home.map(|home| bases.address(home)))
                 .collect(),
             constructors,
-            missing_base: missing,
-            missing: self.missing,
+            contents: RwLock::new(Contents {
+                functions: functions.collect(),
+                missing: windows.zip(self.missing).collect(),
+            }),
         }
     }
 }

@@ -40,7 +40,7 @@ fn kind_of(map: &Map, mode: Mode, signal: Signal) -> FaultKind {
         libc::SIGFPE => FaultKind::DivisionByZero,
         libc::SIGABRT => FaultKind::Abort,
         libc::SIGILL | libc::SIGTRAP => match map.trap_at(signal.pc) {
-            Some(cause) => cause.into(),
+            Some(kind) => kind,
             None => FaultKind::IllegalInstruction(format!("at address {:#x}", signal.pc)),
         },
         _ => FaultKind::Timeout,

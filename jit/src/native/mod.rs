@@ -31,7 +31,7 @@ use self::thread::{Activation, Stop};
 use self::timer::Deadline;
 use crate::compile::LinkError;
 use crate::fault::{Fault, FaultKind};
-use crate::link::{Import, Layout, Map, PAGE};
+use crate::link::{Import, Layout, Map, PAGE, no_room};
 use crate::machine::{Host, Registers, Server};
 
 /// The size of a slot in a page of stubs for host functions.
@@ -42,7 +42,8 @@ pub(crate) struct Native {
     mode: Mode,
     /// For i686, the 32-bit code that makes the call and comes back.
     gate: u64,
-    _image: Mapping,
+    /// With the first address in it that no module has.
+    image: Mutex<(Mapping, u64)>,
     heap: Mutex<Vec<Mapping>>,
     /// Stubs for the host functions that came after loading, by page of indices.
     late_stubs: Mutex<FxHashMap<u32, Mapping>>,
@@ -50,7 +51,7 @@ pub(crate) struct Native {
 
 impl Native {
     /// The caller has the user's consent to native code.
-    pub fn load(target: Target, layout: Layout) -> Result<(Native, Map), LinkError> {
+    pub fn load(target: Target, layout: Layout, room: u64) -> Result<(Native, Map), LinkError> {
         signals::install();
         let mode = if target.back_end == BackEnd::I686 { Mode::Compatibility } else { Mode::Long };
         let gate = match mode {
@@ -59,27 +60,40 @@ impl Native {
                 gate().map_err(|reason| LinkError::Unavailable { target, reason })?
             }
         };
-        let (text_end, constants_end, size) =
-            (layout.text_end(), layout.constants_end(), layout.size());
+        // Here later modules' variables and guard pages take room too. Low memory is scarce.
+        let room = room * if mode == Mode::Long { 16 } else { 2 };
+        let size = layout.align() + layout.size() + PAGE + layout.missing_size() + room;
+        let mapping = Mapping::new(size, mode)?;
+        let (start, end) = (mapping.start(), mapping.end());
+        let (heap, late_stubs) = Default::default();
+        let native =
+            Native { target, mode, gate, image: (mapping, start).into(), heap, late_stubs };
+        let mut map = native.add(layout)?;
+        if room > 0 {
+            map.text.end = end;
+        }
+        Ok((native, map))
+    }
+
+    /// Places a module after those before it.
+    pub fn add(&self, layout: Layout) -> Result<Map, LinkError> {
+        let (image, free) = &mut *self.image.lock().unwrap_or_else(PoisonError::into_inner);
+        let base = free.next_multiple_of(layout.align());
+        let [constants, variables, guard] =
+            [layout.text_end(), layout.constants_end(), layout.size()].map(|size| base + size);
         // The unresolved objects follow the variables, after a page that catches what runs off
         // their end.
-        let mut image = Mapping::new(layout.align() + size + layout.missing_size(), mode)?;
-        let base = image.start().next_multiple_of(layout.align());
-        let map = layout.write(image.bytes_mut(base..base + size), base, base + size + PAGE)?;
-        image.protect(base..base + text_end, Protection::Execute)?;
-        image.protect(base + text_end..base + constants_end, Protection::Read)?;
-        image.protect(base + size..image.end(), Protection::None)?;
-        Ok((
-            Native {
-                target,
-                mode,
-                gate,
-                _image: image,
-                heap: Mutex::default(),
-                late_stubs: Mutex::default(),
-            },
-            map,
-        ))
+        let end = guard + PAGE + layout.missing_size();
+        if end > image.end() {
+            return Err(no_room());
+        }
+        let (fixed, changing) = image.bytes_mut(base..guard).split_at_mut((variables - base) as _);
+        let map = layout.write(fixed, changing, [base, variables, guard + PAGE]);
+        *free = end;
+        image.protect(base..constants, Protection::Execute)?;
+        image.protect(constants..variables, Protection::Read)?;
+        image.protect(guard..end, Protection::None)?;
+        map
     }
 
     /// Where the next call on this thread may build its frame.

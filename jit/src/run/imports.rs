@@ -23,6 +23,8 @@ pub enum Binding {
     Function(HostFunction),
     /// Placed in the program's memory.
     Object(Data),
+    /// Where an earlier module of the same program has it.
+    Address(u64),
     /// The process's C and maths libraries, on the host; otherwise, or if they lack it, as
     /// `Unresolved`.
     Library,
@@ -61,6 +63,7 @@ impl Imports for Binder<'_> {
         };
         match binding {
             Binding::Function(function) => return self.host_function(function),
+            Binding::Address(address) => return Ok(Import::Absolute(address)),
             Binding::Object(object) => return Ok(Import::Object(object)),
             Binding::Library
                 if self.target.back_end == BackEnd::Cranelift

@@ -14,7 +14,7 @@ use super::{Entry, HostFunction, Loaded, Machine, Program, Services, Value};
 use crate::compile::{Compiled, LinkError, compile};
 use crate::fault::{Fault, FaultKind, Site, Touch};
 use crate::interpreter::Interpreter;
-use crate::link::Layout;
+use crate::link::{Layout, ROOM};
 use crate::machine::{Limits, Registers};
 use crate::native::{self, Native};
 
@@ -57,26 +57,35 @@ impl Program {
         options: &Options,
         resolve: &mut dyn FnMut(Symbol, &SymbolData) -> Binding,
     ) -> Result<Program, LinkError> {
-        Program::link(module, compile(module, options.optimize, options.policy)?, options, resolve)
+        Program::link(
+            module,
+            compile(module, options.optimize, options.policy)?,
+            options,
+            false,
+            resolve,
+        )
     }
 
-    /// The second half of [`Program::load`].
+    /// The second half of [`Program::load`]. Only an `extensible` program has room to
+    /// [`extend`](Program::extend).
     pub fn link(
         module: &Module,
         compiled: Compiled,
         options: &Options,
+        extensible: bool,
         resolve: &mut dyn FnMut(Symbol, &SymbolData) -> Binding,
     ) -> Result<Program, LinkError> {
-        let target = module.target;
+        let (target, room) = (module.target, if extensible { ROOM } else { 0 });
         let services = Arc::new(Services::default());
         let mut binder = Binder { target, policy: options.policy, services: &services, resolve };
         let layout = Layout::new(module, compiled, &mut binder)?;
         let (machine, map) = if target.back_end.is_arm() {
-            Interpreter::load(target, layout)
+            Interpreter::load(target, layout, room)
                 .map(|(machine, map)| (Machine::Interpreted(machine), map))?
         } else {
             options.consent.ok_or(LinkError::NoConsent(target))?;
-            Native::load(target, layout).map(|(machine, map)| (Machine::Native(machine), map))?
+            Native::load(target, layout, room)
+                .map(|(machine, map)| (Machine::Native(machine), map))?
         };
         let (heap, timeout_nanos, fuel) = Default::default();
         let program =
@@ -84,6 +93,25 @@ impl Program {
         program.0.services.serve_for(&program);
         program.set_limits(options.limits);
         Ok(program)
+    }
+
+    /// Links one more module, even while calls are running, and gives the address of each of its
+    /// symbols. Only one thread may extend a program at a time.
+    pub fn extend(
+        &self,
+        module: &Module,
+        compiled: Compiled,
+        policy: &dyn Policy,
+        resolve: &mut dyn FnMut(Symbol, &SymbolData) -> Binding,
+    ) -> Result<Vec<Option<u64>>, LinkError> {
+        let mut binder =
+            Binder { target: module.target, policy, services: &self.0.services, resolve };
+        let layout = Layout::new(module, compiled, &mut binder)?;
+        let map = match &self.0.machine {
+            Machine::Native(native) => native.add(layout)?,
+            Machine::Interpreted(interpreter) => interpreter.add(layout)?,
+        };
+        Ok(self.0.map.absorb(map))
     }
 
     /// Calls each `constructor` function, in the order of the symbols.

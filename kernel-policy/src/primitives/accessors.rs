@@ -6,7 +6,19 @@ use kjit_midend::ir::{Builder, Function, Op, Replacements, Terminator, Type, Val
 
 use super::runtime::{Hook, Imports};
 
-const TASK_POINTERS: &[&str] = &["__current", "const_pcpu_hot", "current_task", "pcpu_hot"];
+const TASK_POINTERS: &[&str] =
+    &["__current", "const_current_task", "const_pcpu_hot", "current_task", "pcpu_hot"];
+/// With their widths in bytes.
+const REGISTERS: &[(Hook, u32, [&str; 3])] = &[
+    (Hook::ReadRegister, 1, ["readb", "__readb", "__raw_readb"]),
+    (Hook::ReadRegister, 2, ["readw", "__readw", "__raw_readw"]),
+    (Hook::ReadRegister, 4, ["readl", "__readl", "__raw_readl"]),
+    (Hook::ReadRegister, 8, ["readq", "__readq", "__raw_readq"]),
+    (Hook::WriteRegister, 1, ["writeb", "__writeb", "__raw_writeb"]),
+    (Hook::WriteRegister, 2, ["writew", "__writew", "__raw_writew"]),
+    (Hook::WriteRegister, 4, ["writel", "__writel", "__raw_writel"]),
+    (Hook::WriteRegister, 8, ["writeq", "__writeq", "__raw_writeq"]),
+];
 
 /// If the function is one of them, makes it call the runtime instead.
 pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
@@ -38,20 +50,10 @@ pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
 
 fn recognise(function: &Function, imports: &Imports) -> Option<(Hook, u32)> {
     let name = &**function.name();
-    let bare = name.strip_prefix("__raw_").or(name.strip_prefix("__")).unwrap_or(name);
-    let width = |prefix| {
-        Some(
-            1 << ["b", "w", "l", "q"]
-                .iter()
-                .position(|&suffix| bare.strip_prefix(prefix) == Some(suffix))?,
-        )
-    };
     let found = match name {
         "get_current" => (Hook::Current, 0),
         "load_unaligned_zeropad" => (Hook::LoadZeroPadded, function.word.bytes()),
-        _ => width("read")
-            .map(|bytes| (Hook::ReadRegister, bytes))
-            .or(width("write").map(|bytes| (Hook::WriteRegister, bytes)))?,
+        _ => REGISTERS.iter().find(|row| row.2.contains(&name)).map(|row| (row.0, row.1))?,
     };
     // A function of the user's own that shares the name keeps its body.
     let is_the_kernels = function.insts().any(|inst| match &function[inst].op {

@@ -26,7 +26,7 @@ use runtime::Imports;
 /// Rewrites freshly lowered IR. The result may call the `Hook`s, which the runtime has to supply.
 pub fn translate(module: &mut Module) {
     let has_jiffies = module.symbols.values().any(|symbol| symbol.name.starts_with("jiffies"));
-    let mut imports = Imports::new(&mut module.symbols, module.target);
+    let mut imports = Imports::new(&mut module.symbols);
     for function in module.bodies.values_mut().flatten() {
         if has_jiffies {
             accessors::replace_reads_of_jiffies(function, &mut imports);

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use kjit_midend::ir::{
-    Attributes, Builder, Data, Function, Linkage, Signature, Symbol, SymbolData, SymbolKind,
-    Symbols, Type, Value,
+    Attributes, Builder, Function, Linkage, Signature, Symbol, SymbolData, SymbolKind, Symbols,
+    Type, Value,
 };
-use kjit_midend::target::Target;
 use rustc_hash::FxHashMap;
 
 /// A function of the runtime. Each takes and returns 64-bit integers, on every target.
@@ -42,14 +41,13 @@ impl Hook {
 /// Adds symbols to the module on first use.
 pub struct Imports<'a> {
     symbols: &'a mut Symbols,
-    target: Target,
     hooks: FxHashMap<Hook, Symbol>,
     interrupts_off: Option<Symbol>,
 }
 
 impl<'a> Imports<'a> {
-    pub fn new(symbols: &'a mut Symbols, target: Target) -> Imports<'a> {
-        Imports { symbols, target, hooks: FxHashMap::default(), interrupts_off: None }
+    pub fn new(symbols: &'a mut Symbols) -> Imports<'a> {
+        Imports { symbols, hooks: FxHashMap::default(), interrupts_off: None }
     }
 
     pub fn name(&self, symbol: Symbol) -> Arc<str> {
@@ -80,20 +78,12 @@ impl<'a> Imports<'a> {
         builder.call(signature, callee, &arguments)
     }
 
-    /// A word that is 1 while the code believes that it has masked interrupts.
+    /// A word that is 1 while the code believes that it has masked interrupts. The runtime
+    /// defines it, since every file must have the same.
     pub fn interrupts_off(&mut self) -> Symbol {
         *self.interrupts_off.get_or_insert_with(|| {
-            let bytes = self.target.word().bytes();
-            let kind = SymbolKind::Data(Some(Data {
-                size: bytes.into(),
-                align: bytes,
-                ..Data::default()
-            }));
-            self.symbols.push(SymbolData::new(
-                "__kjit_interrupts_off".into(),
-                Linkage::Internal,
-                kind,
-            ))
+            let (name, kind) = ("__kjit_interrupts_off".into(), SymbolKind::Data(None));
+            self.symbols.push(SymbolData::new(name, Linkage::External, kind))
         })
     }
 }

@@ -134,11 +134,13 @@ pub struct Unit {
     pub notes: FxHashMap<Pos, OperationNote>,
     /// The loops and labels of every lowered function, in source order.
     pub loops: Vec<SourceLoop>,
+    /// The text of each `asm` at file scope. None is assembled.
+    pub assembly: Vec<String>,
 }
 
 impl Unit {
     pub fn new(sources: Arc<dyn Sources>) -> Unit {
-        Unit { sources, notes: FxHashMap::default(), loops: Vec::new() }
+        Unit { sources, notes: FxHashMap::default(), loops: Vec::new(), assembly: Vec::new() }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use kjit_frontend::{CKind, CSignature, CType};
-use kjit_jit::{Entry, VaList};
+use kjit_jit::VaList;
 use kjit_midend::ir::{AbiType, Signature, Type};
 
 use super::memory::Guest;
@@ -63,7 +63,7 @@ impl Builtin {
         let fits = |kind: Kind, passed: &AbiType, ty: Option<&CType>| {
             let is_pointer = ty.map(|ty| matches!(ty.kind(), CKind::Pointer(_)));
             match kind {
-                Kind::List => passed.size() == word.bytes(),
+                Kind::Opaque => passed.size() == word.bytes(),
                 _ if is_pointer == Some(kind != Kind::Pointer) => false,
                 _ => matches!(passed, AbiType::Scalar { ty, .. } if *ty == kind.ty(word)),
             }
@@ -88,16 +88,6 @@ impl<'a> Deref for Call<'a> {
 
     fn deref(&self) -> &Guest<'a> {
         &self.guest
-    }
-}
-
-impl Call<'_> {
-    /// A C function of so many words or pointers, under the convention of this call. Its result
-    /// has as many good bits as its C type.
-    pub fn callback(&self, function: Pointer, params: usize) -> Entry {
-        let words = Signature::of_scalars(&vec![self.word(); params], self.word());
-        let convention = self.raw.signature().convention;
-        self.program.entry(function.0, &Signature { convention, ..words })
     }
 }
 
@@ -136,11 +126,21 @@ impl Argument<'_> for Text {
     }
 }
 
+/// A struct of one word, such as `pgprot_t`, that the function has no use for.
+pub struct Opaque;
+
+impl Argument<'_> for Opaque {
+    const KIND: Kind = Kind::Opaque;
+    fn take(_: &Call, _: usize) -> Result<Opaque> {
+        Ok(Opaque)
+    }
+}
+
 /// A `va_list` parameter.
 pub struct List<'a>(pub VaList<'a>);
 
 impl<'a> Argument<'a> for List<'a> {
-    const KIND: Kind = Kind::List;
+    const KIND: Kind = Kind::Opaque;
     fn take(call: &Call<'a>, index: usize) -> Result<List<'a>> {
         VaList::from_guest(call.program, u64::take(call, index)?).map(List)
     }

@@ -1,15 +1,16 @@
 //! A module's share of the runtime, and typed access to its program's memory.
 
 use std::any::Any;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use kjit_jit::Program;
-use kjit_midend::ir::Type;
+use kjit_frontend::CKind;
+use kjit_jit::{Entry, Program};
+use kjit_midend::ir::{Convention, Signature, Type};
 use kjit_midend::target::Target;
 
 use super::scalar::{Pointer, Scalar};
 use crate::console::Console;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::types::Types;
 
 pub struct Runtime {
@@ -19,7 +20,12 @@ pub struct Runtime {
     /// Whether the process's C library is in use.
     pub c_library: bool,
     states: States,
+    convention: OnceLock<Convention>,
+    tree: OnceLock<Box<Finder>>,
 }
+
+/// Gives the code of a function, which it links if need be.
+type Finder = dyn Fn(&Guest, &str) -> Result<Pointer> + Send + Sync;
 
 /// A list that only grows, with a `Mutex<T>` for each type that has been asked for.
 #[derive(Default)]
@@ -27,7 +33,12 @@ struct States(OnceLock<(Box<dyn Any + Send + Sync>, Box<States>)>);
 
 impl Runtime {
     pub fn new(target: Target, types: Types, console: Console, c_library: bool) -> Runtime {
-        Runtime { target, types, console, c_library, states: States::default() }
+        let (states, convention, tree) = Default::default();
+        Runtime { target, types, console, c_library, states, convention, tree }
+    }
+
+    pub(crate) fn set_tree(&self, finder: Box<Finder>) {
+        self.tree.get_or_init(|| finder);
     }
 
     /// The module's one `T`. Each family of functions keeps its state in a type of its own, which
@@ -47,13 +58,17 @@ impl Runtime {
     pub fn word(&self) -> Type {
         self.target.word()
     }
+
+    pub fn pointer_size(&self) -> usize {
+        self.word().bytes() as usize
+    }
 }
 
 /// A program with its runtime, whether C has called out or the host is acting by itself.
 #[derive(Clone, Copy)]
 pub struct Guest<'a> {
     pub program: &'a Program,
-    pub runtime: &'a Runtime,
+    pub runtime: &'a Arc<Runtime>,
 }
 
 impl std::ops::Deref for Guest<'_> {
@@ -65,6 +80,23 @@ impl std::ops::Deref for Guest<'_> {
 }
 
 impl Guest<'_> {
+    /// A C function of so many words or pointers. Its result has as many good bits as its C type.
+    pub fn callback(&self, function: Pointer, params: usize) -> Entry {
+        let of_the_flags = || match self.types.type_named("void (void)").map(|ty| ty.kind()) {
+            Ok(CKind::Function(signature)) => signature.abi.convention,
+            _ => Convention::default(),
+        };
+        let convention = *self.convention.get_or_init(of_the_flags);
+        let words = Signature::of_scalars(&vec![self.word(); params], self.word());
+        self.program.entry(function.0, &Signature { convention, ..words })
+    }
+
+    /// The function of this name in the program, its tree or the runtime.
+    pub fn linked(&self, name: &str) -> Result<Pointer> {
+        let no_tree = || Error::Lacks(name.into(), "there is no compilation database".into());
+        self.tree.get().ok_or_else(no_tree)?(self, name)
+    }
+
     pub fn load<T: Scalar>(&self, at: Pointer) -> Result<T> {
         let bits = self.program.read_scalar(at.0, T::KIND.ty(self.word()))?;
         Ok(T::from_bits(bits as u64, self.word()))

@@ -79,6 +79,11 @@ impl<'a> Record<'a> {
         self.guest.program.write_scalar(address, ty, value.bits().into())
     }
 
+    /// Of a `list_head`.
+    pub fn make_empty_list(&self) -> Result<()> {
+        self.set("next", self.at).and(self.set("prev", self.at))
+    }
+
     /// A member that is a `char` array or points at a string. Null is empty.
     pub fn text(&self, name: &str) -> Result<String> {
         let member = self.member(name)?;

@@ -11,8 +11,8 @@ pub enum Kind {
     Fixed(Type),
     Word,
     Pointer,
-    /// A `va_list`, which is passed in a word on every target.
-    List,
+    /// Any type that is passed in a word, as a `va_list` is on every target.
+    Opaque,
     /// `...`
     Rest,
 }

@@ -1,11 +1,11 @@
-//! A virtual clock. Delays advance it and take no real time.
+//! A virtual clock. A busy delay advances it, takes no real time, and lets nothing else run.
 
 use super::math::signed_quotient;
 use crate::guest::{Builtin, Guest, Pointer, builtins};
 
-const MICROSECOND: u64 = 1_000;
-const MILLISECOND: u64 = 1_000_000;
-const SECOND: u64 = 1_000_000_000;
+pub const MICROSECOND: u64 = 1_000;
+pub const MILLISECOND: u64 = 1_000_000;
+pub const SECOND: u64 = 1_000_000_000;
 /// After this many readings with no delay between them, the code is taken to be spinning on the
 /// clock.
 const PATIENCE: u64 = 100;
@@ -27,10 +27,7 @@ impl Clock {
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn ndelay | __ndelay(count: usize) { delay(c, count, 1) }
     fn udelay | __udelay(count: usize) { delay(c, count, MICROSECOND) }
-    fn usleep_range(least: usize, most: usize) { delay(c, least, MICROSECOND) }
-    fn usleep_range_state(least: usize, most: usize, state: u32) { delay(c, least, MICROSECOND) }
     fn mdelay(count: usize) { delay(c, count, MILLISECOND) }
-    fn msleep | msleep_interruptible(n: u32) -> usize { delay(c, n as usize, MILLISECOND); 0 }
     // The headers multiply a constant delay by a factor of their own, which these take out again.
     // x86's is 2^32 for a second, rounded up, and ARM's is 2^31 for a tick.
     fn __const_udelay(scaled: usize) {
@@ -40,14 +37,12 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn __kjit_const_udelay(scaled: usize) {
         delay(c, scaled.div_ceil(((hz(c) << 31) / 1_000_000) as usize), MICROSECOND)
     }
-    fn schedule_timeout | schedule_timeout_interruptible | schedule_timeout_uninterruptible
-        | schedule_timeout_killable(ticks: usize) -> isize { wait_ticks(c, ticks); 0 }
-    fn ktime_get | ktime_get_raw | ktime_get_mono_fast_ns | sched_clock | local_clock() -> u64 {
-        now(c)
-    }
-    fn ktime_get_with_offset(offset: u32) -> u64 { now(c) }
+    fn ktime_get | ktime_get_raw | ktime_get_mono_fast_ns | ktime_get_raw_fast_ns
+        | ktime_get_boot_fast_ns | sched_clock | local_clock() -> u64 { now(c) }
+    fn ktime_get_with_offset | ktime_get_coarse_with_offset(offset: u32) -> u64 { now(c) }
     fn ktime_get_seconds | ktime_get_real_seconds() -> u64 { now(c) / SECOND }
-    fn ktime_get_ts64 | ktime_get_real_ts64(to: Pointer) {
+    fn ktime_get_ts64 | ktime_get_real_ts64 | ktime_get_raw_ts64 | ktime_get_coarse_ts64
+        | ktime_get_coarse_real_ts64(to: Pointer) {
         let (time, now) = (c.record("struct timespec64", to)?, now(c));
         time.set("tv_sec", now / SECOND).and(time.set("tv_nsec", now % SECOND))?
     }
@@ -60,7 +55,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn __usecs_to_jiffies(n: u32) -> usize { (u64::from(n) * hz(c)).div_ceil(1_000_000) as usize }
     fn nsecs_to_jiffies(count: u64) -> usize { (count / tick(c)) as usize }
     fn nsecs_to_jiffies64(count: u64) -> u64 { count / tick(c) }
-    fn jiffies_to_msecs(n: usize) -> u32 { (n as u64).wrapping_mul(1000).div_ceil(hz(c)) as u32 }
+    fn jiffies_to_msecs(n: usize) -> u32 { (n as u128 * 1000).div_ceil(hz(c).into()) as u32 }
     fn jiffies64_to_msecs(ticks: u64) -> u64 { ticks.wrapping_mul(1000).div_ceil(hz(c)) }
     fn jiffies_to_usecs(n: usize) -> u32 { ((n as u64).wrapping_mul(1_000_000) / hz(c)) as u32 }
     fn __ktime_divns(time: i64, by: i64) -> i64 { signed_quotient(time, by)? }
@@ -89,6 +84,19 @@ fn delay(guest: &Guest, count: usize, unit: u64) {
     guest.state::<Clock>().advance(unit.saturating_mul(count as u64));
 }
 
-pub fn wait_ticks(guest: &Guest, ticks: usize) {
-    delay(guest, ticks, tick(guest))
+pub fn jiffies(guest: &Guest) -> usize {
+    let tick = tick(guest);
+    (guest.state::<Clock>().nanoseconds / tick) as usize
+}
+
+/// When a time-out that starts now ends. `MAX_SCHEDULE_TIMEOUT` and what is greater never do.
+pub fn after_ticks(guest: &Guest, ticks: usize) -> Option<u64> {
+    let length = tick(guest).saturating_mul(ticks as u64);
+    let is_endless = ticks as u128 >= guest.word().mask() >> 1;
+    (!is_endless).then(|| guest.state::<Clock>().nanoseconds.saturating_add(length))
+}
+
+pub fn ticks_until(guest: &Guest, time: u64) -> usize {
+    let left = time.saturating_sub(guest.state::<Clock>().nanoseconds);
+    left.div_ceil(tick(guest)) as usize
 }

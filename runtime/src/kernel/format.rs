@@ -2,7 +2,7 @@
 
 use kjit_jit::VaList;
 
-use super::{pointers, sscanf};
+use super::{heap, pointers, sscanf};
 use crate::error::Result;
 use crate::guest::{Builtin, Guest, List, Pointer, Rest, Text, builtins};
 use crate::libc::printf;
@@ -13,6 +13,12 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         log(c, &format(c, &template, rest.0)?)
     }
     fn vprintk(template: Text, list: List) -> i32 { log(c, &format(c, &template, list.0)?) }
+];
+
+pub const STAND_INS: &[Builtin] = builtins![c;
+    fn kasprintf(flags: u32, template: Text, rest: Rest) -> Pointer {
+        heap::terminated(c, format(c, &template, rest.0)?)?
+    }
     // These two give the length that was stored.
     fn scnprintf(to: Pointer, size: usize, template: Text, rest: Rest) -> u32 {
         (store(c, to, size, &format(c, &template, rest.0)?)? as usize).min(size.max(1) - 1) as u32

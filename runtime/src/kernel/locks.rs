@@ -1,15 +1,17 @@
-//! Locks, completions and static keys for one task. What would wait for another task ends the call
-//! instead.
+//! Locks and completions. Each keeps its state in its own first word, as the headers expect, since
+//! they test and release some of them inline.
 
-use super::clock;
+use super::{clock, tasks};
 use crate::error::{Result, abort};
 use crate::guest::{Builtin, Guest, Pointer, builtins};
 
+/// The bits of a read-write lock or semaphore: one for a writer, and a count of readers above it.
+const WRITER: u32 = 1;
+const READER: u32 = 1 << 9;
+
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn _raw_spin_lock | _raw_spin_lock_bh | _raw_spin_lock_irq
-        | _raw_spin_lock_irqsave(lock: Pointer) -> usize {
-        if spin(c, lock, true)? { 0 } else { abort("deadlock: the spinlock is already held")? }
-    }
+        | _raw_spin_lock_irqsave(lock: Pointer) -> usize { spun(spin(c, lock, true)?)? }
     fn _raw_spin_trylock | _raw_spin_trylock_bh(lock: Pointer) -> i32 {
         spin(c, lock, true)?.into()
     }
@@ -17,98 +19,100 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         spin(c, lock, false)?;
     }
     fn _raw_spin_unlock_irqrestore(lock: Pointer, flags: usize) { spin(c, lock, false)?; }
-    // A mutex begins with its owner.
-    fn __mutex_init(mutex: Pointer, name: Pointer, key: Pointer) { c.store(mutex, 0usize)? }
-    fn mutex_unlock(mutex: Pointer) { c.store(mutex, 0usize)? }
-    fn mutex_lock | mutex_lock_interruptible | mutex_lock_killable(mutex: Pointer) -> i32 {
-        lock_mutex(c, mutex)?
+    fn _raw_read_lock | _raw_read_lock_bh | _raw_read_lock_irq
+        | _raw_read_lock_irqsave(lock: Pointer) -> usize { spun(take(c, lock, READER)?)? }
+    fn _raw_write_lock | _raw_write_lock_bh | _raw_write_lock_irq
+        | _raw_write_lock_irqsave(lock: Pointer) -> usize { spun(take(c, lock, WRITER)?)? }
+    fn _raw_read_trylock | down_read_trylock(lock: Pointer) -> i32 { take(c, lock, READER)?.into() }
+    fn _raw_write_trylock | down_write_trylock(lock: Pointer) -> i32 {
+        take(c, lock, WRITER)?.into()
     }
+    fn _raw_read_unlock | _raw_read_unlock_bh | _raw_read_unlock_irq | up_read(lock: Pointer) {
+        release(c, lock, READER)?
+    }
+    fn _raw_write_unlock | _raw_write_unlock_bh | _raw_write_unlock_irq | up_write(lock: Pointer) {
+        release(c, lock, WRITER)?
+    }
+    fn _raw_read_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, READER)? }
+    fn _raw_write_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, WRITER)? }
+    fn down_read | down_read_killable | down_read_interruptible(lock: Pointer) -> i32 {
+        down(c, lock, READER)?
+    }
+    fn down_write | down_write_killable(lock: Pointer) -> i32 { down(c, lock, WRITER)? }
+    fn downgrade_write(lock: Pointer) { c.store(lock, READER)? }
+
+    fn __mutex_init | __init_rwsem(lock: Pointer, name: Pointer, key: Pointer) {
+        c.store(lock, 0usize)?
+    }
+    fn mutex_init_generic(mutex: Pointer) { c.store(mutex, 0usize)? }
+    fn mutex_lock | mutex_lock_io | mutex_lock_interruptible
+        | mutex_lock_killable(mutex: Pointer) -> i32 { lock_mutex(c, mutex)? }
     fn mutex_lock_nested(mutex: Pointer, class: u32) { lock_mutex(c, mutex)?; }
     fn mutex_trylock(mutex: Pointer) -> i32 { take_mutex(c, mutex)?.into() }
+    fn mutex_unlock(mutex: Pointer) { c.store(mutex, 0usize)? }
     fn mutex_is_locked(mutex: Pointer) -> bool { c.load::<usize>(mutex)? != 0 }
-    fn _raw_read_lock | _raw_read_lock_bh | _raw_read_lock_irq | _raw_read_lock_irqsave
-        | _raw_read_unlock | _raw_read_unlock_bh | _raw_read_unlock_irq | _raw_write_lock
-        | _raw_write_lock_bh | _raw_write_lock_irq | _raw_write_lock_irqsave | _raw_write_unlock
-        | _raw_write_unlock_bh | _raw_write_unlock_irq(lock: Pointer) -> usize { 0 }
-    fn _raw_read_unlock_irqrestore | _raw_write_unlock_irqrestore(lock: Pointer, flags: usize) {}
-    fn down_read | down_write | down_read_killable | down_write_killable | up_read | up_write
-        | downgrade_write | wake_up_process(object: Pointer) -> i32 { 0 }
-    fn down_read_trylock | down_write_trylock(semaphore: Pointer) -> i32 { 1 }
-    fn __rcu_read_lock | __rcu_read_unlock | synchronize_rcu | rcu_barrier | schedule
-        | __cond_resched | __SCT__cond_resched | __SCT__might_resched | cpu_hotplug_disable
-        | cpu_hotplug_enable | cpus_read_lock | cpus_read_unlock() -> i32 { 0 }
-    fn __local_bh_enable_ip(caller: usize, count: u32) {}
-    fn __might_sleep | __might_fault(file: Pointer, line: i32) {}
-    fn __might_resched(file: Pointer, line: i32, offsets: u32) {}
-    fn __init_rwsem | __init_waitqueue_head
-        | __init_swait_queue_head(object: Pointer, name: Pointer, key: Pointer) {}
-    fn __wake_up(queue: Pointer, mode: u32, count: i32, key: Pointer) -> i32 { 0 }
-    // A completion begins with its count.
+    fn mutex_get_owner(mutex: Pointer) -> usize { c.load(mutex)? }
+    fn atomic_dec_and_mutex_lock(count: Pointer, mutex: Pointer) -> i32 {
+        let is_last = c.load::<u32>(count)? == 1 && lock_mutex(c, mutex)? == 0;
+        c.update(count, |count: u32| count.wrapping_sub(1)).map(|_| is_last)?.into()
+    }
+    fn ww_mutex_lock | ww_mutex_lock_interruptible(mutex: Pointer, context: Pointer) -> i32 {
+        let is_own = !context.is_null() && ww_context(c, mutex)? == context;
+        if is_own { -EALREADY } else { lock_mutex(c, mutex).and(ww_enter(c, mutex, context))? }
+    }
+    fn ww_mutex_trylock(mutex: Pointer, context: Pointer) -> i32 {
+        (take_mutex(c, mutex)? && ww_enter(c, mutex, context)? == 0).into()
+    }
+    fn ww_mutex_unlock(mutex: Pointer) {
+        ww_count(c, ww_context(c, mutex)?, -1)?;
+        ww_enter(c, mutex, Pointer::NULL).and(c.store(mutex, 0usize))?
+    }
+
     fn complete(done: Pointer) { c.update(done, |count: u32| count.saturating_add(1))?; }
     fn complete_all(done: Pointer) { c.store(done, u32::MAX)? }
     fn completion_done(done: Pointer) -> bool { c.load::<u32>(done)? != 0 }
     fn try_wait_for_completion(done: Pointer) -> bool { take_completion(c, done)? }
-    fn wait_for_completion | wait_for_completion_interruptible
+    fn wait_for_completion | wait_for_completion_io | wait_for_completion_interruptible
         | wait_for_completion_killable(done: Pointer) -> i32 {
-        let message = "deadlock: nothing else runs that could complete this";
-        if take_completion(c, done)? { 0 } else { abort(message)? }
+        await_completion(c, done, None).map(|_| 0)?
     }
-    fn wait_for_completion_timeout
-        | wait_for_completion_interruptible_timeout(done: Pointer, ticks: usize) -> usize {
-        if take_completion(c, done)? { ticks.max(1) } else { clock::wait_ticks(c, ticks); 0 }
+    fn wait_for_completion_timeout | wait_for_completion_io_timeout
+        | wait_for_completion_interruptible_timeout
+        | wait_for_completion_killable_timeout(done: Pointer, ticks: usize) -> usize {
+        let deadline = clock::after_ticks(c, ticks);
+        let left = || deadline.map_or(ticks, |deadline| clock::ticks_until(c, deadline));
+        if await_completion(c, done, deadline)? { left().max(1) } else { 0 }
     }
-    fn refcount_warn_saturate(count: Pointer, how: u32) {
-        abort("a `refcount_t` overflowed, or was used after it reached zero")?
+    // Many files make a wait queue that they never use, and the tree's is in a large one.
+    fn __init_waitqueue_head(queue: Pointer, name: Pointer, key: Pointer) {
+        empty_queue(c, "struct wait_queue_head", queue, "head")?
     }
-    fn refcount_dec_if_one(count: Pointer) -> bool {
-        c.update(count, |count: u32| if count == 1 { 0 } else { count })? == 1
+    fn __init_swait_queue_head(queue: Pointer, name: Pointer, key: Pointer) {
+        empty_queue(c, "struct swait_queue_head", queue, "task_list")?
     }
-    // So does a static key.
-    fn static_key_enable(key: Pointer) { c.store(key, 1u32)? }
-    fn static_key_disable(key: Pointer) { c.store(key, 0u32)? }
-    fn static_key_slow_inc(key: Pointer) -> bool {
-        c.update(key, |n: u32| n.wrapping_add(1))?; true
+
+    // Nothing preempts a task, and no CPU comes or goes.
+    fn __SCT__might_resched | dynamic_might_resched() -> i32 { 0 }
+    fn __might_sleep | __might_fault(file: Pointer, line: i32) {}
+    fn __might_resched(file: Pointer, line: i32, offsets: u32) {}
+    fn __cpuhp_setup_state(
+        state: i32, name: Pointer, runs_now: bool, start: Pointer, stop: Pointer, many: bool
+    ) -> i32 {
+        let starts = runs_now && !start.is_null();
+        if starts { c.callback(start, 1).call_words(&[0])? as i32 } else { 0 }
     }
-    fn static_key_slow_dec(key: Pointer) { c.update(key, |count: u32| count.saturating_sub(1))?; }
-    fn static_key_count(key: Pointer) -> i32 { c.load(key)? }
-    // The 64-bit atomics of CPUs that have no instructions for them.
-    fn generic_atomic64_read(at: Pointer) -> i64 { c.load(at)? }
-    fn generic_atomic64_set | generic_atomic64_xchg(at: Pointer, new: i64) -> i64 {
-        c.update(at, |_| new)?
-    }
-    fn generic_atomic64_add | generic_atomic64_fetch_add(by: i64, at: Pointer) -> i64 {
-        c.update(at, |old: i64| old.wrapping_add(by))?
-    }
-    fn generic_atomic64_sub | generic_atomic64_fetch_sub(by: i64, at: Pointer) -> i64 {
-        c.update(at, |old: i64| old.wrapping_sub(by))?
-    }
-    fn generic_atomic64_and | generic_atomic64_fetch_and(bits: i64, at: Pointer) -> i64 {
-        c.update(at, |old: i64| old & bits)?
-    }
-    fn generic_atomic64_or | generic_atomic64_fetch_or(bits: i64, at: Pointer) -> i64 {
-        c.update(at, |old: i64| old | bits)?
-    }
-    fn generic_atomic64_xor | generic_atomic64_fetch_xor(bits: i64, at: Pointer) -> i64 {
-        c.update(at, |old: i64| old ^ bits)?
-    }
-    fn generic_atomic64_add_return(by: i64, at: Pointer) -> i64 {
-        c.update(at, |old: i64| old.wrapping_add(by))?.wrapping_add(by)
-    }
-    fn generic_atomic64_sub_return(by: i64, at: Pointer) -> i64 {
-        c.update(at, |old: i64| old.wrapping_sub(by))?.wrapping_sub(by)
-    }
-    fn generic_atomic64_cmpxchg(at: Pointer, expected: i64, new: i64) -> i64 {
-        c.update(at, |old| if old == expected { new } else { old })?
-    }
-    fn generic_atomic64_fetch_add_unless(at: Pointer, by: i64, kept: i64) -> i64 {
-        c.update(at, |old: i64| if old == kept { old } else { old.wrapping_add(by) })?
-    }
-    fn generic_atomic64_dec_if_positive(at: Pointer) -> i64 {
-        c.update(at, |old: i64| if old > 0 { old - 1 } else { old })?.wrapping_sub(1)
-    }
+    fn __local_bh_enable_ip(caller: usize, count: u32) {}
+    fn cpu_hotplug_disable | cpu_hotplug_enable | cpus_read_lock | cpus_read_unlock
+        | migrate_disable | migrate_enable | preempt_schedule | preempt_schedule_notrace() {}
 ];
 
-/// Keeps the lock's word as the architecture does, since the headers test and release locks inline.
+const EALREADY: i32 = 114;
+
+/// A task cannot sleep under a spinning lock, so whoever holds one will never let go.
+fn spun(is_taken: bool) -> Result<usize> {
+    if is_taken { Ok(0) } else { abort("deadlock: the spinlock is already held") }
+}
+
 /// Gives whether that changed anything.
 fn spin(guest: &Guest, lock: Pointer, locks: bool) -> Result<bool> {
     let (word, has_tickets) = (guest.load::<u32>(lock)?, guest.target.kernel.ticket_locks);
@@ -119,15 +123,59 @@ fn spin(guest: &Guest, lock: Pointer, locks: bool) -> Result<bool> {
     Ok(held != locks)
 }
 
+/// Takes a read-write lock as a `READER` or a `WRITER`, if that can be done now.
+fn take(guest: &Guest, lock: Pointer, role: u32) -> Result<bool> {
+    let is_open = |word: u32| word == 0 || (role == READER && word & WRITER == 0);
+    guest.update(lock, |word| if is_open(word) { word + role } else { word }).map(is_open)
+}
+
+fn release(guest: &Guest, lock: Pointer, role: u32) -> Result<()> {
+    guest.update(lock, |word: u32| word.saturating_sub(role)).map(drop)
+}
+
+fn down(guest: &Guest, lock: Pointer, role: u32) -> Result<i32> {
+    tasks::wait(guest, None, "the semaphore is already held", || take(guest, lock, role)).map(|_| 0)
+}
+
+/// A mutex begins with its owner.
 fn take_mutex(guest: &Guest, mutex: Pointer) -> Result<bool> {
-    Ok(guest.update(mutex, |_| 8usize)? == 0)
+    let task = tasks::current(guest)?;
+    Ok(guest.update(mutex, |owner: Pointer| if owner.is_null() { task } else { owner })?.is_null())
 }
 
 fn lock_mutex(guest: &Guest, mutex: Pointer) -> Result<i32> {
-    if take_mutex(guest, mutex)? { Ok(0) } else { abort("deadlock: the mutex is already held") }
+    tasks::wait(guest, None, "the mutex is already held", || take_mutex(guest, mutex)).map(|_| 0)
 }
 
+fn ww_context(guest: &Guest, mutex: Pointer) -> Result<Pointer> {
+    guest.record("struct ww_mutex", mutex)?.pointer("ctx")
+}
+
+fn ww_enter(guest: &Guest, mutex: Pointer, context: Pointer) -> Result<i32> {
+    guest.record("struct ww_mutex", mutex)?.set("ctx", context)?;
+    ww_count(guest, context, 1).map(|()| 0)
+}
+
+fn ww_count(guest: &Guest, context: Pointer, by: i32) -> Result<()> {
+    if !context.is_null() {
+        let count = guest.record("struct ww_acquire_ctx", context)?.member("acquired")?.at;
+        guest.update(count, |count: u32| count.saturating_add_signed(by))?;
+    }
+    Ok(())
+}
+
+/// A completion begins with its count.
 fn take_completion(guest: &Guest, done: Pointer) -> Result<bool> {
     let take = |count: u32| if count == u32::MAX { count } else { count.saturating_sub(1) };
     Ok(guest.update(done, take)? != 0)
+}
+
+fn await_completion(guest: &Guest, done: Pointer, deadline: Option<u64>) -> Result<bool> {
+    let stuck = "nothing else runs that could complete this";
+    tasks::wait(guest, deadline, stuck, || take_completion(guest, done))
+}
+
+fn empty_queue(guest: &Guest, type_name: &str, at: Pointer, list: &str) -> Result<()> {
+    let queue = guest.record(type_name, at)?;
+    guest.fill(at, 0, queue.size()).and(queue.member(list)?.make_empty_list())
 }

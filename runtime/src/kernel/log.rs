@@ -6,6 +6,7 @@ use crate::error::{Result, abort};
 use crate::guest::{Builtin, Guest, Pointer, Rest, Text, builtins};
 
 const EPROBE_DEFER: i32 = 517;
+const FORTIFY: &str = "a fortified string function found a buffer overflow";
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn _dev_emerg | _dev_alert | _dev_crit | _dev_err | _dev_warn | _dev_notice | _dev_info
@@ -26,7 +27,6 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         }
         error
     }
-    fn ___ratelimit(state: Pointer, function: Pointer) -> i32 { 1 }
     fn __printk_ratelimit(function: Pointer) -> i32 { 1 }
     fn net_ratelimit() -> i32 { 1 }
     fn dump_stack() {}
@@ -52,9 +52,24 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         let message = format(c, &template, rest.0)?;
         abort(format!("kernel panic: {}", String::from_utf8_lossy(&message).trim_end()))?
     }
-    fn __fortify_panic(reason: u8, room: usize, size: usize) {
-        abort("a fortified string function found a buffer overflow")?
+    fn refcount_warn_saturate(count: Pointer, how: u32) {
+        abort("a `refcount_t` overflowed, or was used after it reached zero")?
     }
+    // Nothing reads `/proc`, so an entry only has to be other than null.
+    fn proc_mkdir(name: Pointer, parent: Pointer) -> Pointer { name }
+    fn proc_create(name: Pointer, mode: u16, parent: Pointer, ops: Pointer) -> Pointer { name }
+    fn proc_create_data | proc_create_single_data(
+        name: Pointer, mode: u16, parent: Pointer, ops: Pointer, data: Pointer
+    ) -> Pointer { name }
+    fn proc_create_seq_private | proc_create_net_data(
+        name: Pointer, mode: u16, parent: Pointer, ops: Pointer, size: u32, data: Pointer
+    ) -> Pointer { name }
+    fn proc_symlink(name: Pointer, parent: Pointer, target: Pointer) -> Pointer { name }
+    fn remove_proc_entry(name: Pointer, parent: Pointer) {}
+    fn proc_remove(entry: Pointer) {}
+    fn add_taint(flag: u32, keeps_lockdep: u32) {}
+    fn fortify_panic(function: Pointer) { abort(FORTIFY)? }
+    fn __fortify_panic(reason: u8, room: usize, size: usize) { abort(FORTIFY)? }
 ];
 
 fn warning<T>(message: &[u8]) -> Result<T> {

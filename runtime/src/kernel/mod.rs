@@ -1,40 +1,59 @@
-//! What kernel code expects to find around it: one CPU, one task, and no interrupts.
+//! What kernel code expects to find around it: memory, tasks, time, locks, registers and a log, on
+//! one CPU. The rest of the kernel is the tree's own.
 
 mod bits;
 pub mod clock;
+pub mod devres;
 pub mod format;
 pub mod heap;
+mod keys;
 mod locks;
 mod log;
 mod math;
 mod objects;
+mod pages;
 mod pointers;
+mod random;
 pub mod registers;
 mod sscanf;
 mod strings;
+pub mod tasks;
+mod threads;
+mod timers;
+mod user;
+mod work;
 
-pub use objects::{current_task, object};
+pub use objects::object;
+pub use pages::set_variable;
 
 use crate::guest::Builtin;
 
-/// These win over the C library's functions of the same names.
-pub const FUNCTIONS: &[&[Builtin]] = &[
-    bits::FUNCTIONS,
+/// What has no portable C, and so is never the tree's.
+pub const MACHINE: &[&[Builtin]] = &[
     clock::FUNCTIONS,
     format::FUNCTIONS,
     heap::FUNCTIONS,
+    keys::FUNCTIONS,
     locks::FUNCTIONS,
     log::FUNCTIONS,
-    math::FUNCTIONS,
-    objects::FUNCTIONS,
+    pages::FUNCTIONS,
+    random::FUNCTIONS,
     registers::FUNCTIONS,
-    strings::FUNCTIONS,
+    threads::FUNCTIONS,
+    timers::FUNCTIONS,
+    user::FUNCTIONS,
+    work::FUNCTIONS,
 ];
-/// These do so only for kernel code.
+/// For the built-in headers, and for a tree that has one of these only in assembly.
+pub const STAND_INS: &[&[Builtin]] =
+    &[bits::FUNCTIONS, format::STAND_INS, math::FUNCTIONS, strings::FUNCTIONS];
+pub const DEVICES: &[&[Builtin]] = &[devres::FUNCTIONS];
+/// Stand-ins that win over the C library's only for kernel code.
 pub const STANDARD_NAMES: &[&[Builtin]] = &[format::STANDARD_NAMES];
 
-pub const ENOENT: i32 = 2;
+pub const EINTR: i32 = 4;
 const E2BIG: i32 = 7;
 const ENOMEM: i32 = 12;
+pub const EFAULT: i32 = 14;
 const EINVAL: i32 = 22;
 const ERANGE: i32 = 34;

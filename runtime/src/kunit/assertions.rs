@@ -20,9 +20,16 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         template: Pointer, rest: Rest
     ) {
         announce(c, test, kind == 0, &c.record("struct kunit_loc", place)?)?;
-        // This is one of the formatters below.
-        c.callback(formatter, 3).call_words(&[details.0, 0, 0])?;
-        message(c, template, rest)?
+        explain(c, details, formatter).and(message(c, template, rest))?
+    }
+    // Linux 6.1 has no `__kunit_abort`, and ends the case here.
+    fn kunit_do_failed_assertion(
+        test: Pointer, place: Pointer, kind: i32, details: Pointer, formatter: Pointer,
+        template: Pointer, rest: Rest
+    ) {
+        announce(c, test, kind == 0, &c.record("struct kunit_loc", place)?)?;
+        explain(c, details, formatter).and(message(c, template, rest))?;
+        if kind == 0 { Err(Fault::host(Ended))? }
     }
     fn kunit_fail_assert_format(details: Pointer, message: Pointer, stream: Pointer) {}
     fn kunit_unary_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
@@ -72,6 +79,11 @@ enum Compared {
     Bytes(u64),
 }
 
+/// The formatter is one of those above, which need no stream.
+fn explain(guest: &Guest, details: Pointer, formatter: Pointer) -> Result<()> {
+    guest.callback(formatter, 3).call_words(&[details.0, 0, 0]).map(drop)
+}
+
 fn show(guest: &Guest, text: &str) {
     log(guest, format!("{}\n", text.trim_end_matches('\n')).as_bytes());
 }
@@ -85,7 +97,7 @@ fn message(guest: &Guest, template: Pointer, rest: Rest) -> Result<()> {
     Ok(())
 }
 
-fn mark_failed(guest: &Guest, test: Pointer) -> Result<()> {
+pub fn mark_failed(guest: &Guest, test: Pointer) -> Result<()> {
     let mut running = guest.state::<Running>();
     running.failed |= running.test == test;
     guest.record("struct kunit", test)?.set("status", FAILURE)

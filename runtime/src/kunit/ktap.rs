@@ -6,14 +6,35 @@ use crate::error::Result;
 pub enum Verdict {
     Skipped(String),
     Passed,
+    /// It stopped for want of this, through no fault of its own.
+    Lacks(String),
     Failed,
 }
 
+/// What follows the `#` of a result.
+pub const SKIP: &str = "SKIP";
+pub const LACKS: &str = "ERROR kjit lacks";
+
 impl Verdict {
+    pub fn line(&self, number: usize, name: &str) -> String {
+        let result = format!("ok {number} {}", label(name));
+        let line = match self {
+            Verdict::Passed => result,
+            Verdict::Failed => format!("not {result}"),
+            Verdict::Lacks(what) => format!("not {result} # {LACKS} {}", one_line(what)),
+            Verdict::Skipped(reason) => {
+                format!("{result} # {SKIP} {}", one_line(reason.trim_end()))
+            }
+        };
+        line.trim_end().into()
+    }
+
     /// A group fails with any of its members, and is skipped only if all of them are.
     pub fn and(self, other: &Verdict) -> Verdict {
         match (self, other) {
             (Verdict::Failed, _) | (_, Verdict::Failed) => Verdict::Failed,
+            (Verdict::Lacks(what), _) => Verdict::Lacks(what),
+            (_, Verdict::Lacks(what)) => Verdict::Lacks(what.clone()),
             (Verdict::Skipped(_), Verdict::Skipped(_)) => Verdict::Skipped(String::new()),
             _ => Verdict::Passed,
         }
@@ -53,13 +74,7 @@ impl<'a> Ktap<'a> {
             *count += 1;
             *count
         });
-        self.line(&match verdict {
-            Verdict::Passed => format!("ok {number} {}", label(name)),
-            Verdict::Failed => format!("not ok {number} {}", label(name)),
-            Verdict::Skipped(reason) => {
-                format!("ok {number} {} # SKIP {}", label(name), one_line(reason.trim_end()))
-            }
-        })
+        self.line(&verdict.line(number, name))
     }
 
     /// Each line becomes a comment that starts with its owner's name.

@@ -5,15 +5,18 @@ mod assertions;
 mod filter;
 mod ktap;
 mod resources;
+pub mod results;
 mod runner;
 
 pub use filter::Filter;
 use kjit_midend::ir::{self, Data, DataRelocation, Linkage, SymbolData, SymbolKind};
-pub use runner::{Host, run};
+pub use runner::{Host, list, run};
 
 use crate::guest::{Builtin, Pointer};
 
-pub const FUNCTIONS: &[&[Builtin]] = &[assertions::FUNCTIONS, resources::FUNCTIONS];
+/// What stays kjit's beside a tree, since kjit runs the cases and reports on them.
+pub const RUNNER: &[&[Builtin]] = &[assertions::FUNCTIONS, resources::RUNNER];
+pub const STAND_INS: &[&[Builtin]] = &[resources::STAND_INS];
 
 /// An array of pointers to every suite, which ends in null.
 pub const SUITES: &str = "__kjit_kunit_suites";
@@ -26,10 +29,6 @@ struct Running {
     test: Pointer,
     /// Kept here too, since a later `kunit_skip` overwrites the status in the struct.
     failed: bool,
-    /// Each with its `struct kunit`, since a case may make others.
-    cleanups: Vec<(Pointer, resources::Cleanup)>,
-    /// Each redirected function, and its replacement.
-    stubs: Vec<(Pointer, Pointer)>,
 }
 
 /// Ends a case early, by a failed assertion or a skip.

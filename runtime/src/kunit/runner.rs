@@ -1,15 +1,16 @@
 //! Runs suites, cases and parameters in the kernel's order. Whatever stops a case fails that case
 //! alone.
 
+use kjit_frontend::CKind;
 use kjit_jit::{Fault, Site};
 use rustc_hash::FxHashSet;
 
 use super::assertions::{FAILURE, SKIPPED};
 use super::ktap::{Ktap, Verdict};
 use super::{Ended, Filter, Running, resources};
-use crate::error::Result;
+use crate::error::{Result, lacked};
 use crate::guest::{Guest, Pointer, Record};
-use crate::kernel::{self, heap};
+use crate::kernel::{heap, tasks};
 
 /// More than any version's `KUNIT_PARAM_DESC_SIZE`.
 const DESCRIPTION_BYTES: usize = 1024;
@@ -37,7 +38,7 @@ struct Runner<'a> {
 /// Writes KTAP as the cases run, and says whether none failed, unless the filter matches nothing.
 pub fn run<'a>(
     (guest, host): (Guest<'a>, &'a dyn Host),
-    table: Pointer,
+    (table, initcalls): (Pointer, &[Pointer]),
     filter: &Filter,
     write: &'a mut dyn FnMut(&str) -> Result<()>,
 ) -> Result<Option<bool>> {
@@ -47,11 +48,16 @@ pub fn run<'a>(
     }
     let mut runner = Runner { guest, host, ktap: Ktap::new(write), known_leaks: <_>::default() };
     runner.ktap.open(None, Some(suites.len()))?;
+    // An initcall may fail, as in the kernel. But if one crashes, there is no kernel to test on.
+    let boot = |&call| guest.callback(call, 0).call_words(&[]).map(|_| 0);
+    let steps = initcalls.iter().map(|call| runner.step("an initcall", boot(call)));
+    let booted = steps.fold(Verdict::Passed, |all, step| all.and(&step));
+    runner.flush("initcalls")?;
     let mut passed = true;
     for suite in &suites {
-        let verdict = runner.suite(suite)?;
+        let verdict = if booted == Verdict::Passed { runner.suite(suite)? } else { booted.clone() };
         runner.ktap.result(&suite.name, &verdict)?;
-        passed &= verdict != Verdict::Failed;
+        passed &= matches!(verdict, Verdict::Passed | Verdict::Skipped(_));
     }
     Ok(Some(passed))
 }
@@ -74,27 +80,52 @@ fn find_suites<'a>(
         if filter.0.is_none() || !cases.is_empty() {
             suites.push(Suite { record, name, cases });
         }
-        entry = entry + guest.word().bytes() as usize;
+        entry = entry + guest.pointer_size();
     }
     Ok(suites)
 }
 
-impl Runner<'_> {
+/// The names of the cases that the filter accepts, as `suite.case`.
+pub fn list(guest: &Guest, table: Pointer, filter: &Filter) -> Result<Vec<String>> {
+    let suites = find_suites(guest, table, filter)?;
+    let cases = suites.iter().flat_map(|suite| suite.cases.iter().map(move |case| (suite, case)));
+    Ok(cases.map(|(suite, (case, _))| format!("{}.{case}", suite.name)).collect())
+}
+
+/// What the `status` of a suite, a case or a test says. Older kernels' suites have none.
+fn status_of(record: &Record) -> Result<Verdict> {
+    let comment =
+        || if record.has("status_comment") { record.text("status_comment") } else { Ok("".into()) };
+    Ok(match if record.has("status") { record.get("status")? } else { 0 } {
+        FAILURE => Verdict::Failed,
+        SKIPPED => Verdict::Skipped(comment()?),
+        _ => Verdict::Passed,
+    })
+}
+
+/// Calls a member that only newer kernels have.
+fn call_if_any(record: &Record, name: &str, test: &Record) -> Result<u64> {
+    if record.has(name) { record.call(name, &[test.at]) } else { Ok(0) }
+}
+
+impl<'a> Runner<'a> {
     fn suite(&mut self, suite: &Suite) -> Result<Verdict> {
         let arguments = [suite.record.at];
         let started = self.step("suite_init", suite.record.call("suite_init", &arguments));
         self.known_leaks.extend(heap::leaks(&self.guest).iter().map(|leak| leak.at));
         self.flush(&suite.name)?;
-        if !started {
-            return Ok(Verdict::Failed);
+        match (started, status_of(&suite.record)?) {
+            (Verdict::Passed, Verdict::Passed) => {}
+            (Verdict::Passed, marked) | (marked, _) => return Ok(marked),
         }
         self.ktap.open(Some(&suite.name), Some(suite.cases.len()))?;
         let mut verdict = Verdict::Skipped(String::new());
         for (name, case) in &suite.cases {
-            let of_case = if case.get("generate_params")? != 0 {
-                self.parameterised(suite, name, case)?
-            } else {
-                self.case(suite, name, case, (Pointer::NULL, 0))?
+            let test = self.new_test(case)?;
+            let of_case = match status_of(case)? {
+                skipped @ Verdict::Skipped(_) => skipped,
+                _ if case.get("generate_params")? == 0 => self.case(suite, name, case, &test)?,
+                _ => self.parameterised(suite, name, case, &test)?,
             };
             self.ktap.result(name, &of_case)?;
             verdict = verdict.and(&of_case);
@@ -102,50 +133,68 @@ impl Runner<'_> {
         self.ktap.close();
         let ended = self.step("suite_exit", suite.record.call("suite_exit", &arguments));
         self.flush(&suite.name)?;
-        Ok(if ended { verdict } else { Verdict::Failed })
+        Ok(if ended == Verdict::Passed { verdict } else { verdict.and(&ended) })
     }
 
-    fn parameterised(&mut self, suite: &Suite, name: &str, case: &Record) -> Result<Verdict> {
+    /// `parent` is the test that newer kernels give to the generator, and to every parameter's.
+    fn parameterised(
+        &mut self,
+        suite: &Suite,
+        name: &str,
+        case: &Record,
+        parent: &Record,
+    ) -> Result<Verdict> {
         let (guest, description) = (self.guest, self.guest.allocate(DESCRIPTION_BYTES, 1)?);
+        let generator = case.follow("generate_params")?.ty.kind();
+        let takes_test = matches!(generator, CKind::Function(it) if it.params.len() == 3);
         let next = |previous| -> Result<(Pointer, Vec<u8>)> {
             guest.store(description, 0u8)?;
-            let parameter = case.call("generate_params", &[previous, description])?;
-            Ok((Pointer(parameter), guest.string(description, DESCRIPTION_BYTES)?))
+            let arguments = &[parent.at, previous, description][usize::from(!takes_test)..];
+            let parameter = Pointer(case.call("generate_params", arguments)?);
+            Ok((parameter, guest.string(description, DESCRIPTION_BYTES)?))
         };
         self.ktap.open(Some(name), None)?;
+        let mut around = self.step("param_init", call_if_any(case, "param_init", parent));
+        self.known_leaks.extend(heap::leaks(&self.guest).iter().map(|leak| leak.at));
         let (mut verdict, mut previous) = (Verdict::Skipped(String::new()), Pointer::NULL);
-        for index in 0.. {
+        for index in (0u32..).take_while({
+            let is_ready = around == Verdict::Passed;
+            move |_| is_ready
+        }) {
             let text;
             (previous, text) = match next(previous) {
                 Ok((Pointer::NULL, _)) => break,
                 Ok(parameter) => parameter,
                 Err(fault) => {
-                    self.step("generate_params", Err(fault));
-                    verdict = Verdict::Failed;
+                    around = self.step("generate_params", Err(fault));
                     break;
                 }
             };
-            let of_parameter = self.case(suite, name, case, (previous, index))?;
-            let label = if text.is_empty() {
-                format!("param-{index}")
-            } else {
-                String::from_utf8_lossy(&text).into_owned()
+            // With a parent, parameters count from one.
+            let (test, index) = (self.new_test(case)?, index + u32::from(takes_test));
+            test.set("param_value", previous).and(test.set("param_index", index))?;
+            if takes_test {
+                test.set("parent", parent.at)?;
+            }
+            let of_parameter = self.case(suite, name, case, &test)?;
+            let label = match String::from_utf8_lossy(&text) {
+                text if text.is_empty() => format!("param-{index}"),
+                text => text.into_owned(),
             };
             self.ktap.result(&label, &of_parameter)?;
             verdict = verdict.and(&of_parameter);
         }
+        if around == Verdict::Passed {
+            around = self.step("param_exit", call_if_any(case, "param_exit", parent));
+        }
+        around = around.and(&self.clean_up(parent)).and(&status_of(parent)?);
         self.ktap.close();
-        self.flush(name).map(|()| verdict)
+        self.flush(name)?;
+        Ok(if around == Verdict::Passed { verdict } else { verdict.and(&around) })
     }
 
-    fn case(
-        &mut self,
-        suite: &Suite,
-        name: &str,
-        case: &Record,
-        parameter: (Pointer, u64),
-    ) -> Result<Verdict> {
-        let verdict = self.execute(suite, case, parameter)?;
+    fn case(&mut self, suite: &Suite, name: &str, case: &Record, test: &Record) -> Result<Verdict> {
+        let verdict = self.execute(suite, case, test)?;
         let mut leaks = heap::leaks(&self.guest);
         leaks.retain(|leak| self.known_leaks.insert(leak.at));
         if let (Some(first), Verdict::Passed) = (leaks.first(), &verdict) {
@@ -159,52 +208,62 @@ impl Runner<'_> {
         self.flush(name).map(|()| verdict)
     }
 
-    fn execute(&self, suite: &Suite, case: &Record, parameter: (Pointer, u64)) -> Result<Verdict> {
-        let guest = &self.guest;
-        let test = self.new_test(case, parameter)?;
-        *guest.state::<Running>() = Running { test: test.at, ..Running::default() };
-
-        let arguments = [test.at];
-        let initialised = suite.record.call("init", &arguments);
-        let goes_on = matches!(initialised, Ok(0));
-        let mut sound = self.step("init", initialised);
-        if goes_on {
-            sound &= self.step("the case", case.call("run_case", &arguments));
-        }
-        sound &= self.step("exit", suite.record.call("exit", &arguments));
-        while let Some(cleanup) = resources::take(guest, |_, _| true) {
-            sound &= self.step("a cleanup", cleanup.run(guest).map(|()| 0));
-        }
-
-        let verdict = match test.get("status")? {
-            _ if !sound || guest.state::<Running>().failed => Verdict::Failed,
-            FAILURE => Verdict::Failed,
-            SKIPPED => Verdict::Skipped(test.text("status_comment")?),
-            _ => Verdict::Passed,
-        };
-        guest.program.free(test.at.0).map(|()| verdict)
-    }
-
-    fn new_test(&self, case: &Record, (value, index): (Pointer, u64)) -> Result<Record<'_>> {
-        let test = self.guest.new_record("struct kunit")?;
-        resources::initialise(&test, case.pointer("name")?)?;
-        test.set("param_value", value).and(test.set("param_index", index))?;
-        let task = self.guest.record("struct task_struct", kernel::current_task(&self.guest)?);
+    fn execute(&self, suite: &Suite, case: &Record, test: &Record) -> Result<Verdict> {
+        let (guest, arguments) = (&self.guest, [test.at]);
+        *guest.state::<Running>() = Running { test: test.at, failed: false };
+        let task = guest.record("struct task_struct", tasks::current(guest)?);
         if let Some(task) = task.ok().filter(|task| task.has("kunit_test")) {
             task.set("kunit_test", test.at)?;
         }
-        Ok(test)
+        // On a real machine, what the case has queued would not wait for it to end.
+        let settle = || self.step("queued work", tasks::give_turn(guest).map(|()| 0));
+
+        let initialised = suite.record.call("init", &arguments);
+        let goes_on = matches!(initialised, Ok(0));
+        let mut verdict = self.step("init", initialised);
+        if goes_on {
+            verdict = verdict.and(&self.step("the case", case.call("run_case", &arguments)));
+        }
+        verdict = verdict.and(&settle());
+        let failed_first = guest.state::<Running>().failed;
+        let after = self.step("exit", suite.record.call("exit", &arguments));
+        let after = after.and(&self.clean_up(test)).and(&settle());
+        Ok(match verdict {
+            // What was left half done is no fault of the cleanups.
+            Verdict::Lacks(_) if !failed_first => verdict,
+            _ if guest.state::<Running>().failed => Verdict::Failed,
+            Verdict::Passed if after == Verdict::Passed => status_of(test)?,
+            _ => verdict.and(&after),
+        })
     }
 
-    /// Whether a call into the suite ended in an orderly way. If not, the log says why.
-    fn step(&self, what: &str, outcome: Result<u64>) -> bool {
-        match outcome {
-            Ok(0) => return true,
-            Err(fault) if Ended::is(&fault) => return true,
-            Ok(status) => self.note(&format!("{what} failed with {}", status as i32)),
-            Err(fault) => self.note(&self.host.describe(fault)),
+    fn clean_up(&self, test: &Record) -> Verdict {
+        let steps =
+            resources::release_all(test).map(|done| self.step("a cleanup", done.map(|()| 0)));
+        steps.fold(Verdict::Passed, |all, step| all.and(&step))
+    }
+
+    /// It is never freed, since what the case leaves behind may still point at it.
+    fn new_test(&self, case: &Record) -> Result<Record<'a>> {
+        let test = self.guest.new_record("struct kunit")?;
+        if test.has("resources") {
+            test.member("resources")?.make_empty_list()?;
         }
-        false
+        test.set("name", case.pointer("name")?).map(|()| test)
+    }
+
+    /// Passed, if a call into the suite ended in an orderly way. If not, the log says why.
+    fn step(&self, what: &str, outcome: Result<u64>) -> Verdict {
+        let (verdict, text) = match outcome {
+            Ok(0) => return Verdict::Passed,
+            Err(fault) if Ended::is(&fault) => return Verdict::Passed,
+            Ok(status) => (Verdict::Failed, format!("{what} failed with {}", status as i32)),
+            Err(fault) => {
+                (lacked(&fault).map_or(Verdict::Failed, Verdict::Lacks), self.host.describe(fault))
+            }
+        };
+        self.note(&text);
+        verdict
     }
 
     fn note(&self, text: &str) {

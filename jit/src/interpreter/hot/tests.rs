@@ -69,7 +69,9 @@ fn translated_code_agrees_with_the_interpreter() {
             (0..SIZE / 4).flat_map(|_| register(&mut random).to_le_bytes()).collect();
         let mut machines = [u64::MAX, 0].map(|patience| {
             let mut memory = Memory::new(BASE, READ_ONLY as usize, SIZE as usize).unwrap();
-            memory.image_mut().copy_from_slice(&bytes);
+            let (fixed, changing) = memory.parts_mut();
+            fixed.copy_from_slice(&bytes[..fixed.len()]);
+            changing.copy_from_slice(&bytes[fixed.len()..]);
             (Runner::new(patience), memory)
         });
         // Every word is made a label of the first region only in some programs, so that others have
@@ -94,7 +96,7 @@ fn translated_code_agrees_with_the_interpreter() {
                     exit = runner.run(&mut cpu, &ops, memory, &mut left);
                 }
                 let flags = (exit == Exit::Left).then_some(cpu.flags);
-                ((exit, left, cpu.r, flags), memory.image_mut().to_vec())
+                ((exit, left, cpu.r, flags), memory.parts_mut().1.to_vec())
             });
             assert_eq!(found.0, expected.0, "seed {seed}, round {round}: {ops:#?}");
             assert!(found.1 == expected.1, "seed {seed}, round {round}: the memory differs");

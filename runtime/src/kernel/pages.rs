@@ -1,0 +1,165 @@
+//! Pages, each with its `struct page`.
+//!
+//! The headers convert between the two inline, by arithmetic on a few variables. So one array
+//! describes a window of addresses that holds the whole heap, and those variables are set to suit
+//! it. Only the parts of the array that are touched take memory.
+
+use super::heap::{self, GFP_ZERO};
+use crate::error::{Error, Result};
+use crate::guest::{Builtin, Call, Guest, Opaque, Pointer, Record, builtins};
+
+pub const PAGE_BYTES: usize = 4096;
+/// On a 64-bit target. The process's mappings grow downwards, so most of it lies below the first.
+const WINDOW_BYTES: u64 = 16 << 30;
+
+#[derive(Clone, Copy)]
+struct Window {
+    /// The address of the page that the array's first element describes.
+    start: Pointer,
+    array: Pointer,
+    pages: usize,
+    /// The size of a `struct page`.
+    stride: usize,
+}
+
+#[derive(Default)]
+struct Pages(Option<Window>);
+
+pub const FUNCTIONS: &[Builtin] = builtins![c;
+    fn alloc_pages | alloc_pages_noprof | folio_alloc
+        | folio_alloc_noprof(flags: u32, order: u32) -> Pointer { allocate(c, flags, order)? }
+    fn __alloc_pages | __alloc_pages_noprof(
+        flags: u32, order: u32, node: i32, of: Pointer
+    ) -> Pointer {
+        allocate(c, flags, order)?
+    }
+    fn alloc_pages_node_noprof(node: i32, flags: u32, order: u32) -> Pointer {
+        allocate(c, flags, order)?
+    }
+    fn __get_free_pages | get_free_pages_noprof(flags: u32, order: u32) -> usize {
+        address_of(c, allocate(c, flags, order)?)?.0 as usize
+    }
+    fn get_zeroed_page | get_zeroed_page_noprof(flags: u32) -> usize {
+        address_of(c, allocate(c, flags | GFP_ZERO, 0)?)?.0 as usize
+    }
+    fn __alloc_pages_bulk | alloc_pages_bulk_noprof(
+        flags: u32, node: i32, nodes: Pointer, count: i32, list: Pointer, array: Pointer
+    ) -> usize { fill_array(c, flags, count, array)? }
+    fn alloc_pages_bulk_noprof(
+        flags: u32, node: i32, nodes: Pointer, count: i32, array: Pointer
+    ) -> usize { fill_array(c, flags, count, array)? }
+    fn alloc_pages_exact | alloc_pages_exact_noprof(size: usize, flags: u32) -> Pointer {
+        heap::allocate_aligned(c, size, PAGE_BYTES, flags)?
+    }
+    fn free_pages_exact(start: Pointer, size: usize) { heap::free(c, start)? }
+    fn __free_pages(page: Pointer, order: u32) { put(c, page)? }
+    fn free_pages(address: usize, order: u32) {
+        if address != 0 {
+            put(c, page_of(c, Pointer(address as u64))?.at)?
+        }
+    }
+    fn release_pages(array: Pointer, count: i32) {
+        let places = (0..count.max(0) as usize).map(|index| array + index * c.pointer_size());
+        places.into_iter().try_for_each(|place| put(c, c.load(place)?))?
+    }
+    fn __folio_put(page: Pointer) { heap::free(c, address_of(c, page)?)? }
+    // No memory is high, so every page has its address.
+    fn page_address(page: Pointer) -> Pointer { address_of(c, page)? }
+    fn __kmap_local_page_prot(page: Pointer, protection: Opaque) -> Pointer { address_of(c, page)? }
+    fn kunmap_local_indexed(address: Pointer) {}
+    // The kernel's own maps any pages; this needs them to follow each other already.
+    fn vmap(array: Pointer, count: u32, flags: usize, protection: Opaque) -> Pointer {
+        let nth = |index| address_of(c, c.load(array + index * c.pointer_size())?);
+        for index in 1..count as usize {
+            if nth(index)? != nth(0)? + index * PAGE_BYTES {
+                Err(Error::Lacks("vmap".into(), "these pages are not next to each other".into()))?
+            }
+        }
+        nth(0)?
+    }
+    fn vunmap(address: Pointer) {}
+];
+
+/// Gives the variables of the headers' arithmetic their values. The others are zero.
+pub fn set_variable(guest: &Guest, name: &str, at: Pointer) -> Result<()> {
+    match name {
+        "vmemmap_base" => {
+            let Window { start, array, stride, .. } = window(guest)?;
+            guest.store(at, array - Pointer(start.0 / PAGE_BYTES as u64 * stride as u64))
+        }
+        "mem_map" => guest.store(at, window(guest)?.array),
+        "max_mapnr" => guest.store(at, window(guest)?.pages),
+        "__pv_phys_pfn_offset" => guest.store(at, window(guest)?.start.0 as usize / PAGE_BYTES),
+        _ => Ok(()),
+    }
+}
+
+fn window(guest: &Guest) -> Result<Window> {
+    let known = &mut guest.state::<Pages>().0;
+    if let Some(window) = *known {
+        return Ok(window);
+    }
+    let stride = guest.record("struct page", Pointer::NULL)?.size();
+    let (start, bytes) = if guest.pointer_size() == 8 {
+        let near = guest.allocate(PAGE_BYTES, PAGE_BYTES)?.0;
+        (near.saturating_sub(WINDOW_BYTES / 4 * 3), WINDOW_BYTES)
+    } else {
+        // All of memory, counted from `PAGE_OFFSET` and round through zero.
+        let text = guest.types.macro_text("CONFIG_PAGE_OFFSET").unwrap_or_default();
+        (u64::from_str_radix(text.trim_start_matches("0x"), 16).unwrap_or(0), 1 << 32)
+    };
+    let pages = bytes as usize / PAGE_BYTES;
+    let array = guest.allocate(pages * stride, PAGE_BYTES)?;
+    Ok(*known.insert(Window { start: Pointer(start), array, pages, stride }))
+}
+
+fn page_of<'a>(guest: &Guest<'a>, address: Pointer) -> Result<Record<'a>> {
+    let window = window(guest)?;
+    let index = ((address - window.start) & guest.word().mask() as usize) / PAGE_BYTES;
+    if index >= window.pages {
+        Err(Error::Lacks("struct page".into(), "the memory is too far from the rest".into()))?;
+    }
+    guest.record("struct page", window.array + index * window.stride)
+}
+
+/// Null for null.
+fn address_of(guest: &Guest, page: Pointer) -> Result<Pointer> {
+    let window = window(guest)?;
+    let address = window.start + ((page - window.array) / window.stride).wrapping_mul(PAGE_BYTES);
+    Ok(if page.is_null() { page } else { Pointer(address.0 & guest.word().mask() as u64) })
+}
+
+fn allocate(call: &Call, flags: u32, order: u32) -> Result<Pointer> {
+    let size = PAGE_BYTES << order.min(32);
+    if size > heap::largest_block(call) {
+        return Ok(Pointer::NULL);
+    }
+    let address = heap::allocate_aligned(call, size, size, flags)?;
+    if address.is_null() {
+        return Ok(address);
+    }
+    let page = page_of(call, address)?;
+    call.fill(page.at, 0, page.size() << order)?;
+    call.store(page.member("_mapcount")?.at, -1)?;
+    call.store(page.member("_refcount")?.at, 1).map(|()| page.at)
+}
+
+/// Fills the places that are null, and gives how many from the first on are not.
+fn fill_array(call: &Call, flags: u32, count: i32, array: Pointer) -> Result<usize> {
+    for index in 0..count.max(0) as usize {
+        let place = array + index * call.pointer_size();
+        if call.load::<Pointer>(place)?.is_null() {
+            match allocate(call, flags, 0)? {
+                Pointer::NULL => return Ok(index),
+                page => call.store(place, page)?,
+            }
+        }
+    }
+    Ok(count.max(0) as usize)
+}
+
+fn put(guest: &Guest, page: Pointer) -> Result<()> {
+    let count = guest.record("struct page", page)?.member("_refcount")?.at;
+    let is_last = guest.update(count, |count: i32| count.wrapping_sub(1))? <= 1;
+    if is_last { heap::free(guest, address_of(guest, page)?) } else { Ok(()) }
+}

@@ -1,0 +1,198 @@
+//! A deterministic scheduler for one CPU that is never preempted.
+//!
+//! Each task is a thread of the host, and only the one at the front of the queue runs. It gives way
+//! only in [`wait`], to each of the others in turn. The main task, which is whoever called in, also
+//! stands for the interrupts: when a whole round has changed nothing, it moves the clock to the
+//! next event and fires that.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, MutexGuard, PoisonError};
+
+use kjit_jit::{Fault, FaultKind};
+
+use super::clock::{Clock, SECOND};
+use crate::error::{Result, abort};
+use crate::guest::{Guest, Pointer};
+
+/// A wait with no time-out that lasts this long, while timers keep firing, will never end.
+const LONGEST_WAIT: u64 = 600 * SECOND;
+/// What another task's turn costs when it only yields, so that one which spins lets time pass.
+const TIME_SLICE: u64 = SECOND / 10_000;
+/// The host's stack for a task, on which kjit also compiles.
+const STACK_BYTES: usize = 8 << 20;
+/// Room for a `task_struct` that no header describes.
+const TASK_BYTES: usize = 4096;
+
+type Action = Box<dyn FnOnce(&Guest) -> Result<()> + Send>;
+
+#[derive(Default)]
+struct Task {
+    /// Zero for the main task.
+    id: u64,
+    /// Its `task_struct`, once it has been asked for.
+    record: Option<Pointer>,
+    deadline: Option<u64>,
+    turn: Arc<Condvar>,
+}
+
+struct Tasks {
+    queue: VecDeque<Task>,
+    started: u64,
+    /// Whether any task has got further since the main one last gave way.
+    moved: bool,
+    /// What ended another task. It ends the main one's wait.
+    failure: Option<Fault>,
+    /// Each with its time, and the object by which it can be cancelled. In the order of setting.
+    events: Vec<(u64, Pointer, Action)>,
+}
+
+impl Default for Tasks {
+    fn default() -> Tasks {
+        let queue = [Task::default()].into();
+        Tasks { queue, started: 0, moved: false, failure: None, events: Vec::new() }
+    }
+}
+
+/// Has `action` run at a time on the virtual clock, or as soon after it as something waits.
+pub fn at(
+    guest: &Guest,
+    time: u64,
+    key: Pointer,
+    action: impl FnOnce(&Guest) -> Result<()> + Send + 'static,
+) {
+    guest.state::<Tasks>().events.push((time, key, Box::new(action)));
+}
+
+/// Says whether there was such an event.
+pub fn cancel(guest: &Guest, key: Pointer) -> bool {
+    guest.state::<Tasks>().events.extract_if(.., |event| event.1 == key).count() > 0
+}
+
+/// Adds a task, which first runs when the present one waits.
+pub fn spawn(
+    guest: &Guest,
+    record: Option<Pointer>,
+    body: impl FnOnce(&Guest) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let mut tasks = guest.state::<Tasks>();
+    tasks.started += 1;
+    let task = Task { id: tasks.started, record, ..Task::default() };
+    let (id, turn) = (task.id, task.turn.clone());
+    let (program, runtime) = (guest.program.clone(), guest.runtime.clone());
+    let run = move || {
+        let guest = Guest { program: &program, runtime: &runtime };
+        drop(await_turn(guest.state(), id, &turn));
+        let outcome = body(&guest);
+        let mut tasks = guest.state::<Tasks>();
+        tasks.failure = tasks.failure.take().or(outcome.err());
+        tasks.moved = true;
+        tasks.queue.pop_front();
+        tasks.queue[0].turn.notify_all();
+    };
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run);
+    thread.map(|_| tasks.queue.push_back(task)).map_err(|_| FaultKind::OutOfMemory.into())
+}
+
+fn await_turn<'a>(tasks: MutexGuard<'a, Tasks>, id: u64, turn: &Condvar) -> MutexGuard<'a, Tasks> {
+    turn.wait_while(tasks, |tasks| tasks.queue[0].id != id).unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Lets every other task have a turn, and says whether that changed anything.
+fn give_way(guest: &Guest, deadline: Option<u64>) -> bool {
+    let mut tasks = guest.state::<Tasks>();
+    let (id, turn) = (tasks.queue[0].id, tasks.queue[0].turn.clone());
+    tasks.queue[0].deadline = deadline;
+    tasks.moved &= id != 0;
+    tasks.queue.rotate_left(1);
+    if tasks.queue.len() > 1 {
+        tasks.queue[0].turn.notify_all();
+    }
+    await_turn(tasks, id, &turn).moved
+}
+
+/// Sleeps until `ready`, or until the clock reaches `deadline`, and says which. `stuck` explains a
+/// wait that nothing can end.
+pub fn wait(
+    guest: &Guest,
+    deadline: Option<u64>,
+    stuck: &str,
+    mut ready: impl FnMut() -> Result<bool>,
+) -> Result<bool> {
+    if ready()? {
+        return Ok(true);
+    }
+    let now = || guest.state::<Clock>().nanoseconds;
+    let (is_main, began) = (guest.state::<Tasks>().queue[0].id == 0, now());
+    let outcome = loop {
+        if is_main {
+            fire_events(guest, now())?;
+        }
+        let moved = give_way(guest, deadline);
+        if let Some(fault) = guest.state::<Tasks>().failure.take_if(|_| is_main) {
+            return Err(fault);
+        }
+        if ready()? {
+            break true;
+        }
+        let next_event = guest.state::<Tasks>().events.iter().map(|event| event.0).min();
+        // The main task lets all that can run at this instant do so, before it wakes or time moves.
+        if is_main && (moved || next_event.is_some_and(|time| time <= now())) {
+            continue;
+        }
+        if deadline.is_some_and(|deadline| deadline <= now()) {
+            break false;
+        }
+        if is_main {
+            let wakings = guest.state::<Tasks>().queue.iter().filter_map(|t| t.deadline).min();
+            match wakings.into_iter().chain(next_event).min() {
+                Some(next) if deadline.is_some() || next - began.min(next) < LONGEST_WAIT => {
+                    let by = next.saturating_sub(now());
+                    guest.state::<Clock>().advance(by)
+                }
+                _ => return abort(format!("deadlock: {stuck}")),
+            }
+        }
+    };
+    guest.state::<Tasks>().moved = true;
+    Ok(outcome)
+}
+
+fn fire_events(guest: &Guest, now: u64) -> Result<()> {
+    let next = || {
+        let events = &mut guest.state::<Tasks>().events;
+        let due = (0..events.len()).filter(|&index| events[index].0 <= now);
+        due.min_by_key(|&index| events[index].0).map(|index| events.remove(index).2)
+    };
+    std::iter::from_fn(next).try_for_each(|action| action(guest))
+}
+
+pub fn sleep(guest: &Guest, nanoseconds: u64) -> Result<()> {
+    let deadline = guest.state::<Clock>().nanoseconds.saturating_add(nanoseconds);
+    wait(guest, Some(deadline), "", || Ok(false)).map(drop)
+}
+
+/// Lets the others run. For the main task, no time passes.
+pub fn give_turn(guest: &Guest) -> Result<()> {
+    let is_main = guest.state::<Tasks>().queue[0].id == 0;
+    sleep(guest, if is_main { 0 } else { TIME_SLICE })
+}
+
+/// The `task_struct` of the task that is running.
+pub fn current(guest: &Guest) -> Result<Pointer> {
+    let known = guest.state::<Tasks>().queue[0].record;
+    let record = known.map_or_else(|| new_task_struct(guest), Ok)?;
+    Ok(*guest.state::<Tasks>().queue[0].record.insert(record))
+}
+
+/// Zero, but for root's credentials and the reference that a running task holds on itself.
+pub fn new_task_struct(guest: &Guest) -> Result<Pointer> {
+    let described = guest.record("struct task_struct", Pointer::NULL).ok();
+    let Some(mut task) = described.filter(|task| task.has("usage")) else {
+        return guest.allocate(TASK_BYTES, 64);
+    };
+    task.at = guest.allocate(task.size() + TASK_BYTES, 64)?;
+    for zeroed in ["cred", "real_cred", "signal"].into_iter().filter(|name| task.has(name)) {
+        task.set(zeroed, task.at + task.size())?;
+    }
+    guest.store(task.member("usage")?.at, 1u32).map(|()| task.at)
+}

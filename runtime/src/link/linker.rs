@@ -1,0 +1,391 @@
+//! Decides where each name comes from, and adds it to the running program.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cranelift_entity::EntityRef;
+use kjit_jit::{Binding, Fault, HostFunction, Program};
+use kjit_midend::ir::{Linkage, Module, Signature, Symbol, SymbolData, SymbolKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::files::{Definition, Files, as_written};
+use super::piece::{LINK, Piece, declaration, words};
+use super::{Tree, startup};
+use crate::bind::{self, Role};
+use crate::error::{Error, Result};
+use crate::guest::{Guest, Pointer, Runtime};
+use crate::kernel::{self, heap::Heap};
+
+/// Where a symbol came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Host,
+    Runtime,
+    File(PathBuf),
+    /// With the reason.
+    Nowhere(String),
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Origin::Host => f.write_str("the host"),
+            Origin::Runtime => f.write_str("kjit's runtime"),
+            Origin::File(path) => path.display().fmt(f),
+            Origin::Nowhere(reason) => write!(f, "nowhere: {reason}"),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Linker(Arc<Mutex<Linking>>);
+
+struct Linking {
+    tree: Box<dyn Tree>,
+    files: Files,
+    /// Whether the program is kernel code, which may use anything in its tree.
+    is_kernel: bool,
+    /// Whether its devices may be mere memory, until the driver core has started.
+    has_bare_devices: bool,
+    /// What C sees as the address of each name. A function's may be that of a thunk.
+    addresses: FxHashMap<Arc<str>, u64>,
+    /// Where a call goes.
+    code: FxHashMap<Arc<str>, u64>,
+    /// What compiled code may ask for, by number.
+    wanted: Vec<Wanted>,
+    /// The function that first called each one.
+    callers: FxHashMap<Arc<str>, Arc<str>>,
+    origins: Vec<(Arc<str>, Origin)>,
+    /// The undefined symbols of the module in hand whose binding is final.
+    decided: FxHashSet<Symbol>,
+}
+
+#[derive(Clone)]
+struct Wanted {
+    declaration: SymbolData,
+    /// Its code, rather than its address.
+    is_call: bool,
+    by: Option<Arc<str>>,
+}
+
+impl Linker {
+    /// `listed` are the files of the first module.
+    pub fn new(tree: Box<dyn Tree>, listed: Vec<PathBuf>, runtime: &Runtime, bare: bool) -> Linker {
+        let mut files = Files::default();
+        listed.into_iter().for_each(|path| files.exclude(path));
+        let is_kernel = runtime.types.has_kernel_code();
+        let (addresses, code, wanted, callers, origins, decided) = Default::default();
+        Linker(Arc::new(Mutex::new(Linking {
+            tree,
+            files,
+            is_kernel,
+            has_bare_devices: bare,
+            addresses,
+            code,
+            wanted,
+            callers,
+            origins,
+            decided,
+        })))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Linking> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Makes the first module, once it is optimised, ask for what it lacks.
+    pub fn complete(&self, runtime: &Runtime, module: &mut Module) -> Result<()> {
+        startup::discard(module);
+        let is_kept = |(_, data): &(Symbol, &SymbolData)| {
+            data.retained && matches!(data.kind, SymbolKind::Function { .. })
+        };
+        let kept = module.symbols.iter().filter(is_kept).map(|(symbol, _)| symbol).collect();
+        self.lock().complete(runtime, &mut Piece::new(module), kept, None)
+    }
+
+    /// What an undefined symbol of a completed module stands for.
+    pub fn bind(&self, runtime: &Arc<Runtime>, symbol: &SymbolData) -> Binding {
+        if &*symbol.name != LINK {
+            return self.lock().tree.bind(symbol);
+        }
+        Binding::Function(self.service(runtime))
+    }
+
+    fn service(&self, runtime: &Arc<Runtime>) -> HostFunction {
+        let (linker, runtime) = (self.clone(), runtime.clone());
+        HostFunction::new(LINK, words(1, runtime.word()), move |call| {
+            let wanted = linker.lock().wanted.get(call.word(0) as usize).cloned();
+            let wanted = wanted.ok_or(kjit_jit::FaultKind::WildAddress)?;
+            linker
+                .supply(&Guest { program: call.program(), runtime: &runtime }, &wanted)
+                .map(Into::into)
+        })
+    }
+
+    /// Takes note of the first module's addresses, and lets the runtime call into the tree.
+    pub fn attach(&self, runtime: &Arc<Runtime>, program: &Program, module: &Module) -> Result<()> {
+        let mut linking = self.lock();
+        linking.record(&Guest { program, runtime }, module, &|symbol| program.address(symbol))?;
+        if !linking.addresses.contains_key(LINK) {
+            let address = program.function_pointer(self.service(runtime))?;
+            linking.addresses.insert(LINK.into(), address);
+        }
+        for (symbol, data) in &module.symbols {
+            let is_own = module.is_defined(symbol) && !linking.decided.contains(&symbol);
+            if let Some(&address) = linking.addresses.get(&data.name).filter(|_| is_own) {
+                linking.code.insert(data.name.clone(), address);
+                let file = module.declared_position(symbol).map(|at| PathBuf::from(&*at.file));
+                linking.origins.extend(file.map(|file| (data.name.clone(), Origin::File(file))));
+            }
+        }
+        let linker = self.clone();
+        runtime.set_tree(Box::new(move |guest, name| linker.function(guest, name)));
+        Ok(())
+    }
+
+    /// Each external name that has been linked so far, in order.
+    pub fn origins(&self) -> Vec<(Arc<str>, Origin)> {
+        let origins = &self.lock().origins;
+        origins.iter().filter(|(name, _)| as_written(name) == &**name).cloned().collect()
+    }
+
+    /// The code of a function that the runtime wants to call.
+    fn function(&self, guest: &Guest, name: &str) -> Result<Pointer> {
+        let kind = SymbolKind::Function { signature: Arc::default(), attributes: <_>::default() };
+        let declaration = SymbolData::new(name.into(), Linkage::External, kind);
+        self.supply(guest, &Wanted { declaration, is_call: true, by: None }).map(Pointer)
+    }
+
+    fn supply(&self, guest: &Guest, wanted: &Wanted) -> Result<u64> {
+        let mut linking = self.lock();
+        let (name, is_call) = (&wanted.declaration.name, wanted.is_call);
+        let address = match is_call {
+            true => linking.code(guest, wanted),
+            false => linking.address(guest, &wanted.declaration),
+        }?;
+        // A file starts before its code runs, or its variables are used.
+        let Some(Definition { file, .. }) = linking.needs_start(name, is_call) else {
+            return Ok(address);
+        };
+        linking.files.loaded[file].is_started = true;
+        let calls = startup::initcalls(&linking.files.loaded[file].module);
+        let calls: Vec<_> = calls.iter().map(|&call| linking.files.own_name(file, call)).collect();
+        drop(linking);
+        // The kernel goes on after an initcall that fails. What one allocates is never freed.
+        guest.state::<Heap>().booting += 1;
+        for call in calls {
+            let run = |code| guest.callback(code, 0).call_words(&[]);
+            if let Err(fault) = self.function(guest, &call).and_then(run) {
+                let name = format!("{}()", as_written(&call)).into();
+                self.lock().origins.push((name, Origin::Nowhere(format!("it stopped: {fault}"))));
+            }
+        }
+        guest.state::<Heap>().booting -= 1;
+        Ok(address)
+    }
+}
+
+impl Linking {
+    fn needs_start(&self, name: &str, is_call: bool) -> Option<Definition> {
+        self.files.settled(name).filter(|found| {
+            let file = &self.files.loaded[found.file];
+            let is_variable =
+                file.module.symbols[found.symbol].data().is_some_and(|d| !d.read_only);
+            !file.is_started && (is_call || is_variable)
+        })
+    }
+
+    /// Whether the name is bound without a look at the tree.
+    fn is_direct(&mut self, runtime: &Runtime, symbol: &SymbolData) -> bool {
+        let (name, tree) = (&*symbol.name, &*self.tree);
+        let is_listed = |files: &mut Files| {
+            files.settled(name).is_some()
+                || files.index(tree).is_ok_and(|index| !index.candidates(name).is_empty())
+        };
+        match bind::role(runtime, symbol) {
+            _ if name == LINK || tree.supplies(name) => true,
+            Role::Machine => true,
+            _ if self.is_kernel => false,
+            Role::StandIn | Role::Devices => true,
+            Role::None => !is_listed(&mut self.files),
+        }
+    }
+
+    fn want(&mut self, symbol: &SymbolData, is_call: bool, by: Option<Arc<str>>) -> u32 {
+        let declaration = SymbolData { retained: true, declared_at: None, ..symbol.clone() };
+        self.wanted.push(Wanted { declaration, is_call, by });
+        self.wanted.len() as u32 - 1
+    }
+
+    /// Leaves nothing undefined but what has an address already, what is direct, and what nothing
+    /// defines. `needed` are wanted although nothing in the piece refers to them.
+    fn complete(
+        &mut self,
+        runtime: &Runtime,
+        piece: &mut Piece,
+        mut needed: Vec<Symbol>,
+        owner: Option<Arc<str>>,
+    ) -> Result<()> {
+        self.decided.clear();
+        let mut numbers = FxHashMap::default();
+        piece.route_uses(&mut |symbol, data, is_call| {
+            *numbers.entry((symbol, is_call)).or_insert_with(|| {
+                let name = &*data.name;
+                // A call goes past a thunk, and so does not take the address.
+                let is_placed = self
+                    .addresses
+                    .get(name)
+                    .is_some_and(|address| !is_call || self.code.get(name) == Some(address));
+                // Placing an object that points nowhere costs less than asking for it.
+                let is_plain = self.files.settled(name).is_some_and(|found| {
+                    let data = self.files.loaded[found.file].module.symbols[found.symbol].data();
+                    data.is_some_and(|data| data.relocations.is_empty())
+                });
+                let is_ready = (is_placed || is_plain) && self.needs_start(name, is_call).is_none();
+                if is_ready || self.is_direct(runtime, data) {
+                    needed.push(symbol);
+                    return None;
+                }
+                Some(self.want(data, is_call, owner.clone()))
+            })
+        });
+        for data in piece.module.symbols.values() {
+            needed.extend(data.data().iter().flat_map(|data| &data.relocations).map(|r| r.symbol));
+        }
+        while let Some(symbol) = needed.pop() {
+            let data = piece.module.symbols[symbol].clone();
+            let (name, is_function) =
+                (&data.name, matches!(data.kind, SymbolKind::Function { .. }));
+            if piece.module.is_defined(symbol)
+                || self.addresses.contains_key(name)
+                || !self.decided.insert(symbol)
+            {
+                continue;
+            }
+            if self.is_direct(runtime, &data) {
+                let origin = if self.tree.supplies(name) { Origin::Host } else { Origin::Runtime };
+                self.origins.push((name.clone(), origin));
+            } else if is_function {
+                // The address of a weak function says whether anything defines it.
+                let is_null = data.linkage == Linkage::Weak
+                    && self.files.find(&*self.tree, name, false)?.is_none();
+                if !is_null {
+                    piece.define_thunk(symbol, self.want(&data, true, owner.clone()));
+                }
+            } else if let Some(found) = self.files.find(&*self.tree, name, false)? {
+                needed.extend(piece.copy_object(&mut self.files, symbol, found));
+                let path = self.files.loaded[found.file].path.clone();
+                self.origins.push((name.clone(), Origin::File(path)));
+            } else {
+                let origin = match bind::role(runtime, &data) {
+                    Role::None => Origin::Nowhere(self.files.excuse(&*self.tree, name)?),
+                    _ => Origin::Runtime,
+                };
+                self.origins.push((name.clone(), origin));
+            }
+        }
+        Ok(())
+    }
+
+    fn record(
+        &mut self,
+        guest: &Guest,
+        module: &Module,
+        address_of: &dyn Fn(Symbol) -> Option<u64>,
+    ) -> Result<()> {
+        for (symbol, data) in &module.symbols {
+            let is_final = module.is_defined(symbol) || self.decided.contains(&symbol);
+            if let Some(address @ 1..) = address_of(symbol)
+                && data.linkage != Linkage::Internal
+                && (is_final || &*data.name == LINK)
+            {
+                self.addresses.entry(data.name.clone()).or_insert(address);
+                if !module.is_defined(symbol) {
+                    kernel::set_variable(guest, &data.name, Pointer(address))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a completed piece to the program, and gives the address of one of its symbols.
+    fn place(&mut self, guest: &Guest, module: &Module, symbol: Symbol) -> Result<u64> {
+        let compiled = self.tree.emit(module)?;
+        let mut resolve = |_, data: &SymbolData| match self.addresses.get(&data.name) {
+            Some(&address) => Binding::Address(address),
+            None => self.tree.bind(data),
+        };
+        let placed = guest.program.extend(module, compiled, self.tree.policy(), &mut resolve);
+        let placed = placed.map_err(|error| Error::Lacks("room".into(), error.to_string()))?;
+        let address_of = |symbol: Symbol| *placed.get(symbol.index())?;
+        self.record(guest, module, &address_of)?;
+        Ok(address_of(symbol).unwrap_or(0))
+    }
+
+    fn address(&mut self, guest: &Guest, declaration: &SymbolData) -> Result<u64> {
+        if let Some(&address) = self.addresses.get(&declaration.name) {
+            return Ok(address);
+        }
+        let mut module = Module::new(guest.target);
+        let mut piece = Piece::new(&mut module);
+        let symbol = piece.declare(declaration.clone());
+        self.complete(guest, &mut piece, vec![symbol], None)?;
+        self.place(guest, &module, symbol)
+    }
+
+    /// A function that cannot be had is one that fails, so that the fault is at its call.
+    fn code(&mut self, guest: &Guest, wanted: &Wanted) -> Result<u64> {
+        let name = &wanted.declaration.name;
+        if let Some(&address) = self.code.get(name) {
+            return Ok(address);
+        }
+        self.callers.extend(wanted.by.clone().map(|caller| (name.clone(), caller)));
+        let (address, origin) = match self.compile(guest, &wanted.declaration) {
+            Ok(linked) => linked,
+            Err(fault) => {
+                let why = fault.kind().to_string();
+                let error = Error::Lacks(as_written(name).into(), why.clone() + &self.chain(name));
+                let fail = move |_: &kjit_jit::Call| Err(error.clone().into());
+                let function = HostFunction::new(name.clone(), Signature::default(), fail);
+                (guest.program.function_pointer(function)?, Origin::Nowhere(why))
+            }
+        };
+        self.origins.push((name.clone(), origin));
+        self.code.insert(name.clone(), address);
+        Ok(address)
+    }
+
+    fn compile(&mut self, guest: &Guest, wanted: &SymbolData) -> Result<(u64, Origin)> {
+        let name = &wanted.name;
+        let has_no_core = self.has_bare_devices && !self.code.contains_key("device_initialize");
+        let is_own = self.is_direct(guest, wanted)
+            || (has_no_core && bind::role(guest, wanted) == Role::Devices);
+        let found = if is_own { None } else { self.files.find(&*self.tree, name, true)? };
+        let Some(found) = found else {
+            return match self.tree.bind(wanted) {
+                Binding::Function(own) => {
+                    Ok((guest.program.function_pointer(own)?, Origin::Runtime))
+                }
+                _ => Err(Fault::host(self.files.excuse(&*self.tree, name)?)),
+            };
+        };
+        let source = &self.files.loaded[found.file];
+        let origin = Origin::File(source.path.clone());
+        if let SymbolKind::Data(_) = declaration(&source.module, found.symbol, name.clone()).kind {
+            return Err(Fault::host("it is defined as an object"));
+        }
+        let mut module = Module::new(guest.target);
+        let entry = Piece::new(&mut module).copy_function(&mut self.files, found);
+        self.tree.optimize(&mut module)?;
+        self.complete(guest, &mut Piece::new(&mut module), Vec::new(), Some(name.clone()))?;
+        Ok((self.place(guest, &module, entry)?, origin))
+    }
+
+    /// The calls by which the program first came to a function.
+    fn chain(&self, name: &Arc<str>) -> String {
+        const LONGEST: usize = 16;
+        let callers = std::iter::successors(self.callers.get(name), |name| self.callers.get(*name));
+        let names: Vec<_> = callers.take(LONGEST).map(|name| as_written(name)).collect();
+        if names.is_empty() { String::new() } else { format!("; by way of {}", names.join(" < ")) }
+    }
+}

@@ -1,0 +1,38 @@
+//! Links a program against the other files of its compilation database, as it runs.
+//!
+//! `scan` and `index` say which files may define a name, and `files` finds out by compiling them.
+//! `piece` cuts one function or object out of such a file, and `linker` adds pieces to the running
+//! program when its code first gets to them. `startup` is what the kernel's own link and boot do.
+//!
+//! For a name, the first of these wins: what the host supplies, a listed file, the runtime's
+//! machine, a file of the database, and the runtime's stand-ins for portable code.
+
+mod files;
+mod index;
+mod linker;
+mod piece;
+mod scan;
+pub mod startup;
+
+use std::path::Path;
+
+pub use index::{Index, cache_file, write_cache};
+use kjit_jit::{Binding, Compiled};
+use kjit_midend::ir::{Module, SymbolData};
+use kjit_midend::target::Policy;
+pub use linker::{Linker, Origin};
+
+use crate::error::Result;
+
+/// A compilation database, with the compiler and the host's supplies.
+pub trait Tree: Send {
+    fn index(&self) -> Result<Index>;
+    /// One file's IR, without what is mocked. Its declarations join the runtime's types.
+    fn lower(&self, file: &Path) -> Result<Module>;
+    fn optimize(&self, module: &mut Module) -> Result<()>;
+    fn emit(&self, module: &Module) -> Result<Compiled>;
+    fn policy(&self) -> &'static dyn Policy;
+    fn supplies(&self, name: &str) -> bool;
+    /// What the host supplies, or else the runtime.
+    fn bind(&self, symbol: &SymbolData) -> Binding;
+}

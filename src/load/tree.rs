@@ -1,0 +1,109 @@
+//! A plan's database as the runtime's linker sees it: files that can be compiled when they are
+//! needed.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, Weak};
+
+use kjit_frontend::Input;
+use kjit_jit::{Binding, Compiled, Fault};
+use kjit_midend::ir::{self, SymbolData};
+use kjit_midend::target::Policy;
+use kjit_runtime::Runtime;
+use kjit_runtime::link::{self, Index};
+
+use super::supplies::{self, Supplies};
+use crate::compile::{Plan, Timings};
+use crate::database::Database;
+use crate::module::{Shared, Sources};
+use crate::paths::real_path;
+use crate::{Error, Result};
+
+pub struct Tree {
+    plan: Plan,
+    database: Arc<Database>,
+    flags: Vec<String>,
+    supplies: Arc<Supplies>,
+    /// These two own the linker, which owns this.
+    runtime: Weak<Runtime>,
+    owner: Arc<OnceLock<Weak<Shared>>>,
+}
+
+impl Tree {
+    pub fn new(plan: &Plan, supplies: &Arc<Supplies>, runtime: &Arc<Runtime>) -> Option<Tree> {
+        let (database, flags) = plan.database.clone()?;
+        let (supplies, runtime) = (supplies.clone(), Arc::downgrade(runtime));
+        Some(Tree { plan: plan.clone(), database, flags, supplies, runtime, owner: Arc::default() })
+    }
+
+    /// To be set before anything is bound.
+    pub fn owner(&self) -> Arc<OnceLock<Weak<Shared>>> {
+        self.owner.clone()
+    }
+
+    fn compile(&self, file: &Path) -> Result<kjit_frontend::Compiled> {
+        let input = Input::Path(file.into());
+        let mut flags = self.database.flags_for(&input, None)?.flags;
+        flags.apply(&self.flags)?;
+        let options = flags.options(self.plan.target)?;
+        self.plan.session.compile(&input, &options).map_err(Error::compile)
+    }
+}
+
+impl link::Tree for Tree {
+    fn index(&self) -> Result<Index, Fault> {
+        Ok(index(&self.database)?)
+    }
+
+    fn lower(&self, file: &Path) -> Result<ir::Module, Fault> {
+        let kjit_frontend::Compiled { mut module, interface, files, .. } =
+            self.compile(file).map_err(|error| Fault::host(in_one_line(&error)))?;
+        supplies::remove_mocked(&mut module, &self.supplies);
+        kjit_runtime::prepare(&mut module);
+        if let Some(runtime) = self.runtime.upgrade() {
+            runtime.types.add_linked(interface);
+            runtime.state::<Sources>().add(&module, files);
+        }
+        Ok(module)
+    }
+
+    fn optimize(&self, module: &mut ir::Module) -> Result<(), Fault> {
+        Ok(self.plan.optimize(module, &mut Timings::default())?)
+    }
+
+    fn emit(&self, module: &ir::Module) -> Result<Compiled, Fault> {
+        let emitted = self.plan.emit(module, &mut Timings::default());
+        emitted.map_err(|error| Fault::host(in_one_line(&error)))
+    }
+
+    fn policy(&self) -> &'static dyn Policy {
+        self.plan.policy.rules()
+    }
+
+    fn supplies(&self, name: &str) -> bool {
+        self.supplies.contains_key(name)
+    }
+
+    fn bind(&self, symbol: &SymbolData) -> Binding {
+        let shared = self.owner.get().and_then(Weak::upgrade);
+        shared.map_or(Binding::Unresolved, |shared| supplies::bind(&self.supplies, symbol, &shared))
+    }
+}
+
+fn in_one_line(error: &Error) -> String {
+    let place = error.location().map_or(String::new(), |place| format!("{place}: "));
+    place + error.message()
+}
+
+pub fn index(database: &Database) -> Result<Index> {
+    let files = database.entries()?.iter().map(|entry| entry.file());
+    Ok(Index::new(database.path(), files.collect()))
+}
+
+pub fn seems_to_define(plan: &Plan, name: &str) -> bool {
+    let index = plan.database.as_ref().and_then(|(database, _)| index(database).ok());
+    index.is_some_and(|index| !index.candidates(name).is_empty())
+}
+
+pub fn listed(plan: &Plan) -> Vec<PathBuf> {
+    plan.units.iter().map(|unit| real_path(crate::paths::name_of(&unit.input))).collect()
+}
