@@ -33,6 +33,7 @@ impl Flash {
         // SAFETY: the file under test is trusted as any linked C would be.
         unsafe { Jit::new(target).allow_native() }
             .file(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/flash_map.c"))
+            .sanitize()
             .mock("flash_block_is_bad", move |call| {
                 Ok(self.bad_block == Some(call.arg::<usize>(1)? / BLOCK))
             })

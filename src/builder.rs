@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use kjit_frontend::Input;
 use kjit_jit::{Consent, Limits};
+use kjit_midend::checks::Checks;
 use kjit_runtime::Console;
 
 use crate::compile::{Recipe, Timings};
 use crate::error::contain_panic;
 use crate::load::{Loader, Supply};
-use crate::{Call, Callback, HostResult, Module, OptLevel, Policy, Result, Target};
+use crate::{Call, Callback, HostResult, Module, OptLevel, Policy, Result, Sanitizer, Target};
 
 /// Builds a [`Module`] from C.
 ///
@@ -107,6 +108,35 @@ impl Jit {
     /// unaffected.
     pub fn c_library(mut self) -> Jit {
         self.c_library = true;
+        self
+    }
+
+    /// Makes the code stop at a memory, arithmetic or locking bug, with the checks that `kjit test`
+    /// makes by default. [`Module::audit`] finds what a test has left behind.
+    ///
+    /// ```
+    /// # use kjit::{ErrorKind, Fault, Jit, Sanitizer, Target};
+    /// let source = "int sum(char *p, int n) { int s = 0; while (n >= 0) s += p[n--]; return s; }";
+    /// let module = Jit::new(Target::Armv7).source("sum.c", source).sanitize().build()?;
+    /// let error = module.call::<i32>("sum", (&[1u8, 2, 3][..], 3)).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Fault(Fault::Sanitizer(Sanitizer::Memory)));
+    /// # Ok::<(), kjit::Error>(())
+    /// ```
+    pub fn sanitize(mut self) -> Jit {
+        self.recipe.checks = self.recipe.checks.with(Checks::DEFAULT);
+        self
+    }
+
+    /// Turns one kind of check on or off.
+    pub fn sanitizer(mut self, kind: Sanitizer, is_on: bool) -> Jit {
+        let change = if is_on { Checks::with } else { Checks::without };
+        self.recipe.checks = change(self.recipe.checks, Checks::of(&[kind]));
+        self
+    }
+
+    /// Makes the code count its lines, functions and branches, for [`Module::coverage`].
+    pub fn coverage(mut self) -> Jit {
+        self.recipe.coverage = true;
         self
     }
 

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Diagnostic, Location, Severity};
+use crate::{Diagnostic, Location, Sanitizer, Severity};
 
 /// The result of everything in kjit that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -63,6 +63,8 @@ pub enum Fault {
     Timeout,
     /// The fuel ran out.
     OutOfFuel,
+    /// One of the checks of [`Jit::sanitize`](crate::Jit::sanitize) found a bug.
+    Sanitizer(Sanitizer),
 }
 
 /// A failure. Both `{}` and `{:?}` show it as the command would print it, so `?` in a test gives a
@@ -105,6 +107,12 @@ impl Error {
     /// Every error. There is at least one, and a compilation may give several.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
+    }
+
+    /// Adds the diagnostics of another error.
+    pub(crate) fn and(mut self, other: Error) -> Error {
+        self.0.diagnostics.extend(other.0.diagnostics);
+        self
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {

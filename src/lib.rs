@@ -64,9 +64,13 @@ pub use builder::Jit;
 pub use check::{Check, Compiler, Failure, Finding, Report, Rule};
 pub use error::{Error, ErrorKind, Fault, Result};
 #[doc(inline)]
+pub use kjit_midend::checks::Sanitizer;
+#[doc(inline)]
 pub use kjit_midend::diagnostic::{Diagnostic, Location, Severity};
 pub use kjit_runtime::kernel::registers::RegisterAccess;
 use kjit_runtime::types;
+#[doc(inline)]
+pub use kjit_sanitizer::Coverage;
 pub use loops::{LoopOutcome, LoopReport, Widening};
 pub use module::value::{
     Arguments, Call, Callback, FromC, HostResult, IntoC, Ptr, Scalar, ScalarArguments, Value,

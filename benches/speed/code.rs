@@ -9,15 +9,15 @@ use crate::process::{
 
 const GCC_FLAGS: [&str; 2] = ["-O2", "-w"];
 const ARM_GCC: &str = "arm-linux-gnueabi-gcc";
-const SUITES: [&str; 2] = ["tests/cases/workloads", "benches/workloads"];
+pub const SUITES: [&str; 2] = ["tests/cases/workloads", "benches/workloads"];
 /// It measures loop interchange, and would swamp a mean.
 const INTERCHANGED: &str = "columns.c";
 
-struct Workload {
+pub struct Workload {
     name: String,
-    path: PathBuf,
-    rounds: u32,
-    result: String,
+    pub path: PathBuf,
+    pub rounds: u32,
+    pub result: String,
 }
 
 pub fn in_repository(path: &str) -> PathBuf {
@@ -43,7 +43,7 @@ fn workloads(suite: &str) -> Result<Vec<Workload>> {
 }
 
 impl Workload {
-    fn under_kjit(&self, options: &[&str], rounds: u32) -> Command {
+    pub fn under_kjit(&self, options: &[&str], rounds: u32) -> Command {
         let mut command = kjit(&["run", "-O2"]);
         command.args(options).arg(&self.path).args(["--call", "bench", "--", &rounds.to_string()]);
         command
@@ -57,7 +57,7 @@ impl Workload {
 }
 
 /// Builds a program from the driver and a workload's source or object.
-fn link(compiler: &str, flags: &[&str], input: &Path, program: PathBuf) -> Result<PathBuf> {
+pub fn link(compiler: &str, flags: &[&str], input: &Path, program: PathBuf) -> Result<PathBuf> {
     succeed(
         command(compiler, &GCC_FLAGS).args(flags).arg(input).arg(driver()).arg("-o").arg(&program),
     )?;
@@ -65,7 +65,7 @@ fn link(compiler: &str, flags: &[&str], input: &Path, program: PathBuf) -> Resul
 }
 
 /// Prints each workload's speed as a share of the peer's, with the mean and the worst of each suite.
-fn compare(
+pub fn compare(
     peer: &str,
     suites: &[&str],
     mut measure: impl FnMut(&Workload) -> Result<(f64, f64, String)>,

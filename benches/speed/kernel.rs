@@ -19,7 +19,7 @@ const KUNIT_SUITES: [&str; 8] = [
     "lib/math/tests/int_pow_kunit.c lib/math/int_pow.c",
     "lib/test_sort.c lib/sort.c",
     "lib/test_list_sort.c lib/list_sort.c",
-    "lib/hashtable_test.c",
+    "lib/cmdline_kunit.c",
     "lib/bitfield_kunit.c",
     "lib/siphash_kunit.c lib/siphash.c",
     "kernel/time/time_test.c kernel/time/timeconv.c lib/math/div64.c",
@@ -32,7 +32,7 @@ struct Entry {
     arguments: Vec<String>,
 }
 
-fn tree(name: &str) -> Result<PathBuf> {
+pub fn tree(name: &str) -> Result<PathBuf> {
     let default = || std::env::home_dir().unwrap_or_default().join(".cache/kjit-linux");
     let tree = std::env::var_os("KJIT_KERNEL_TREES")
         .map_or_else(default, PathBuf::from)

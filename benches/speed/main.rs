@@ -8,6 +8,7 @@ mod code;
 mod kernel;
 mod process;
 mod programs;
+mod sanitizer;
 mod scaling;
 
 use std::path::Path;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 /// A section prints its table. It fails on a wrong result or a missing tool, and never on a time.
 type Section = fn(scratch: &Path) -> process::Result<()>;
 
-const SECTIONS: [(&str, Section); 11] = [
+const SECTIONS: [(&str, Section); 12] = [
     ("host", code::host),
     ("vectors", code::vectors),
     ("programs", programs::run),
@@ -27,6 +28,7 @@ const SECTIONS: [(&str, Section); 11] = [
     ("calls", calls::run),
     ("check", kernel::check),
     ("kunit", kernel::kunit),
+    ("sanitizer", sanitizer::run),
     ("scaling", scaling::run),
 ];
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use kjit_midend::checks::Checks;
 use kjit_midend::ir::Convention;
 use kjit_midend::target::{Features, Target};
 
@@ -60,6 +61,8 @@ pub struct Options {
     /// The convention of i686 functions that have no attribute.
     pub convention: Convention,
     pub auto_var_init: AutoVarInit,
+    /// The bugs that the code is to look for in itself.
+    pub checks: Checks,
     /// Functions and objects to keep although the main file does not reach them.
     pub roots: Vec<String>,
 }
@@ -136,6 +139,7 @@ impl Options {
             file_prefixes: Vec::new(),
             convention: Convention::default(),
             auto_var_init: AutoVarInit::default(),
+            checks: Checks::NONE,
             roots: Vec::new(),
         }
     }

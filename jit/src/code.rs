@@ -14,6 +14,17 @@ pub struct Code {
     pub traps: Vec<(u32, TrapCause)>,
     /// The parts of `bytes` that are not instructions.
     pub data: Vec<std::ops::Range<u32>>,
+    /// `None` if the stack pointer moves between the prologue and the epilogue.
+    pub frame: Option<FrameShape>,
+}
+
+/// What leads from a function's stack pointer to its caller.
+#[derive(Clone, Copy, Debug)]
+pub struct FrameShape {
+    /// The distance to the stack pointer as it was before the call.
+    pub size: u32,
+    /// The distance to the return address, unless that stays in a register.
+    pub return_address: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

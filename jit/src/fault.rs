@@ -4,6 +4,7 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
+use kjit_midend::checks::Sanitizer;
 use kjit_midend::ir::Position;
 
 use crate::code::TrapCause;
@@ -30,6 +31,8 @@ pub enum FaultKind {
     /// The processor does not say which address when it is outside the 48-bit address space.
     #[error("bad pointer: access to an invalid address")]
     WildAddress,
+    #[error("bad pointer: return to address {0:#x}, so the stack was overwritten")]
+    BadReturn(u64),
     #[error("unaligned {size}-byte access to address {address:#x}")]
     Unaligned { address: u64, size: u32 },
     #[error("division by zero")]
@@ -62,11 +65,37 @@ pub enum FaultKind {
     /// The values given to a call, or returned by a host function, do not fit the signature.
     #[error("{0}")]
     Mismatch(String),
+    #[error("{}", .0.message)]
+    Violation(Violation),
     /// A host function's own error.
     #[error("{0}")]
     Host(Box<dyn Error + Send + Sync>),
     #[error("the host function `{function}` panicked: {message}")]
     Panic { function: Arc<str>, message: String },
+}
+
+/// A bug that a sanitizer has found.
+#[derive(Debug)]
+pub struct Violation {
+    pub kind: Sanitizer,
+    pub message: String,
+    /// Other places that bear on it, each with its backtrace.
+    pub notes: Vec<(String, Vec<Site>)>,
+}
+
+impl Violation {
+    pub fn new(kind: Sanitizer, message: impl Into<String>) -> Violation {
+        Violation { kind, message: message.into(), notes: Vec::new() }
+    }
+
+    pub fn note(mut self, text: impl Into<String>, sites: Vec<Site>) -> Violation {
+        self.notes.push((text.into(), sites));
+        self
+    }
+
+    pub fn at(self, sites: Vec<Site>) -> Fault {
+        Fault(Box::new((FaultKind::Violation(self), sites)))
+    }
 }
 
 /// A [`FaultKind`] and its place. It is one word, so that a call's result fits in registers.
@@ -83,9 +112,13 @@ impl Fault {
         &self.0.0
     }
 
-    /// The place, then each call through which it was inlined. Empty if no C code was running.
+    /// The place, then each call that led there, real or inlined. Empty if no C code was running.
     pub fn sites(&self) -> &[Site] {
         &self.0.1
+    }
+
+    pub fn is_violation(&self) -> bool {
+        matches!(self.kind(), FaultKind::Violation(_))
     }
 
     pub fn into_parts(self) -> (FaultKind, Vec<Site>) {

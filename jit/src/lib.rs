@@ -23,9 +23,10 @@ pub mod stdio;
 mod x86;
 
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile, require_back_end};
-pub use fault::{Fault, FaultKind, Site, Touch};
+pub use fault::{Fault, FaultKind, Site, Touch, Violation};
 pub use machine::Limits;
 pub use output::{disassemble, write_object};
 pub use run::{
-    BarePointer, Binding, Call, Consent, Entry, HostFunction, Options, Program, VaList, Value,
+    BarePointer, Binding, Call, Consent, Entry, Guard, HostFunction, Intent, Options, Program,
+    VaList, Value,
 };

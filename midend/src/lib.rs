@@ -3,6 +3,7 @@
 //! Internal to kjit: no stable API.
 
 pub mod analysis;
+pub mod checks;
 pub mod diagnostic;
 pub mod ir;
 pub mod target;

@@ -62,6 +62,7 @@ fn is_from_library(runtime: &Runtime, name: &str) -> bool {
     runtime.c_library
         && runtime.types.has_program()
         && !has(libc::ENDINGS)
+        && !(runtime.is_watched && has(libc::MEMORY))
         && (!runtime.types.kernel_code_uses(name) || is_shared())
         && Binding::library_has(name)
 }

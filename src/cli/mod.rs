@@ -5,6 +5,7 @@ mod arguments;
 mod check;
 mod describe;
 mod emit;
+mod instruments;
 mod loops;
 mod options;
 mod output;

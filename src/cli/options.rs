@@ -54,7 +54,7 @@ impl Shared {
             flags: compiler_flags,
             database: self.database.clone(),
             flags_from: self.flags_from.clone(),
-            roots: Vec::new(),
+            ..Recipe::default()
         })
     }
 }

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use kjit_frontend::{CKind, CType};
 
+use kjit_midend::checks::Checks;
 use kjit_runtime::Console;
 
+use super::instruments::InstrumentOptions;
 use super::options::{Bounds, Shared};
 use super::{output, show, snippet};
 use crate::compile::{Plan, Timings};
@@ -39,6 +41,9 @@ pub struct Arguments {
     #[command(flatten)]
     bounds: Bounds,
 
+    #[command(flatten)]
+    instruments: InstrumentOptions,
+
     /// Arguments for `main` or the called function
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<String>,
@@ -57,6 +62,7 @@ fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result
     let mut recipe = arguments.shared.recipe(&arguments.files, compiler_flags)?;
     let entry = arguments.call.as_deref().unwrap_or("main");
     recipe.roots.push(entry.into());
+    arguments.instruments.apply(&mut recipe, Checks::NONE);
     if arguments.code.is_some() {
         snippet::add_default_input(&mut recipe);
     }
@@ -83,6 +89,7 @@ fn compile_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result
     kjit_jit::stdio::end_on_closed_pipe();
     let outcome = timings.phase("run", || run(&module, arguments));
     module.runtime().console.flush();
+    arguments.instruments.report(module.coverage())?;
     arguments.bounds.explain(&module);
     output::report_time(&timings);
     // The process is about to end, and frees it faster.

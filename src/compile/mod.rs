@@ -9,6 +9,7 @@ mod timings;
 use std::sync::Arc;
 
 use kjit_frontend::{Input, Session};
+use kjit_midend::checks::Checks;
 use kjit_midend::ir;
 use rayon::prelude::*;
 
@@ -29,6 +30,8 @@ pub struct Plan {
     /// With the user's flags, which follow those of any file that is linked from it.
     pub database: Option<(Arc<Database>, Vec<String>)>,
     pub session: Arc<Session>,
+    pub checks: Checks,
+    pub coverage: bool,
 }
 
 /// One translation unit.

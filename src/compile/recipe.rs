@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use kjit_frontend::Input;
+use kjit_midend::checks::Checks;
 
 use super::{Plan, Unit};
 use crate::database::Database;
@@ -23,6 +24,10 @@ pub struct Recipe {
     pub flags_from: Option<PathBuf>,
     /// Names to keep although no file reaches them: a header's inline functions, say.
     pub roots: Vec<String>,
+    /// The bugs that running code is to find in itself.
+    pub checks: Checks,
+    /// Whether it is to count its lines.
+    pub coverage: bool,
 }
 
 impl Recipe {
@@ -44,14 +49,16 @@ impl Recipe {
         let target = self.target.map_or_else(|| target_of(&files), Ok)?;
         let level = files.iter().find_map(|(_, flags)| flags.level()).unwrap_or(OptLevel::O2);
         let unit = |(input, flags): (Input, Flags)| {
-            let options =
+            let mut options =
                 kjit_frontend::Options { roots: self.roots.clone(), ..flags.options(target)? };
+            kjit_sanitizer::configure(&mut options, self.checks);
             Ok(Unit { input, options })
         };
         let units = files.into_iter().map(unit).collect::<Result<_>>()?;
         let database = database.map(|database| (database.into(), self.flags.clone()));
         let (policy, session) = (self.policy, Default::default());
-        Ok(Plan { target, level, policy, units, notes, database, session })
+        let (checks, coverage) = (self.checks, self.coverage);
+        Ok(Plan { target, level, policy, units, notes, database, session, checks, coverage })
     }
 
     /// A path that names no file may be the end of a listed one: `lib/sort.c`.

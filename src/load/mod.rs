@@ -10,10 +10,11 @@ pub mod tree;
 
 use std::sync::Arc;
 
-use kjit_jit::{Compiled, Consent, Limits, LinkError, Program};
+use kjit_jit::{Binding, Compiled, Consent, Limits, LinkError, Program};
 use kjit_midend::ir::{self, Linkage, Symbol, SymbolData};
 use kjit_runtime::link::{Linker, startup};
 use kjit_runtime::{Console, Runtime, kunit};
+use kjit_sanitizer::{Instruments, Turn};
 use rustc_hash::FxHashMap;
 
 pub use self::supplies::Supply;
@@ -47,6 +48,11 @@ impl Loader {
         let supplies = Arc::new(supplies::by_link_name(self.supplies, &types, in_tree)?);
         supplies::remove_mocked(&mut module, &supplies);
         timings.phase("kernel primitives", || kjit_runtime::prepare(&mut module));
+        let instruments = Instruments::new(plan.checks, plan.coverage).map(Arc::new);
+        if let Some(instruments) = &instruments {
+            let directories: Vec<_> = plan.units.iter().map(|it| &*it.options.directory).collect();
+            instruments.prepare(&mut module, Turn::First, &directories);
+        }
         let optional = match &self.entry {
             Some(entry) if entry == kunit::SUITES => {
                 let suites = kunit::collect_suites(&mut module).ok_or_else(|| {
@@ -63,15 +69,26 @@ impl Loader {
         let initcalls = if self.initcalls { startup::keep(&mut module) } else { Vec::new() };
 
         let c_library = self.c_library && plan.target == crate::Target::HOST;
-        let runtime = Arc::new(Runtime::new(module.target, types, self.console, c_library));
+        let mut runtime = Runtime::new(module.target, types, self.console, c_library);
+        runtime.is_watched = plan.checks.watch_memory();
+        let runtime = Arc::new(runtime);
+        if let Some(instruments) = instruments.as_ref().filter(|_| c_library) {
+            let binding = |symbol: &SymbolData| kjit_runtime::bind(&runtime, symbol);
+            instruments
+                .allow_for_library(&mut module, &|it| matches!(binding(it), Binding::Library));
+        }
         runtime.state::<Sources>().add(&module, files);
-        let tree = Tree::new(plan, &supplies, &runtime);
+        let tree = Tree::new(plan, &supplies, &runtime, instruments.clone());
         let owner = tree.as_ref().map(Tree::owner);
         // Only a KUnit suite is sure to get its devices from the driver core.
         let bare_devices = self.entry.as_deref() != Some(kunit::SUITES);
         let linker = tree
             .map(|tree| Linker::new(Box::new(tree), tree::listed(plan), &runtime, bare_devices));
         let emit = &mut |module: &mut ir::Module| {
+            if let Some(instruments) = &instruments {
+                let inlines = plan.level != OptLevel::O0;
+                timings.phase("checks", || instruments.instrument(module, Turn::First, inlines))?;
+            }
             plan.optimize(module, timings)?;
             if let Some(linker) = &linker {
                 let completed = timings.phase("tree", || linker.complete(&runtime, module));
@@ -83,7 +100,9 @@ impl Loader {
         let (module, compiled) = emit_within_policy(module, optional, plan, &mut exports, emit)?;
         exports.extend(retained(&module));
 
-        let shared = Arc::new(Shared { runtime, exports, warnings, initcalls, linker });
+        let guard = instruments.as_ref().map(|instruments| instruments.guard());
+        let shared =
+            Arc::new(Shared { runtime, exports, warnings, initcalls, linker, instruments });
         owner.map(|owner| owner.set(Arc::downgrade(&shared)));
         let (optimize, policy) = (plan.level != OptLevel::O0, plan.policy.rules());
         let options =
@@ -92,7 +111,8 @@ impl Loader {
             Some(linker) => linker.bind(&shared.runtime, symbol),
             None => supplies::bind(&supplies, symbol, &shared),
         };
-        let link = || Program::link(&module, compiled, &options, shared.linker.is_some(), resolve);
+        let link =
+            || Program::link(&module, compiled, &options, shared.linker.is_some(), guard, resolve);
         let program = timings.phase("link", link)?;
         if let Some(linker) = &shared.linker {
             linker.attach(&shared.runtime, &program, &module).map_err(Error::from_load)?;

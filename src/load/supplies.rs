@@ -87,6 +87,7 @@ pub fn remove_mocked(module: &mut ir::Module, supplies: &Supplies) {
 /// What the host supplies for a symbol, or else the runtime.
 pub fn bind(supplies: &Supplies, symbol: &SymbolData, shared: &Arc<Shared>) -> Binding {
     supplied(supplies, symbol, shared)
+        .or_else(|| shared.instruments.as_ref()?.bind(shared.runtime.word(), symbol))
         .unwrap_or_else(|| kjit_runtime::bind(&shared.runtime, symbol))
 }
 

@@ -10,29 +10,44 @@ use kjit_midend::ir::{self, SymbolData};
 use kjit_midend::target::Policy;
 use kjit_runtime::Runtime;
 use kjit_runtime::link::{self, Index};
+use kjit_sanitizer::{Instruments, Turn};
 
 use super::supplies::{self, Supplies};
 use crate::compile::{Plan, Timings};
 use crate::database::Database;
 use crate::module::{Shared, Sources};
 use crate::paths::real_path;
-use crate::{Error, Result};
+use crate::{Error, OptLevel, Result};
 
 pub struct Tree {
     plan: Plan,
     database: Arc<Database>,
     flags: Vec<String>,
     supplies: Arc<Supplies>,
+    instruments: Option<Arc<Instruments>>,
     /// These two own the linker, which owns this.
     runtime: Weak<Runtime>,
     owner: Arc<OnceLock<Weak<Shared>>>,
 }
 
 impl Tree {
-    pub fn new(plan: &Plan, supplies: &Arc<Supplies>, runtime: &Arc<Runtime>) -> Option<Tree> {
+    pub fn new(
+        plan: &Plan,
+        supplies: &Arc<Supplies>,
+        runtime: &Arc<Runtime>,
+        instruments: Option<Arc<Instruments>>,
+    ) -> Option<Tree> {
         let (database, flags) = plan.database.clone()?;
         let (supplies, runtime) = (supplies.clone(), Arc::downgrade(runtime));
-        Some(Tree { plan: plan.clone(), database, flags, supplies, runtime, owner: Arc::default() })
+        Some(Tree {
+            plan: plan.clone(),
+            database,
+            flags,
+            supplies,
+            instruments,
+            runtime,
+            owner: Arc::default(),
+        })
     }
 
     /// To be set before anything is bound.
@@ -40,12 +55,15 @@ impl Tree {
         self.owner.clone()
     }
 
-    fn compile(&self, file: &Path) -> Result<kjit_frontend::Compiled> {
+    /// With the folder where its relative paths start.
+    fn compile(&self, file: &Path) -> Result<(kjit_frontend::Compiled, PathBuf)> {
         let input = Input::Path(file.into());
         let mut flags = self.database.flags_for(&input, None)?.flags;
         flags.apply(&self.flags)?;
-        let options = flags.options(self.plan.target)?;
-        self.plan.session.compile(&input, &options).map_err(Error::compile)
+        let mut options = flags.options(self.plan.target)?;
+        kjit_sanitizer::configure(&mut options, self.plan.checks);
+        let compiled = self.plan.session.compile(&input, &options).map_err(Error::compile)?;
+        Ok((compiled, options.directory))
     }
 }
 
@@ -55,10 +73,13 @@ impl link::Tree for Tree {
     }
 
     fn lower(&self, file: &Path) -> Result<ir::Module, Fault> {
-        let kjit_frontend::Compiled { mut module, interface, files, .. } =
+        let (kjit_frontend::Compiled { mut module, interface, files, .. }, directory) =
             self.compile(file).map_err(|error| Fault::host(in_one_line(&error)))?;
         supplies::remove_mocked(&mut module, &self.supplies);
         kjit_runtime::prepare(&mut module);
+        if let Some(instruments) = &self.instruments {
+            instruments.prepare(&mut module, Turn::Later, &[&directory]);
+        }
         if let Some(runtime) = self.runtime.upgrade() {
             runtime.types.add_linked(interface);
             runtime.state::<Sources>().add(&module, files);
@@ -67,6 +88,10 @@ impl link::Tree for Tree {
     }
 
     fn optimize(&self, module: &mut ir::Module) -> Result<(), Fault> {
+        if let Some(instruments) = &self.instruments {
+            let inlines = self.plan.level != OptLevel::O0;
+            instruments.instrument(module, Turn::Later, inlines).map_err(Error::from)?;
+        }
         Ok(self.plan.optimize(module, &mut Timings::default())?)
     }
 
@@ -80,7 +105,7 @@ impl link::Tree for Tree {
     }
 
     fn supplies(&self, name: &str) -> bool {
-        self.supplies.contains_key(name)
+        self.supplies.contains_key(name) || Instruments::supplies(name)
     }
 
     fn bind(&self, symbol: &SymbolData) -> Binding {

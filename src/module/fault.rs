@@ -1,6 +1,6 @@
 //! Turns a machine's fault into an error that shows the C function and line.
 
-use kjit_jit::{FaultKind, Site};
+use kjit_jit::{FaultKind, Site, Violation};
 
 use super::Module;
 use crate::{Diagnostic, Error, ErrorKind, Fault, Location};
@@ -9,6 +9,10 @@ impl Module {
     #[cold]
     pub(crate) fn fault(&self, fault: kjit_jit::Fault) -> Error {
         let (kind, sites) = fault.into_parts();
+        let about_object = match &kind {
+            FaultKind::Violation(violation) => self.notes_on(violation),
+            _ => Vec::new(),
+        };
         let mut error = describe(kind, sites.first());
         // An error from a call further in has its place already, and this one is how it was
         // reached.
@@ -20,11 +24,29 @@ impl Module {
             diagnostic.message += &format!(", in `{}`", site.function);
             diagnostic.location = self.locate(site);
         }
-        let called_from = |site: &Site| {
-            Diagnostic::note(format!("called from `{}`", site.function), self.locate(site))
-        };
-        diagnostic.notes.extend(sites.map(called_from));
+        // A recursion is shown once.
+        for same in sites.as_slice().chunk_by(|one, other| one == other) {
+            let again = if same.len() > 1 { ", repeatedly" } else { "" };
+            let text = format!("called from `{}`{again}", same[0].function);
+            diagnostic.notes.push(Diagnostic::note(text, self.locate(&same[0])));
+        }
+        diagnostic.notes.extend(about_object);
         error
+    }
+
+    /// Where the object of a bug came from and went, each with a few of its callers.
+    fn notes_on(&self, violation: &Violation) -> Vec<Diagnostic> {
+        const CALLERS: usize = 3;
+        let note = |(text, sites): &(String, Vec<Site>)| {
+            let mut text = text.clone();
+            let functions = sites.iter().filter(|site| !site.function.is_empty());
+            for (depth, site) in functions.take(1 + CALLERS).enumerate() {
+                text +=
+                    &format!(", {} `{}`", if depth == 0 { "in" } else { "from" }, site.function);
+            }
+            Diagnostic::note(text, sites.first().and_then(|site| self.locate(site)))
+        };
+        violation.notes.iter().map(note).collect()
     }
 
     pub(crate) fn locate(&self, site: &Site) -> Option<Location> {
@@ -40,7 +62,10 @@ fn describe(kind: FaultKind, site: Option<&Site>) -> Error {
     let error = |error_kind| Error::new(error_kind, kind.to_string());
     let fault = |fault| error(ErrorKind::Fault(fault));
     match &kind {
-        BadAddress { .. } | WildAddress | Unaligned { .. } | BadFree(_) => fault(Fault::BadAccess),
+        BadAddress { .. } | WildAddress | BadReturn(_) | Unaligned { .. } | BadFree(_) => {
+            fault(Fault::BadAccess)
+        }
+        Violation(violation) => fault(Fault::Sanitizer(violation.kind)),
         DivisionByZero => fault(Fault::DivisionByZero),
         StackOverflow => fault(Fault::StackOverflow),
         Unreachable | Trap | IllegalInstruction(_) => fault(Fault::Trap),

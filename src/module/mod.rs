@@ -3,6 +3,7 @@
 mod convert;
 mod fault;
 mod function;
+mod instruments;
 mod kernel;
 mod objects;
 mod sources;
@@ -45,6 +46,7 @@ pub(crate) struct Shared {
     pub initcalls: Vec<Symbol>,
     /// If there is a database.
     pub linker: Option<Linker>,
+    pub instruments: Option<Arc<kjit_sanitizer::Instruments>>,
     pub warnings: Vec<Diagnostic>,
 }
 

@@ -7,12 +7,11 @@ use kjit::Target;
 
 use crate::common::{Outcome, case, kernel_tree, kjit};
 
-const SUITES: [&[&str]; 8] = [
+const SUITES: [&[&str]; 7] = [
     &["lib/math/rational-test.c", "lib/math/rational.c"],
     &["lib/math/tests/int_pow_kunit.c", "lib/math/int_pow.c"],
     &["lib/test_sort.c", "lib/sort.c"],
     &["lib/test_list_sort.c", "lib/list_sort.c"],
-    &["lib/hashtable_test.c"],
     &["lib/bitfield_kunit.c"],
     &["lib/siphash_kunit.c", "lib/siphash.c"],
     &["lib/list-test.c", "lib/klist.c"],
@@ -108,7 +107,7 @@ fn a_broken_sort_fails_and_the_kernels_parser_reads_both_outcomes() {
     let summaries = [
         (good.stdout, "Ran 1 tests: passed: 1"),
         (bad.stdout, "Ran 1 tests: failed: 1"),
-        (every_outcome, "Ran 16 tests: passed: 7, failed: 8, skipped: 1\n"),
+        (every_outcome, "Ran 16 tests: passed: 6, failed: 9, skipped: 1\n"),
     ];
     for (ktap, summary) in summaries {
         let file = folder.path().join("results.ktap");

@@ -92,7 +92,7 @@ impl Lowering<'_> {
                 }
             }
             ExprKind::IsConstant(operand) => {
-                let operands = self.operands(id, [operand]);
+                let operands = self.unevaluated(|this| this.operands(id, [operand]));
                 self.code.emit(Op::IsConstant, ir::Type::I1, &operands)
             }
             ExprKind::Expect(inner, _) => self.condition(inner),

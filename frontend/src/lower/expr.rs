@@ -37,7 +37,7 @@ impl Lowering<'_> {
             | ExprKind::Deref { .. }
             | ExprKind::Member { .. }
             | ExprKind::Literal(..) => self.place(id).address,
-            ExprKind::Address(place) => self.place(place).address,
+            ExprKind::Address(place) => self.place_for(place, false).address,
             ExprKind::Read(place) => self.read(place),
             ExprKind::Convert(operand) => self.conversion(id, operand),
             ExprKind::Narrow(operand, width) => {
@@ -48,7 +48,10 @@ impl Lowering<'_> {
                 let [left, right] = self.operands(id, [left, right]);
                 match self.types.wide_format(expr.ty) {
                     Some(wide) => self.wide_call(WideHelper::Binary(op, wide), &[left, right]),
-                    None => self.code.binary(op, left, right),
+                    None => {
+                        self.check_operation(id, op, left, right);
+                        self.code.binary(op, left, right)
+                    }
                 }
             }
             ExprKind::Compare(..)
@@ -130,7 +133,9 @@ impl Lowering<'_> {
         }
         let place = self.place(source);
         self.code.pos = self.tree[source].pos;
-        self.load(place)
+        let value = self.load(place);
+        self.check_loaded(source, place, value);
+        value
     }
 
     fn conversion(&mut self, id: ExprId, operand: ExprId) -> Value {

@@ -36,6 +36,7 @@ pub(super) fn lower(sema: &Sema, output: &mut Output, id: GlobalId, body: &Body)
         result_address: None,
         frame: None,
         thread_locals: FxHashMap::default(),
+        sanitizers: sema.options.checks.without(global.attributes.unchecked),
     };
     if body.calls_set_jump {
         lowering.open_frame();

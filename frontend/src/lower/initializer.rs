@@ -1,5 +1,6 @@
 //! Initialises automatic objects.
 
+use kjit_midend::checks::Sanitizer;
 use kjit_midend::ir::{self, Access, BinaryOp, Cond, Edge, Terminator};
 
 use super::Lowering;
@@ -18,15 +19,18 @@ impl Lowering<'_> {
                 let place = self.local_place(local);
                 return self.initialize(place, writes);
             }
-            (None, AutoVarInit::Uninitialized) => return,
-            (None, AutoVarInit::Zero) => 0,
+            (None, AutoVarInit::Uninitialized) if !self.checks(Sanitizer::Uninitialized) => return,
+            (None, AutoVarInit::Uninitialized | AutoVarInit::Zero) => 0,
             (None, AutoVarInit::Pattern) => PATTERN,
         };
         let place = self.local_place(local);
-        if self.types.travels_by_address(place.ty) {
+        let byte = if self.types.is_bool(place.ty) { 0 } else { byte };
+        if self.checks(Sanitizer::Uninitialized) {
+            self.code.pos = self.tree.locals[local].pos;
+            self.fill_as_unset(place, byte);
+        } else if self.types.travels_by_address(place.ty) {
             self.code.fill(place.address, byte, self.size(place.ty), place.align);
         } else {
-            let byte = if self.types.is_bool(place.ty) { 0 } else { byte };
             let value =
                 self.code.bits(self.types.value_type(place.ty), u128::from_le_bytes([byte; 16]));
             self.store(place, value);

@@ -60,8 +60,12 @@ fn ones(width: u32) -> u128 {
 }
 
 impl Lowering<'_> {
-    /// An expression that is no lvalue is put in memory first.
     pub fn place(&mut self, id: ExprId) -> Lvalue {
+        self.place_for(id, true)
+    }
+
+    /// An expression that is no lvalue is put in memory first.
+    pub fn place_for(&mut self, id: ExprId, is_accessed: bool) -> Lvalue {
         let expr = &self.tree[id];
         let address = match expr.kind {
             ExprKind::Local(local) => return self.local_place(local),
@@ -72,7 +76,7 @@ impl Lowering<'_> {
                 return place;
             }
             ExprKind::Member { base, offset, bits, .. } => {
-                let base = self.place(base);
+                let base = self.place_for(base, is_accessed);
                 self.code.pos = expr.pos;
                 return Lvalue { bits, ..self.part(base, offset, expr.ty) };
             }
@@ -84,7 +88,9 @@ impl Lowering<'_> {
                 let symbol = self.output.symbol(self.sema, global);
                 self.code.function.symbol_addr(symbol)
             }
-            ExprKind::Deref { pointer, .. } => self.value(pointer),
+            ExprKind::Deref { pointer, .. } => {
+                self.checked_element(id, is_accessed).unwrap_or_else(|| self.value(pointer))
+            }
             _ if self.types.is_aggregate(expr.ty) => self.value(id),
             _ => {
                 let place = self.temporary(expr.ty);

@@ -8,6 +8,7 @@
 mod asm;
 mod atomic;
 mod call;
+mod checks;
 mod condition;
 mod destructors;
 mod emitter;
@@ -28,6 +29,7 @@ mod wide_float;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use kjit_midend::checks::Checks;
 use kjit_midend::ir::{
     self, Block, DataRelocation, Linkage, Module, Pos, Signature, Symbol, SymbolData, SymbolKind,
     Unit, UnitId, Value,
@@ -51,7 +53,7 @@ struct Output {
     /// Symbols that are referred to but not yet filled in.
     pending: VecDeque<(GlobalId, Symbol)>,
     signatures: FxHashMap<Type, Arc<Signature>>,
-    /// The functions that only lowering calls, by name.
+    /// The functions that only lowering calls, by name, and the sanitizer's messages.
     helpers: FxHashMap<Arc<str>, Symbol>,
     /// The first use of a function that cannot be called, and the type that is the reason.
     refused: Option<(GlobalId, Pos, Type)>,
@@ -78,6 +80,7 @@ struct Lowering<'a> {
     frame: Option<long_jump::JumpFrame>,
     /// The address of the running thread's copy of each thread-local object.
     thread_locals: FxHashMap<GlobalId, Value>,
+    sanitizers: Checks,
 }
 
 pub fn lower(sema: &mut Sema) -> Result<Module> {

@@ -150,5 +150,6 @@ fn attributes(global: &Global) -> Attributes {
         inline_only: global.is_inline_only() && global.is_defined() && !is_private(global),
         stands_in: global.is_inline_only() && !global.is_internal && is_private(global),
         constructor: written.constructor.is_some(),
+        unchecked: written.unchecked,
     }
 }

@@ -1,5 +1,7 @@
 //! Carries out directives. `SourceFile` has already matched the branches of each conditional.
 
+use kjit_midend::checks::Checks;
+
 use super::expand::end_at;
 use super::file::{Directive, DirectiveKind, SourceFile, Test};
 use super::include::Role;
@@ -77,8 +79,36 @@ impl<'a> Preprocessor<'a> {
         if self.frame().role != Role::Library {
             self.check_definition(directive, origin)?;
         }
-        self.state.macros.set(name, Meaning::Written { file: self.frame().file, directive: index });
+        let meaning = Meaning::Written { file: self.frame().file, directive: index };
+        self.state.macros.set(name, meaning);
+        if self.unit.options.checks != Checks::NONE {
+            self.wrap(directive, meaning);
+        }
         Ok(())
+    }
+
+    /// The sanitizer defines `__kjit_wrap_X` to take the place of `X` when one of the kernel's
+    /// headers defines that. The header's own definition is then `__kjit_real_X`.
+    fn wrap(&mut self, directive: &'a Directive, meaning: Meaning) {
+        let (name, source) = (directive.name, self.frame().source);
+        let Some(&wrapper) = self.state.macros.wrappers.get(&name) else {
+            if source.path.is_none()
+                && let Some(wrapped) = self.names.text(name).strip_prefix("__kjit_wrap_")
+            {
+                self.state.macros.wrappers.insert(self.names.intern(wrapped), meaning);
+            }
+            return;
+        };
+        let parameters = self.unit.written_macro(wrapper).map(|(.., it)| it.parameters);
+        let folder = source.path.as_deref().and_then(std::path::Path::parent);
+        let is_built_in = folder.is_none() && self.frame().role == Role::Library;
+        if (is_built_in || folder.is_some_and(|folder| folder.ends_with("include/linux")))
+            && parameters == Some(source.operands(directive, self.names).parameters)
+        {
+            let real = self.names.intern(&format!("__kjit_real_{}", self.names.text(name)));
+            self.state.macros.set(real, meaning);
+            self.state.macros.set(name, wrapper);
+        }
     }
 
     fn check_definition(&mut self, directive: &'a Directive, origin: Origin) -> Result<()> {

@@ -167,12 +167,19 @@ pub struct MacroTable {
     pub definitions: Vec<Definition>,
     /// The moment that lookups are for.
     pub as_of: Moment,
+    /// What `__kjit_wrap_X` means, by the name `X`.
+    pub wrappers: FxHashMap<Name, Meaning>,
 }
 
 impl Default for MacroTable {
     fn default() -> MacroTable {
         let never = Definition { meaning: Meaning::Undefined, previous: 0, active: false };
-        MacroTable { latest: NameMap::default(), definitions: vec![never], as_of: Moment::LATEST }
+        MacroTable {
+            latest: NameMap::default(),
+            definitions: vec![never],
+            as_of: Moment::LATEST,
+            wrappers: FxHashMap::default(),
+        }
     }
 }
 

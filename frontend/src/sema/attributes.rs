@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use kjit_midend::checks::Checks;
 use kjit_midend::target::Abi;
 
 use super::Sema;
@@ -72,6 +73,15 @@ fn read_attribute(
         "nonstring" => into.nonstring = true,
         // clang also takes an expression, which only its sanitiser reads.
         "counted_by" => into.counted_by = word_argument(sema, attribute).ok().map(|word| word.name),
+        name if let Some(kind) = name.strip_prefix("no_sanitize") => {
+            let strings = attribute.arguments.iter().filter_map(|argument| match &argument.kind {
+                ast::ExprKind::String(string) => std::str::from_utf8(&string.bytes).ok(),
+                _ => None,
+            });
+            let words = strings.flat_map(|list| list.split(',')).chain(kind.strip_prefix('_'));
+            into.unchecked =
+                words.map(Checks::named_by_attribute).fold(into.unchecked, Checks::with);
+        }
         "constructor" => into.constructor = Some(priority(sema, attribute)?),
         "destructor" => into.destructor = Some(priority(sema, attribute)?),
         "weakref" => {

@@ -53,9 +53,11 @@ fn tagged_type(
     }
     let name = tag.map(|tag| tag.name);
     let kind = match keyword {
-        Keyword::Enum => {
-            Kind::Enum(sema.typed.types.enums.push(Enum { tag: name, underlying: None }))
-        }
+        Keyword::Enum => Kind::Enum(sema.typed.types.enums.push(Enum {
+            tag: name,
+            underlying: None,
+            range: None,
+        })),
         _ => Kind::Record(sema.typed.types.new_record(name, keyword == Keyword::Union)),
     };
     let ty = sema.typed.types.intern(kind);
@@ -272,6 +274,7 @@ pub fn enum_specifier(sema: &mut Sema, specifier: &ast::Enum) -> Result<Type> {
         &attributes,
     )?;
     sema.typed.types.enums[id].underlying = sema.types.int(underlying);
+    sema.typed.types.enums[id].range = Some((least, greatest));
 
     // As in gcc, an enumerator that is no `int` has the type of its enum from now on.
     for (constant, value) in wide {

@@ -155,7 +155,9 @@ impl Encoder for ArmEncoder {
     }
 
     fn finish(self) -> Result<Code, String> {
-        self.buffer.finish()
+        let homes = if self.frame.needs.homes_arguments { HOME_BYTES } else { 0 };
+        let frame = self.frame.shape(self.frame.saved.contains(&LR).then_some(homes + 4));
+        Ok(Code { frame, ..self.buffer.finish()? })
     }
 
     fn can_predicate(inst: Option<&Inst>) -> bool {

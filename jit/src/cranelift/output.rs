@@ -5,7 +5,7 @@ use cranelift_codegen::{Final, FinalizedRelocTarget, MachBufferFinalized};
 use kjit_midend::ir::Loc;
 use rustc_hash::FxHashMap;
 
-use crate::code::{Code, Relocation, RelocationKind, RelocationTarget, TrapCause};
+use crate::code::{Code, FrameShape, Relocation, RelocationKind, RelocationTarget, TrapCause};
 
 /// Marks kjit's own traps; `Tables::traps` tells them apart.
 pub const OWN_TRAP: TrapCode = TrapCode::unwrap_user(1);
@@ -51,6 +51,11 @@ pub fn code(
 ) -> Result<Code, String> {
     let mut code =
         Code { bytes: buffer.data().to_vec(), align: buffer.alignment.max(16), ..Code::default() };
+    // Above the frame pointer are its old value and the return address.
+    code.frame = buffer.frame_layout().map(|layout| FrameShape {
+        size: layout.frame_to_fp_offset + 16,
+        return_address: Some(layout.frame_to_fp_offset + 8),
+    });
     let ranges = buffer.get_srclocs_sorted();
     for range in ranges {
         let loc = tables.locations.get(range.loc.bits() as usize).copied();

@@ -9,6 +9,8 @@
 
 use regalloc2::SpillSlot;
 
+use crate::code::FrameShape;
+
 /// A frame that grows by more than this touches the stack at every such step, so that it cannot
 /// skip a guard page.
 pub const PROBE_INTERVAL: u32 = 4096;
@@ -115,6 +117,12 @@ impl Frame {
     pub fn offset(&self, area: Area, offset: i32) -> i32 {
         let late = if area == Area::Far { self.far } else { self.incoming };
         self.needs.early_offset(area).unwrap_or(late as i32).wrapping_add(offset)
+    }
+
+    /// `link` is how far below the incoming arguments the return address is, if on the stack.
+    pub fn shape(&self, link: Option<u32>) -> Option<FrameShape> {
+        let return_address = link.map(|link| self.incoming - link);
+        (!self.needs.dynamic).then_some(FrameShape { size: self.incoming, return_address })
     }
 
     pub fn spill_offset(&self, slot: SpillSlot) -> i32 {

@@ -35,7 +35,7 @@ use self::inst::{LR, Op, PC, SP};
 use self::memory::Memory;
 use crate::compile::LinkError;
 use crate::fault::{Fault, FaultKind, Touch};
-use crate::link::{Layout, Map, PAGE, no_room};
+use crate::link::{self, Layout, Map, PAGE, Standpoint, no_room};
 use crate::machine::{Host, Registers, STACK_BYTES};
 
 /// The outermost function returns here.
@@ -221,10 +221,38 @@ impl Interpreter {
             CALLER.set(Some(allowance));
         }
         cpu.store_arguments(registers);
-        outcome.map_err(|fault| {
-            let (map, pc) = (program.map(), cpu.r[PC].into());
-            fault.or_at(|| map.sites(pc)).or_at(|| map.call_sites(cpu.r[LR].into()))
-        })
+        outcome.map_err(|fault| self.place(program.map(), &cpu, function, fault))
+    }
+
+    /// Gives a fault its backtrace. `entry` is the function that the host called.
+    #[cold]
+    fn place(&self, map: &Map, cpu: &Cpu, entry: u64, fault: Fault) -> Fault {
+        let read = &|address, into: &mut [u8]| self.read(address, into).is_ok();
+        let stack = link::Stack { map, word: 4, read };
+        let [pc, sp, link] = [PC, SP, LR].map(|register| u64::from(cpu.r[register]));
+        // A return takes the last word that is popped, or on a variadic function one 16 bytes below.
+        let was_popped = [4, 20].iter().any(|&by| stack.word_at(sp.wrapping_sub(by)) == Some(pc));
+        let was_called = pc == entry || (pc != link && self.follows_indirect_call(link));
+        match fault.kind() {
+            _ if !fault.sites().is_empty() => fault,
+            FaultKind::BadAddress { touch: Touch::Execute, .. } if was_popped && !was_called => {
+                stack.smashed(pc, sp, entry)
+            }
+            _ if map.function_at(pc).is_none() => {
+                fault.or_at(|| match map.is_return_address(link) {
+                    true => stack.backtrace(Standpoint::at_call(link, sp)),
+                    false => Vec::new(),
+                })
+            }
+            FaultKind::StackOverflow => fault.or_at(|| stack.backtrace_in_prologue(pc, sp)),
+            _ => fault.or_at(|| stack.backtrace(Standpoint { pc, sp, link: Some(link) })),
+        }
+    }
+
+    /// Whether a `bx` or a `blx` of a register comes just before an address.
+    fn follows_indirect_call(&self, address: u64) -> bool {
+        let word = self.memory().load((address as u32).wrapping_sub(4)).map(u32::from_le_bytes);
+        word.is_some_and(|word| word & 0x0fff_ffd0 == 0x012f_ff10)
     }
 
     fn run_to_return(

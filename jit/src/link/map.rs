@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use kjit_midend::ir::{Frame, FrameId, Function, Loc, Sources, Symbol, UnitId};
 
-use crate::code::Code;
+use crate::code::{Code, FrameShape};
 use crate::compile::loc_at;
 use crate::fault::{FaultKind, Site, Touch};
 
@@ -104,6 +104,10 @@ impl Map {
         std::iter::successors(Some(loc_at(code, offset)), |loc| frames[loc.frame].called_from)
             .map(site)
             .collect()
+    }
+
+    pub(super) fn frame_at(&self, address: u64) -> Option<FrameShape> {
+        self.find(address)?.0.code.frame
     }
 
     /// The source of the call that would return to an address.

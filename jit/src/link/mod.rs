@@ -4,6 +4,7 @@
 //! unresolved function becomes a host function that fails, and an unresolved object a window of
 //! addresses that nothing maps, so neither is an error until the code gets there.
 
+mod backtrace;
 mod map;
 mod relocate;
 
@@ -13,6 +14,7 @@ use cranelift_entity::SecondaryMap;
 use kjit_midend::ir::{Data, Module, Symbol, SymbolData, SymbolKind};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::backtrace::{Stack, Standpoint};
 use self::map::MISSING_WINDOW;
 pub(crate) use self::map::Map;
 pub(crate) use self::relocate::patch;
@@ -48,6 +50,8 @@ pub(crate) trait Imports {
     fn helper(&mut self, name: &str) -> Result<Option<Import>, LinkError>;
     /// A function that fails, saying that it is unresolved.
     fn failing(&mut self, name: &Arc<str>) -> Result<Import, LinkError>;
+    /// How many bytes to leave free on either side of an object.
+    fn margin(&self, object: &SymbolData) -> u32;
 }
 
 #[derive(Clone, Copy)]
@@ -116,7 +120,8 @@ impl<'a> Layout<'a> {
         symbols.sort_by_key(|(_, data)| &data.section);
         for (symbol, data) in symbols {
             if let Some(object) = data.data() {
-                layout.homes[symbol] = Some(layout.add_object(std::borrow::Cow::Borrowed(object)));
+                let (object, margin) = (std::borrow::Cow::Borrowed(object), imports.margin(data));
+                layout.homes[symbol] = Some(layout.add_object(object, margin.into()));
             }
         }
         for (symbol, data) in &module.symbols {
@@ -218,7 +223,7 @@ impl<'a> Layout<'a> {
     fn place(&mut self, import: Import, name: &str) -> Home {
         match import {
             Import::Absolute(address) => Home::Absolute(address),
-            Import::Object(object) => self.add_object(std::borrow::Cow::Owned(object)),
+            Import::Object(object) => self.add_object(std::borrow::Cow::Owned(object), 0),
             Import::Stub(code) => {
                 let offset = self.reserve(Section::Text, code(0).len() as u64, 16);
                 self.stubs.push((offset, code));
@@ -232,12 +237,14 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn add_object(&mut self, object: std::borrow::Cow<'a, Data>) -> Home {
+    fn add_object(&mut self, object: std::borrow::Cow<'a, Data>, margin: u64) -> Home {
         let section = if object.read_only { Section::Constants } else { Section::Variables };
+        self.reserve(section, margin, 1);
         let home = Home::In(
             section,
             self.reserve(section, object.size.max(object.bytes.len() as u64), object.align),
         );
+        self.reserve(section, margin, 1);
         self.objects.push((home, object));
         home
     }

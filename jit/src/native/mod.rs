@@ -116,7 +116,7 @@ impl Native {
         let stop =
             unsafe { activate(program.map().text.clone(), self.gate, function, sp, registers) };
         match stop {
-            Some(stop) => Err(diagnose::explain(program.map(), self.mode, stop)),
+            Some(stop) => Err(diagnose::explain(program.map(), self.mode, function, stop)),
             // A tick cuts a `sleep` short, after which the code may return before the next, with a
             // wrong result.
             None if deadline.is_some() && is_overdue() => Err(FaultKind::Timeout.into()),

@@ -59,6 +59,10 @@ impl Heap {
 
     fn carve(&mut self, size: u64, align: u64, grow: impl Fn(u64) -> Option<u64>) -> Option<u64> {
         if self.fresh.start.next_multiple_of(align) + size > self.fresh.end {
+            // A large block gets memory of its own, so that what is left stays in use.
+            if size >= 1 << 20 {
+                return Some(grow((size + align).next_multiple_of(PAGE))?.next_multiple_of(align));
+            }
             let bytes =
                 (size + align).next_multiple_of(PAGE).max(self.grown.clamp(256 << 10, 16 << 20));
             let start = grow(bytes)?;

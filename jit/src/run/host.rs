@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::marshal::{aggregate_bytes, gather, scatter};
 use super::{Program, VaList, Value, host_stack};
 use crate::fault::{Fault, FaultKind, Site};
-use crate::link::Map;
+use crate::link::{Map, Stack, Standpoint};
 use crate::machine::{Host, Limits, Registers, Server};
 use crate::native;
 
@@ -23,6 +23,8 @@ thread_local! {
     static DEPTH: Cell<u32> = const { Cell::new(0) };
     /// The program and the guest's stack pointer at the innermost of those, and at the one before.
     static CALLERS: Cell<[(usize, u64); 2]> = const { Cell::new([(0, 0); 2]) };
+    /// Where the innermost returns to.
+    static RETURN_ADDRESS: Cell<u64> = const { Cell::new(0) };
 }
 
 /// A closure that the guest calls as a C function.
@@ -121,7 +123,7 @@ impl Services {
                 program.serve(index, registers, sp, return_address)?;
                 // The timer never interrupts a host function, where a loop may spend nearly all of
                 // its time.
-                let sites = || program.0.map.call_sites(return_address);
+                let sites = || program.sites_of(&program.callers_from(return_address, sp));
                 if native::is_overdue() {
                     Err(Fault::from(FaultKind::Timeout).or_at(sites))
                 } else {
@@ -136,6 +138,27 @@ impl Services {
         let mut table = self.table.write().unwrap_or_else(PoisonError::into_inner);
         table.push(Arc::new(Service { function, layout }));
         table.len() as u32 - 1
+    }
+}
+
+impl Program {
+    /// An address in each call that has led to the running host function, innermost first. Empty
+    /// if the host is acting by itself.
+    pub fn callers(&self) -> Vec<u64> {
+        let (program, sp) = CALLERS.get()[0];
+        let is_called = program == Arc::as_ptr(&self.0) as usize;
+        if is_called { self.callers_from(RETURN_ADDRESS.get(), sp) } else { Vec::new() }
+    }
+
+    fn callers_from(&self, return_address: u64, sp: u64) -> Vec<u64> {
+        let read = &|address, into: &mut [u8]| self.read_unguarded(address, into).is_ok();
+        let stack = Stack { map: &self.0.map, word: self.target().word().bytes().into(), read };
+        stack.callers(Standpoint::at_call(return_address, sp))
+    }
+
+    /// How many host functions this thread is inside.
+    pub fn host_depth(&self) -> u32 {
+        DEPTH.get()
     }
 }
 
@@ -161,6 +184,7 @@ impl Host for Program {
             table.read().unwrap_or_else(PoisonError::into_inner).get(index as usize).cloned();
         let depth = DEPTH.replace(DEPTH.get() + 1);
         let callers = CALLERS.replace([(Arc::as_ptr(&self.0) as usize, sp), CALLERS.get()[0]]);
+        let outer_return = RETURN_ADDRESS.replace(return_address);
         // Finding the end of the host's stack is slow the first time, so shallow calls do without.
         let room = if depth < 2 { Ok(()) } else { host_stack::check() };
         let outcome = room.and_then(|()| {
@@ -168,7 +192,9 @@ impl Host for Program {
         });
         DEPTH.set(depth);
         CALLERS.set(callers);
-        outcome.map_err(|fault| fault.or_at(|| self.0.map.call_sites(return_address)))
+        RETURN_ADDRESS.set(outer_return);
+        outcome
+            .map_err(|fault| fault.or_at(|| self.sites_of(&self.callers_from(return_address, sp))))
     }
 }
 

@@ -8,6 +8,7 @@ use kjit_midend::ir::{
 };
 use kjit_midend::target::{BackEnd, Policy, Target};
 
+use super::guard::Guard;
 use super::host::{Call, HostFunction, Services};
 use super::language;
 use super::marshal::Value;
@@ -44,6 +45,7 @@ pub(super) struct Binder<'a> {
     pub target: Target,
     pub policy: &'a dyn Policy,
     pub services: &'a Services,
+    pub guard: Option<&'a dyn Guard>,
     pub resolve: &'a mut dyn FnMut(Symbol, &SymbolData) -> Binding,
 }
 
@@ -91,6 +93,10 @@ impl Imports for Binder<'_> {
 
     fn helper(&mut self, name: &str) -> Result<Option<Import>, LinkError> {
         self.helper_by(name, Convention::default())
+    }
+
+    fn margin(&self, object: &SymbolData) -> u32 {
+        self.guard.map_or(0, |guard| guard.margin(object))
     }
 
     fn failing(&mut self, name: &Arc<str>) -> Result<Import, LinkError> {

@@ -4,6 +4,7 @@
 //! [`Consent`] once.
 
 mod entry;
+mod guard;
 mod heap;
 mod host;
 mod host_stack;
@@ -22,6 +23,7 @@ use crate::interpreter::Interpreter;
 use crate::link::Map;
 use crate::native::Native;
 pub use entry::{BarePointer, Entry};
+pub use guard::{Guard, Intent};
 use heap::Heap;
 use host::Services;
 pub use host::{Call, HostFunction};
@@ -43,6 +45,7 @@ struct Loaded {
     map: Map,
     services: Arc<Services>,
     heap: Mutex<Heap>,
+    guard: Option<Arc<dyn Guard>>,
     /// The limits, with `u64::MAX` for none. A call reads them without a lock.
     timeout_nanos: AtomicU64,
     fuel: AtomicU64,

@@ -10,7 +10,7 @@ use kjit_midend::target::{Policy, Target};
 
 use super::heap::Heap;
 use super::imports::{Binder, Binding};
-use super::{Entry, HostFunction, Loaded, Machine, Program, Services, Value};
+use super::{Entry, Guard, HostFunction, Intent, Loaded, Machine, Program, Services, Value};
 use crate::compile::{Compiled, LinkError, compile};
 use crate::fault::{Fault, FaultKind, Site, Touch};
 use crate::interpreter::Interpreter;
@@ -62,6 +62,7 @@ impl Program {
             compile(module, options.optimize, options.policy)?,
             options,
             false,
+            None,
             resolve,
         )
     }
@@ -73,11 +74,18 @@ impl Program {
         compiled: Compiled,
         options: &Options,
         extensible: bool,
+        guard: Option<Arc<dyn Guard>>,
         resolve: &mut dyn FnMut(Symbol, &SymbolData) -> Binding,
     ) -> Result<Program, LinkError> {
         let (target, room) = (module.target, if extensible { ROOM } else { 0 });
         let services = Arc::new(Services::default());
-        let mut binder = Binder { target, policy: options.policy, services: &services, resolve };
+        let mut binder = Binder {
+            target,
+            policy: options.policy,
+            services: &services,
+            guard: guard.as_deref(),
+            resolve,
+        };
         let layout = Layout::new(module, compiled, &mut binder)?;
         let (machine, map) = if target.back_end.is_arm() {
             Interpreter::load(target, layout, room)
@@ -88,11 +96,19 @@ impl Program {
                 .map(|(machine, map)| (Machine::Native(machine), map))?
         };
         let (heap, timeout_nanos, fuel) = Default::default();
-        let program =
-            Program(Arc::new(Loaded { target, machine, map, services, heap, timeout_nanos, fuel }));
+        let program = Program(Arc::new(Loaded {
+            target,
+            machine,
+            map,
+            services,
+            heap,
+            guard,
+            timeout_nanos,
+            fuel,
+        }));
         program.0.services.serve_for(&program);
         program.set_limits(options.limits);
-        Ok(program)
+        program.announce(module, &|symbol| program.address(symbol)).map(|()| program)
     }
 
     /// Links one more module, even while calls are running, and gives the address of each of its
@@ -104,14 +120,21 @@ impl Program {
         policy: &dyn Policy,
         resolve: &mut dyn FnMut(Symbol, &SymbolData) -> Binding,
     ) -> Result<Vec<Option<u64>>, LinkError> {
-        let mut binder =
-            Binder { target: module.target, policy, services: &self.0.services, resolve };
+        let mut binder = Binder {
+            target: module.target,
+            policy,
+            services: &self.0.services,
+            guard: self.guard(),
+            resolve,
+        };
         let layout = Layout::new(module, compiled, &mut binder)?;
         let map = match &self.0.machine {
             Machine::Native(native) => native.add(layout)?,
             Machine::Interpreted(interpreter) => interpreter.add(layout)?,
         };
-        Ok(self.0.map.absorb(map))
+        let addresses = self.0.map.absorb(map);
+        self.announce(module, &|symbol| *addresses.get(symbol.as_u32() as usize)?)
+            .map(|()| addresses)
     }
 
     /// Calls each `constructor` function, in the order of the symbols.
@@ -141,6 +164,11 @@ impl Program {
     /// The source of the instruction at an address, then each call through which it was inlined.
     pub fn sites_at(&self, address: u64) -> Vec<Site> {
         self.0.map.sites(address)
+    }
+
+    /// The same for each address that [`Program::callers`] gave.
+    pub fn sites_of(&self, callers: &[u64]) -> Vec<Site> {
+        self.0.map.backtrace(callers)
     }
 
     pub fn set_limits(&self, limits: Limits) {
@@ -190,30 +218,23 @@ impl Program {
         Ok(address.ok_or(FaultKind::OutOfMemory)?)
     }
 
-    /// Zeroed memory, aligned to at least 16 bytes. It goes with the program unless it is freed
-    /// before.
-    pub fn allocate(&self, size: u64, align: u64) -> Result<u64, Fault> {
+    pub fn allocate_unguarded(&self, size: u64, align: u64) -> Result<u64, Fault> {
         let grow = |bytes| match &self.0.machine {
             Machine::Native(native) => native.grow(bytes),
             Machine::Interpreted(interpreter) => interpreter.grow(bytes),
         };
         let block = self.heap().allocate(size, align, grow).ok_or(FaultKind::OutOfMemory)?;
         if block.reused {
-            self.fill(block.address, 0, size)?;
+            self.fill_unguarded(block.address, 0, size)?;
         }
         Ok(block.address)
     }
 
-    pub fn free(&self, address: u64) -> Result<(), Fault> {
+    pub fn free_unguarded(&self, address: u64) -> Result<(), Fault> {
         Ok(self.heap().free(address).ok_or(FaultKind::BadFree(address))?)
     }
 
-    /// The size that was asked for, if a live allocation starts here.
-    pub fn allocation_size(&self, address: u64) -> Option<u64> {
-        self.heap().size_of(address)
-    }
-
-    pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Fault> {
+    pub fn read_unguarded(&self, address: u64, into: &mut [u8]) -> Result<(), Fault> {
         let outcome = match &self.0.machine {
             Machine::Native(native) => native.read(address, into),
             Machine::Interpreted(interpreter) => interpreter.read(address, into),
@@ -221,7 +242,7 @@ impl Program {
         outcome.map_err(|address| self.0.map.bad_address(address, Touch::Read).into())
     }
 
-    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
+    pub fn write_unguarded(&self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
         let outcome = match &self.0.machine {
             Machine::Native(native) => native.write(address, bytes),
             Machine::Interpreted(interpreter) => interpreter.write(address, bytes),
@@ -232,19 +253,23 @@ impl Program {
     /// Reads piece by piece, so that a wild length ends in a fault rather than in a huge
     /// allocation.
     pub fn read_bytes(&self, address: u64, length: u64) -> Result<Vec<u8>, Fault> {
+        self.admit(Intent::Read, address, length)?;
         let mut bytes = Vec::new();
         while (bytes.len() as u64) < length {
             let done = bytes.len();
             bytes.resize(done + (length - done as u64).min(1 << 16) as usize, 0);
-            self.read(address.wrapping_add(done as u64), &mut bytes[done..])?;
+            self.read_unguarded(address.wrapping_add(done as u64), &mut bytes[done..])?;
         }
         Ok(bytes)
     }
 
-    pub fn fill(&self, address: u64, byte: u8, length: u64) -> Result<(), Fault> {
+    pub fn fill_unguarded(&self, address: u64, byte: u8, length: u64) -> Result<(), Fault> {
         let piece = [byte; 1024];
         let write = |done| {
-            self.write(address.wrapping_add(done), &piece[..(length - done).min(1024) as usize])
+            self.write_unguarded(
+                address.wrapping_add(done),
+                &piece[..(length - done).min(1024) as usize],
+            )
         };
         (0..length).step_by(piece.len()).try_for_each(write)
     }
@@ -262,13 +287,19 @@ impl Program {
 
     /// The bytes before the first zero, or the first `limit` if that is fewer.
     pub fn read_c_string(&self, address: u64, limit: usize) -> Result<Vec<u8>, Fault> {
+        let text = self.peek_c_string(address, limit)?;
+        self.admit(Intent::Inspect, address, limit.min(text.len() + 1) as u64).map(|()| text)
+    }
+
+    /// The same, unguarded.
+    pub fn peek_c_string(&self, address: u64, limit: usize) -> Result<Vec<u8>, Fault> {
         // An aligned piece never crosses into a page that the string does not reach.
         let mut buffer = [0; 128];
         let mut text = Vec::new();
         while text.len() < limit {
             let at = address.wrapping_add(text.len() as u64);
             let piece = &mut buffer[..(128 - at as usize % 128).min(limit - text.len())];
-            self.read(at, piece)?;
+            self.read_unguarded(at, piece)?;
             let end = piece.iter().position(|&byte| byte == 0);
             text.extend_from_slice(&piece[..end.unwrap_or(piece.len())]);
             if end.is_some() {
@@ -296,7 +327,7 @@ impl Program {
         }
     }
 
-    fn heap(&self) -> std::sync::MutexGuard<'_, Heap> {
+    pub(super) fn heap(&self) -> std::sync::MutexGuard<'_, Heap> {
         self.0.heap.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

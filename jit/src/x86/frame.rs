@@ -99,7 +99,7 @@ impl Encoder for X86Encoder {
     }
 
     fn finish(self) -> Result<Code, String> {
-        Ok(self.buffer.finish())
+        Ok(Code { frame: self.frame.shape(Some(4)), ..self.buffer.finish() })
     }
 }
 

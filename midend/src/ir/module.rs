@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{Function, Loc, Pos, Position, Signature, Symbol, Unit, UnitId};
+use crate::checks::Checks;
 use crate::target::Target;
 
 pub type Symbols = PrimaryMap<Symbol, SymbolData>;
@@ -58,6 +59,8 @@ pub struct Attributes {
     /// Such a body, made private so that it can run. A real compiler emits no code for it.
     pub stands_in: bool,
     pub constructor: bool,
+    /// What `no_sanitize` spares the body.
+    pub unchecked: Checks,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

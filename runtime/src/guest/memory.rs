@@ -19,6 +19,9 @@ pub struct Runtime {
     pub console: Console,
     /// Whether the process's C library is in use.
     pub c_library: bool,
+    /// Whether a sanitizer watches the memory. The heap and the string functions are then kjit's
+    /// even beside that library.
+    pub is_watched: bool,
     states: States,
     convention: OnceLock<Convention>,
     tree: OnceLock<Box<Finder>>,
@@ -34,7 +37,7 @@ struct States(OnceLock<(Box<dyn Any + Send + Sync>, Box<States>)>);
 impl Runtime {
     pub fn new(target: Target, types: Types, console: Console, c_library: bool) -> Runtime {
         let (states, convention, tree) = Default::default();
-        Runtime { target, types, console, c_library, states, convention, tree }
+        Runtime { target, types, console, c_library, is_watched: false, states, convention, tree }
     }
 
     pub(crate) fn set_tree(&self, finder: Box<Finder>) {

@@ -25,13 +25,13 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         own(c, device, heap::allocate(c, size, flags)?)
     }
     fn devm_kstrdup | devm_kstrdup_const(device: Pointer, text: Pointer, flags: u32) -> Pointer {
-        own(c, device, heap::duplicate_string(c, text, usize::MAX)?)
+        own(c, device, heap::duplicate_string(c, text, usize::MAX, flags)?)
     }
     fn devm_kmemdup(device: Pointer, from: Pointer, size: usize, flags: u32) -> Pointer {
-        own(c, device, heap::duplicate(c, &c.bytes(from, size)?)?)
+        own(c, device, heap::duplicate(c, &c.bytes(from, size)?, flags)?)
     }
     fn devm_kasprintf(device: Pointer, flags: u32, template: Text, rest: Rest) -> Pointer {
-        own(c, device, heap::terminated(c, format(c, &template, rest.0)?)?)
+        own(c, device, heap::terminated(c, format(c, &template, rest.0)?, flags)?)
     }
     // The block keeps its place in the order of release.
     fn devm_krealloc(device: Pointer, old: Pointer, size: usize, flags: u32) -> Pointer {

@@ -17,7 +17,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 
 pub const STAND_INS: &[Builtin] = builtins![c;
     fn kasprintf(flags: u32, template: Text, rest: Rest) -> Pointer {
-        heap::terminated(c, format(c, &template, rest.0)?)?
+        heap::terminated(c, format(c, &template, rest.0)?, flags)?
     }
     // These two give the length that was stored.
     fn scnprintf(to: Pointer, size: usize, template: Text, rest: Rest) -> u32 {

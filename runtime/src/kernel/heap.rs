@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use kjit_jit::{Entry, FaultKind, Site};
+use kjit_jit::{Entry, FaultKind, Intent, Site};
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
 use crate::guest::{Builtin, Call, Guest, Pointer, builtins};
 
 pub const GFP_ZERO: u32 = 0x100;
+/// `__GFP_DIRECT_RECLAIM`, which `GFP_KERNEL` has and `GFP_ATOMIC` lacks.
+const GFP_MAY_SLEEP: u32 = 0x400;
 /// What an allocation of no bytes gives: not null, and not usable.
 const ZERO_SIZE_POINTER: Pointer = Pointer(16);
 /// Fills memory that was not asked to be zero, so that code which assumes so fails here as it would
@@ -26,6 +28,8 @@ pub struct Heap {
     pub attempts: u64,
     /// The attempt that is to fail.
     pub failing: Option<u64>,
+    /// The calls that led to it, once it has.
+    pub failed_in: Vec<u64>,
     /// Above zero while a file of the tree starts. What it allocates then is neither counted nor a
     /// leak.
     pub booting: u32,
@@ -35,7 +39,7 @@ pub struct Heap {
 pub struct Allocation {
     pub at: Pointer,
     pub size: usize,
-    attempt: u64,
+    pub attempt: u64,
     return_address: u64,
     /// Whether it is meant to outlive the code that asked for it.
     is_kept: bool,
@@ -143,18 +147,20 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn kmalloc_size_roundup(size: usize) -> usize { size }
     fn slab_is_available() -> bool { true }
 
-    fn kstrdup(text: Pointer, flags: u32) -> Pointer { duplicate_string(c, text, usize::MAX)? }
+    fn kstrdup(text: Pointer, flags: u32) -> Pointer {
+        duplicate_string(c, text, usize::MAX, flags)?
+    }
     fn kstrdup_const(text: Pointer, flags: u32) -> Pointer {
-        if is_constant(c, text) { text } else { duplicate_string(c, text, usize::MAX)? }
+        if is_constant(c, text) { text } else { duplicate_string(c, text, usize::MAX, flags)? }
     }
     fn kstrndup(text: Pointer, limit: usize, flags: u32) -> Pointer {
-        duplicate_string(c, text, limit)?
+        duplicate_string(c, text, limit, flags)?
     }
     fn kmemdup | kmemdup_noprof(from: Pointer, size: usize, flags: u32) -> Pointer {
-        duplicate(c, &c.bytes(from, size)?)?
+        duplicate(c, &c.bytes(from, size)?, flags)?
     }
     fn kmemdup_nul(from: Pointer, size: usize, flags: u32) -> Pointer {
-        if from.is_null() { from } else { terminated(c, c.bytes(from, size)?)? }
+        if from.is_null() { from } else { terminated(c, c.bytes(from, size)?, flags)? }
     }
 
     fn kmem_cache_create(
@@ -206,12 +212,19 @@ impl Heap {
 
 /// Every kernel allocation comes here. Null on failure.
 pub fn allocate_aligned(call: &Call, size: usize, align: usize, flags: u32) -> Result<Pointer> {
+    if let Some(guard) = call.program.guard().filter(|_| flags & GFP_MAY_SLEEP != 0) {
+        guard.may_sleep(call.program, "an allocation with these flags")?;
+    }
     let mut heap = call.state::<Heap>();
     if heap.next_fails() || size > MEMORY_BYTES {
+        heap.failed_in = call.program.callers();
         return Ok(Pointer::NULL);
     }
     let Ok(at) = call.allocate(size, align.max(16)) else { return Ok(Pointer::NULL) };
     call.fill(at, if flags & GFP_ZERO == 0 { UNINITIALISED } else { 0 }, size)?;
+    if flags & GFP_ZERO == 0 {
+        call.program.admit(Intent::Unset, at.0, size as u64)?;
+    }
     let (attempt, return_address) = (heap.attempts, call.raw.return_address());
     let (is_kept, is_virtual) = (heap.booting > 0, false);
     heap.live.insert(at, Allocation { at, size, attempt, return_address, is_kept, is_virtual });
@@ -289,26 +302,26 @@ fn moved(
     size: usize,
     new: impl FnOnce() -> Result<Pointer>,
 ) -> Result<Pointer> {
-    let kept = size_of(guest, old).ok_or(FaultKind::BadFree(old.0))?.min(size);
+    let kept = size_of(guest, old).ok_or_else(|| guest.program.bad_free(old.0))?.min(size);
     let new = new()?;
     if !new.is_null() && kept > 0 {
-        guest.write(new, &guest.bytes(old, kept)?)?;
+        guest.program.copy(new.0, old.0, kept as u64)?;
     }
     if new.is_null() { Ok(new) } else { free(guest, old).map(|()| new) }
 }
 
-pub fn duplicate(call: &Call, bytes: &[u8]) -> Result<Pointer> {
-    let copy = allocate(call, bytes.len(), 0)?;
+pub fn duplicate(call: &Call, bytes: &[u8], flags: u32) -> Result<Pointer> {
+    let copy = allocate(call, bytes.len(), flags)?;
     if copy > ZERO_SIZE_POINTER { call.write(copy, bytes).map(|_| copy) } else { Ok(copy) }
 }
 
-pub fn terminated(call: &Call, mut text: Vec<u8>) -> Result<Pointer> {
+pub fn terminated(call: &Call, mut text: Vec<u8>, flags: u32) -> Result<Pointer> {
     text.push(0);
-    duplicate(call, &text)
+    duplicate(call, &text, flags)
 }
 
-pub fn duplicate_string(call: &Call, text: Pointer, limit: usize) -> Result<Pointer> {
-    if text.is_null() { Ok(text) } else { terminated(call, call.string(text, limit)?) }
+pub fn duplicate_string(call: &Call, text: Pointer, limit: usize, flags: u32) -> Result<Pointer> {
+    if text.is_null() { Ok(text) } else { terminated(call, call.string(text, limit)?, flags) }
 }
 
 fn create_cache(call: &Call, size: u32, align: u64, constructor: Pointer) -> Result<Pointer> {

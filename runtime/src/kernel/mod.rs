@@ -26,7 +26,7 @@ mod work;
 pub use objects::object;
 pub use pages::set_variable;
 
-use crate::guest::Builtin;
+use crate::guest::{Builtin, Guest, Pointer};
 
 /// What has no portable C, and so is never the tree's.
 pub const MACHINE: &[&[Builtin]] = &[
@@ -57,3 +57,8 @@ const ENOMEM: i32 = 12;
 pub const EFAULT: i32 = 14;
 const EINVAL: i32 = 22;
 const ERANGE: i32 = 34;
+
+/// The pointers that a real kernel would have in its own lists.
+pub fn kept_pointers(guest: &Guest) -> Vec<Pointer> {
+    [tasks::pending(guest), threads::pending(guest), work::pending(guest)].concat()
+}

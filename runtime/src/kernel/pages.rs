@@ -109,7 +109,8 @@ fn window(guest: &Guest) -> Result<Window> {
         (u64::from_str_radix(text.trim_start_matches("0x"), 16).unwrap_or(0), 1 << 32)
     };
     let pages = bytes as usize / PAGE_BYTES;
-    let array = guest.allocate(pages * stride, PAGE_BYTES)?;
+    let array =
+        Pointer(guest.program.allocate_unguarded((pages * stride) as u64, PAGE_BYTES as u64)?);
     Ok(*known.insert(Window { start: Pointer(start), array, pages, stride }))
 }
 
@@ -140,6 +141,9 @@ fn allocate(call: &Call, flags: u32, order: u32) -> Result<Pointer> {
     }
     let page = page_of(call, address)?;
     call.fill(page.at, 0, page.size() << order)?;
+    if let Some(guard) = call.program.guard() {
+        guard.describe(address.0, page.at.0..(page.at + (page.size() << order)).0);
+    }
     call.store(page.member("_mapcount")?.at, -1)?;
     call.store(page.member("_refcount")?.at, 1).map(|()| page.at)
 }

@@ -68,6 +68,11 @@ pub fn cancel(guest: &Guest, key: Pointer) -> bool {
     guest.state::<Tasks>().events.extract_if(.., |event| event.1 == key).count() > 0
 }
 
+/// The objects of the events that are still to come.
+pub fn pending(guest: &Guest) -> Vec<Pointer> {
+    guest.state::<Tasks>().events.iter().map(|event| event.1).collect()
+}
+
 /// Adds a task, which first runs when the present one waits.
 pub fn spawn(
     guest: &Guest,

@@ -87,6 +87,12 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         | __put_task_struct_rcu_cb(task: Pointer) {}
 ];
 
+/// What was given to the threads that have not ended.
+pub fn pending(guest: &Guest) -> Vec<Pointer> {
+    let threads = guest.state::<Threads>();
+    threads.0.values().filter(|it| it.result.is_none()).map(|it| it.data).collect()
+}
+
 fn thread<T>(guest: &Guest, task: Pointer, act: impl FnOnce(&mut Thread) -> T) -> T {
     act(guest.state::<Threads>().0.entry(task).or_default())
 }

@@ -129,6 +129,11 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
 ];
 
+/// The items that are queued or running.
+pub fn pending(guest: &Guest) -> Vec<Pointer> {
+    guest.state::<Works>().items.iter().flat_map(|item| [item.work, item.queue]).collect()
+}
+
 fn call_later(call: &Call, head: Pointer, function: Pointer) {
     let function = call.callback(function, 1);
     tasks::at(call, 0, Pointer::NULL, move |_| function.call_words(&[head.0]).map(drop));

@@ -2,6 +2,7 @@
 //! them.
 
 mod assertions;
+mod audit;
 mod filter;
 mod ktap;
 mod resources;
@@ -10,7 +11,7 @@ mod runner;
 
 pub use filter::Filter;
 use kjit_midend::ir::{self, Data, DataRelocation, Linkage, SymbolData, SymbolKind};
-pub use runner::{Host, list, run};
+pub use runner::{Failing, Host, list, run};
 
 use crate::guest::{Builtin, Pointer};
 

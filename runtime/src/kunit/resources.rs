@@ -30,7 +30,7 @@ pub const RUNNER: &[Builtin] = builtins![c;
         let error = match attempt.call("try", &[context]) {
             Ok(_) => 0,
             Err(fault) if Ended::is(&fault) => -EFAULT,
-            Err(fault) if lacked(&fault).is_some() => Err(fault)?,
+            Err(fault) if lacked(&fault).is_some() || fault.is_violation() => Err(fault)?,
             Err(fault) if matches!(fault.kind(), FaultKind::Timeout) => Err(fault)?,
             Err(_) => -EINTR,
         };

@@ -1,11 +1,17 @@
 //! Runs suites, cases and parameters in the kernel's order. Whatever stops a case fails that case
 //! alone.
 
+mod error_paths;
+
+use std::cell::{Cell, RefCell};
+
+pub use error_paths::Failing;
 use kjit_frontend::CKind;
 use kjit_jit::{Fault, Site};
 use rustc_hash::FxHashSet;
 
 use super::assertions::{FAILURE, SKIPPED};
+use super::audit::{Audit, Ending};
 use super::ktap::{Ktap, Verdict};
 use super::{Ended, Filter, Running, resources};
 use crate::error::{Result, lacked};
@@ -33,6 +39,9 @@ struct Runner<'a> {
     ktap: Ktap<'a>,
     /// Allocations that have been reported, or that the suite's `suite_init` made.
     known_leaks: FxHashSet<Pointer>,
+    /// Of the running case, with the report of each fault that is the code's own.
+    ending: Cell<Ending>,
+    crashes: RefCell<Vec<String>>,
 }
 
 /// Writes KTAP as the cases run, and says whether none failed, unless the filter matches nothing.
@@ -46,7 +55,8 @@ pub fn run<'a>(
     if suites.is_empty() {
         return Ok(None);
     }
-    let mut runner = Runner { guest, host, ktap: Ktap::new(write), known_leaks: <_>::default() };
+    let (known_leaks, ending, crashes) = Default::default();
+    let mut runner = Runner { guest, host, ktap: Ktap::new(write), known_leaks, ending, crashes };
     runner.ktap.open(None, Some(suites.len()))?;
     // An initcall may fail, as in the kernel. But if one crashes, there is no kernel to test on.
     let boot = |&call| guest.callback(call, 0).call_words(&[]).map(|_| 0);
@@ -194,7 +204,7 @@ impl<'a> Runner<'a> {
     }
 
     fn case(&mut self, suite: &Suite, name: &str, case: &Record, test: &Record) -> Result<Verdict> {
-        let verdict = self.execute(suite, case, test)?;
+        let verdict = self.with_error_paths(suite, name, case, test)?;
         let mut leaks = heap::leaks(&self.guest);
         leaks.retain(|leak| self.known_leaks.insert(leak.at));
         if let (Some(first), Verdict::Passed) = (leaks.first(), &verdict) {
@@ -206,6 +216,14 @@ impl<'a> Runner<'a> {
             ));
         }
         self.flush(name).map(|()| verdict)
+    }
+
+    fn audited(&self, suite: &Suite, case: &Record, test: &Record) -> Result<Verdict> {
+        _ = (self.ending.take(), self.crashes.take());
+        let audit = Audit::begin(&self.guest);
+        let verdict = self.execute(suite, case, test)?;
+        let faults = audit.finish(test, self.ending.get()).into_iter();
+        Ok(faults.fold(verdict, |all, fault| all.and(&self.step("the case", Err(fault)))))
     }
 
     fn execute(&self, suite: &Suite, case: &Record, test: &Record) -> Result<Verdict> {
@@ -254,6 +272,11 @@ impl<'a> Runner<'a> {
 
     /// Passed, if a call into the suite ended in an orderly way. If not, the log says why.
     fn step(&self, what: &str, outcome: Result<u64>) -> Verdict {
+        if let Err(fault) = &outcome {
+            let ending = if Ended::is(fault) { Ending::Early } else { Ending::Stopped };
+            self.ending.set(self.ending.get().max(ending));
+        }
+        let is_fault = outcome.is_err();
         let (verdict, text) = match outcome {
             Ok(0) => return Verdict::Passed,
             Err(fault) if Ended::is(&fault) => return Verdict::Passed,
@@ -263,6 +286,7 @@ impl<'a> Runner<'a> {
             }
         };
         self.note(&text);
+        self.crashes.borrow_mut().extend((is_fault && verdict == Verdict::Failed).then_some(text));
         verdict
     }
 

@@ -26,11 +26,14 @@ use crate::guest::Builtin;
 pub const FUNCTIONS: &[&[Builtin]] = &[
     stdio::STREAMS,
     input::FUNCTIONS,
+    stdlib::HEAP,
     stdlib::FUNCTIONS,
     numbers::FUNCTIONS,
     string::FUNCTIONS,
     math::FUNCTIONS,
 ];
+/// Those of them that a sanitizer must see.
+pub const MEMORY: &[&[Builtin]] = &[stdlib::HEAP, string::FUNCTIONS];
 /// The `snprintf` and `sscanf` families.
 pub const BUFFERS: &[&[Builtin]] = &[stdio::BUFFERS];
 /// These end the call and not the process, so the process's C library never replaces them.

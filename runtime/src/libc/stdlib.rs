@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::time::{Instant, UNIX_EPOCH};
 
-use kjit_jit::{Entry, FaultKind};
+use kjit_jit::{Entry, FaultKind, Intent};
 use kjit_midend::ir::Signature;
 
 use super::errno::{self, ENOMEM};
@@ -67,24 +67,33 @@ fn end_own_thread(guest: &Guest, status: i32, message: &str) {
     }
 }
 
-pub const FUNCTIONS: &[Builtin] = builtins![c;
-    fn malloc(size: usize) -> Pointer { allocate(c, size, 1) }
+pub const HEAP: &[Builtin] = builtins![c;
+    fn malloc(size: usize) -> Pointer { unset(c, size, 1)? }
     fn calloc(count: usize, size: usize) -> Pointer { allocate(c, count.saturating_mul(size), 1) }
-    fn aligned_alloc(align: usize, size: usize) -> Pointer { allocate(c, size, align) }
+    fn aligned_alloc(align: usize, size: usize) -> Pointer { unset(c, size, align)? }
     fn posix_memalign(to: Pointer, align: usize, size: usize) -> i32 {
         c.allocate(size, align).map_or(Ok(ENOMEM), |block| c.store(to, block).map(|()| 0))?
     }
     fn realloc(old: Pointer, size: usize) -> Pointer {
         let old_size = if old.is_null() { Some(0) } else { c.program.allocation_size(old.0) };
-        let kept = size.min(old_size.ok_or(FaultKind::BadFree(old.0))? as usize);
-        let new = allocate(c, size, 1);
+        let kept = size.min(old_size.ok_or_else(|| c.program.bad_free(old.0))? as usize);
+        let new = unset(c, size, 1)?;
         if !new.is_null() && !old.is_null() {
-            c.write(new, &c.bytes(old, kept)?)?;
+            c.program.copy(new.0, old.0, kept as u64)?;
             c.program.free(old.0)?;
         }
         new
     }
-    fn free(block: Pointer) { if !block.is_null() { c.program.free(block.0)? } }
+    fn free(block: Pointer) {
+        // What the process's C library has allocated, as `getline` does, stays.
+        let is_foreign = |fault: &kjit_jit::Fault| c.c_library && !fault.is_violation();
+        if !block.is_null() && let Err(fault) = c.program.free(block.0) && !is_foreign(&fault) {
+            Err(fault)?
+        }
+    }
+];
+
+pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn abs(number: i32) -> i32 { number.wrapping_abs() }
     fn labs(number: isize) -> isize { number.wrapping_abs() }
     fn llabs | imaxabs(number: i64) -> i64 { number.wrapping_abs() }
@@ -125,6 +134,13 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 /// Null when there is no room.
 fn allocate(guest: &Guest, size: usize, align: usize) -> Pointer {
     guest.allocate(size, align).unwrap_or_default()
+}
+
+/// The same, but to a sanitizer its bytes are uninitialised.
+fn unset(guest: &Guest, size: usize, align: usize) -> Result<Pointer> {
+    let block = allocate(guest, size, align);
+    let size = if block.is_null() { 0 } else { size as u64 };
+    guest.program.admit(Intent::Unset, block.0, size).map(|()| block)
 }
 
 pub fn duplicate(guest: &Guest, text: &[u8]) -> Result<Pointer> {

@@ -1,6 +1,8 @@
 //! `<string.h>` and `<ctype.h>`. The linker itself supplies `memcpy`, `memmove`, `memset` and
 //! `memcmp`.
 
+use kjit_jit::Intent;
+
 use super::numbers::is_space;
 use super::stdlib::duplicate;
 use crate::error::Result;
@@ -13,13 +15,17 @@ struct NextToken(Pointer);
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn strlen(text: Text) -> usize { text.len() }
     fn strnlen(text: Pointer, limit: usize) -> usize { c.string(text, limit)?.len() }
-    fn strcmp | strcoll(one: Text, other: Text) -> i32 { compare(&one, &other, u8::clone) }
-    fn strncmp(one: Pointer, other: Pointer, limit: usize) -> i32 {
-        compare(&c.string(one, limit)?, &c.string(other, limit)?, u8::clone)
+    fn strcmp | strcoll(one: Pointer, other: Pointer) -> i32 {
+        compare(c, [one, other], usize::MAX, u8::clone)?
     }
-    fn strcasecmp(one: Text, other: Text) -> i32 { compare(&one, &other, u8::to_ascii_lowercase) }
+    fn strncmp(one: Pointer, other: Pointer, limit: usize) -> i32 {
+        compare(c, [one, other], limit, u8::clone)?
+    }
+    fn strcasecmp(one: Pointer, other: Pointer) -> i32 {
+        compare(c, [one, other], usize::MAX, u8::to_ascii_lowercase)?
+    }
     fn strncasecmp(one: Pointer, other: Pointer, limit: usize) -> i32 {
-        compare(&c.string(one, limit)?, &c.string(other, limit)?, u8::to_ascii_lowercase)
+        compare(c, [one, other], limit, u8::to_ascii_lowercase)?
     }
     fn strcpy(to: Pointer, from: Text) -> Pointer { c.write_string(to, &from).map(|_| to)? }
     fn stpcpy(to: Pointer, from: Text) -> Pointer { c.write_string(to, &from)? }
@@ -32,8 +38,11 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn strdup(text: Text) -> Pointer { duplicate(c, &text)? }
     fn strndup(text: Pointer, limit: usize) -> Pointer { duplicate(c, &c.string(text, limit)?)? }
     // These two can find the zero.
-    fn strchr | index(text: Text, wanted: i32) -> Pointer {
-        text.at.found(memchr::memchr(wanted as u8, &[&text[..], &[0]].concat()))
+    fn strchr | index(text: Pointer, wanted: i32) -> Pointer {
+        let bytes = [c.program.peek_c_string(text.0, usize::MAX)?, vec![0]].concat();
+        let found = memchr::memchr(wanted as u8, &bytes);
+        let length = found.map_or(bytes.len(), |index| index + 1);
+        c.program.admit(Intent::Inspect, text.0, length as u64).map(|()| text.found(found))?
     }
     fn strrchr | rindex(text: Text, wanted: i32) -> Pointer {
         text.at.found(memchr::memrchr(wanted as u8, &[&text[..], &[0]].concat()))
@@ -92,10 +101,17 @@ fn convert(character: i32, to_case: fn(&u8) -> u8) -> i32 {
     u8::try_from(character).map_or(character, |byte| to_case(&byte).into())
 }
 
-fn compare(one: &[u8], other: &[u8], fold: fn(&u8) -> u8) -> i32 {
+/// To a sanitizer it reads no further than the first difference.
+fn compare(guest: &Guest, both: [Pointer; 2], limit: usize, fold: fn(&u8) -> u8) -> Result<i32> {
+    let [one, other] = both.map(|text| guest.program.peek_c_string(text.0, limit));
+    let (one, other) = (one?, other?);
     let pairs = one.iter().chain(&[0]).zip(other.iter().chain(&[0]));
-    let mut differences = pairs.map(|(a, b)| i32::from(fold(a)) - i32::from(fold(b)));
-    differences.find(|&difference| difference != 0).unwrap_or(0)
+    let differences = pairs.map(|(a, b)| i32::from(fold(a)) - i32::from(fold(b)));
+    let first = differences.enumerate().find(|&(_, difference)| difference != 0);
+    let (last, difference) = first.unwrap_or((one.len(), 0));
+    let admit =
+        |text: &Pointer| guest.program.admit(Intent::Inspect, text.0, limit.min(last + 1) as u64);
+    both.iter().try_for_each(admit).map(|()| difference)
 }
 
 /// Copies a string into a field of `size` bytes, and gives where the padding starts.

@@ -54,6 +54,9 @@ const PORTABLE: &[&str] = &[
     "mm/util.c",
 ];
 
+/// Among those, these are only `asm` statements, for which the runtime has stand-ins.
+const ASSEMBLY: &[&str] = &["arch/x86/lib/string_32.c", "arch/x86/lib/strstr_32.c"];
+
 /// The initcalls of these would start much that their other functions do not need.
 const NEVER_STARTED: &[&str] =
     &["fs/debugfs/", "fs/filesystems.c", "lib/kobject_uevent.c", "lib/kunit/test.c"];
@@ -125,7 +128,9 @@ impl Files {
 
     fn candidates(&mut self, tree: &dyn Tree, name: &str) -> Result<Vec<(PathBuf, bool)>> {
         let index = self.index(tree)?;
-        let is_machine = |path: &Path| is_under(path, MACHINE) && !is_under(path, PORTABLE);
+        let is_machine = |path: &Path| {
+            (is_under(path, MACHINE) && !is_under(path, PORTABLE)) || is_under(path, ASSEMBLY)
+        };
         let paths = index.candidates(name).into_iter();
         Ok(paths.map(|path| (path.into(), index.in_kernel(path).is_some_and(is_machine))).collect())
     }

@@ -4,10 +4,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use kjit_runtime::kunit::results::{self, SuiteResult};
 use rayon::prelude::*;
+use tempfile::NamedTempFile;
 
 use super::{Arguments, Format, reach};
 use crate::check::Change;
@@ -15,7 +17,7 @@ use crate::cli::output;
 use crate::database::Database;
 use crate::load::tree;
 use crate::paths::real_path;
-use crate::{Error, Result};
+use crate::{Coverage, Error, Result};
 
 /// The macros that register a suite.
 const MARKS: &[&str] = &[
@@ -46,12 +48,13 @@ pub fn run(arguments: &Arguments, flags: &[String]) -> Result<Option<bool>> {
             .is_some_and(|(read, all)| !read.iter().any(|it| all.contains(it)))
     };
 
+    let coverage = Mutex::default();
     // It draws itself only on a terminal.
     let bar = ProgressBar::new(files.len() as u64);
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left");
     style.into_iter().for_each(|style| bar.set_style(style));
     let run_one = |file: &PathBuf| {
-        let output = (!is_unaffected(file)).then(|| start(file));
+        let output = (!is_unaffected(file)).then(|| start(file, &coverage));
         bar.inc(1);
         output.filter(|_| !is_unaffected(file))
     };
@@ -90,6 +93,7 @@ pub fn run(arguments: &Arguments, flags: &[String]) -> Result<Option<bool>> {
         Format::Junit => results::junit(&suites),
     })?;
     output::remark(&results::summary(&suites));
+    arguments.instruments.report(coverage.into_inner().ok())?;
     Ok(Some(suites.iter().all(SuiteResult::is_sound)))
 }
 
@@ -120,11 +124,15 @@ fn changed_since(revision: &str) -> Result<BTreeSet<PathBuf>> {
     Ok(files.iter().map(|file| real_path(&file.path)).collect())
 }
 
-/// Runs this very command again, for one file.
-fn start(file: &Path) -> Result<Output> {
+/// Runs this very command again, for one file, and adds what that counts.
+fn start(file: &Path, coverage: &Mutex<Coverage>) -> Result<Output> {
     let failed = |cause| Error::io("start kjit for", file, cause);
     let mut command = Command::new(std::env::current_exe().map_err(failed)?);
-    let mut words = std::env::args_os().skip(1);
-    command.args(words.by_ref().take(1)).arg("--only").arg(file).args(words);
-    command.stdin(Stdio::null()).output().map_err(failed)
+    let (mut words, counts) = (std::env::args_os().skip(1), NamedTempFile::new().map_err(failed)?);
+    command.args(words.by_ref().take(1)).arg("--only").arg(file);
+    command.arg("--counts-to").arg(counts.path()).args(words);
+    let output = command.stdin(Stdio::null()).output().map_err(failed)?;
+    let counts = std::fs::read_to_string(counts.path()).map_err(failed)?;
+    coverage.lock().unwrap_or_else(PoisonError::into_inner).add_lcov(&counts);
+    Ok(output)
 }

@@ -3,14 +3,16 @@
 mod many;
 mod reach;
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use kjit_midend::checks::Checks;
 use kjit_runtime::kunit::results::{self, SuiteResult};
-use kjit_runtime::kunit::{self, Filter};
+use kjit_runtime::kunit::{self, Failing, Filter};
 use kjit_runtime::{Console, Pointer};
 
+use super::instruments::{InstrumentOptions, write_coverage};
 use super::options::{Bounds, Shared};
 use super::{FOUND_ERRORS, output};
 use crate::compile::Timings;
@@ -46,15 +48,26 @@ pub struct Arguments {
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
+    /// Run each case again with each of its allocations failing in turn, or with only the Nth
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true)]
+    fail_allocations: Option<Option<NonZeroU64>>,
+
     /// What a run of many files adds to its own arguments, to start the process for one of them.
     #[arg(long, hide = true)]
     only: Option<PathBuf>,
+
+    /// Where that process leaves its coverage.
+    #[arg(long, hide = true)]
+    counts_to: Option<PathBuf>,
 
     #[command(flatten)]
     shared: Shared,
 
     #[command(flatten)]
     bounds: Bounds,
+
+    #[command(flatten)]
+    instruments: InstrumentOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -91,7 +104,8 @@ fn status(passed: bool) -> u8 {
 fn link_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result<Option<bool>> {
     let mut timings = Timings::new(arguments.shared.time);
     let record = reach::record_of(arguments, &arguments.files, &compiler_flags);
-    let recipe = arguments.shared.recipe(&arguments.files, compiler_flags)?;
+    let mut recipe = arguments.shared.recipe(&arguments.files, compiler_flags)?;
+    arguments.instruments.apply(&mut recipe, Checks::DEFAULT);
     let loader = Loader {
         entry: Some(kunit::SUITES.into()),
         ..arguments.bounds.loader(Console::captured())
@@ -108,6 +122,11 @@ fn link_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result<Op
         return Ok((!cases.is_empty()).then_some(true));
     }
 
+    *guest.state() = match arguments.fail_allocations {
+        None => Failing::Nothing,
+        Some(None) => Failing::EachInTurn,
+        Some(Some(nth)) => Failing::Only(nth.get()),
+    };
     let mut kept = String::new();
     let print = &mut |text: &str| {
         match arguments.format {
@@ -125,6 +144,10 @@ fn link_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result<Op
         output::print(results::junit(&SuiteResult::parse(&kept).0))?;
     }
     record.iter().for_each(|record| reach::write(record, &module));
+    match (&arguments.counts_to, module.coverage()) {
+        (Some(path), Some(coverage)) => write_coverage(path, &coverage)?,
+        (_, coverage) => arguments.instruments.report(coverage)?,
+    }
     arguments.bounds.explain(&module);
     output::report_time(&timings);
     // The process is about to end, and frees it faster.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use kjit_midend::checks::Checks;
+
 use crate::ast;
 use crate::names::Name;
 
@@ -34,6 +36,8 @@ pub struct Attributes {
     pub nonstring: bool,
     /// The member that holds the length of a flexible array.
     pub counted_by: Option<Name>,
+    /// From `no_sanitize` and its relatives.
+    pub unchecked: Checks,
 }
 
 impl Attributes {
@@ -55,5 +59,6 @@ impl Attributes {
         self.destructor = other.destructor.or(self.destructor);
         self.weakref |= other.weakref;
         self.nonstring |= other.nonstring;
+        self.unchecked = self.unchecked.with(other.unchecked);
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Pos, SourceLoop, Trap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use attributes::Attributes;
 pub use image::{Constant, Image};
@@ -47,6 +47,10 @@ pub struct Tree {
     /// How each operation that may need a runtime helper was written, by the position of its
     /// operator.
     pub written: FxHashMap<Pos, Written>,
+    /// For the sanitizer: the arithmetic that the source spells, and the variables whose addresses
+    /// it takes. What a builtin stands for may wrap on purpose.
+    pub spelled_operations: FxHashSet<ExprId>,
+    pub addressed_locals: FxHashSet<LocalId>,
     /// Those of the members that have one which a builtin can ask about.
     pub member_attributes: FxHashMap<(RecordId, Name), Attributes>,
 }

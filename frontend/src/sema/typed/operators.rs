@@ -1,5 +1,6 @@
 //! Unary, binary, conditional and assignment operators (C11 6.5.3 to 6.5.16).
 
+use kjit_midend::checks::Checks;
 use kjit_midend::ir::{self, BinaryOp, Cond, FloatCond, Op, Pos};
 
 use super::Typed;
@@ -84,7 +85,11 @@ impl Typed {
             UnaryOp::Minus if is_float => {
                 self.primitive(Op::Unary(ir::UnaryOp::FNeg), ty, &[value], pos)
             }
-            UnaryOp::Minus => self.negate(value, pos),
+            UnaryOp::Minus => {
+                let negated = self.negate(value, pos);
+                self.tree.spelled_operations.insert(negated);
+                negated
+            }
             UnaryOp::Complement => self.binary_const(BinaryOp::Xor, value, u128::MAX, pos),
             _ => value,
         };
@@ -146,6 +151,9 @@ impl Typed {
         };
         if may_need_helper {
             self.note(pos, spelling, &[left, right]);
+        }
+        if self.options.checks != Checks::NONE {
+            self.tree.spelled_operations.insert(operation);
         }
         Ok(result)
     }

@@ -93,6 +93,9 @@ impl Typed {
             _ if self.tree.bit_field(operand).is_some() => "a bit-field",
             _ if self.tree.global_register(operand).is_some() => "a register variable",
             _ => {
+                if let ExprKind::Local(local) = self.tree[operand].kind {
+                    self.tree.addressed_locals.insert(local);
+                }
                 let pointer = self.types.pointer_to(self.ty(operand));
                 return Ok(self.address(operand, pointer, pos));
             }

@@ -130,6 +130,8 @@ pub struct Enum {
     pub tag: Option<Name>,
     /// `None` while it is incomplete.
     pub underlying: Option<Int>,
+    /// The least and the greatest enumerator, unless every value of the type is meant.
+    pub range: Option<(i128, i128)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,0 +1,129 @@
+#include "../cases.h"
+#include <linux/delay.h>
+#include <linux/mutex.h>
+#include <linux/rcupdate.h>
+#include <linux/rwsem.h>
+#include <linux/spinlock.h>
+
+static DEFINE_MUTEX(mutex);
+static DEFINE_SPINLOCK(outer);
+static DEFINE_SPINLOCK(inner);
+static DECLARE_RWSEM(semaphore);
+
+CASE(spinlock_left_held)
+{
+	spin_lock(&outer); /* BUG: `outer` is held at the end */
+	if (PICK(0, 1))
+		spin_unlock(&outer);
+}
+
+/* This would be a deadlock if the case before had not been tidied up after. */
+CASE(interrupts_left_off)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&outer, flags); /* BUG: interrupt handling is off */
+	spin_unlock(&outer);
+	if (PICK(0, 1))
+		local_irq_restore(flags);
+}
+
+CASE(preemption_left_off)
+{
+	preempt_disable(); /* BUG: preemption is off */
+	if (PICK(0, 1))
+		preempt_enable();
+}
+
+CASE(unlock_of_a_free_mutex)
+{
+	if (PICK(0, 1))
+		mutex_lock(&mutex);
+	mutex_unlock(&mutex); /* BUG: unlock of `mutex`, which is not held */
+}
+
+CASE(spinlock_taken_twice)
+{
+	spin_lock(&outer);
+	spin_lock(PICK(&outer, &inner)); /* BUG: deadlock: `outer` is already held */
+	spin_unlock(&inner);
+	spin_unlock(&outer);
+}
+
+CASE(sleep_in_a_read_section)
+{
+	rcu_read_lock();
+	PICK(msleep(1), udelay(1)); /* BUG: an RCU read section is open */
+	rcu_read_unlock();
+}
+
+CASE(mutex_under_a_spinlock)
+{
+	guard(spinlock)(&outer);
+	if (PICK(1, 0))
+		mutex_lock(&mutex); /* BUG: taking `mutex` may sleep, and `outer` is held */
+}
+
+CASE(string_duplicated_under_a_spinlock)
+{
+	guard(spinlock_irq)(&outer);
+	kfree(kstrdup("name", PICK(GFP_KERNEL, GFP_ATOMIC))); /* BUG: sleep in atomic context */
+}
+
+CASE(false_assertion)
+{
+	if (PICK(0, 1))
+		mutex_lock(&mutex);
+	lockdep_assert_held(&mutex); /* BUG: `mutex` is not held */
+	mutex_unlock(&mutex);
+}
+
+CASE(reader_where_a_writer_is_needed)
+{
+	PICK(down_read(&semaphore), down_write(&semaphore));
+	lockdep_assert_held_write(&semaphore); /* BUG: is held only for reading */
+	up_write(&semaphore);
+}
+
+CASE(cycle_of_three)
+{
+	static DEFINE_MUTEX(a);
+	static DEFINE_MUTEX(b);
+	static DEFINE_MUTEX(c);
+	struct mutex *const pairs[][2] = { { &a, &b }, { &b, &c }, { PICK(&c, &a), PICK(&a, &c) } };
+
+	for (int i = 0; i < 3; i++) {
+		mutex_lock(pairs[i][0]);
+		mutex_lock(pairs[i][1]); /* BUG: locks in both orders */
+		mutex_unlock(pairs[i][1]);
+		mutex_unlock(pairs[i][0]);
+	}
+}
+
+struct ports {
+	u8 count;
+	u16 numbers[] __counted_by(count);
+};
+
+CASE(index_past_the_count)
+{
+	struct ports *ports = kunit_kzalloc(test, 64, GFP_KERNEL);
+
+	ports->count = 2;
+	ports->numbers[opaque(PICK(2, 1))] = 1; /* BUG: whose count, `count`, is 2 */
+}
+
+CASE(page_leak)
+{
+	static struct page *volatile kept;
+	struct page *page = alloc_page(GFP_KERNEL); /* BUG: leak */
+
+	kept = PICK(NULL, page);
+}
+
+SUITE(KUNIT_CASE(spinlock_left_held), KUNIT_CASE(interrupts_left_off),
+      KUNIT_CASE(preemption_left_off), KUNIT_CASE(unlock_of_a_free_mutex),
+      KUNIT_CASE(spinlock_taken_twice), KUNIT_CASE(sleep_in_a_read_section),
+      KUNIT_CASE(mutex_under_a_spinlock), KUNIT_CASE(string_duplicated_under_a_spinlock),
+      KUNIT_CASE(false_assertion), KUNIT_CASE(reader_where_a_writer_is_needed),
+      KUNIT_CASE(cycle_of_three), KUNIT_CASE(index_past_the_count), KUNIT_CASE(page_leak));
