@@ -25,6 +25,7 @@ pub struct Jit {
     consent: Option<Consent>,
     limits: Limits,
     c_library: bool,
+    perf_map: bool,
 }
 
 impl Jit {
@@ -37,6 +38,7 @@ impl Jit {
             consent: None,
             limits: Limits::default(),
             c_library: false,
+            perf_map: false,
         }
     }
 
@@ -140,6 +142,12 @@ impl Jit {
         self
     }
 
+    /// Lists native code's functions in `/tmp/perf-PID.map`, so that `perf report` can name them.
+    pub fn perf_map(mut self) -> Jit {
+        self.perf_map = true;
+        self
+    }
+
     /// Stops each call that runs longer than this.
     pub fn timeout(mut self, timeout: Duration) -> Jit {
         self.limits.timeout = Some(timeout);
@@ -190,6 +198,13 @@ impl Jit {
         self.export(name).supply(name, Supply::Object)
     }
 
+    /// On the host, gives an address in this process to a function or object that the C declares
+    /// and does not define. The code uses it directly, as it does the C library, under the promise
+    /// of [`allow_native`](Jit::allow_native).
+    pub fn symbol(self, name: &str, address: *const std::ffi::c_void) -> Jit {
+        self.supply(name, Supply::Address(address.expose_provenance()))
+    }
+
     /// Keeps a function or object of a header, so that the host can use it. Those of `.c` files are
     /// always kept.
     pub fn export(mut self, name: &str) -> Jit {
@@ -199,7 +214,7 @@ impl Jit {
 
     /// Compiles and links the sources, and runs their `constructor` functions.
     pub fn build(self) -> Result<Module> {
-        let Jit { recipe, supplies, consent, limits, c_library } = self;
+        let Jit { recipe, supplies, consent, limits, c_library, perf_map } = self;
         let loader = Loader {
             entry: None,
             initcalls: true,
@@ -207,6 +222,7 @@ impl Jit {
             consent,
             limits,
             c_library,
+            perf_map,
             console: Console::captured(),
         };
         contain_panic(|| {

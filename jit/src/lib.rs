@@ -24,7 +24,7 @@ mod x86;
 
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile, require_back_end};
 pub use fault::{Fault, FaultKind, Site, Touch, Violation};
-pub use machine::Limits;
+pub use machine::{Limits, Observers};
 pub use output::{disassemble, write_object};
 pub use run::{
     BarePointer, Binding, Call, Consent, Entry, Guard, HostFunction, Intent, Options, Program,

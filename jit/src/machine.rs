@@ -20,6 +20,14 @@ pub struct Limits {
     pub fuel: Option<u64>,
 }
 
+/// The outside tools that are told about native code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Observers {
+    /// Through gdb's JIT interface. It knows only x86_64 code.
+    pub debugger: bool,
+    pub perf: bool,
+}
+
 pub(crate) trait Host {
     fn map(&self) -> &Map;
     fn limits(&self) -> Limits;

@@ -18,7 +18,7 @@ use crate::{Error, Policy, Target};
 
 /// What `--help` says of the flags that clap never sees.
 pub const COMPILER_FLAGS_HELP: &str = "\
-gcc's flags may stand anywhere, as gcc spells them: -O0, -O2 (the default), -Os, -I, -D, -U, -include, -std= and so on.";
+gcc's flags may stand anywhere, as gcc spells them: -O0, -O2 (the default), -Os, -g, -I, -D, -U, -include, -std= and so on.";
 
 #[derive(Args)]
 #[command(after_help = COMPILER_FLAGS_HELP)]
@@ -80,6 +80,10 @@ pub struct Bounds {
     #[arg(long, value_name = "INSTRUCTIONS")]
     pub fuel: Option<u64>,
 
+    /// Write /tmp/perf-PID.map, so that `perf report` names the C functions
+    #[arg(long)]
+    pub perf: bool,
+
     /// Say where each symbol came from, once the code has run
     #[arg(long, requires = "database")]
     pub explain_link: bool,
@@ -106,6 +110,7 @@ impl Bounds {
             consent,
             limits,
             c_library: false,
+            perf_map: self.perf,
             initcalls: true,
             console,
         }

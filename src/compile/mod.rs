@@ -24,6 +24,8 @@ pub struct Plan {
     pub target: Target,
     pub level: OptLevel,
     pub policy: Policy,
+    /// Whether a debugger is told of the code.
+    pub debug: bool,
     pub units: Vec<Unit>,
     /// Whose flags a file borrowed.
     pub notes: Vec<Diagnostic>,

@@ -11,6 +11,10 @@ pub struct Linking {
     pub libraries: Vec<String>,
     /// `-L`.
     pub folders: Vec<PathBuf>,
+    /// `-g`.
+    pub debug: bool,
+    /// Any `-O`.
+    pub has_level: bool,
 }
 
 impl Linking {
@@ -24,6 +28,12 @@ impl Linking {
             match word.split_at_checked(2) {
                 Some(("-l", name)) => linking.libraries.push(name.into()),
                 Some(("-L", folder)) => linking.folders.push(folder.into()),
+                Some(("-g", "0" | "gdb0")) => linking.debug = false,
+                Some(("-g", "" | "1" | "2" | "3")) => linking.debug = true,
+                Some(("-g", form)) => {
+                    linking.debug |= form.starts_with("gdb") || form.starts_with("dwarf")
+                }
+                Some(("-O", _)) => linking.has_level = true,
                 _ => {}
             }
         }

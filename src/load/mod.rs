@@ -10,7 +10,7 @@ pub mod tree;
 
 use std::sync::Arc;
 
-use kjit_jit::{Binding, Compiled, Consent, Limits, LinkError, Program};
+use kjit_jit::{Binding, Compiled, Consent, Limits, LinkError, Observers, Program};
 use kjit_midend::ir::{self, Linkage, Symbol, SymbolData};
 use kjit_runtime::link::{Linker, startup};
 use kjit_runtime::{Console, Runtime, kunit};
@@ -34,6 +34,7 @@ pub struct Loader {
     pub consent: Option<Consent>,
     pub limits: Limits,
     pub c_library: bool,
+    pub perf_map: bool,
     /// Whether to keep the files' initcalls, for [`Module::run_initcalls`].
     pub initcalls: bool,
     pub console: Console,
@@ -114,6 +115,7 @@ impl Loader {
         let link =
             || Program::link(&module, compiled, &options, shared.linker.is_some(), guard, resolve);
         let program = timings.phase("link", link)?;
+        program.show_to(Observers { debugger: plan.debug, perf: self.perf_map })?;
         if let Some(linker) = &shared.linker {
             linker.attach(&shared.runtime, &program, &module).map_err(Error::from_load)?;
         }
@@ -128,6 +130,16 @@ impl Loader {
                 "{target} code runs natively in this process, which needs your consent"
             ))
             .with_help("call `Jit::allow_native`, or choose an ARM target, which is interpreted"));
+        }
+        if self.perf_map && !target.is_native() {
+            return Err(Error::usage(format!(
+                "perf cannot see {target} code, which is interpreted"
+            )));
+        }
+        let address = self.supplies.iter().find(|(_, supply)| matches!(supply, Supply::Address(_)));
+        if let Some((name, _)) = address.filter(|_| target != crate::Target::HOST) {
+            let message = format!("only the host's code can be given an address for `{name}`");
+            return Err(Error::usage(message).with_help(format!("{target} code needs a callback")));
         }
         if target.is_native() && self.limits.fuel.is_some() {
             return Err(Error::usage(format!(

@@ -20,6 +20,8 @@ pub enum Supply {
     Function(Callback),
     /// Zeroed storage, for want of a definition.
     Object,
+    /// A function or object of this process, for want of a definition.
+    Address(usize),
 }
 
 /// Each supply with its C name, by the name that the linker knows.
@@ -39,7 +41,7 @@ pub fn by_link_name(
                 return Err(Error::not_found("global", &name, types.global_names()));
             }
             (_, Some(function)) => function.link_name,
-            (Supply::Function(_), None) => name.clone(),
+            (Supply::Function(_) | Supply::Address(_), None) => name.clone(),
             (Supply::Mock(_), None) if in_tree(&name) => name.clone(),
             (Supply::Mock(_), None) => {
                 let mut error = Error::not_found("function", &name, types.function_names());
@@ -49,7 +51,7 @@ pub fn by_link_name(
         };
         if !matches!(
             (&supply, found.get(&link_name)),
-            (Supply::Function(_), Some((_, Supply::Mock(_))))
+            (Supply::Function(_) | Supply::Address(_), Some((_, Supply::Mock(_))))
         ) {
             found.insert(link_name, (name, supply));
         }
@@ -63,7 +65,7 @@ pub fn remove_mocked(module: &mut ir::Module, supplies: &Supplies) {
         return;
     }
     for symbol in module.symbols.keys() {
-        let Some((_, supply @ (Supply::Mock(_) | Supply::Function(_)))) =
+        let Some((_, supply @ (Supply::Mock(_) | Supply::Function(_) | Supply::Address(_)))) =
             supplies.get(&*module.symbols[symbol].name)
         else {
             continue;
@@ -103,6 +105,7 @@ fn supplied(supplies: &Supplies, symbol: &SymbolData, shared: &Arc<Shared>) -> O
                 shared.clone(),
             ))
         }
+        &Supply::Address(address) => Binding::Foreign(address as u64),
         Supply::Object => {
             let ty = types.global(name)?;
             Binding::Object(ir::Data { size: ty.size()?, align: ty.align(), ..ir::Data::default() })

@@ -8,7 +8,7 @@ use kjit_jit::Consent;
 use super::Loader;
 use crate::compile::{Plan, Recipe};
 use crate::flags::Linking;
-use crate::{Error, ErrorKind, Result, Target};
+use crate::{Error, ErrorKind, OptLevel, Result, Target};
 
 /// Each list is in gcc's order.
 const HEADERS: [&str; 3] = ["/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include"];
@@ -34,6 +34,11 @@ impl Loader {
     /// Settles the flags, and readies what the code is to have of this machine.
     pub fn plan(&self, recipe: &Recipe) -> Result<Plan> {
         let (mut plan, linking) = (recipe.plan()?, Linking::of(&recipe.flags)?);
+        plan.debug = linking.debug && plan.target == Target::HOST;
+        if plan.debug && !linking.has_level {
+            // As with gcc. Otherwise the line that the user wants to stop at may have no code.
+            plan.level = OptLevel::O0;
+        }
         if let Some(consent) =
             self.consent.filter(|_| self.c_library && plan.target == Target::HOST)
         {

@@ -6,6 +6,7 @@
 mod c_library;
 #[path = "../common/mod.rs"]
 mod common;
+mod debugging;
 mod programs;
 mod shapes;
 mod signatures;

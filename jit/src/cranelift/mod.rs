@@ -75,8 +75,9 @@ fn clif_type(ty: Type) -> clif::Type {
 
 thread_local! {
     /// Reused, since a new context spends more on allocation than a small function takes to
-    /// compile.
-    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+    /// compile. Boxed, since `native::foreign` puts all of kjit's thread-locals in the static
+    /// block, where `dlopen` has under 2 KiB to give.
+    static CONTEXT: RefCell<Box<Context>> = RefCell::new(Box::new(Context::new()));
 }
 
 pub fn compile(module: &Module, symbol: Symbol) -> Result<Code, String> {

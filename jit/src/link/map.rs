@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use kjit_midend::ir::{Frame, FrameId, Function, Loc, Sources, Symbol, UnitId};
+use kjit_midend::ir::{Frame, FrameId, Function, Loc, Position, Sources, Symbol, UnitId};
 
 use crate::code::{Code, FrameShape};
 use crate::compile::loc_at;
@@ -33,16 +33,16 @@ pub(super) struct Contents {
     pub missing: Vec<(u64, Arc<str>)>,
 }
 
-pub(super) struct Placed {
-    range: Range<u64>,
+pub(crate) struct Placed {
+    pub range: Range<u64>,
     /// Without its bytes and relocations.
     code: Code,
-    frames: PrimaryMap<FrameId, Frame>,
+    pub frames: PrimaryMap<FrameId, Frame>,
     units: Arc<Units>,
 }
 
 impl Placed {
-    pub fn new(address: u64, code: Code, function: &Function, units: Arc<Units>) -> Placed {
+    pub(super) fn new(address: u64, code: Code, function: &Function, units: Arc<Units>) -> Placed {
         let range = address..address + code.bytes.len() as u64;
         Placed {
             range,
@@ -50,6 +50,18 @@ impl Placed {
             frames: function.frames.clone(),
             units,
         }
+    }
+
+    pub fn name(&self) -> &Arc<str> {
+        &self.frames[FrameId::OUTERMOST].function
+    }
+
+    pub fn locations(&self) -> &[(u32, Loc)] {
+        &self.code.locations
+    }
+
+    pub fn position(&self, loc: Loc) -> Option<Position> {
+        self.units.get(self.frames[loc.frame].unit)?.position(loc.pos)
     }
 }
 
@@ -75,9 +87,14 @@ impl Map {
         &self.constructors
     }
 
+    /// In order of address.
+    pub fn functions(&self) -> Vec<Arc<Placed>> {
+        self.contents().functions.clone()
+    }
+
     /// The addresses that hold instructions, rather than literal pools, tables or padding.
     pub fn instructions(&self) -> impl Iterator<Item = Range<u64>> {
-        self.contents().functions.clone().into_iter().flat_map(|function| {
+        self.functions().into_iter().flat_map(|function| {
             let (range, code) = (function.range.clone(), &function.code);
             let parts =
                 code.parts((range.end - range.start) as u32).filter(|(_, is_data)| !is_data);
@@ -89,17 +106,16 @@ impl Map {
 
     pub fn function_at(&self, address: u64) -> Option<(Arc<str>, u64)> {
         let (function, offset) = self.find(address)?;
-        Some((function.frames[FrameId::OUTERMOST].function.clone(), offset.into()))
+        Some((function.name().clone(), offset.into()))
     }
 
     /// Empty if no function holds the address.
     pub fn sites(&self, address: u64) -> Vec<Site> {
         let Some((function, offset)) = self.find(address) else { return Vec::new() };
-        let Placed { code, frames, units, .. } = &*function;
-        let site = |loc: Loc| {
-            let frame = &frames[loc.frame];
-            let position = units.get(frame.unit).and_then(|sources| sources.position(loc.pos));
-            Site { function: frame.function.clone(), position }
+        let Placed { code, frames, .. } = &*function;
+        let site = |loc: Loc| Site {
+            function: frames[loc.frame].function.clone(),
+            position: function.position(loc),
         };
         std::iter::successors(Some(loc_at(code, offset)), |loc| frames[loc.frame].called_from)
             .map(site)

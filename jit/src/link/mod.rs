@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::backtrace::{Stack, Standpoint};
 use self::map::MISSING_WINDOW;
-pub(crate) use self::map::Map;
+pub(crate) use self::map::{Map, Placed};
 pub(crate) use self::relocate::patch;
 use crate::code::{Code, RelocationKind, RelocationTarget};
 use crate::compile::{Compiled, LinkError};

@@ -8,7 +8,7 @@ use kjit_midend::target::Target;
 use crate::compile::LinkError;
 use crate::fault::Fault;
 use crate::link::{Import, Layout, Map};
-use crate::machine::{Host, Registers, Server};
+use crate::machine::{Host, Observers, Registers, Server};
 
 const REASON: &str = "that needs x86-64 Linux; the ARM targets run on any host";
 
@@ -44,6 +44,17 @@ impl Native {
     }
 }
 
+#[derive(Default)]
+pub(crate) struct Audience {
+    pub observers: Observers,
+}
+
+impl Audience {
+    pub fn announce(&mut self, _: &Map) -> Result<(), LinkError> {
+        Ok(())
+    }
+}
+
 /// A module is laid out before it is loaded, so these need some address.
 pub(crate) fn service(_: Target, _: &Server, _: u32) -> Import {
     Import::Absolute(0)
@@ -63,4 +74,8 @@ pub(crate) fn load_library(_: &Path) -> Result<(), String> {
 
 pub(crate) fn is_overdue() -> bool {
     false
+}
+
+pub(crate) fn foreign(address: u64, _: bool) -> Import {
+    Import::Absolute(address)
 }

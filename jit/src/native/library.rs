@@ -30,7 +30,12 @@ pub(crate) fn library_symbol(name: &str, is_function: bool) -> Option<Import> {
     let open_maths = || unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY) } as usize;
     let address =
         find(libc::RTLD_DEFAULT).or_else(|| find(*MATHS.get_or_init(open_maths) as *mut _))?;
-    Some(if is_function { Stub::Foreign(address).import() } else { Import::Absolute(address) })
+    Some(foreign(address, is_function))
+}
+
+/// Something of the process's, which may be too far away for a call to reach.
+pub(crate) fn foreign(address: u64, is_function: bool) -> Import {
+    if is_function { Stub::Foreign(address).import() } else { Import::Absolute(address) }
 }
 
 pub(crate) fn load_library(path: &Path) -> Result<(), String> {

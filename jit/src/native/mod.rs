@@ -11,6 +11,7 @@ mod diagnose;
 mod foreign;
 mod library;
 mod mapping;
+mod observers;
 mod signals;
 mod stacks;
 mod stubs;
@@ -23,8 +24,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use kjit_midend::target::{BackEnd, Target};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::library::{helper, library_symbol, load_library};
+pub(crate) use self::library::{foreign, helper, library_symbol, load_library};
 use self::mapping::{Mapping, Mode, Protection};
+pub(crate) use self::observers::Audience;
 use self::stubs::Stub;
 pub(crate) use self::thread::is_overdue;
 use self::thread::{Activation, Stop};

@@ -38,6 +38,8 @@ pub(super) unsafe extern "C" fn enter(
     sp: u64,
 ) {
     naked_asm!(
+        // A debugger's backtrace ends here, with the guest's stack.
+        ".cfi_startproc; .cfi_undefined rip",
         save_host!(),
         "mov r14, rsp; mov r15, rsi; mov r11, rdx; mov rsp, rcx",
         "mov rdi, [r15]; mov rsi, [r15 + 8]; mov rdx, [r15 + 16]",
@@ -50,6 +52,7 @@ pub(super) unsafe extern "C" fn enter(
         "cmp dword ptr [r15 + 112], 0; je 2f; fstp tbyte ptr [r15 + 48]; 2:",
         "mov rsp, r14",
         return_to_host!(),
+        ".cfi_endproc",
     )
 }
 

@@ -26,6 +26,8 @@ pub enum Binding {
     Object(Data),
     /// Where an earlier module of the same program has it.
     Address(u64),
+    /// Where the process has it. Only for the host.
+    Foreign(u64),
     /// The process's C and maths libraries, on the host; otherwise, or if they lack it, as
     /// `Unresolved`.
     Library,
@@ -67,6 +69,7 @@ impl Imports for Binder<'_> {
             Binding::Function(function) => return self.host_function(function),
             Binding::Address(address) => return Ok(Import::Absolute(address)),
             Binding::Object(object) => return Ok(Import::Object(object)),
+            Binding::Foreign(address) => return Ok(native::foreign(address, signature.is_some())),
             Binding::Library
                 if self.target.back_end == BackEnd::Cranelift
                     && let Some(found) =

@@ -21,7 +21,7 @@ use kjit_midend::target::Target;
 
 use crate::interpreter::Interpreter;
 use crate::link::Map;
-use crate::native::Native;
+use crate::native::{Audience, Native};
 pub use entry::{BarePointer, Entry};
 pub use guard::{Guard, Intent};
 use heap::Heap;
@@ -41,6 +41,8 @@ pub struct Program(Arc<Loaded>);
 
 struct Loaded {
     target: Target,
+    /// First, so that a debugger hears of the code's end while it is still mapped.
+    audience: Mutex<Audience>,
     machine: Machine,
     map: Map,
     services: Arc<Services>,

@@ -15,7 +15,7 @@ use crate::compile::{Compiled, LinkError, compile};
 use crate::fault::{Fault, FaultKind, Site, Touch};
 use crate::interpreter::Interpreter;
 use crate::link::{Layout, ROOM};
-use crate::machine::{Limits, Registers};
+use crate::machine::{Limits, Observers, Registers};
 use crate::native::{self, Native};
 
 /// Permission to run C as native code in this process.
@@ -95,9 +95,10 @@ impl Program {
             Native::load(target, layout, room)
                 .map(|(machine, map)| (Machine::Native(machine), map))?
         };
-        let (heap, timeout_nanos, fuel) = Default::default();
+        let (audience, heap, timeout_nanos, fuel) = Default::default();
         let program = Program(Arc::new(Loaded {
             target,
+            audience,
             machine,
             map,
             services,
@@ -132,9 +133,17 @@ impl Program {
             Machine::Native(native) => native.add(layout)?,
             Machine::Interpreted(interpreter) => interpreter.add(layout)?,
         };
+        self.0.audience.lock().unwrap_or_else(PoisonError::into_inner).announce(&map)?;
         let addresses = self.0.map.absorb(map);
         self.announce(module, &|symbol| *addresses.get(symbol.as_u32() as usize)?)
             .map(|()| addresses)
+    }
+
+    /// Tells outside tools about the code of a native program, and about all that extends it.
+    pub fn show_to(&self, observers: Observers) -> Result<(), LinkError> {
+        let mut audience = self.0.audience.lock().unwrap_or_else(PoisonError::into_inner);
+        audience.observers = observers;
+        audience.announce(&self.0.map)
     }
 
     /// Calls each `constructor` function, in the order of the symbols.

@@ -16,6 +16,7 @@ use super::instruments::{InstrumentOptions, write_coverage};
 use super::options::{Bounds, Shared};
 use super::{FOUND_ERRORS, output};
 use crate::compile::Timings;
+use crate::flags::Linking;
 use crate::load::{Loader, NO_SUITE};
 use crate::{Error, Result};
 
@@ -77,7 +78,10 @@ enum Format {
 }
 
 pub fn main(mut arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
-    arguments.bounds.timeout.get_or_insert(DEFAULT_TIMEOUT);
+    // A case may sit at a breakpoint for any time.
+    if !Linking::of(&compiler_flags)?.debug {
+        arguments.bounds.timeout.get_or_insert(DEFAULT_TIMEOUT);
+    }
     if let Some(file) = arguments.only.clone() {
         // A file may have its suite under a condition that is off, or none that the filter wants.
         (arguments.files, arguments.format) = (vec![file], Format::Ktap);

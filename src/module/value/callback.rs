@@ -130,6 +130,11 @@ impl Call<'_> {
         self.module.locate(self.raw.sites().first()?)
     }
 
+    /// How many named arguments there are.
+    pub fn arg_count(&self) -> usize {
+        self.signature.params.len()
+    }
+
     /// A named argument, counted from zero. A pointer has the type of its parameter.
     pub fn arg<T: FromC>(&self, index: usize) -> Result<T> {
         let decoded = match self.raw.args().get(index).zip(self.signature.params.get(index)) {
