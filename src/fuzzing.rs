@@ -1,4 +1,4 @@
-//! Lets the targets in `fuzz/` reach the private parsers. Only `cargo fuzz` builds it.
+//! Lets the targets in `fuzz/` reach the private parsers. Not part of the API.
 
 use std::path::Path;
 

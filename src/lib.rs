@@ -51,7 +51,8 @@ mod compile;
 mod database;
 mod error;
 mod flags;
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
 pub mod fuzzing;
 mod load;
 mod loops;

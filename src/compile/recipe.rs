@@ -58,7 +58,18 @@ impl Recipe {
         let database = database.map(|database| (database.into(), self.flags.clone()));
         let (policy, session) = (self.policy, Default::default());
         let (checks, coverage) = (self.checks, self.coverage);
-        Ok(Plan { target, level, policy, debug: false, units, notes, database, session, checks, coverage })
+        Ok(Plan {
+            target,
+            level,
+            policy,
+            debug: false,
+            units,
+            notes,
+            database,
+            session,
+            checks,
+            coverage,
+        })
     }
 
     /// A path that names no file may be the end of a listed one: `lib/sort.c`.
