@@ -214,7 +214,7 @@ fn a_compile_error_shows_its_place() {
     fails(run("int main(void)\n{\n\treturn 1 +;\n}", ""), 2, &["<stdin>:3:", "return 1 +;", "^"]);
     fails(run("struct s {} s;\nint main(void) { return s; }", ""), 2, &["<stdin>:2:", "struct s"]);
     fails(run("\n#include <nowhere.h>", ""), 2, &["<stdin>:2:", "nowhere.h"]);
-    fails(run("_Complex double z;", ""), 2, &["<stdin>:1:", "_Complex"]);
+    fails(run("_Decimal64 z;", ""), 2, &["<stdin>:1:", "_Decimal64"]);
     fails(kjit(&["run", "no such.c"]), 2, &["no such.c"]);
 }
 

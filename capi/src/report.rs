@@ -6,8 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use engine::{ErrorKind, Fault, Finding, Location, Severity};
 
-use crate::text::for_c;
-
 pub type Result<T> = std::result::Result<T, Report>;
 
 /// Where the caller wants a result, which may hold anything before.
@@ -124,6 +122,11 @@ impl From<engine::Error> for Report {
         report.add_error(&error);
         report
     }
+}
+
+/// A quoted source line may hold a zero byte, which would cut the rest off.
+fn for_c(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
 }
 
 fn status_of(kind: ErrorKind) -> Status {

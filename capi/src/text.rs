@@ -1,6 +1,6 @@
-//! Strings that cross the boundary.
+//! Strings from the caller.
 
-use std::ffi::{CStr, CString, OsStr, c_char};
+use std::ffi::{CStr, OsStr, c_char};
 use std::marker::PhantomData;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -34,9 +34,4 @@ impl<'a> Text<'a> {
 
 pub fn required<T>(argument: Option<T>, role: &str) -> Result<T> {
     argument.ok_or_else(|| Report::usage(format!("`{role}` is null")))
-}
-
-/// A quoted source line may hold a zero byte, which would cut the rest off.
-pub fn for_c(text: &str) -> CString {
-    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
 }
