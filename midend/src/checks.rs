@@ -101,7 +101,7 @@ impl Checks {
 }
 
 /// `void (const char *message, s64 first, s64 second)`: a check of the frontend's has failed. The
-/// message starts with the kind's name and a space, and `%d` and `%u` stand for the numbers in turn.
+/// message starts with the kind's name and a space, and `%d` and `%u` stand for the numbers.
 pub const FAILED: &str = "__kjit_check_failed";
 
 /// `u8 (u8)`: gives its argument, marked as uninitialised. A new variable is filled with that.

@@ -4,6 +4,19 @@ use kjit_jit::{Fault, Program, Site, Violation};
 
 use crate::protocol::SUPPORT_FILE;
 
+/// The files of the kernel that allocate, or handle strings, on behalf of their callers.
+const SERVANTS: [&str; 9] = [
+    "drivers/base/devres.c",
+    "lib/kasprintf.c",
+    "lib/kstrtox.c",
+    "lib/kunit/resource.c",
+    "lib/kunit/test.c",
+    "lib/string.c",
+    "lib/string_helpers.c",
+    "lib/vsprintf.c",
+    "mm/util.c",
+];
+
 /// An address in each call that led somewhere, innermost first.
 pub type Trace = Vec<u64>;
 
@@ -35,7 +48,7 @@ pub fn caller_sites(program: &Program, trace: &[u64]) -> Vec<Site> {
 
 /// How many of the innermost calls only serve the one after them.
 fn library_depth(sites: &[Site]) -> usize {
-    let serves = |file: &str| is_library(file) || file.ends_with("lib/string.c");
+    let serves = |file: &str| is_library(file) || SERVANTS.iter().any(|end| file.ends_with(end));
     let is_own = |site: &Site| site.position.as_ref().is_some_and(|at| !serves(&at.file));
     sites.iter().position(is_own).unwrap_or(0)
 }

@@ -59,7 +59,7 @@ impl Instruments {
         instrument::prepare(files, self.checks);
     }
 
-    /// The second, for a module whose roots are chosen and that is about to be optimised.
+    /// The second, if the checks watch memory, for a module that is about to be optimised.
     pub fn instrument(
         &self,
         module: &mut Module,

@@ -109,6 +109,8 @@ pub mod event {
     pub const EMPTY: u32 = 1 << 12;
     /// Of an assertion: a reader's hold will not do.
     pub const EXCLUSIVE: u32 = 1 << 13;
+    pub const SOFTIRQS_OFF: u32 = 1 << 14;
+    pub const SOFTIRQS_ON: u32 = 1 << 15;
     /// The events up to the matching `CLOSE` are only how the kernel implements this one.
     pub const OPENS: u32 = 1 << 11;
 }
@@ -133,6 +135,8 @@ pub struct UnsetUse {
     pub what: String,
     /// The declaration of the only variable that it can have come from, if there is one.
     pub declared: Option<Position>,
+    /// For an argument, where the callee uses it.
+    pub needed: Option<Position>,
 }
 
 /// What the code refers to by index. It grows as modules are instrumented.

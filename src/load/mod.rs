@@ -1,6 +1,7 @@
 //! From a plan to a module in memory: mocks go in, roots are chosen, and the code is optimised,
 //! emitted and linked.
 
+mod checks;
 #[cfg(test)]
 mod prototype_tests;
 mod roots;
@@ -86,16 +87,13 @@ impl Loader {
         let linker = tree
             .map(|tree| Linker::new(Box::new(tree), tree::listed(plan), &runtime, bare_devices));
         let emit = &mut |module: &mut ir::Module| {
-            if let Some(instruments) = &instruments {
-                let inlines = plan.level != OptLevel::O0;
-                timings.phase("checks", || instruments.instrument(module, Turn::First, inlines))?;
-            }
-            plan.optimize(module, timings)?;
+            let instruments = instruments.as_deref().map(|it| (it, Turn::First));
+            checks::optimize(plan, module, instruments, timings)?;
             if let Some(linker) = &linker {
                 let completed = timings.phase("tree", || linker.complete(&runtime, module));
                 completed.map_err(Error::from_load)?;
             }
-            plan.emit(module, timings)
+            checks::emit(plan, module, timings)
         };
         let mut exports = FxHashMap::default();
         let (module, compiled) = emit_within_policy(module, optional, plan, &mut exports, emit)?;

@@ -12,12 +12,13 @@ use kjit_runtime::Runtime;
 use kjit_runtime::link::{self, Index};
 use kjit_sanitizer::{Instruments, Turn};
 
+use super::checks;
 use super::supplies::{self, Supplies};
 use crate::compile::{Plan, Timings};
 use crate::database::Database;
 use crate::module::{Shared, Sources};
 use crate::paths::real_path;
-use crate::{Error, OptLevel, Result};
+use crate::{Error, Result};
 
 pub struct Tree {
     plan: Plan,
@@ -88,15 +89,13 @@ impl link::Tree for Tree {
     }
 
     fn optimize(&self, module: &mut ir::Module) -> Result<(), Fault> {
-        if let Some(instruments) = &self.instruments {
-            let inlines = self.plan.level != OptLevel::O0;
-            instruments.instrument(module, Turn::Later, inlines).map_err(Error::from)?;
-        }
-        Ok(self.plan.optimize(module, &mut Timings::default())?)
+        let instruments = self.instruments.as_deref().map(|it| (it, Turn::Later));
+        let outcome = checks::optimize(&self.plan, module, instruments, &mut Timings::default());
+        outcome.map_err(|error| Fault::host(in_one_line(&error)))
     }
 
     fn emit(&self, module: &ir::Module) -> Result<Compiled, Fault> {
-        let emitted = self.plan.emit(module, &mut Timings::default());
+        let emitted = checks::emit(&self.plan, module, &mut Timings::default());
         emitted.map_err(|error| Fault::host(in_one_line(&error)))
     }
 

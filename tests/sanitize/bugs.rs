@@ -80,3 +80,18 @@ fn each_bug_is_caught_with_the_kernels_own_headers() {
         }
     });
 }
+
+/// Its last case deletes the entries of one key, and then compares the bucket that they were in.
+#[test]
+#[ignore = "needs the kernel trees"]
+fn the_kernels_hashtable_suite_has_a_real_bug_and_its_stackinit_suite_none() {
+    let tree = common::kernel_tree(Target::X86_64);
+    let test = |file| common::kjit(&["test", "-p", tree.to_str().unwrap(), file]);
+    let output = test("lib/hashtable_test.c").stdout;
+    assert!(
+        output.contains("uninitialised") && output.contains("buckets[0] == buckets[1]"),
+        "{output}"
+    );
+    assert_eq!(output.matches("    not ok").count(), 1, "{output}");
+    assert_eq!(test("lib/stackinit_kunit.c").status, Some(0));
+}

@@ -115,3 +115,18 @@ fn each_line_of_the_workloads_has_gcovs_count_and_genhtml_reads_the_file() {
     succeed(tool("genhtml").args(["--branch-coverage", "all.info", "-o", "html"]));
     assert!(scratch.path().join("html/index.html").exists());
 }
+
+#[test]
+#[ignore = "needs the kernel trees"]
+fn a_run_of_many_suites_counts_the_code_that_they_link() {
+    let (tree, info) =
+        (common::kernel_tree(Target::X86_64), tempfile::NamedTempFile::new().unwrap());
+    let mut kjit = common::command();
+    succeed(kjit.args(["test", "lib/math", "-p"]).arg(tree).arg("--coverage").arg(info.path()));
+    let mut coverage = Coverage::default();
+    coverage.add_lcov(&std::fs::read_to_string(info).unwrap());
+    for name in ["lib/math/rational.c", "lib/math/int_pow.c"] {
+        let file = coverage.files().find(|file| file.ends_with(name)).expect(name);
+        assert!(coverage.lines(file).filter(|&(_, count)| count > 0).count() > 5, "{coverage}");
+    }
+}

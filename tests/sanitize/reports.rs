@@ -82,7 +82,7 @@ fn every_fault_has_a_backtrace() -> Result<()> {
             if (how == 3) memset(at, 0, size);
             if (how == 4) __builtin_trap();
             return size / (how - 5); }
-        REAL int middle(int how) { volatile char room[5000]; room[how] = 1; return inner(how, 0) + room[1]; }
+        REAL int middle(int how) { volatile char a[5000]; a[how] = 1; return inner(how, 0) + a[1]; }
         int outer(int how) { return middle(how) + 1; }";
     for &target in Target::ALL {
         let module = source(target, text).build()?;
@@ -99,9 +99,9 @@ fn every_fault_has_a_backtrace() -> Result<()> {
 #[test]
 fn a_smashed_return_address_gets_a_line() -> Result<()> {
     let text = "#define REAL __attribute__((noinline))
-        static REAL void fill(volatile long *at, long word) { for (int i = 0; i < 6; i++) at[i] = word; }
+        REAL void fill(volatile long *at, long word) { for (int i = 0; i < 6; i++) at[i] = word; }
         static REAL int victim(long word) { long two[2]; fill(two, word); return two[0]; }
-        static REAL int middle(long word) { volatile long room[32]; room[0] = 0; return victim(word) + room[0]; }
+        REAL int middle(long word) { volatile long a[32]; a[0] = 0; return victim(word) + a[0]; }
         int outer(long word) { return middle(word) + 1; }";
     for &target in Target::ALL {
         let module = source(target, text).build()?;

@@ -47,4 +47,4 @@ void *kvmalloc_node(size_t size, gfp_t flags, int node);
 #define kvmalloc(size, flags) kvmalloc_node(size, flags, -1)
 #define kvzalloc(size, flags) kvmalloc(size, (flags) | __GFP_ZERO)
 #define kvcalloc(count, each, flags) kvzalloc(array_size(count, each), flags)
-#define kvfree kfree
+void kvfree(const void *pointer);

@@ -199,7 +199,8 @@ impl Lowering<'_> {
         let is_flexible = match self.tree[array].kind {
             ExprKind::Member { base, offset, .. } if length == 1 => {
                 let (whole, end) = (self.tree[base].ty, offset + self.size(self.tree[array].ty));
-                self.size(whole) - end < self.types.align(whole).into()
+                self.types.record(whole).is_some_and(|record| self.types.records[record].is_union)
+                    || self.size(whole) - end < self.types.align(whole).into()
             }
             _ => false,
         };

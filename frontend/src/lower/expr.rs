@@ -179,7 +179,11 @@ impl Lowering<'_> {
                 let copy = self.temporary(place.ty);
                 self.put(copy, place.address, target)
             }
-            Some(place) => self.load(place),
+            Some(place) => {
+                let old = self.load(place);
+                self.check_loaded(target, place, old);
+                old
+            }
             None => self.read(target),
         };
         self.shared.insert(target, old);

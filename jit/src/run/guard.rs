@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use kjit_midend::checks::Checks;
 use kjit_midend::ir::{Module, Symbol, SymbolData};
 
 use super::Program;
@@ -41,6 +42,11 @@ pub trait Guard: Send + Sync {
     fn admit(&self, program: &Program, intent: Intent, at: u64, size: u64) -> Result<(), Fault>;
     /// The running code does something that might sleep in a kernel.
     fn may_sleep(&self, program: &Program, what: &str) -> Result<(), Fault>;
+    /// Says whether what this thread calls from now on stands for an interrupt's handler.
+    fn set_in_interrupt(&self, program: &Program, is_in: bool);
+    /// This thread has run all of its task, which must have left no lock held.
+    fn end_task(&self, program: &Program) -> Result<(), Fault>;
+    fn checks(&self) -> Checks;
     /// A test begins on this thread, and does not answer for the locks that are held now.
     fn begin_test(&self);
     /// Reports and releases the locks that this thread has taken since, and still holds.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use kjit_jit::{Entry, FaultKind, Intent, Site};
+use kjit_jit::{Entry, FaultKind, Intent, Site, Violation};
+use kjit_midend::checks::Sanitizer;
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
@@ -140,7 +141,9 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         contiguous(c, size, align, GFP_ZERO)?
     }
 
-    fn kfree | kvfree | vfree | kfree_sensitive | free_percpu(block: Pointer) { free(c, block)? }
+    fn kfree | kfree_sensitive(block: Pointer) { free_of_family(c, block, false)? }
+    fn vfree(block: Pointer) { free_of_family(c, block, true)? }
+    fn kvfree | free_percpu(block: Pointer) { free(c, block)? }
     fn kvfree_sensitive(block: Pointer, size: usize) { free(c, block)? }
     fn kfree_const(block: Pointer) { if !is_constant(c, block) { free(c, block)? } }
     fn ksize | __ksize(block: Pointer) -> usize { size_of(c, block).unwrap_or(0) }
@@ -272,6 +275,19 @@ pub fn free(guest: &Guest, block: Pointer) -> Result<()> {
     // The host may have allocated it, for the code to free.
     guest.state::<Heap>().live.remove(&block);
     if block <= ZERO_SIZE_POINTER { Ok(()) } else { guest.program.free(block.0) }
+}
+
+/// A kernel cannot free a block of `kmalloc` as one of `vmalloc`, nor the other way round.
+fn free_of_family(guest: &Guest, block: Pointer, is_virtual: bool) -> Result<()> {
+    let is_checked = guest.program.guard().is_some_and(|it| it.checks().has(Sanitizer::Memory));
+    if is_checked
+        && guest.state::<Heap>().live.get(&block).is_some_and(|it| it.is_virtual != is_virtual)
+    {
+        let family = if is_virtual { "kmalloc" } else { "vmalloc" };
+        let problem = format!("invalid free: the block is from `{family}`");
+        return Err(FaultKind::Violation(Violation::new(Sanitizer::Memory, problem)).into());
+    }
+    free(guest, block)
 }
 
 /// Keeps a block out of [`leaks`].

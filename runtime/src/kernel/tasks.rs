@@ -88,6 +88,7 @@ pub fn spawn(
         let guest = Guest { program: &program, runtime: &runtime };
         drop(await_turn(guest.state(), id, &turn));
         let outcome = body(&guest);
+        let outcome = outcome.and(program.guard().map_or(Ok(()), |guard| guard.end_task(&program)));
         let mut tasks = guest.state::<Tasks>();
         tasks.failure = tasks.failure.take().or(outcome.err());
         tasks.moved = true;
@@ -168,7 +169,12 @@ fn fire_events(guest: &Guest, now: u64) -> Result<()> {
         let due = (0..events.len()).filter(|&index| events[index].0 <= now);
         due.min_by_key(|&index| events[index].0).map(|index| events.remove(index).2)
     };
-    std::iter::from_fn(next).try_for_each(|action| action(guest))
+    let mark =
+        |is_in| guest.program.guard().inspect(|it| it.set_in_interrupt(guest.program, is_in));
+    std::iter::from_fn(next).try_for_each(|action| {
+        let (_, outcome, _) = (mark(true), action(guest), mark(false));
+        outcome
+    })
 }
 
 pub fn sleep(guest: &Guest, nanoseconds: u64) -> Result<()> {

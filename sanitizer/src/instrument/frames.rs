@@ -5,49 +5,12 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kjit_midend::analysis::Address;
-use kjit_midend::ir::{
-    AbiType, Access, BinaryOp, Builder, Data, Function, Loc, Op, Replacements, Slot, SlotData,
-    Terminator, Type, Value,
-};
+use kjit_midend::ir::{BinaryOp, Data, Function, Op, Slot, Type, Value};
 
 use crate::protocol::{FrameLayout, LARGEST_FRAME, Local};
 
 /// The least gap on either side of a local.
 const GAP: u64 = 32;
-
-/// Gives each aggregate parameter and result a slot, since the calling convention's copy is on the
-/// machine's stack. Returns the copies to and from those slots, which need no check.
-pub fn copy_aggregates(function: &mut Function) -> Vec<Value> {
-    let (signature, entry) = (function.signature.clone(), function.entry());
-    let result = signature.result.iter().filter(|_| signature.returns_aggregate());
-    let types = result.map(|ty| (ty, true)).chain(signature.params.iter().map(|ty| (ty, false)));
-    let mut copies = Vec::new();
-    for ((ty, is_result), param) in types.zip(function[entry].params.clone()) {
-        let AbiType::Aggregate(aggregate) = ty else { continue };
-        let name = function.names.get(&param).cloned();
-        let slot = function.slots.push(SlotData { size: ty.size(), align: aggregate.align, name });
-        let (slot, size) =
-            (function.slot_addr(slot), function.int(function.word, ty.size().into()));
-        let mut moved = Replacements::default();
-        moved.insert(param, slot);
-        moved.apply(function);
-
-        let copy = Op::MemCopy(Access::aligned(1));
-        if !is_result {
-            let inst = function.create(copy, Type::Void, &[slot, param, size], Loc::UNKNOWN);
-            function[entry].insts.insert(0, inst);
-            copies.push(inst);
-            continue;
-        }
-        for block in function.layout.clone() {
-            if let Terminator::Return(_) = function[block].terminator {
-                let mut builder = Builder::at_end(function, block, Loc::UNKNOWN);
-                copies.push(builder.emit(copy.clone(), Type::Void, &[param, slot, size]));
-            }
-        }
-    }
-    copies
-}
 
 /// The slot that holds all of `size` bytes at an address, if that is plain to see.
 pub fn slot_holding(function: &Function, address: Value, size: Option<u64>) -> Option<Slot> {
@@ -71,6 +34,13 @@ fn exposed_slots(function: &Function) -> EntitySet<Slot> {
             Op::Binary(BinaryOp::Add) if constant(1).is_some() => continue,
             Op::Load(_) => (1, Some(data.ty.bytes().into())),
             Op::Store(_) => (1, Some(function.ty(data.args[1]).bytes().into())),
+            // Only a global is sure to have no uninitialised bytes, which need a shadow to go to.
+            Op::MemCopy(_)
+                if function.symbol(Address::of(function, data.args[1]).base).is_none() =>
+            {
+                expose(data.args[0]);
+                (2, constant(2))
+            }
             Op::MemCopy(_) => (2, constant(2)),
             // Any other byte may be the uninitialised one, which only a shadow can remember.
             Op::MemSet(_) if constant(1).is_some() => (1, constant(2)),

@@ -43,6 +43,7 @@ pub fn macros() -> Vec<String> {
     for (name, event) in PLAIN {
         wrap(name, "", format!("__kjit_around({event}, 0, __kjit_real_{name}())"));
     }
+    wrap("cond_resched", "", format!("(__kjit_event({SLEEP}, 0), __kjit_real_cond_resched())"));
     for (name, event) in
         [("raw_local_irq_save", IRQS_SAVE), ("raw_local_irq_restore", IRQS_RESTORE)]
     {
@@ -72,7 +73,7 @@ pub fn macros() -> Vec<String> {
     for (family, kind) in [("raw_spin", SPINS), ("write", SPINS), ("read", SPINS | SHARED)] {
         let forms = [
             ("lock", "", ACQUIRE),
-            ("lock_bh", "", ACQUIRE),
+            ("lock_bh", "", ACQUIRE | SOFTIRQS_OFF),
             ("lock_irq", "", ACQUIRE | IRQS_OFF),
             ("lock_irq_disable", "", ACQUIRE | IRQS_SAVE),
             ("unlock_irq_enable", "", RELEASE | IRQS_RESTORE),
@@ -81,7 +82,7 @@ pub fn macros() -> Vec<String> {
             ("lock_nest_lock", ",a", ACQUIRE | TRIED),
             ("lock_irqsave_nested", ",a,b", ACQUIRE | IRQS_SAVE),
             ("unlock", "", RELEASE),
-            ("unlock_bh", "", RELEASE),
+            ("unlock_bh", "", RELEASE | SOFTIRQS_ON),
             ("unlock_irq", "", RELEASE | IRQS_ON),
             ("unlock_irqrestore", ",a", RELEASE | IRQS_RESTORE),
         ];
@@ -100,7 +101,7 @@ pub fn macros() -> Vec<String> {
         }
         let attempts = [
             ("trylock", "", 0),
-            ("trylock_bh", "", 0),
+            ("trylock_bh", "", SOFTIRQS_OFF),
             ("trylock_irq", "", IRQS_OFF),
             ("trylock_irq_disable", "", IRQS_SAVE),
             ("trylock_irqsave", ",a", IRQS_SAVE),
@@ -108,9 +109,10 @@ pub fn macros() -> Vec<String> {
         for (form, more, irqs) in attempts {
             let name = format!("{family}_{form}");
             let event = with_size(ACQUIRE | TRIED | irqs | kind, &name);
+            let real = format!("__kjit_real_{name}(__kjit_{name}{more})");
             let attempt = format!(
                 "int __kjit_got; \
-                 __kjit_around(0, 0, __kjit_got = __kjit_real_{name}(__kjit_{name}{more})); \
+                 __kjit_around(0, 0, __kjit_got = {real}); \
                  if (__kjit_got) __kjit_event({event}, __kjit_{name}); __kjit_got"
             );
             wrap(&name, &format!("lock{more}"), with_lock(&name, attempt));
@@ -145,6 +147,8 @@ fn meaning(name: &str) -> Option<Meaning> {
         // These are made to be taken in any order.
         "ww_mutex_lock" | "ww_mutex_lock_interruptible" => Interruptible(ACQUIRE | TRIED),
         "ww_mutex_trylock" => Tried(ACQUIRE | TRIED),
+        "local_bh_disable" => Always(SOFTIRQS_OFF),
+        "local_bh_enable" | "local_bh_enable_ip" => Always(SOFTIRQS_ON),
         "downgrade_write" => Always(DOWNGRADE),
         "ww_mutex_unlock" => Always(RELEASE),
         "atomic_dec_and_mutex_lock" => Tried(ACQUIRE),
@@ -164,7 +168,9 @@ fn meaning(name: &str) -> Option<Meaning> {
 }
 
 pub fn announce_calls(module: &mut Module) {
-    let known = module.symbols.iter().filter(|(_, data)| data.linkage != Linkage::Internal);
+    let known = module.symbols.iter().filter(|(_, data)| {
+        data.linkage != Linkage::Internal || data.name.starts_with("local_bh_")
+    });
     let meanings: rustc_hash::FxHashMap<_, _> = known
         .filter_map(|(symbol, data)| {
             Some((symbol, (meaning(&data.name)?, 1 + usize::from(data.name.contains("dec_and")))))

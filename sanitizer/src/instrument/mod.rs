@@ -1,16 +1,16 @@
 //! Adds the checks to a module.
 
-mod accesses;
+mod aggregates;
 mod annotations;
 mod frames;
 mod locks;
+mod rewrite;
 mod simplify;
 mod support;
 mod unset;
 
 use std::sync::{Arc, Mutex};
 
-use accesses::{Builtin, Surroundings};
 pub use annotations::lend_to_library;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kjit_frontend::{MacroOption, Options};
@@ -21,6 +21,7 @@ use kjit_midend::ir::{
     SymbolKind, Terminator,
 };
 use kjit_midend::transform::PassError;
+use rewrite::{Builtin, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 use support::Support;
 
@@ -55,15 +56,13 @@ pub fn run(
     (is_first, inlines): (bool, bool),
     notes: &Mutex<Notes>,
 ) -> Result<(), PassError> {
-    if !checks.watch_memory() {
-        return Ok(());
-    }
     let (exemptions, builtins) = (exemptions(module), builtins(module));
     let is_forced = |(symbol, function): (Symbol, &Function)| {
         (module.symbols[symbol].attributes().inlining == Inlining::Always)
             .then(|| function.name().clone())
     };
     let always_inlined: FxHashSet<_> = module.functions().filter_map(is_forced).collect();
+    aggregates::pass_by_address(module, &called_unseen(module));
     simplify::run(module, inlines)?;
     let called_unseen = called_unseen(module);
 
@@ -77,7 +76,7 @@ pub fn run(
     let (notes, mut summaries) = (&mut *crate::lock(notes), SecondaryMap::new());
     for symbol in order {
         let Some(mut function) = module.bodies[symbol].take() else { continue };
-        let unchecked_copies = frames::copy_aggregates(&mut function);
+        let unchecked_copies = aggregates::copy_to_slots(&mut function);
         let (layout, offsets) = frames::lay_out(&function);
         let pool = layout.map(|layout| {
             let pool = frames::pool(&layout, notes.frames.len(), outside, function.word);
@@ -107,7 +106,7 @@ pub fn run(
             unchecked_copies,
             is_called_unseen: called_unseen.contains(symbol),
         };
-        summaries[symbol] = accesses::rewrite(&mut function, &around, notes);
+        summaries[symbol] = rewrite::run(&mut function, &around, notes);
         module.bodies[symbol] = Some(function);
         // It now writes shadows, and a call of it may find a bug although its result is unused.
         if let SymbolKind::Function { attributes, .. } = &mut module.symbols[symbol].kind {
@@ -122,9 +121,12 @@ fn called_unseen(module: &Module) -> EntitySet<Symbol> {
     let mut found = EntitySet::new();
     for (symbol, data) in &module.symbols {
         found.extend(data.retained.then_some(symbol));
+        found.extend(Some(module.aliased(symbol)).filter(|&meant| meant != symbol));
         found.extend(data.data().iter().flat_map(|data| &data.relocations).map(|it| it.symbol));
     }
     for (_, function) in module.functions() {
+        let ends = function.layout.iter().flat_map(|&block| function[block].terminator.uses());
+        found.extend(ends.filter_map(|value| function.symbol(value)));
         for inst in function.insts() {
             let callees = usize::from(matches!(function[inst].op, Op::Call(_)));
             found.extend(

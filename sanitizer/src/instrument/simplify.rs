@@ -4,7 +4,7 @@
 //! large to inline. So this comes first, and the rest of the optimiser after the checks.
 
 use kjit_midend::analysis::Address;
-use kjit_midend::ir::{BinaryOp, Function, Module, Op, Pos, Value};
+use kjit_midend::ir::{BinaryOp, Block, Function, Module, Op, Pos, Terminator, Value};
 use kjit_midend::transform::{
     self, Changed, Pass, PassContext, PassError, combine, dead_code, inline, promote, simplify_cfg,
     unroll,
@@ -33,10 +33,12 @@ pub fn run(module: &mut Module, inlines: bool) -> Result<(), PassError> {
 /// The limits are somewhat above the optimiser's, since the frontend's checks take room.
 fn inline_calls(function: &mut Function, context: &PassContext) -> Changed {
     let has_locals = |callee| context.module.body(callee).is_some_and(|f| !f.slots.is_empty());
+    let lets_one_out = |callee| context.module.body(callee).is_some_and(stores_address_of_local);
     inline::run(function, context, |site| match () {
         _ if site.tests_constants && site.constants > 0 => 600,
         // Its locals would outlive its return, and a later use of them go unseen.
         _ if !site.is_hinted && has_locals(site.callee) => 0,
+        _ if lets_one_out(site.callee) => 0,
         _ if site.is_only_call => 800,
         _ if site.is_cold => 8 + 2 * site.constants,
         _ => {
@@ -44,6 +46,16 @@ fn inline_calls(function: &mut Function, context: &PassContext) -> Changed {
             (base + 12 * site.constants + 60 * site.callbacks) * if site.is_in_loop { 2 } else { 1 }
         }
     })
+}
+
+fn stores_address_of_local(function: &Function) -> bool {
+    let is_local =
+        |value| matches!(function[Address::of(function, value).base].op, Op::SlotAddr(_));
+    let returns = |&block: &Block| matches!(function[block].terminator, Terminator::Return(Some(it)) if is_local(it));
+    let stores =
+        |inst: Value| matches!(function[inst].op, Op::Store(_)) && is_local(function[inst].args[1]);
+    !function.slots.is_empty()
+        && (function.layout.iter().any(returns) || function.insts().any(stores))
 }
 
 /// A short loop over a small local array becomes accesses at fixed places, which need no check.

@@ -4,7 +4,7 @@
 //! computing with them is no bug; only deciding something by them is. The rules are exact for what
 //! bit-fields and flags need, and otherwise rough in the direction of saying nothing.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use kjit_midend::ir::{
     BinaryOp, Block, Builder, CastOp, Cond, Function, Loc, Op, Type, UnaryOp, Value,
 };
@@ -20,7 +20,7 @@ fn passes_on(op: &Op) -> bool {
         Op::Binary(_)
             | Op::Compare(_)
             | Op::Select
-            | Op::Unary(UnaryOp::ByteSwap)
+            | Op::Unary(_)
             | Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc)
     )
 }
@@ -68,17 +68,26 @@ pub fn origins(
     origins
 }
 
-/// `values`, and all that they are computed from.
-pub fn with_inputs(function: &Function, mut values: Vec<Value>) -> EntitySet<Value> {
+/// For each value, the place of the first of `uses` that is computed from it.
+pub fn with_inputs(
+    function: &Function,
+    mut uses: Vec<(Value, Loc)>,
+) -> SecondaryMap<Value, Option<Loc>> {
     let incoming = kjit_midend::analysis::Incoming::new(function);
-    let mut found = EntitySet::new();
-    while let Some(value) = values.pop() {
+    let mut found = SecondaryMap::<Value, Option<Loc>>::new();
+    uses.reverse();
+    while let Some((value, loc)) = uses.pop() {
+        if found[value].is_some() {
+            continue;
+        }
+        found[value] = Some(loc);
+        let mut inputs = Vec::<Value>::new();
         match &function[value].op {
-            _ if !found.insert(value) => {}
-            Op::Param => values.extend(incoming.of(value)),
-            op if passes_on(op) => values.extend(&function[value].args),
+            Op::Param => inputs.extend(incoming.of(value)),
+            op if passes_on(op) => inputs.extend(&function[value].args),
             _ => {}
         }
+        uses.extend(inputs.into_iter().map(|input| (input, loc)));
     }
     found
 }
@@ -89,7 +98,14 @@ pub fn derive(code: &mut Builder, inst: Value, twins: &[Option<Value>]) -> Optio
     let data = code.function[inst].clone();
     let (args, ty) = (&data.args, data.ty);
     match (data.op, twins) {
-        (op @ (Op::Cast(_) | Op::Unary(_)), &[twin]) => Some(code.emit(op, ty, &[twin?])),
+        (op @ (Op::Cast(_) | Op::Unary(UnaryOp::ByteSwap)), &[twin]) => {
+            Some(code.emit(op, ty, &[twin?]))
+        }
+        // A search for a bit may well end before those that are uninitialised.
+        (Op::Unary(_), &[twin]) => {
+            let is_unset = code.compare_const(Cond::Eq, twin?, u128::MAX);
+            Some(code.resize(is_unset, ty, true))
+        }
         // A known 0 decides an `and`, and a known 1 an `or`.
         (Op::Binary(op @ (And | Or)), &[left, right]) => {
             let mut unset = either(code, left, right)?;

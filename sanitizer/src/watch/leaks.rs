@@ -10,7 +10,7 @@ use kjit_midend::checks::Sanitizer;
 use rustc_hash::FxHashSet;
 
 use super::memory::Memory;
-use super::objects::{Block, Kind, Object, THREAD, bytes};
+use super::objects::{Block, Kind, Object, TASK, bytes};
 use crate::blame::caller_sites;
 use crate::protocol::FORBIDDEN;
 
@@ -18,11 +18,11 @@ use crate::protocol::FORBIDDEN;
 pub fn find(memory: &mut Memory, program: &Program, suspects: &[u64], kept: &[u64]) -> Vec<Fault> {
     let is_new = |at: &u64| {
         let kind = memory.objects.0.get(at).map(|object| &object.kind);
-        let Some(Kind::Block(Block { freed: None, is_kept: false, thread, .. })) = kind else {
+        let Some(Kind::Block(Block { freed: None, is_kept: false, task, .. })) = kind else {
             return false;
         };
-        // Another thread that is still running may have it in a register.
-        thread.upgrade().is_none_or(|thread| THREAD.with(|own| Arc::ptr_eq(own, &thread)))
+        // Another task that is still running may have it in a register.
+        task.upgrade().is_none_or(|task| TASK.with_borrow(|own| Arc::ptr_eq(own, &task)))
     };
     let mut lost: FxHashSet<u64> = suspects.iter().copied().filter(is_new).collect();
     for (start, _) in kept.iter().filter_map(|&pointer| memory.objects.holding(pointer)) {

@@ -31,7 +31,10 @@ struct Context {
     /// Where each open section began.
     rcu: Vec<Start>,
     preemption: Vec<Start>,
+    softirqs: Vec<Start>,
     irqs_off: Option<Start>,
+    /// The level of the timer's or RCU's callback that is running.
+    handler: Option<u32>,
     saved_irqs: Vec<Option<Start>>,
     /// How many wrapped operations the thread is inside.
     depth: u32,
@@ -39,7 +42,7 @@ struct Context {
 
 struct Held {
     address: u64,
-    /// `None` for a local, whose memory is another lock's at the next call.
+    /// `None` in memory that is not watched.
     identity: Option<Identity>,
     flags: u32,
     taken: Start,
@@ -97,6 +100,7 @@ impl Locks {
         self.inherited.extend(context.held.extract_if(.., |held| held.taken.level > level));
         context.rcu.retain(|start| start.level <= level);
         context.preemption.retain(|start| start.level <= level);
+        context.softirqs.retain(|start| start.level <= level);
         context.irqs_off.take_if(|start| start.level > level);
     }
 
@@ -167,6 +171,11 @@ impl Locks {
             _ => {}
         }
         let context = self.context();
+        if event & SOFTIRQS_OFF != 0 {
+            context.softirqs.push(Start::now(program));
+        } else if event & SOFTIRQS_ON != 0 {
+            context.softirqs.pop();
+        }
         if event & IRQS_SAVE != 0 {
             context.saved_irqs.push(context.irqs_off.clone());
         }
@@ -186,10 +195,9 @@ impl Locks {
         flags: u32,
         address: u64,
     ) -> Result<(), Fault> {
-        let identity = objects.holding(address).and_then(|(_, object)| match &object.kind {
-            Kind::Block(block) => Some((address, block.serial)),
-            Kind::Global { .. } => Some((address, 0)),
-            Kind::Frame(_) => None,
+        let identity = objects.holding(address).map(|(_, object)| match &object.kind {
+            Kind::Block(block) => (address, block.serial),
+            Kind::Global { .. } | Kind::Frame(_) => (address, 0),
         });
         let new = Held { address, identity, flags, taken: Start::now(program) };
         if flags & TRIED == 0 {
@@ -257,6 +265,12 @@ impl Locks {
     ) -> Result<(), Fault> {
         self.forget_levels_past(program.host_depth());
         let context = self.context();
+        if context.handler == Some(program.host_depth()) {
+            let problem = format!(
+                "sleep in atomic context: {what} may sleep, in a timer's or RCU's callback"
+            );
+            return Err(blame(program, misuse(problem)));
+        }
         let spinning =
             context.held.iter().rfind(|it| it.flags & SPINS != 0 && it.taken.surrounds(program));
         let spinning =
@@ -270,6 +284,10 @@ impl Locks {
         Err(blame(program, violation.note("that began here", caller_sites(program, &since.trace))))
     }
 
+    pub fn set_handler(&mut self, level: Option<u32>) {
+        self.context().handler = level;
+    }
+
     pub fn set_aside(&mut self) {
         let context = std::mem::take(self.context());
         self.inherited.extend(context.held);
@@ -278,7 +296,7 @@ impl Locks {
     /// What this thread still holds, after which it holds nothing.
     pub fn settle(&mut self, program: &Program, objects: &Objects) -> Vec<Fault> {
         self.forget_levels_past(program.host_depth() + 1);
-        let context = std::mem::take(self.context());
+        let context = self.threads.remove(&std::thread::current().id()).unwrap_or_default();
         // Every kind of lock is free while its first word is zero.
         for held in context.held.iter().filter(|it| it.flags & EMPTY == 0) {
             let size = if held.flags & SPINS == 0 { program.target().word().bytes() } else { 4 };
@@ -300,6 +318,7 @@ impl Context {
         let sections = [
             ("an RCU read section is open", self.rcu.first()),
             ("interrupt handling is off", self.irqs_off.as_ref()),
+            ("softirq handling is off", self.softirqs.first()),
             ("preemption is off", self.preemption.first()),
         ];
         sections.into_iter().filter_map(|(state, since)| Some((state.into(), since?)))

@@ -79,6 +79,10 @@ impl Watch {
             Sanitizer::Uninitialized,
             format!("{} depends on uninitialised memory", note.what),
         );
+        if let position @ Some(_) = note.needed.clone() {
+            violation =
+                violation.note("it is used here", vec![Site { function: "".into(), position }]);
+        }
         if let position @ Some(_) = note.declared.clone() {
             let site = Site { function: "".into(), position };
             violation = violation.note("it comes from this variable", vec![site]);
@@ -164,6 +168,20 @@ impl Guard for Watch {
     fn may_sleep(&self, program: &Program, what: &str) -> Result<(), Fault> {
         let memory = lock(&self.memory);
         lock(&self.locks).may_sleep((program, &memory.objects), what)
+    }
+
+    fn set_in_interrupt(&self, program: &Program, is_in: bool) {
+        let is_checked = is_in && self.checks.has(Sanitizer::Locking);
+        lock(&self.locks).set_handler(is_checked.then(|| program.host_depth() + 1));
+    }
+
+    fn end_task(&self, program: &Program) -> Result<(), Fault> {
+        objects::TASK.take();
+        self.settle_locks(program).into_iter().next().map_or(Ok(()), Err)
+    }
+
+    fn checks(&self) -> Checks {
+        self.checks
     }
 
     fn begin_test(&self) {

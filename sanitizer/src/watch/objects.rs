@@ -1,5 +1,6 @@
 //! The books of what lies where, and how an address is described by them.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
@@ -36,13 +37,13 @@ pub struct Block {
     /// The process's C library has been shown it.
     pub is_lent: bool,
     pub descriptor: std::ops::Range<u64>,
-    /// The [`THREAD`] that allocated it.
-    pub thread: Weak<()>,
+    /// The [`TASK`] that allocated it.
+    pub task: Weak<()>,
 }
 
 thread_local! {
-    /// Lives as long as its thread.
-    pub static THREAD: Arc<()> = Arc::default();
+    /// Lives as long as the thread's task.
+    pub static TASK: RefCell<Arc<()>> = RefCell::default();
 }
 
 /// By address.

@@ -1,4 +1,5 @@
 #include "cases.h"
+#include <linux/vmalloc.h>
 
 struct header {
 	u32 kind, length;
@@ -144,6 +145,31 @@ CASE(blocks_that_point_to_each_other)
 	kfree(PICK(NULL, pair[1]));
 }
 
+static inline int *first_of_two(void)
+{
+	static int kept[2];
+	int pair[2] = { 1, 2 }, *volatile first = PICK(pair, kept);
+
+	return first;
+}
+
+CASE(local_of_an_inline_function)
+{
+	sink = *first_of_two(); /* BUG: use after return */
+}
+
+CASE(free_of_the_wrong_family)
+{
+	PICK(kfree, vfree)(vmalloc(10)); /* BUG: the block is from `vmalloc` */
+}
+
+CASE(formatted_past_a_local)
+{
+	char text[4];
+
+	snprintf(text, opaque(PICK(8, 4)), "%d", 123456); /* BUG: `text`, a local of 4 bytes */
+}
+
 SUITE(KUNIT_CASE(double_free), KUNIT_CASE(free_of_the_middle), KUNIT_CASE(free_of_a_local),
       KUNIT_CASE(krealloc_of_a_freed_block), KUNIT_CASE(write_before_the_start),
       KUNIT_CASE(word_that_straddles_the_end), KUNIT_CASE(struct_copied_from_a_short_block),
@@ -151,4 +177,6 @@ SUITE(KUNIT_CASE(double_free), KUNIT_CASE(free_of_the_middle), KUNIT_CASE(free_o
       KUNIT_CASE(comparison_past_a_global), KUNIT_CASE(read_past_a_literal),
       KUNIT_CASE(write_after_free), KUNIT_CASE(short_loop_past_a_local),
       KUNIT_CASE(index_past_the_count), KUNIT_CASE(index_into_the_next_row),
-      KUNIT_CASE(only_the_test_points_to_it), KUNIT_CASE(blocks_that_point_to_each_other));
+      KUNIT_CASE(only_the_test_points_to_it), KUNIT_CASE(blocks_that_point_to_each_other),
+      KUNIT_CASE(local_of_an_inline_function), KUNIT_CASE(free_of_the_wrong_family),
+      KUNIT_CASE(formatted_past_a_local));

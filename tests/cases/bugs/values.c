@@ -121,8 +121,46 @@ CASE(bad_enum)
 	sink = colour; /* BUG: load of 9, which is no value of `enum colour` */
 }
 
+static noinline int level_of(struct state state)
+{
+	if (state.level) /* BUG: a branch depends on uninitialised memory */
+		sink = 1;
+	return state.mode;
+}
+
+static noinline struct state half_done(void)
+{
+	struct state state;
+
+	state.mode = 1;
+	if (PICK(0, 1))
+		state.level = 0;
+	return state;
+}
+
+CASE(unset_member_by_value)
+{
+	sink = level_of(half_done());
+}
+
+static noinline void set_level(struct state *state, u32 level)
+{
+	state->level = level;
+}
+
+CASE(unset_argument)
+{
+	struct state state;
+	u32 level;
+
+	if (opaque(PICK(0, 1)))
+		level = 1;
+	set_level(&state, level); /* BUG: an argument depends on uninitialised memory */
+}
+
 SUITE(KUNIT_CASE(unset_result), KUNIT_CASE(unset_result_of_a_callback),
       KUNIT_CASE(unset_expectation), KUNIT_CASE(unset_index), KUNIT_CASE(unset_through_a_copy),
       KUNIT_CASE(unset_tail_after_krealloc), KUNIT_CASE(unset_bit_field),
       KUNIT_CASE(unset_string), KUNIT_CASE(negative_shift), KUNIT_CASE(wide_shift),
-      KUNIT_CASE(bad_bool), KUNIT_CASE(bad_enum));
+      KUNIT_CASE(bad_bool), KUNIT_CASE(bad_enum), KUNIT_CASE(unset_member_by_value),
+      KUNIT_CASE(unset_argument));

@@ -4,6 +4,7 @@
 #include <linux/rcupdate.h>
 #include <linux/rwsem.h>
 #include <linux/spinlock.h>
+#include <linux/workqueue.h>
 
 static DEFINE_MUTEX(mutex);
 static DEFINE_SPINLOCK(outer);
@@ -121,9 +122,47 @@ CASE(page_leak)
 	kept = PICK(NULL, page);
 }
 
+CASE(yield_with_softirqs_off)
+{
+	local_bh_disable();
+	if (PICK(1, 0))
+		cond_resched(); /* BUG: softirq handling is off */
+	local_bh_enable();
+}
+
+static void expire(struct timer_list *timer)
+{
+	kfree(kmalloc(4, PICK(GFP_KERNEL, GFP_ATOMIC))); /* BUG: in a timer's or RCU's callback */
+}
+
+CASE(sleep_in_a_timer)
+{
+	static DEFINE_TIMER(timer, expire);
+
+	mod_timer(&timer, jiffies + 1);
+	msleep(50);
+}
+
+static void work_under_the_mutex(struct work_struct *work)
+{
+	mutex_lock(&mutex); /* BUG: `mutex` is held at the end */
+	if (PICK(0, 1))
+		mutex_unlock(&mutex);
+}
+
+CASE(work_leaves_a_mutex_held)
+{
+	static DECLARE_WORK(work, work_under_the_mutex);
+
+	schedule_work(&work);
+	flush_work(&work);
+}
+
 SUITE(KUNIT_CASE(spinlock_left_held), KUNIT_CASE(interrupts_left_off),
       KUNIT_CASE(preemption_left_off), KUNIT_CASE(unlock_of_a_free_mutex),
       KUNIT_CASE(spinlock_taken_twice), KUNIT_CASE(sleep_in_a_read_section),
       KUNIT_CASE(mutex_under_a_spinlock), KUNIT_CASE(string_duplicated_under_a_spinlock),
       KUNIT_CASE(false_assertion), KUNIT_CASE(reader_where_a_writer_is_needed),
-      KUNIT_CASE(cycle_of_three), KUNIT_CASE(index_past_the_count), KUNIT_CASE(page_leak));
+      KUNIT_CASE(cycle_of_three), KUNIT_CASE(index_past_the_count), KUNIT_CASE(page_leak),
+      KUNIT_CASE(yield_with_softirqs_off), KUNIT_CASE(sleep_in_a_timer),
+      KUNIT_CASE(work_leaves_a_mutex_held));

@@ -45,6 +45,8 @@ static void gives_up(struct kunit *test)
 	kfree(second);
 }
 
-static struct kunit_case cases[] = { KUNIT_CASE(leaks), KUNIT_CASE(crashes), KUNIT_CASE(gives_up), {} };
+static struct kunit_case cases[] = {
+	KUNIT_CASE(leaks), KUNIT_CASE(crashes), KUNIT_CASE(gives_up), {}
+};
 static struct kunit_suite suite = { .name = "paths", .test_cases = cases };
 kunit_test_suite(suite);
