@@ -114,33 +114,46 @@ fn place(table: &[AtomicU64], slot: u64) {
     table[index & (table.len() - 1)].store(slot, Ordering::Release);
 }
 
-const PAGE: usize = 256;
+const PAGE: usize = 128;
 
 /// A number for each name, zero at first. One file uses few of a session's names, so pages come on
 /// demand.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct NameMap {
-    pages: Vec<Option<Box<[u32; PAGE]>>>,
+    /// Where each page starts in `numbers`. Those never written share its first, which stays zero.
+    pages: Vec<u32>,
+    numbers: Vec<u32>,
+}
+
+impl Default for NameMap {
+    fn default() -> NameMap {
+        NameMap { pages: Vec::new(), numbers: vec![0; PAGE] }
+    }
 }
 
 impl NameMap {
     #[inline]
     pub fn get(&self, name: Name) -> u32 {
-        match self.pages.get(name.0 as usize / PAGE) {
-            Some(Some(page)) => page[name.0 as usize % PAGE],
-            _ => 0,
-        }
+        let start = self.pages.get(name.0 as usize / PAGE).copied().unwrap_or(0);
+        self.numbers[start as usize + name.0 as usize % PAGE]
     }
 
     /// Returns the number that the name had.
     #[inline]
     pub fn replace(&mut self, name: Name, value: u32) -> u32 {
-        let index = name.0 as usize / PAGE;
-        if index >= self.pages.len() {
-            self.pages.resize_with(index + 1, || None);
+        let page = name.0 as usize / PAGE;
+        if self.pages.get(page).is_none_or(|&start| start == 0) {
+            self.add_page(page);
         }
-        let page = self.pages[index].get_or_insert_with(|| Box::new([0; PAGE]));
-        std::mem::replace(&mut page[name.0 as usize % PAGE], value)
+        let start = self.pages[page] as usize;
+        std::mem::replace(&mut self.numbers[start + name.0 as usize % PAGE], value)
+    }
+
+    #[cold]
+    fn add_page(&mut self, page: usize) {
+        self.pages.resize(self.pages.len().max(page + 1), 0);
+        self.pages[page] = self.numbers.len() as u32;
+        self.numbers.resize(self.numbers.len() + PAGE, 0);
     }
 }
 

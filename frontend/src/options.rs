@@ -65,6 +65,9 @@ pub struct Options {
     pub checks: Checks,
     /// Functions and objects to keep although the main file does not reach them.
     pub roots: Vec<String>,
+    /// Whether a struct that the code does not need is kept because a member points to it. The
+    /// module is the same without, but the `Interface` cannot look through that pointer.
+    pub keeps_pointees: bool,
 }
 
 /// What surrounds a file's code.
@@ -141,6 +144,7 @@ impl Options {
             auto_var_init: AutoVarInit::default(),
             checks: Checks::NONE,
             roots: Vec::new(),
+            keeps_pointees: true,
         }
     }
 }

@@ -83,6 +83,12 @@ impl Token {
         self.kind() == Kind::Identifier
     }
 
+    /// Whether it is of a kind before `Pragma`.
+    #[inline]
+    pub fn is_text(self) -> bool {
+        self.bits & (Kind::Pragma as u32) << KIND_SHIFT == 0
+    }
+
     /// Whether white space comes before it.
     #[inline]
     pub fn is_spaced(self) -> bool {

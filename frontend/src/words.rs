@@ -71,6 +71,11 @@ impl Name {
         self.is_between(VOID, IMAG)
     }
 
+    /// A keyword in any of its spellings.
+    pub(crate) fn is_reserved(self) -> bool {
+        self.is_between(VOID, THREAD)
+    }
+
     pub(crate) fn is_specifier(self) -> bool {
         self.is_between(VOID, ATTRIBUTE)
     }

@@ -143,7 +143,7 @@ impl Flags {
     /// The same for `check`, which answers for the user's compiler: it sees the code that a
     /// sanitizer selects, and cannot answer under a flag that its models lack.
     pub fn options_to_check(&self, target: Target) -> Result<Options> {
-        let mut options = self.options(target)?;
+        let mut options = Options { keeps_pointees: false, ..self.options(target)? };
         self.refuse(Effect::ChangesVerdicts, "changes which helpers a compiler calls")?;
         let announced = self.sanitizers.iter().filter_map(|name| {
             Some(match name.trim_start_matches("kernel-") {

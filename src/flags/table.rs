@@ -3,6 +3,9 @@
 //! A list holds patterns, in which a final `*` stands for any ending. The longest that matches
 //! decides, whichever list it is in. A flag that none matches is refused as unknown.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 /// What a flag does while it is in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -174,14 +177,19 @@ const MACROS: &[(&str, &str)] = &[
     ("-mmicromips", "__mips_micromips"),
 ];
 
+const MOST_REMEMBERED: usize = 1024;
+
 /// The length of the longest pattern that matches, counting twice so that a whole word beats a
 /// pattern that ends in `*`.
 pub fn longest_match(patterns: &str, word: &str) -> Option<usize> {
-    let length = |pattern: &str| match pattern.strip_suffix('*') {
-        Some(start) => word.starts_with(start).then_some(2 * start.len()),
-        None => (word == pattern).then_some(2 * word.len() + 1),
+    // Bytes split several times as fast as text, and every flag of every file comes through here.
+    let word = word.as_bytes();
+    let length = |pattern: &[u8]| match pattern {
+        [start @ .., b'*'] => word.starts_with(start).then_some(2 * start.len()),
+        _ => (word == pattern).then_some(2 * word.len() + 1),
     };
-    patterns.split(' ').filter(|pattern| !pattern.is_empty()).filter_map(length).max()
+    let patterns = patterns.as_bytes().split(|&byte| byte == b' ');
+    patterns.filter(|pattern| !pattern.is_empty()).filter_map(length).max()
 }
 
 /// `-fx` for `-fno-x`.
@@ -190,7 +198,17 @@ fn positive(word: &str) -> Option<String> {
     Some([&word[..2], rest].concat())
 }
 
+/// A tree's thousands of files have the same few dozen flags, so the answers are remembered.
 pub fn effect(word: &str) -> Effect {
+    static KNOWN: Mutex<BTreeMap<String, Effect>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if known.len() >= MOST_REMEMBERED {
+        known.clear();
+    }
+    known.get(word).copied().unwrap_or_else(|| *known.entry(word.into()).or_insert(look_up(word)))
+}
+
+fn look_up(word: &str) -> Effect {
     let refusals =
         [(CHANGES_MEANING, Effect::ChangesMeaning), (CHANGES_VERDICTS, Effect::ChangesVerdicts)];
     let positive = positive(word);

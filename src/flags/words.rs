@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::table::longest_match;
 use crate::{Error, Result};
 
 /// Flags whose value may be joined to them, or be the next word.
@@ -22,11 +23,11 @@ const RESPONSE_FILE_DEPTH: usize = 16;
 
 /// Whether the next word is this flag's value.
 pub fn takes_value(flag: &str) -> bool {
-    JOINABLE.contains(&flag) || has_harmless_value(flag) || WITH_VALUE.split(' ').any(|f| f == flag)
+    JOINABLE.contains(&flag) || has_harmless_value(flag) || longest_match(WITH_VALUE, flag).is_some()
 }
 
 pub(super) fn has_harmless_value(flag: &str) -> bool {
-    WITH_HARMLESS_VALUE.split(' ').any(|listed| listed == flag)
+    longest_match(WITH_HARMLESS_VALUE, flag).is_some()
 }
 
 /// Splits `-Iinclude` into its flag and its value.

@@ -1,10 +1,13 @@
-//! Puts off expanding the inline functions of library headers.
+//! Puts off expanding the prototypes and inline functions of library headers.
 //!
 //! A kernel file includes thousands and calls a few dozen, and they are most of its tokens. So a
 //! stretch of one is left as a `Deferred` token, and expanded if it is wanted, with the macros that
 //! were defined where it stands. Only the numbers that `__COUNTER__` gives can tell.
 
+use std::iter::once;
 use std::ops::Range;
+
+use smallvec::SmallVec;
 
 use super::include::Role;
 use super::macros::Moment;
@@ -13,11 +16,23 @@ use crate::names::Name;
 use crate::token::{Kind, Token};
 use crate::words::*;
 
-/// Tokens of a file, with no directive among them.
+/// Each stretch of a macro's result lists the macros around it, so those must be few.
+const MOST_MACROS_AROUND: usize = 32;
+
+/// Tokens with no directive among them.
 pub struct Deferred {
-    file: u32,
-    tokens: Range<usize>,
+    /// Without one, they are a macro's result, in `State::set_aside`.
+    file: Option<u32>,
+    tokens: Range<u32>,
     moment: Moment,
+}
+
+/// A function's declaration or definition, counted in tokens from its start.
+struct Function {
+    /// What pruning has to see: its name, and any tag before that, which may be the use that
+    /// brings the tag into file scope.
+    shown: Range<usize>,
+    length: usize,
 }
 
 impl State {
@@ -34,12 +49,17 @@ impl Unit {
         deferred: Token,
         tokens: &mut Vec<Token>,
     ) -> Result<()> {
-        let stretch = &state.deferred[deferred.number() as usize];
-        let file = self.files.get(stretch.file);
-        let input = &file.source.tokens[stretch.tokens.clone()];
-        state.macros.as_of = stretch.moment;
+        let Deferred { file, tokens: range, moment } = &state.deferred[deferred.number() as usize];
+        let range = range.start as usize..range.end as usize;
+        let (input, base, pending) = match file.map(|file| self.files.get(file)) {
+            Some(file) => (&file.source.tokens[range], file.base, Vec::new()),
+            None => (&[][..], 0, state.set_aside[range].to_vec()),
+        };
+        state.macros.as_of = *moment;
+        let marks = pending.iter().take_while(|token| token.kind() == Kind::EndOfMacro);
+        marks.for_each(|mark| state.macros.start_rescan(mark.number()));
         let mut preprocessor =
-            Preprocessor { input, base: file.base, ..Preprocessor::new(self, state) };
+            Preprocessor { input, base, pending, ..Preprocessor::new(self, state) };
         let result = loop {
             match preprocessor.next_expanded() {
                 Ok(token) if token.is(END) => break Ok(()),
@@ -48,87 +68,127 @@ impl Unit {
             }
         };
         state.macros.as_of = Moment::LATEST;
-        if result.is_err() {
-            state.macros.definitions.iter_mut().for_each(|definition| definition.active = false);
+        while !state.macros.rescanned.is_empty() {
+            state.macros.end_rescan();
         }
         result
     }
 }
 
 impl<'a> Preprocessor<'a> {
-    /// Skips a plainly written `static inline` function that starts at `keyword`. It comes out as
-    /// three tokens: what precedes its name, the name, and the rest.
-    pub(super) fn defer_function(
-        &mut self,
-        keyword: Token,
-        previous: Option<&Token>,
-    ) -> Option<[Token; 3]> {
-        let ends_declaration = |token: &Token| {
-            matches!(token.name(), SEMICOLON | R_BRACE) || token.kind() == Kind::Deferred
-        };
-        let (start, text) =
-            self.written_from(keyword).filter(|_| previous.is_none_or(ends_declaration))?;
-        // The word may be a macro, such as Linux's `__always_inline`.
-        text.get(1).filter(|word| {
-            word.is_identifier() && self.names.bytes(word.name()).ends_with(b"inline")
-        })?;
-        let open = text.iter().position(|token| !token.is_identifier() && !token.is(STAR))?;
-        let name = text[open - 1];
-        let brace = open + group_length(&text[open..], L_PAREN, R_PAREN)?;
-        let end = brace + group_length(&text[brace..], L_BRACE, R_BRACE)?;
-        let is_plain_name = name.is_identifier()
-            && !name.name().is_keyword()
-            && self.state.macros.find(name.name()).is_none();
-        // A tag in the result's type may be the use that brings it into file scope, which pruning
-        // has to see.
-        if !is_plain_name || text[..open].iter().any(|token| token.name().is_between(STRUCT, ENUM))
-        {
-            return None;
+    /// Skips a plainly written prototype or `static inline` function that starts with the latest
+    /// token. It comes out as what pruning has to see of it, between two `Deferred` tokens.
+    pub(super) fn defer_function(&mut self, first: Token, output: &mut Vec<Token>) -> Option<()> {
+        let Function { shown, length } = match self.written_from(first)? {
+            Some(text) => self.plain_function(text.iter().copied()),
+            None => self.plain_function(once(first).chain(self.pending.iter().rev().copied())),
+        }?;
+        self.put_back(first);
+        output.push(self.defer(shown.start));
+        for _ in shown.clone() {
+            output.push(self.next_unexpanded().ok()?);
         }
-        self.input = &text[end..];
-        Some([
-            self.defer(start..start + open - 1),
-            self.located(name),
-            self.defer(start + open..start + end),
-        ])
+        output.push(self.defer(length - shown.end));
+        Some(())
     }
 
     /// Skips the body that `brace` opens, of an inline function whose head needed expanding.
     pub(super) fn defer_body(&mut self, brace: Token) -> Option<Token> {
-        let (start, text) = self.written_from(brace)?;
-        let length = group_length(text, L_BRACE, R_BRACE)?;
-        self.input = &text[length..];
-        Some(self.defer(start..start + length))
+        let rest = match self.written_from(brace)? {
+            Some(text) => rest_of_group(&mut text[1..].iter().copied(), L_BRACE, R_BRACE),
+            None => rest_of_group(&mut self.pending.iter().rev().copied(), L_BRACE, R_BRACE),
+        }?;
+        self.put_back(brace);
+        Some(self.defer(1 + rest))
     }
 
-    /// If the latest token came straight from a library header, its index there and the tokens from
-    /// it on.
-    fn written_from(&self, latest: Token) -> Option<(usize, &'a [Token])> {
-        let frame = self.frame();
-        let start = (frame.source.tokens.len() - self.input.len()).checked_sub(1)?;
-        let text = &frame.source.tokens[start..];
-        (frame.role == Role::Library && self.pending.is_empty() && self.located(text[0]) == latest)
-            .then_some((start, text))
+    fn plain_function(&self, mut text: impl Iterator<Item = Token>) -> Option<Function> {
+        let mut result = SmallVec::<[Token; 8]>::new();
+        loop {
+            match text.next()? {
+                token if token.is_identifier() || token.is(STAR) => result.push(token),
+                token if token.is(L_PAREN) => break,
+                _ => return None,
+            }
+        }
+        let is_macro = |token: &Token| self.state.macros.find(token.name()).is_some();
+        let is_name = |token: &Token| token.is_identifier() && !token.name().is_reserved();
+        let is_tag_keyword = |token: &Token| token.name().is_between(STRUCT, ENUM);
+        result.pop().filter(|name| is_name(name) && !is_macro(name))?;
+        let tag = result.iter().position(is_tag_keyword).unwrap_or(result.len());
+        if tag + 1 == result.len() || result[tag..].iter().any(is_macro) {
+            return None;
+        }
+        // The word may be a macro, such as Linux's `__always_inline`.
+        let is_inline = matches!(result[..], [first, word, ..]
+            if first.is(STATIC) && self.names.bytes(word.name()).ends_with(b"inline"));
+        // With no type before it, the name may be one: `const T (x);`.
+        let is_type = |token: &Token| token.name().is_type_specifier() || is_name(token);
+        let may_be_typedef = |token: &Token| token.is(TYPEDEF) || is_macro(token);
+        if !is_inline && (!result.iter().any(is_type) || result.iter().any(may_be_typedef)) {
+            return None;
+        }
+        let head = result.len() + 2 + rest_of_group(&mut text, L_PAREN, R_PAREN)?;
+        let length = match text.next()?.name() {
+            SEMICOLON if !is_inline => head + 1,
+            L_BRACE if is_inline => head + 1 + rest_of_group(&mut text, L_BRACE, R_BRACE)?,
+            _ => return None,
+        };
+        Some(Function { shown: tag..result.len() + 1, length })
     }
 
-    fn defer(&mut self, tokens: Range<usize>) -> Token {
-        let origin = self.located(self.frame().source.tokens[tokens.start]).origin;
-        self.state.deferred.push(Deferred {
-            file: self.frame().file,
-            tokens,
-            moment: self.state.macros.now(),
-        });
+    /// `None` unless the latest token is a library header's and can be put back. Then the header's
+    /// tokens from it on, unless a macro made it.
+    fn written_from(&self, latest: Token) -> Option<Option<&'a [Token]>> {
+        let frame = self.frames.last().filter(|frame| frame.role == Role::Library)?;
+        if !self.pending.is_empty() {
+            return (self.state.macros.rescanned.len() <= MOST_MACROS_AROUND).then_some(None);
+        }
+        let text = &frame.source.tokens[self.place_in_file().checked_sub(1)?..];
+        (self.located(text[0]) == latest).then_some(Some(text))
+    }
+
+    fn place_in_file(&self) -> usize {
+        self.frame().source.tokens.len() - self.input.len()
+    }
+
+    fn put_back(&mut self, latest: Token) {
+        if self.pending.is_empty() {
+            self.input = &self.frame().source.tokens[self.place_in_file() - 1..];
+        } else {
+            self.pending.push(latest);
+        }
+    }
+
+    /// Takes the next `count` tokens.
+    fn defer(&mut self, count: usize) -> Token {
+        let (file, start, end, origin);
+        if let Some(next) = self.pending.last() {
+            let State { set_aside, macros, .. } = &mut *self.state;
+            (file, start, origin) = (None, set_aside.len(), next.origin);
+            // The macros that made the tokens must not be expanded again inside them.
+            let mark = |&definition| Token::numbered(Kind::EndOfMacro, definition, origin);
+            set_aside.extend(macros.rescanned.iter().map(mark));
+            set_aside.extend(self.pending.drain(self.pending.len() - count..));
+            end = set_aside.len();
+        } else {
+            (file, start) = (Some(self.frame().file), self.place_in_file());
+            (end, origin) = (start + count, self.located(self.input[0]).origin);
+            self.input = &self.input[count..];
+        }
+        let (tokens, moment) = (start as u32..end as u32, self.state.macros.now());
+        self.state.deferred.push(Deferred { file, tokens, moment });
         Token::numbered(Kind::Deferred, self.state.deferred.len() as u32 - 1, origin)
     }
 }
 
-/// The length of the bracketed group that `text` starts with, unless it holds a directive.
-fn group_length(text: &[Token], open: Name, close: Name) -> Option<usize> {
-    text.first().filter(|first| first.is(open))?;
-    let mut depth = 0;
-    let last = text.iter().position(|token| {
+/// Passes the rest of a group whose `open` has been taken, and counts it with its `close`. The
+/// group must not hold a directive, or run past the end of a macro's result.
+fn rest_of_group(text: &mut impl Iterator<Item = Token>, open: Name, close: Name) -> Option<usize> {
+    let mut depth = 1;
+    let last = text.position(|token| {
         depth += i32::from(token.is(open)) - i32::from(token.is(close));
-        depth == 0 || token.kind() == Kind::Slot
+        depth == 0 || !token.is_text()
     })?;
     (depth == 0).then_some(last + 1)
 }

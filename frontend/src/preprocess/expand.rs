@@ -46,7 +46,7 @@ impl<'a> Preprocessor<'a> {
                 if token.kind() != Kind::EndOfMacro {
                     return Ok(token);
                 }
-                self.state.macros.definitions[token.number() as usize].active = false;
+                self.state.macros.end_rescan();
             } else if let Some((&token, rest)) = self.input.split_first() {
                 self.input = rest;
                 if token.kind() != Kind::Slot {
@@ -122,7 +122,7 @@ impl<'a> Preprocessor<'a> {
                 definition: index,
                 used_at: name.origin,
             });
-            self.state.macros.definitions[index as usize].active = true;
+            self.state.macros.start_rescan(index);
             self.pending.push(Token::numbered(Kind::EndOfMacro, index, name.origin));
             self.push_result(&call)?;
         } else if name.is_spaced()
@@ -138,8 +138,8 @@ impl<'a> Preprocessor<'a> {
 
     /// Takes the next token if it is `(`. A directive ends the search.
     pub(super) fn take_open_paren(&mut self) -> bool {
-        while let Some(mark) = self.pending.pop_if(|token| token.kind() == Kind::EndOfMacro) {
-            self.state.macros.definitions[mark.number() as usize].active = false;
+        while self.pending.pop_if(|token| token.kind() == Kind::EndOfMacro).is_some() {
+            self.state.macros.end_rescan();
         }
         if !self.pending.is_empty() {
             return self.pending.pop_if(|token| token.is(L_PAREN)).is_some();

@@ -169,6 +169,8 @@ pub struct MacroTable {
     pub as_of: Moment,
     /// What `__kjit_wrap_X` means, by the name `X`.
     pub wrappers: FxHashMap<Name, Meaning>,
+    /// The definitions that are active, the innermost last.
+    pub rescanned: Vec<u32>,
 }
 
 impl Default for MacroTable {
@@ -179,6 +181,7 @@ impl Default for MacroTable {
             definitions: vec![never],
             as_of: Moment::LATEST,
             wrappers: FxHashMap::default(),
+            rescanned: Vec::new(),
         }
     }
 }
@@ -192,6 +195,25 @@ impl MacroTable {
     pub fn set(&mut self, name: Name, meaning: Meaning) {
         let previous = self.latest.replace(name, self.definitions.len() as u32);
         self.definitions.push(Definition { meaning, previous, active: false });
+    }
+
+    #[inline]
+    pub fn start_rescan(&mut self, definition: u32) {
+        self.definitions[definition as usize].active = true;
+        self.rescanned.push(definition);
+    }
+
+    #[inline]
+    pub fn end_rescan(&mut self) {
+        if let Some(definition) = self.rescanned.pop() {
+            self.definitions[definition as usize].active = false;
+        }
+    }
+
+    /// Whether the name has ever been defined or undefined.
+    #[inline]
+    pub fn has_history(&self, name: Name) -> bool {
+        self.latest.get(name) != 0
     }
 
     /// The index of the name's definition, if it is a macro.

@@ -70,6 +70,8 @@ pub struct State {
     expanded_origins: u32,
     line_marks: BTreeMap<u32, LineMark>,
     deferred: Vec<defer::Deferred>,
+    /// For each deferred stretch of a macro's result, `Preprocessor::pending` as it is to start.
+    set_aside: Vec<Token>,
     counter: u32,
     /// The tokens handled, and the bytes that `#` and `##` made, for the limits.
     tokens_made: u64,

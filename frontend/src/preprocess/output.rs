@@ -10,7 +10,10 @@ use crate::options::Input;
 use crate::token::{Kind, Token};
 use crate::words::*;
 
-/// What to do with the inline functions in library headers.
+/// Enough for most kernel files. Untouched pages cost nothing, and growing would copy.
+const USUAL_TOKENS: usize = 1 << 17;
+
+/// What to do with the prototypes and inline functions in library headers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Bodies {
     Expand,
@@ -40,7 +43,7 @@ impl Unit {
         let mut preprocessor = Preprocessor::new(self, state);
         preprocessor.set_up_search();
         let main = preprocessor.add_main_file(input)?;
-        let mut output = Output::default();
+        let mut output = Output { tokens: Vec::with_capacity(USUAL_TOKENS), ..Output::default() };
         for (name, text) in [
             ("<built-in>", predefined::built_in(&self.options)),
             ("<command-line>", predefined::command_line(&self.options)),
@@ -67,6 +70,13 @@ impl Preprocessor<'_> {
             if std::mem::take(&mut self.changed_file) {
                 output.roles.push((output.tokens.len(), self.frame().role));
             }
+            if depth == 0
+                && bodies == Bodies::Defer
+                && output.tokens.last().is_none_or(ends_declaration)
+                && self.defer_function(token, &mut output.tokens).is_some()
+            {
+                continue;
+            }
             match token.name() {
                 END if self.leave_file() => continue,
                 END => return Ok(()),
@@ -74,12 +84,6 @@ impl Preprocessor<'_> {
                     is_inline |= depth == 0 && bodies == Bodies::Defer
                 }
                 SEMICOLON => is_inline = false,
-                STATIC if depth == 0 && bodies == Bodies::Defer => {
-                    if let Some(function) = self.defer_function(token, output.tokens.last()) {
-                        output.tokens.extend(function);
-                        continue;
-                    }
-                }
                 L_BRACE => {
                     let is_body = std::mem::take(&mut is_inline)
                         && output.tokens.last().is_some_and(|t| t.is(R_PAREN));
@@ -93,6 +97,31 @@ impl Preprocessor<'_> {
                 _ => {}
             }
             output.tokens.push(token);
+            if depth > 0 {
+                self.copy_plain_tokens(&mut output.tokens);
+            }
         }
     }
+
+    /// Inside braces, most tokens only pass through.
+    fn copy_plain_tokens(&mut self, output: &mut Vec<Token>) {
+        let macros = &self.state.macros;
+        // One test for all of it, since whether a token is a name cannot be predicted.
+        let is_plain = |token: &&Token| {
+            let name = token.name();
+            token.is_text() & !name.is_between(L_BRACE, R_BRACE) & !macros.has_history(name)
+        };
+        if self.pending.is_empty() {
+            let (plain, rest) = self.input.split_at(self.input.iter().take_while(is_plain).count());
+            output.extend(plain.iter().map(|&token| self.located(token)));
+            self.input = rest;
+        } else {
+            let count = self.pending.iter().rev().take_while(is_plain).count();
+            output.extend(self.pending.drain(self.pending.len() - count..).rev());
+        }
+    }
+}
+
+fn ends_declaration(token: &Token) -> bool {
+    matches!(token.name(), SEMICOLON | R_BRACE) || token.kind() == Kind::Deferred
 }

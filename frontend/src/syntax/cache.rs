@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::parser::{Parser, Span};
 use super::shapes::Shapes;
-use super::split::Mention;
+use super::split::Need;
 use super::tree::Tree;
 use crate::ast::External;
 use crate::error::Diagnostic;
@@ -24,8 +24,7 @@ const BYTES_PER_HASH: usize = 32;
 #[derive(Clone)]
 pub struct Declared {
     pub ast: Arc<Tree>,
-    /// The names at file scope that it needs.
-    pub mentions: Arc<[Mention]>,
+    pub needs: Arc<[Need]>,
     pub errors: Vec<Diagnostic>,
 }
 

@@ -17,12 +17,12 @@ enum Scope {
 
 impl Parser<'_> {
     pub fn parse_top_level(&mut self, span: Span) -> Declared {
-        self.workspace.mentions.clear();
+        self.workspace.needs.clear();
         let external = self.external(span.clone());
         let external = external.unwrap_or_else(|error| External::Broken(self.skip(error, span)));
         Declared {
             ast: Tree::new(external, self.deepest).into(),
-            mentions: self.workspace.mentions[..].into(),
+            needs: self.workspace.needs[..].into(),
             errors: std::mem::take(&mut self.workspace.errors),
         }
     }
@@ -147,7 +147,7 @@ impl Parser<'_> {
             let is_function = matches!(declarator.derived.last(), Some(Derived::Function(_)));
             // A name with linkage merges with its other declarations, so pruning must keep those.
             if scope == Scope::File || is_function || specifiers.storage == Some(Storage::Extern) {
-                self.workspace.mentions.push(Mention::Ordinary(name));
+                self.need(Mention::Ordinary(name));
             }
             self.bind(
                 name,

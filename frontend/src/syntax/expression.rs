@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Result;
 use super::parser::{Parser, Span};
 use super::shapes::{Element, Grammar, Outline, Piece};
+use super::split::Need;
 use crate::ast::*;
 use crate::error::Error;
 use crate::literal::{self, Number};
@@ -226,10 +227,11 @@ impl Parser<'_> {
             L_BRACKET => {
                 (self.at(index), ExprKind::Index(base, self.expression(self.inside(index))?.into()))
             }
-            word => (
-                self.at(index + 1),
-                ExprKind::Member { base, member: self.name(index + 1), arrow: word == ARROW },
-            ),
+            word => {
+                let member = self.name(index + 1);
+                self.workspace.needs.push(Need::Member(member));
+                (self.at(index + 1), ExprKind::Member { base, member, arrow: word == ARROW })
+            }
         };
         Ok(Expr { at, kind })
     }

@@ -60,7 +60,7 @@ impl Parser<'_> {
         if let (ALIAS | WEAKREF, [Expr { kind: ExprKind::String(target), .. }]) =
             (name, &arguments[..])
         {
-            self.workspace.mentions.push(Mention::Ordinary(names.intern_bytes(&target.bytes)));
+            self.need(Mention::Ordinary(names.intern_bytes(&target.bytes)));
         }
         Ok(Attribute { at: self.at(span.start), name, arguments })
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Result;
 use super::shapes::{Grammar, Known, Outline, Piece, Shapes};
-use super::split::{Index, Mention};
+use super::split::{Index, Mention, Need};
 use super::tokens::{Tokens, stray_message};
 use crate::ast::{At, Ident};
 use crate::error::{Diagnostic, Error, Severity};
@@ -37,8 +37,7 @@ pub struct Workspace {
     /// Those names, each with what it hides.
     hidden: Vec<(Name, u32)>,
     shapes: Known,
-    /// The names at file scope that have been used.
-    pub mentions: Vec<Mention>,
+    pub needs: Vec<Need>,
     /// The errors of the current declaration.
     pub errors: Vec<Diagnostic>,
     /// How many the earlier declarations had.
@@ -193,8 +192,13 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn use_name(&mut self, name: Name) {
         if self.workspace.bindings.get(name) == 0 {
-            self.workspace.mentions.push(Mention::Ordinary(name));
+            self.need(Mention::Ordinary(name));
         }
+    }
+
+    #[inline]
+    pub fn need(&mut self, mention: Mention) {
+        self.workspace.needs.push(Need::Name(mention));
     }
 
     #[inline]

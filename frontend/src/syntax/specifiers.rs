@@ -7,7 +7,7 @@
 use super::Result;
 use super::declarator::Naming;
 use super::parser::{Binding, Parser, Span};
-use super::split::Mention;
+use super::split::{Mention, Need};
 use crate::ast::*;
 use crate::error::echo;
 use crate::names::Name;
@@ -232,7 +232,10 @@ impl Parser<'_> {
         let mut tag = None;
         if !matches!(self.name(index), L_BRACE | COLON) {
             tag = Some(self.ident(index)?);
-            self.workspace.mentions.push(Mention::Tag(self.name(index)));
+            self.workspace.needs.push(match (self.name(keyword), self.name(index + 1)) {
+                (STRUCT, STAR) => Need::Pointee { tag: self.name(index), member: None },
+                _ => Need::Name(Mention::Tag(self.name(index))),
+            });
             index += 1;
         }
         let mut underlying = None;
@@ -305,8 +308,27 @@ impl Parser<'_> {
             self.expect_end(self.tokens.after(span.start + 1), &span)?;
             return Ok(Member::StaticAssert(assertion));
         }
+        let first_need = self.workspace.needs.len();
         let (specifiers, next) = self.required_specifiers(span.start)?;
-        Ok(Member::Fields { specifiers, declarators: self.list(next..span.end, Self::field)? })
+        let declarators = self.list(next..span.end, Self::field)?;
+        // An expression among its tokens could look through a pointer: `sizeof *(struct s *)0`.
+        let may_hold_expression = |index| {
+            let word = self.name(index);
+            matches!(
+                word,
+                L_BRACKET | L_BRACE | COLON | TYPEOF | TYPEOF_UNQUAL | ALIGNAS | ATTRIBUTE
+            )
+        };
+        if let [only] = &declarators[..]
+            && !span.clone().any(may_hold_expression)
+        {
+            for need in &mut self.workspace.needs[first_need..] {
+                if let Need::Pointee { member, .. } = need {
+                    *member = only.declarator.name;
+                }
+            }
+        }
+        Ok(Member::Fields { specifiers, declarators })
     }
 
     fn field(&mut self, span: Span) -> Result<FieldDeclarator> {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::tokens::Tokens;
 use crate::names::{Name, NameMap};
 use crate::preprocess::Role;
-use crate::token::Kind;
+use crate::token::{Kind, Token};
 use crate::words::*;
 
 /// A name at file scope.
@@ -17,6 +17,20 @@ use crate::words::*;
 pub enum Mention {
     Ordinary(Name),
     Tag(Name),
+}
+
+/// Why a declaration may need another.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Name(Mention),
+    /// The `tag` of `struct tag *`. If it is in the type of a `member`, only code that names the
+    /// member can come to need the struct's definition.
+    Pointee {
+        tag: Name,
+        member: Option<Name>,
+    },
+    /// The name after a `.` or `->`.
+    Member(Name),
 }
 
 pub struct Entry {
@@ -134,10 +148,9 @@ impl Skim<'_> {
     /// Passes one declaration, and says whether it is a root.
     fn declaration(&mut self) -> bool {
         let start = self.at;
-        if self.tokens.list[start].kind() == Kind::Deferred && self.tokens.is_name(start + 1) {
-            // A `static inline` function, of which the preprocessor has shown only the name.
-            self.declare(self.tokens.name(start + 1));
-            self.at += 3;
+        if let Some(name) = self.pass_deferred_function() {
+            self.declare(self.tokens.name(name));
+            self.index_tags(start + 1..name);
             return false;
         }
         self.specifiers();
@@ -155,6 +168,17 @@ impl Skim<'_> {
             seen.defines_object || seen.defines_function && !(seen.is_extern && seen.gnu_inline);
         let is_kept = !seen.is_static || seen.used || seen.section && seen.defines_object;
         seen.is_malformed || seen.alias || defines && is_kept
+    }
+
+    /// Passes a function of which the preprocessor has shown only the name and its result's tag.
+    /// Returns where the name is.
+    fn pass_deferred_function(&mut self) -> Option<usize> {
+        let is_deferred = |token: &Token| token.kind() == Kind::Deferred;
+        let (_, rest) =
+            self.tokens.list.get(self.at..)?.split_first().filter(|it| is_deferred(it.0))?;
+        let name = self.at + rest.iter().position(is_deferred)?;
+        self.at = name + 2;
+        Some(name)
     }
 
     fn specifiers(&mut self) {
@@ -214,6 +238,7 @@ impl Skim<'_> {
             while has_names && (self.peek().is_specifier() || self.is_typedef(self.at)) {
                 self.skip_until(&[SEMICOLON]);
                 self.at += 1;
+                while self.pass_deferred_function().is_some() {}
             }
             if self.peek() == L_BRACE
                 || self.tokens.list.get(self.at).is_some_and(|t| t.kind() == Kind::Deferred)

@@ -79,13 +79,13 @@ impl Tokens {
                 }
                 open.push((index, *token));
             } else if name.is_closing() {
-                let text = map.names().text(name);
+                let text = || map.names().text(name);
                 let (start, opening) =
-                    open.pop().ok_or_else(|| error(*token, format!("unmatched `{text}`")))?;
+                    open.pop().ok_or_else(|| error(*token, format!("unmatched `{}`", text())))?;
                 let expected = closing(opening.name());
                 if name != expected {
                     let message =
-                        format!("expected `{}` before `{text}`", map.names().text(expected));
+                        format!("expected `{}` before `{}`", map.names().text(expected), text());
                     return Err(unclosed(
                         self.list[..=index].as_ref(),
                         &self.after,

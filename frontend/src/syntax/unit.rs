@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kjit_midend::ir::{MacroUse, Pos, Position, Sources, WrittenToken};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::Result;
 use super::cache::{Cache, Declared};
 use super::parser::{Parser, Workspace};
-use super::split::{Index, Mention};
+use super::split::{Index, Mention, Need};
 use super::tokens::Tokens;
 use super::tree::{Tree, drop_on_large_stack};
 use crate::ast::{At, External, TypeName};
@@ -84,6 +85,40 @@ struct Parsed {
 enum Numbering {
     Waiting(Vec<Token>),
     At(u32),
+}
+
+/// Holds back the structs that members point to, until some code names the member. Through such
+/// pointers, one of the kernel's structs reaches hundreds.
+struct Members {
+    all_are_named: bool,
+    /// For each member, the tags that wait for it, or `None` once it is named.
+    waiting: FxHashMap<Name, Option<SmallVec<[Name; 4]>>>,
+}
+
+impl Members {
+    fn new(all_are_named: bool) -> Members {
+        Members { all_are_named, waiting: FxHashMap::default() }
+    }
+
+    /// What is wanted now. The needs that stop waiting go to `released`.
+    fn resolve(&mut self, need: Need, released: &mut Vec<Need>) -> Option<Mention> {
+        match need {
+            Need::Name(mention) => return Some(mention),
+            Need::Pointee { tag, member: Some(member) } if !self.all_are_named => {
+                match self.waiting.entry(member).or_insert(Some(SmallVec::new())) {
+                    Some(tags) => tags.push(tag),
+                    None => return Some(Mention::Tag(tag)),
+                }
+            }
+            Need::Pointee { tag, .. } => return Some(Mention::Tag(tag)),
+            Need::Member(_) if self.all_are_named => {}
+            Need::Member(member) => {
+                let tags = self.waiting.insert(member, None).flatten().unwrap_or_default();
+                released.extend(tags.into_iter().map(|tag| Need::Name(Mention::Tag(tag))));
+            }
+        }
+        None
+    }
 }
 
 impl TranslationUnit {
@@ -178,7 +213,7 @@ impl TranslationUnit {
             .options
             .roots
             .iter()
-            .map(|name| Mention::Ordinary(self.names().intern(name)));
+            .map(|name| Need::Name(Mention::Ordinary(self.names().intern(name))));
         self.closure(roots.collect(), named.collect())
     }
 
@@ -186,7 +221,10 @@ impl TranslationUnit {
     /// before or not.
     pub fn declarations_of(&self, name: &str) -> Result<Vec<TopLevel>> {
         let name = self.names().intern(name);
-        self.closure(Vec::new(), vec![Mention::Ordinary(name), Mention::Tag(name)])
+        self.closure(
+            Vec::new(),
+            [Mention::Ordinary(name), Mention::Tag(name)].map(Need::Name).into(),
+        )
     }
 
     /// Parses a type such as `struct page *` as if at the end of the unit, and gives the
@@ -203,7 +241,7 @@ impl TranslationUnit {
         };
         let ty =
             parsed.map_err(|error| unplaced(format!("in the type `{text}`: {}", error.message)))?;
-        Ok((self.closure(Vec::new(), workspace.mentions)?, ty))
+        Ok((self.closure(Vec::new(), workspace.needs)?, ty))
     }
 
     /// Drops something that nests as deeply as the unit's syntax, whatever stack is left.
@@ -214,20 +252,18 @@ impl TranslationUnit {
         }
     }
 
-    fn closure(
-        &self,
-        mut entries: Vec<usize>,
-        mut mentions: Vec<Mention>,
-    ) -> Result<Vec<TopLevel>> {
+    fn closure(&self, mut entries: Vec<usize>, mut needs: Vec<Need>) -> Result<Vec<TopLevel>> {
         let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
         let mut state = self.sources.lock();
         let mut kept: FxHashSet<usize> = entries.iter().copied().collect();
         let (mut followed, mut first_uses) = (FxHashSet::default(), Vec::new());
-        // A worklist: parsing an entry gives its mentions, and each mention the entries that
-        // declare it.
+        let mut members = Members::new(self.sources.unit.options.keeps_pointees);
+        // A worklist: parsing an entry gives its needs, and each need the entries that meet it.
         let mut done = 0;
         loop {
-            for mention in mentions.drain(..).filter(|&mention| followed.insert(mention)) {
+            while let Some(need) = needs.pop() {
+                let mention = members.resolve(need, &mut needs);
+                let Some(mention) = mention.filter(|&it| followed.insert(it)) else { continue };
                 entries.extend(self.index.declaring(mention).filter(|&entry| kept.insert(entry)));
                 if let Mention::Tag(tag) = mention {
                     first_uses.extend(self.index.first_use(tag));
@@ -235,12 +271,8 @@ impl TranslationUnit {
             }
             let Some(&entry) = entries.get(done) else { break };
             done += 1;
-            mentions.extend(
-                &*self
-                    .parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?
-                    .declared
-                    .mentions,
-            );
+            let parsed = self.parsed(Wanted { entry, forward: None }, &mut progress, &mut state)?;
+            needs.extend(parsed.declared.needs.iter().rev());
         }
         // Without its first use, a tag in a prototype or a block would name a type of its own.
         let forwards = first_uses
@@ -305,7 +337,7 @@ impl TranslationUnit {
         // No more errors would be shown, and wording them takes time.
         if workspace.errors_so_far >= limits::ERRORS && self.is_in_main_file(wanted) {
             let ast = Tree::new(External::Broken(Vec::new()), 0).into();
-            let declared = Declared { ast, mentions: [].into(), errors: Vec::new() };
+            let declared = Declared { ast, needs: [].into(), errors: Vec::new() };
             return Ok(Parsed { declared, numbering: Numbering::Waiting(Vec::new()) });
         }
         let range = &self.index.entries[wanted.entry].tokens;
@@ -344,7 +376,7 @@ impl TranslationUnit {
                 Token::new(Kind::Punctuator, SEMICOLON, tag.origin),
             ]));
         }
-        // The body of a `static inline` function is expanded only now that something needs it.
+        // A library's function is expanded only now that something needs it.
         if written.iter().all(|token| token.kind() != Kind::Deferred) {
             return Ok(None);
         }

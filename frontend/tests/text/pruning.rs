@@ -69,6 +69,48 @@ fn a_deferred_body_sees_the_macros_of_its_own_time() {
 }
 
 #[test]
+fn a_function_that_a_macro_makes_is_deferred_with_that_macro_disabled() {
+    let header = "int MAKE(int); enum { INNER = 30 };
+        #define INNER(name) static inline int name(void) { return AGAIN + INNER + LATER; }
+        #define MAKE(name) INNER(name) static inline int unused(void) { return 1 +; }
+        #define AGAIN (MAKE(100) + 1)
+        #define LATER 200
+        MAKE(made)
+        #undef LATER";
+    let (_folder, options) = folder(&[("include/h.h", header)]);
+    let main = "#include <h.h>\nint (MAKE)(int x) { return x; } int main(void) { return made(); }";
+    assert_eq!(run(main, &options), 331);
+}
+
+#[test]
+fn what_only_looks_like_a_prototype_is_not_deferred() {
+    let header = "#define KIND typedef\ntypedef int T; KIND int F(void); typedef int G(void);
+        const T (object); struct s { int x; } *result(void); struct s (other);
+        struct later *first(void);
+        static inline int old(a, g) int a; int g(); { return a + g(); }";
+    let (_folder, options) = folder(&[("include/h.h", header)]);
+    let main = "#include <h.h>\nF two; G two; int two(void) { return 2; }
+        int user(struct later *); int user(struct later *it) { return 0; }
+        int main(void) { return old(object + other.x + sizeof result()->x, two); }";
+    assert_eq!(run(main, &options), 6);
+}
+
+#[test]
+fn a_struct_behind_a_member_is_kept_if_code_can_reach_it() {
+    let header =
+        "struct named { int x; }; struct measured { char c[3]; }; struct made { int y[2]; };
+        struct unreached { int broken[-1]; };
+        struct all { struct named *n; struct unreached *u; struct made *(*make)(int);
+            int (*take)(struct unreached *);
+            char size[sizeof *(struct measured *)0]; };";
+    let (_folder, options) = folder(&[("include/h.h", header)]);
+    let main = "#include <h.h>\nstruct all a;
+        int main(void) { return sizeof *a.n + sizeof a.size + sizeof *a.make(0); }";
+    assert!(refusal(main, &options).contains("negative"));
+    assert_eq!(run(main, &Options { keeps_pointees: false, ..options }), 15);
+}
+
+#[test]
 fn a_macro_may_hold_one_of_a_bodys_braces() {
     let header =
         "#define WHEN(c) if (c) {\nstatic inline int f(int x) { WHEN(x) return 1; } return 2; }";
