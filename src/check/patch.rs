@@ -44,6 +44,8 @@ pub struct Side {
 
 pub fn parse(text: &str) -> Result<Vec<Section>> {
     let text = without_colour(text.trim_start_matches('\u{feff}'));
+    // Where there are newlines, a carriage return is part of a file's own line.
+    let text = if text.trim_end().contains('\n') { text } else { text.replace('\r', "\n") };
     let mut reader = Reader { lines: text.lines().peekable(), sections: Vec::new() };
     while let Some(line) = reader.lines.next() {
         reader.section(line);
@@ -72,7 +74,7 @@ impl Reader<'_> {
     fn section(&mut self, line: &str) {
         let after = |start| line.strip_prefix(start);
         if let Some(pair) = after("diff --git ") {
-            self.git_section(pair);
+            self.git_section(pair.trim_end());
         } else if let Some(name) = after("diff --cc ").or(after("diff --combined ")) {
             let mut effect = Effect::Edits;
             while let Some(line) = self.lines.next_if(|line| !line.starts_with("diff ")) {
@@ -214,8 +216,10 @@ fn spellings((old, new): (PathBuf, PathBuf)) -> Vec<PathBuf> {
     prefixes.into_iter().map(|prefix| new.iter().skip(prefix).collect()).collect()
 }
 
-/// Git quotes an unusual name as a C string, with its bytes in octal.
+/// Git quotes an unusual name as a C string, with its bytes in octal. Blanks that a mailer or an
+/// editor has left after a name would hide that it is a C file's.
 fn unquoted(name: &str) -> PathBuf {
+    let name = name.trim_end();
     let Some(quoted) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return name.into();
     };

@@ -23,7 +23,9 @@ const RESPONSE_FILE_DEPTH: usize = 16;
 
 /// Whether the next word is this flag's value.
 pub fn takes_value(flag: &str) -> bool {
-    JOINABLE.contains(&flag) || has_harmless_value(flag) || longest_match(WITH_VALUE, flag).is_some()
+    JOINABLE.contains(&flag)
+        || has_harmless_value(flag)
+        || longest_match(WITH_VALUE, flag).is_some()
 }
 
 pub(super) fn has_harmless_value(flag: &str) -> bool {

@@ -22,6 +22,9 @@ fn a_patch_is_read_whatever_its_headers_say() {
     for patch in [
         edit("a/b/a.c", "b/b/a.c"),
         edit("a/b/a.c", "b/b/a.c").replace('\n', "\r\n"),
+        edit("a/b/a.c", "b/b/a.c").replace('\n', "\r"),
+        edit("a/b/a.c", "b/b/a.c").replace('\n', "  \n"),
+        format!("--- old/b/a.c \n+++ new/b/a.c \n{EDIT}"),
         edit("b/a.c", "b/a.c"),
         edit("i/b/a.c", "w/b/a.c"),
         edit("x/old/b/a.c", "x/new/b/a.c"),
