@@ -12,7 +12,7 @@ static u64 mix(u64 sum, u64 value)
 static unsigned next_random(unsigned *state)
 {
 	*state = *state * 1664525 + 1013904223;
-	return *state >> 8;
+	return *state >> 16; /* The low bits soon repeat. */
 }
 
 static unsigned char *corpus(size_t size)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::process::{
-    Result, command, geometric_mean, kjit, peak_megabytes, race, run, succeed, time_running,
+    Result, command, geometric_mean, kjit, peak_megabytes, race, succeed, time_running,
 };
 
 const GCC_FLAGS: [&str; 2] = ["-O2", "-w"];
@@ -116,7 +116,7 @@ pub fn host(scratch: &Path) -> Result<()> {
 /// compile is taken off.
 pub fn vectors(scratch: &Path) -> Result<()> {
     const FLAGS: [&str; 4] = ["-static", "-O3", "-march=native", "-mprefer-vector-width=128"];
-    compare("gcc", &["tests/cases/vectors"], |workload| {
+    compare("gcc", &["tests/cases/vectors", "benches/vectors"], |workload| {
         let program = link("gcc", &FLAGS, &workload.path, scratch.join("gcc"))?;
         let gcc = command(program, &[&workload.rounds.to_string()]);
         let kjit = workload.under_kjit(&["--time"], workload.rounds);

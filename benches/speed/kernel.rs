@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::process::{Result, Run, command, kjit, peak_megabytes, run, succeed, time_running};
 
-const FILES: usize = 40;
+/// gcc and `check` alone take the first few files. Over all, headers are mostly known, as in a tree.
+const FEW_FILES: usize = 20;
+const FILES: usize = 400;
 
 /// What kbuild passes to sparse for ARM, before the compiler's flags.
 const SPARSE_FLAGS: &str = "-D__linux__ -Dlinux -D__STDC__ -Dunix -D__unix__ -Wbitwise -Wno-return-void \
@@ -61,18 +63,26 @@ pub fn check(scratch: &Path) -> Result<()> {
     entries.retain(|entry| entry.file.ends_with(".c"));
     fastrand::Rng::with_seed(1).shuffle(&mut entries);
     let mut sample = Vec::new();
-    let [mut gcc, mut sparse, mut alone, mut together] = [Cost::default(); 4];
+    let [mut gcc, mut sparse, mut alone, mut together, mut few_by_sparse] = [Cost::default(); 5];
     for entry in entries {
         let mut peer = entry
             .checked_by(command("sparse", &SPARSE_FLAGS.split_whitespace().collect::<Vec<_>>()));
         let outcome = run(&mut peer)?;
         // Some files include a header that only a full build generates.
         if !outcome.stderr.contains("unable to open") {
-            sparse.add(&outcome, &peer)?;
-            let mut check = entry.checked_by(kjit(&["check", "--target", "armv7"]));
-            alone.add(&succeed(&mut check)?, &check)?;
-            let mut compiler = entry.checked_by(Command::new(&entry.arguments[0]));
-            gcc.add(&succeed(compiler.arg("-c").arg("-o").arg(scratch.join("gcc.o")))?, &compiler)?;
+            sparse.add(&outcome);
+            if sample.len() < FEW_FILES {
+                let mut check =
+                    entry.checked_by(kjit(&["check", "--no-cache", "--target", "armv7"]));
+                let mut compiler = entry.checked_by(Command::new(&entry.arguments[0]));
+                compiler.arg("-c").arg("-o").arg(scratch.join("gcc.o"));
+                for (cost, command) in [(&mut alone, &mut check), (&mut gcc, &mut compiler)] {
+                    cost.add(&succeed(command)?);
+                    cost.weigh(command)?;
+                }
+                sparse.weigh(&peer)?;
+                few_by_sparse = sparse;
+            }
             sample.push(entry);
         }
         if sample.len() == FILES {
@@ -80,21 +90,22 @@ pub fn check(scratch: &Path) -> Result<()> {
         }
     }
     std::fs::write(scratch.join("compile_commands.json"), serde_json::to_vec(&sample)?)?;
-    let mut check = kjit(&["check", "--format", "json", "-p"]);
+    let mut check = kjit(&["check", "-j1", "--no-cache", "--format", "json", "-p"]);
     let batch = succeed(check.arg(scratch))?;
     if serde_json::from_str::<serde_json::Value>(&batch.stdout)?["checked"] != FILES {
         return Err(format!("not every file was checked: {}", batch.stdout).into());
     }
-    together.add(&batch, &check)?;
-    println!("{FILES} armv7 files             CPU ms a file  speed  peak MB");
-    for (name, cost) in [
-        ("gcc -c", gcc),
-        ("sparse", sparse),
-        ("check, a file a process", alone),
-        ("check -p", together),
+    together.add(&batch);
+    together.weigh(&check)?;
+    println!("armv7 files               files  CPU ms a file  speed  peak MB");
+    for (name, cost, files, peer) in [
+        ("gcc -c", gcc, FEW_FILES, few_by_sparse),
+        ("sparse", sparse, FILES, sparse),
+        ("check, a file a process", alone, FEW_FILES, few_by_sparse),
+        ("check -p", together, FILES, sparse),
     ] {
-        let (each, speed) = (1e3 * cost.cpu / FILES as f64, sparse.cpu / cost.cpu);
-        println!("  {name:<30} {each:7.1} {speed:6.2} {:8.0}", cost.megabytes);
+        let (each, speed) = (1e3 * cost.cpu / files as f64, peer.cpu / cost.cpu);
+        println!("  {name:<24} {files:4} {each:14.1} {speed:6.2} {:8.0}", cost.megabytes);
     }
     Ok(())
 }
@@ -106,8 +117,11 @@ struct Cost {
 }
 
 impl Cost {
-    fn add(&mut self, run: &Run, command: &Command) -> Result<()> {
+    fn add(&mut self, run: &Run) {
         self.cpu += run.cpu;
+    }
+
+    fn weigh(&mut self, command: &Command) -> Result<()> {
         self.megabytes = self.megabytes.max(peak_megabytes(command)?);
         Ok(())
     }

@@ -24,7 +24,7 @@ const PROGRAMS: [Program; 4] = [
         root: "sqlite",
         sources: "sqlite3.c",
         flags: "-DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION",
-        rounds: 10,
+        rounds: 20,
     },
     Program { name: "lua", root: "lua/src", sources: ".", flags: "", rounds: 15 },
     Program {
@@ -33,7 +33,7 @@ const PROGRAMS: [Program; 4] = [
         sources: "adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c \
                   uncompr.c zutil.c",
         flags: "",
-        rounds: 18,
+        rounds: 15,
     },
     // kjit has no vector intrinsics and assembles nothing, so both compilers get the plain C.
     Program {
@@ -41,7 +41,7 @@ const PROGRAMS: [Program; 4] = [
         root: "zstd/lib",
         sources: "common compress decompress",
         flags: "-DZSTD_NO_INTRINSICS -DZSTD_DISABLE_ASM -DDYNAMIC_BMI2=0 -DZSTD_TRACE=0",
-        rounds: 60,
+        rounds: 40,
     },
 ];
 
