@@ -19,7 +19,11 @@ impl Lowering<'_> {
                 let place = self.local_place(local);
                 return self.initialize(place, writes);
             }
-            (None, AutoVarInit::Uninitialized) if !self.checks(Sanitizer::Uninitialized) => return,
+            (None, AutoVarInit::Uninitialized)
+                if !self.checks(Sanitizer::Uninitialized) && !self.would_be_carried(local) =>
+            {
+                return;
+            }
             (None, AutoVarInit::Uninitialized | AutoVarInit::Zero) => 0,
             (None, AutoVarInit::Pattern) => PATTERN,
         };
@@ -35,6 +39,15 @@ impl Lowering<'_> {
                 self.code.bits(self.types.value_type(place.ty), u128::from_le_bytes([byte; 16]));
             self.store(place, value);
         }
+    }
+
+    /// In a threaded interpreter, a handler's variable that some path leaves unset would keep its
+    /// old value, and so be carried through all the other handlers.
+    fn would_be_carried(&self, local: LocalId) -> bool {
+        let ty = self.tree.locals[local].ty;
+        !(self.body.addressed_labels.is_empty()
+            || self.types.travels_by_address(ty)
+            || ty.is_volatile())
     }
 
     pub fn initialize(&mut self, object: Lvalue, writes: &[Write]) {

@@ -210,7 +210,8 @@ impl Translator<'_> {
 
     pub fn give_result(&mut self, result: Option<Value>) {
         let signature = &*self.function.signature;
-        let value = result.map(|result| self.value(result)).or(self.incoming.result_address);
+        let value =
+            result.map(|result| self.detached_value(result)).or(self.incoming.result_address);
         let returned = Target::X86_64.classify(signature).returned;
         let parts: Vec<_> = match (&returned, &signature.result, value) {
             (.., Some(address)) if returned.is_x87() => {
@@ -284,7 +285,7 @@ impl Translator<'_> {
             }
             _ => Callee::Indirect(self.value(callee)),
         };
-        let arguments: Vec<_> = arguments.iter().map(|&argument| self.value(argument)).collect();
+        let arguments: Vec<_> = arguments.iter().map(|&arg| self.detached_value(arg)).collect();
         self.emit_call(signature, callee, &arguments)
     }
 

@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 use kjit_midend::analysis::Shape;
 use kjit_midend::ir::{Asm, Block, Edge, Terminator, Trap, Value};
+use kjit_midend::transform::simplify_cfg::edge_beyond;
 use smallvec::SmallVec;
 
 use super::output::OWN_TRAP;
@@ -10,15 +11,12 @@ use super::placement::likely_edge;
 use super::{Translator, clif_type};
 use crate::code::TrapCause;
 
-/// Cases this close share a jump table.
-const LARGEST_GAP: u64 = 8;
-
 impl Translator<'_> {
     pub fn terminator(&mut self, block: Block) {
         match &self.function[block].terminator {
             Terminator::Jump(edge) => self.jump(edge),
             Terminator::Branch { condition, edges, .. } => self.branch(block, *condition, edges),
-            Terminator::Switch { value, cases, edges } => self.switch(*value, cases, edges),
+            Terminator::Switch { value, cases, edges } => self.switch(block, *value, cases, edges),
             Terminator::Return(value) => self.give_result(*value),
             Terminator::Trap(Trap::Unreachable) => self.trap(TrapCause::Unreachable),
             Terminator::Trap(Trap::Explicit) => self.trap(TrapCause::Explicit),
@@ -53,47 +51,18 @@ impl Translator<'_> {
     }
 
     fn edge(&mut self, edge: &Edge) -> (clif::Block, SmallVec<[BlockArg; 8]>) {
-        (
-            self.blocks[edge.target].unwrap(),
-            edge.args.iter().map(|&arg| self.value(arg).into()).collect(),
-        )
+        let (target, args) = if self.steering.empty_latch == Some(edge.target) {
+            let beyond = edge_beyond(self.function, edge);
+            (beyond.target, beyond.args)
+        } else {
+            (edge.target, edge.args.clone())
+        };
+        (self.blocks[target].unwrap(), args.iter().map(|&arg| self.value(arg).into()).collect())
     }
 
-    fn jump(&mut self, edge: &Edge) {
+    pub fn jump(&mut self, edge: &Edge) {
         let (target, args) = self.edge(edge);
         self.builder.ins().jump(target, &args);
-    }
-
-    fn switch(&mut self, value: Value, cases: &[u64], edges: &[Edge]) {
-        // `Switch` passes no arguments, so an edge that has some gets a block of its own.
-        let mut target = |edge: &Edge| {
-            if edge.args.is_empty() {
-                self.blocks[edge.target].unwrap()
-            } else {
-                self.builder.create_block()
-            }
-        };
-        let targets: Vec<_> = edges.iter().map(&mut target).collect();
-        let default = targets[cases.len()];
-        let mut sorted: Vec<_> = cases.iter().copied().zip(targets.iter().copied()).collect();
-        sorted.sort_unstable();
-
-        let mut switch = cranelift_frontend::Switch::new();
-        for &(case, target) in &sorted {
-            switch.set_entry(case.into(), target);
-        }
-        if sorted.len() > 3 {
-            let close = sorted.windows(2).filter(|pair| pair[1].0 - pair[0].0 <= LARGEST_GAP);
-            close
-                .flat_map(|pair| pair[0].0 + 1..pair[1].0)
-                .for_each(|gap| switch.set_entry(gap.into(), default));
-        }
-        let value = self.value(value);
-        switch.emit(&mut self.builder, value, default);
-        for (edge, target) in edges.iter().zip(targets).filter(|(edge, _)| !edge.args.is_empty()) {
-            self.builder.switch_to_block(target);
-            self.jump(edge);
-        }
     }
 
     fn trap(&mut self, cause: TrapCause) {

@@ -1,7 +1,8 @@
 //! Loads, stores, block moves and atomics.
 
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
-use kjit_midend::ir::{Access, AtomicOp, Type, Value};
+use cranelift_entity::EntitySet;
+use kjit_midend::ir::{Access, AtomicOp, CastOp, Function, Op, Type, Value};
 
 use super::{Translator, WORD, clif_type};
 
@@ -29,6 +30,13 @@ pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
     })
 }
 
+pub fn sign_extended(function: &Function) -> EntitySet<Value> {
+    let mut sources = EntitySet::new();
+    let casts = function.insts().filter(|&inst| function[inst].op == Op::Cast(CastOp::SExt));
+    sources.extend(casts.map(|cast| function[cast].args[0]));
+    sources
+}
+
 impl Translator<'_> {
     /// Cranelift has no volatile flag, but it neither merges nor drops accesses across a sequence
     /// point.
@@ -52,13 +60,17 @@ impl Translator<'_> {
             return self
                 .fenced(access, |this| this.builder.ins().load(ty, flags(access), address, 0));
         }
-        let value = self.fenced(access, |this| match ty {
-            Type::I8 => this.builder.ins().uload8(WORD, flags(access), address, 0),
-            Type::I16 => this.builder.ins().uload16(WORD, flags(access), address, 0),
-            _ => this.builder.ins().load(clif_type(ty), flags(access), address, 0),
+        let (signed, flags) = (self.signed.contains(inst), flags(access));
+        let value = self.fenced(access, |this| match (ty, signed) {
+            (Type::I8, false) => this.builder.ins().uload8(WORD, flags, address, 0),
+            (Type::I8, true) => this.builder.ins().sload8(WORD, flags, address, 0),
+            (Type::I16, false) => this.builder.ins().uload16(WORD, flags, address, 0),
+            (Type::I16, true) => this.builder.ins().sload16(WORD, flags, address, 0),
+            (Type::I32, true) => this.builder.ins().sload32(flags, address, 0),
+            _ => this.builder.ins().load(clif_type(ty), flags, address, 0),
         });
-        if ty < Type::I32 {
-            self.zero_extended[inst] = value.into();
+        if matches!((ty, signed), (Type::I8 | Type::I16, _) | (Type::I32, true)) {
+            self.extended[inst] = value.into();
         }
         self.reinterpret(value, clif_type(ty))
     }
@@ -76,12 +88,12 @@ impl Translator<'_> {
     }
 
     pub fn copy(&mut self, to: Value, from: Value, length: Value, access: Access) {
-        let (to, from) = (self.value(to), self.value(from));
         let Some(size) = self.inline_length(length) else {
-            let arguments = [to, from, self.value(length)].map(|value| (Type::I64, value));
+            let arguments = [to, from, length].map(|value| (Type::I64, self.detached_value(value)));
             self.call_helper("memcpy", &arguments, Type::Void);
             return;
         };
+        let (to, from) = (self.value(to), self.value(from));
         self.fenced(access, |this| {
             for (offset, ty) in chunks(size) {
                 let value = this.builder.ins().load(ty, flags(access), from, offset as i32);
@@ -91,16 +103,19 @@ impl Translator<'_> {
     }
 
     pub fn fill(&mut self, to: Value, byte: Value, length: Value, access: Access) {
-        let to = self.value(to);
         let (Some(size), Some(byte)) = (self.inline_length(length), self.function.constant(byte))
         else {
             let byte = self.value(byte);
-            let arguments = [to, self.reinterpret(byte, WORD), self.value(length)]
-                .map(|value| (Type::I64, value));
+            let arguments = [
+                self.detached_value(to),
+                self.reinterpret(byte, WORD),
+                self.detached_value(length),
+            ]
+            .map(|value| (Type::I64, value));
             self.call_helper("memset", &arguments, Type::Void);
             return;
         };
-        let pattern = u64::from_le_bytes([byte as u8; 8]);
+        let (to, pattern) = (self.value(to), u64::from_le_bytes([byte as u8; 8]));
         self.fenced(access, |this| {
             for (offset, ty) in chunks(size) {
                 let value = this.builder.ins().iconst(ty, (pattern >> (64 - ty.bits())) as i64);

@@ -9,6 +9,8 @@ mod memory;
 mod output;
 mod placement;
 mod scalar;
+mod steering;
+mod switch;
 mod translate;
 mod vector;
 
@@ -19,8 +21,8 @@ use cranelift_codegen::Context;
 use cranelift_codegen::ir::{self as clif, types};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use kjit_midend::analysis::{ControlFlow, Loop};
 use kjit_midend::ir::{Block, Function, Module, Slot, Symbol, Type, Value};
@@ -52,11 +54,16 @@ struct Translator<'a> {
     slots: SecondaryMap<Slot, PackedOption<clif::StackSlot>>,
     addresses: FxHashMap<Symbol, clif::GlobalValue>,
     current_loop: Option<Loop>,
-    held_addresses: FxHashMap<(Loop, Symbol), clif::Value>,
+    /// The addresses and constants that each loop keeps in registers.
+    held: FxHashMap<(Loop, Value), clif::Value>,
+    steering: steering::Steering,
     /// For a `v128`, the lanes that an operation sees in it.
     lanes: SecondaryMap<Value, Option<Type>>,
-    /// For a narrow load, the whole register that it filled with zeros above.
-    zero_extended: SecondaryMap<Value, PackedOption<clif::Value>>,
+    /// The values that something extends with their sign.
+    signed: EntitySet<Value>,
+    /// For a narrow load, the whole register that it filled: with its sign if it is in `signed`,
+    /// and else with zeros.
+    extended: SecondaryMap<Value, PackedOption<clif::Value>>,
 }
 
 /// A condition is a byte that holds 0 or 1.

@@ -1,15 +1,15 @@
-//! Steers where Cranelift puts blocks and addresses, which it does not work out for itself.
+//! Steers where Cranelift puts blocks and constants, which it does not work out for itself.
 //!
 //! It lays blocks out in reverse postorder, with a branch's second target next and cold blocks
 //! last.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kjit_midend::analysis::{ControlFlow, Loop};
-use kjit_midend::ir::{Block, Function, Op, Symbol, Terminator};
-use smallvec::SmallVec;
+use kjit_midend::ir::{Block, Function, Op, Terminator, Type, Value, VectorOp};
 
-/// More addresses than this would take registers that a loop's values need.
+/// More addresses or vectors than these would take registers that a loop's values need.
 const MOST_ADDRESSES: usize = 3;
+const MOST_VECTORS: usize = 9;
 
 /// The blocks that trap, and those that are entered only unexpectedly or from such a block.
 pub fn cold_blocks(function: &Function, flow: &ControlFlow) -> EntitySet<Block> {
@@ -53,12 +53,12 @@ pub fn likely_edge(function: &Function, flow: &ControlFlow, block: Block) -> Opt
     expected.or_else(by_depth).map(|holds| usize::from(!holds))
 }
 
-/// For each block above an innermost loop without calls, the objects whose addresses the loop keeps
-/// in registers.
-pub type LoopAddresses = SecondaryMap<Block, SmallVec<[(Loop, Symbol); MOST_ADDRESSES]>>;
+/// For each block above an innermost loop without calls, the addresses and the constant vectors
+/// that the loop keeps in registers.
+pub type LoopConstants = SecondaryMap<Block, Vec<(Loop, Value)>>;
 
-pub fn loop_addresses(function: &Function, flow: &ControlFlow) -> LoopAddresses {
-    let mut addresses = LoopAddresses::new();
+pub fn loop_constants(function: &Function, flow: &ControlFlow) -> LoopConstants {
+    let mut constants = LoopConstants::new();
     let loops = flow.loops();
     for id in loops.inner_first().filter(|&id| loops[id].children.is_empty()) {
         let insts = || {
@@ -72,13 +72,23 @@ pub fn loop_addresses(function: &Function, flow: &ControlFlow) -> LoopAddresses 
         if insts().any(|inst| matches!(inst.op, Op::Call(_))) {
             continue;
         }
-        let mut chosen = SmallVec::<[_; MOST_ADDRESSES]>::new();
-        for symbol in insts().flat_map(|inst| &inst.args).filter_map(|&arg| function.symbol(arg)) {
-            if chosen.len() < MOST_ADDRESSES && !chosen.contains(&(id, symbol)) {
-                chosen.push((id, symbol));
+        let operands = insts().flat_map(|inst| match inst.op {
+            // The pattern is part of the instruction.
+            Op::Vector(_, VectorOp::Shuffle) => &inst.args[..2],
+            _ => &inst.args[..],
+        });
+        let (mut addresses, mut vectors) = (Vec::new(), Vec::new());
+        for &operand in operands {
+            let (chosen, most) = match (&function[operand].op, function.ty(operand)) {
+                (Op::SymbolAddr(_), _) => (&mut addresses, MOST_ADDRESSES),
+                (Op::Const { .. }, Type::V128) => (&mut vectors, MOST_VECTORS),
+                _ => continue,
+            };
+            if chosen.len() < most && !chosen.contains(&(id, operand)) {
+                chosen.push((id, operand));
             }
         }
-        addresses[above].extend(chosen);
+        constants[above].extend(addresses.into_iter().chain(vectors));
     }
-    addresses
+    constants
 }

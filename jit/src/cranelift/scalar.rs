@@ -27,7 +27,10 @@ impl Translator<'_> {
         if let Some(result) = self.through_helper(Operation::Binary(op, ty), &[left, right], ty) {
             return result;
         }
-        let (a, mut b) = (self.value(left), self.value(right));
+        // The machine divides in `rax` and `rdx`, and makes a double-length product there.
+        let is_fixed = op.is_division() || matches!(op, BinaryOp::UMulHigh | BinaryOp::SMulHigh);
+        let a = if is_fixed { self.detached_value(left) } else { self.value(left) };
+        let mut b = self.value(right);
         if ty == Type::I128
             && matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::RotateLeft)
         {
@@ -119,6 +122,12 @@ impl Translator<'_> {
         self.builder.ins().fcmp(float_code(cond), a, b)
     }
 
+    pub fn zero_extend(&mut self, operand: Value, to: clif::Type) -> clif::Value {
+        let whole = self.extended[operand].expand().filter(|_| !self.signed.contains(operand));
+        let value = whole.unwrap_or_else(|| self.value(operand));
+        self.reinterpret(value, to)
+    }
+
     pub fn cast(&mut self, op: CastOp, operand: Value, to: Type) -> clif::Value {
         let from = self.function.ty(operand);
         if let Some(result) = self.through_helper(Operation::Cast { op, from, to }, &[operand], to)
@@ -128,11 +137,15 @@ impl Translator<'_> {
         let (value, result) = (self.value(operand), clif_type(to));
         let ins = self.builder.ins();
         match op {
-            CastOp::ZExt if let Some(whole) = self.zero_extended[operand].expand() => {
+            CastOp::ZExt => self.zero_extend(operand, result),
+            CastOp::Trunc | CastOp::Bitcast => self.reinterpret(value, result),
+            CastOp::SExt if from == Type::I1 => ins.bmask(result, value),
+            CastOp::SExt
+                if let Some(whole) =
+                    self.extended[operand].expand().filter(|_| to != Type::I128) =>
+            {
                 self.reinterpret(whole, result)
             }
-            CastOp::ZExt | CastOp::Trunc | CastOp::Bitcast => self.reinterpret(value, result),
-            CastOp::SExt if from == Type::I1 => ins.bmask(result, value),
             CastOp::SExt => ins.sextend(result, value),
             CastOp::SIntToFloat => ins.fcvt_from_sint(result, value),
             CastOp::UIntToFloat => ins.fcvt_from_uint(result, value),

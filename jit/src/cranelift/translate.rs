@@ -5,11 +5,13 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use kjit_midend::analysis::ControlFlow;
-use kjit_midend::ir::{Block, Function, Linkage, Loc, Module, Op, Symbol, Type, Value};
+use kjit_midend::ir::{
+    BinaryOp, Block, Function, Linkage, Loc, Module, Op, Slot, SlotData, Symbol, Type, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::output::{Reference, Tables};
-use super::placement::{cold_blocks, loop_addresses};
+use super::placement::{cold_blocks, loop_constants};
 use super::{Incoming, Translator, WORD, clif_type};
 use crate::code::{RelocationKind, RelocationTarget};
 
@@ -36,9 +38,11 @@ pub fn function(
         slots: SecondaryMap::new(),
         addresses: FxHashMap::default(),
         current_loop: None,
-        held_addresses: FxHashMap::default(),
+        held: FxHashMap::default(),
+        steering: super::steering::Steering::new(function, &flow),
         lanes: super::vector::lane_types(function),
-        zero_extended: SecondaryMap::new(),
+        signed: super::memory::sign_extended(function),
+        extended: SecondaryMap::new(),
     };
     translator.body();
     let Translator { mut builder, tables, .. } = translator;
@@ -64,21 +68,21 @@ impl Translator<'_> {
                 }
             }
         }
-        let loop_addresses = loop_addresses(function, self.flow);
+        let loop_constants = loop_constants(function, self.flow);
         for &block in cfg.order() {
             self.builder.switch_to_block(self.blocks[block].unwrap());
             if block == function.entry() {
                 for (value, &param) in
                     self.receive_arguments().into_iter().zip(&function[block].params)
                 {
-                    self.values[param] = value.into();
+                    self.values[param] = self.detached(param, value).into();
                 }
             }
             self.current_loop = self.flow.loops().innermost(block);
             let terminator_loc = self.instructions(block);
-            for &(id, symbol) in &loop_addresses[block] {
-                let address = self.symbol_address(symbol);
-                self.held_addresses.insert((id, symbol), address);
+            for &(id, constant) in &loop_constants[block] {
+                let made = self.value(constant);
+                self.held.insert((id, constant), made);
             }
             self.locate(terminator_loc);
             self.terminator(block);
@@ -124,6 +128,7 @@ impl Translator<'_> {
         let data = &self.function[inst];
         let (ty, args) = (data.ty, &data.args[..]);
         match &data.op {
+            _ if self.place_in_frame(inst).is_some() => {}
             &Op::Unary(op) => return Some(self.unary(op, args[0])),
             &Op::Binary(op) => return Some(self.binary(op, args[0], args[1])),
             &Op::Compare(cond) => return Some(self.compare(cond, args[0], args[1])),
@@ -139,12 +144,16 @@ impl Translator<'_> {
             &Op::Store(access) => self.store(args[0], args[1], access),
             &Op::MemCopy(access) => self.copy(args[0], args[1], args[2], access),
             Op::MemMove => {
-                let arguments = [0, 1, 2].map(|index| (Type::I64, self.value(args[index])));
+                let arguments =
+                    [0, 1, 2].map(|index| (Type::I64, self.detached_value(args[index])));
                 self.call_helper("memmove", &arguments, Type::Void);
             }
             &Op::MemSet(access) => self.fill(args[0], args[1], args[2], access),
             &Op::Atomic(op) => return self.atomic(op, ty, args),
-            Op::Call(signature) => return self.call(signature, args[0], &args[1..]),
+            Op::Call(signature) => {
+                let result = self.call(signature, args[0], &args[1..])?;
+                return Some(self.detached(inst, result));
+            }
             Op::Asm(asm) => self.asm(asm),
             Op::AsmOutput(_) => return Some(self.asm_output(inst)),
             Op::IsConstant => return Some(self.constant(ty, 0)),
@@ -161,19 +170,43 @@ impl Translator<'_> {
     /// them.
     pub fn value(&mut self, value: Value) -> clif::Value {
         match (&self.function[value].op, self.function.constant(value)) {
+            _ if let Some(held) = self.held(value) => held,
             (_, Some(bits)) => self.constant(self.function.ty(value), bits),
             (&Op::SymbolAddr(symbol), _) => self.symbol_address(symbol),
-            (&Op::SlotAddr(slot), _) => {
+            _ if let Some((slot, offset)) = self.place_in_frame(value) => {
                 let data = &self.function.slots[slot];
                 let stack_slot = self.slots[slot]
                     .expand()
                     .unwrap_or_else(|| self.reserve(data.size, data.align));
                 self.slots[slot] = stack_slot.into();
-                self.slot_address(stack_slot, data.align)
+                match offset {
+                    0 => self.slot_address(stack_slot, data.align),
+                    _ => self.builder.ins().stack_addr(WORD, stack_slot, offset),
+                }
             }
             _ if self.function.ty(value) == Type::V128 => self.as_lanes(value, Type::I8),
             _ => self.values[value].expect("a definition dominates its uses"),
         }
+    }
+
+    /// The slot that an address lies in, and how far in, if the stack pointer alone gives it.
+    fn place_in_frame(&self, address: Value) -> Option<(Slot, i32)> {
+        let data = &self.function[address];
+        match data.op {
+            Op::SlotAddr(slot) => Some((slot, 0)),
+            Op::Binary(BinaryOp::Add) => {
+                let Op::SlotAddr(slot) = self.function[data.args[0]].op else { return None };
+                let offset = i32::try_from(self.function.constant(data.args[1])?).ok()?;
+                let SlotData { size, align, .. } = self.function.slots[slot];
+                ((offset as u32) < size && align <= STACK_ALIGN).then_some((slot, offset))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn held(&self, value: Value) -> Option<clif::Value> {
+        let id = self.current_loop.filter(|_| self.function[value].op.is_unplaced())?;
+        self.held.get(&(id, value)).copied()
     }
 
     pub fn constant(&mut self, ty: Type, bits: u128) -> clif::Value {
@@ -194,10 +227,6 @@ impl Translator<'_> {
     }
 
     fn symbol_address(&mut self, symbol: Symbol) -> clif::Value {
-        if let Some(&held) = self.current_loop.and_then(|id| self.held_addresses.get(&(id, symbol)))
-        {
-            return held;
-        }
         let near =
             self.module.is_defined(symbol) && self.module.symbols[symbol].linkage != Linkage::Weak;
         let global = *self.addresses.entry(symbol).or_insert_with(|| {

@@ -29,10 +29,11 @@ impl Translator<'_> {
     }
 
     pub fn as_lanes(&mut self, value: Value, lane: Type) -> clif::Value {
-        if let Some(bits) = self.function.constant(value) {
-            return self.vector_constant(lane, bits);
-        }
-        let value = self.values[value].expect("a definition dominates its uses");
+        let value = match (self.held(value), self.function.constant(value)) {
+            (Some(held), _) => held,
+            (None, Some(bits)) => return self.vector_constant(lane, bits),
+            (None, None) => self.values[value].expect("a definition dominates its uses"),
+        };
         if self.builder.func.dfg.value_type(value) == vector_type(lane) {
             return value;
         }
@@ -48,6 +49,7 @@ impl Translator<'_> {
         let a = operand(args[0]);
         // Cranelift has a better shuffle for one vector than for two that are the same.
         let b = args.get(1).filter(|&&second| second != args[0]).map_or(a, |&b| operand(b));
+        let c = if op == VectorOp::Blend { operand(args[2]) } else { a };
         let ins = self.builder.ins();
         match op {
             VectorOp::Splat => ins.splat(vector_type(lane), a),
@@ -74,6 +76,8 @@ impl Translator<'_> {
             VectorOp::Cast(CastOp::FloatToSInt, _) => ins.fcvt_to_sint_sat(types::I32X4, a),
             VectorOp::Cast(_, Type::F64) => ins.fvpromote_low(a),
             VectorOp::Cast(..) => ins.fvdemote(a),
+            VectorOp::Blend => ins.bitselect(a, b, c),
+            VectorOp::Average => ins.avg_round(a, b),
             VectorOp::PackSigned => ins.snarrow(a, b),
             VectorOp::PackUnsigned => ins.unarrow(a, b),
             // This is the pattern for which Cranelift selects `pmaddwd`.

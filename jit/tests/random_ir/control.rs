@@ -85,7 +85,9 @@ impl Generator<'_> {
         let shift = self.rng.choice([0, 0, 5, u64::MAX - 3]).unwrap();
         let value = self.build().binary_const(BinaryOp::And, value, mask.into());
         let value = self.build().binary_const(BinaryOp::Add, value, shift.into());
-        let mut cases: Vec<u64> = (0..self.rng.u32(..14))
+        // With many cases, a loop round it is taken for an interpreter's.
+        let most = if self.one_in(6) { 60 } else { 14 };
+        let mut cases: Vec<u64> = (0..self.rng.u32(..most))
             .map(|_| (self.rng.u64(..) & mask).wrapping_add(shift) & ty.mask() as u64)
             .collect();
         cases.sort_unstable();

@@ -109,7 +109,7 @@ fn skippable_blocks(function: &Function, flow: &ControlFlow) -> EntitySet<Block>
 }
 
 /// The edge that stands for this one and the jump that ends its empty target.
-fn edge_beyond(function: &Function, edge: &Edge) -> Edge {
+pub fn edge_beyond(function: &Function, edge: &Edge) -> Edge {
     let skipped = &function[edge.target];
     let mut next = skipped.terminator.edges()[0].clone();
     for arg in &mut next.args {
