@@ -1,17 +1,27 @@
 //! Chooses the calls to inline for speed.
 
-use kjit_midend::ir::Function;
+use kjit_midend::ir::{BinaryOp, Function, Type};
+use kjit_midend::target::Operation;
 use kjit_midend::transform::{Changed, inline};
 
 use crate::TunedContext;
 
+/// In a module of more symbols than this, few calls are hot, and copies are much of the compile.
+const LARGE_MODULE: usize = 2000;
+
 /// Weighs the time that a call costs against the time that its copy takes to compile.
 pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let for_size = context.optimizes_for_size();
+    // Where a division may be forbidden, a call that stays can hide a constant divisor.
+    let is_frugal = context.symbols.len() > LARGE_MODULE
+        && context.permits(Operation::Binary(BinaryOp::UDiv, Type::I64));
     inline::run(function, context, |site| match () {
         _ if site.is_only_call => 600,
         _ if site.tests_constants && site.constants > 0 => 400,
         _ if for_size || site.is_cold => 6 + 2 * site.constants,
+        _ if is_frugal && !site.is_hinted => {
+            (12 + 5 * site.constants + 60 * site.callbacks) * if site.is_in_loop { 3 } else { 1 }
+        }
         _ => {
             let base = if site.is_hinted { 80 } else { 24 };
             (base + 10 * site.constants + 60 * site.callbacks) * if site.is_in_loop { 2 } else { 1 }

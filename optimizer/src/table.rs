@@ -13,7 +13,8 @@ const PASSES: &[(&str, TunedPass)] = &[
     // Shared passes that go further here.
     ("combine", crate::rules::combine),
     ("thread-jumps", |function, context| {
-        thread_jumps::run_with(function, context, context.optimizes_for_size())
+        let for_size = context.optimizes_for_size();
+        thread_jumps::run_with(function, context, for_size, !for_size)
     }),
     ("licm", |function, context| {
         licm::run_with(function, context, Liberties { may_hoist: |_, _| true, ..Liberties::NONE })
@@ -45,14 +46,14 @@ const PASSES: &[(&str, TunedPass)] = &[
 /// What even unoptimised code needs: kernel code relies on `always_inline` and on dead branches
 /// going.
 const MINIMAL: &str = "
-    resolve-aliases
+    resolve-aliases remove-unused
     promote inline-always promote combine decide-is-constant combine dead-code simplify-cfg
     expand-divisions
     remove-unused";
 
 /// Simplifies each function with its callees inlined, then uses what the whole module shows.
 const INLINING: &str = "
-    resolve-aliases
+    resolve-aliases remove-unused
     promote combine simplify-cfg inline-tuned combine dead-code promote combine simplify-cfg
     inline-tuned memory promote combine dead-code simplify-cfg
     remove-unused constant-statics constant-arguments";

@@ -17,6 +17,29 @@ const INTEGERS: [(&str, usize); 8] =
     [("u8", 1), ("s8", 1), ("u16", 2), ("s16", 2), ("u32", 4), ("s32", 4), ("u64", 8), ("s64", 8)];
 const WITH_FLOATS: [(&str, usize); 5] =
     [("float", 4), ("float", 4), ("double", 8), ("s32", 4), ("s16", 2)];
+/// What the vectoriser spells in another way, and some that only look like it.
+const IDIOMS: [&str; 20] = [
+    "(Y + Z + 1) >> 1",
+    "(Y + Z) / 2",
+    "(Y + Z + 2) >> 1",
+    "(u16)(Y + Z) >> 1",
+    "Y - Z < 0 ? Z - Y : Y - Z",
+    "Y - Z > 0 ? Y - Z : -(Y - Z)",
+    "Y - Z > 0 ? Z - Y : Y - Z",
+    "Y < 0 ? -Y : Y",
+    "Y < 2 ? -Y : Y",
+    "Y > Z ? Y - Z : Z - Y",
+    "Y <= Z ? Y - Z : Z - Y",
+    "Y >= Z ? Y - Z : 0",
+    "Y < Z ? 0 : Y - Z",
+    "(u32)Y > (u32)Z ? Y - Z : 0",
+    "(Y - Z) / 4",
+    "(Y - Z) % 16",
+    "Y < 0 ? 0 : Y > 100 ? 100 : Y",
+    "Y > 100 ? 100 : Y < -7 ? -7 : Y",
+    "Y < 100 ? 100 : MIN(Y, 20)",
+    "Y < -7 ? -7 : (int)MIN((u32)Y, 100)",
+];
 const NAMES: [&str; 3] = ["p", "q", "r"];
 /// What `k` is in every call.
 pub const OFFSET: usize = 3;
@@ -160,7 +183,7 @@ impl Writer {
             };
         }
         let (a, b) = (self.value(depth - 1), self.value(depth - 1));
-        match self.random.u8(..16) {
+        match self.random.u8(..19) {
             0 | 1 => format!("{}({a}, {b})", self.pick(&["MIN", "MAX"])),
             2 | 3 => format!(
                 "({{ __auto_type y{depth} = {a}; __auto_type z{depth} = {b}; \
@@ -182,6 +205,12 @@ impl Writer {
                     format!("(({ty})({a}) {op} {})", self.pick(&["3", "7", "10", "255"]))
                 }
             },
+            10..=12 => format!(
+                "({{ __auto_type y{depth} = {a}; __auto_type z{depth} = {b}; {}; }})",
+                self.pick(&IDIOMS)
+                    .replace('Y', &format!("y{depth}"))
+                    .replace('Z', &format!("z{depth}"))
+            ),
             _ => format!("({a} {} {b})", self.pick(&["+", "+", "-", "*", "&", "|", "^"])),
         }
     }

@@ -167,6 +167,8 @@ fn vector(op: VectorOp, lane: Type, args: &[u128]) -> u128 {
             let most = least + half.mask() as i128;
             vector_of(half, both().map(|a| lane.signed(a).clamp(least, most) as u128))
         }
+        VectorOp::Blend => args[0] & args[1] | !args[0] & args[2],
+        VectorOp::Average => each(&|a, b| (a + b).div_ceil(2)),
         VectorOp::MulAddPairs => {
             let numbers: Vec<i128> = both().map(|a| lane.signed(a)).collect();
             let product = |at: usize| numbers[at] * numbers[8 + at];

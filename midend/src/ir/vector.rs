@@ -25,6 +25,10 @@ pub enum VectorOp {
     PackUnsigned,
     /// `[left, right]`: the signed products of `i16` lanes, added in pairs to give `i32` lanes.
     MulAddPairs,
+    /// `[mask, set, clear]`: each bit from `set` where the mask has a one, and else from `clear`.
+    Blend,
+    /// `[left, right]`: the mean of unsigned lanes, rounded up.
+    Average,
 }
 
 /// The conversions that exist, from a lane type to another.
@@ -58,6 +62,8 @@ impl VectorOp {
             VectorOp::Cast(op, to) => args == [V128] && VECTOR_CASTS.contains(&(lane, op, to)),
             VectorOp::PackSigned | VectorOp::PackUnsigned => two && matches!(lane, I16 | I32),
             VectorOp::MulAddPairs => two && lane == I16,
+            VectorOp::Blend => args == [V128; 3] && lane.is_int(),
+            VectorOp::Average => two && matches!(lane, I8 | I16),
         };
         fits && (8..=64).contains(&lane.bits()) && result == self.result(lane)
     }

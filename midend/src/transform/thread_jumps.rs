@@ -30,10 +30,17 @@ struct Threader<'a> {
 }
 
 pub fn run(function: &mut Function, context: &PassContext) -> Changed {
-    run_with(function, context, context.is_cold())
+    run_with(function, context, context.is_cold(), false)
 }
 
-pub fn run_with(function: &mut Function, context: &PassContext, for_size: bool) -> Changed {
+/// With `moves_tests`, an edge that brings a comparison to be tested gets a copy of the branch too,
+/// and so needs no register for the outcome.
+pub fn run_with(
+    function: &mut Function,
+    context: &PassContext,
+    for_size: bool,
+    moves_tests: bool,
+) -> Changed {
     let flow = context.flow(function);
     let largest = if for_size { 2 } else { LARGEST_BLOCK };
     let is_candidate = |&block: &Block| {
@@ -54,8 +61,10 @@ pub fn run_with(function: &mut Function, context: &PassContext, for_size: bool) 
         let outliving = values_used_elsewhere(threader.function, block, &uses);
         for entry in std::mem::take(&mut threader.entries[block]) {
             match threader.outcome(entry, block) {
-                Some(bits) => threader.thread(entry, block, bits, &outliving),
-                None => threader.entries[block].push(entry),
+                None if !(moves_tests && brings_comparison(threader.function, entry.0, block)) => {
+                    threader.entries[block].push(entry)
+                }
+                bits => threader.thread(entry, block, bits, &outliving),
             }
         }
     }
@@ -81,6 +90,26 @@ fn is_small_test(function: &Function, block: Block, largest: usize) -> bool {
         && data.insts.len() <= largest
         && data.params.len() <= 32
         && data.insts.iter().all(is_cheap)
+}
+
+/// Whether the block branches on a parameter, to which a jump passes the outcome of a comparison.
+fn brings_comparison(function: &Function, from: Block, block: Block) -> bool {
+    let (Terminator::Jump(edge), &Terminator::Branch { condition, .. }) =
+        (&function[from].terminator, &function[block].terminator)
+    else {
+        return false;
+    };
+    let inner = |&value: &Value| match Shape::of(function, value) {
+        Shape::Cast(_, source) => Some(source),
+        Shape::Compare(_, tested, limit) => function.constant(limit).map(|_| tested),
+        _ => None,
+    };
+    let layers = |value| std::iter::successors(Some(value), inner).take(4);
+    let params = &function[block].params;
+    let index = layers(condition).find_map(|value| params.iter().position(|&param| param == value));
+    let is_comparison =
+        |value: Value| matches!(function[value].op, Op::Compare(_) | Op::FloatCompare(_));
+    index.is_some_and(|index| layers(edge.args[index]).any(is_comparison))
 }
 
 fn values_used_elsewhere(
@@ -149,7 +178,13 @@ impl Threader<'_> {
         outcome
     }
 
-    fn thread(&mut self, (from, index): EdgeId, block: Block, bits: u64, outliving: &[Value]) {
+    fn thread(
+        &mut self,
+        (from, index): EdgeId,
+        block: Block,
+        bits: Option<u64>,
+        outliving: &[Value],
+    ) {
         let copies = clone_blocks(self.function, &[block]);
         let copy = copies.block(block);
         let edge = &mut self.function[from].terminator.edges_mut()[index];
@@ -161,8 +196,9 @@ impl Threader<'_> {
         };
         self.function.map_uses_in(copy, passed);
         let data = &mut self.function[copy];
-        data.terminator =
-            Terminator::Jump(data.terminator.edge_for(bits.into()).expect("it has edges").clone());
+        if let Some(taken) = bits.and_then(|bits| data.terminator.edge_for(bits.into())) {
+            data.terminator = Terminator::Jump(taken.clone());
+        }
         data.source_loop = None;
         // Later code is now reached from the block or from its copy, and must get either value.
         for &value in outliving {

@@ -8,7 +8,7 @@
 //! ```
 
 use kjit_midend::analysis::Loop;
-use kjit_midend::ir::{Block, Function, Op, Terminator, Value};
+use kjit_midend::ir::{Block, CastOp, Function, Op, Terminator, Value};
 use kjit_midend::transform::Changed;
 use kjit_midend::transform::loop_form::{Form, pass_as_param};
 use rustc_hash::FxHashMap;
@@ -70,9 +70,20 @@ fn rotate(function: &mut Function, form: &Form, id: Loop, body: Block) {
             value
         });
     }
-    let passed = defined.into_iter().filter(|value| used[value]);
-    let params: FxHashMap<_, _> =
-        passed.map(|value| (value, pass_as_param(function, value, &[header], body))).collect();
+    // The low half of a widened counter is cut again there, or it would become a second counter.
+    let source = |value: Value| {
+        let is_cut = function[value].op == Op::Cast(CastOp::Trunc);
+        is_cut.then(|| function[value].args[0]).filter(|of| function[header].params.contains(of))
+    };
+    let (cuts, mut passed): (Vec<Value>, Vec<Value>) =
+        defined.into_iter().filter(|value| used[value]).partition(|&value| source(value).is_some());
+    passed.extend(cuts.iter().filter_map(|&cut| source(cut)));
+    let mut params = FxHashMap::default();
+    for value in passed {
+        params.entry(value).or_insert_with(|| pass_as_param(function, value, &[header], body));
+    }
+    super::copy_insts(function, &cuts, body, &mut params);
+    function[body].insts.rotate_right(cuts.len());
     for &block in &form.blocks(id)[1..] {
         function.map_uses_in(block, |value| params.get(&value).copied().unwrap_or(value));
     }

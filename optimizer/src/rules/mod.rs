@@ -31,6 +31,7 @@ fn always(combiner: &mut Combiner, context: &TunedContext, inst: Value) -> Optio
         Shape::Select(condition, if_true, if_false) => {
             select::narrow_extreme(combiner, condition, [if_true, if_false])
                 .or_else(|| select::join_range(combiner, condition, [if_true, if_false]))
+                .or_else(|| select::clamp(combiner, condition, [if_true, if_false]))
         }
         _ => None,
     }

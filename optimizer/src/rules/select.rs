@@ -1,7 +1,7 @@
 //! Rules that see through what C's promotions and `&&` make of a choice.
 
 use kjit_midend::analysis::Shape;
-use kjit_midend::ir::{BinaryOp, CastOp, Value, eval};
+use kjit_midend::ir::{BinaryOp, CastOp, Cond, Value, eval};
 use kjit_midend::transform::combine::Combiner;
 
 use super::idioms::range_test;
@@ -47,4 +47,28 @@ pub fn join_range(
     }
     let both = range_test(combiner, BinaryOp::And, outer, condition)?;
     Some(combiner.select(both, chosen, other))
+}
+
+/// `x < 10 ? 10 : min(x, 20)` becomes `max(min(x, 20), 10)`, and likewise the other way up.
+pub fn clamp(combiner: &mut Combiner, condition: Value, [end, rest]: [Value; 2]) -> Option<Value> {
+    use BinaryOp::{SMax, SMin, UMax, UMin};
+    let Shape::Compare(cond, value, limit) = combiner.shape(condition) else { return None };
+    let (outer, inner) = match cond {
+        _ if limit != end => return None,
+        Cond::Slt => (SMax, SMin),
+        Cond::Sgt => (SMin, SMax),
+        Cond::Ult => (UMax, UMin),
+        Cond::Ugt => (UMin, UMax),
+        _ => return None,
+    };
+    // Once a value is known not to be negative, its minimum may have lost its sign.
+    let is_unsigned = cond == Cond::Slt && combiner.is_non_negative(limit);
+    let unsigned = || combiner.with_constant(rest, UMin).filter(|_| is_unsigned);
+    let (same, other) = combiner.with_constant(rest, inner).or_else(unsigned)?;
+    // The two limits must leave a range between them.
+    if same != value || eval::compare(cond, combiner.ty(value), other, combiner.constant(limit)?) {
+        return None;
+    }
+    let bounded = combiner.binary_const(inner, value, other);
+    Some(combiner.binary(outer, bounded, limit))
 }

@@ -134,6 +134,8 @@ const VECTOR_OPS: &Table<VectorOp> = &[
     ("pack_signed", VectorOp::PackSigned),
     ("pack_unsigned", VectorOp::PackUnsigned),
     ("mul_add_pairs", VectorOp::MulAddPairs),
+    ("blend", VectorOp::Blend),
+    ("average", VectorOp::Average),
 ];
 
 /// `lanes.i16.add`, or for a cast `lanes.i16.sext.i32`.

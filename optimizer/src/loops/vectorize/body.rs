@@ -17,8 +17,8 @@ use crate::loops::sweep::{Obstacle, Stream, Sweep};
 pub struct Body {
     /// Every value that the loop defines, or that has been made up from those.
     varying: FxHashSet<Value>,
-    /// The selection that stands for each parameter of a block but the header.
-    joins: FxHashMap<Value, Value>,
+    /// The selection for each parameter of a block but the header, and each value's new spelling.
+    stand_ins: FxHashMap<Value, Value>,
     /// The index of each stream to make, in order, with the value if it is a store.
     pub accesses: Vec<(usize, Option<Value>)>,
 }
@@ -98,7 +98,7 @@ impl Body {
                     (None, when.map_or(arg, |when| self.select(function, when, arg, other)))
                 },
             );
-            self.joins.extend(chosen.map(|(_, value)| (param, self.resolve(value))));
+            self.stand_ins.extend(chosen.map(|(_, value)| (param, self.resolve(value))));
         }
         let whens: Vec<Value> = ways.iter().map(|way| way.0).collect::<Option<_>>()?;
         whens.into_iter().reduce(|a, b| self.binary(function, BinaryOp::Or, a, b))
@@ -128,7 +128,17 @@ impl Body {
 
     /// The instruction, header parameter or invariant that a value comes to.
     pub fn resolve(&self, value: Value) -> Value {
-        self.joins.get(&value).copied().unwrap_or(value)
+        self.stand_ins.get(&value).map_or(value, |&next| self.resolve(next))
+    }
+
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self.stand_ins.insert(old, new);
+    }
+
+    pub fn values(&self) -> Vec<Value> {
+        let mut values: Vec<Value> = self.varying.iter().copied().collect();
+        values.sort_unstable();
+        values
     }
 
     pub fn varies(&self, value: Value) -> bool {

@@ -36,7 +36,7 @@ pub struct Lanes<'a> {
     /// The scalar instructions that have been given vectors.
     pub replaced: FxHashSet<Value>,
     body: &'a Body,
-    plan: &'a Plan<'a>,
+    pub(super) plan: &'a Plan<'a>,
     exprs: &'a Exprs,
     /// The bits of the narrowest lanes.
     pub narrowest: u32,
@@ -199,12 +199,16 @@ impl<'a> Lanes<'a> {
         let registers = &mut self.registers;
         // The multiplications are made once, before the loop.
         let (mark, cost) = (registers.insts.len(), registers.cost);
-        let numbers = registers.function.bits(Type::V128, vector_of(lane, 0..));
+        let all = i128::from(self.plan.width);
+        let (lowest, direction) = if self.plan.is_mirrored { (all - 1, -1) } else { (0, 1) };
+        let numbers = (0..).map(|at| (lowest + direction * at) as u128);
+        let numbers = registers.function.bits(Type::V128, vector_of(lane, numbers));
         let spread = registers.binary(Mul, lane, step, numbers);
         let first = registers.binary(Add, lane, start, spread);
-        let trips = (1..=width / self.narrowest).map(|part| part * 128 / width);
+        let to_parts = (1..width / self.narrowest).map(|part| i128::from(part * 128 / width));
+        let trips = to_parts.map(|trips| direction * trips).chain([all]);
         let leaps: Parts =
-            trips.map(|trips| registers.binary_const(Mul, lane, step, trips.into())).collect();
+            trips.map(|trips| registers.binary_const(Mul, lane, step, trips as u128)).collect();
         registers.setup.extend(registers.insts.drain(mark..));
         registers.cost = cost;
 
@@ -335,6 +339,13 @@ impl<'a> Lanes<'a> {
             let (op, by) = if count < width { (Shl, count) } else { (And, 0) };
             return Ok(self.registers.each_const(op, int(width), &parts, by.into()));
         }
+        if let Some((terms, rounds_up, from)) = self.averaged(a).filter(|_| count == 1) {
+            let (x, y) = (self.exact(terms[0], from, false)?, self.exact(terms[1], from, false)?);
+            let average = |(x, y)| self.registers.average(int(from), x, y, rounds_up);
+            let parts = x.into_iter().zip(y).map(average).collect();
+            self.replaced.insert(a);
+            return Ok(self.resize(value, parts, from, width, Some(false)));
+        }
         // The lanes must hold either the whole operand, or all the bits that come down.
         for from in self.widths(width) {
             let (parts, exact) = if self.fits(a, from, signed) {
@@ -350,6 +361,20 @@ impl<'a> Lanes<'a> {
             return Ok(self.resize(value, parts, from, width, exact));
         }
         unreachable!("every value fits the widest lanes")
+    }
+
+    /// For `x + y` or `x + y + 1` that cannot wrap: the terms, whether it has the 1, and the narrow
+    /// lanes that they fit.
+    fn averaged(&mut self, sum: Value) -> Option<([Value; 2], bool, u32)> {
+        let (left, right) = self.shape(sum).operands(Add)?;
+        let inner = self.shape(left).operands(Add).filter(|_| self.shape(right) == Shape::Const(1));
+        let terms: [Value; 2] = inner.unwrap_or((left, right)).into();
+        let bits = self.ty(sum).bits();
+        let mut widths = self.widths(0).filter(|&width| width < bits.min(32));
+        let width =
+            widths.find(|&width| terms.iter().all(|&term| self.fits(term, width, false)))?;
+        // If the sum fits them too, an addition and a shift are as good.
+        (!self.fits(sum, width, false)).then_some((terms, inner.is_some(), width))
     }
 
     /// `x / 255`, for a small `x`, is `x * 0x8081 >> 23`: a product that fits 32 bits.

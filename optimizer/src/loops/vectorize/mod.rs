@@ -16,6 +16,7 @@ mod gather;
 mod lanes;
 mod reduction;
 mod registers;
+mod respell;
 mod rewrite;
 
 use kjit_midend::analysis::scev::{Expr, Scev};
@@ -35,6 +36,8 @@ struct Plan<'a> {
     sweep: Sweep<'a>,
     /// The trips that are made at once: as many as a vector has of the narrowest element.
     width: u32,
+    /// Every array is walked backwards, so the lanes hold the last trip first and need no reversal.
+    is_mirrored: bool,
     /// The start and the step of each value that moves in a line.
     lines: FxHashMap<Value, (Expr, Expr)>,
 }
@@ -119,7 +122,8 @@ fn plan<'a>(
     for index in 0..sweep.streams.len() {
         sweep.streams[index].start = sweep.legal(scev, sweep.streams[index].start)?;
     }
-    Ok(Plan { sweep, width, lines })
+    let is_mirrored = sweep.streams.iter().all(|stream| stream.stride <= 0);
+    Ok(Plan { sweep, width, is_mirrored, lines })
 }
 
 /// A variable as the user knows it.

@@ -1,7 +1,8 @@
 //! Builds vector instructions, keeps their cost, and makes up for those that the machine lacks.
 //!
 //! A value for all the trips that are made at once takes one register for lanes of the narrowest
-//! width, two for twice that, and so on. Its registers are in the order of the trips.
+//! width, two for twice that, and so on. Its registers are in the order of the trips,
+//! or in the opposite order if the plan is mirrored.
 
 use kjit_midend::ir::BinaryOp::{self, Add, And, LShr, Mul, Or, Sub, Xor};
 use kjit_midend::ir::eval::{self, vector_of};
@@ -49,6 +50,7 @@ impl Registers<'_> {
             (VectorOp::Binary(UMin | UMax | SMin | SMax), Type::I64) => 5,
             (VectorOp::Cast(CastOp::FloatToSInt, _), _) => 6,
             (VectorOp::Binary(Mul), Type::I32) | (VectorOp::Binary(Shl | LShr), Type::I8) => 2,
+            (VectorOp::Blend, _) => 2,
             _ => 1,
         };
         self.builder().vector(op, lane, args)
@@ -62,14 +64,12 @@ impl Registers<'_> {
         match (op, lane) {
             (Mul, Type::I8) => self.multiply_bytes(a, b),
             (Add | Sub | Or | Xor, _) if self.function.constant(b) == Some(0) => a,
-            (Add, _)
-                if let Some((x, first)) = self.operands(a, Add, lane)
-                    && [first, b]
-                        .iter()
-                        .all(|&addend| self.function.constant(addend).is_some()) =>
+            (Add | Xor, _)
+                if let Some((x, first)) = self.operands(a, op, lane)
+                    && [first, b].iter().all(|&term| self.function.constant(term).is_some()) =>
             {
-                let sum = self.emit(VectorOp::Binary(Add), lane, &[first, b]);
-                self.emit(VectorOp::Binary(Add), lane, &[x, sum])
+                let both = self.emit(VectorOp::Binary(op), lane, &[first, b]);
+                self.binary(op, lane, x, both)
             }
             _ => self.emit(VectorOp::Binary(op), lane, &[a, b]),
         }
@@ -131,9 +131,24 @@ impl Registers<'_> {
                 return self.binary(op, lane, b, change);
             }
         }
-        let change = self.binary(Xor, lane, a, b);
-        let change = self.binary(And, lane, mask, change);
-        self.binary(Xor, lane, change, b)
+        match self.operands(mask, Xor, lane) {
+            Some((opposite, ones)) if self.function.constant(ones) == Some(u128::MAX) => {
+                self.blend(lane, opposite, b, a)
+            }
+            _ if self.function.constant(b) == Some(0) => self.binary(And, lane, mask, a),
+            _ => self.emit(VectorOp::Blend, lane, &[mask, a, b]),
+        }
+    }
+
+    /// The machine rounds up, which is one too many if the sum is odd.
+    pub fn average(&mut self, lane: Type, a: Value, b: Value, rounds_up: bool) -> Value {
+        let mean = self.emit(VectorOp::Average, lane, &[a, b]);
+        if rounds_up {
+            return mean;
+        }
+        let differing = self.binary(Xor, lane, a, b);
+        let odd = self.binary_const(And, lane, differing, 1);
+        self.binary(Sub, lane, mean, odd)
     }
 
     /// `pick` gives, for each byte of the result, the index of one of the 32 bytes of `a` and `b`.

@@ -33,6 +33,7 @@ pub(super) fn vectorize(
 ) -> Result<Block, Obstacle> {
     let (sweep, shape) = (&plan.sweep, plan.sweep.shape);
     let mut body = Body::flatten(function, form, sweep)?;
+    super::respell::respell(function, &mut body);
     let nexts = shape.backedge(function).args.clone();
     let mut reductions = Vec::new();
     for (index, param) in function[shape.header].params.clone().into_iter().enumerate() {
@@ -120,14 +121,18 @@ fn access(
         return Ok(());
     }
     let (offset, count) = (counters.of(lanes, stream.stride), bits / lanes.narrowest);
-    let registers = &mut lanes.registers;
+    let (is_mirrored, registers) = (lanes.plan.is_mirrored, &mut lanes.registers);
     let first = registers.builder().binary(Add, start, offset);
     let mut loaded = Parts::new();
     for part in 0..i64::from(count) {
         // Going backwards, the first trip's element is the last of its register.
-        let offset = if stream.stride > 0 { 16 * part } else { -stream.stride - 16 * (part + 1) };
+        let offset = match (stream.stride > 0, is_mirrored) {
+            (true, _) => 16 * part,
+            (false, false) => -stream.stride - 16 * (part + 1),
+            (false, true) => -stream.stride - 16 * (i64::from(count) - part),
+        };
         let address = registers.builder().offset(first, offset);
-        let in_order = |registers: &mut Registers, vector| match stream.stride > 0 {
+        let in_order = |registers: &mut Registers, vector| match stream.stride > 0 || is_mirrored {
             true => vector,
             false => registers.reverse(vector, stream.bytes),
         };
