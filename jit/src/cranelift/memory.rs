@@ -4,6 +4,7 @@ use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData
 use cranelift_entity::EntitySet;
 use kjit_midend::ir::{Access, AtomicOp, CastOp, Function, Op, Type, Value};
 
+use super::output::PREFETCH;
 use super::{Translator, WORD, clif_type};
 
 /// A longer block move calls the C library's.
@@ -78,6 +79,12 @@ impl Translator<'_> {
     pub fn store(&mut self, address: Value, value: Value, access: Access) {
         let (address, value) = (self.value(address), self.value(value));
         self.fenced(access, |this| this.builder.ins().store(flags(access), value, address, 0));
+    }
+
+    /// Cranelift has no prefetch, so this is a marked load, which `output` then rewrites.
+    pub fn prefetch(&mut self, address: Value) {
+        let (address, flags) = (self.value(address), plain().with_trap_code(Some(PREFETCH)));
+        self.builder.ins().uload8(WORD, flags, address, 0);
     }
 
     fn inline_length(&self, length: Value) -> Option<u32> {

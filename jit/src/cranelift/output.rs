@@ -9,6 +9,8 @@ use crate::code::{Code, FrameShape, Relocation, RelocationKind, RelocationTarget
 
 /// Marks kjit's own traps; `Tables::traps` tells them apart.
 pub const OWN_TRAP: TrapCode = TrapCode::unwrap_user(1);
+/// Marks a load of a byte that stands for a prefetch.
+pub const PREFETCH: TrapCode = TrapCode::unwrap_user(2);
 
 /// Something that the code reaches by a 32-bit displacement.
 #[derive(Clone, Copy)]
@@ -75,6 +77,10 @@ pub fn code(
                     .clone()
             }
             TrapCode::INTEGER_DIVISION_BY_ZERO => TrapCause::DivisionByZero,
+            PREFETCH => {
+                make_prefetch(&mut code.bytes[trap.offset as usize..])?;
+                continue;
+            }
             _ => continue,
         };
         code.traps.push((trap.offset, cause));
@@ -109,6 +115,16 @@ pub fn code(
         }
     }
     Ok(code)
+}
+
+/// `movzbq` and `prefetcht0` spell an address alike. The second has a 1 where the first names its
+/// register.
+fn make_prefetch(instruction: &mut [u8]) -> Result<(), String> {
+    let [rex @ 0x48..=0x4f, 0x0f, opcode @ 0xb6, mod_rm, ..] = instruction else {
+        return Err("a prefetch has an unknown encoding".into());
+    };
+    (*rex, *opcode, *mod_rm) = (*rex & 0x43, 0x18, *mod_rm & 0xc7 | 1 << 3);
+    Ok(())
 }
 
 /// Adds code after the function, and points the call at `offset` to it.

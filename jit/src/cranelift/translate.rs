@@ -157,6 +157,7 @@ impl Translator<'_> {
             Op::Asm(asm) => self.asm(asm),
             Op::AsmOutput(_) => return Some(self.asm_output(inst)),
             Op::IsConstant => return Some(self.constant(ty, 0)),
+            Op::Prefetch => self.prefetch(args[0]),
             Op::VaStart => self.va_start(args[0]),
             Op::Alloca => return self.stack_helper("__kjit_alloca", Some(args[0])),
             Op::StackSave => return self.stack_helper("__kjit_stack_save", None),

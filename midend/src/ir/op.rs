@@ -59,6 +59,8 @@ pub enum Op {
     IsConstant,
     /// `[condition]`. Analyses may rely on it wherever it dominates; it emits no code.
     Assume,
+    /// `[address]`. Asks for it to be brought into the cache. Any address will do.
+    Prefetch,
     /// `[address]`. Fills in the target's `va_list`, for which the frontend spells out `va_arg`.
     VaStart,
     /// `[size]`. 16-byte aligned memory that lasts until the function returns or a `StackRestore`
@@ -96,9 +98,14 @@ impl Op {
         match self {
             Op::Load(access) => access.volatile,
             Op::Asm(asm) => asm.volatile || asm.writes_memory(),
-            Op::Assume | Op::StackRestore => true,
+            Op::Assume | Op::Prefetch | Op::StackRestore => true,
             _ => self.writes_memory(),
         }
+    }
+
+    /// Whether it stays only to make code better, so that a pass may drop it with its loop.
+    pub fn is_hint(&self) -> bool {
+        matches!(self, Op::Assume | Op::Prefetch)
     }
 
     pub fn writes_memory(&self) -> bool {

@@ -209,7 +209,7 @@ impl Verifier<'_> {
             }
             (Op::Alloca, &[size]) => size == word && ty == word,
             (Op::StackSave, []) => ty == word,
-            (Op::StackRestore, &[saved]) => saved == word && void,
+            (Op::StackRestore | Op::Prefetch, &[address]) => address == word && void,
             _ => false,
         };
         require(well_typed, "the operands do not suit the operation")

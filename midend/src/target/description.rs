@@ -175,6 +175,8 @@ pub struct Tuning {
     pub unrolling: (usize, u32),
     /// Whether the back end takes `v128`.
     pub vectors: bool,
+    /// The back end makes an instruction of `__builtin_prefetch`.
+    pub prefetches: bool,
 }
 
 impl Tuning {

@@ -153,6 +153,7 @@ const X86_64: Description = Description {
         spare_pointers: 6,
         unrolling: (32, 4),
         vectors: true,
+        prefetches: true,
     },
 };
 
@@ -170,7 +171,13 @@ const I686: Description = Description {
     fpu_switch: FpuSwitch::X87,
     abi: Abi::I386,
     back_end: BackEnd::I686,
-    tuning: Tuning { spare_pointers: 3, unrolling: (20, 2), vectors: false, ..X86_64.tuning },
+    tuning: Tuning {
+        spare_pointers: 3,
+        unrolling: (20, 2),
+        vectors: false,
+        prefetches: false,
+        ..X86_64.tuning
+    },
     ..X86_64
 };
 
@@ -247,6 +254,7 @@ const ARMV4T: Description = Description {
         spare_pointers: 4,
         unrolling: (40, 4),
         vectors: false,
+        prefetches: false,
     },
 };
 

@@ -108,8 +108,7 @@ pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
 }
 
 fn first_effect(function: &Function, blocks: &[Block]) -> Option<Value> {
-    let has_effect =
-        |op: &Op| (op.has_side_effects() && !matches!(op, Op::Assume)) || matches!(op, Op::Alloca);
+    let has_effect = |op: &Op| (op.has_side_effects() && !op.is_hint()) || matches!(op, Op::Alloca);
     blocks
         .iter()
         .flat_map(|&block| function[block].insts.iter().copied())

@@ -106,7 +106,7 @@ pub fn screen(function: &Function, form: &Form, id: Loop) -> Result<(), Obstacle
             Op::Atomic(_) => Err("an atomic operation"),
             // It may trap, even if nothing but the exit test uses it.
             Op::Binary(_) if !function.can_speculate(inst) => Err("a division by a variable"),
-            ref op if op.is_pure() || *op == Op::Assume => Ok(()),
+            ref op if op.is_pure() || op.is_hint() => Ok(()),
             _ => Err("a change to the stack"),
         }
         .map_err(Obstacle::Holds)?;

@@ -43,6 +43,12 @@ pub(super) fn memory_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId
             let address = argument_as(sema, address, pointer)?;
             then_evaluate(sema, address, &call.arguments[1..])?
         }
+        "prefetch" if sema.types.target.tuning.prefetches => {
+            let [address] = leading_arguments(sema, call)?;
+            let address = argument_as(sema, address, pointer)?;
+            let hint = sema.typed.primitive(Op::Prefetch, Type::VOID, &[address], pos);
+            then_evaluate(sema, hint, &call.arguments[1..])?
+        }
         "prefetch" => {
             let nothing = sema.typed.nothing(pos);
             then_evaluate(sema, nothing, call.arguments)?

@@ -138,7 +138,7 @@ impl Legalizer<'_> {
             Op::Atomic(op) => return self.atomic(op, ty, args),
             Op::Call(ref signature) => return self.call(signature, args[0], &args[1..]),
             Op::Asm(ref asm) => self.asm(asm),
-            Op::Assume => {}
+            Op::Assume | Op::Prefetch => {}
             Op::VaStart => self.va_start(args[0]),
             Op::StackRestore => {
                 let saved = self.word(args[0]);

@@ -128,7 +128,7 @@ impl<'f> Counter<'_, 'f> {
 
     fn has_effect(&self, value: Value) -> bool {
         let op = &self.scev.function[value].op;
-        op.has_side_effects() && *op != Op::Assume
+        op.has_side_effects() && !op.is_hint()
     }
 
     /// How a loop that can be replaced is, if the replacement divides in two words.

@@ -243,7 +243,7 @@ impl<'a> Interpreter<'a> {
             }
             Op::MemCopy(_) | Op::MemMove => self.memory.copy(word(0), word(1), word(2))?,
             Op::MemSet(_) => self.memory.bytes(word(0), word(2))?.fill(args[1] as u8),
-            Op::Atomic(AtomicOp::Fence) | Op::IsConstant | Op::Assume => {}
+            Op::Atomic(AtomicOp::Fence) | Op::IsConstant | Op::Assume | Op::Prefetch => {}
             &Op::Atomic(op) => {
                 let old = self.memory.load(word(0), data.ty.bytes())?;
                 self.memory.store(

@@ -121,6 +121,7 @@ pub const OPS: &Table<Op> = &[
     ("is_constant", Op::IsConstant),
     ("memmove", Op::MemMove),
     ("assume", Op::Assume),
+    ("prefetch", Op::Prefetch),
     ("va_start", Op::VaStart),
     ("alloca", Op::Alloca),
     ("stack_save", Op::StackSave),
