@@ -44,8 +44,10 @@ pub fn macros() -> Vec<String> {
         wrap(name, "", format!("__kjit_around({event}, 0, __kjit_real_{name}())"));
     }
     wrap("cond_resched", "", format!("(__kjit_event({SLEEP}, 0), __kjit_real_cond_resched())"));
+    // Not every save is restored, so flags that turn interrupts on have the last word.
+    let restore = format!("{IRQS_RESTORE} | (arch_irqs_disabled_flags(flags) ? 0 : {IRQS_ON})");
     for (name, event) in
-        [("raw_local_irq_save", IRQS_SAVE), ("raw_local_irq_restore", IRQS_RESTORE)]
+        [("raw_local_irq_save", IRQS_SAVE.to_string()), ("raw_local_irq_restore", restore)]
     {
         wrap(name, "flags", format!("__kjit_around({event}, 0, __kjit_real_{name}(flags))"));
     }

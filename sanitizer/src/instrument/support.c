@@ -78,6 +78,13 @@ static ROUTINE enum state survey(word at, word size)
 		return FOR_THE_HOST;
 	if (!distance(at))
 		return CLEAN;
+	/* Nearly every shadow is all zeros, which is quicker to see. */
+	for (; size >= 4 * sizeof(word); size -= 4 * sizeof(word), bytes += 4 * sizeof(word)) {
+		const loose_word *some = (const loose_word *)bytes;
+
+		if (some[0] | some[1] | some[2] | some[3])
+			break;
+	}
 	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
 		word some = *(const loose_word *)bytes, other = some ^ EACH_BYTE(FORBIDDEN);
 

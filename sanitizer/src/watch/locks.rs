@@ -181,10 +181,11 @@ impl Locks {
         }
         if event & (IRQS_SAVE | IRQS_OFF) != 0 {
             context.irqs_off.get_or_insert_with(|| Start::now(program));
-        } else if event & IRQS_RESTORE != 0 {
-            context.irqs_off = context.saved_irqs.pop().flatten();
         } else if event & IRQS_ON != 0 {
             context.irqs_off = None;
+            context.saved_irqs.clear();
+        } else if event & IRQS_RESTORE != 0 {
+            context.irqs_off = context.saved_irqs.pop().flatten();
         }
         Ok(())
     }

@@ -74,7 +74,17 @@ CASE(neighbouring_spinlocks)
 	spin_unlock(&pair->one);
 }
 
-SUITE(KUNIT_CASE(word_at_a_time), KUNIT_CASE(all_that_ksize_gives),
+CASE(only_the_outer_save_is_restored)
+{
+	unsigned long outer, inner;
+
+	local_irq_save(outer);
+	local_irq_save(inner);
+	local_irq_restore(outer);
+}
+
+SUITE(KUNIT_CASE(only_the_outer_save_is_restored),
+      KUNIT_CASE(word_at_a_time), KUNIT_CASE(all_that_ksize_gives),
       KUNIT_CASE(checks_are_paused), KUNIT_CASE(device_has_written_it),
       KUNIT_CASE(declared_no_leak), KUNIT_CASE(only_a_timer_knows_of_it),
       KUNIT_CASE(neighbouring_spinlocks));
