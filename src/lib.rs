@@ -62,7 +62,7 @@ mod paths;
 mod report;
 
 pub use builder::Jit;
-pub use check::{Check, Compiler, Failure, Finding, Report, Rule};
+pub use check::{Check, Compiler, Failure, Finding, Helpers, Report, Rule};
 pub use error::{Error, ErrorKind, Fault, Result};
 #[doc(inline)]
 pub use kjit_midend::checks::Sanitizer;

@@ -11,11 +11,13 @@ use crate::lower::lower;
 use crate::options::Options;
 use crate::sema::Sema;
 use crate::syntax::TranslationUnit;
+use crate::warning::WidthError;
 
 pub struct Analysis {
     pub module: Module,
     pub interface: Interface,
     pub warnings: Vec<Diagnostic>,
+    pub width_errors: Vec<WidthError>,
 }
 
 /// It fails with every error.
@@ -30,7 +32,13 @@ pub fn analyze(unit: Arc<TranslationUnit>, options: &Options) -> Result<Analysis
     errors.append(&mut sema.errors);
     match lowered {
         Ok(module) if errors.is_empty() => {
-            return Ok(Analysis { module, interface: Interface::new(sema), warnings });
+            let width_errors = std::mem::take(&mut sema.typed.width_errors);
+            return Ok(Analysis {
+                module,
+                interface: Interface::new(sema),
+                warnings,
+                width_errors,
+            });
         }
         Err(error) if errors.is_empty() || !is_echo(&error) => errors.push(*error),
         _ => {}
@@ -47,6 +55,5 @@ fn check_and_lower(sema: &mut Sema) -> Result<Module, Error> {
     sema.take(&sema.unit.declarations()?)?;
     let mut module = lower(sema)?;
     module.units.values_mut().for_each(|unit| unit.assembly = std::mem::take(&mut sema.assembly));
-    crate::assertions::refuse_false(&module)?;
     Ok(module)
 }

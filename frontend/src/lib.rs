@@ -4,7 +4,6 @@
 
 mod analysis;
 mod append_only;
-mod assertions;
 pub mod ast;
 mod environment;
 mod error;
@@ -30,3 +29,4 @@ pub use names::{Name, Names};
 pub use options::{AutoVarInit, Environment, Input, MacroOption, Optimization, Options, Standard};
 pub use preprocess::{Preprocessed, built_in_header};
 pub use session::{Compiled, Session};
+pub use warning::WidthError;

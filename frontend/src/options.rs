@@ -63,6 +63,9 @@ pub struct Options {
     pub auto_var_init: AutoVarInit,
     /// The bugs that the code is to look for in itself.
     pub checks: Checks,
+    /// The code is for `check`, and never runs. An error that only some widths give does not stop
+    /// the compilation, and an object's size that is not plain is left for the passes to find.
+    pub is_checked: bool,
     /// Functions and objects to keep although the main file does not reach them.
     pub roots: Vec<String>,
     /// Whether a struct that the code does not need is kept because a member points to it. The
@@ -143,6 +146,7 @@ impl Options {
             convention: Convention::default(),
             auto_var_init: AutoVarInit::default(),
             checks: Checks::NONE,
+            is_checked: false,
             roots: Vec::new(),
             keeps_pointees: true,
         }

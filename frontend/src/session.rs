@@ -35,6 +35,8 @@ pub struct Compiled {
     pub module: Module,
     pub interface: Interface,
     pub warnings: Vec<Diagnostic>,
+    /// Only under `Options::is_checked`. Otherwise they fail the compilation.
+    pub width_errors: Vec<crate::WidthError>,
     /// The main file and the headers that were read from disk, joined to `Options::directory`.
     pub files: Vec<PathBuf>,
 }
@@ -81,7 +83,8 @@ impl Session {
             let Caches { headers, trees } = self.caches();
             let unit = Arc::new(TranslationUnit::read(headers, trees, input, options, included)?);
             Ok(analysis::analyze(unit.clone(), options).map(
-                |Analysis { module, interface, warnings }| Compiled {
+                |Analysis { module, interface, warnings, width_errors }| Compiled {
+                    width_errors,
                     module,
                     interface,
                     warnings,

@@ -1,15 +1,26 @@
 //! The kinds of warning, and what the `-W` flags make of each.
 
-use crate::error::Severity;
+use crate::error::{Diagnostic, Severity};
 use crate::options::Options;
+
+/// A warning that a flag has made an error, and that a build with other widths may not give.
+pub struct WidthError {
+    pub diagnostic: Diagnostic,
+    /// Empty outside one.
+    pub function: String,
+}
 
 /// Each is one that gcc gives by default, so `-Werror` refuses nothing that gcc accepts.
 #[derive(Clone, Copy)]
 pub enum Warning {
     Directive,
+    /// A comparison of pointers to different integer types.
+    DistinctPointees,
     ImplicitFunction,
     ImplicitInt,
     IncompatiblePointers,
+    /// The same, where both point to integers.
+    IncompatiblePointees,
     IntConversion,
     IntToPointerCast,
     PointerToIntCast,
@@ -26,7 +37,10 @@ impl Warning {
             Warning::Directive => &["cpp", "#warnings"],
             Warning::ImplicitFunction => &["implicit-function-declaration", "implicit"],
             Warning::ImplicitInt => &["implicit-int", "implicit"],
-            Warning::IncompatiblePointers => &["incompatible-pointer-types"],
+            Warning::DistinctPointees => &["compare-distinct-pointer-types"],
+            Warning::IncompatiblePointers | Warning::IncompatiblePointees => {
+                &["incompatible-pointer-types"]
+            }
             Warning::IntConversion => &["int-conversion"],
             Warning::IntToPointerCast => &["int-to-pointer-cast"],
             Warning::PointerToIntCast => &["pointer-to-int-cast"],
@@ -34,6 +48,12 @@ impl Warning {
             Warning::ShiftCountOverflow => &["shift-count-overflow"],
             Warning::Other => &[],
         }
+    }
+
+    pub fn depends_on_width(self) -> bool {
+        use Warning::*;
+        matches!(self, DistinctPointees | IncompatiblePointees | ShiftCountOverflow)
+            || matches!(self, IntToPointerCast | PointerToIntCast)
     }
 
     /// `None` if the flags turn it off.

@@ -3,6 +3,7 @@
 use kjit_midend::diagnostic::{Diagnostic, Location};
 use kjit_midend::ir::{Pos, UnitId};
 
+use crate::Provided;
 use crate::compilers::Builds;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +12,9 @@ pub enum Rule {
     LoopDivision,
     Float,
     Helper,
+    Assertion,
+    /// The frontend finds these.
+    Width,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,10 +68,21 @@ impl Finding {
         }
     }
 
+    /// For a warning of the compiler's that the flags make an error.
+    pub fn of_width(error: Diagnostic, function: String) -> Finding {
+        let help = "use a type that has the width in every build: `u64` for `do_div`, `BIT_ULL` \
+            for a high bit, and `uintptr_t` between a pointer and a `u64`";
+        let Diagnostic { message, location, mut notes, .. } = error;
+        notes.push(Diagnostic::note("the compiler warns, and a `-Werror` flag is in force", None));
+        Finding { location, notes, ..Finding::new(Rule::Width, message, function, help.into()) }
+    }
+
     /// Says which helper is missing.
-    pub(crate) fn name(mut self, symbol: &str) -> Finding {
+    pub(crate) fn name(mut self, symbol: &str, provided: Provided) -> Finding {
         self.symbol = symbol.to_owned();
-        self.message = format!("{} needs `{symbol}`, which Linux does not provide", self.message);
+        if self.rule != Rule::Assertion {
+            self.message += &format!(" needs `{symbol}`, which {}", provided.why_missing(symbol));
+        }
         self
     }
 }

@@ -9,14 +9,15 @@ use std::path::Path;
 use addr2line::gimli;
 use kjit_midend::diagnostic::{Diagnostic, Location};
 use kjit_midend::ir::Position;
-use kjit_midend::target::{Policy, Target};
+use kjit_midend::target::Target;
+use object::elf::{R_RISCV_ADD8, R_RISCV_ADD64, R_RISCV_SUB8, R_RISCV_SUB64};
 use object::read::archive::ArchiveFile;
 use object::{
-    Architecture, File, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex,
-    SectionKind, SymbolKind,
+    Architecture, File, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
+    SectionIndex, SectionKind, SymbolKind,
 };
 
-use crate::{Finding, Linux, Rule, advice};
+use crate::{Finding, Provided, Rule, advice, assertions};
 
 /// Thin archives name their members, which may be thin archives again.
 const ARCHIVE_DEPTH: u32 = 8;
@@ -49,22 +50,29 @@ pub struct ObjectFindings {
 
 /// Scans the file at `path`, whose content is `bytes`. A helper that any member of an archive
 /// defines is not missing.
-pub fn scan_objects(path: &Path, bytes: &[u8]) -> Result<Vec<ObjectFindings>, ObjectError> {
-    let mut scan = Scan::default();
+pub fn scan_objects(
+    path: &Path,
+    bytes: &[u8],
+    provided: Provided,
+) -> Result<Vec<ObjectFindings>, ObjectError> {
+    let mut scan = Scan { provided, ..Scan::default() };
     scan.file(path, None, bytes, 0)?;
     for object in &mut scan.objects {
-        object.findings.retain(|finding| !scan.defined.contains(&finding.symbol));
+        object.findings.retain(|finding| {
+            provided.forbids(&finding.symbol) || !scan.defined.contains(&finding.symbol)
+        });
     }
     Ok(scan.objects)
 }
 
 #[derive(Default)]
-struct Scan {
+struct Scan<'a> {
+    provided: Provided<'a>,
     objects: Vec<ObjectFindings>,
     defined: Vec<String>,
 }
 
-impl Scan {
+impl Scan<'_> {
     fn file(
         &mut self,
         path: &Path,
@@ -114,7 +122,7 @@ impl Scan {
             names.filter(|name| rule_of(name).is_some()).map(String::from).collect();
         self.defined.extend_from_slice(&defined);
 
-        let lines = std::cell::LazyCell::new(|| Lines::new(file));
+        let lines = std::cell::LazyCell::new(|| Lines::new(file, target));
         let mut findings = Vec::new();
         for section in file.sections() {
             for (offset, relocation) in section.relocations() {
@@ -122,10 +130,13 @@ impl Scan {
                 let symbol = file.symbol_by_index(index)?;
                 let name = symbol.name()?;
                 let is_missing =
-                    symbol.is_undefined() && !symbol.is_weak() && !Linux.permits(target, name);
-                if let Some(rule) = rule_of(name).filter(|_| is_missing) {
+                    symbol.is_undefined() && !symbol.is_weak() && !self.provided.has(target, name);
+                let rule = rule_of(name).or(self.provided.forbids(name).then_some(Rule::Helper));
+                if let Some(rule) = rule.filter(|_| is_missing) {
+                    let function = enclosing_function(file, section.index(), offset);
+                    let symbol = assertions::stem(name);
                     let mut finding =
-                        call_finding(rule, name, enclosing_function(file, section.index(), offset));
+                        call_finding(rule, name, function).name(symbol, self.provided);
                     if let Some(lines) = &*lines {
                         lines.locate(&mut finding, section.index(), offset);
                     }
@@ -138,8 +149,17 @@ impl Scan {
     }
 }
 
-/// The rule that covers a name of libgcc's, libatomic's or the ARM run-time ABI's.
+pub fn is_helper(symbol: &str) -> bool {
+    rule_of(symbol).is_some_and(|rule| rule != Rule::Assertion)
+}
+
+/// The rule that covers a name of libgcc's, libatomic's or the ARM run-time ABI's, or an assertion.
 fn rule_of(symbol: &str) -> Option<Rule> {
+    if assertions::is_named(symbol) {
+        return Some(Rule::Assertion);
+    } else if symbol.starts_with("__gnu_thumb1_case_") {
+        return Some(Rule::Helper);
+    }
     let name = symbol.strip_prefix("__")?;
     let starts = |name: &str, starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     if let Some(name) = name.strip_prefix("aeabi_") {
@@ -194,9 +214,14 @@ fn call_finding(rule: Rule, symbol: &str, function: String) -> Finding {
     let help = match rule {
         Rule::Division | Rule::LoopDivision => advice::ANY_DIVISION,
         Rule::Float => advice::FLOAT,
-        Rule::Helper => advice::for_helper(symbol),
+        Rule::Assertion => assertions::advice(symbol),
+        Rule::Helper | Rule::Width => advice::for_helper(symbol),
     };
-    Finding::new(rule, format!("the code of `{function}`"), function, help.into()).name(symbol)
+    let mut what = format!("the code of `{function}`");
+    if rule == Rule::Assertion {
+        what += &format!(" calls `{symbol}`, a build assertion that has failed");
+    }
+    Finding::new(rule, what, function, help.into())
 }
 
 /// The function or object that holds an offset, or else the section's name.
@@ -237,24 +262,28 @@ impl Layout {
 /// An object's debug information, relocated.
 struct Lines {
     layout: Layout,
+    order: gimli::RunTimeEndian,
     sections: gimli::DwarfSections<Vec<u8>>,
 }
 
 impl Lines {
-    fn new(file: &File) -> Option<Lines> {
+    fn new(file: &File, target: Target) -> Option<Lines> {
         let layout = Layout::new(file);
         let load = |id: gimli::SectionId| {
-            Ok::<_, ()>(relocated(file, &layout, id.name()).unwrap_or_default())
+            Ok::<_, ()>(relocated(file, target, &layout, id.name()).unwrap_or_default())
         };
         let sections = gimli::DwarfSections::load(load).ok()?;
-        Some(Lines { layout, sections })
+        let order = match target.big_endian {
+            true => gimli::RunTimeEndian::Big,
+            false => gimli::RunTimeEndian::Little,
+        };
+        Some(Lines { layout, order, sections })
     }
 
     /// Gives the finding its line, its innermost function, and the calls through which that was
     /// inlined.
     fn locate(&self, finding: &mut Finding, section: SectionIndex, offset: u64) -> Option<()> {
-        let dwarf =
-            self.sections.borrow(|bytes| gimli::EndianSlice::new(bytes, gimli::LittleEndian));
+        let dwarf = self.sections.borrow(|bytes| gimli::EndianSlice::new(bytes, self.order));
         let context = addr2line::Context::from_dwarf(dwarf).ok()?;
         let mut frames = context
             .find_frames(self.layout.address(Some(section), offset))
@@ -278,23 +307,30 @@ impl Lines {
     }
 }
 
-fn relocated(file: &File, layout: &Layout, name: &str) -> Option<Vec<u8>> {
+fn relocated(file: &File, target: Target, layout: &Layout, name: &str) -> Option<Vec<u8>> {
     let section = file.section_by_name(name)?;
     let mut bytes = section.uncompressed_data().ok()?.into_owned();
     for (offset, relocation) in section.relocations() {
         let RelocationTarget::Symbol(index) = relocation.target() else { continue };
         let symbol = file.symbol_by_index(index).ok()?;
-        let size = usize::from(relocation.size() / 8).min(8);
-        let field = bytes.get_mut(usize::try_from(offset).ok()?..)?.get_mut(..size)?;
-        let mut stored = [0; 8];
-        if relocation.has_implicit_addend() {
-            stored[..size].copy_from_slice(field);
-        }
         let address = layout.address(symbol.section_index(), symbol.address());
-        let value = address
-            .wrapping_add(u64::from_le_bytes(stored))
-            .wrapping_add_signed(relocation.addend());
-        field.copy_from_slice(&value.to_le_bytes()[..size]);
+        let value = address.wrapping_add_signed(relocation.addend());
+        // RISC-V's linker may shorten code, so a distance in it is a relocation for each end.
+        let is_riscv = matches!(file.architecture(), Architecture::Riscv32 | Architecture::Riscv64);
+        let (size, value, adds) = match relocation.flags() {
+            RelocationFlags::Elf { r_type: kind @ R_RISCV_ADD8..=R_RISCV_ADD64 } if is_riscv => {
+                (1 << (kind - R_RISCV_ADD8), value, true)
+            }
+            RelocationFlags::Elf { r_type: kind @ R_RISCV_SUB8..=R_RISCV_SUB64 } if is_riscv => {
+                (1 << (kind - R_RISCV_SUB8), value.wrapping_neg(), true)
+            }
+            _ => {
+                (usize::from(relocation.size() / 8).min(8), value, relocation.has_implicit_addend())
+            }
+        };
+        let field = bytes.get_mut(usize::try_from(offset).ok()?..)?.get_mut(..size)?;
+        let stored = if adds { target.decode(field.iter().copied()) } else { 0 };
+        field.copy_from_slice(&target.encode(stored + u128::from(value), size));
     }
     Some(bytes)
 }
@@ -312,6 +348,7 @@ mod tests {
                 "__muldf3 __fixunsdfsi __floatunsisf __truncdfsf2 __aeabi_ui2d __aeabi_fcmpgt",
             ),
             (Some(Rule::Helper), "__popcountsi2 __mulodi4 __atomic_load_8 __sync_fetch_and_add_4"),
+            (Some(Rule::Assertion), "__bad_udelay __compiletime_assert_312 __get_user_bad"),
             (
                 None,
                 "printk __div64_32 __kmalloc __sync_dirty_buffer __atomic_notifier __fentry__ __si __add",

@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 
 use kjit_frontend::{Compiled, Input, Session};
 use kjit_kernel_policy::{
-    self as policy, Adviser, ObjectFindings, Optimisation, Settings, Verdict,
+    self as policy, Adviser, ObjectFindings, Optimisation, Provided, Settings, Tree, Verdict,
 };
 
 use super::cache::{self, Cache};
 use super::jobs::Job;
 use super::links::{self, Definition, Link};
 use super::targets::{self, Chooser};
-use super::{Check, Finding, Rule, suppression};
+use super::trees::{self, Trees};
+use super::{Check, Compiler, Finding, suppression};
 use crate::database::Database;
 use crate::error::contain_panic;
 use crate::flags::Flags;
@@ -53,6 +54,7 @@ pub struct Analyser<'a> {
     database: Option<&'a Database>,
     session: Session,
     chooser: Chooser,
+    trees: Trees,
     /// With the digest of the check's settings.
     cache: Option<(Arc<Cache>, u128)>,
 }
@@ -73,7 +75,14 @@ impl<'a> Analyser<'a> {
         let settings =
             Check { inputs: Vec::new(), listing: None, change: None, shard: None, ..check.clone() };
         let cache = cache.map(|cache| (cache, cache::digest(&settings)));
-        Analyser { check, database, session, chooser: Chooser::new(&check.fallback_targets), cache }
+        Analyser {
+            check,
+            database,
+            session,
+            chooser: Chooser::new(&check.fallback_targets),
+            trees: Trees::default(),
+            cache,
+        }
     }
 
     /// Fails if no job could show a 32-bit problem, or if `--target` suits none of them.
@@ -81,7 +90,7 @@ impl<'a> Analyser<'a> {
         let mut refusal = None;
         for job in jobs {
             let is_64_bit = match job {
-                Job::Object(path) => scan(path).ok().map(|objects| {
+                Job::Object(path) => self.scan(path).ok().map(|objects| {
                     Ok(!objects.is_empty()
                         && objects.iter().all(|object| object.target.word().bits() == 64))
                 }),
@@ -120,8 +129,9 @@ impl<'a> Analyser<'a> {
         let (flags, path) = (found.flags, job.path());
         let targets = self.chooser.choose(self.check.target, &flags)?.targets;
         let cache = self.cache.as_ref().filter(|_| !matches!(job, Job::Source(Input::Text { .. })));
-        let cache = cache
-            .map(|(cache, settings)| (cache, cache::digest(&(settings, path, &flags, &targets))));
+        let cache = cache.map(|(cache, settings)| {
+            (cache, cache::digest(&(settings, path, &flags, &targets, self.trees.of(&flags))))
+        });
         if cache.is_some_and(|(cache, key)| cache.is_clean(path, key)) {
             return Ok(());
         }
@@ -160,8 +170,7 @@ impl<'a> Analyser<'a> {
                 (&it.location, it.rule, it.target) == (&finding.location, finding.rule, target)
                     && it.level >= finding.level
             };
-            matches!(finding.rule, Rule::Division | Rule::LoopDivision | Rule::Float | Rule::Helper)
-                && !usual.iter().any(is_same)
+            finding.rule.is_about_helpers() && !usual.iter().any(is_same)
         };
         outcome.findings.retain(is_new);
         outcome.findings.iter_mut().for_each(|finding| finding.notes.push(note.clone()));
@@ -182,7 +191,7 @@ impl<'a> Analyser<'a> {
         let started = Instant::now();
         let options = flags.options_to_check(target)?;
         let compiled = self.session.compile(&job.input(), &options);
-        let Compiled { module, files, .. } = compiled.map_err(Error::compile)?;
+        let Compiled { module, files, width_errors, .. } = compiled.map_err(Error::compile)?;
         outcome.files.extend(files);
         outcome.link = Link::of_source(job.path(), &options);
         outcome.definitions.extend(links::definitions(&module, &outcome.link));
@@ -199,15 +208,21 @@ impl<'a> Analyser<'a> {
         let adviser = Adviser::new(&unit);
         let mut optimisation = Optimisation::default();
         flags.optimisation_flags().for_each(|flag| _ = optimisation.apply(flag));
+        let tree = self.trees.of(flags);
         let settings = Settings {
             features: options.features,
             optimisation,
-            compilers: self.check.compiler.modelled(),
+            compilers: self.check.compiler.map(Compiler::modelled),
+            own: trees::own_compiler(flags, &tree),
+            provided: self.provided(&tree),
             allowed: &self.check.allowed,
             verify: self.check.verify,
         };
         let mut findings = Vec::new();
-        for found in policy::check(module, &settings)? {
+        let widths = width_errors
+            .into_iter()
+            .map(|error| policy::Finding::of_width(error.diagnostic, error.function));
+        for found in widths.chain(policy::check(module, &settings)?) {
             let verdict = found.verdict;
             let advice = found.operator.and_then(|(_, operator)| adviser.advise(operator));
             let level = if verdict == Verdict::Error { Severity::Error } else { Severity::Warning };
@@ -224,7 +239,7 @@ impl<'a> Analyser<'a> {
 
     fn object(&self, path: &Path, outcome: &mut Outcome) -> Result<()> {
         outcome.link = Link::of_object(path);
-        for ObjectFindings { member, target, findings, defined } in scan(path)? {
+        for ObjectFindings { member, target, findings, defined } in self.scan(path)? {
             let link = &outcome.link;
             let definition = |symbol| Definition { symbol, link: link.clone(), is_exported: false };
             outcome.definitions.extend(defined.into_iter().map(definition));
@@ -259,7 +274,20 @@ impl<'a> Analyser<'a> {
     }
 
     fn is_allowed(&self, finding: &Finding) -> bool {
-        self.check.policy == Policy::Hosted || self.check.allowed.contains(&finding.symbol)
+        let is_hosted = self.check.policy == Policy::Hosted && finding.rule.is_about_helpers();
+        (is_hosted || self.check.allowed.contains(&finding.symbol))
+            && !self.check.forbidden.contains(&finding.symbol)
+    }
+
+    fn provided<'t>(&'t self, tree: &'t Tree) -> Provided<'t> {
+        let (set, forbidden) = (self.check.helpers.modelled(), &self.check.forbidden);
+        Provided { set, by_tree: tree.helpers.as_ref(), forbidden }
+    }
+
+    fn scan(&self, path: &Path) -> Result<Vec<ObjectFindings>> {
+        let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
+        policy::scan_objects(path, &bytes, self.provided(&Tree::default()))
+            .map_err(|error| Error::new(ErrorKind::Compile, error.to_string()))
     }
 }
 
@@ -273,12 +301,6 @@ fn strongest(findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
             && errors.contains(&(finding.location.clone(), finding.rule))
     };
     findings.into_iter().filter(move |finding| !is_outranked(finding))
-}
-
-fn scan(path: &Path) -> Result<Vec<ObjectFindings>> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
-    policy::scan_objects(path, &bytes)
-        .map_err(|error| Error::new(ErrorKind::Compile, error.to_string()))
 }
 
 fn line_of(file: &Path, line: u32) -> Option<String> {

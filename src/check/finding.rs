@@ -20,24 +20,36 @@ pub enum Rule {
     LoopDivision,
     /// Floating point, where there is no unit for it.
     Float,
-    /// A builtin that becomes a call.
+    /// A builtin or another operation that becomes a call.
     Helper,
+    /// A `BUILD_BUG_ON` or its like that fails.
+    Assertion,
+    /// A warning about the width of a type, which the flags make an error.
+    Width,
 }
 
 impl Rule {
-    /// The name in reports: `division`, `loop-division`, `float` or `helper`.
+    /// The name in reports: `division`, `loop-division`, `float`, `helper`, `assertion` or
+    /// `width`.
     pub fn name(self) -> &'static str {
         match self {
             Rule::Division => "division",
             Rule::LoopDivision => "loop-division",
             Rule::Float => "float",
             Rule::Helper => "helper",
+            Rule::Assertion => "assertion",
+            Rule::Width => "width",
         }
+    }
+
+    /// Whether a library of helpers would mend it.
+    pub(super) fn is_about_helpers(self) -> bool {
+        !matches!(self, Rule::Assertion | Rule::Width)
     }
 }
 
-/// A place that needs a runtime helper which Linux does not provide. It displays as the command
-/// prints it.
+/// A place that needs a missing runtime helper, or fails the build in another way. It displays as
+/// the command prints it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -47,7 +59,7 @@ pub struct Finding {
     pub level: Severity,
     /// The target on which it is needed.
     pub target: Target,
-    /// The name that the linker would report.
+    /// The name that the linker would report. It is empty for [`Rule::Width`].
     pub symbol: String,
     /// The measured compilers that fail at the level in the flags, such as `clang-19`. It is empty
     /// for an object.
@@ -86,6 +98,8 @@ impl Finding {
                 policy::Rule::LoopDivision => Rule::LoopDivision,
                 policy::Rule::Float => Rule::Float,
                 policy::Rule::Helper => Rule::Helper,
+                policy::Rule::Assertion => Rule::Assertion,
+                policy::Rule::Width => Rule::Width,
             },
             level,
             target,

@@ -19,6 +19,7 @@ mod patch;
 mod run;
 mod suppression;
 mod targets;
+mod trees;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -68,6 +69,30 @@ impl Compiler {
     }
 }
 
+/// Which runtime helpers a link has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Helpers {
+    /// Those that Linux defines: the user's own tree, if the flags lead to one.
+    #[default]
+    Linux,
+    /// Those of U-Boot's private libgcc.
+    UBoot,
+    /// None but `memcpy` and its kin, as in a link with no libgcc.
+    Freestanding,
+}
+
+impl Helpers {
+    fn modelled(self) -> kjit_kernel_policy::HelperSet {
+        use kjit_kernel_policy::HelperSet;
+        match self {
+            Helpers::Linux => HelperSet::Linux,
+            Helpers::UBoot => HelperSet::UBoot,
+            Helpers::Freestanding => HelperSet::Freestanding,
+        }
+    }
+}
+
 /// Finds the code that would not link into a 32-bit kernel, as `kjit check` does. It runs none of
 /// the code.
 ///
@@ -92,7 +117,10 @@ pub struct Check {
     /// The text of the database, if it is in no file.
     pub(crate) listing: Option<Arc<str>>,
     pub(crate) flags_from: Option<PathBuf>,
-    pub(crate) compiler: Compiler,
+    /// `None` for the one that the database or the kernel's configuration names, if any.
+    pub(crate) compiler: Option<Compiler>,
+    pub(crate) helpers: Helpers,
+    pub(crate) forbidden: Vec<String>,
     pub(crate) allowed: Vec<String>,
     /// To check only what it touches, and report only what it brings.
     pub(crate) change: Option<Change>,
@@ -154,9 +182,22 @@ impl Check {
         self
     }
 
-    /// Makes an error of whatever fails with this compiler.
+    /// Makes an error of whatever fails with this compiler. The default is the one that the
+    /// database or the kernel's configuration names, and otherwise [`Compiler::Any`].
     pub fn compiler(mut self, compiler: Compiler) -> Check {
-        self.compiler = compiler;
+        self.compiler = Some(compiler);
+        self
+    }
+
+    /// Says which helpers the link has.
+    pub fn helpers(mut self, helpers: Helpers) -> Check {
+        self.helpers = helpers;
+        self
+    }
+
+    /// Takes a symbol as missing, whoever defines it.
+    pub fn forbid(mut self, symbol: impl Into<String>) -> Check {
+        self.forbidden.push(symbol.into());
         self
     }
 
@@ -177,16 +218,26 @@ impl Check {
 /// Refuses kjit's own optimised code if it needs a helper that Linux lacks, in the words of
 /// `check`.
 pub(crate) fn refuse_forbidden(module: &ir::Module) -> Result<()> {
+    refuse(module, kjit_kernel_policy::forbidden_operations(module), ErrorKind::Policy)
+}
+
+/// Refuses one unit, as the frontend leaves it, if gcc would for a build assertion.
+pub(crate) fn refuse_failing_assertions(module: &ir::Module) -> Result<()> {
+    refuse(module, kjit_kernel_policy::failing_assertions(module)?, ErrorKind::Compile)
+}
+
+fn refuse(
+    module: &ir::Module,
+    found: Vec<kjit_kernel_policy::Finding>,
+    kind: ErrorKind,
+) -> Result<()> {
     let target = Target::described_by(module.target);
     let advisers: Vec<Adviser> = module.units.values().map(Adviser::new).collect();
     let finding = |found: kjit_kernel_policy::Finding| {
         let advice = found.operator.and_then(|(unit, at)| advisers[unit.index()].advise(at));
         Finding::new(found, Severity::Error, target, "<unknown>").advised(advice)
     };
-    let found = kjit_kernel_policy::forbidden_operations(module);
     let findings = distinct(found.into_iter().map(finding).collect());
     let mut diagnostics = findings.iter().map(Finding::diagnostic);
-    diagnostics
-        .next()
-        .map_or(Ok(()), |first| Err(Error::of(ErrorKind::Policy, first).with_more(diagnostics)))
+    diagnostics.next().map_or(Ok(()), |first| Err(Error::of(kind, first).with_more(diagnostics)))
 }

@@ -103,7 +103,10 @@ fn definitions(
     jobs: &[&Job],
     outcomes: &[Outcome],
 ) -> Vec<Definition> {
-    let findings = outcomes.iter().flat_map(|outcome| &outcome.findings);
+    let findings = outcomes
+        .iter()
+        .flat_map(|outcome| &outcome.findings)
+        .filter(|finding| finding.rule.is_about_helpers());
     let mut missing: Vec<&str> = findings.map(|finding| finding.symbol.as_str()).collect();
     missing.sort_unstable();
     missing.dedup();

@@ -14,7 +14,7 @@ use crate::check::baseline::Baseline;
 use crate::check::cache::Cache;
 use crate::check::{self, Change, Progress, Spent, fix, kbuild};
 use crate::report::{self, Format};
-use crate::{Check, Compiler, Diagnostic, Error, Report, Result, Severity};
+use crate::{Check, Compiler, Diagnostic, Error, Helpers, Report, Result, Severity};
 
 /// Find the divisions and other operations that would not link into a 32-bit kernel
 #[derive(clap::Args)]
@@ -34,8 +34,8 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 
-    /// Make an error of whatever fails with this compiler, not only of what fails with all: gcc,
-    /// clang, or one version, as in clang-19 [default: any]
+    /// Make an error of whatever fails with this compiler: gcc, clang, one version, as in
+    /// clang-19, or any, for what fails with all [default: the build's own, or else any]
     #[arg(long, value_parser = compiler)]
     compiler: Option<Compiler>,
 
@@ -70,6 +70,14 @@ pub struct Arguments {
     /// Take this helper as provided
     #[arg(long, value_name = "SYMBOL", value_delimiter = ',')]
     allow: Vec<String>,
+
+    /// Take this symbol as missing, whoever defines it
+    #[arg(long, value_name = "SYMBOL", value_delimiter = ',')]
+    forbid: Vec<String>,
+
+    /// The helpers that the link has: linux, u-boot, or freestanding, for none [default: linux]
+    #[arg(long, value_name = "SET", value_parser = helpers)]
+    helpers: Option<Helpers>,
 
     /// Leave out the findings that this file accepts
     #[arg(long, value_name = "FILE")]
@@ -173,6 +181,7 @@ impl Arguments {
         }
         let recipe = self.shared.recipe(&files, [project.flags, flags].concat())?;
         let projects_compiler = project.compiler.as_deref().map(compiler).transpose();
+        let projects_helpers = project.helpers.as_deref().map(helpers).transpose();
         Ok(Check {
             inputs: recipe.inputs,
             target: recipe.target,
@@ -186,10 +195,9 @@ impl Arguments {
             database: recipe.database.or(database),
             listing,
             flags_from: recipe.flags_from,
-            compiler: self
-                .compiler
-                .or(projects_compiler.map_err(Error::usage)?)
-                .unwrap_or_default(),
+            compiler: self.compiler.or(projects_compiler.map_err(Error::usage)?),
+            helpers: self.helpers.or(projects_helpers.map_err(Error::usage)?).unwrap_or_default(),
+            forbidden: [project.forbid, self.forbid.clone()].concat(),
             allowed: [project.allow, self.allow.clone()].concat(),
             any_config: self.any_config || project.any_config,
             change: self.change()?,
@@ -313,6 +321,15 @@ fn compiler(text: &str) -> Result<Compiler, &'static str> {
         _ => (version("gcc-").map(Compiler::GccVersion))
             .or_else(|| version("clang-").map(Compiler::ClangVersion))
             .ok_or("expected `any`, `gcc`, `clang`, or a major version such as `clang-19`"),
+    }
+}
+
+fn helpers(text: &str) -> Result<Helpers, &'static str> {
+    match text {
+        "linux" => Ok(Helpers::Linux),
+        "u-boot" => Ok(Helpers::UBoot),
+        "freestanding" | "none" => Ok(Helpers::Freestanding),
+        _ => Err("the set of helpers is `linux`, `u-boot` or `freestanding`"),
     }
 }
 

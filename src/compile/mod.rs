@@ -70,6 +70,9 @@ impl Plan {
         let (mut interfaces, mut warnings) = (Vec::new(), self.notes.clone());
         let mut files = Vec::new();
         for compiled in results.into_iter().flatten() {
+            timings.phase("assertions", || {
+                crate::check::refuse_failing_assertions(&compiled.module)
+            })?;
             if interfaces.is_empty() {
                 module = compiled.module;
             } else {

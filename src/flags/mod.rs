@@ -32,6 +32,8 @@ pub struct Flags {
     unsigned_char: Option<bool>,
     level: Option<OptLevel>,
     machine: Machine,
+    /// The name of the program that a build ran, or nothing.
+    compiler: String,
     /// The flags in force that are refused or define macros, each after its `table::subject`.
     in_force: Vec<(String, String, Effect)>,
     /// What `--ignore-flag` named.
@@ -50,6 +52,7 @@ impl Default for Flags {
             unsigned_char: None,
             level: None,
             machine: Machine::default(),
+            compiler: String::new(),
             in_force: Vec::new(),
             ignored: Vec::new(),
             optimisation: Vec::new(),
@@ -83,6 +86,16 @@ impl Flags {
     /// Takes the architecture from a name such as `arm-linux-gnueabi-gcc`.
     pub fn set_compiler(&mut self, name: &str) {
         self.machine.set_compiler(name);
+        self.compiler = name.into();
+    }
+
+    pub fn compiler(&self) -> &str {
+        &self.compiler
+    }
+
+    /// `-I`.
+    pub fn include_dirs(&self) -> &[PathBuf] {
+        &self.options.include_dirs
     }
 
     /// Adds a last place to look for `#include "..."`, before the `-I` folders.
@@ -143,7 +156,8 @@ impl Flags {
     /// The same for `check`, which answers for the user's compiler: it sees the code that a
     /// sanitizer selects, and cannot answer under a flag that its models lack.
     pub fn options_to_check(&self, target: Target) -> Result<Options> {
-        let mut options = Options { keeps_pointees: false, ..self.options(target)? };
+        let mut options =
+            Options { keeps_pointees: false, is_checked: true, ..self.options(target)? };
         self.refuse(Effect::ChangesVerdicts, "changes which helpers a compiler calls")?;
         let announced = self.sanitizers.iter().filter_map(|name| {
             Some(match name.trim_start_matches("kernel-") {

@@ -175,6 +175,14 @@ const MACROS: &[(&str, &str)] = &[
     ("-ffast-math", "__FAST_MATH__"),
     ("-pthread", "_REENTRANT"),
     ("-mmicromips", "__mips_micromips"),
+    ("-mcmodel=medany", "__riscv_cmodel_medany"),
+    ("-mcmodel=medlow", "__riscv_cmodel_medlow"),
+    // Of AltiVec's functions, a call of any but `vec_xor` is refused as undeclared.
+    (
+        "-maltivec",
+        "__ALTIVEC__ __VEC__=10206 __vector=__attribute__((vector_size(16))) \
+         __builtin_vec_xor(a,b)=((a)^(b))",
+    ),
 ];
 
 const MOST_REMEMBERED: usize = 1024;

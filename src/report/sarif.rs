@@ -13,7 +13,7 @@ use crate::{Failure, Finding, Report, Rule};
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-const RULES: [(Rule, &str); 4] = [
+const RULES: [(Rule, &str); 6] = [
     (
         Rule::Division,
         "A division wider than a register needs a helper that Linux does not provide.",
@@ -24,6 +24,8 @@ const RULES: [(Rule, &str); 4] = [
     ),
     (Rule::Float, "Floating point needs helpers that Linux does not provide."),
     (Rule::Helper, "A builtin needs a helper that Linux does not provide."),
+    (Rule::Assertion, "A build assertion fails."),
+    (Rule::Width, "A type has the wrong width on this target, and the flags make that an error."),
 ];
 
 pub fn render(report: &Report) -> Value {

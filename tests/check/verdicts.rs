@@ -195,3 +195,31 @@ fn the_real_compilers_still_give_the_recorded_verdicts() {
     tool.args((common::sample_size(1) == 1).then_some("armv7"));
     assert!(tool.status().unwrap().success());
 }
+
+#[test]
+#[ignore = "needs python3, gcc 12 for each target, clang-14, clang-19 and clang-22"]
+fn random_programs_get_the_real_compilers_verdicts() {
+    let mut tool = Command::new(common::repository().join("tools/random-verdicts"));
+    tool.args(["--count", &common::sample_size(140).to_string(), "--kjit"]);
+    assert!(tool.arg(common::command().get_program()).status().unwrap().success());
+}
+
+#[test]
+#[ignore = "needs each target's gcc"]
+fn each_targets_objects_get_the_verdicts_of_their_source() {
+    let source = common::case("verdicts/objects.in");
+    let scratch = tempfile::tempdir().unwrap();
+    for row in kjit_midend::target::Target::all() {
+        let (object, mut words) = (scratch.path().join("case.o"), row.gcc.split(' '));
+        let mut gcc = Command::new(words.next().unwrap());
+        gcc.args(words).args(["-O2", "-g", "-fno-pic", "-xc", "-c"]).arg(&source);
+        assert!(gcc.arg("-o").arg(&object).status().unwrap().success());
+        let check = Check::new().target(row.name().parse().unwrap()).compiler(Compiler::Gcc);
+        let [written, compiled] = [&source, &object].map(|path| {
+            let findings = run(check.clone(), path).findings.into_iter();
+            Vec::from_iter(findings.map(|it| (it.location.line, it.rule, it.symbol, it.function)))
+        });
+        assert_eq!(written.len(), 3, "{row}: {written:?}");
+        assert_eq!(written, compiled, "{row}");
+    }
+}

@@ -20,15 +20,15 @@
 
 /* A field's mask is one run of bits, which the optimiser must know. */
 #define __kjit_field_shift(mask) \
-	(__kjit_build_bug(!__builtin_constant_p(mask), "the field's mask is not constant"), \
-	 __kjit_build_bug(!(mask) || ((mask) + (1ULL << __builtin_ctzll(mask))) & (mask), \
+	(BUILD_BUG_ON_MSG(!__builtin_constant_p(mask), "the field's mask is not constant"), \
+	 BUILD_BUG_ON_MSG(!(mask) || ((mask) + (1ULL << __builtin_ctzll(mask))) & (mask), \
 			  "the field's mask is not one run of bits"), \
 	 __builtin_ctzll(mask))
 #define FIELD_MAX(mask) ((__typeof__(mask))((mask) >> __kjit_field_shift(mask)))
 #define FIELD_FIT(mask, value) (!((__typeof__(mask))(value) << __kjit_field_shift(mask) & ~(mask)))
 #define FIELD_GET(mask, word) ((__typeof__(mask))(((word) & (mask)) >> __kjit_field_shift(mask)))
 #define FIELD_PREP(mask, value) \
-	(__kjit_build_bug(__builtin_constant_p(value) && \
+	(BUILD_BUG_ON_MSG(__builtin_constant_p(value) && \
 				  (value) & ~((mask) >> __builtin_ctzll(mask)), \
 			  "FIELD_PREP: the value is too large for the field"), \
 	 (mask) & (__typeof__(mask))(value) << __kjit_field_shift(mask))

@@ -105,6 +105,7 @@ impl Output {
         let symbol = self.module.symbols.push(SymbolData {
             retained: is_retained(sema, global) && global.is_defined(),
             section: global.attributes.section.clone(),
+            error: global.attributes.error.clone(),
             declared_at: Some((self.unit, global.pos)),
             ..SymbolData::new(sema.link_name(id), linkage, kind)
         });

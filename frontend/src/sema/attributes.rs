@@ -61,6 +61,7 @@ fn read_attribute(
         "uninitialized" => into.uninitialized = true,
         "section" => into.section = Some(string_argument(sema, attribute)?),
         "alias" => into.alias = Some(string_argument(sema, attribute)?),
+        "error" => into.error = string_argument(sema, attribute).ok(),
         "weak" => into.weak = true,
         "used" | "retain" => into.used = true,
         "always_inline" => into.always_inline = true,

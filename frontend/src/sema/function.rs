@@ -169,7 +169,7 @@ impl Sema {
         }
         self.typed.base = base;
         self.function = Context { name, ty: Some(ty.clone()), ..Context::default() };
-        self.typed.in_function = true;
+        (self.typed.in_function, self.typed.function_name) = (true, name);
         self.scopes.reenter(parameters.scope);
 
         let (mut statements, failures) = (Vec::new(), self.failures);

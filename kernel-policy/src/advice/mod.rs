@@ -26,6 +26,8 @@ pub const FLOAT: &str = "use integers in fixed point, as in `x * 115 / 100`, or 
 pub const LOOP: &str = "hide the counter with `asm(\"\" : \"+r\"(counter))` in the loop, or make \
     it 32 bits wide if its values fit";
 
+pub const SWITCH: &str = "compile this file with `-fno-jump-tables`";
+
 /// For a division whose types are unknown.
 pub const ANY_DIVISION: &str = "use the function from <linux/math64.h> that suits the operands' \
     types: `div_u64`, `div_s64`, `div64_u64`, `div64_s64` or their kin";
@@ -68,6 +70,7 @@ pub fn for_helper(symbol: &str) -> &'static str {
         ("__parity", "use bit 0 of the `hweight` of the operand's width, from <linux/bitops.h>"),
         ("__ffs", "use the `ffs` of the operand's width, from <linux/bitops.h>"),
         ("__clrsb", "count with the `fls` of the operand's width, from <linux/bitops.h>"),
+        ("__gnu_thumb1_case", SWITCH),
         ("__sync_synchronize", "use `smp_mb` from <asm/barrier.h>"),
         ("__sync_", atomics),
         ("__atomic_", atomics),

@@ -63,8 +63,8 @@ impl<'a> Subject<'a> {
         loops.any(|source| source.pos == loc.pos && source.unroll.is_some_and(|times| times > 1))
     }
 
-    pub fn dividing_loop(&self, found: &DividingLoop) -> Finding {
-        let who = if found.purpose == Purpose::Fill { "the compiler" } else { "clang" };
+    pub fn dividing_loop(&self, found: &DividingLoop, is_only_clang: bool) -> Finding {
+        let who = if is_only_clang { "clang" } else { "the compiler" };
         let what = format!("{who} counts this loop's trips with a 64-bit division that");
         let mut finding = self.finding(Rule::LoopDivision, found.loc, &what, advice::LOOP.into());
         let purpose = match found.purpose {
@@ -72,9 +72,10 @@ impl<'a> Subject<'a> {
                 "the loop has no other effect, so clang replaces it with its result"
             }
             Purpose::Recount => {
-                "the number of trips is used after the loop, and clang computes it afresh"
+                "the number of trips is used after the loop, and is computed afresh"
             }
             Purpose::Fill => "the loop becomes a `memset` or `memcpy`, which needs a length",
+            Purpose::Register => "a register of the processor counts down the number of trips",
             Purpose::Unroll => {
                 "clang needs the number of trips to unroll the loop as the pragma asks"
             }

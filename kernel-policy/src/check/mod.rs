@@ -1,19 +1,24 @@
 //! The check: simplify as gcc and clang would, then ask their models about each operation that is
 //! left, and weigh the builds that fail.
 
+mod assertions;
 mod explain;
+mod object_sizes;
 mod operations;
 mod passes;
 mod scope;
 mod unused;
 mod verdict;
 
+use std::cell::LazyCell;
+
 use kjit_midend::ir::{Module, Op, Symbol, Value};
 use kjit_midend::target::{Features, Operation, Policy, Support};
 use kjit_midend::transform::PassError;
 
+use crate::compilers::cold::Heat;
 use crate::compilers::{Builds, Column, Compilers, Family, Level, Optimisation, Pipeline};
-use crate::{Finding, Linux};
+use crate::{Finding, Linux, Provided};
 use explain::Subject;
 
 /// What the flags and the options say of the user's build.
@@ -21,8 +26,12 @@ use explain::Subject;
 pub struct Settings<'a> {
     pub features: Features,
     pub optimisation: Optimisation,
-    pub compilers: Compilers,
-    /// Helpers that the link has, although Linux does not.
+    /// Whose failure is an error, if the user said.
+    pub compilers: Option<Compilers>,
+    /// The compiler of the user's build, if it is known.
+    pub own: Option<Compilers>,
+    pub provided: Provided<'a>,
+    /// Further helpers that the link has. What needs only these is reported as allowed.
     pub allowed: &'a [String],
     /// Verify the IR after each pass.
     pub verify: bool,
@@ -53,29 +62,53 @@ pub fn check(module: Module, settings: &Settings) -> Result<Vec<Finding>, PassEr
     let mut findings = Vec::new();
     for (pipeline, builds) in judge.pipelines() {
         let judge = Judge { builds, ..judge };
-        if !judge.simplify_and_scan(scope::excerpt(&module, &suspects), pipeline)?.is_empty() {
-            verdict::merge(&mut findings, judge.simplify_and_scan(module.clone(), pipeline)?);
+        let mut excerpt = scope::excerpt(&module, &suspects);
+        passes::simplify(&mut excerpt, pipeline, settings.verify)?;
+        let left = assertions::surviving(&excerpt);
+        let failing = assertions::failing(&module, left, (pipeline, builds), settings.verify)?;
+        verdict::merge(&mut findings, failing);
+        if !judge.scan(excerpt, pipeline)?.is_empty() {
+            let mut whole = module.clone();
+            passes::simplify(&mut whole, pipeline, settings.verify)?;
+            verdict::merge(&mut findings, judge.scan(whole, pipeline)?);
         }
     }
     Ok(findings.into_iter().map(|finding| judge.weigh(finding)).collect())
 }
 
+/// The assertions with which gcc would refuse a module at `-O2`, as the frontend leaves it.
+pub fn failing_assertions(module: &Module) -> Result<Vec<Finding>, PassError> {
+    let suspects = subjects(module).filter(|&subject| scope::asserts(subject));
+    let suspects: Vec<Symbol> = suspects.map(|subject| subject.symbol).collect();
+    if suspects.is_empty() {
+        return Ok(Vec::new());
+    }
+    let pipeline = Optimisation::default().pipeline(Family::Gcc, Level::O2);
+    let mut excerpt = scope::excerpt(module, &suspects);
+    passes::simplify(&mut excerpt, pipeline, false)?;
+    assertions::failing(module, assertions::surviving(&excerpt), (pipeline, Builds::NONE), false)
+}
+
 /// The operations in kjit's own optimised code that need a helper which Linux lacks and the module
 /// does not define.
 pub fn forbidden_operations(module: &Module) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let (mut findings, linux) = (Vec::new(), Provided::default());
     for subject in subjects(module) {
         let function = subject.function;
         let forbidden = |inst| match Linux.support(module.target, Operation::of(function, inst)?) {
             Support::Forbidden(helper) if !defines(module, helper) => Some((inst, helper)),
             _ => None,
         };
-        let is_division = |&(inst, _): &(Value, _)| matches!(function[inst].op, Op::Binary(op) if op.is_division());
+        let is_division = |&(inst, _): &(Value, _)| match function[inst].op {
+            Op::Binary(op) => op.is_division(),
+            _ => false,
+        };
         let (divisions, floats): (Vec<_>, Vec<_>) =
             function.insts().filter_map(forbidden).partition(is_division);
-        findings.extend(divisions.iter().map(|&(inst, name)| subject.division(inst).name(name)));
+        findings
+            .extend(divisions.iter().map(|&(inst, name)| subject.division(inst).name(name, linux)));
         let floats = operations::one_for_each_line(subject, floats);
-        findings.extend(floats.into_iter().map(|(finding, helper)| finding.name(helper)));
+        findings.extend(floats.into_iter().map(|(finding, helper)| finding.name(helper, linux)));
     }
     findings
 }
@@ -97,12 +130,8 @@ impl Judge<'_> {
         groups
     }
 
-    fn simplify_and_scan(
-        &self,
-        mut module: Module,
-        pipeline: Pipeline,
-    ) -> Result<Vec<Finding>, PassError> {
-        passes::simplify(&mut module, pipeline, self.settings.verify)?;
+    /// The missing helpers that a simplified module needs.
+    fn scan(&self, mut module: Module, pipeline: Pipeline) -> Result<Vec<Finding>, PassError> {
         let mut findings = self.written_operations(&module);
 
         let looping = subjects(&module).filter(|subject| {
@@ -110,16 +139,18 @@ impl Judge<'_> {
         });
         let looping: Vec<Symbol> = looping.map(|subject| subject.symbol).collect();
         passes::expose_counters(&mut module, &looping, pipeline, self.settings.verify)?;
+        let heat = LazyCell::new(|| Heat::of(&module));
         for subject in subjects(&module).filter(|subject| looping.contains(&subject.symbol)) {
-            findings.extend(self.dividing_loops(subject));
+            findings.extend(self.dividing_loops(subject, &heat));
         }
 
         findings.retain_mut(|finding| {
             finding.needs.retain_mut(|(helper, builds)| {
                 *builds = *builds & self.builds;
+                let provided = self.settings.provided;
                 !builds.is_empty()
-                    && !Linux.permits(module.target, helper)
-                    && !defines(&module, helper)
+                    && !provided.has(module.target, helper)
+                    && (!defines(&module, helper) || provided.forbids(helper))
             });
             !finding.needs.is_empty()
         });

@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 
 use kjit_midend::ir::float::WideHelper;
-use kjit_midend::ir::{BinaryOp, Module, Op, Type, Value};
-use kjit_midend::target::{Fpu, Operation, Policy};
+use kjit_midend::ir::{BinaryOp, Block, Module, Op, Type, Value};
+use kjit_midend::target::{Fpu, Operation};
 use rustc_hash::FxHashSet;
 
 use super::explain::Subject;
@@ -13,8 +13,8 @@ use crate::compilers::cold::{Heat, Site};
 use crate::compilers::division::Division;
 use crate::compilers::loops::{self, Purpose};
 use crate::compilers::view::View;
-use crate::compilers::{Builds, Family, builtins, float};
-use crate::{Finding, Linux};
+use crate::compilers::{Builds, Family, builtins, float, switches};
+use crate::{Finding, Rule};
 
 impl Judge<'_> {
     pub(super) fn written_operations(&self, module: &Module) -> Vec<Finding> {
@@ -33,7 +33,9 @@ impl Judge<'_> {
                     let needs = self.builtin_needs(subject, inst);
                     let builtin = needs.first().map(|(helper, _)| subject.builtin(inst, helper));
                     findings.extend(builtin.map(|finding| Finding { needs, ..finding }));
+                    findings.extend(self.forbidden_call(subject, inst));
                 }
+                findings.extend(self.dispatch(subject, block));
             }
             findings.extend(self.floats(subject, view));
         }
@@ -72,8 +74,33 @@ impl Judge<'_> {
         let name = || subject.note_at(function[inst].loc).map_or("", |note| note.operator);
         let machine = (target, self.settings.features, self.column);
         let mut needs = builtins::helpers(function, inst, name, machine);
-        needs.retain(|(helper, _)| !Linux.permits(target, helper));
+        needs.retain(|(helper, _)| !self.settings.provided.has(target, helper));
         needs
+    }
+
+    pub(super) fn forbidden_callee<'m>(
+        &self,
+        subject: Subject<'m>,
+        inst: Value,
+    ) -> Option<&'m str> {
+        let name = &*subject.module.symbols[subject.function.direct_callee(inst)?].name;
+        self.settings.provided.forbids(name).then_some(name)
+    }
+
+    fn forbidden_call(&self, subject: Subject, inst: Value) -> Option<Finding> {
+        let needs = vec![(self.forbidden_callee(subject, inst)?.to_owned(), self.builds)];
+        let (loc, help) = (subject.function[inst].loc, "call something else".into());
+        Some(Finding { needs, ..subject.finding(Rule::Helper, loc, "this call", help) })
+    }
+
+    fn dispatch(&self, subject: Subject, block: Block) -> Option<Finding> {
+        let helpers = switches::helpers(subject.function, block, self.column);
+        if helpers.is_empty() || self.settings.optimisation.no_jump_tables {
+            return None;
+        }
+        let needs = helpers.iter().map(|&(name, builds)| (name.to_owned(), builds)).collect();
+        let (loc, help) = (subject.function[block].terminator_loc, crate::advice::SWITCH.into());
+        Some(Finding { needs, ..subject.finding(Rule::Helper, loc, "this `switch`", help) })
     }
 
     /// The frontend has already made a call of each operation on `long double` or `_Float128`.
@@ -114,7 +141,7 @@ impl Judge<'_> {
             .collect()
     }
 
-    pub(super) fn dividing_loops(&self, subject: Subject) -> Vec<Finding> {
+    pub(super) fn dividing_loops(&self, subject: Subject, heat: &Heat) -> Vec<Finding> {
         let (module, column, flags) = (subject.module, self.column, self.settings.optimisation);
         let Some(helper) = module.target.division_helper(BinaryOp::UDiv, Type::I64) else {
             return Vec::new();
@@ -123,15 +150,20 @@ impl Judge<'_> {
             column.such_that(|family, _| match purpose {
                 Purpose::Unroll => subject.is_unrolled_on_request(loc),
                 Purpose::Fill => flags.makes_library_calls(family),
+                Purpose::Register => true,
                 Purpose::Replace | Purpose::Recount => !flags.keeps_loops || family == Family::Gcc,
             })
         };
-        let is_cold = module.symbols[subject.symbol].attributes().cold;
+        let cold = |block| match () {
+            _ if module.symbols[subject.symbol].attributes().cold => column.all(),
+            _ if heat.is_cold(subject.symbol, block) => column.family(Family::Gcc),
+            _ => Builds::NONE,
+        };
         let view = View::new(module, subject.function);
-        let found = loops::dividing_loops(&view, column, is_cold, willing).into_iter();
+        let found = loops::dividing_loops(&view, column, cold, willing).into_iter();
         let finding = |found: loops::DividingLoop| Finding {
             needs: vec![(helper.to_owned(), found.builds)],
-            ..subject.dividing_loop(&found)
+            ..subject.dividing_loop(&found, column.family(Family::Clang).contains(found.builds))
         };
         found.map(finding).collect()
     }

@@ -9,19 +9,19 @@ use kjit_midend::transform::{
     Changed, Options, Pass, PassContext, PassError, inline, pass, run_passes, unroll,
 };
 
-use super::unused;
+use super::{object_sizes, unused};
 use crate::compilers::{Inlining, Pipeline};
 
 /// `__builtin_constant_p` is decided before jumps are threaded, which would make a value constant
 /// on one path only.
 const SHARED_PASSES: &str = "
     resolve-aliases hide-variables
-    promote combine simplify-cfg inline promote combine simplify-cfg
+    promote combine simplify-cfg inline promote combine object-sizes combine simplify-cfg keep-asm
     memory constants combine dead-code simplify-cfg
     remove-unused constant-statics constant-arguments
-    combine simplify-cfg inline promote memory constants combine dead-code simplify-cfg
+    combine simplify-cfg inline promote memory constants combine object-sizes dead-code simplify-cfg
     remove-unused constant-statics constant-arguments
-    constants combine unroll decide-is-constant combine simplify-cfg thread-jumps
+    constants combine unroll decide-object-sizes combine decide-is-constant combine simplify-cfg thread-jumps
     memory constants combine dead-code simplify-cfg
     remove-unused";
 
@@ -37,6 +37,17 @@ pub fn simplify(module: &mut Module, pipeline: Pipeline, verify: bool) -> Result
         unused::cut(module);
     }
     run(module, "dead-code", pipeline, &options)
+}
+
+/// The same, short of the steps in which a compiler may choose otherwise than kjit: the loops stay,
+/// and so does each question about a value that has not been answered.
+pub fn simplify_without_guessing(
+    module: &mut Module,
+    pipeline: Pipeline,
+    verify: bool,
+) -> Result<(), PassError> {
+    let sure = SHARED_PASSES.split("unroll").next().unwrap_or(SHARED_PASSES);
+    run(module, sure, pipeline, &Options { verify, ..Options::default() })
 }
 
 /// Gives the loops of these functions, which are in order, the form in which clang sees their
@@ -75,6 +86,13 @@ fn run(
         "inline" => Ok(Pass::new("inline", move |function, context| {
             inline::run(function, context, |site| inline_limit(site, pipeline.inlining))
         })),
+        "object-sizes" => Ok(Pass::new("object-sizes", |function, context| {
+            object_sizes::run(function, context, None)
+        })),
+        "decide-object-sizes" => Ok(Pass::new("decide-object-sizes", |function, context| {
+            object_sizes::run(function, context, Some(u64::MAX))
+        })),
+        "keep-asm" => Ok(Pass::new("keep-asm", keep_asm_in_loops)),
         "unroll" => Ok(Pass::new("unroll", unroll_short_loops)),
         // The result is only analysed, so it may store on paths that did not.
         "keep-in-registers" => Ok(Pass::new("keep-in-registers", |function, context| {
@@ -101,6 +119,25 @@ fn unroll_short_loops(function: &mut Function, context: &PassContext) -> Changed
     unroll::run(function, context, |_, _, plan| {
         plan.backedges <= UNROLLED_TRIPS && plan.backedges * plan.size as u128 <= UNROLLED_SIZE
     })
+}
+
+/// Clang does not assume that an `asm` returns, so one keeps its loop although nothing uses it.
+fn keep_asm_in_loops(function: &mut Function, context: &PassContext) -> Changed {
+    let is_removable =
+        |inst: ir::Value| matches!(&function[inst].op, Op::Asm(asm) if !asm.volatile);
+    if !function.insts().any(is_removable) {
+        return Changed::No;
+    }
+    let (flow, mut changed) = (context.flow(function), Changed::No);
+    for &block in flow.cfg.order().iter().filter(|&&at| flow.loops().innermost(at).is_some()) {
+        for &inst in &function.blocks[block].insts {
+            if let Op::Asm(asm) = &mut function.values[inst].op {
+                Arc::make_mut(asm).volatile = true;
+                changed = Changed::Yes;
+            }
+        }
+    }
+    changed
 }
 
 /// Passes each value that is assigned to a variable through an `asm`, as `-O0` passes it through

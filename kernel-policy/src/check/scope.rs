@@ -3,21 +3,30 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use kjit_midend::analysis::referenced_symbols;
 use kjit_midend::ir::{
-    BinaryOp, Function, Inlining, Linkage, Module, Op, Symbol, SymbolKind, Value,
+    BinaryOp, Block, Function, Inlining, Linkage, Module, Op, Symbol, SymbolKind, Terminator, Value,
 };
 
 use super::Judge;
 use super::explain::Subject;
+use crate::assertions;
 use crate::compilers::division::Divisor;
+use crate::compilers::switches;
 
 impl Judge<'_> {
     pub(super) fn may_hold_finding(&self, subject: Subject) -> bool {
-        self.may_need_helper(subject) || counts_wide(subject.function, subject.symbol)
+        asserts(subject)
+            || self.may_need_helper(subject)
+            || counts_wide(subject.function, subject.symbol)
     }
 
     /// Whether the function has an operation for which some build may call a missing helper.
     pub(super) fn may_need_helper(&self, subject: Subject) -> bool {
         let function = subject.function;
+        let dispatches =
+            |&block: &Block| matches!(function[block].terminator, Terminator::Switch { .. });
+        if function.layout.iter().any(dispatches) && switches::has_helpers(self.column) {
+            return true;
+        }
         function.insts().any(|inst| {
             let data = &function[inst];
             match data.op {
@@ -32,11 +41,18 @@ impl Judge<'_> {
                 Op::Binary(op) if op.is_float() => true,
                 Op::Cast(_) => data.ty.is_float() || function.ty(data.args[0]).is_float(),
                 Op::FloatCompare(_) => true,
-                Op::Call(_) => self.wide_float_helper(subject, inst).is_some(),
+                Op::Call(_) => self
+                    .wide_float_helper(subject, inst)
+                    .or(self.forbidden_callee(subject, inst))
+                    .is_some(),
                 _ => !self.builtin_needs(subject, inst).is_empty(),
             }
         })
     }
+}
+
+pub fn asserts(subject: Subject) -> bool {
+    assertions::calls(subject.module, subject.function).next().is_some()
 }
 
 /// Whether the function loops or calls itself, and adds or compares in two words.

@@ -24,19 +24,24 @@ impl Judge<'_> {
         let level = settings.optimisation.level;
         let mut needs = std::mem::take(&mut finding.needs);
         let first = needs[0].0.clone();
-        needs.retain(|(helper, _)| !settings.allowed.contains(helper));
+        needs.retain(|(helper, _)| {
+            !settings.allowed.contains(helper) || settings.provided.forbids(helper)
+        });
         let needing = |wanted: Option<&str>| {
             let matching = needs.iter().filter(|(helper, _)| wanted.is_none_or(|to| to == helper));
             matching.fold(Builds::NONE, |all, &(_, builds)| all | builds)
         };
-        let (failing, asked) = (needing(None), column.chosen(settings.compilers).at(level));
+        let compilers = settings.compilers.or(settings.own).unwrap_or_default();
+        let (failing, asked) = (needing(None), column.chosen(compilers).at(level));
 
         // Linux forbids floating point, whether or not some compiler can hide it.
-        let one_suffices = matches!(settings.compilers, Compilers::Family(_))
-            || (finding.rule == Rule::Float && settings.compilers == Compilers::All);
+        let is_forbidden = finding.rule == Rule::Float
+            && settings.compilers.is_none_or(|named| named == Compilers::All)
+            && !failing.at(level).is_empty();
+        let one_suffices = matches!(compilers, Compilers::Family(_));
         finding.verdict = match () {
             _ if needs.is_empty() => Verdict::Allowed,
-            _ if failing.contains(asked) => Verdict::Error,
+            _ if is_forbidden || failing.contains(asked) => Verdict::Error,
             _ if one_suffices && !(failing & asked).is_empty() => Verdict::Error,
             _ => Verdict::Warning,
         };
@@ -47,7 +52,8 @@ impl Judge<'_> {
         let asked_need = needs.iter().find(|&&(_, builds)| !(builds & asked).is_empty());
         let symbol = asked_need.or(needs.first()).map_or(&first, |(helper, _)| helper);
         if finding.rule != Rule::Float || finding.verdict == Verdict::Warning {
-            let mut note = format!("the link fails with {}", column.describe(failing, level));
+            let step = if finding.rule == Rule::Assertion { "build" } else { "link" };
+            let mut note = format!("the {step} fails with {}", column.describe(failing, level));
             let mut named = vec![symbol];
             for (helper, _) in &needs {
                 if !named.contains(&helper) {
@@ -58,6 +64,17 @@ impl Judge<'_> {
             }
             finding.notes.push(Diagnostic::note(note, None));
         }
-        finding.name(symbol)
+        if let Some(own) = settings.own {
+            let builds = column.chosen(own).at(level);
+            let outcome = match () {
+                _ if failing.contains(builds) => "fails",
+                _ if (failing & builds).is_empty() => "does not fail",
+                _ => "may fail",
+            };
+            finding
+                .notes
+                .push(Diagnostic::note(format!("this build, with {own}, {outcome}"), None));
+        }
+        finding.name(symbol, settings.provided)
     }
 }

@@ -1,5 +1,6 @@
 //! Sets of builds: a build is one version of a compiler, at one level of optimisation.
 
+use std::fmt;
 use std::ops::{BitAnd, BitOr, Sub};
 
 /// The `-O` levels that were measured. `-O3` counts as `-O2`.
@@ -45,8 +46,20 @@ pub enum Compilers {
     All,
     /// That of any version.
     Family(Family),
+    /// That of every version.
+    Every(Family),
     /// That of a major version. For one that was not measured, the nearest on each side must fail.
     Version(Family, u32),
+}
+
+impl fmt::Display for Compilers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Compilers::All => f.write_str("any compiler"),
+            Compilers::Family(family) | Compilers::Every(family) => f.write_str(family.name()),
+            Compilers::Version(family, version) => write!(f, "{} {version}", family.name()),
+        }
+    }
 }
 
 /// A byte for each compiler of a `Column`, in its order, with a bit for each level.

@@ -5,6 +5,7 @@ use kjit_midend::ir::{AtomicOp, BinaryOp, Function, Op, Type, UnaryOp, Value};
 use kjit_midend::target::{Features, Fpu, Target};
 
 use super::Example::ByWidth;
+use super::division::Divisor;
 use super::{Builds, Column, Rule};
 
 /// An instruction, as the rules see it.
@@ -14,6 +15,8 @@ pub struct Builtin<'a> {
     name: &'a str,
     /// Whether no operand is a constant or is extended from a narrower value.
     is_general: bool,
+    /// Whether it shifts a constant by a variable, or divides by a constant that no shift can.
+    has_constant: bool,
 }
 
 type Test = fn(&Builtin) -> bool;
@@ -63,6 +66,11 @@ pub(super) const RULES: &[Rule<Test>] = &[
         applies: |it| it.computes(BinaryOp::Shl),
     },
     Rule {
+        name: "left shift of a constant",
+        example: ByWidth("uN f(int n) { return (uN)5 << n; }"),
+        applies: |it| it.computes_with_constant(BinaryOp::Shl),
+    },
+    Rule {
         name: "unsigned right shift",
         example: ByWidth("uN f(uN a, int n) { return a >> n; }"),
         applies: |it| it.computes(BinaryOp::LShr),
@@ -96,6 +104,26 @@ pub(super) const RULES: &[Rule<Test>] = &[
         name: "signed remainder",
         example: ByWidth("sN f(sN a, sN b) { return a % b; }"),
         applies: |it| it.computes(BinaryOp::SRem),
+    },
+    Rule {
+        name: "unsigned quotient by a constant",
+        example: ByWidth("uN f(uN a) { return a / 100; }"),
+        applies: |it| it.computes_with_constant(BinaryOp::UDiv),
+    },
+    Rule {
+        name: "signed quotient by a constant",
+        example: ByWidth("sN f(sN a) { return a / 100; }"),
+        applies: |it| it.computes_with_constant(BinaryOp::SDiv),
+    },
+    Rule {
+        name: "unsigned remainder by a constant",
+        example: ByWidth("uN f(uN a) { return a % 100; }"),
+        applies: |it| it.computes_with_constant(BinaryOp::URem),
+    },
+    Rule {
+        name: "signed remainder by a constant",
+        example: ByWidth("sN f(sN a) { return a % 100; }"),
+        applies: |it| it.computes_with_constant(BinaryOp::SRem),
     },
     // The IR has no memory orders, so a load or a store is measured in its cheapest one.
     Rule {
@@ -177,6 +205,10 @@ impl Builtin<'_> {
         *self.op == Op::Binary(op) && self.is_general
     }
 
+    fn computes_with_constant(&self, op: BinaryOp) -> bool {
+        *self.op == Op::Binary(op) && self.has_constant
+    }
+
     fn atomic(&self) -> Option<AtomicOp> {
         if let Op::Atomic(op) = *self.op { Some(op) } else { None }
     }
@@ -212,7 +244,15 @@ pub fn helpers<'a>(
         Op::Unary(_) | Op::Atomic(_) => (true, name()),
         _ => return Vec::new(),
     };
-    let builtin = Builtin { op: &data.op, name, is_general };
+    let constant = |index: usize| function.constant(data.args[index]);
+    let has_constant = match data.op {
+        Op::Binary(BinaryOp::Shl) => constant(0).is_some() && constant(1).is_none(),
+        Op::Binary(op) if op.is_division() => {
+            constant(1).is_some_and(|bits| !Divisor::new(op, data.ty, bits).is_trivial())
+        }
+        _ => false,
+    };
+    let builtin = Builtin { op: &data.op, name, is_general, has_constant };
     let Some(rule) = RULES.iter().find(|rule| (rule.applies)(&builtin)) else { return Vec::new() };
     let ty = if builtin.atomic() == Some(AtomicOp::Fence) { Type::I32 } else { data.ty };
     let bytes = ty.bytes();

@@ -187,6 +187,10 @@ pub struct Heat {
 }
 
 impl Heat {
+    pub fn is_cold(&self, function: Symbol, block: Block) -> bool {
+        self.functions.contains(function) || self.paths[function].contains(block)
+    }
+
     pub fn of(module: &Module) -> Heat {
         let (mut heat, order) = (Heat::default(), CallGraph::new(module).callees_first);
         let bodies = || order.iter().filter_map(|&symbol| Some((symbol, module.body(symbol)?)));

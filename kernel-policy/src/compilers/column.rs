@@ -111,7 +111,7 @@ impl Column {
     pub fn chosen(&self, asked: Compilers) -> Builds {
         let builds = match asked {
             Compilers::All => self.all(),
-            Compilers::Family(family) => self.family(family),
+            Compilers::Family(family) | Compilers::Every(family) => self.family(family),
             Compilers::Version(family, version) => {
                 let own = || self.compilers().filter(|&(other, ..)| other == family);
                 let below = own().filter(|&(_, measured, _)| measured <= version).last();

@@ -14,6 +14,7 @@ pub mod division;
 pub mod float;
 pub mod loops;
 mod optimisation;
+pub mod switches;
 pub mod view;
 
 pub use builds::{Builds, Compilers, Family, Level};
@@ -70,7 +71,9 @@ mod tests {
             .chain(names(division::rules::PAIRS))
             .chain(names(cold::RULES))
             .chain(names(loops::rules::RULES))
+            .chain(names(loops::rules::LIMITS))
             .chain(names(float::RULES))
+            .chain(names(switches::RULES))
             .map(String::from)
             .chain(names(builtins::RULES).flat_map(by_width))
             .collect();

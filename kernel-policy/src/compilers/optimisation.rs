@@ -16,6 +16,7 @@ pub struct Optimisation {
     freestanding: bool,
     /// `-ftree-loop-distribute-patterns` or its negation.
     distribute_patterns: Option<bool>,
+    pub(crate) no_jump_tables: bool,
     /// Clang's `-replexitval=never`.
     pub(crate) keeps_loops: bool,
 }
@@ -63,6 +64,7 @@ impl Optimisation {
         match name {
             "inline" => self.no_inline = !is_on,
             "inline-functions" => self.no_inline_functions = !is_on,
+            "jump-tables" => self.no_jump_tables = !is_on,
             "ipa-cp" => self.ipa_cp = Some(is_on),
             "builtin" | "builtin-memset" | "builtin-memcpy" => self.no_builtin = !is_on,
             "freestanding" => self.freestanding = is_on,

@@ -178,6 +178,38 @@ impl<'a> View<'a> {
         self.ranges.borrow_mut().bounds_at(self.function, &self.flow, value, block.into())
     }
 
+    /// The most that a value can be, unsigned. Unlike `bounds`, it also takes one of 128 bits.
+    pub fn most(&self, value: Value, at: Option<Block>) -> u128 {
+        self.most_within(value, at, DEEPEST_EXPRESSION)
+    }
+
+    fn most_within(&self, value: Value, at: Option<Block>, depth: u32) -> u128 {
+        if let Some(bounds) = self.bounds_at(value, at) {
+            return bounds.umax.into();
+        }
+        let all = self.function.ty(value).mask();
+        let of = |part| if depth == 0 { all } else { self.most_within(part, at, depth - 1) };
+        let count = |by| self.constant(by).and_then(|by| u32::try_from(by).ok());
+        let most = match self.shape(value) {
+            Shape::Const(bits) => Some(bits),
+            Shape::Cast(CastOp::ZExt, narrow) => Some(of(narrow)),
+            Shape::Cast(CastOp::SExt, narrow) => {
+                Some(of(narrow)).filter(|&most| most < self.function.ty(narrow).sign_bit())
+            }
+            Shape::Binary(BinaryOp::And | BinaryOp::UMin | BinaryOp::URem, a, b) => {
+                Some(of(a).min(of(b)))
+            }
+            Shape::Binary(BinaryOp::Add, a, b) => of(a).checked_add(of(b)),
+            Shape::Binary(BinaryOp::Mul, a, b) => of(a).checked_mul(of(b)),
+            Shape::Binary(BinaryOp::LShr, a, by) => count(by).and_then(|by| of(a).checked_shr(by)),
+            Shape::Binary(BinaryOp::Shl, a, by) => {
+                count(by).and_then(|by| of(a).checked_mul(1u128.checked_shl(by)?))
+            }
+            _ => self.choices(value).and_then(|choices| choices.into_iter().map(of).max()),
+        };
+        most.unwrap_or(all)
+    }
+
     /// The outcome of a comparison in a block, if it can have only one.
     pub fn decide(&self, cond: Cond, left: Value, right: Value, block: Block) -> Option<bool> {
         self.ranges.borrow_mut().decide_at(self.function, &self.flow, (cond, left, right), block)
@@ -191,7 +223,8 @@ impl<'a> View<'a> {
             (None, Some(constant)) if signed => narrow.signed(constant as u128) == constant,
             (None, Some(constant)) => constant as u128 <= narrow.mask(),
             (None, None) => {
-                self.cast(value, if signed { CastOp::SExt } else { CastOp::ZExt }).is_some()
+                self.most(value, at) <= narrow.mask() >> u32::from(signed)
+                    || signed && self.cast(value, CastOp::SExt).is_some()
             }
         }
     }

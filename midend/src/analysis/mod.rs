@@ -1,4 +1,4 @@
-//! Ranges about a function. Each is a snapshot: a pass that changes what it describes computes it
+//! Facts about a function. Each is a snapshot: a pass that changes what it describes computes it
 //! again.
 
 mod alias;

@@ -20,6 +20,8 @@ pub struct SymbolData {
     /// removed, and nothing is assumed of its callers or of who writes it.
     pub retained: bool,
     pub section: Option<Arc<str>>,
+    /// The message of a function's `error` attribute: a call that survives fails the build.
+    pub error: Option<Arc<str>>,
     pub declared_at: Option<(UnitId, Pos)>,
 }
 
@@ -103,7 +105,8 @@ pub struct Module {
 
 impl SymbolData {
     pub fn new(name: Arc<str>, linkage: Linkage, kind: SymbolKind) -> SymbolData {
-        SymbolData { name, linkage, kind, retained: false, section: None, declared_at: None }
+        let (retained, section, error, declared_at) = Default::default();
+        SymbolData { name, linkage, kind, retained, section, error, declared_at }
     }
 
     /// A function's attributes; anything else has the defaults.

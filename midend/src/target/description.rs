@@ -50,6 +50,8 @@ pub struct Description {
     pub fpu_integer: Type,
     pub helper_names: HelperNames,
     pub kernel: Kernel,
+    /// Lists of the helpers in U-Boot's private libgcc, or `None` if it has none and links gcc's.
+    pub u_boot_helpers: Option<&'static [&'static str]>,
 
     pub abi: Abi,
     pub back_end: BackEnd,

@@ -104,6 +104,8 @@ impl fmt::Debug for Target {
     }
 }
 
+const WIDE_SHIFTS: &str = "__ashldi3 __ashrdi3 __lshrdi3";
+
 const X86_MACROS: &str = "__SEG_FS __SEG_GS __GCC_ASM_FLAG_OUTPUTS__";
 
 const X86_64: Description = Description {
@@ -144,6 +146,7 @@ const X86_64: Description = Description {
     fpu_integer: Type::I64,
     helper_names: HelperNames::Libgcc,
     kernel: Kernel { helpers: &[], ticket_locks: false, delay_scales_by_hz: false },
+    u_boot_helpers: Some(&["__ashldi3 __lshrdi3 __udivdi3 __umoddi3"]),
     abi: Abi::SystemV64,
     back_end: BackEnd::Cranelift,
     tuning: Tuning {
@@ -245,6 +248,14 @@ const ARMV4T: Description = Description {
         ticket_locks: true,
         delay_scales_by_hz: true,
     },
+    u_boot_helpers: Some(&[
+        WIDE_SHIFTS,
+        "__muldi3 __divsi3 __udivsi3 __modsi3 __umodsi3 __aeabi_llsl __aeabi_lasr __aeabi_llsr \
+        __aeabi_lmul __aeabi_idiv __aeabi_uidiv __aeabi_idivmod __aeabi_uidivmod __aeabi_uldivmod \
+        __aeabi_memcpy __aeabi_memset __aeabi_unwind_cpp_pr0 __aeabi_unwind_cpp_pr1 \
+        __gnu_thumb1_case_sqi __gnu_thumb1_case_uqi __gnu_thumb1_case_shi __gnu_thumb1_case_uhi \
+        __gnu_thumb1_case_si",
+    ]),
     abi: Abi::Aapcs,
     back_end: BackEnd::Armv4t,
     tuning: Tuning {
@@ -330,6 +341,7 @@ const RISCV32: Description = Description {
     fpu_integer: Type::I32,
     helper_names: HelperNames::Libgcc,
     kernel: defining(&["__ashldi3", "__ashrdi3", "__lshrdi3", "__ucmpdi2"]),
+    u_boot_helpers: None,
     abi: Abi::Stack,
     back_end: BackEnd::None,
     tuning: ARMV4T.tuning,
@@ -409,6 +421,7 @@ const MIPS: Description = Description {
         "__bswapsi2",
         "__bswapdi2",
     ]),
+    u_boot_helpers: Some(&[WIDE_SHIFTS, "__udivdi3"]),
     ..RISCV32
 };
 
@@ -454,6 +467,7 @@ const POWERPC: Description = Description {
         "__ucmpdi2",
         "__bswapdi2",
     ]),
+    u_boot_helpers: Some(&[WIDE_SHIFTS]),
     ..RISCV32
 };
 
@@ -487,6 +501,7 @@ const M68K: Description = Description {
         "__modsi3",
         "__umodsi3",
     ]),
+    u_boot_helpers: Some(&[WIDE_SHIFTS, "__muldi3"]),
     ..RISCV32
 };
 

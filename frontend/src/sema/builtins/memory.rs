@@ -114,8 +114,18 @@ fn object_size_builtin(sema: &mut Sema, call: Use) -> Result<ExprId> {
     let kind = sema.integer_constant(kind, "the second argument of `__builtin_object_size`")?;
     let (wants_member, wants_least) = (kind & 1 != 0, kind & 2 != 0);
     let unknown = if wants_least { 0 } else { u64::MAX };
-    let size = bytes_after_pointer(sema, pointer, wants_member).unwrap_or(unknown);
-    Ok(sema.typed.size_constant(size, call.pos))
+    let size = bytes_after_pointer(sema, pointer, wants_member);
+    // The fortified functions ask about a parameter, so the answer comes only with inlining.
+    let may_wait = sema.options.is_checked && sema.typed.in_function && !wants_least;
+    if size.is_none()
+        && may_wait
+        && !sema.tree.has_side_effects(pointer)
+        && let Some(function) = sema.typed.library_function("__builtin_object_size", call.pos)
+    {
+        sema.typed.tree.globals[function].attributes.is_const = true;
+        return sema.typed.call_global(function, vec![pointer], call.pos);
+    }
+    Ok(sema.typed.size_constant(size.unwrap_or(unknown), call.pos))
 }
 
 fn bytes_after_pointer(typed: &Typed, pointer: ExprId, wants_member: bool) -> Option<u64> {

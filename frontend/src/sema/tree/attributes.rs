@@ -18,6 +18,8 @@ pub struct Attributes {
     pub uninitialized: bool,
     pub section: Option<Arc<str>>,
     pub alias: Option<Arc<str>>,
+    /// What a call that survives optimisation fails the build with.
+    pub error: Option<Arc<str>>,
     pub weak: bool,
     pub used: bool,
     pub always_inline: bool,
@@ -46,6 +48,7 @@ impl Attributes {
         self.aligned = self.aligned.max(other.aligned);
         self.section = other.section.clone().or(self.section.take());
         self.alias = other.alias.clone().or(self.alias.take());
+        self.error = other.error.clone().or(self.error.take());
         self.weak |= other.weak;
         self.used |= other.used;
         self.always_inline |= other.always_inline;

@@ -171,7 +171,9 @@ impl Typed {
             _ if types.is_real_or_complex(from) && types.is_real_or_complex(to) => false,
             _ if self.vectors_agree(from, to) => return self.cast(value, to, self.tree[value].pos),
             (Kind::Record(a), Kind::Record(b)) if a == b => return Ok(value),
-            (Kind::Pointer(a), Kind::Pointer(b)) => !self.pointees_agree(a, b),
+            (Kind::Pointer(a), Kind::Pointer(b)) => {
+                !self.pointees_agree(a, b) || self.are_distinct_integers(a, b)
+            }
             (Kind::Pointer(_), _) if types.is_integer(to) => !types.is_bool(to),
             (_, Kind::Pointer(_)) if types.is_integer(from) => {
                 !self.is_null_pointer_constant(value)
@@ -185,11 +187,10 @@ impl Typed {
             }
         };
         if is_suspect {
-            let between_pointers = types.is_pointer(from) && types.is_pointer(to);
-            let kind = if between_pointers {
-                Warning::IncompatiblePointers
-            } else {
-                Warning::IntConversion
+            let kind = match types.pointee(from).zip(types.pointee(to)) {
+                Some((a, b)) if self.are_distinct_integers(a, b) => Warning::IncompatiblePointees,
+                Some(_) => Warning::IncompatiblePointers,
+                None => Warning::IntConversion,
             };
             let (from, to) = (self.spell(from), self.spell(to.unqualified()));
             self.warn(kind, value, format!("{context} converts `{from}` to `{to}` without a cast"));
@@ -204,6 +205,16 @@ impl Typed {
             || types.is_void(b)
             || types.compatible_unqualified(a, b)
             || types.is_integer(a) && types.is_integer(b) && types.bits(a) == types.bits(b)
+    }
+
+    /// Whether two integer types differ in width, or would on another target. A `size_t` is an
+    /// `unsigned long` only on 64 bits.
+    pub(super) fn are_distinct_integers(&self, a: Type, b: Type) -> bool {
+        let (Kind::Int(x), Kind::Int(y)) = (self.types.kind(a), self.types.kind(b)) else {
+            return false;
+        };
+        let bits = self.types.bits(a);
+        bits != self.types.bits(b) || self.options.is_checked && bits > 8 && x.rank != y.rank
     }
 
     pub fn cast(&mut self, value: ExprId, to: Type, pos: Pos) -> Result<ExprId> {

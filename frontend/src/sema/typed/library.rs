@@ -36,6 +36,7 @@ pub fn prototype(name: &str) -> Option<&'static str> {
         "bzero" => "vpz",
         "bcopy" => "vPpz",
         "__clear_cache" => "vpp",
+        "__builtin_object_size" => "zP",
         "strlen" => "zS",
         "strnlen" => "zSz",
         "strcpy" | "stpcpy" | "strcat" => "ssS",

@@ -13,11 +13,11 @@ use self::constant::Evaluator;
 use super::tree::{ExprId, Global, GlobalId, Tree};
 use super::types::{RecordId, Type, Types};
 use crate::ast::At;
-use crate::error::{Diagnostic, Result, echo};
+use crate::error::{Diagnostic, Result, Severity, echo};
 use crate::names::Name;
 use crate::options::Options;
 use crate::syntax::TranslationUnit;
-use crate::warning::Warning;
+use crate::warning::{Warning, WidthError};
 
 mod build;
 mod call;
@@ -44,9 +44,11 @@ pub struct Typed {
     pub types: Types,
     pub tree: Tree,
     pub warnings: Vec<Diagnostic>,
+    pub width_errors: Vec<WidthError>,
     /// The first token of the top-level declaration that is being checked.
     pub(super) base: u32,
     pub(super) in_function: bool,
+    pub(super) function_name: Option<Name>,
     /// Inside `sizeof`, or in an operand that a constant condition skips.
     pub(super) is_unevaluated: bool,
     /// The names that code with an error may have declared.
@@ -101,6 +103,8 @@ impl Typed {
             warnings,
             base,
             in_function,
+            function_name: None,
+            width_errors: Vec::new(),
             is_unevaluated,
             doubtful,
             damaged,
@@ -157,7 +161,13 @@ impl Typed {
         if let Some(severity) = kind.severity(&self.options)
             && crate::limits::has_room(&self.warnings, severity)
         {
-            self.warnings.push(*self.unit.diagnostic(severity, place.locate(self), message.into()));
+            let diagnostic = *self.unit.diagnostic(severity, place.locate(self), message.into());
+            if severity == Severity::Error && self.options.is_checked && kind.depends_on_width() {
+                let name = self.function_name.filter(|_| self.in_function);
+                let function = name.map_or("", |name| self.text(name)).into();
+                return self.width_errors.push(WidthError { diagnostic, function });
+            }
+            self.warnings.push(diagnostic);
         }
     }
 

@@ -221,7 +221,13 @@ impl Typed {
             {
                 return self.pointer_difference(left, right, a, pos).map(Some);
             }
-            (Some(_), Some(_)) => {
+            (Some(a), Some(b)) => {
+                // That is how `do_div` insists on a `u64`.
+                if self.are_distinct_integers(a, b) {
+                    let (a, b) = (self.spell(self.ty(left)), self.spell(self.ty(right)));
+                    let message = format!("`{a}` is compared with `{b}` without a cast");
+                    self.warn(Warning::DistinctPointees, pos, message);
+                }
                 return Ok(
                     comparison(operator).map(|(cond, ..)| self.compare(cond, left, right, pos))
                 );

@@ -21,8 +21,12 @@ impl Division<'_> {
         self.view.bounds_at(value, self.block)
     }
 
+    pub(super) fn most(&self, value: Value) -> u128 {
+        self.view.most(value, Some(self.block))
+    }
+
     fn is_non_negative(&self, value: Value) -> bool {
-        self.bounds(value).is_some_and(Bounds::is_non_negative)
+        self.most(value) < self.view.function.ty(value).sign_bit()
     }
 
     /// A signed division of operands that cannot be negative is done unsigned.
@@ -51,15 +55,63 @@ impl Division<'_> {
     /// The factors of the dividend, if it is a product that cannot wrap.
     pub(super) fn exact_product(&self) -> Option<(Value, Value)> {
         let (a, b) = self.view.binary(self.dividend, BinaryOp::Mul)?;
-        let (first, second) = (self.view.bounds(a)?, self.view.bounds(b)?);
         let is_exact = if self.is_written_signed() {
+            let (first, second) = (self.view.bounds(a)?, self.view.bounds(b)?);
             let magnitude = |of: Bounds| of.smin.unsigned_abs().max(of.smax.unsigned_abs());
             let most = magnitude(first).checked_mul(magnitude(second));
             most.is_some_and(|most| most <= i64::MAX as u64)
         } else {
-            first.umax.checked_mul(second.umax).is_some()
+            let most = self.view.most(a, None).checked_mul(self.view.most(b, None));
+            most.is_some_and(|most| most <= self.ty.mask())
         };
         is_exact.then_some((a, b))
+    }
+
+    /// Whether the dividend is the divisor, shifted left with no loss.
+    pub(super) fn is_shifted_divisor(&self) -> bool {
+        let shifted = self.view.with_constant(self.dividend, BinaryOp::Shl);
+        shifted.is_some_and(|(value, _)| value == self.divisor)
+            && self.view.most(self.dividend, None) < self.ty.sign_bit()
+    }
+
+    /// Whether the divisor is a choice of constants that the dividend's own value makes.
+    pub(super) fn is_chosen_by_dividend(&self) -> Option<bool> {
+        let (view, choice) = (self.view, self.view.unextended(self.divisor));
+        view.constants_by_path(choice)?;
+        let condition = match view.shape(choice) {
+            Shape::Select(condition, ..) => condition,
+            _ => {
+                let fork = view.flow.dominators().parent(view.block_of(choice)?)?;
+                view.function[fork].terminator.operand()?
+            }
+        };
+        let Shape::Compare(Cond::Eq | Cond::Ne, tested, _) = view.shape(condition) else {
+            return None;
+        };
+        Some(view.unextended(tested) == view.unextended(self.dividend))
+    }
+
+    /// Whether it is computed before a loop, and branched on inside. The test then lies in another
+    /// block, where clang's choice of instructions does not see it.
+    pub(super) fn is_hoisted_from_its_test(&self) -> bool {
+        let (view, loops) = (self.view, self.view.flow.loops());
+        let Some(id) = loops.innermost(self.block) else { return false };
+        let is_inside = |value| view.block_of(value).is_some_and(|at| loops.contains(id, at));
+        let mut pending = vec![self.dividend];
+        for _ in 0..DEEPEST_EXPRESSION {
+            match pending.pop() {
+                Some(value) if !is_inside(value) => {}
+                Some(value) if view.function[value].op.is_pure() => {
+                    pending.extend(&view.function[value].args)
+                }
+                Some(_) => return false,
+                None => break,
+            }
+        }
+        let terminator = &view.function[self.block].terminator;
+        pending.is_empty()
+            && terminator.operand().is_some_and(|test| view.only_user(self.inst) == Some(test))
+            && terminator.successors().all(|next| loops.contains(id, next))
     }
 
     /// The other factor, if the value is a product of which the divisor is one.
@@ -117,7 +169,10 @@ impl Division<'_> {
             constant.is_some_and(|constant| (least..1 << bits).contains(&constant))
         };
         let written = |operand: &WrittenOperand, value| {
-            function.signed_constant(value).filter(|_| operand.is_constant)
+            // The front end folds `c ? 10 : 10` too.
+            let is_folded =
+                operand.terms.len() > 1 && operand.terms.iter().all(|it| it.constant.is_some());
+            function.signed_constant(value).filter(|_| operand.is_constant || is_folded)
         };
         let (numerator, denominator) = (written(left, self.dividend), written(right, self.divisor));
         let same_sign =
@@ -178,6 +233,7 @@ impl Division<'_> {
         let least = word.signed(word.sign_bit()) as i64;
         let cannot_overflow = self.bounds(dividend).is_some_and(|bounds| bounds.smin > least)
             || self.bounds(self.divisor).is_some_and(|bounds| bounds.smin > -1 || bounds.smax < -1)
+            || self.is_non_negative(self.divisor)
             || self.constant.is_some();
         fits(dividend, true) && divisor_fits(true) && cannot_overflow
     }

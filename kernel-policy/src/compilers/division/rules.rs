@@ -88,8 +88,10 @@ pub const OPERANDS: &[Rule<Test>] = &[
         name: "dividend whose range is below the divisor's",
         example: Inline("u64 f(u32 a) { return a / ((u64)(u32)-1 * 3); }"),
         applies: |it| {
-            let both = it.bounds(it.dividend).zip(it.bounds(it.divisor));
-            !it.is_signed() && both.is_some_and(|(dividend, divisor)| dividend.umax < divisor.umin)
+            let least = it.constant.or(it.bounds(it.divisor).map(|bounds| bounds.umin.into()));
+            let chosen = || it.view.constants_by_path(it.divisor)?.into_iter().min();
+            !it.is_signed()
+                && least.or_else(chosen).is_some_and(|least| it.most(it.dividend) < least)
         },
     },
     Rule {
@@ -115,6 +117,40 @@ pub const OPERANDS: &[Rule<Test>] = &[
         example: Inline("u64 f(u32 a, u32 b) { return (u64)a * b / b; }"),
         applies: |it| {
             !it.is_remainder() && it.exact_product().is_some() && it.cofactor(it.dividend).is_some()
+        },
+    },
+    Rule {
+        name: "remainder of an exact product, by one of its factors",
+        example: Inline("u64 f(u32 a, u32 b) { return (u64)a * b % b; }"),
+        applies: |it| {
+            it.is_remainder() && it.exact_product().is_some() && it.cofactor(it.dividend).is_some()
+        },
+    },
+    Rule {
+        name: "exact shift, by what is shifted",
+        example: Inline("u64 f(u32 a) { return ((u64)a << 12) / a; }"),
+        applies: |it| !it.is_remainder() && it.is_shifted_divisor(),
+    },
+    Rule {
+        name: "remainder of an exact shift, by what is shifted",
+        example: Inline("u64 f(u32 a) { return ((u64)a << 12) % a; }"),
+        applies: |it| it.is_remainder() && it.is_shifted_divisor(),
+    },
+    Rule {
+        name: "choice of constants that the dividend makes",
+        example: Inline("int f(int c) { return (s64)c % (c ? 1024 : 1000) != 0; }"),
+        applies: |it| it.is_chosen_by_dividend() == Some(true),
+    },
+    Rule {
+        name: "small dividend by a choice of constants, compared with a constant",
+        example: Inline(
+            "void f(u64 a, int c) { if ((a & 0xffff) / (c ? 15439 : 1000) > 5) tick(); }",
+        ),
+        applies: |it| {
+            it.view.constants_by_path(it.divisor).is_some()
+                && it.constant.is_none()
+                && it.view.fits(it.dividend, None, it.view.function.word, false)
+                && it.is_only_compared(|_, other| it.view.is_constant(other))
         },
     },
     Rule {
@@ -182,13 +218,14 @@ pub const OPERANDS: &[Rule<Test>] = &[
     Rule {
         name: "test for divisibility by a constant",
         example: Inline("int f(u64 a) { return a % 1000 != 0; }"),
-        applies: |it| {
-            // A signed remainder has the dividend's sign, so only zero is one class of dividends.
-            let is_class = |to| it.view.is_zero(to) || !it.is_signed() && it.view.is_constant(to);
-            it.is_remainder()
-                && it.constant.is_some()
-                && it.is_only_compared(|cond, to| is_equality(cond) && is_class(to))
-        },
+        applies: |it| is_divisibility_test(it) && !it.is_hoisted_from_its_test(),
+    },
+    Rule {
+        name: "test for divisibility that a loop repeats",
+        example: Inline(
+            "void f(u64 a, int n) { for (; n > 0; n--) { if (a % 1000) tick(); tick(); } }",
+        ),
+        applies: |it| is_divisibility_test(it) && it.is_hoisted_from_its_test(),
     },
     // Operands that fit one word.
     Rule {
@@ -307,6 +344,14 @@ pub const PAIRS: &[Rule<Test>] = &[
         applies: |it| it.is_written_signed() && it.partner().is_some(),
     },
 ];
+
+fn is_divisibility_test(it: &Division) -> bool {
+    // A signed remainder has the dividend's sign, so only zero is one class of dividends.
+    let is_class = |to| it.view.is_zero(to) || !it.is_signed() && it.view.is_constant(to);
+    it.is_remainder()
+        && it.constant.is_some()
+        && it.is_only_compared(|cond, to| is_equality(cond) && is_class(to))
+}
 
 fn is_equality(cond: Cond) -> bool {
     matches!(cond, Cond::Eq | Cond::Ne)

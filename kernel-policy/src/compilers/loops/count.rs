@@ -40,6 +40,10 @@ pub struct Quotient {
     pub is_signed: bool,
     /// Whether the formula is short enough for clang to use beside a loop that stays.
     pub is_short: bool,
+    /// Whether the step may be zero.
+    pub may_stall: bool,
+    /// Whether it goes on just while a whole step is left, so that the count is a plain quotient.
+    pub ends_below_step: bool,
 }
 
 impl Quotient {
@@ -158,7 +162,19 @@ impl Counter<'_, '_> {
             if ascends { start == End::Constant && is_strict } else { end == End::Constant };
         let is_signed = test.cond.is_signed();
         let step = step.filter(|_| !is_free);
-        Some(step.map(|step| Quotient { step, start, bound: end, ascends, is_signed, is_short }))
+        let may_stall = size.umin == 0;
+        let least = bound.constant().and_then(|bound| bound.checked_add(is_strict.into()));
+        let ends_below_step = least == Some(size.umax);
+        Some(step.map(|step| Quotient {
+            step,
+            start,
+            bound: end,
+            ascends,
+            is_signed,
+            is_short,
+            may_stall,
+            ends_below_step,
+        }))
     }
 
     /// The bounds of the distance that one step covers, and its kind, unless a shift divides by it.

@@ -4,7 +4,7 @@ use kjit_midend::analysis::{Aliases, Location, Shape};
 use kjit_midend::ir::{BinaryOp, Block, CastOp, Cond, Op, Value};
 
 use super::count::{Counter, End, Quotient, Step};
-use super::{Counted, Exit, Purpose, Variety};
+use super::{Body, Counted, Exit, Purpose, Variety};
 
 impl Counter<'_, '_> {
     /// Whether the loop's one effect is to write the next element of an array on each trip, with a
@@ -97,9 +97,17 @@ impl Counter<'_, '_> {
             ascends: false,
             is_signed: false,
             is_short: true,
+            may_stall: false,
+            ends_below_step: true,
         };
-        (view.is_zero(zero) && is_idle && is_counted && self.params().len() == 2)
-            .then_some(Counted { purpose: Purpose::Replace, variety: Variety::Chunks, count })
+        (view.is_zero(zero) && is_idle && is_counted && self.params().len() == 2).then_some(
+            Counted {
+                purpose: Purpose::Replace,
+                variety: Variety::Chunks,
+                count,
+                body: Body::default(),
+            },
+        )
     }
 
     /// The `C` of `left - min(left, C)`, or of `left > C ? left - C : 0`.

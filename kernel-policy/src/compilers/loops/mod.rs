@@ -30,6 +30,8 @@ pub enum Purpose {
     Unroll,
     /// The loop becomes a call of `memset` or `memcpy`.
     Fill,
+    /// The processor has a register that counts a loop's trips.
+    Register,
 }
 
 /// What sets a loop apart from the plainest one with its purpose.
@@ -51,6 +53,19 @@ pub struct Counted {
     purpose: Purpose,
     variety: Variety,
     count: Quotient,
+    body: Body,
+}
+
+/// What a loop does beside counting.
+#[derive(Clone, Copy, Default)]
+struct Body {
+    has_calls: bool,
+    /// It uses the wide counter for more than the step and the test.
+    reads_counter: bool,
+    /// The code after it uses the wide counter.
+    counter_leaves: bool,
+    /// Or any other of its values.
+    other_leaves: bool,
 }
 
 pub struct DividingLoop {
@@ -66,11 +81,12 @@ struct Exit<'a> {
     count: Option<Count>,
 }
 
-/// `willing` gives the builds that may count a loop for a purpose, given its place.
+/// `willing` gives the builds that may count a loop for a purpose, given its place, and `cold` the
+/// compilers that optimise a block for size at any level.
 pub fn dividing_loops(
     view: &View,
     column: &Column,
-    is_cold: bool,
+    cold: impl Fn(Block) -> Builds,
     willing: impl Fn(Purpose, Loc) -> Builds,
 ) -> Vec<DividingLoop> {
     let (function, flow) = (view.function, &view.flow);
@@ -82,19 +98,22 @@ pub fn dividing_loops(
         let header = &function[flow.loops()[id].header];
         let loc = header.source_loop.unwrap_or(header.terminator_loc);
         let uses = Counter { scev: &mut scev, view, id }.uses_of_count();
-        uses.iter().find_map(|counted| {
-            let step = counted.count.step;
-            let mut dividing = column.all();
+        let found = uses.iter().filter_map(|counted| {
+            let (purpose, step) = (counted.purpose, counted.count.step);
+            let mut builds = column.holding(rules::RULES, |applies| applies(counted));
+            for limit in rules::LIMITS.iter().filter(|limit| (limit.applies)(counted)) {
+                builds = builds & column.holds(limit.name);
+            }
             if let Step::Constant(step) = step {
                 let divisor = Divisor::new(BinaryOp::UDiv, Type::I64, step.into());
-                dividing = divisor.builds_that_call(column);
-                dividing = if is_cold { dividing | dividing.when_cold() } else { dividing };
+                builds = builds & divisor.builds_that_call(column);
             }
-            let counting = column.holding(rules::RULES, |applies| applies(counted)) - unsure;
-            let builds = counting & dividing & willing(counted.purpose, loc);
-            let purpose = counted.purpose;
+            let as_for_size = cold(flow.loops()[id].header).when_cold();
+            builds = (builds - as_for_size) | (builds.when_cold() & as_for_size);
+            builds = (builds - unsure) & willing(purpose, loc);
             (!builds.is_empty()).then_some(DividingLoop { loc, purpose, builds, step })
-        })
+        });
+        found.reduce(|first, next| DividingLoop { builds: first.builds | next.builds, ..first })
     };
     flow.loops().inner_first().filter_map(examine).collect()
 }
@@ -104,10 +123,14 @@ impl<'f> Counter<'_, 'f> {
     fn uses_of_count(&mut self) -> Vec<Counted> {
         let exits = self.exits();
         let mut uses = Vec::from_iter(self.chunks(&exits));
+        if exits.iter().all(|exit| exit.count.flatten().is_none()) {
+            return uses;
+        }
+        let body = self.body(&exits);
         for exit in &exits {
             let Some(Some(count)) = exit.count else { continue };
             let mut add = |purpose, variety: Option<Variety>| {
-                uses.extend(variety.map(|variety| Counted { purpose, variety, count }));
+                uses.extend(variety.map(|variety| Counted { purpose, variety, count, body }));
             };
             if self.can_be_replaced(&exits) {
                 add(Purpose::Replace, self.replacement(count));
@@ -117,9 +140,55 @@ impl<'f> Counter<'_, 'f> {
             if exits.len() == 1 {
                 add(Purpose::Fill, self.fill());
                 add(Purpose::Unroll, Some(Variety::Plain));
+                add(Purpose::Register, self.suits_register(body).then_some(Variety::Plain));
             }
         }
         uses
+    }
+
+    fn body(&mut self, exits: &[Exit]) -> Body {
+        let (view, function) = (self.view, self.scev.function);
+        let mut body = Body::default();
+        let leaving = self.leaving(exits);
+        for (block, value) in self.values() {
+            // A wide value that goes up by one is a tally.
+            let is_counter = function.ty(value).bits() > function.word.bits()
+                && self.affine(value, block).is_some_and(|(_, step)| {
+                    !matches!(self.scev.exprs.as_constant(step), Some(0 | 1))
+                });
+            let leaves = leaving.contains(&(block, value));
+            let is_reader = |user: Value| {
+                let is_own = matches!(
+                    function[user].op,
+                    Op::Compare(_) | Op::Binary(BinaryOp::Add | BinaryOp::Sub)
+                );
+                let feeds_other = function[user]
+                    .args
+                    .iter()
+                    .any(|&arg| arg != value && self.scev.is_defined_in(arg, self.id));
+                self.scev.is_defined_in(user, self.id) && (!is_own || feeds_other)
+            };
+            body.has_calls |= matches!(function[value].op, Op::Call(_));
+            body.reads_counter |= is_counter && view.users(value).any(is_reader);
+            body.counter_leaves |= is_counter && leaves;
+            body.other_leaves |= !is_counter && leaves;
+        }
+        body
+    }
+
+    /// Whether it is an innermost loop that stays, with no `asm` that might use the register.
+    fn suits_register(&self, body: Body) -> bool {
+        let is_asm = |(_, value): (_, Value)| matches!(self.scev.function[value].op, Op::Asm(_));
+        let stays = body.other_leaves || self.values().any(|(_, value)| self.has_effect(value));
+        stays && self.scev.loops[self.id].children.is_empty() && !self.values().any(is_asm)
+    }
+
+    fn leaving(&self, exits: &[Exit]) -> Vec<(Block, Value)> {
+        let leaves = |&(_, value): &(_, Value)| {
+            exits.iter().any(|exit| exit.edge.args.contains(&value))
+                || self.view.uses(value).iter().any(|used| !self.contains(used.block))
+        };
+        self.values().filter(leaves).collect()
     }
 
     fn params(&self) -> &'f [Value] {
@@ -193,11 +262,7 @@ impl<'f> Counter<'_, 'f> {
         if exits.iter().any(|exit| exit.count.is_none()) || self.values().any(has_effect) {
             return false;
         }
-        let leaves = |&(_, value): &(_, Value)| {
-            exits.iter().any(|exit| exit.edge.args.contains(&value))
-                || self.view.uses(value).iter().any(|used| !self.contains(used.block))
-        };
-        let leaving: Vec<_> = self.values().filter(leaves).collect();
+        let leaving = self.leaving(exits);
         !leaving.is_empty()
             && leaving.into_iter().all(|(block, value)| self.has_closed_form(value, block))
     }

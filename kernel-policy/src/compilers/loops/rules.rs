@@ -155,9 +155,97 @@ pub const RULES: &[Rule<Test>] = &[
             it.variety == Variety::Records && it.spans_two_words() && it.count.start == End::Wide
         },
     },
+    // The loop stays, and a register such as PowerPC's CTR counts its trips.
+    Rule {
+        name: "descent that only counts",
+        example: Calls("void f(u64 v) { for (; v >= 1000; v -= 1000) tick(); }"),
+        applies: |it| {
+            it.only_counts()
+                && it.count.has_constant_step()
+                && !it.count.ascends
+                && it.count.start == End::Wide
+        },
+    },
+    Rule {
+        name: "climb that only counts",
+        example: Calls("void f(u32 e) { for (u64 v = 0; v < e; v += 1000) tick(); }"),
+        applies: |it| it.only_counts() && it.climbs() && it.count.is_short,
+    },
+    Rule {
+        name: "loop without calls",
+        example: Calls(
+            "u64 f(u64 v, u32 *p) { for (u32 n = 0; v >= 1000; v -= 1000) p[n++ & 7]++; \
+             return v; }",
+        ),
+        applies: |it| it.is_leaf() && it.count.has_constant_step(),
+    },
+    Rule {
+        name: "climb by a variable, without calls",
+        example: Calls(
+            "u64 f(u64 v, u32 *p, u32 e, u32 s) { for (u32 n = 0; v < e; v += s) p[n++ & 7]++; \
+             return v; }",
+        ),
+        applies: |it| it.is_leaf() && it.count.ascends && it.count.step == Step::Variable,
+    },
+];
+
+/// Where one of these applies, only the builds that it holds for still want the count.
+pub const LIMITS: &[Rule<Test>] = &[
+    Rule {
+        name: "tally beside a counter that the loop reads",
+        example: Calls(
+            "u32 f(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) use(v), n++; return n; }",
+        ),
+        applies: |it| it.purpose == Purpose::Recount && it.body.reads_counter,
+    },
+    Rule {
+        name: "tally beside a counter that is used afterwards",
+        example: Calls(
+            "u32 f(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) tick(), n++; use(v); \
+             return n; }",
+        ),
+        applies: |it| it.purpose == Purpose::Recount && it.body.counter_leaves,
+    },
+    Rule {
+        name: "tally beside a signed counter that is used afterwards",
+        example: Calls(
+            "u32 f(s64 v) { u32 n = 0; for (; v > 1000; v -= 1000) tick(), n++; use(v); \
+             return n; }",
+        ),
+        applies: |it| {
+            it.purpose == Purpose::Recount && it.body.counter_leaves && it.count.is_signed
+        },
+    },
+    Rule {
+        name: "tally of a dead loop whose step may be zero",
+        example: Calls(
+            "u32 f(u64 v, u32 e, u32 s) { u32 n = 0; for (; v < e; v += s) n++; return n; }",
+        ),
+        applies: |it| it.purpose == Purpose::Replace && it.count.may_stall && it.body.other_leaves,
+    },
+    Rule {
+        name: "fill whose counters are used afterwards",
+        example: Calls("u64 f(u64 v, u8 *p) { for (; v >= 1000; v -= 1000) *p++ = 5; return v; }"),
+        applies: |it| {
+            it.purpose == Purpose::Fill && (it.body.counter_leaves || it.body.other_leaves)
+        },
+    },
+    Rule {
+        name: "fill during a descent that stops early",
+        example: Calls("void f(u64 v, u8 *p) { for (; v > 1000; v -= 1000) *p++ = 5; }"),
+        applies: |it| it.purpose == Purpose::Fill && !it.count.ascends && !it.count.ends_below_step,
+    },
 ];
 
 impl Counted {
+    fn only_counts(&self) -> bool {
+        self.purpose == Purpose::Register && !self.body.reads_counter && !self.body.counter_leaves
+    }
+
+    fn is_leaf(&self) -> bool {
+        self.purpose == Purpose::Register && !self.body.has_calls && self.count.start == End::Wide
+    }
+
     fn is(&self, purpose: Purpose, variety: Variety) -> bool {
         self.purpose == purpose && self.variety == variety
     }

@@ -1,0 +1,2 @@
+void panic(const char *);
+void stop(void) { panic("no"); }

@@ -1,0 +1,1 @@
+unsigned int narrow(unsigned int a, unsigned int b) { return a / b; }

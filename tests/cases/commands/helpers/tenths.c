@@ -1,0 +1,1 @@
+unsigned long long tenths(unsigned long long a) { return a / 10; }

@@ -1,0 +1,3 @@
+lib-y += shift.o
+lib-$(CONFIG_DIVIDE) += \
+	divide.o

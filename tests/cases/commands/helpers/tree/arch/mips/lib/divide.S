@@ -1,0 +1,2 @@
+	.globl	__udivdi3
+__udivdi3:

@@ -1,0 +1,2 @@
+LEAF(__lshrdi3)
+	jal	__ashldi3
