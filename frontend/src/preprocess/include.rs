@@ -178,6 +178,11 @@ impl<'a> Preprocessor<'a> {
         if let Some(&found) = self.search.found.get(&(path, start)) {
             return Ok(found);
         }
+        // A compiler's own copy is made of builtins that only it has.
+        if self.names.text(path) == "arm_neon.h" {
+            let file = self.look_in(self.folder(Path::new(BUILT_IN_FOLDER)), path, at)?;
+            return Ok(file.map(|file| Found { file, folder: None }));
+        }
         let mut found = None;
         for index in start..self.search.folders.len() {
             if let Some(file) = self.look_in(self.search.folders[index], path, at)? {

@@ -142,6 +142,11 @@ pub const OPERANDS: &[Rule<Test>] = &[
         applies: |it| it.is_chosen_by_dividend() == Some(true),
     },
     Rule {
+        name: "choice of constants that the dividend makes, only tested",
+        example: Inline("void f(int c) { if ((s64)c % (c ? 1024 : 1000)) tick(); }"),
+        applies: |it| it.is_chosen_by_dividend() == Some(true) && it.is_only_compared(|_, _| true),
+    },
+    Rule {
         name: "small dividend by a choice of constants, compared with a constant",
         example: Inline(
             "void f(u64 a, int c) { if ((a & 0xffff) / (c ? 15439 : 1000) > 5) tick(); }",
