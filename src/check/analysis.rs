@@ -307,3 +307,22 @@ fn line_of(file: &Path, line: u32) -> Option<String> {
     let text = std::fs::read(file).ok()?;
     String::from_utf8_lossy(&text).lines().nth(line as usize - 1).map(String::from)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_fails_its_file_and_no_other() {
+        let check = Check::new().target(Target::Armv7);
+        let session = Session::new().filtered(Arc::new(|path, _| match path.ends_with("bad.c") {
+            true => panic!("a fault of kjit's"),
+            false => Ok(b"long long f(long long a, long long b) { return a / b; }".into()),
+        }));
+        let analyser = Analyser { session, ..Analyser::new(&check, None, None) };
+        let [bad, good] = ["bad.c", "good.c"]
+            .map(|name| analyser.analyse(&Job::Source(Input::Path(name.into()))));
+        assert!(bad.error.unwrap().to_string().contains("internal error"));
+        assert!(good.error.is_none() && good.findings.len() == 1);
+    }
+}

@@ -302,12 +302,14 @@ fn real_drivers_with_plain_operators_are_repaired() {
     assert!(!before.is_empty() && after.len() * 10 <= before.len());
     let is_repaired =
         |entry: &&Value| before.difference(&after).any(|file| *file == entry["file"].to_string());
+    let mut missed = Vec::new();
     for entry in entries.iter().filter(is_repaired) {
         let words: Vec<&str> =
             entry["arguments"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
         assert!(
             Command::new(words[0]).args(&words[1..]).current_dir(&tree).status().unwrap().success()
         );
-        assert_eq!(project.findings(&format!("'{}.o'", entry["file"].as_str().unwrap())), [""; 0]);
+        missed.extend(project.findings(&format!("'{}.o'", entry["file"].as_str().unwrap())));
     }
+    assert_eq!(missed, [""; 0]);
 }

@@ -57,11 +57,11 @@ fn softfloats_remainder_loop_gets_a_warning() {
 
 /// A file may fail only for want of a header that a full build generates.
 #[test]
-#[ignore = "needs the armv7, i686 and armv4t kernel trees"]
+#[ignore = "needs the 32-bit trees of Linux 6.12 and the newest"]
 fn a_sample_of_each_tree_reaches_verified_ssa_with_no_error() {
     let size = sample_size(8);
-    for target in [Target::Armv7, Target::I686, Target::Armv4t] {
-        let database = kernel_tree(target).join("compile_commands.json");
+    for target in ["6.12-armv7", "6.12-i686", "6.12-armv4t", "newest-armv7", "newest-i686"] {
+        let database = named_kernel_tree(target).join("compile_commands.json");
         let entries: Vec<Value> =
             serde_json::from_slice(&std::fs::read(&database).unwrap()).unwrap();
         let files = fastrand::Rng::with_seed(5)
