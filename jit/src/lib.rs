@@ -3,7 +3,10 @@
 //! Internal to kjit: no stable API.
 
 // Parts of the linker serve only the native runner.
-#![cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), allow(dead_code))]
+#![cfg_attr(
+    not(all(target_arch = "x86_64", target_os = "linux")),
+    allow(dead_code, unused_imports)
+)]
 
 mod arm;
 pub mod code;

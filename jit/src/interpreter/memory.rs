@@ -3,7 +3,7 @@
 
 use std::io;
 
-use memmap2::{MmapMut, RemapOptions};
+use memmap2::MmapMut;
 
 /// No memory is at or above this address.
 const END: u64 = 0x8000_0000;
@@ -39,15 +39,13 @@ impl Memory {
     }
 
     /// Adds zeroed bytes at the end, and gives their address.
-    #[allow(unsafe_code)]
     pub fn grow(&mut self, bytes: u64) -> Option<u32> {
         let start = u64::from(self.base) + self.bytes.len() as u64;
         if bytes > END.saturating_sub(start) {
             return None;
         }
         let size = self.bytes.len() + bytes as usize;
-        // SAFETY: the mapping is anonymous, so there is no file whose end it could pass.
-        unsafe { self.bytes.remap(size, RemapOptions::new().may_move(true)) }.ok()?;
+        enlarge(&mut self.bytes, size).ok()?;
         Some(start as u32)
     }
 
@@ -103,4 +101,19 @@ impl Memory {
     fn offset(&self, address: u32) -> usize {
         address.wrapping_sub(self.base) as usize
     }
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn enlarge(bytes: &mut MmapMut, size: usize) -> io::Result<()> {
+    // SAFETY: the mapping is anonymous, so there is no file whose end it could pass.
+    unsafe { bytes.remap(size, memmap2::RemapOptions::new().may_move(true)) }
+}
+
+/// Only Linux can move pages without copying them.
+#[cfg(not(target_os = "linux"))]
+fn enlarge(bytes: &mut MmapMut, size: usize) -> io::Result<()> {
+    let old = std::mem::replace(bytes, MmapMut::map_anon(size)?);
+    bytes[..old.len()].copy_from_slice(&old);
+    Ok(())
 }

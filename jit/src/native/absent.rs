@@ -15,8 +15,12 @@ const REASON: &str = "that needs x86-64 Linux; the ARM targets run on any host";
 pub(crate) enum Native {}
 
 impl Native {
-    pub fn load(target: Target, _: Layout) -> Result<(Native, Map), LinkError> {
+    pub fn load(target: Target, _: Layout, _: u64) -> Result<(Native, Map), LinkError> {
         Err(LinkError::Unavailable { target, reason: REASON.into() })
+    }
+
+    pub fn add(&self, _: Layout) -> Result<Map, LinkError> {
+        match *self {}
     }
 
     pub fn stack_top(&self) -> Result<u64, Fault> {

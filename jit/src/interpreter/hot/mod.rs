@@ -31,8 +31,9 @@ const MARGIN: usize = 64;
 /// instruction that was run last.
 const INTERPRET: u32 = u32::MAX;
 
-/// Takes the processor, the memory and its size less `MARGIN`, and the budget.
-type Entry = unsafe extern "sysv64" fn(*mut Cpu, *mut u8, usize, *mut u64) -> u32;
+/// Takes the processor, the memory and its size less `MARGIN`, and the budget. Only x86-64
+/// hosts translate, and there C's convention is System V's.
+type Entry = unsafe extern "C" fn(*mut Cpu, *mut u8, usize, *mut u64) -> u32;
 
 /// What has happened at one word of the code.
 #[derive(Clone, Copy, Default)]
