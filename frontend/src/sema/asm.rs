@@ -45,6 +45,14 @@ fn asm_operand(
     is_output: bool,
 ) -> Result<(ExprId, ir::AsmOperand)> {
     let mut expr = sema.expr(&operand.value)?;
+    // gcc looks through a cast that keeps the bits, as in `"=d" ((USItype)(low))`.
+    if is_output && let ast::ExprKind::Cast(_, inner) = &operand.value.kind {
+        let (inner, types) = (sema.expr(inner)?, &sema.types);
+        let (from, to) = (sema.ty(inner), sema.ty(expr));
+        if types.is_integer(from) && types.is_integer(to) && types.size(from) == types.size(to) {
+            expr = inner;
+        }
+    }
     if is_output != operand.constraint.contains(['=', '+']) {
         return sema.fail(
             expr,

@@ -125,8 +125,8 @@ u64 f124(u32 a, u32 b) { return (u64)a * b / b; } // fails: gcc-12:0g clang-14:0
 u64 f125(u32 a, u32 b) { return (u64)a * b % b; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
 u64 f126(u32 a) { return ((u64)a << 12) / a; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
 u64 f127(u32 a) { return ((u64)a << 12) % a; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-int f128(int c) { return (s64)c % (c ? 1024 : 1000) != 0; } // fails: gcc-12:0g12sz clang-14:0g1 clang-19:0g1 clang-22:0g1; missed clang-14:g1 clang-19:g1 clang-22:g1 (light optimisation)
-void f129(int c) { if ((s64)c % (c ? 1024 : 1000)) tick(); } // fails: gcc-12:0g clang-14:0g1 clang-19:0g1 clang-22:0g1
+s64 f128(int c) { return (s64)c % (c ? 1024 : 1000); } // fails: gcc-12:0g12sz clang-14:0g1 clang-19:0g1 clang-22:0g1; missed clang-14:g1 clang-19:g1 clang-22:g1 (light optimisation)
+void f129(int c) { if ((s64)c % (c ? 1024 : 1000)) tick(); } // fails: gcc-12:0g clang-14:0g1 clang-19:0g1 clang-22:0g1; missed clang-14:g1 clang-19:g1 clang-22:g1 (light optimisation)
 void f130(u64 a, int c) { if ((a & 0xffff) / (c ? 15439 : 1000) > 5) tick(); } // fails: gcc-12:0g clang-14:0g1 clang-19:0g1 clang-22:0g1
 u64 f131(u32 a) { return a * (u64)1000000 / 1000; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
 u64 f132(u64 a, u64 b) { return a / b * b + a % b; } // fails: clang-14:0 clang-19:0 clang-22:0

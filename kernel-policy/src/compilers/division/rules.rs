@@ -137,8 +137,8 @@ pub const OPERANDS: &[Rule<Test>] = &[
         applies: |it| it.is_remainder() && it.is_shifted_divisor(),
     },
     Rule {
-        name: "choice of constants that the dividend makes",
-        example: Inline("int f(int c) { return (s64)c % (c ? 1024 : 1000) != 0; }"),
+        name: "choice of constants that the dividend makes, with its result used",
+        example: Inline("s64 f(int c) { return (s64)c % (c ? 1024 : 1000); }"),
         applies: |it| it.is_chosen_by_dividend() == Some(true),
     },
     Rule {
