@@ -226,6 +226,14 @@ pub const OPERANDS: &[Rule<Test>] = &[
         applies: |it| is_divisibility_test(it) && !it.is_hoisted_from_its_test(),
     },
     Rule {
+        name: "unsigned test for divisibility by an odd constant",
+        example: Inline("void f(u64 a) { if (a % 6801) tick(); }"),
+        applies: |it| {
+            let is_odd = it.constant.is_some_and(|bits| bits % 2 == 1);
+            is_odd && !it.is_signed() && is_divisibility_test(it) && !it.is_hoisted_from_its_test()
+        },
+    },
+    Rule {
         name: "test for divisibility that a loop repeats",
         example: Inline(
             "void f(u64 a, int n) { for (; n > 0; n--) { if (a % 1000) tick(); tick(); } }",
