@@ -67,7 +67,8 @@ pub fn compile(
     };
     // Collecting every result first makes the error the same on every run.
     let results: Vec<_> = if symbols.len() >= 8 && values >= PARALLEL_VALUES {
-        symbols.par_iter().map(compile_one).collect()
+        // Each by itself, so that no small function waits behind a huge one.
+        symbols.par_iter().with_max_len(1).map(compile_one).collect()
     } else {
         symbols.iter().map(compile_one).collect()
     };
