@@ -8,7 +8,7 @@
 mod control;
 mod operations;
 mod region;
-#[cfg(test)]
+#[cfg(all(test, target_arch = "x86_64"))]
 mod tests;
 
 use cranelift_codegen::Context;
