@@ -24,6 +24,15 @@ void *memcpy(void *to, const void *from, unsigned int size)
 	return to;
 }
 
+void *memmove(void *to, const void *from, unsigned int size)
+{
+	if (to > from)
+		return memcpy(to, from, size);
+	for (unsigned int i = 0; i < size; i++)
+		((volatile char *)to)[i] = ((const char *)from)[i];
+	return to;
+}
+
 /* The quotient goes back in r0 and the remainder in r1, like the halves of a 64-bit result. */
 static unsigned long long both(unsigned int quotient, unsigned int remainder)
 {
