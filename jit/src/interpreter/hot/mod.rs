@@ -107,7 +107,7 @@ impl Runner {
                 return exit;
             }
             self.patience = self.patience.saturating_sub(before - *budget);
-            last = Some((index as u64 + before - *budget - 1) as u32);
+            last = Some((index as u64 + (before - *budget) - 1) as u32);
         }
     }
 
