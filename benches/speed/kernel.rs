@@ -1,11 +1,11 @@
-//! `kjit check` beside sparse and gcc, and `kjit test`, on the kernel trees.
+//! `kjit check` beside sparse and gcc, on the kernel trees.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::process::{Result, Run, command, kjit, peak_megabytes, run, succeed, time_running};
+use crate::process::{Result, Run, command, kjit, peak_megabytes, run, succeed};
 
 /// gcc and `check` alone take the first few files. Over all, headers are mostly known, as in a tree.
 const FEW_FILES: usize = 20;
@@ -14,18 +14,6 @@ const FILES: usize = 400;
 /// What kbuild passes to sparse for ARM, before the compiler's flags.
 const SPARSE_FLAGS: &str = "-D__linux__ -Dlinux -D__STDC__ -Dunix -D__unix__ -Wbitwise -Wno-return-void \
                             -Wno-unknown-attribute -D__arm__ --arch=arm -mlittle-endian -m32";
-
-/// Each suite, then the files that it tests.
-const KUNIT_SUITES: [&str; 8] = [
-    "lib/math/rational-test.c lib/math/rational.c",
-    "lib/math/tests/int_pow_kunit.c lib/math/int_pow.c",
-    "lib/test_sort.c lib/sort.c",
-    "lib/test_list_sort.c lib/list_sort.c",
-    "lib/cmdline_kunit.c",
-    "lib/bitfield_kunit.c",
-    "lib/siphash_kunit.c lib/siphash.c",
-    "kernel/time/time_test.c kernel/time/timeconv.c lib/math/div64.c",
-];
 
 #[derive(Deserialize, Serialize)]
 struct Entry {
@@ -125,22 +113,4 @@ impl Cost {
         self.megabytes = self.megabytes.max(peak_megabytes(command)?);
         Ok(())
     }
-}
-
-pub fn kunit(_: &Path) -> Result<()> {
-    let tree = tree("x86_64")?;
-    println!("command to verdict                  wall ms  compiling  peak MB");
-    for suite in KUNIT_SUITES {
-        let files: Vec<&str> = suite.split(' ').collect();
-        let paths = files.iter().map(|file| tree.join("source").join(file));
-        let mut test = kjit(&["test", "--time", "-p"]);
-        let verdict = succeed(test.arg(&tree).args(paths))?;
-        if !verdict.stdout.lines().any(|line| line.starts_with("ok ")) {
-            return Err(format!("{} passed no test:\n{}", files[0], verdict.stdout).into());
-        }
-        let wall = 1e3 * verdict.wall;
-        let compiling = wall - 1e3 * time_running(&verdict)?;
-        println!("  {:<32} {wall:8.0} {compiling:10.0} {:8.0}", files[0], peak_megabytes(&test)?);
-    }
-    Ok(())
 }

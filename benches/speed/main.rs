@@ -6,6 +6,7 @@
 mod calls;
 mod code;
 mod kernel;
+mod kunit;
 mod process;
 mod programs;
 mod sanitizer;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 /// A section prints its table. It fails on a wrong result or a missing tool, and never on a time.
 type Section = fn(scratch: &Path) -> process::Result<()>;
 
-const SECTIONS: [(&str, Section); 12] = [
+const SECTIONS: [(&str, Section); 13] = [
     ("host", code::host),
     ("vectors", code::vectors),
     ("programs", programs::run),
@@ -27,7 +28,8 @@ const SECTIONS: [(&str, Section); 12] = [
     ("compile", code::compile_time),
     ("calls", calls::run),
     ("check", kernel::check),
-    ("kunit", kernel::kunit),
+    ("kunit", kunit::suites),
+    ("kunit.py", kunit::beside_kunit_py),
     ("sanitizer", sanitizer::run),
     ("scaling", scaling::run),
 ];

@@ -71,6 +71,8 @@ pub struct Options {
     /// Whether a struct that the code does not need is kept because a member points to it. The
     /// module is the same without, but the `Interface` cannot look through that pointer.
     pub keeps_pointees: bool,
+    /// Whether the `object-sizes` pass will run, and answer what the source alone does not show.
+    pub follows_objects: bool,
 }
 
 /// What surrounds a file's code.
@@ -149,6 +151,7 @@ impl Options {
             is_checked: false,
             roots: Vec::new(),
             keeps_pointees: true,
+            follows_objects: false,
         }
     }
 }

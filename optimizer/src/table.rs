@@ -46,14 +46,14 @@ const PASSES: &[(&str, TunedPass)] = &[
 /// What even unoptimised code needs: kernel code relies on `always_inline` and on dead branches
 /// going.
 const MINIMAL: &str = "
-    resolve-aliases remove-unused
+    resolve-aliases object-sizes remove-unused
     promote inline-always promote combine decide-is-constant combine dead-code simplify-cfg
     expand-divisions
     remove-unused";
 
 /// Simplifies each function with its callees inlined, then uses what the whole module shows.
 const INLINING: &str = "
-    resolve-aliases remove-unused
+    resolve-aliases object-sizes remove-unused
     promote combine simplify-cfg inline-tuned combine dead-code promote combine simplify-cfg
     inline-tuned memory promote combine dead-code simplify-cfg
     remove-unused constant-statics constant-arguments";

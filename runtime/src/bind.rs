@@ -152,7 +152,10 @@ pub fn disagreements(runtime: &Runtime) -> impl Iterator<Item = Option<Error>> {
 /// Objects that are tables of the runtime's functions. An empty name is a null entry.
 const FUNCTION_TABLES: &[(&str, &[&str])] = &[
     ("arm_delay_ops", &["", "__kjit_const_udelay", "__udelay", ""]),
-    ("kunit_hooks", &["__kjit_kunit_fail_current", "__kjit_kunit_stub_for", ""]),
+    (
+        "kunit_hooks",
+        &["__kjit_kunit_fail_current", "__kjit_kunit_stub_for", "__kjit_warning_is_expected"],
+    ),
 ];
 
 /// Rewrites a linked module, in which mocked functions have already lost their bodies, before it is

@@ -49,8 +49,11 @@ impl Recipe {
         let target = self.target.map_or_else(|| target_of(&files), Ok)?;
         let level = files.iter().find_map(|(_, flags)| flags.level()).unwrap_or(OptLevel::O2);
         let unit = |(input, flags): (Input, Flags)| {
-            let mut options =
-                kjit_frontend::Options { roots: self.roots.clone(), ..flags.options(target)? };
+            let mut options = kjit_frontend::Options {
+                roots: self.roots.clone(),
+                follows_objects: true,
+                ..flags.options(target)?
+            };
             kjit_sanitizer::configure(&mut options, self.checks);
             Ok(Unit { input, options })
         };

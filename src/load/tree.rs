@@ -62,6 +62,7 @@ impl Tree {
         let mut flags = self.database.flags_for(&input, None)?.flags;
         flags.apply(&self.flags)?;
         let mut options = flags.options(self.plan.target)?;
+        options.follows_objects = true;
         kjit_sanitizer::configure(&mut options, self.plan.checks);
         let compiled = self.plan.session.compile(&input, &options).map_err(Error::compile)?;
         Ok((compiled, options.directory))
@@ -86,6 +87,11 @@ impl link::Tree for Tree {
             runtime.state::<Sources>().add(&module, files);
         }
         Ok(module)
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        let files = self.runtime.upgrade().map(|runtime| runtime.state::<Sources>().files.clone());
+        files.into_iter().flatten().collect()
     }
 
     fn optimize(&self, module: &mut ir::Module) -> Result<(), Fault> {

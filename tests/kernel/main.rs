@@ -5,5 +5,7 @@ mod asm;
 mod common;
 mod headers;
 mod kunit;
+mod linking;
 mod runtime;
 mod suites;
+mod trees;

@@ -36,6 +36,9 @@ impl Lowering<'_> {
         match result {
             Some(place) => self.load(place),
             None if returned == ir::Type::Void => self.no_value(id),
+            None if self.types.is_pointer(function.result) => {
+                self.allocated(callee, &values[1..], call)
+            }
             None => call,
         }
     }

@@ -208,7 +208,7 @@ impl Lowering<'_> {
     }
 
     /// The member that counts a flexible array: its distance from the array, its type and its name.
-    fn counter_of(&self, array: ExprId) -> Option<(u64, crate::sema::types::Type, String)> {
+    pub fn counter_of(&self, array: ExprId) -> Option<(u64, crate::sema::types::Type, String)> {
         let ExprKind::Member { base, offset, .. } = self.tree[array].kind else { return None };
         let name = self.sema.member_attributes(array)?.counted_by?;
         let field = self.types.member(self.tree[base].ty, name)?;

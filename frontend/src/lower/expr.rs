@@ -37,7 +37,8 @@ impl Lowering<'_> {
             | ExprKind::Deref { .. }
             | ExprKind::Member { .. }
             | ExprKind::Literal(..) => self.place(id).address,
-            ExprKind::Address(place) => self.place_for(place, false).address,
+            ExprKind::Address(place) => self.address(place),
+            ExprKind::ObjectSize(pointer, kind) => self.object_size(id, pointer, kind),
             ExprKind::Read(place) => self.read(place),
             ExprKind::Convert(operand) => self.conversion(id, operand),
             ExprKind::Narrow(operand, width) => {
@@ -147,10 +148,10 @@ impl Lowering<'_> {
         if self.types.wide_format(from).or(self.types.wide_format(to)).is_some() {
             return self.wide_conversion(value, from, to);
         }
-        self.types
-            .conversion(from, to)
-            .into_iter()
-            .fold(value, |value, (op, ty)| self.code.cast(op, value, ty))
+        let casts = self.types.conversion(from, to).into_iter();
+        let value = casts.fold(value, |value, (op, ty)| self.code.cast(op, value, ty));
+        let is_new_pointer = self.types.is_pointer(to) && self.types.is_integer(from);
+        if is_new_pointer { self.unbounded(value) } else { value }
     }
 
     fn assignment(&mut self, id: ExprId, target: ExprId, source: ExprId) -> Value {

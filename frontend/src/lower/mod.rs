@@ -13,6 +13,7 @@ mod condition;
 mod destructors;
 mod emitter;
 mod expr;
+mod extents;
 mod function;
 mod initializer;
 
@@ -57,6 +58,9 @@ struct Output {
     helpers: FxHashMap<Arc<str>, Symbol>,
     /// The first use of a function that cannot be called, and the type that is the reason.
     refused: Option<(GlobalId, Pos, Type)>,
+    /// Whether any code asks the size of an object, and whether all code says what it knows of one.
+    asks_sizes: bool,
+    marks_extents: bool,
 }
 
 /// One function as it grows. Its methods are spread over this module's files, by subject.
@@ -84,6 +88,12 @@ struct Lowering<'a> {
 }
 
 pub fn lower(sema: &mut Sema) -> Result<Module> {
+    // Only lowering shows which of the headers' functions are reached.
+    let output = lower_with(sema, false)?;
+    Ok(if output.asks_sizes { lower_with(sema, true)? } else { output }.module)
+}
+
+fn lower_with(sema: &mut Sema, marks_extents: bool) -> Result<Output> {
     let mut module = Module::new(sema.types.target);
     let unit = module.units.push(Unit::new(sema.unit.sources()));
     let mut output = Output {
@@ -95,6 +105,8 @@ pub fn lower(sema: &mut Sema) -> Result<Module> {
         signatures: FxHashMap::default(),
         helpers: FxHashMap::default(),
         refused: None,
+        asks_sizes: false,
+        marks_extents,
     };
     output.request_roots(sema);
     while let Some((global, symbol)) = output.pending.pop_front() {
@@ -107,7 +119,7 @@ pub fn lower(sema: &mut Sema) -> Result<Module> {
             .unsupported(pos, format_args!("passing `{ty}` to or from the external `{name}`"));
     }
     output.module.units[unit].loops.sort_by_key(|source| source.pos);
-    Ok(output.module)
+    Ok(output)
 }
 
 impl Output {

@@ -83,6 +83,11 @@ fn read_attribute(
             into.unchecked =
                 words.map(Checks::named_by_attribute).fold(into.unchecked, Checks::with);
         }
+        "alloc_size" => {
+            let position = |argument| Ok(sema.integer_constant(argument, "a position")? as usize);
+            let positions = attribute.arguments.iter().map(position).collect::<Result<_>>()?;
+            into.alloc_size = Some(positions).filter(|_| !attribute.arguments.is_empty());
+        }
         "constructor" => into.constructor = Some(priority(sema, attribute)?),
         "destructor" => into.destructor = Some(priority(sema, attribute)?),
         "weakref" => {

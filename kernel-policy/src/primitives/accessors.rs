@@ -7,7 +7,7 @@ use kjit_midend::ir::{Builder, Function, Op, Replacements, Terminator, Type, Val
 use super::runtime::{Hook, Imports};
 
 const TASK_POINTERS: &[&str] =
-    &["__current", "const_current_task", "const_pcpu_hot", "current_task", "pcpu_hot"];
+    &["__current", "const_current_task", "const_pcpu_hot", "cpu_tasks", "current_task", "pcpu_hot"];
 /// With their widths in bytes.
 const REGISTERS: &[(Hook, u32, [&str; 3])] = &[
     (Hook::ReadRegister, 1, ["readb", "__readb", "__raw_readb"]),
@@ -29,7 +29,7 @@ pub fn replace(function: &mut Function, imports: &mut Imports) -> bool {
         function.insts().next().map_or(function[entry].terminator_loc, |inst| function[inst].loc);
     let bytes = function.int(Type::I64, bytes.into());
     let arguments: Vec<Value> = match (hook, &params[..]) {
-        (Hook::Current, []) => Vec::new(),
+        (Hook::Current | Hook::ThreadInfo, []) => Vec::new(),
         (Hook::ReadRegister | Hook::LoadZeroPadded, &[address]) => vec![address, bytes],
         (Hook::WriteRegister, &[value, address]) => vec![address, bytes, value],
         _ => return false,
@@ -52,6 +52,12 @@ fn recognise(function: &Function, imports: &Imports) -> Option<(Hook, u32)> {
     let name = &**function.name();
     let found = match name {
         "get_current" => (Hook::Current, 0),
+        // User-mode Linux masks the address of a local, which it hides with an empty `asm`.
+        "current_thread_info"
+            if function.insts().any(|it| matches!(function[it].op, Op::Asm(_))) =>
+        {
+            return Some((Hook::ThreadInfo, 0));
+        }
         "load_unaligned_zeropad" => (Hook::LoadZeroPadded, function.word.bytes()),
         _ => REGISTERS.iter().find(|row| row.2.contains(&name)).map(|row| (row.0, row.1))?,
     };

@@ -338,6 +338,11 @@ impl<'a, 'm> Lifter<'a, 'm> {
         self.known_flags.retain(|flag| !flags.contains(flag));
     }
 
+    pub fn variable(&mut self, name: &str, ty: Type) -> Value {
+        let address = self.function.symbol_addr(self.imports.variable(name));
+        self.load(ty, address)
+    }
+
     pub fn interrupts_off(&mut self) -> Value {
         let address = self.function.symbol_addr(self.imports.interrupts_off());
         self.load(self.word, address)

@@ -19,8 +19,12 @@ pub enum Hook {
     LoadZeroPadded,
     /// `() -> task`
     Current,
+    /// `() -> thread_info`
+    ThreadInfo,
     /// `() -> ticks`
     Jiffies,
+    /// `() -> nanoseconds`
+    Nanoseconds,
     /// `(is_warning)`
     Bug,
 }
@@ -32,7 +36,9 @@ impl Hook {
             Hook::WriteRegister => "__kjit_write_register",
             Hook::LoadZeroPadded => "__kjit_load_zero_padded",
             Hook::Current => "__kjit_current",
+            Hook::ThreadInfo => "__kjit_thread_info",
             Hook::Jiffies => "__kjit_jiffies",
+            Hook::Nanoseconds => "__kjit_nanoseconds",
             Hook::Bug => "__kjit_bug",
         }
     }
@@ -52,6 +58,13 @@ impl<'a> Imports<'a> {
 
     pub fn name(&self, symbol: Symbol) -> Arc<str> {
         self.symbols[symbol].name.clone()
+    }
+
+    /// The variable of this name, which is external unless the module has it.
+    pub fn variable(&mut self, name: &str) -> Symbol {
+        let own = self.symbols.iter().find(|(_, data)| &*data.name == name).map(|(it, _)| it);
+        let external = || SymbolData::new(name.into(), Linkage::External, SymbolKind::Data(None));
+        own.unwrap_or_else(|| self.symbols.push(external()))
     }
 
     /// Whether the value is the address of an object that has one of these names, and that the

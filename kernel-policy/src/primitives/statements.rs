@@ -24,12 +24,14 @@ const HARMLESS_SECTIONS: &[&str] = &[
     ".alt.smp.init",
     ".altinstr",
     ".discard",
+    ".pv_table",
     ".rodata",
     ".smp_locks",
     ".text.fixup",
     "__bug_table",
     "__ex_table",
     "__jump_table",
+    "runtime_",
 ];
 /// x86 tests a CPU feature here until the test is patched out.
 const ASIDE: &str = ".altinstr_aux";
@@ -77,6 +79,11 @@ impl<'a> Listing<'a> {
     pub fn has_entry_in(&self, section: &str) -> bool {
         self.sections.contains(&section)
     }
+
+    /// The kind and the variable of a constant that x86 patches into its code at boot.
+    pub fn runtime_constant(&self) -> Option<(&'a str, &'a str)> {
+        self.sections.iter().find_map(|name| name.strip_prefix("runtime_")?.split_once('_'))
+    }
 }
 
 fn pieces(template: &str, comment: char) -> impl Iterator<Item = &str> {
@@ -113,6 +120,9 @@ pub fn operands(text: &str) -> Vec<&str> {
 
 pub fn number(text: &str) -> Option<i64> {
     let text = text.trim();
+    if let Some((left, right)) = text.split_once('*') {
+        return number(left)?.checked_mul(number(right)?);
+    }
     if let Some(rest) = text.strip_prefix('-') {
         return number(rest.strip_prefix(['-', '~']).is_none().then_some(rest)?)
             .map(i64::wrapping_neg);

@@ -1,5 +1,5 @@
 //! Statements whose meaning lies in the table that they add an entry to: static keys, `BUG` and
-//! `WARN`.
+//! `WARN`, and constants that are patched in at boot.
 
 use kjit_midend::ir::{BinaryOp, Cond, Type};
 
@@ -14,6 +14,14 @@ pub fn translate<I: InstructionSet>(lifter: &mut Lifter, listing: &Listing) -> O
     } else if listing.has_entry_in("__bug_table") {
         let is_warning = I::is_warning(lifter)?;
         lifter.call(Hook::Bug, &[is_warning]);
+    } else if listing.has_entry_in(".pv_table") {
+        // ARM adds the distance between physical and virtual addresses, which here is none.
+        let address = *lifter.inputs().first()?;
+        lifter.set_pair(lifter.home(0)?, address, false);
+        let zero = lifter.constant(0);
+        lifter.set(lifter.home(0)?[1], zero);
+    } else if let Some((kind, name)) = listing.runtime_constant() {
+        runtime_constant(lifter, kind, name)?;
     } else {
         return Some(false);
     }
@@ -36,4 +44,20 @@ fn static_branch(lifter: &mut Lifter) -> Option<()> {
     let inverted = builder.compare_const(Cond::Ne, inverted, 0);
     let jumps = builder.binary(BinaryOp::Xor, enabled, inverted);
     lifter.when(jumps, |lifter| lifter.leave_by(0))
+}
+
+/// Reads the variable instead of patching the code.
+fn runtime_constant(lifter: &mut Lifter, kind: &str, name: &str) -> Option<()> {
+    let [output, _] = lifter.home(0)?;
+    let result = if kind == "ptr" {
+        lifter.variable(name, lifter.word)
+    } else {
+        let ops = [("shift", BinaryOp::LShr), ("mask", BinaryOp::And)];
+        let (_, op) = ops.into_iter().find(|row| row.0 == kind)?;
+        let (value, by) = (lifter.get(output), lifter.variable(name, Type::I32));
+        let value = lifter.resize(value, Type::I32);
+        lifter.binary(op, value, by)
+    };
+    lifter.set(output, result);
+    Some(())
 }

@@ -19,6 +19,7 @@ pub mod licm;
 pub mod loop_form;
 mod manager;
 pub mod memory;
+pub mod object_sizes;
 pub mod promote;
 pub mod simplify_cfg;
 mod symbols;

@@ -9,6 +9,7 @@ type FunctionPass = fn(&mut Function, &PassContext) -> Changed;
 
 const MODULE_PASSES: &[(&str, ModulePass)] = &[
     ("resolve-aliases", super::symbols::resolve_aliases),
+    ("object-sizes", super::object_sizes::run),
     ("constant-statics", super::symbols::constant_statics),
     ("constant-arguments", super::symbols::constant_arguments),
     ("remove-unused", super::symbols::remove_unused),

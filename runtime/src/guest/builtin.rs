@@ -23,7 +23,7 @@ macro_rules! builtins {
     ($c:ident; $(fn $($name:ident)|+ ($($param:ident: $ty:ty),*) $(-> $ret:ty)? $body:block)*) => {
         &[$(#[allow(unused_parens, reason = "no type between them is `void`")]
         $crate::guest::Builtin {
-            names: &[$(stringify!($name)),+],
+            names: &[$($crate::guest::plain(stringify!($name))),+],
             written: stringify!(($($param: $ty),*) $(-> $ret)?),
             params: &[$(<$ty as $crate::guest::Argument>::KIND),*],
             result: <($($ret)?) as $crate::guest::Scalar>::KIND,
@@ -38,6 +38,11 @@ macro_rules! builtins {
     };
 }
 pub(crate) use builtins;
+
+/// A name that Rust reserves is written `r#yield`.
+pub const fn plain(name: &'static str) -> &'static str {
+    if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name }
+}
 
 pub struct Builtin {
     pub names: &'static [&'static str],

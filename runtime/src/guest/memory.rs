@@ -27,8 +27,16 @@ pub struct Runtime {
     tree: OnceLock<Box<Finder>>,
 }
 
-/// Gives the code of a function, which it links if need be.
-type Finder = dyn Fn(&Guest, &str) -> Result<Pointer> + Send + Sync;
+/// Gives the address of a name, which it links if need be.
+type Finder = dyn Fn(&Guest, &str, Need) -> Result<Pointer> + Send + Sync;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Code,
+    /// The tree's own function, of a name that the runtime has too.
+    Original,
+    Object,
+}
 
 /// A list that only grows, with a `Mutex<T>` for each type that has been asked for.
 #[derive(Default)]
@@ -94,10 +102,14 @@ impl Guest<'_> {
         self.program.entry(function.0, &Signature { convention, ..words })
     }
 
-    /// The function of this name in the program, its tree or the runtime.
-    pub fn linked(&self, name: &str) -> Result<Pointer> {
+    /// Calls the function of this name in the program, its tree or the runtime.
+    pub fn call_linked(&self, name: &str, words: &[u64]) -> Result<u64> {
+        self.callback(self.linked(name, Need::Code)?, words.len()).call_words(words)
+    }
+
+    pub fn linked(&self, name: &str, need: Need) -> Result<Pointer> {
         let no_tree = || Error::Lacks(name.into(), "there is no compilation database".into());
-        self.tree.get().ok_or_else(no_tree)?(self, name)
+        self.tree.get().ok_or_else(no_tree)?(self, name, need)
     }
 
     pub fn load<T: Scalar>(&self, at: Pointer) -> Result<T> {

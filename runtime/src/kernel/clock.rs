@@ -1,7 +1,7 @@
 //! A virtual clock. A busy delay advances it, takes no real time, and lets nothing else run.
 
 use super::math::signed_quotient;
-use crate::guest::{Builtin, Guest, Pointer, builtins};
+use crate::guest::{Builtin, Guest, builtins};
 
 pub const MICROSECOND: u64 = 1_000;
 pub const MILLISECOND: u64 = 1_000_000;
@@ -37,16 +37,6 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn __kjit_const_udelay(scaled: usize) {
         delay(c, scaled.div_ceil(((hz(c) << 31) / 1_000_000) as usize), MICROSECOND)
     }
-    fn ktime_get | ktime_get_raw | ktime_get_mono_fast_ns | ktime_get_raw_fast_ns
-        | ktime_get_boot_fast_ns | sched_clock | local_clock() -> u64 { now(c) }
-    fn ktime_get_with_offset | ktime_get_coarse_with_offset(offset: u32) -> u64 { now(c) }
-    fn ktime_get_seconds | ktime_get_real_seconds() -> u64 { now(c) / SECOND }
-    fn ktime_get_ts64 | ktime_get_real_ts64 | ktime_get_raw_ts64 | ktime_get_coarse_ts64
-        | ktime_get_coarse_real_ts64(to: Pointer) {
-        let (time, now) = (c.record("struct timespec64", to)?, now(c));
-        time.set("tv_sec", now / SECOND).and(time.set("tv_nsec", now % SECOND))?
-    }
-    fn __kjit_jiffies | get_jiffies_64() -> u64 { now(c) / tick(c) }
     fn __msecs_to_jiffies(count: i32) -> usize {
         // A negative time-out is an endless one.
         let endless = (c.word().mask() >> 2) as usize - 1;
@@ -62,12 +52,13 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 ];
 
 /// A loop that only watches the clock must end, so time passes for it, faster and faster.
-fn now(guest: &Guest) -> u64 {
+/// Gives the time, and whether it has passed.
+pub fn read(guest: &Guest) -> (u64, bool) {
     let clock = &mut *guest.state::<Clock>();
     let passing = clock.readings_since_delay.saturating_sub(PATIENCE) * MICROSECOND;
     clock.readings_since_delay += 1;
     clock.nanoseconds = clock.nanoseconds.wrapping_add(passing);
-    clock.nanoseconds
+    (clock.nanoseconds, passing > 0)
 }
 
 fn hz(guest: &Guest) -> u64 {
@@ -76,7 +67,7 @@ fn hz(guest: &Guest) -> u64 {
     *guest.state::<Clock>().hz.get_or_insert_with(sane)
 }
 
-fn tick(guest: &Guest) -> u64 {
+pub fn tick(guest: &Guest) -> u64 {
     SECOND / hz(guest)
 }
 

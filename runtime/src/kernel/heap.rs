@@ -6,7 +6,7 @@ use kjit_jit::{Entry, FaultKind, Intent, Site, Violation};
 use kjit_midend::checks::Sanitizer;
 use rustc_hash::FxHashMap;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::guest::{Builtin, Call, Guest, Pointer, builtins};
 
 pub const GFP_ZERO: u32 = 0x100;
@@ -125,11 +125,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn vcalloc | vcalloc_noprof(count: usize, each: usize) -> Pointer {
         mapped(c, count.saturating_mul(each), GFP_ZERO)?
     }
-    fn is_vmalloc_addr(address: Pointer) -> bool {
-        let heap = c.state::<Heap>();
-        let mut below = heap.live.range(..=address).map(|(_, block)| block);
-        below.next_back().is_some_and(|block| block.is_virtual && address - block.at < block.size)
-    }
+    fn is_vmalloc_addr(address: Pointer) -> bool { is_virtual(c, address) }
+    fn is_vmalloc_or_module_addr(address: Pointer) -> i32 { is_virtual(c, address).into() }
     // The one CPU's offset is zero.
     fn pcpu_alloc_noprof(size: usize, align: usize, reserved: bool, flags: u32) -> Pointer {
         contiguous(c, size, align, GFP_ZERO)?
@@ -201,6 +198,24 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn kmem_cache_free_bulk(cache: Pointer, count: usize, from: Pointer) {
         free_many(c, count, from)?
     }
+    // A sheaf promises so many objects, and holds only that number.
+    fn kmem_cache_prefill_sheaf(cache: Pointer, flags: u32, count: u32) -> Pointer {
+        let sheaf = allocate(c, 4, flags)?;
+        if sheaf.is_null() { sheaf } else { c.store(sheaf, count).map(|()| sheaf)? }
+    }
+    fn kmem_cache_refill_sheaf(cache: Pointer, flags: u32, place: Pointer, count: u32) -> i32 {
+        c.update(c.load(place)?, |old: u32| old.max(count)).map(|_| 0)?
+    }
+    fn kmem_cache_alloc_from_sheaf_noprof(cache: Pointer, flags: u32, sheaf: Pointer) -> Pointer {
+        let left = c.update(sheaf, |left: u32| left.saturating_sub(1))?;
+        // A promised object cannot fail, so a failure that is due waits for the next attempt.
+        let mut heap = c.state::<Heap>();
+        heap.failing = heap.failing.map(|due| due + u64::from(due == heap.attempts + 1));
+        drop(heap);
+        if left == 0 { Pointer::NULL } else { from_cache(c, cache, flags & GFP_ZERO)? }
+    }
+    fn kmem_cache_sheaf_size(sheaf: Pointer) -> u32 { c.load(sheaf)? }
+    fn kmem_cache_return_sheaf(cache: Pointer, flags: u32, sheaf: Pointer) { free(c, sheaf)? }
     fn kmem_cache_size(cache: Pointer) -> u32 { cache_at(c, cache)?.size as u32 }
     fn kmem_cache_shrink(cache: Pointer) -> i32 { 0 }
 ];
@@ -262,6 +277,12 @@ fn mapped(call: &Call, size: usize, flags: u32) -> Result<Pointer> {
     let at = if size == 0 { Pointer::NULL } else { allocate_aligned(call, size, PAGE, flags)? };
     call.state::<Heap>().live.entry(at).and_modify(|block| block.is_virtual = true);
     Ok(at)
+}
+
+fn is_virtual(guest: &Guest, address: Pointer) -> bool {
+    let heap = guest.state::<Heap>();
+    let mut below = heap.live.range(..=address).map(|(_, block)| block);
+    below.next_back().is_some_and(|block| block.is_virtual && address - block.at < block.size)
 }
 
 /// `kvmalloc`.
@@ -341,6 +362,10 @@ pub fn duplicate_string(call: &Call, text: Pointer, limit: usize, flags: u32) ->
 }
 
 fn create_cache(call: &Call, size: u32, align: u64, constructor: Pointer) -> Result<Pointer> {
+    if call.types.macro_text("MM_SLAB_H").is_some() {
+        let why = "this code has mm/slab.h, and so may look inside a cache";
+        Err(Error::Lacks("struct kmem_cache".into(), why.into()))?;
+    }
     let constructor = (!constructor.is_null()).then(|| call.callback(constructor, 1));
     let (at, cache) =
         (allocate(call, 1, 0)?, Cache { size: size as _, align: align as _, constructor });

@@ -1,7 +1,7 @@
 //! Locks and completions. Each keeps its state in its own first word, as the headers expect, since
 //! they test and release some of them inline.
 
-use super::{clock, tasks};
+use super::{boot, clock, tasks};
 use crate::error::{Result, abort};
 use crate::guest::{Builtin, Guest, Pointer, builtins};
 
@@ -10,15 +10,19 @@ const WRITER: u32 = 1;
 const READER: u32 = 1 << 9;
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
-    fn _raw_spin_lock | _raw_spin_lock_bh | _raw_spin_lock_irq
-        | _raw_spin_lock_irqsave(lock: Pointer) -> usize { spun(spin(c, lock, true)?)? }
+    fn _raw_spin_lock(lock: Pointer) { spun(spin(c, lock, true)?)?; }
+    fn _raw_spin_lock_bh | _raw_spin_lock_irq | _raw_spin_lock_irqsave(lock: Pointer) -> usize {
+        keeps_handlers_out(c);
+        c.state::<Masking>().0.push(lock);
+        spun(spin(c, lock, true)?)?
+    }
     fn _raw_spin_trylock | _raw_spin_trylock_bh(lock: Pointer) -> i32 {
         spin(c, lock, true)?.into()
     }
     fn _raw_spin_unlock | _raw_spin_unlock_bh | _raw_spin_unlock_irq(lock: Pointer) {
-        spin(c, lock, false)?;
+        unlock(c, lock)?
     }
-    fn _raw_spin_unlock_irqrestore(lock: Pointer, flags: usize) { spin(c, lock, false)?; }
+    fn _raw_spin_unlock_irqrestore(lock: Pointer, flags: usize) { unlock(c, lock)? }
     fn _raw_read_lock | _raw_read_lock_bh | _raw_read_lock_irq
         | _raw_read_lock_irqsave(lock: Pointer) -> usize { spun(take(c, lock, READER)?)? }
     fn _raw_write_lock | _raw_write_lock_bh | _raw_write_lock_irq
@@ -41,15 +45,17 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn down_write | down_write_killable(lock: Pointer) -> i32 { down(c, lock, WRITER)? }
     fn downgrade_write(lock: Pointer) { c.store(lock, READER)? }
 
-    fn __mutex_init | __init_rwsem(lock: Pointer, name: Pointer, key: Pointer) {
+    fn __mutex_init | __rt_mutex_init | __init_rwsem(lock: Pointer, name: Pointer, key: Pointer) {
         c.store(lock, 0usize)?
     }
     fn mutex_init_generic(mutex: Pointer) { c.store(mutex, 0usize)? }
-    fn mutex_lock | mutex_lock_io | mutex_lock_interruptible
+    fn mutex_lock | mutex_lock_io | mutex_lock_interruptible | rt_mutex_lock
         | mutex_lock_killable(mutex: Pointer) -> i32 { lock_mutex(c, mutex)? }
     fn mutex_lock_nested(mutex: Pointer, class: u32) { lock_mutex(c, mutex)?; }
-    fn mutex_trylock(mutex: Pointer) -> i32 { take_mutex(c, mutex)?.into() }
-    fn mutex_unlock(mutex: Pointer) { c.store(mutex, 0usize)? }
+    fn mutex_trylock | rt_mutex_trylock(mutex: Pointer) -> i32 { take_mutex(c, mutex)?.into() }
+    fn mutex_unlock | rt_mutex_unlock(mutex: Pointer) {
+        if boot::releases(c, mutex) { c.store(mutex, 0usize)? }
+    }
     fn mutex_is_locked(mutex: Pointer) -> bool { c.load::<usize>(mutex)? != 0 }
     fn mutex_get_owner(mutex: Pointer) -> usize { c.load(mutex)? }
     fn atomic_dec_and_mutex_lock(count: Pointer, mutex: Pointer) -> i32 {
@@ -90,20 +96,6 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn __init_swait_queue_head(queue: Pointer, name: Pointer, key: Pointer) {
         empty_queue(c, "struct swait_queue_head", queue, "task_list")?
     }
-
-    // Nothing preempts a task, and no CPU comes or goes.
-    fn __SCT__might_resched | dynamic_might_resched() -> i32 { 0 }
-    fn __might_sleep | __might_fault(file: Pointer, line: i32) {}
-    fn __might_resched(file: Pointer, line: i32, offsets: u32) {}
-    fn __cpuhp_setup_state(
-        state: i32, name: Pointer, runs_now: bool, start: Pointer, stop: Pointer, many: bool
-    ) -> i32 {
-        let starts = runs_now && !start.is_null();
-        if starts { c.callback(start, 1).call_words(&[0])? as i32 } else { 0 }
-    }
-    fn __local_bh_enable_ip(caller: usize, count: u32) {}
-    fn cpu_hotplug_disable | cpu_hotplug_enable | cpus_read_lock | cpus_read_unlock
-        | migrate_disable | migrate_enable | preempt_schedule | preempt_schedule_notrace() {}
 ];
 
 const EALREADY: i32 = 114;
@@ -111,6 +103,26 @@ const EALREADY: i32 = 114;
 /// A task cannot sleep under a spinning lock, so whoever holds one will never let go.
 fn spun(is_taken: bool) -> Result<usize> {
     if is_taken { Ok(0) } else { abort("deadlock: the spinlock is already held") }
+}
+
+/// The spinlocks that were taken so as to keep handlers out.
+#[derive(Default)]
+struct Masking(Vec<Pointer>);
+
+/// Whether one of those is held. Some headers release them inline.
+pub fn keeps_handlers_out(guest: &Guest) -> bool {
+    let is_held = |word: u32| match guest.target.kernel.ticket_locks {
+        true => word & 0xffff != word >> 16,
+        false => word != 0,
+    };
+    let locks = &mut guest.state::<Masking>().0;
+    locks.retain(|&lock| guest.load(lock).is_ok_and(is_held));
+    !locks.is_empty()
+}
+
+fn unlock(guest: &Guest, lock: Pointer) -> Result<()> {
+    guest.state::<Masking>().0.retain(|&held| held != lock);
+    spin(guest, lock, false).map(drop)
 }
 
 /// Gives whether that changed anything.
@@ -130,11 +142,13 @@ fn take(guest: &Guest, lock: Pointer, role: u32) -> Result<bool> {
 }
 
 fn release(guest: &Guest, lock: Pointer, role: u32) -> Result<()> {
+    let role = if boot::releases(guest, lock) { role } else { 0 };
     guest.update(lock, |word: u32| word.saturating_sub(role)).map(drop)
 }
 
 fn down(guest: &Guest, lock: Pointer, role: u32) -> Result<i32> {
-    tasks::wait(guest, None, "the semaphore is already held", || take(guest, lock, role)).map(|_| 0)
+    let attempt = || Ok(boot::takes(guest, lock, take(guest, lock, role)?));
+    tasks::wait(guest, None, "the semaphore is already held", attempt).map(|_| 0)
 }
 
 /// A mutex begins with its owner.
@@ -144,7 +158,8 @@ fn take_mutex(guest: &Guest, mutex: Pointer) -> Result<bool> {
 }
 
 fn lock_mutex(guest: &Guest, mutex: Pointer) -> Result<i32> {
-    tasks::wait(guest, None, "the mutex is already held", || take_mutex(guest, mutex)).map(|_| 0)
+    let attempt = || Ok(boot::takes(guest, mutex, take_mutex(guest, mutex)?));
+    tasks::wait(guest, None, "the mutex is already held", attempt).map(|_| 0)
 }
 
 fn ww_context(guest: &Guest, mutex: Pointer) -> Result<Pointer> {

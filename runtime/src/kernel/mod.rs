@@ -1,11 +1,15 @@
 //! What kernel code expects to find around it: memory, tasks, time, locks, registers and a log, on
 //! one CPU. The rest of the kernel is the tree's own.
 
+mod absent;
 mod bits;
+pub mod boot;
+mod checksums;
 pub mod clock;
 pub mod devres;
 pub mod format;
 pub mod heap;
+mod interrupts;
 mod keys;
 mod locks;
 mod log;
@@ -14,6 +18,7 @@ mod objects;
 mod pages;
 mod pointers;
 mod random;
+mod readings;
 pub mod registers;
 mod sscanf;
 mod strings;
@@ -21,7 +26,9 @@ pub mod tasks;
 mod threads;
 mod timers;
 mod user;
+pub mod warnings;
 mod work;
+mod world;
 
 pub use objects::object;
 pub use pages::set_variable;
@@ -30,23 +37,34 @@ use crate::guest::{Builtin, Guest, Pointer};
 
 /// What has no portable C, and so is never the tree's.
 pub const MACHINE: &[&[Builtin]] = &[
+    absent::FUNCTIONS,
     clock::FUNCTIONS,
     format::FUNCTIONS,
     heap::FUNCTIONS,
+    interrupts::FUNCTIONS,
     keys::FUNCTIONS,
     locks::FUNCTIONS,
     log::FUNCTIONS,
     pages::FUNCTIONS,
     random::FUNCTIONS,
+    readings::FUNCTIONS,
     registers::FUNCTIONS,
     threads::FUNCTIONS,
     timers::FUNCTIONS,
     user::FUNCTIONS,
+    warnings::FUNCTIONS,
     work::FUNCTIONS,
+    world::FUNCTIONS,
 ];
 /// For the built-in headers, and for a tree that has one of these only in assembly.
-pub const STAND_INS: &[&[Builtin]] =
-    &[bits::FUNCTIONS, format::STAND_INS, math::FUNCTIONS, strings::FUNCTIONS];
+pub const STAND_INS: &[&[Builtin]] = &[
+    bits::FUNCTIONS,
+    checksums::FUNCTIONS,
+    format::STAND_INS,
+    interrupts::STAND_INS,
+    math::FUNCTIONS,
+    strings::FUNCTIONS,
+];
 pub const DEVICES: &[&[Builtin]] = &[devres::FUNCTIONS];
 /// Stand-ins that win over the C library's only for kernel code.
 pub const STANDARD_NAMES: &[&[Builtin]] = &[format::STANDARD_NAMES];

@@ -1,10 +1,12 @@
 //! The machine's own variables, as one with a single idle CPU has them.
 
+use kjit_frontend::CType;
 use kjit_midend::ir::Data;
 
+use super::{absent, work};
 use crate::guest::Runtime;
 
-/// All zeros: per-CPU offsets, counters, optional hooks, CPU features, and the variables that
+/// All zeros: per-CPU offsets, counters, optional hooks, and the variables that
 /// `pages` gives their values.
 const ZEROED: &[&str] = &[
     "__kjit_interrupts_off",
@@ -13,12 +15,13 @@ const ZEROED: &[&str] = &[
     "__pv_offset",
     "__pv_phys_pfn_offset",
     "__this_module",
-    "boot_cpu_data",
     "const_pcpu_hot",
     "cpu_number",
     "empty_zero_page",
+    "hashdist",
     "init_on_alloc",
     "init_on_free",
+    "initcall_debug",
     "kmalloc_caches",
     "max_mapnr",
     "mem_map",
@@ -30,6 +33,7 @@ const ZEROED: &[&str] = &[
     "pcpu_hot",
     "phys_base",
     "this_cpu_off",
+    "uml_physmem",
     "vmemmap_base",
 ];
 /// A first word of 1: CPU counts and masks, keys that are on, and the workqueues, whose pointers
@@ -41,11 +45,12 @@ const ONES: &[&str] = &[
     "__cpu_present_mask",
     "__num_online_cpus",
     "__num_possible_cpus",
+    "acpi_disabled",
     "kunit_running",
     "nr_cpu_ids",
     "nr_node_ids",
+    "signals_enabled",
     "static_key_initialized",
-    "system_bh_wq",
     "system_dfl_long_wq",
     "system_dfl_wq",
     "system_freezable_power_efficient_wq",
@@ -68,6 +73,14 @@ pub fn object(runtime: &Runtime, name: &str) -> Option<Data> {
     let bytes = match name {
         _ if ZEROED.contains(&name) => Vec::new(),
         _ if ONES.contains(&name) => vec![1],
+        "system_bh_wq" | "system_bh_highpri_wq" => vec![work::BOTTOM_HALF.0 as u8],
+        "_totalram_pages" => (absent::PAGES as u32).to_le_bytes().into(),
+        // One node, which is in every state.
+        "node_states" => {
+            let each = runtime.types.type_named("nodemask_t").ok()?.size()?;
+            (0..ty()?.size()?).map(|at| u8::from(at % each == 0)).collect()
+        }
+        "boot_cpu_data" => processor(&ty()?),
         "system_state" => vec![RUNNING],
         // Every tracepoint is off. The prefix only spares the other names a search for their type.
         _ if name.starts_with("__tracepoint") && ty()?.name() == "struct tracepoint" => Vec::new(),
@@ -75,4 +88,20 @@ pub fn object(runtime: &Runtime, name: &str) -> Option<Data> {
     };
     let size = ty().and_then(|ty| ty.size()).unwrap_or(DEFAULT_BYTES);
     Some(Data { size: size.max(bytes.len() as u64), align: 64, bytes, ..Data::default() })
+}
+
+/// An x86 with no optional feature.
+fn processor(ty: &CType) -> Vec<u8> {
+    let mut bytes = vec![0; ty.size().unwrap_or(0) as usize];
+    let members = [
+        ("x86_clflush_size", 64),
+        ("x86_cache_alignment", 64),
+        ("cache_alignment", 64),
+        ("x86_phys_bits", 52),
+        ("x86_virt_bits", 48),
+    ];
+    for (name, value) in members {
+        ty.field(name).into_iter().for_each(|member| bytes[member.offset as usize] = value);
+    }
+    bytes
 }

@@ -4,11 +4,14 @@
 //! describes a window of addresses that holds the whole heap, and those variables are set to suit
 //! it. Only the parts of the array that are touched take memory.
 
+use std::collections::BTreeMap;
+
 use super::heap::{self, GFP_ZERO};
 use crate::error::{Error, Result};
 use crate::guest::{Builtin, Call, Guest, Opaque, Pointer, Record, builtins};
 
 pub const PAGE_BYTES: usize = 4096;
+const GFP_COMPOUND: u32 = 0x4_0000;
 /// On a 64-bit target. The process's mappings grow downwards, so most of it lies below the first.
 const WINDOW_BYTES: u64 = 16 << 30;
 
@@ -25,9 +28,20 @@ struct Window {
 #[derive(Default)]
 struct Pages(Option<Window>);
 
+/// Blocks whose pages are freed one by one: where each ends, and how many of its pages are in use.
+#[derive(Default)]
+struct Runs(BTreeMap<Pointer, (Pointer, usize)>);
+
 pub const FUNCTIONS: &[Builtin] = builtins![c;
-    fn alloc_pages | alloc_pages_noprof | folio_alloc
-        | folio_alloc_noprof(flags: u32, order: u32) -> Pointer { allocate(c, flags, order)? }
+    fn alloc_pages | alloc_pages_noprof(flags: u32, order: u32) -> Pointer {
+        allocate(c, flags, order)?
+    }
+    fn folio_alloc | folio_alloc_noprof(flags: u32, order: u32) -> Pointer {
+        allocate(c, flags | GFP_COMPOUND, order)?
+    }
+    fn __folio_alloc | __folio_alloc_noprof(
+        flags: u32, order: u32, node: i32, of: Pointer
+    ) -> Pointer { allocate(c, flags | GFP_COMPOUND, order)? }
     fn __alloc_pages | __alloc_pages_noprof(
         flags: u32, order: u32, node: i32, of: Pointer
     ) -> Pointer {
@@ -62,13 +76,17 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         let places = (0..count.max(0) as usize).map(|index| array + index * c.pointer_size());
         places.into_iter().try_for_each(|place| put(c, c.load(place)?))?
     }
-    fn __folio_put(page: Pointer) { heap::free(c, address_of(c, page)?)? }
+    fn __folio_put(page: Pointer) { release(c, page)? }
+    fn free_unref_page | free_frozen_pages(page: Pointer, order: u32) { release(c, page)? }
+    fn vmalloc_to_page(address: Pointer) -> Pointer { page_of(c, address)?.at }
     // No memory is high, so every page has its address.
     fn page_address(page: Pointer) -> Pointer { address_of(c, page)? }
     fn __kmap_local_page_prot(page: Pointer, protection: Opaque) -> Pointer { address_of(c, page)? }
     fn kunmap_local_indexed(address: Pointer) {}
     // The kernel's own maps any pages; this needs them to follow each other already.
-    fn vmap(array: Pointer, count: u32, flags: usize, protection: Opaque) -> Pointer {
+    fn vmap | kernel_vmap(
+        array: Pointer, count: u32, flags: usize, protection: Opaque
+    ) -> Pointer {
         let nth = |index| address_of(c, c.load(array + index * c.pointer_size())?);
         for index in 1..count as usize {
             if nth(index)? != nth(0)? + index * PAGE_BYTES {
@@ -88,6 +106,7 @@ pub fn set_variable(guest: &Guest, name: &str, at: Pointer) -> Result<()> {
             guest.store(at, array - Pointer(start.0 / PAGE_BYTES as u64 * stride as u64))
         }
         "mem_map" => guest.store(at, window(guest)?.array),
+        "uml_physmem" => guest.store(at, window(guest)?.start),
         "max_mapnr" => guest.store(at, window(guest)?.pages),
         "__pv_phys_pfn_offset" => guest.store(at, window(guest)?.start.0 as usize / PAGE_BYTES),
         _ => Ok(()),
@@ -139,6 +158,14 @@ fn allocate(call: &Call, flags: u32, order: u32) -> Result<Pointer> {
     if address.is_null() {
         return Ok(address);
     }
+    let page = describe(call, address, order)?;
+    if flags & GFP_COMPOUND != 0 && order > 0 {
+        call.call_linked("prep_compound_page", &[page.0, order.into()])?;
+    }
+    Ok(page)
+}
+
+fn describe(call: &Call, address: Pointer, order: u32) -> Result<Pointer> {
     let page = page_of(call, address)?;
     call.fill(page.at, 0, page.size() << order)?;
     if let Some(guard) = call.program.guard() {
@@ -148,22 +175,44 @@ fn allocate(call: &Call, flags: u32, order: u32) -> Result<Pointer> {
     call.store(page.member("_refcount")?.at, 1).map(|()| page.at)
 }
 
-/// Fills the places that are null, and gives how many from the first on are not.
+/// Fills the places that are null, with pages that follow each other so that `vmap` can map them.
+/// Gives how many places from the first on are not null.
 fn fill_array(call: &Call, flags: u32, count: i32, array: Pointer) -> Result<usize> {
-    for index in 0..count.max(0) as usize {
-        let place = array + index * call.pointer_size();
-        if call.load::<Pointer>(place)?.is_null() {
-            match allocate(call, flags, 0)? {
-                Pointer::NULL => return Ok(index),
-                page => call.store(place, page)?,
-            }
+    let mut empty = Vec::new();
+    for place in (0..count.max(0) as usize).map(|index| array + index * call.pointer_size()) {
+        empty.extend(call.load::<Pointer>(place)?.is_null().then_some(place));
+    }
+    if let Some(&first) = empty.first() {
+        let size = empty.len() * PAGE_BYTES;
+        let start = heap::allocate_aligned(call, size, PAGE_BYTES, flags)?;
+        if start.is_null() {
+            return Ok((first - array) / call.pointer_size());
+        }
+        call.state::<Runs>().0.insert(start, (start + size, empty.len()));
+        for (index, place) in empty.into_iter().enumerate() {
+            call.store(place, describe(call, start + index * PAGE_BYTES, 0)?)?;
         }
     }
     Ok(count.max(0) as usize)
 }
 
+fn release(guest: &Guest, page: Pointer) -> Result<()> {
+    let (mut block, runs) = (address_of(guest, page)?, &mut guest.state::<Runs>().0);
+    if let Some((&start, (_, used))) =
+        runs.range_mut(..=block).next_back().filter(|it| block < it.1.0)
+    {
+        *used -= 1;
+        if *used > 0 {
+            return Ok(());
+        }
+        runs.remove(&start);
+        block = start;
+    }
+    heap::free(guest, block)
+}
+
 fn put(guest: &Guest, page: Pointer) -> Result<()> {
     let count = guest.record("struct page", page)?.member("_refcount")?.at;
     let is_last = guest.update(count, |count: i32| count.wrapping_sub(1))? <= 1;
-    if is_last { heap::free(guest, address_of(guest, page)?) } else { Ok(()) }
+    if is_last { release(guest, page) } else { Ok(()) }
 }

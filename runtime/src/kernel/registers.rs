@@ -1,8 +1,11 @@
-//! Device registers: the host's hook if there is one, and otherwise plain memory.
+//! Device registers: the host's hook if there is one, and otherwise plain memory. `ioremap` gives the
+//! physical address itself, so that is what a hook sees.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use kjit_midend::ir::Type::{self, I8, I16, I32, I64};
+use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
 use crate::error::Result;
@@ -24,6 +27,10 @@ pub struct RegisterAccess {
 
 #[derive(Default)]
 pub struct RegisterHook(pub Option<Box<dyn FnMut(RegisterAccess) -> u64 + Send>>);
+
+/// What `ioremap` has mapped, and the bytes that have been written there.
+#[derive(Default)]
+struct Mapped(Vec<Range<u64>>, FxHashMap<u64, u8>);
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn __kjit_read_register(at: u64, bytes: u64) -> u64 { read(c, Pointer(at), integer(bytes))? }
@@ -63,8 +70,18 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         (0..length).try_for_each(|offset| write_many(c, to + offset, I8, from + offset, 1))?
     }
     fn arm_heavy_mb() {}
+    fn ioremap | ioremap_wc | ioremap_uc | ioremap_wt
+        | ioremap_cache(start: usize, size: usize) -> Pointer { map(c, start as u64, size) }
+    fn ioremap | ioremap_wc | ioremap_uc | ioremap_wt
+        | ioremap_cache(start: u64, size: usize) -> Pointer { map(c, start, size) }
     fn iounmap(at: Pointer) {}
 ];
+
+fn map(guest: &Guest, start: u64, size: usize) -> Pointer {
+    let start = start & guest.word().mask() as u64;
+    guest.state::<Mapped>().0.push(start..start.saturating_add(size as u64));
+    Pointer(start)
+}
 
 fn integer(bytes: u64) -> Type {
     Type::int(8 * bytes.min(8) as u32).unwrap_or(I64)
@@ -84,6 +101,13 @@ fn access(guest: &Guest, Pointer(address): Pointer, ty: Type, written: Option<u6
     if let Some(hook) = &mut guest.state::<RegisterHook>().0 {
         let elapsed = Duration::from_nanos(guest.state::<Clock>().nanoseconds);
         return Ok(hook(RegisterAccess { address, size, written, elapsed }) & mask);
+    }
+    let Mapped(ranges, bytes) = &mut *guest.state::<Mapped>();
+    if ranges.iter().any(|range| range.contains(&address)) {
+        let places = (address..).take(size);
+        bytes.extend(written.iter().flat_map(|value| places.clone().zip(value.to_le_bytes())));
+        let byte = |at| u64::from(bytes.get(&at).copied().unwrap_or(0)) << (8 * (at - address));
+        return Ok(places.map(byte).sum());
     }
     match written {
         Some(value) => guest.program.write_scalar(address, ty, value.into()).map(|()| 0),

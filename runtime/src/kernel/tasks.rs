@@ -10,14 +10,14 @@ use std::sync::{Arc, Condvar, MutexGuard, PoisonError};
 
 use kjit_jit::{Fault, FaultKind};
 
-use super::clock::{Clock, SECOND};
+use super::clock::{Clock, MICROSECOND, SECOND};
 use crate::error::{Result, abort};
-use crate::guest::{Guest, Pointer};
+use crate::guest::{Guest, Pointer, Record};
 
 /// A wait with no time-out that lasts this long, while timers keep firing, will never end.
 const LONGEST_WAIT: u64 = 600 * SECOND;
-/// What another task's turn costs when it only yields, so that one which spins lets time pass.
-const TIME_SLICE: u64 = SECOND / 10_000;
+/// A task that only yields must let time pass. Each turn costs it a microsecond more, up to this.
+const LONGEST_SLICE: u64 = SECOND / 100;
 /// The host's stack for a task, on which kjit also compiles.
 const STACK_BYTES: usize = 8 << 20;
 /// Room for a `task_struct` that no header describes.
@@ -32,12 +32,15 @@ struct Task {
     /// Its `task_struct`, once it has been asked for.
     record: Option<Pointer>,
     deadline: Option<u64>,
+    slice: u64,
     turn: Arc<Condvar>,
 }
 
 struct Tasks {
     queue: VecDeque<Task>,
     started: u64,
+    /// The members that every `task_struct` has alike.
+    shared: Vec<(&'static str, Pointer)>,
     /// Whether any task has got further since the main one last gave way.
     moved: bool,
     /// What ended another task. It ends the main one's wait.
@@ -49,7 +52,14 @@ struct Tasks {
 impl Default for Tasks {
     fn default() -> Tasks {
         let queue = [Task::default()].into();
-        Tasks { queue, started: 0, moved: false, failure: None, events: Vec::new() }
+        Tasks {
+            queue,
+            started: 0,
+            shared: Vec::new(),
+            moved: false,
+            failure: None,
+            events: Vec::new(),
+        }
     }
 }
 
@@ -131,7 +141,7 @@ pub fn wait(
     let (is_main, began) = (guest.state::<Tasks>().queue[0].id == 0, now());
     let outcome = loop {
         if is_main {
-            fire_events(guest, now())?;
+            fire_events(guest, now(), |_| true)?;
         }
         let moved = give_way(guest, deadline);
         if let Some(fault) = guest.state::<Tasks>().failure.take_if(|_| is_main) {
@@ -163,10 +173,26 @@ pub fn wait(
     Ok(outcome)
 }
 
-fn fire_events(guest: &Guest, now: u64) -> Result<()> {
+pub fn is_deadlock(fault: &Fault) -> bool {
+    fault.kind().to_string().starts_with("deadlock")
+}
+
+pub fn has_due(guest: &Guest) -> bool {
+    let now = guest.state::<Clock>().nanoseconds;
+    guest.state::<Tasks>().events.iter().any(|event| event.0 <= now && !event.1.is_null())
+}
+
+/// Fires what is due in the middle of a task's turn. Events with no object wait for a grace period.
+pub fn fire_timers(guest: &Guest) -> Result<()> {
+    let now = guest.state::<Clock>().nanoseconds;
+    fire_events(guest, now, |key| !key.is_null())
+}
+
+fn fire_events(guest: &Guest, now: u64, counts: fn(Pointer) -> bool) -> Result<()> {
     let next = || {
         let events = &mut guest.state::<Tasks>().events;
-        let due = (0..events.len()).filter(|&index| events[index].0 <= now);
+        let due =
+            (0..events.len()).filter(|&index| events[index].0 <= now && counts(events[index].1));
         due.min_by_key(|&index| events[index].0).map(|index| events.remove(index).2)
     };
     let mark =
@@ -184,8 +210,12 @@ pub fn sleep(guest: &Guest, nanoseconds: u64) -> Result<()> {
 
 /// Lets the others run. For the main task, no time passes.
 pub fn give_turn(guest: &Guest) -> Result<()> {
-    let is_main = guest.state::<Tasks>().queue[0].id == 0;
-    sleep(guest, if is_main { 0 } else { TIME_SLICE })
+    let mut tasks = guest.state::<Tasks>();
+    let task = &mut tasks.queue[0];
+    task.slice = if task.id == 0 { 0 } else { LONGEST_SLICE.min(task.slice + MICROSECOND) };
+    let slice = task.slice;
+    drop(tasks);
+    sleep(guest, slice)
 }
 
 /// The `task_struct` of the task that is running.
@@ -193,6 +223,29 @@ pub fn current(guest: &Guest) -> Result<Pointer> {
     let known = guest.state::<Tasks>().queue[0].record;
     let record = known.map_or_else(|| new_task_struct(guest), Ok)?;
     Ok(*guest.state::<Tasks>().queue[0].record.insert(record))
+}
+
+/// Most kernels have it at the start of the task. Otherwise it is on the task's stack.
+pub fn thread_info(guest: &Guest) -> Result<Pointer> {
+    let task = current(guest)?;
+    let apart = guest.record("struct thread_info", Pointer::NULL).ok().filter(|it| it.has("task"));
+    let Some(info) = apart else { return Ok(task) };
+    let task = guest.record("struct task_struct", task)?;
+    if task.get("stack")? == 0 {
+        let info = Record { at: guest.allocate(info.size(), 64)?, ..info };
+        info.set("task", task.at).and(task.set("stack", info.at))?;
+    }
+    task.pointer("stack")
+}
+
+/// Sets a member of every task, now and later.
+pub fn share(guest: &Guest, member: &'static str, value: Pointer) -> Result<()> {
+    current(guest)?;
+    guest.state::<Tasks>().shared.push((member, value));
+    let records: Vec<_> = guest.state::<Tasks>().queue.iter().filter_map(|it| it.record).collect();
+    records
+        .into_iter()
+        .try_for_each(|at| guest.record("struct task_struct", at)?.set(member, value))
 }
 
 /// Zero, but for root's credentials and the reference that a running task holds on itself.
@@ -205,5 +258,8 @@ pub fn new_task_struct(guest: &Guest) -> Result<Pointer> {
     for zeroed in ["cred", "real_cred", "signal"].into_iter().filter(|name| task.has(name)) {
         task.set(zeroed, task.at + task.size())?;
     }
+    task.set("group_leader", task.at)?;
+    let shared = guest.state::<Tasks>().shared.clone();
+    shared.into_iter().try_for_each(|(member, value)| task.set(member, value))?;
     guest.store(task.member("usage")?.at, 1u32).map(|()| task.at)
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{EINTR, clock, tasks};
 use crate::error::Result;
-use crate::guest::{Builtin, Call, Guest, Pointer, Record, Rest, builtins};
+use crate::guest::{Builtin, Call, Guest, List, Pointer, Record, Rest, builtins};
 
 const RUNNING: u32 = 0;
 const INTERRUPTIBLE: u32 = 1;
@@ -32,6 +32,9 @@ struct Exited(i32);
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn __kjit_current() -> u64 { tasks::current(c)?.0 }
+    fn __kjit_thread_info() -> u64 { tasks::thread_info(c)?.0 }
+    fn r#yield() { tasks::give_turn(c)? }
+    fn yield_to(task: Pointer, preempts: bool) -> i32 { tasks::give_turn(c).map(|()| 1)? }
     fn schedule | io_schedule() { schedule(c, None)?; }
     fn schedule_timeout | io_schedule_timeout(ticks: usize) -> usize { schedule(c, Some(ticks))? }
     fn schedule_timeout_interruptible(ticks: usize) -> usize { doze(c, INTERRUPTIBLE, ticks)? }
@@ -54,6 +57,15 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn kthread_create_on_node(
         body: Pointer, data: Pointer, node: i32, name: Pointer, rest: Rest
     ) -> Pointer { create(c, body, data)? }
+    fn __kthread_create_on_node(
+        body: Pointer, data: Pointer, node: i32, name: Pointer, list: List
+    ) -> Pointer { create(c, body, data)? }
+    fn kthread_create_on_cpu(body: Pointer, data: Pointer, cpu: u32, name: Pointer) -> Pointer {
+        create(c, body, data)?
+    }
+    fn kthread_should_stop_or_park() -> bool {
+        thread(c, tasks::current(c)?, |it| it.should_stop || it.should_park)
+    }
     fn kthread_should_stop() -> bool { thread(c, tasks::current(c)?, |it| it.should_stop) }
     fn kthread_should_park() -> bool { thread(c, tasks::current(c)?, |it| it.should_park) }
     fn kthread_data(task: Pointer) -> Pointer { thread(c, task, |it| it.data) }
@@ -72,7 +84,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
     fn kthread_unpark(task: Pointer) { thread(c, task, |it| it.should_park = false) }
     fn kthread_parkme() { park(c, tasks::current(c)?)? }
-    fn kthread_exit(result: isize) { Err(Fault::host(Exited(result as i32)))? }
+    fn kthread_exit | do_exit(result: isize) { Err(Fault::host(Exited(result as i32)))? }
     fn kthread_do_exit(thread: Pointer, result: isize) { Err(Fault::host(Exited(result as i32)))? }
     fn kthread_complete_and_exit(done: Pointer, result: isize) {
         if !done.is_null() {
@@ -82,6 +94,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
     // There is one CPU and no priority, and a `task_struct` is never freed.
     fn kthread_bind(task: Pointer, cpu: u32) {}
+    fn set_cpus_allowed_ptr | kthread_bind_mask(task: Pointer, cpus: Pointer) -> i32 { 0 }
+    fn set_freezable() -> bool { false }
     fn set_user_nice(task: Pointer, nice: isize) {}
     fn sched_set_fifo | sched_set_fifo_low | __put_task_struct
         | __put_task_struct_rcu_cb(task: Pointer) {}
@@ -147,7 +161,10 @@ fn create(call: &Call, body: Pointer, data: Pointer) -> Result<Pointer> {
     thread(call, task, |it| it.data = data);
     state_of(call, task)?.map_or(Ok(()), |state| call.store(state, UNINTERRUPTIBLE))?;
     let run = move |guest: &Guest| {
-        schedule(guest, None).and_then(|_| park(guest, task))?;
+        let state = state_of(guest, task)?;
+        let is_awake = || state.map_or(Ok(true), |at| Ok(guest.load::<u32>(at)? == RUNNING));
+        tasks::wait(guest, None, "nothing wakes this thread", is_awake)
+            .and_then(|_| park(guest, task))?;
         let is_stopped = thread(guest, task, |it| it.should_stop);
         let outcome = if is_stopped { Ok(-EINTR as u64) } else { body.call_words(&[data.0]) };
         let outcome = outcome.map(|result| result as i32).or_else(|fault| match fault.kind() {

@@ -2,9 +2,10 @@
 //! before anything else does, so deleting one never has to wait.
 
 use super::clock::{self, Clock};
+use super::interrupts::{Context, handle};
 use super::tasks;
 use crate::error::{Result, abort};
-use crate::guest::{Builtin, Guest, Pointer, Record, builtins};
+use crate::guest::{Builtin, Guest, Need, Pointer, Record, builtins};
 
 /// `HRTIMER_MODE_REL`.
 const RELATIVE: u32 = 1;
@@ -102,7 +103,8 @@ pub fn start(timer: &Record, expires: usize) -> Result<bool> {
         let time = clock::after_ticks(guest, ticks as usize).unwrap_or(u64::MAX);
         tasks::at(guest, time, at, move |guest| {
             let timer = self::timer(guest, at)?;
-            mark(&timer, false).and_then(|()| timer.call("function", &[at])).map(drop)
+            mark(&timer, false)?;
+            handle(guest, Context::Soft, || timer.call("function", &[at])).map(drop)
         });
     }
     Ok(was_pending)
@@ -129,7 +131,7 @@ fn set_expiry(timer: &Record, time: i64) -> Result<()> {
 fn set_up(guest: &Guest, at: Pointer, function: Pointer) -> Result<()> {
     let (timer, base) = (hrtimer(guest, at)?, guest.new_record("struct hrtimer_clock_base")?);
     if base.has("get_time") {
-        base.set("get_time", guest.linked("ktime_get")?)?;
+        base.set("get_time", guest.linked("ktime_get", Need::Code)?)?;
     }
     guest.fill(at, 0, timer.size())?;
     timer.set("base", base.at).and(timer.set("function", function))
@@ -143,7 +145,8 @@ fn enqueue(timer: &Record) -> Result<()> {
     tasks::cancel(guest, at);
     tasks::at(guest, time, at, move |guest| {
         let timer = hrtimer(guest, at)?;
-        let restarts = set_queued(&timer, false).and_then(|()| timer.call("function", &[at]))? != 0;
+        set_queued(&timer, false)?;
+        let restarts = handle(guest, Context::Hard, || timer.call("function", &[at]))? != 0;
         if restarts { enqueue(&timer) } else { Ok(()) }
     });
     set_queued(timer, true)

@@ -5,12 +5,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::interrupts::{Context, handle};
 use super::{clock, heap, tasks, timers};
 use crate::error::Result;
 use crate::guest::{Builtin, Call, Guest, Pointer, Rest, builtins};
 
 /// The lowest bit of a `work_struct`, which `work_pending` tests inline.
 const PENDING: usize = 1;
+/// What stands for the queues whose items run as softirqs.
+pub const BOTTOM_HALF: Pointer = Pointer(2);
 const STUCK: &str = "the work that this waits for cannot finish";
 
 #[derive(Default)]
@@ -86,6 +89,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn enable_work | enable_delayed_work(work: Pointer) -> bool {
         enable(c, work)(true)? && !c.state::<Works>().disabled.contains_key(&work)
     }
+    fn workqueue_softirq_action(is_urgent: bool) {}
     fn work_busy(work: Pointer) -> u32 {
         let runs = |item: &Item| item.work == work && item.task.is_some();
         let is_running = c.state::<Works>().items.iter().any(runs);
@@ -102,6 +106,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn synchronize_rcu | synchronize_rcu_expedited | rcu_barrier | kvfree_rcu_barrier() {
         tasks::give_turn(c)?
     }
+    fn get_state_synchronize_rcu | start_poll_synchronize_rcu() -> usize { 0 }
+    fn cond_synchronize_rcu(state: usize) { tasks::give_turn(c)? }
     fn call_rcu | call_rcu_hurry(head: Pointer, function: Pointer) { call_later(c, head, function) }
     // Before Linux 6.3 the second argument is where in the block the head is.
     fn kvfree_call_rcu(head: Pointer, block: Pointer) {
@@ -178,6 +184,9 @@ fn enqueue(guest: &Guest, queue: Pointer, work: Pointer) {
     works.items.push(item);
     // No thread is made for work that is cancelled before anything waits.
     tasks::at(guest, 0, work, move |guest| {
+        if queue == BOTTOM_HALF {
+            return handle(guest, Context::Soft, || run(guest, item));
+        }
         tasks::spawn(guest, None, move |guest| run(guest, item))
     });
 }

@@ -2,11 +2,13 @@
 //! built-in header.
 
 use kjit_jit::Fault;
+use kjit_midend::ir::Signature;
 
 use super::{Ended, Running};
 use crate::error::Result;
-use crate::guest::{Builtin, Guest, Pointer, Record, Rest, Text, builtins};
+use crate::guest::{Builtin, Call, Guest, Need, Pointer, Record, Rest, Text, builtins};
 use crate::kernel::format::{format, log};
+use crate::kernel::tasks;
 
 pub const FAILURE: u64 = 1;
 pub const SKIPPED: u64 = 2;
@@ -31,34 +33,28 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         explain(c, details, formatter).and(message(c, template, rest))?;
         if kind == 0 { Err(Fault::host(Ended))? }
     }
-    fn kunit_fail_assert_format(details: Pointer, message: Pointer, stream: Pointer) {}
-    fn kunit_unary_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
-        let details = c.record("struct kunit_unary_assert", details)?;
-        show(c, &truth(&details.text("condition")?, details.get("expected_true")? != 0))
-    }
-    fn kunit_ptr_not_err_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
-        let details = c.record("struct kunit_ptr_not_err_assert", details)?;
-        show(c, &validity(c, &details.text("text")?, details.get("value")?))
-    }
-    fn kunit_binary_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
-        from_tree(&c.record("struct kunit_binary_assert", details)?, Compared::Integers)?
-    }
-    fn kunit_binary_ptr_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
-        from_tree(&c.record("struct kunit_binary_ptr_assert", details)?, Compared::Pointers)?
-    }
-    fn kunit_binary_str_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
-        from_tree(&c.record("struct kunit_binary_str_assert", details)?, Compared::Strings)?
-    }
-    fn kunit_mem_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
-        let details = c.record("struct kunit_mem_assert", details)?;
-        from_tree(&details, Compared::Bytes(details.get("size")?))?
+    fn kunit_fail_assert_format | kunit_unary_assert_format | kunit_ptr_not_err_assert_format
+        | kunit_binary_assert_format | kunit_binary_ptr_assert_format
+        | kunit_binary_str_assert_format
+        | kunit_mem_assert_format(details: Pointer, message: Pointer, stream: Pointer) {
+        if stream.is_null() {
+            show_details(c, details)?
+        } else {
+            let original = c.callback(c.linked(c.raw.name(), Need::Original)?, 3);
+            original.call_words(&[details.0, message.0, stream.0])?;
+        }
     }
     fn __kjit_kunit_failed(test: Pointer, details: Pointer, template: Pointer, rest: Rest) {
         from_built_in_header(test, &c.record("struct __kjit_comparison", details)?)?;
         message(c, template, rest)?
     }
     fn __kjit_kunit_fail_current(file: Text, line: i32, template: Pointer, rest: Rest) {
-        let test = c.state::<Running>().test;
+        let of_task = c.record("struct task_struct", tasks::current(c)?);
+        let test = of_task.and_then(|task| task.pointer("kunit_test"));
+        let test = test.unwrap_or_else(|_| c.state::<Running>().test);
+        if test.is_null() {
+            return Ok(0);
+        }
         mark_failed(c, test)?;
         show(c, &format!("FAILED at {}:{line}", String::from_utf8_lossy(&file)));
         message(c, template, rest)?
@@ -67,6 +63,9 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn kunit_log_append(stream: Pointer, template: Text, rest: Rest) {
         if !template.ends_with(b"\n") {
             log(c, b"\n");
+        }
+        if !stream.is_null() && has_streams(c) {
+            append(c, stream, &format(c, &template, rest.0)?)?
         }
     }
 ];
@@ -79,9 +78,48 @@ enum Compared {
     Bytes(u64),
 }
 
+/// What a formatter does for kjit's own report.
+fn show_details(call: &Call, details: Pointer) -> Result<()> {
+    let kind = call.raw.name().trim_end_matches("_format");
+    let details = || call.record(&format!("struct {kind}"), details);
+    let compared = match kind {
+        "kunit_fail_assert" => return Ok(()),
+        "kunit_unary_assert" => {
+            let (condition, expected) =
+                (details()?.text("condition")?, details()?.get("expected_true")?);
+            show(call, &truth(&condition, expected != 0));
+            return Ok(());
+        }
+        "kunit_ptr_not_err_assert" => {
+            show(call, &validity(call, &details()?.text("text")?, details()?.get("value")?));
+            return Ok(());
+        }
+        "kunit_binary_assert" => Compared::Integers,
+        "kunit_binary_ptr_assert" => Compared::Pointers,
+        "kunit_binary_str_assert" => Compared::Strings,
+        _ => Compared::Bytes(details()?.get("size")?),
+    };
+    from_tree(&details()?, compared)
+}
+
 /// The formatter is one of those above, which need no stream.
 fn explain(guest: &Guest, details: Pointer, formatter: Pointer) -> Result<()> {
     guest.callback(formatter, 3).call_words(&[details.0, 0, 0]).map(drop)
+}
+
+/// Whether the code can look into a log, whose type is private to KUnit. Otherwise none is kept.
+pub fn has_streams(guest: &Guest) -> bool {
+    guest.types.macro_text("CONFIG_KUNIT_DEBUGFS").is_some()
+        && guest.types.macro_text("_KUNIT_STRING_STREAM_H").is_some()
+}
+
+fn append(call: &Call, stream: Pointer, text: &[u8]) -> Result<()> {
+    let both = call.allocate(text.len() + 4, 1)?;
+    call.write(both, &[b"%s\0", text].concat())?;
+    let words = Signature::of_scalars(&[call.word(); 3], call.word());
+    let signature = Signature { fixed: Some(2), ..words };
+    let add = call.program.entry(call.linked("string_stream_add", Need::Code)?.0, &signature);
+    add.call_words(&[stream.0, both.0, both.0 + 3]).and(call.program.free(both.0))
 }
 
 fn show(guest: &Guest, text: &str) {

@@ -45,8 +45,7 @@ pub const RUNNER: &[Builtin] = builtins![c;
             _ => None,
         });
         if own.is_none() && first_resource(&c.record("struct kunit", test)?)?.is_some() {
-            let find = c.callback(c.linked("__kunit_get_static_stub_address_impl")?, 2);
-            Pointer(find.call_words(&[test.0, real.0])?)
+            Pointer(c.call_linked("__kunit_get_static_stub_address_impl", &[test.0, real.0])?)
         } else {
             own.unwrap_or_default()
         }
@@ -138,7 +137,7 @@ pub fn release_all<'a>(test: &'a Record) -> impl Iterator<Item = Result<()>> + '
             return Some(finish(guest, Some(cleanup)));
         }
         let next = first_resource(test).ok()??;
-        let release = |code| guest.callback(code, 1).call_words(&[test.at.0]).map(drop);
-        (tried.replace(next) != Some(next)).then(|| guest.linked("kunit_cleanup").and_then(release))
+        let release = || guest.call_linked("kunit_cleanup", &[test.at.0]).map(drop);
+        (tried.replace(next) != Some(next)).then(release)
     })
 }

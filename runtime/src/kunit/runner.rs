@@ -10,13 +10,15 @@ use kjit_frontend::CKind;
 use kjit_jit::{Fault, Site};
 use rustc_hash::FxHashSet;
 
-use super::assertions::{FAILURE, SKIPPED};
+use super::assertions::{FAILURE, SKIPPED, has_streams};
 use super::audit::{Audit, Ending};
 use super::ktap::{Ktap, Verdict};
 use super::{Ended, Filter, Running, resources};
 use crate::error::{Result, lacked};
 use crate::guest::{Guest, Pointer, Record};
-use crate::kernel::{heap, tasks};
+use crate::kernel::clock::{Clock, SECOND};
+use crate::kernel::warnings::UnderKunit;
+use crate::kernel::{boot, heap, tasks};
 
 /// More than any version's `KUNIT_PARAM_DESC_SIZE`.
 const DESCRIPTION_BYTES: usize = 1024;
@@ -26,6 +28,10 @@ struct Suite<'a> {
     name: String,
     cases: Vec<(String, Record<'a>)>,
 }
+
+/// What kjit was last found to lack.
+#[derive(Default)]
+struct Lacked(Option<String>);
 
 /// What only the caller can put into words, since it has the sources.
 pub trait Host {
@@ -57,6 +63,11 @@ pub fn run<'a>(
     }
     let (known_leaks, ending, crashes) = Default::default();
     let mut runner = Runner { guest, host, ktap: Ktap::new(write), known_leaks, ending, crashes };
+    guest.state::<UnderKunit>().0 = true;
+    // A kernel takes time to boot, and some of its code reads a time of zero as none.
+    if guest.types.macro_text("CONFIG_HZ").is_some() {
+        guest.state::<Clock>().advance(SECOND);
+    }
     runner.ktap.open(None, Some(suites.len()))?;
     // An initcall may fail, as in the kernel. But if one crashes, there is no kernel to test on.
     let boot = |&call| guest.callback(call, 0).call_words(&[]).map(|_| 0);
@@ -184,7 +195,7 @@ impl<'a> Runner<'a> {
             let (test, index) = (self.new_test(case)?, index + u32::from(takes_test));
             test.set("param_value", previous).and(test.set("param_index", index))?;
             if takes_test {
-                test.set("parent", parent.at)?;
+                test.set("parent", parent.at).and(parent.set("param_index", index))?;
             }
             let of_parameter = self.case(suite, name, case, &test)?;
             let label = match String::from_utf8_lossy(&text) {
@@ -267,6 +278,11 @@ impl<'a> Runner<'a> {
         if test.has("resources") {
             test.member("resources")?.make_empty_list()?;
         }
+        if has_streams(&self.guest) {
+            let new = || self.guest.call_linked("alloc_string_stream", &[0]);
+            let log = boot::out_of_turn(&self.guest, new)?;
+            test.set("log", log).and_then(|()| test.follow("log")?.set("append_newlines", true))?;
+        }
         test.set("name", case.pointer("name")?).map(|()| test)
     }
 
@@ -281,13 +297,28 @@ impl<'a> Runner<'a> {
             Ok(0) => return Verdict::Passed,
             Err(fault) if Ended::is(&fault) => return Verdict::Passed,
             Ok(status) => (Verdict::Failed, format!("{what} failed with {}", status as i32)),
-            Err(fault) => {
-                (lacked(&fault).map_or(Verdict::Failed, Verdict::Lacks), self.host.describe(fault))
-            }
+            Err(fault) => (self.judge(&fault), self.host.describe(fault)),
         };
         self.note(&text);
         self.crashes.borrow_mut().extend((is_fault && verdict == Verdict::Failed).then_some(text));
         verdict
+    }
+
+    /// A fault is the code's own, unless it comes of what kjit has left half done.
+    fn judge(&self, fault: &Fault) -> Verdict {
+        let earlier = self.guest.state::<Lacked>().0.clone();
+        if let Some(what) = lacked(fault) {
+            self.guest.state::<Lacked>().0 = Some(what.clone());
+            Verdict::Lacks(what)
+        } else if let Some(what) = earlier.filter(|_| tasks::is_deadlock(fault)) {
+            self.note(&format!("the want of {what} has cut short code that may hold this lock"));
+            Verdict::Lacks(what)
+        } else if let Some((initcall, why)) = boot::blame(&self.guest, fault) {
+            self.note(&format!("this file has not started, since `{initcall}` stopped: {why}"));
+            Verdict::Lacks(format!("what `{initcall}` needs"))
+        } else {
+            Verdict::Failed
+        }
     }
 
     fn note(&self, text: &str) {

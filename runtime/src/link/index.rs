@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::scan::scan;
 
 /// Part of every stamp. Change it with the scanner or the format.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// What kbuild compiles for programs other than the kernel itself.
 const NOT_THE_KERNEL: &[&str] =
@@ -30,6 +30,7 @@ pub struct Index {
     ends: Vec<usize>,
     /// The top folder, if this is the database of a Linux kernel.
     root: Option<PathBuf>,
+    database: PathBuf,
 }
 
 impl Index {
@@ -58,7 +59,8 @@ impl Index {
             write_cache(&cache, &rows.iter().map(Row::line).collect::<Vec<_>>().concat());
         }
 
-        let mut index = Index { files: Vec::new(), names: Vec::new(), ends: Vec::new(), root };
+        let (files, names, ends) = Default::default();
+        let mut index = Index { files, names, ends, root, database: database.into() };
         for row in rows {
             index.names.extend_from_slice(&row.names);
             index.ends.push(index.names.len());
@@ -80,6 +82,12 @@ impl Index {
     /// The path from the top of the kernel's source, if the file is in one.
     pub fn in_kernel<'a>(&self, file: &'a Path) -> Option<&'a Path> {
         file.strip_prefix(self.root.as_ref()?).ok()
+    }
+
+    /// Where kbuild puts what it makes of the files beside one. Links in the path are resolved.
+    pub fn output_folder(&self, file: &Path) -> Option<PathBuf> {
+        let inside = file.strip_prefix(self.root.as_ref()?.canonicalize().ok()?).ok()?;
+        Some(self.database.with_file_name(inside.parent()?))
     }
 }
 

@@ -9,12 +9,13 @@ use kjit_midend::ir::{Linkage, Module, Signature, Symbol, SymbolData, SymbolKind
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{Definition, Files, as_written};
+use super::parts::{BOOT, PRELUDES, Part};
 use super::piece::{LINK, Piece, declaration, words};
-use super::{Tree, startup};
+use super::{Tree, blobs, startup, tables};
 use crate::bind::{self, Role};
-use crate::error::{Error, Result};
-use crate::guest::{Guest, Pointer, Runtime};
-use crate::kernel::{self, heap::Heap};
+use crate::error::{Error, Result, lacked};
+use crate::guest::{Guest, Need, Pointer, Runtime};
+use crate::kernel::{self, boot};
 
 /// Where a symbol came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +44,7 @@ pub struct Linker(Arc<Mutex<Linking>>);
 struct Linking {
     tree: Box<dyn Tree>,
     files: Files,
+    agenda: startup::Agenda,
     /// Whether the program is kernel code, which may use anything in its tree.
     is_kernel: bool,
     /// Whether its devices may be mere memory, until the driver core has started.
@@ -78,6 +80,7 @@ impl Linker {
         Linker(Arc::new(Mutex::new(Linking {
             tree,
             files,
+            agenda: <_>::default(),
             is_kernel,
             has_bare_devices: bare,
             addresses,
@@ -95,12 +98,14 @@ impl Linker {
 
     /// Makes the first module, once it is optimised, ask for what it lacks.
     pub fn complete(&self, runtime: &Runtime, module: &mut Module) -> Result<()> {
-        startup::discard(module);
+        tables::discard(module);
         let is_kept = |(_, data): &(Symbol, &SymbolData)| {
             data.retained && matches!(data.kind, SymbolKind::Function { .. })
         };
-        let kept = module.symbols.iter().filter(is_kept).map(|(symbol, _)| symbol).collect();
-        self.lock().complete(runtime, &mut Piece::new(module), kept, None)
+        let mut kept: Vec<_> = module.symbols.iter().filter(is_kept).map(|(it, _)| it).collect();
+        let (linking, mut piece) = (&mut *self.lock(), Piece::new(module));
+        kept.extend(tables::fill_own(&mut piece, &mut linking.files, &*linking.tree)?);
+        linking.complete(runtime, &mut piece, kept, None)
     }
 
     /// What an undefined symbol of a completed module stands for.
@@ -139,7 +144,7 @@ impl Linker {
             }
         }
         let linker = self.clone();
-        runtime.set_tree(Box::new(move |guest, name| linker.function(guest, name)));
+        runtime.set_tree(Box::new(move |guest, name, need| linker.find(guest, name, need)));
         Ok(())
     }
 
@@ -149,11 +154,23 @@ impl Linker {
         origins.iter().filter(|(name, _)| as_written(name) == &**name).cloned().collect()
     }
 
-    /// The code of a function that the runtime wants to call.
-    fn function(&self, guest: &Guest, name: &str) -> Result<Pointer> {
-        let kind = SymbolKind::Function { signature: Arc::default(), attributes: <_>::default() };
-        let declaration = SymbolData::new(name.into(), Linkage::External, kind);
-        self.supply(guest, &Wanted { declaration, is_call: true, by: None }).map(Pointer)
+    /// What the runtime itself wants.
+    fn find(&self, guest: &Guest, name: &str, need: Need) -> Result<Pointer> {
+        let mut name: Arc<str> = name.into();
+        if need == Need::Original {
+            let Linking { files, tree, .. } = &mut *self.lock();
+            let lacks = Error::Lacks(format!("{name}"), "the database has no C for it".into());
+            let found = files.find(&**tree, &name, true)?.ok_or(lacks)?;
+            name = files.own_name(found.file, found.symbol);
+        }
+        let kind = match need {
+            Need::Object => SymbolKind::Data(None),
+            _ => SymbolKind::Function { signature: Arc::default(), attributes: <_>::default() },
+        };
+        let declaration =
+            SymbolData { retained: true, ..SymbolData::new(name, Linkage::External, kind) };
+        let (is_call, by) = (need != Need::Object, Some("kjit".into()));
+        self.supply(guest, &Wanted { declaration, is_call, by }).map(Pointer)
     }
 
     fn supply(&self, guest: &Guest, wanted: &Wanted) -> Result<u64> {
@@ -167,27 +184,53 @@ impl Linker {
         let Some(Definition { file, .. }) = linking.needs_start(name, is_call) else {
             return Ok(address);
         };
-        linking.files.loaded[file].is_started = true;
-        let calls = startup::initcalls(&linking.files.loaded[file].module);
-        let calls: Vec<_> = calls.iter().map(|&call| linking.files.own_name(file, call)).collect();
+        let (mark, used) = (linking.agenda.mark(), linking.files.loaded[file].path.clone());
+        linking.begin(file);
         drop(linking);
-        // The kernel goes on after an initcall that fails. What one allocates is never freed.
-        guest.state::<Heap>().booting += 1;
-        for call in calls {
+        let mut outcome = Ok(address);
+        let next = || self.lock().agenda.begin_next(mark);
+        while let Some(call) = next() {
             let run = |code| guest.callback(code, 0).call_words(&[]);
-            if let Err(fault) = self.function(guest, &call).and_then(run) {
-                let name = format!("{}()", as_written(&call)).into();
-                self.lock().origins.push((name, Origin::Nowhere(format!("it stopped: {fault}"))));
+            let ended =
+                boot::out_of_turn(guest, || self.find(guest, &call.name, Need::Code).and_then(run));
+            self.lock().agenda.end();
+            // The kernel goes on after an initcall that gives an error.
+            let Err(fault) = ended else { continue };
+            let name = format!("{}()", as_written(&call.name));
+            let why = Origin::Nowhere(format!("it stopped: {fault}"));
+            self.lock().origins.push((name.as_str().into(), why));
+            // What a listed file uses is under test. Further off, a crash is likelier to come from
+            // what has not booted.
+            let is_under_test = wanted.by.is_none() && call.file == used;
+            if is_under_test && lacked(&fault).is_none() && boot::blame(guest, &fault).is_none() {
+                outcome = outcome.and(Err(fault));
+            } else {
+                boot::stopped(guest, &call.file, &name, &fault);
             }
         }
-        guest.state::<Heap>().booting -= 1;
-        Ok(address)
+        outcome
     }
 }
 
 impl Linking {
+    /// Marks a file as started, and puts the functions that start it on the agenda.
+    fn begin(&mut self, file: usize) {
+        let source = &mut self.files.loaded[file];
+        source.is_started = true;
+        let (path, part) = (source.path.clone(), source.part);
+        for (level, call) in startup::initcalls(&source.module) {
+            let name = self.files.own_name(file, call);
+            for &(_, prelude) in PRELUDES.iter().filter(|row| row.0 == as_written(&name)) {
+                self.agenda.add(level, prelude.into(), path.clone());
+            }
+            if part == Part::Ordinary || level == 0 {
+                self.agenda.add(level, name, path.clone());
+            }
+        }
+    }
+
     fn needs_start(&self, name: &str, is_call: bool) -> Option<Definition> {
-        self.files.settled(name).filter(|found| {
+        self.files.settled(name).filter(|_| !BOOT.contains(&name)).filter(|found| {
             let file = &self.files.loaded[found.file];
             let is_variable =
                 file.module.symbols[found.symbol].data().is_some_and(|d| !d.read_only);
@@ -272,7 +315,14 @@ impl Linking {
                 if !is_null {
                     piece.define_thunk(symbol, self.want(&data, true, owner.clone()));
                 }
-            } else if let Some(found) = self.files.find(&*self.tree, name, false)? {
+            } else if let Some(section) = tables::bounded_by(name)
+                && let Some(more) = tables::fill(piece, &mut self.files, &*self.tree, section)?
+            {
+                needed.extend(more);
+            } else if blobs::define(piece, &mut self.files, &*self.tree, name).is_some() {
+            } else if tables::bounded_by(name).is_none()
+                && let Some(found) = self.files.find(&*self.tree, name, false)?
+            {
                 needed.extend(piece.copy_object(&mut self.files, symbol, found));
                 let path = self.files.loaded[found.file].path.clone();
                 self.origins.push((name.clone(), Origin::File(path)));
@@ -319,6 +369,7 @@ impl Linking {
         let placed = placed.map_err(|error| Error::Lacks("room".into(), error.to_string()))?;
         let address_of = |symbol: Symbol| *placed.get(symbol.index())?;
         self.record(guest, module, &address_of)?;
+        boot::linked(guest, module.functions().filter_map(|(symbol, _)| address_of(symbol)));
         Ok(address_of(symbol).unwrap_or(0))
     }
 
@@ -329,7 +380,7 @@ impl Linking {
         let mut module = Module::new(guest.target);
         let mut piece = Piece::new(&mut module);
         let symbol = piece.declare(declaration.clone());
-        self.complete(guest, &mut piece, vec![symbol], None)?;
+        self.complete(guest, &mut piece, vec![symbol], Some(declaration.name.clone()))?;
         self.place(guest, &module, symbol)
     }
 
@@ -339,7 +390,8 @@ impl Linking {
         if let Some(&address) = self.code.get(name) {
             return Ok(address);
         }
-        self.callers.extend(wanted.by.clone().map(|caller| (name.clone(), caller)));
+        let caller = wanted.by.clone().filter(|caller| caller != name);
+        self.callers.extend(caller.map(|caller| (name.clone(), caller)));
         let (address, origin) = match self.compile(guest, &wanted.declaration) {
             Ok(linked) => linked,
             Err(fault) => {
@@ -360,6 +412,21 @@ impl Linking {
         let has_no_core = self.has_bare_devices && !self.code.contains_key("device_initialize");
         let is_own = self.is_direct(guest, wanted)
             || (has_no_core && bind::role(guest, wanted) == Role::Devices);
+        let idle = || {
+            let nothing = |_: &kjit_jit::Call| Ok(0u64.into());
+            guest.program.function_pointer(HostFunction::new("", words(0, guest.word()), nothing))
+        };
+        if self.is_kernel && !is_own && BOOT.contains(&&**name) {
+            return Ok((idle()?, Origin::Runtime));
+        }
+        if let Some(call) = name.strip_prefix("__SCT__").filter(|_| !is_own) {
+            let mut module = Module::new(guest.target);
+            let mut piece = Piece::new(&mut module);
+            let entry = piece.declare(SymbolData { linkage: Linkage::Internal, ..wanted.clone() });
+            piece.define_trampoline(entry, &format!("__SCK__{call}"), idle()?);
+            self.complete(guest, &mut piece, Vec::new(), Some(name.clone()))?;
+            return Ok((self.place(guest, &module, entry)?, Origin::Runtime));
+        }
         let found = if is_own { None } else { self.files.find(&*self.tree, name, true)? };
         let Some(found) = found else {
             return match self.tree.bind(wanted) {
@@ -385,7 +452,9 @@ impl Linking {
     fn chain(&self, name: &Arc<str>) -> String {
         const LONGEST: usize = 16;
         let callers = std::iter::successors(self.callers.get(name), |name| self.callers.get(*name));
-        let names: Vec<_> = callers.take(LONGEST).map(|name| as_written(name)).collect();
+        let mut seen = FxHashSet::default();
+        let callers = callers.take_while(|&name| seen.insert(name)).take(LONGEST);
+        let names: Vec<_> = callers.map(|name| as_written(name)).collect();
         if names.is_empty() { String::new() } else { format!("; by way of {}", names.join(" < ")) }
     }
 }

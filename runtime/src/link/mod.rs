@@ -2,19 +2,23 @@
 //!
 //! `scan` and `index` say which files may define a name, and `files` finds out by compiling them.
 //! `piece` cuts one function or object out of such a file, and `linker` adds pieces to the running
-//! program when its code first gets to them. `startup` is what the kernel's own link and boot do.
+//! program when its code first gets to them. `tables`, `blobs` and `startup` are what the kernel's
+//! own link and boot do, and `parts` says how much of a kernel can run.
 //!
 //! For a name, the first of these wins: what the host supplies, a listed file, the runtime's
 //! machine, a file of the database, and the runtime's stand-ins for portable code.
 
+mod blobs;
 mod files;
 mod index;
 mod linker;
+mod parts;
 mod piece;
 mod scan;
 pub mod startup;
+mod tables;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use index::{Index, cache_file, write_cache};
 use kjit_jit::{Binding, Compiled};
@@ -29,6 +33,8 @@ pub trait Tree: Send {
     fn index(&self) -> Result<Index>;
     /// One file's IR, without what is mocked. Its declarations join the runtime's types.
     fn lower(&self, file: &Path) -> Result<Module>;
+    /// The sources and headers of all that has been compiled so far.
+    fn files_read(&self) -> Vec<PathBuf>;
     fn optimize(&self, module: &mut Module) -> Result<()>;
     fn emit(&self, module: &Module) -> Result<Compiled>;
     fn policy(&self) -> &'static dyn Policy;

@@ -114,8 +114,38 @@ impl<'a> Piece<'a> {
         referred
     }
 
+    pub fn define_object(&mut self, name: &str, section: &str, contents: Data) {
+        let declared = SymbolData::new(name.into(), Linkage::External, SymbolKind::Data(None));
+        let symbol = self.declare(declared);
+        let data = &mut self.module.symbols[symbol];
+        (data.kind, data.section) = (SymbolKind::Data(Some(contents)), Some(section.into()));
+        (data.linkage, data.retained) = (Linkage::External, true);
+    }
+
     /// Makes a declared function one that asks for `number`, and passes its arguments on.
     pub fn define_thunk(&mut self, symbol: Symbol, number: u32) {
+        self.forward(symbol, |piece, thunk, insts| piece.ask(thunk, insts, number));
+    }
+
+    /// Makes a static call's trampoline go where its key points, or else to `idle`.
+    pub fn define_trampoline(&mut self, symbol: Symbol, key: &str, idle: u64) {
+        let key = SymbolData::new(key.into(), Linkage::External, SymbolKind::Data(None));
+        let key = self.declare(key);
+        self.forward(symbol, |_, thunk, insts| {
+            let (word, key) = (thunk.word, thunk.symbol_addr(key));
+            let mut builder = Builder::into_list(thunk, insts, Loc::UNKNOWN);
+            let code = builder.load(word, key, Access::natural(word));
+            let is_null = builder.compare_const(Cond::Eq, code, 0);
+            let idle = builder.bits(word, idle.into());
+            builder.select(is_null, idle, code)
+        });
+    }
+
+    fn forward(
+        &mut self,
+        symbol: Symbol,
+        callee: impl FnOnce(&mut Self, &mut Function, &mut Vec<Value>) -> Value,
+    ) {
         let (word, data) = (self.module.target.word(), &self.module.symbols[symbol]);
         let SymbolKind::Function { signature, .. } = &data.kind else { return };
         let mut signature = Signature::clone(signature);
@@ -128,8 +158,7 @@ impl<'a> Piece<'a> {
         let name = super::files::as_written(&data.name).into();
         let mut thunk = Function::new(name, UnitId::new(0), signature.clone(), word);
         let (entry, mut insts) = (thunk.entry(), Vec::new());
-        let (code, params) =
-            (self.ask(&mut thunk, &mut insts, number), thunk[entry].params.clone());
+        let (code, params) = (callee(self, &mut thunk, &mut insts), thunk[entry].params.clone());
         let mut builder = Builder::into_list(&mut thunk, &mut insts, Loc::UNKNOWN);
         let result = builder.call(signature.clone(), code, &params);
         thunk[entry].insts = insts;

@@ -6,6 +6,7 @@
 //!     u8 table[4], other = 1;          u8 table other
 //!     void (*hook)(int);               hook
 //!     DEFINE_MUTEX(lock);              DEFINE_MUTEX lock
+//!     ... __section("table") ...       "table", and likewise any __start_table
 //!     int declared(void);              nothing, nor anything `static` or `extern`
 
 #[derive(Default)]
@@ -70,7 +71,22 @@ pub fn scan(text: &[u8]) -> Scanned<'_> {
             last = byte;
         }
     }
+    found.names.extend(of_tables(text));
     found
+}
+
+/// The sections that the text names, with their quotes, and the starts of tables.
+fn of_tables(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let token = move |at: usize| &text[at..end_of_token(text, at)];
+    let after_call = move |at: usize| {
+        let rest = text[at + "section".len()..].trim_ascii_start();
+        let rest = rest.strip_prefix(b"__").unwrap_or(rest).trim_ascii_start();
+        let rest = rest.strip_prefix(b"(")?.trim_ascii_start();
+        rest.starts_with(b"\"").then(|| token(text.len() - rest.len()))
+    };
+    let sections = memchr::memmem::find_iter(text, "section").filter_map(after_call);
+    let words = sections.chain(memchr::memmem::find_iter(text, "__start_").map(token));
+    words.filter(|word| !word.iter().any(u8::is_ascii_whitespace))
 }
 
 impl<'a> Declaration<'a> {

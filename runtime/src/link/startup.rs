@@ -1,6 +1,12 @@
-//! What the kernel's link and boot do for a file: its tables, and the functions that start it.
+//! The functions that start a file, as the kernel's boot would call them.
 
-use kjit_midend::ir::{Data, Linkage, Module, Symbol, SymbolKind, UnitId};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use kjit_midend::ir::{Linkage, Module, Symbol, UnitId};
+
+use super::parts::BOOT;
+use super::tables;
 
 /// The levels of initcall, in order.
 const LEVELS: &[&str] = &[
@@ -8,42 +14,21 @@ const LEVELS: &[&str] = &[
     "7", "7s",
 ];
 
-/// What `start_kernel` and `driver_init` call by name, before any initcall.
-const BEFORE_INITCALLS: &[&str] = &[
-    "radix_tree_init",
-    "maple_tree_init",
-    "wait_bit_init",
-    "files_init",
-    "inode_init",
-    "kernfs_init",
-    "sysfs_init",
-    "chrdev_init",
-    "devices_init",
-    "buses_init",
-    "classes_init",
-    "firmware_init",
-    "faux_bus_init",
-    "of_core_init",
-    "platform_bus_init",
-    "auxiliary_bus_init",
-    "skb_init",
-    "kunit_bus_init",
-];
-
 /// Makes a module's tables, and keeps them and its initcalls from the optimiser. Gives those.
 pub fn keep(module: &mut Module) -> Vec<Symbol> {
-    define_tables(module);
-    let calls = initcalls(module);
+    tables::define_all(module);
+    let calls = Vec::from_iter(initcalls(module).into_iter().map(|(_, call)| call));
     calls.iter().for_each(|&call| module.symbols[call].retained = true);
     calls
 }
 
 /// The functions that start a module's files, in the order in which the kernel calls them. Within
-/// a level that is the order of the files, and then of the source.
-pub(super) fn initcalls(module: &Module) -> Vec<Symbol> {
+/// a level that is the order of the files, and then of the source. Each comes with its level, which
+/// is zero for those of [`BOOT`].
+pub(super) fn initcalls(module: &Module) -> Vec<(usize, Symbol)> {
     let level = |section: &str| {
         let level = section.strip_prefix(".initcall")?.strip_suffix(".init")?;
-        LEVELS.iter().position(|&known| known == level).map(|at| BEFORE_INITCALLS.len() + at)
+        LEVELS.iter().position(|&known| known == level).map(|at| BOOT.len() + at)
     };
     let mut calls = Vec::new();
     for (symbol, data) in module.symbols.iter().filter(|&(symbol, _)| module.is_defined(symbol)) {
@@ -51,7 +36,7 @@ pub(super) fn initcalls(module: &Module) -> Vec<Symbol> {
         let by_name = match &*data.name {
             _ if data.linkage == Linkage::Internal => None,
             "init_module" => level(".initcall6.init"),
-            name => BEFORE_INITCALLS.iter().position(|&known| known == name),
+            name => BOOT.iter().position(|&known| known == name),
         };
         calls.extend(by_name.map(|rank| (rank, module.aliased(symbol))));
         if let (Some(rank), Some(entries)) = (data.section.as_deref().and_then(level), data.data())
@@ -68,7 +53,7 @@ pub(super) fn initcalls(module: &Module) -> Vec<Symbol> {
         }));
     }
     calls.sort_by_key(|&(rank, _)| rank);
-    calls.into_iter().map(|(_, function)| function).collect()
+    calls.into_iter().map(|(rank, call)| ((rank + 1).saturating_sub(BOOT.len()), call)).collect()
 }
 
 fn function_in(module: &Module, unit: UnitId, name: &str) -> Option<Symbol> {
@@ -79,49 +64,49 @@ fn function_in(module: &Module, unit: UnitId, name: &str) -> Option<Symbol> {
     module.symbols.keys().find(is_wanted).or_else(|| module.find(name))
 }
 
-/// Sections that only the module loader and kbuild read.
-const DISCARDED: &[&str] = &[".discard", ".export_symbol", "___ksymtab", "__param"];
-
-/// Keeps what those point at from being linked for their sake.
-pub(super) fn discard(module: &mut Module) {
-    for data in module.symbols.values_mut() {
-        if let (Some(section), SymbolKind::Data(Some(contents))) = (&data.section, &mut data.kind)
-            && DISCARDED.iter().any(|prefix| section.starts_with(prefix))
-        {
-            contents.relocations.clear();
-        }
-    }
+/// The initcalls of the files that have been linked on demand, until they run.
+///
+/// An initcall may use another file. In a kernel, only that file's initcalls up to the same level
+/// would have run by then, so its later ones wait.
+#[derive(Default)]
+pub(super) struct Agenda {
+    waiting: Vec<Initcall>,
+    added: usize,
+    /// The level of each initcall that is running, outermost first.
+    running: Vec<usize>,
 }
 
-/// Defines `__start_NAME` and `__stop_NAME` around the objects of each section that has any.
-///
-/// Objects are placed in the order of their sections' names, so a suffix puts each where it
-/// belongs. They must all be writable, or the constants among them would go elsewhere.
-fn define_tables(module: &mut Module) {
-    for bound in module.symbols.keys() {
-        let name = module.symbols[bound].name.clone();
-        let start = name.strip_prefix("__start_").map(|section| (section, ""));
-        let Some((section, suffix)) = start.or(name.strip_prefix("__stop_").map(|s| (s, " end")))
-        else {
-            continue;
+pub(super) struct Initcall {
+    pub name: Arc<str>,
+    pub file: PathBuf,
+    level: usize,
+    number: usize,
+}
+
+impl Agenda {
+    /// Stands for the present moment in [`Agenda::begin_next`].
+    pub fn mark(&self) -> usize {
+        self.added
+    }
+
+    pub fn add(&mut self, level: usize, name: Arc<str>, file: PathBuf) {
+        self.waiting.push(Initcall { name, file, level, number: self.added });
+        self.added += 1;
+    }
+
+    /// The first that is due of those added since `mark`. Call [`Agenda::end`] after it.
+    pub fn begin_next(&mut self, mark: usize) -> Option<Initcall> {
+        let is_due = |call: &Initcall| match self.running.last() {
+            Some(&level) => call.number >= mark && call.level <= level,
+            None => true,
         };
-        let (inside, mut align) = (format!("{section} contents"), None);
-        for data in module.symbols.values_mut() {
-            let is_inside =
-                data.section.as_deref().is_some_and(|own| own == section || own == inside);
-            if let (true, SymbolKind::Data(Some(entry))) = (is_inside, &mut data.kind)
-                && data.name.strip_prefix("__start_") != Some(section)
-            {
-                (entry.read_only, align) = (false, align.max(Some(entry.align)));
-                (data.section, data.retained) = (Some(inside.as_str().into()), true);
-            }
-        }
-        let data = &mut module.symbols[bound];
-        if let (Some(align), SymbolKind::Data(None)) = (align, &data.kind) {
-            let align = if suffix.is_empty() { align } else { 1 };
-            data.kind = SymbolKind::Data(Some(Data { align, ..Data::default() }));
-            data.section = Some(format!("{section}{suffix}").into());
-            (data.linkage, data.retained) = (Linkage::External, true);
-        }
+        let due = self.waiting.iter().enumerate().filter(|(_, call)| is_due(call));
+        let (index, call) = due.min_by_key(|(_, call)| call.level)?;
+        self.running.push(call.level);
+        Some(self.waiting.remove(index))
+    }
+
+    pub fn end(&mut self) {
+        self.running.pop();
     }
 }

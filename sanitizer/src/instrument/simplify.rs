@@ -12,7 +12,7 @@ use kjit_midend::transform::{
 
 /// The first `dead-code` drops only what the source discards, as in `(void)*p`.
 const PASSES: &str = "
-    resolve-aliases remove-unused dead-code promote combine simplify-cfg
+    resolve-aliases remove-unused dead-code object-sizes promote combine simplify-cfg
     inline combine dead-values promote combine simplify-cfg
     inline promote combine dead-values simplify-cfg unroll
     remove-unused constant-statics constant-arguments

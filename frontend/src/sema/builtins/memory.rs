@@ -1,6 +1,7 @@
 //! The builtins that copy, allocate and ask about memory.
 
 use kjit_midend::ir::{Access, BinaryOp, Op, Pos};
+use kjit_midend::transform::object_sizes::DYNAMIC;
 
 use super::{
     Use, argument_as, exact_arguments, leading_arguments, sole_argument_as, then_evaluate,
@@ -106,8 +107,8 @@ fn fill_or_copy(sema: &mut Sema, call: Use) -> Result<ExprId> {
     Ok(sema.typed.sequence(first, result))
 }
 
-/// Knows the size only where the argument itself names the object. "Unknown" is always a right
-/// answer.
+/// Knows the size where the argument itself names the object, and may leave the rest to the
+/// optimiser. "Unknown" is always a right answer.
 fn object_size_builtin(sema: &mut Sema, call: Use) -> Result<ExprId> {
     let [pointer, kind] = exact_arguments(sema, call)?;
     let pointer = pointer_argument(sema, pointer)?;
@@ -124,6 +125,15 @@ fn object_size_builtin(sema: &mut Sema, call: Use) -> Result<ExprId> {
     {
         sema.typed.tree.globals[function].attributes.is_const = true;
         return sema.typed.call_global(function, vec![pointer], call.pos);
+    }
+    if size.is_none()
+        && sema.options.follows_objects
+        && sema.in_function
+        && !sema.tree.has_side_effects(pointer)
+    {
+        let kind = kind as u64 & 3 | if call.name == "object_size" { 0 } else { DYNAMIC };
+        let ty = sema.types.size_type();
+        return Ok(sema.typed.node(ExprKind::ObjectSize(pointer, kind), ty, call.pos));
     }
     Ok(sema.typed.size_constant(size.unwrap_or(unknown), call.pos))
 }

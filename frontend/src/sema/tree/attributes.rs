@@ -40,6 +40,8 @@ pub struct Attributes {
     pub counted_by: Option<Name>,
     /// From `no_sanitize` and its relatives.
     pub unchecked: Checks,
+    /// The arguments, counted from one, whose product is the size of what a function returns.
+    pub alloc_size: Option<Arc<[usize]>>,
 }
 
 impl Attributes {
@@ -49,6 +51,7 @@ impl Attributes {
         self.section = other.section.clone().or(self.section.take());
         self.alias = other.alias.clone().or(self.alias.take());
         self.error = other.error.clone().or(self.error.take());
+        self.alloc_size = other.alloc_size.clone().or(self.alloc_size.take());
         self.weak |= other.weak;
         self.used |= other.used;
         self.always_inline |= other.always_inline;

@@ -135,6 +135,8 @@ pub enum ExprKind {
     Statements(Box<StatementExpr>),
     /// `__builtin_constant_p` of something without side effects.
     IsConstant(ExprId),
+    /// `__builtin_object_size` of such a pointer, for the optimiser to answer.
+    ObjectSize(ExprId, u64),
     Expect(ExprId, bool),
     Assume(ExprId),
     Trap(Trap),
@@ -506,7 +508,7 @@ impl Tree {
         let any =
             |operands: &[ExprId]| operands.iter().any(|&operand| self.has_side_effects(operand));
         match self[expr].kind {
-            Local(_) | Global(_) | Const(_) | Reuse(_) | IsConstant(_) => false,
+            Local(_) | Global(_) | Const(_) | Reuse(_) | IsConstant(_) | ObjectSize(..) => false,
             Read(place) => {
                 self[place].ty.is_volatile() || self[place].ty.is_atomic() || any(&[place])
             }

@@ -144,7 +144,11 @@ fn data_processing(
     };
     if sets_flags || compares {
         lifter.set_sign_and_zero(result);
-        lifter.forget_flags(&[Flag::Carry]);
+        // A logical operation changes the carry only through a shift, or a rotated immediate.
+        let last = operands.last().and_then(|text| number(text.strip_prefix('#')?));
+        if name != "tst" || !last.is_some_and(|mask| (0..256).contains(&mask)) {
+            lifter.forget_flags(&[Flag::Carry]);
+        }
         if let Some(sum) = sum {
             lifter.set_flag(Flag::Carry, sum.carry);
             lifter.set_flag(Flag::Overflow, sum.overflow);
@@ -157,6 +161,13 @@ fn data_processing(
 }
 
 fn transfer(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
+    // `ldr r0, [r1], #4` moves the base on afterwards.
+    if let [moved @ .., base, step] = operands
+        && let Some(inside) = base.strip_prefix('[').and_then(|base| base.strip_suffix(']'))
+    {
+        transfer(lifter, name, &[moved, &[*base]].concat())?;
+        return data_processing(lifter, "add", false, &[inside, inside, *step]);
+    }
     let (place, registers) = operands.split_last()?;
     let place = address(lifter, place)?;
     let registers =
@@ -242,7 +253,8 @@ fn rearranged(lifter: &mut Lifter, name: &str, value: Value) -> Value {
     result
 }
 
-/// The interrupt mask, the per-CPU offset, and the barriers of CPUs before ARMv7.
+/// The interrupt mask, the per-CPU offset, the barriers of CPUs before ARMv7, and the domains that
+/// guard user memory.
 fn system(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
     match (name, operands) {
         ("cpsid" | "cpsie", ["i"]) => {
@@ -261,11 +273,12 @@ fn system(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
             let off = lifter.build().compare_const(Cond::Ne, bit, 0);
             lifter.set_interrupts_off(off);
         }
-        ("mrc", ["p15", "0", to, "c13", "c0", "4"]) => {
+        ("mrc", ["p15", "0", to, "c13", "c0", "4"] | ["p15", "0", to, "c3", "c0"]) => {
             let offset = lifter.constant(0);
             lifter.set(register(lifter, to)?, offset);
         }
         ("mcr", ["p15", "0", _, "c7", "c10", "4" | "5"] | ["p15", "0", _, "c7", "c5", "4"]) => {}
+        ("mcr", ["p15", "0", _, "c3", "c0"]) => {}
         _ => return None,
     }
     Some(())

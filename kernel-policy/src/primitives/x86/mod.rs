@@ -9,6 +9,7 @@ use operands::{AX, BX, CX, DI, DX, Operand, SI, named, parse};
 
 use super::arithmetic::Test;
 use super::lifter::{Flag, InstructionSet, Lifter, Register};
+use super::runtime::Hook;
 use super::statements::{first_word, operands as split};
 
 pub struct X86;
@@ -76,6 +77,16 @@ impl InstructionSet for X86 {
             ("cpuid", []) => {
                 let zero = lifter.constant(0);
                 [AX, BX, CX, DX].into_iter().for_each(|register| lifter.set(register, zero));
+                Some(())
+            }
+            // One cycle to a nanosecond.
+            ("rdtsc", []) => {
+                let cycles = lifter.call(Hook::Nanoseconds, &[]);
+                for (register, shift) in [(AX, 0), (DX, 32)] {
+                    let half = lifter.build().binary_const(BinaryOp::LShr, cycles, shift);
+                    let half = lifter.resize(half, Type::I32);
+                    lifter.set(register, half);
+                }
                 Some(())
             }
             ("cli" | "sti" | "pushf", []) | ("pop", [_]) => {

@@ -1,0 +1,112 @@
+//! What a kernel asks of things that this machine does not have: more CPUs, caches to flush,
+//! loadable modules, and user space.
+
+use super::format::format;
+use super::heap::{self, GFP_ZERO};
+use crate::error::{Error, Result};
+use crate::guest::{Builtin, Guest, Pointer, Rest, builtins};
+
+/// A boot-time hash table has this many bits of index.
+const HASH_BITS: u32 = 8;
+/// How much memory the machine claims to have.
+pub const PAGES: usize = 1 << 18;
+
+pub const FUNCTIONS: &[Builtin] = builtins![c;
+    // Nothing preempts a task, and no CPU comes or goes.
+    fn __SCT__might_resched | dynamic_might_resched() -> i32 { 0 }
+    fn __might_sleep | __might_fault(file: Pointer, line: i32) {}
+    fn __might_resched(file: Pointer, line: i32, offsets: u32) {}
+    fn __cpuhp_setup_state(
+        state: i32, name: Pointer, runs_now: bool, start: Pointer, stop: Pointer, many: bool
+    ) -> i32 {
+        let starts = runs_now && !start.is_null();
+        if starts { c.callback(start, 1).call_words(&[0])? as i32 } else { 0 }
+    }
+    fn cpu_hotplug_disable | cpu_hotplug_enable | cpus_read_lock | cpus_read_unlock
+        | migrate_disable | migrate_enable | preempt_schedule | preempt_schedule_notrace() {}
+    fn __cpuhp_remove_state(state: i32, runs_now: bool) {}
+    fn __cpuhp_state_add_instance
+        | __cpuhp_state_remove_instance(state: i32, node: Pointer, runs_now: bool) -> i32 { 0 }
+    fn smp_call_function(function: Pointer, data: Pointer, waits: i32) {}
+    fn smp_call_function_single(cpu: i32, function: Pointer, data: Pointer, waits: i32) -> i32 {
+        c.callback(function, 1).call_words(&[data.0]).map(|_| 0)?
+    }
+    fn on_each_cpu_cond_mask(
+        test: Pointer, function: Pointer, data: Pointer, waits: bool, cpus: Pointer
+    ) {
+        let passes = test.is_null() || c.callback(test, 2).call_words(&[0, data.0])? as u8 != 0;
+        if passes && c.load::<u8>(cpus)? & 1 != 0 {
+            c.callback(function, 1).call_words(&[data.0])?;
+        }
+    }
+
+    // Every device sees memory as the CPU does.
+    fn arch_setup_dma_ops(device: Pointer, is_coherent: bool) {}
+    fn arch_teardown_dma_ops(device: Pointer) {}
+    fn arch_sync_dma_for_cpu | arch_sync_dma_for_device(at: usize, size: usize, way: u32) {}
+    fn flush_dcache_page | flush_dcache_folio(page: Pointer) {}
+
+    // There are no control groups, and no BPF to recognise PTP's packets.
+    fn cgroup_sk_alloc | cgroup_sk_clone | cgroup_sk_free(socket: Pointer) {}
+    fn ptp_classifier_init() {}
+
+    // All code is built in.
+    fn try_module_get(module: Pointer) -> bool { true }
+    fn __module_get | module_put(module: Pointer) {}
+    fn __request_module(waits: bool, name: Pointer, rest: Rest) -> i32 {
+        let name = format(c, &c.string(name, usize::MAX)?, rest.0)?;
+        let why = "a file that nothing calls never starts, so list the one that provides this";
+        Err(Error::Lacks(String::from_utf8_lossy(&name).into(), why.into()))?
+    }
+
+    // Nothing listens for events, or makes a file system for devices.
+    fn kobject_uevent(object: Pointer, action: u32) -> i32 { 0 }
+    fn kobject_uevent_env(object: Pointer, action: u32, environment: Pointer) -> i32 { 0 }
+    fn devtmpfs_create_node | devtmpfs_delete_node(device: Pointer) -> i32 { 0 }
+    // Nothing reads `/proc`, so every entry is the same blank one.
+    fn proc_mkdir(name: Pointer, parent: Pointer) -> Pointer { entry(c)? }
+    fn proc_mkdir_mode(name: Pointer, mode: u16, parent: Pointer) -> Pointer { entry(c)? }
+    fn proc_create | proc_mkdir_data(
+        name: Pointer, mode: u16, parent: Pointer, ops: Pointer
+    ) -> Pointer { entry(c)? }
+    fn _proc_mkdir(
+        name: Pointer, mode: u16, parent: Pointer, data: Pointer, looks_up: bool
+    ) -> Pointer { entry(c)? }
+    fn proc_create_data | proc_create_single_data | proc_create_net_single(
+        name: Pointer, mode: u16, parent: Pointer, ops: Pointer, data: Pointer
+    ) -> Pointer { entry(c)? }
+    fn proc_create_seq_private | proc_create_net_data(
+        name: Pointer, mode: u16, parent: Pointer, ops: Pointer, size: u32, data: Pointer
+    ) -> Pointer { entry(c)? }
+    fn proc_symlink(name: Pointer, parent: Pointer, target: Pointer) -> Pointer { entry(c)? }
+    fn remove_proc_entry | remove_proc_subtree(name: Pointer, parent: Pointer) -> i32 { 0 }
+    fn proc_remove(entry: Pointer) {}
+
+    // What sizes itself by the amount of memory.
+    fn alloc_large_system_hash(
+        name: Pointer, each: usize, count: usize, scale: i32, flags: i32, shift: Pointer,
+        mask: Pointer, least: usize, most: usize
+    ) -> Pointer {
+        for (place, value) in [(shift, HASH_BITS), (mask, (1 << HASH_BITS) - 1)] {
+            if !place.is_null() {
+                c.store(place, value)?;
+            }
+        }
+        heap::allocate(c, each << HASH_BITS, GFP_ZERO)?
+    }
+    fn files_maxfiles_init() {}
+    fn nr_free_buffer_pages | si_mem_available() -> usize { PAGES }
+    fn si_meminfo(to: Pointer) {
+        let info = c.record("struct sysinfo", to)?;
+        c.fill(to, 0, info.size())?;
+        info.set("totalram", PAGES).and(info.set("freeram", PAGES)).and(info.set("mem_unit", 4096))?
+    }
+];
+
+#[derive(Default)]
+struct ProcEntry(Option<Pointer>);
+
+fn entry(guest: &Guest) -> Result<Pointer> {
+    let known = &mut guest.state::<ProcEntry>().0;
+    known.map_or_else(|| guest.allocate(512, 64), Ok).map(|at| *known.insert(at))
+}

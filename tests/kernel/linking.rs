@@ -1,0 +1,170 @@
+//! Linking on demand, and runs of a whole database, on a small project that needs no kernel tree.
+
+use std::process::Command;
+
+use kjit::Target;
+use serde_json::json;
+
+use crate::common::{self, Outcome};
+
+const TABLE: &str = r#"
+#define STEP(n) static const int step_##n __attribute__((used, section("steps"))) = n
+#define TWO_STEPS(a, b) STEP(a); STEP(b)
+"#;
+const RATE: &str = r#"#include <linux/module.h>
+int scale(void);
+static int base;
+static int start(void) { base += 10; return 0; }
+module_init(start);
+int rate(void) { return base * scale(); }
+int other(void) { return 1; }
+int never(void) { extern int nowhere(void); return nowhere(); }
+"#;
+
+fn suite(name: &str, declarations: &str, cases: &[(&str, &str)]) -> String {
+    let function =
+        |(name, body): &(_, _)| format!("static void {name}(struct kunit *t) {{ {body}; }}\n");
+    let list: String = cases.iter().map(|(name, _)| format!("KUNIT_CASE({name}), ")).collect();
+    format!(
+        "#include <kunit/test.h>\n{declarations}\n{}\
+         static struct kunit_case cases[] = {{ {list}{{}} }};\n\
+         static struct kunit_suite suite = {{ .name = \"{name}\", .test_cases = cases }};\n\
+         kunit_test_suite(suite);\n",
+        cases.iter().map(function).collect::<String>()
+    )
+}
+
+struct Project(tempfile::TempDir);
+
+impl Project {
+    fn new() -> Project {
+        let project = Project(tempfile::tempdir().unwrap());
+        let sum = "int sum = 0; for (const int *at = __start_steps; at < __stop_steps; at++) \
+                   sum += *at; KUNIT_EXPECT_EQ(t, sum, 111)";
+        let steps =
+            "#include \"../table.h\"\nSTEP(1);\nextern const int __start_steps[], __stop_steps[];";
+        let endings = [
+            ("lacks", "never()"),
+            ("crashes", "*(volatile int *)0 = 1"),
+            ("passes", "KUNIT_EXPECT_EQ(t, other(), 1)"),
+        ];
+        let files = [
+            ("rate.c", RATE.into()),
+            ("default.c", "__attribute__((weak)) int scale(void) { return 1; }".into()),
+            ("scale.c", "int scale(void) { return 3; }".into()),
+            ("steps.c", "#include \"table.h\"\nTWO_STEPS(10, 100);\n".into()),
+            (
+                "good/rate_test.c",
+                suite("rate", "int rate(void);", &[("thirty", "KUNIT_EXPECT_EQ(t, rate(), 30)")]),
+            ),
+            ("good/steps_test.c", suite("steps", steps, &[("sum", sum)])),
+            ("bad/bad_test.c", suite("bad", "int never(void), other(void);", &endings)),
+        ];
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project.write("table.h", TABLE);
+        let entry = |(name, _): &(&str, String)| json!({ "directory": project.0.path(), "file": name, "arguments": ["cc", "-c", name] });
+        project.write("compile_commands.json", &json!(files.each_ref().map(entry)).to_string());
+        project
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    fn kjit(&self, words: &str) -> Outcome {
+        let mut command = common::command();
+        command.current_dir(self.0.path()).env("KJIT_CACHE", self.0.path().join(".cache"));
+        Outcome::of(command.args(words.split(' ')), "")
+    }
+
+    /// The command's standard output and error.
+    fn expect(&self, words: &str, status: i32) -> String {
+        let outcome = self.kjit(words);
+        assert_eq!(outcome.status, Some(status), "kjit {words}: {outcome:#?}");
+        outcome.stdout + &outcome.stderr
+    }
+}
+
+fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+}
+
+#[test]
+fn a_suite_gets_strong_definitions_initcalls_and_tables_from_the_database() {
+    let project = Project::new();
+    for target in Target::ALL {
+        let said = project
+            .expect(&format!("test -p . --target {target} --explain-link good/rate_test.c"), 0);
+        assert_has(&said, &["ok 1 thirty", "/rate.c\n", "/scale.c\n"]);
+        assert!(!said.contains("nowhere"), "{said}");
+        project.expect(&format!("test -p . --target {target} good/steps_test.c"), 0);
+    }
+}
+
+#[test]
+fn the_index_notices_an_edit() {
+    let project = Project::new();
+    project.expect("test -p . good/rate_test.c", 0);
+    project.write("scale.c", "");
+    assert_has(&project.expect("test -p . good/rate_test.c", 1), &["rate() == 10 "]);
+    project.write("steps.c", "int scale(void) { return 2; }");
+    assert_has(&project.expect("test -p . good/rate_test.c", 1), &["rate() == 20 "]);
+}
+
+#[test]
+fn a_listed_file_or_a_mock_wins_over_one_function_of_a_linked_file() {
+    let project = Project::new();
+    project
+        .write("scale.c", "int scale(void) { return 3; } int twice(void) { return 2 * scale(); }");
+    project.write("own.c", "int scale(void) { return 4; }");
+    project.write("main.c", "int twice(void); int main(void) { return twice(); }");
+    project.expect("run -p . main.c", 6);
+    project.expect("run -p . main.c own.c", 8);
+
+    let folder = project.0.path();
+    let jit = common::jit(Target::Armv7).compile_commands(folder).file(folder.join("main.c"));
+    let module = jit.mock("scale", |_| Ok(5)).build().unwrap();
+    assert_eq!(module.call::<i32>("main", ()).unwrap(), 10);
+}
+
+#[test]
+fn a_lack_is_neither_a_pass_nor_a_failure() {
+    let said = Project::new().expect("test -p . bad/bad_test.c", 1);
+    let lack = "not ok 1 lacks # ERROR kjit lacks `nowhere`\n";
+    assert_has(&said, &[lack, "in `never`", "not ok 2 crashes\n", "    ok 3 passes\n"]);
+}
+
+#[test]
+fn a_database_or_a_folder_runs_suite_by_suite() {
+    let project = Project::new();
+    let totals = "5 cases: 3 passed, 1 failed, 1 stopped by what kjit lacks, 0 skipped";
+    assert_has(
+        &project.expect("test -p .", 1),
+        &["1..3\n", "not ok 1 bad\n", "ok 3 steps\n", totals],
+    );
+    assert_has(&project.expect("test -p . good", 0), &["2 suites: 2 passed"]);
+    assert_has(&project.expect("test -p . good --list", 0), &["/good/rate_test.c: rate.thirty\n"]);
+    assert_has(&project.expect("test -p . elsewhere", 2), &["no KUnit suite in elsewhere"]);
+    let counts = r#"<testsuite name="bad" tests="3" failures="1" errors="1" skipped="0">"#;
+    assert_has(&project.expect("test -p . --format junit", 1), &[counts, "kjit lacks `nowhere`"]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn only_the_suites_that_reach_a_change_run() {
+    let project = Project::new();
+    project.write(".gitignore", ".cache\n");
+    for words in
+        ["init -q", "add .", "-c user.name=test -c user.email=test@example.org commit -qm first"]
+    {
+        let mut git = Command::new("git");
+        assert!(
+            git.current_dir(project.0.path()).args(words.split(' ')).status().unwrap().success()
+        );
+    }
+    assert_has(&project.expect("test -p . --since HEAD", 0), &["0 suites"]);
+    project.write("scale.c", "int scale(void) { return 4; }");
+    assert_has(&project.expect("test -p . --since HEAD", 1), &["1 suites", "not ok 1 rate\n"]);
+}

@@ -1,0 +1,112 @@
+//! Every KUnit suite file of a tree, named alone, passes or has a row in `kunit/trees.tsv`.
+//!
+//! | `outcome` | Meaning |
+//! |---|---|
+//! | `lacks` | Some cases stop for want of something, and none fails |
+//! | `bug` | A sanitizer finds a fault that a kernel does not notice. Without them it passes |
+//! | `skips` | The tree's configuration makes it skip every case |
+//! | `absent` | The tree's configuration leaves the suite out of the file |
+//!
+//! The output must hold the row's `prints`. `KJIT_SAMPLE=1000` runs every file.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::common::{case, kjit, named_kernel_tree, sample_size, table};
+
+/// From the top of the source. A file may have its suite in another that it includes.
+fn suite_files(tree: &str) -> Vec<String> {
+    let tree = named_kernel_tree(tree);
+    let source = tree.join("source").canonicalize().unwrap();
+    let database = std::fs::read(tree.join("compile_commands.json")).unwrap();
+    let entries: Vec<serde_json::Value> = serde_json::from_slice(&database).unwrap();
+    fn registers(file: &Path) -> bool {
+        let text = std::fs::read(file).unwrap_or_default();
+        String::from_utf8_lossy(&text).lines().any(|line| {
+            let included = line.strip_prefix("#include \"").and_then(|it| it.strip_suffix(".c\""));
+            let beside = included.map(|name| file.with_file_name(format!("{name}.c")));
+            line.starts_with("kunit_test_") || beside.is_some_and(|it| it != file && registers(&it))
+        })
+    }
+    let files = entries.iter().map(|entry| Path::new(entry["file"].as_str().unwrap()));
+    let name = |file: &Path| file.strip_prefix(&source).unwrap().display().to_string();
+    files.filter(|file| registers(file)).map(name).collect()
+}
+
+fn rows(tree: &str) -> Vec<Vec<String>> {
+    let mut rows = table(&case("kunit/trees.tsv"));
+    rows.retain(|row| row[0].split(' ').any(|name| name == tree));
+    rows
+}
+
+fn mismatch(tree: &str, file: &str, rows: &[Vec<String>]) -> Option<String> {
+    let folder = named_kernel_tree(tree);
+    let path = folder.join("source").join(file);
+    let words = ["test", "-p", folder.to_str().unwrap(), path.to_str().unwrap()];
+    let outcome = kjit(&words);
+    let results = || outcome.stdout.lines().filter(|line| line.starts_with("    "));
+    let has = |start, directive| {
+        results().any(|line| line.trim_start().starts_with(start) && !line.contains(directive))
+    };
+    let seen = match outcome.status {
+        Some(0) if has("ok ", "# SKIP") => "passes",
+        Some(0) => "skips",
+        Some(1) if !has("not ok ", "# ERROR kjit lacks") => "lacks",
+        Some(1) if kjit(&[&words[..], &["--no-sanitize"]].concat()).status == Some(0) => "bug",
+        Some(2) if outcome.stderr.contains("no KUnit suite") => "absent",
+        _ => "fails",
+    };
+    let row = rows.iter().find(|row| row[1] == file);
+    let (wanted, prints) = row.map_or(("passes", ""), |row| (&row[2], &row[3]));
+    let holds = seen == wanted && (outcome.stdout + &outcome.stderr).contains(prints);
+    (!holds).then(|| format!("{tree}: {file} {seen}, but the table says: {wanted} {prints}"))
+}
+
+/// Runs a sample of the files that pass, and of the others.
+fn assert_as_in_the_table(tree: &str, files: &[String]) {
+    let (rows, mut random) = (rows(tree), fastrand::Rng::with_seed(1));
+    let (others, passing): (Vec<_>, Vec<_>) =
+        files.iter().partition(|&file| rows.iter().any(|row| row[1] == *file));
+    let mut sample = random.choose_multiple(passing, sample_size(3));
+    sample.extend(random.choose_multiple(others, sample_size(1)));
+    let wrong: Vec<_> = sample.par_iter().filter_map(|file| mismatch(tree, file, &rows)).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+#[ignore = "needs the kernel trees"]
+fn most_suites_pass_and_the_table_explains_the_others() {
+    for (tree, percent) in [("6.12-x86_64", 80), ("6.12-armv7", 70), ("newest-x86_64", 70)] {
+        let (files, rows) = (suite_files(tree), rows(tree));
+        rows.iter().for_each(|row| assert!(files.contains(&row[1]), "{tree} has no {}", row[1]));
+        let passing = files.len() - rows.len();
+        let all = files.len() - rows.iter().filter(|row| row[2] == "absent").count();
+        assert!(100 * passing >= percent * all, "{tree}: {passing} of {all}");
+        assert_as_in_the_table(tree, &files);
+    }
+}
+
+#[test]
+#[ignore = "needs the kernel trees"]
+fn what_passes_on_the_older_arm_kernel_passes_on_the_newest() {
+    // Many have moved, and have gained or lost a word such as `test`.
+    let subject = |file: &str| {
+        let words = file.rsplit('/').next().unwrap_or(file).split(['_', '-', '.']);
+        Vec::from_iter(words.filter(|word| !["test", "kunit"].contains(word)).map(String::from))
+    };
+    let (mut old, others) = (suite_files("6.12-armv7"), rows("6.12-armv7"));
+    old.retain(|file| others.iter().all(|row| row[1] != *file));
+    let mut files = suite_files("newest-armv7");
+    files.retain(|file| old.iter().any(|known| subject(known) == subject(file)));
+    assert!(files.len() > 50, "{files:?}");
+    assert_as_in_the_table("newest-armv7", &files);
+}
+
+#[test]
+#[ignore = "needs the kernel trees"]
+fn suites_pass_on_linux_6_1() {
+    for file in ["lib/list-test.c", "lib/math/rational-test.c", "lib/kunit/kunit-example-test.c"] {
+        assert_eq!(mismatch("6.1-x86_64", file, &[]), None);
+    }
+}
