@@ -300,8 +300,8 @@ fn real_drivers_with_plain_operators_are_repaired() {
     let after = failing();
     println!("of {} drivers {} failed, and {} still do", entries.len(), before.len(), after.len());
     assert!(!before.is_empty() && after.len() * 10 <= before.len());
-    let is_repaired =
-        |entry: &&Value| before.difference(&after).any(|file| *file == entry["file"].to_string());
+    let repaired = &before - &after;
+    let is_repaired = |entry: &&Value| repaired.contains(&entry["file"].to_string());
     let mut missed = Vec::new();
     for entry in entries.iter().filter(is_repaired) {
         let words: Vec<&str> =
