@@ -139,7 +139,11 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
 
     fn kfree | kfree_sensitive(block: Pointer) { free_of_family(c, block, false)? }
-    fn vfree(block: Pointer) { free_of_family(c, block, true)? }
+    // It also takes the pages that `vmap` was given.
+    fn vfree(block: Pointer) {
+        let may_be_pages = block.0.is_multiple_of(PAGE as u64);
+        if may_be_pages { free(c, block)? } else { free_of_family(c, block, true)? }
+    }
     fn kvfree | free_percpu(block: Pointer) { free(c, block)? }
     fn kvfree_sensitive(block: Pointer, size: usize) { free(c, block)? }
     fn kfree_const(block: Pointer) { if !is_constant(c, block) { free(c, block)? } }

@@ -83,6 +83,21 @@ pub fn handle<T>(guest: &Guest, context: Context, body: impl FnOnce() -> Result<
     outcome
 }
 
+/// Turns interrupts and preemption back on, after code that has stopped with them off. Without a
+/// tree there is nothing to turn.
+pub fn unmask(guest: &Guest) {
+    if let Ok(masked) = guest.linked(MASKED, Need::Object) {
+        _ = guest.store(masked, 0usize);
+    }
+    if guest.types.global("signals_enabled").is_some() {
+        _ = allow_signals(guest, true);
+    }
+    if let Ok(Some(count)) = preemption_count(guest) {
+        // On x86 the top bit is no part of the count.
+        _ = guest.update(count, |old: u32| old & 0x8000_0000);
+    }
+}
+
 fn run_softirqs(guest: &Guest) -> Result<()> {
     let masked = guest.linked(MASKED, Need::Object)?;
     let before = guest.update(masked, |_| 1usize)?;

@@ -30,6 +30,7 @@ pub mod warnings;
 mod work;
 mod world;
 
+pub use interrupts::unmask;
 pub use objects::object;
 pub use pages::set_variable;
 

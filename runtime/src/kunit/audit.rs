@@ -4,7 +4,7 @@ use kjit_jit::Fault;
 
 use crate::guest::{Guest, Pointer, Record};
 use crate::kernel::heap::{self, Heap};
-use crate::kernel::kept_pointers;
+use crate::kernel::{kept_pointers, unmask};
 
 /// The worst way in which any step of a case has ended.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +14,15 @@ pub enum Ending {
     /// By a failed assertion or a skip, so the test has not tidied up after itself.
     Early,
     Stopped,
+}
+
+/// Gives a fault for each lock or atomic section that this task is in, and takes it out of them.
+pub fn release_locks(guest: &Guest) -> Vec<Fault> {
+    let faults = guest.program.guard().map_or_else(Vec::new, |it| it.settle_locks(guest.program));
+    if !faults.is_empty() {
+        unmask(guest);
+    }
+    faults
 }
 
 pub struct Audit {
@@ -29,11 +38,11 @@ impl Audit {
         Audit { attempts: heap.attempts }
     }
 
-    /// Afterwards the case holds no lock.
+    /// Afterwards the case holds no lock, and interrupts and preemption are on.
     pub fn finish(self, test: &Record, ending: Ending) -> Vec<Fault> {
         let (guest, program) = (&test.guest, test.guest.program);
         let Some(guard) = program.guard() else { return Vec::new() };
-        let mut faults = guard.settle_locks(program);
+        let mut faults = release_locks(guest);
         // In a kernel the test is gone by now, and keeps nothing.
         _ = test.set("priv", Pointer::NULL);
         let new = heap::leaks(guest).into_iter().filter(|block| block.attempt > self.attempts);

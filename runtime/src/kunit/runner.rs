@@ -11,7 +11,7 @@ use kjit_jit::{Fault, Site};
 use rustc_hash::FxHashSet;
 
 use super::assertions::{FAILURE, SKIPPED, has_streams};
-use super::audit::{Audit, Ending};
+use super::audit::{Audit, Ending, release_locks};
 use super::ktap::{Ktap, Verdict};
 use super::{Ended, Filter, Running, resources};
 use crate::error::{Result, lacked};
@@ -291,6 +291,10 @@ impl<'a> Runner<'a> {
         if let Err(fault) = &outcome {
             let ending = if Ended::is(fault) { Ending::Early } else { Ending::Stopped };
             self.ending.set(self.ending.get().max(ending));
+            // The cleanups do not run inside the section that the code stopped in.
+            if ending == Ending::Stopped {
+                release_locks(&self.guest);
+            }
         }
         let is_fault = outcome.is_err();
         let (verdict, text) = match outcome {

@@ -36,6 +36,19 @@ CASE(preemption_left_off)
 		preempt_enable();
 }
 
+CASE(interrupts_left_masked)
+{
+	local_irq_disable(); /* BUG: interrupt handling is off */
+	if (PICK(0, 1))
+		local_irq_enable();
+}
+
+CASE(the_next_case_starts_clean)
+{
+	KUNIT_EXPECT_FALSE(test, irqs_disabled());
+	KUNIT_EXPECT_EQ(test, preempt_count(), 0);
+}
+
 CASE(unlock_of_a_free_mutex)
 {
 	if (PICK(0, 1))
@@ -159,7 +172,8 @@ CASE(work_leaves_a_mutex_held)
 }
 
 SUITE(KUNIT_CASE(spinlock_left_held), KUNIT_CASE(interrupts_left_off),
-      KUNIT_CASE(preemption_left_off), KUNIT_CASE(unlock_of_a_free_mutex),
+      KUNIT_CASE(preemption_left_off), KUNIT_CASE(interrupts_left_masked),
+      KUNIT_CASE(the_next_case_starts_clean), KUNIT_CASE(unlock_of_a_free_mutex),
       KUNIT_CASE(spinlock_taken_twice), KUNIT_CASE(sleep_in_a_read_section),
       KUNIT_CASE(mutex_under_a_spinlock), KUNIT_CASE(string_duplicated_under_a_spinlock),
       KUNIT_CASE(false_assertion), KUNIT_CASE(reader_where_a_writer_is_needed),
