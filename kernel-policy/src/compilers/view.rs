@@ -210,6 +210,20 @@ impl<'a> View<'a> {
         most.unwrap_or(all)
     }
 
+    /// How many bits hold the value with its sign, for one that is too wide to have bounds.
+    fn signed_bits(&self, value: Value, depth: u32) -> u32 {
+        let ty = self.function.ty(value);
+        let of = |part| self.signed_bits(part, depth - 1);
+        match self.shape(value) {
+            Shape::Const(bits) => 129 - ty.signed(bits).unsigned_abs().leading_zeros(),
+            Shape::Cast(CastOp::SExt, narrow) => self.function.ty(narrow).bits(),
+            Shape::Cast(CastOp::ZExt, narrow) => self.function.ty(narrow).bits() + 1,
+            Shape::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) if depth > 0 => of(a).max(of(b)) + 1,
+            Shape::Binary(BinaryOp::Mul, a, b) if depth > 0 => of(a) + of(b),
+            _ => ty.bits(),
+        }
+    }
+
     /// The outcome of a comparison in a block, if it can have only one.
     pub fn decide(&self, cond: Cond, left: Value, right: Value, block: Block) -> Option<bool> {
         self.ranges.borrow_mut().decide_at(self.function, &self.flow, (cond, left, right), block)
@@ -224,7 +238,7 @@ impl<'a> View<'a> {
             (None, Some(constant)) => constant as u128 <= narrow.mask(),
             (None, None) => {
                 self.most(value, at) <= narrow.mask() >> u32::from(signed)
-                    || signed && self.cast(value, CastOp::SExt).is_some()
+                    || signed && self.signed_bits(value, DEEPEST_EXPRESSION) <= narrow.bits()
             }
         }
     }
