@@ -20,6 +20,7 @@ bool plug_in(unsigned long base)
 	};
 
 	controller = platform_device_register_full(&info);
+	wait_for_device_probe();
 	return !IS_ERR(controller) && controller->dev.driver;
 }
 

@@ -82,10 +82,7 @@ impl Loader {
         runtime.state::<Sources>().add(&module, files);
         let tree = Tree::new(plan, &supplies, &runtime, instruments.clone());
         let owner = tree.as_ref().map(Tree::owner);
-        // Only a KUnit suite is sure to get its devices from the driver core.
-        let bare_devices = self.entry.as_deref() != Some(kunit::SUITES);
-        let linker = tree
-            .map(|tree| Linker::new(Box::new(tree), tree::listed(plan), &runtime, bare_devices));
+        let linker = tree.map(|tree| Linker::new(Box::new(tree), tree::listed(plan), &runtime));
         let emit = &mut |module: &mut ir::Module| {
             let instruments = instruments.as_deref().map(|it| (it, Turn::First));
             checks::optimize(plan, module, instruments, timings)?;

@@ -131,13 +131,13 @@ impl Argument<'_> for Text {
     }
 }
 
-/// A struct of one word, such as `pgprot_t`, that the function has no use for.
-pub struct Opaque;
+/// A struct or union of one word, such as `pgprot_t`. That of a transparent union is its value.
+pub struct Opaque(pub u64);
 
 impl Argument<'_> for Opaque {
     const KIND: Kind = Kind::Opaque;
-    fn take(_: &Call, _: usize) -> Result<Opaque> {
-        Ok(Opaque)
+    fn take(call: &Call, index: usize) -> Result<Opaque> {
+        Ok(Opaque(call.raw.word(index)))
     }
 }
 

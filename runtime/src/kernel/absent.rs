@@ -31,6 +31,9 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn smp_call_function_single(cpu: i32, function: Pointer, data: Pointer, waits: i32) -> i32 {
         c.callback(function, 1).call_words(&[data.0]).map(|_| 0)?
     }
+    fn smp_call_function_single(cpu: i32, function: Pointer, data: Pointer, waits: bool) -> i32 {
+        c.callback(function, 1).call_words(&[data.0]).map(|_| 0)?
+    }
     fn on_each_cpu_cond_mask(
         test: Pointer, function: Pointer, data: Pointer, waits: bool, cpus: Pointer
     ) {
@@ -52,6 +55,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 
     // All code is built in.
     fn try_module_get(module: Pointer) -> bool { true }
+    fn register_module_notifier | unregister_module_notifier(notifier: Pointer) -> i32 { 0 }
     fn __module_get | module_put(module: Pointer) {}
     fn __request_module(waits: bool, name: Pointer, rest: Rest) -> i32 {
         let name = format(c, &c.string(name, usize::MAX)?, rest.0)?;

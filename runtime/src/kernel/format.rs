@@ -12,6 +12,16 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn printk | _printk | _printk_deferred(template: Text, rest: Rest) -> i32 {
         log(c, &format(c, &template, rest.0)?)
     }
+    // In place of `kallsyms`. A function's size is not known.
+    fn sprint_symbol_no_offset(to: Pointer, address: usize) -> i32 {
+        let name = c.program.function_at(address as u64).map(|(name, _)| name.to_string());
+        store(c, to, usize::MAX, name.unwrap_or(format!("{address:#x}")).as_bytes())?
+    }
+    fn sprint_symbol | sprint_symbol_build_id | sprint_backtrace
+        | sprint_backtrace_build_id(to: Pointer, address: usize) -> i32 {
+        let name = c.program.function_at(address as u64).map(|(name, by)| format!("{name}+{by:#x}"));
+        store(c, to, usize::MAX, name.unwrap_or(format!("{address:#x}")).as_bytes())?
+    }
     fn vprintk(template: Text, list: List) -> i32 { log(c, &format(c, &template, list.0)?) }
 ];
 

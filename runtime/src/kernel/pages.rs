@@ -72,7 +72,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
             put(c, page_of(c, Pointer(address as u64))?.at)?
         }
     }
-    fn release_pages(array: Pointer, count: i32) {
+    fn release_pages(array: Opaque, count: i32) {
+        let array = Pointer(array.0);
         let places = (0..count.max(0) as usize).map(|index| array + index * c.pointer_size());
         places.into_iter().try_for_each(|place| put(c, c.load(place)?))?
     }

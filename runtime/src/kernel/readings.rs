@@ -13,7 +13,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn ktime_mono_to_any(time: u64, offset: u32) -> u64 { time }
     fn ktime_get_seconds | ktime_get_real_seconds() -> u64 { now(c)? / SECOND }
     fn ktime_get_ts64 | ktime_get_real_ts64 | ktime_get_raw_ts64 | ktime_get_coarse_ts64
-        | ktime_get_coarse_real_ts64(to: Pointer) {
+        | ktime_get_coarse_real_ts64 | ktime_get_coarse_real_ts64_mg
+        | ktime_get_real_ts64_mg(to: Pointer) {
         let (time, now) = (c.record("struct timespec64", to)?, now(c)?);
         time.set("tv_sec", now / SECOND).and(time.set("tv_nsec", now % SECOND))?
     }

@@ -47,8 +47,6 @@ struct Linking {
     agenda: startup::Agenda,
     /// Whether the program is kernel code, which may use anything in its tree.
     is_kernel: bool,
-    /// Whether its devices may be mere memory, until the driver core has started.
-    has_bare_devices: bool,
     /// What C sees as the address of each name. A function's may be that of a thunk.
     addresses: FxHashMap<Arc<str>, u64>,
     /// Where a call goes.
@@ -72,7 +70,7 @@ struct Wanted {
 
 impl Linker {
     /// `listed` are the files of the first module.
-    pub fn new(tree: Box<dyn Tree>, listed: Vec<PathBuf>, runtime: &Runtime, bare: bool) -> Linker {
+    pub fn new(tree: Box<dyn Tree>, listed: Vec<PathBuf>, runtime: &Runtime) -> Linker {
         let mut files = Files::default();
         listed.into_iter().for_each(|path| files.exclude(path));
         let is_kernel = runtime.types.has_kernel_code();
@@ -82,7 +80,6 @@ impl Linker {
             files,
             agenda: <_>::default(),
             is_kernel,
-            has_bare_devices: bare,
             addresses,
             code,
             wanted,
@@ -409,7 +406,8 @@ impl Linking {
 
     fn compile(&mut self, guest: &Guest, wanted: &SymbolData) -> Result<(u64, Origin)> {
         let name = &wanted.name;
-        let has_no_core = self.has_bare_devices && !self.code.contains_key("device_initialize");
+        // Until the driver core has made a device, one may be mere memory.
+        let has_no_core = !self.code.contains_key("device_initialize");
         let is_own = self.is_direct(guest, wanted)
             || (has_no_core && bind::role(guest, wanted) == Role::Devices);
         let idle = || {

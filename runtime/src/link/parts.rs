@@ -99,6 +99,7 @@ pub const BOOT: &[&str] = &[
     "sysfs_init",
     "shmem_init",
     "init_rootfs",
+    "failfs_init",
     "bdev_cache_init",
     "chrdev_init",
     "seq_file_init",
