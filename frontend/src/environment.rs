@@ -52,7 +52,7 @@ pub fn settle<T, E>(
     }
 }
 
-fn defines_kernel(macros: &[MacroOption]) -> bool {
+pub fn defines_kernel(macros: &[MacroOption]) -> bool {
     let last = macros.iter().rev().find_map(|option| match option {
         MacroOption::Define(text) => (text.split('=').next() == Some("__KERNEL__")).then_some(true),
         MacroOption::Undefine(name) => (name == "__KERNEL__").then_some(false),

@@ -24,6 +24,7 @@ mod words;
 
 pub mod syntax;
 
+pub use environment::defines_kernel;
 pub use interface::{BitRange, CField, CFunction, CKind, CSignature, CType, Interface};
 pub use names::{Name, Names};
 pub use options::{AutoVarInit, Environment, Input, MacroOption, Optimization, Options, Standard};

@@ -73,6 +73,7 @@ pub struct Machine {
     thumb: Option<Said<bool>>,
     hard_float: Option<bool>,
     unit: Option<Fpu>,
+    neon: bool,
     sse: Option<bool>,
     sse_arithmetic: bool,
     popcount: Option<bool>,
@@ -82,6 +83,10 @@ pub struct Machine {
 }
 
 impl Machine {
+    pub fn has_neon(&self) -> bool {
+        self.neon && self.unit == Some(Fpu::Double) && self.hard_float == Some(true)
+    }
+
     /// Takes note of a compiler's name, which may start with a triple.
     pub fn set_compiler(&mut self, name: &str) {
         let named = Named::read(name.split('-').next().unwrap_or(name), name);
@@ -142,7 +147,9 @@ impl Machine {
                 self.unit = Some(Fpu::Single)
             }
             ("-msingle-float", _) => self.unit = Some(Fpu::Single),
-            ("-mfpu" | "-mdouble-float", _) => self.unit = Some(Fpu::Double),
+            ("-mfpu" | "-mdouble-float", unit) => {
+                (self.unit, self.neon) = (Some(Fpu::Double), unit.contains("neon"))
+            }
             ("-mfpmath", unit) => self.sse_arithmetic = unit != "387",
             ("-mno-sse", _) => self.sse = Some(false),
             ("-msse" | "-msse2" | "-msse3" | "-mssse3" | "-msse4.1" | "-msse4a", _) => {

@@ -168,6 +168,10 @@ impl Flags {
             })
         });
         define_first(&mut options, announced);
+        // A program that asks would go on to use intrinsics that kjit lacks.
+        if self.machine.has_neon() && kjit_frontend::defines_kernel(&options.macros) {
+            define_first(&mut options, ["__ARM_NEON", "__ARM_NEON__"].into_iter());
+        }
         Ok(options)
     }
 

@@ -17,6 +17,11 @@ int main(void)
 	b = veorq_u8(vshlq_n_u8(b, 1), vshrq_n_u8(a, 3));
 	b = veorq_u8(b, (uint8x16_t)vshrq_n_s8((int8x16_t)a, 7));
 	b = (uint8x16_t)vmulq_p8((poly8x16_t)b, (poly8x16_t)a);
+	b ^= vcombine_u8(vtbx2_u8(vget_low_u8(b), table, vget_high_u8(index)), vget_low_u8(b));
+	b ^= (uint8x16_t)vrev32q_u16((uint16x8_t)a) ^ vceqq_u8(index, vdupq_n_u8(10));
+	int8x8_t least = vpmin_s8(vget_low_s8((int8x16_t)a), vget_high_s8((int8x16_t)b));
+
+	b += (uint8x16_t)vcombine_u64((uint64x1_t)least, vmov_n_u64(vget_lane_s8(least, 5)));
 	vst1q_u8(bytes, b);
 	vst1q_u64(words, veorq_u64(vld1q_u64(words), (uint64x2_t)b));
 	for (int i = 0; i < 16; i++)

@@ -1,0 +1,4 @@
+#ifndef __ARM_NEON__
+#error no NEON
+#endif
+int present;
