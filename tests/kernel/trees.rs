@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `lacks` | Some cases stop for want of something, and none fails |
 //! | `bug` | A sanitizer finds a fault that a kernel does not notice. Without them it passes |
+//! | `fails` | A case fails through kjit's fault |
+//! | `slow` | It takes too long to be run here |
 //! | `skips` | The tree's configuration makes it skip every case |
 //! | `absent` | The tree's configuration leaves the suite out of the file |
 //!
@@ -41,6 +43,9 @@ fn rows(tree: &str) -> Vec<Vec<String>> {
 }
 
 fn mismatch(tree: &str, file: &str, rows: &[Vec<String>]) -> Option<String> {
+    if rows.iter().any(|row| row[1] == file && row[2] == "slow") {
+        return None;
+    }
     let folder = named_kernel_tree(tree);
     let path = folder.join("source").join(file);
     let words = ["test", "-p", folder.to_str().unwrap(), path.to_str().unwrap()];

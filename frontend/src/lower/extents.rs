@@ -48,6 +48,11 @@ impl Lowering<'_> {
     /// Of a flexible array that is `counted_by` another member. A negative count is none.
     fn counted_size(&mut self, array: ExprId, start: Value) -> Option<Value> {
         let (distance, ty, _) = self.counter_of(array)?;
+        // The sanitizers add the attribute to any kernel, whose code still goes by its configuration.
+        let is_set = |option| self.sema.unit.macro_text(option).is_some();
+        if is_set("CONFIG_CC_VERSION_TEXT") && !is_set("CONFIG_CC_HAS_COUNTED_BY") {
+            return None;
+        }
         let stride = self.types.size(self.types.array(self.tree[array].ty)?.0)?;
         // The source does not read the count, so the load has no place, and goes if nothing asks.
         let pos = std::mem::replace(&mut self.code.pos, Pos::UNKNOWN);

@@ -215,11 +215,11 @@ impl Linking {
         let source = &mut self.files.loaded[file];
         source.is_started = true;
         let (path, part) = (source.path.clone(), source.part);
+        for &(_, prelude) in PRELUDES.iter().filter(|row| self.is_kernel && path.ends_with(row.0)) {
+            self.agenda.add(0, prelude.into(), path.clone());
+        }
         for (level, call) in startup::initcalls(&source.module) {
             let name = self.files.own_name(file, call);
-            for &(_, prelude) in PRELUDES.iter().filter(|row| row.0 == as_written(&name)) {
-                self.agenda.add(level, prelude.into(), path.clone());
-            }
             if part == Part::Ordinary || level == 0 {
                 self.agenda.add(level, name, path.clone());
             }

@@ -113,11 +113,15 @@ pub const BOOT: &[&str] = &[
     "platform_bus_init",
     "auxiliary_bus_init",
     "skb_init",
+    "ip_rt_init",
     "kunit_bus_init",
 ];
-/// Those of them that need a function of the runtime to have run.
-pub const PRELUDES: &[(&str, &str)] =
-    &[("net_ns_init", "__kjit_enter_init_net"), ("of_core_init", "__kjit_plant_device_tree")];
+/// The files that need a function of the runtime to have run before they start.
+pub const PRELUDES: &[(&str, &str)] = &[
+    ("drivers/of/base.c", "__kjit_plant_device_tree"),
+    ("fs/fs_context.c", "init_mount_tree"),
+    ("net/core/net_namespace.c", "__kjit_enter_init_net"),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Part {
