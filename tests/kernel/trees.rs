@@ -73,6 +73,11 @@ fn assert_as_in_the_table(tree: &str, files: &[String]) {
     let (rows, mut random) = (rows(tree), fastrand::Rng::with_seed(1));
     let (others, passing): (Vec<_>, Vec<_>) =
         files.iter().partition(|&file| rows.iter().any(|row| row[1] == *file));
+    // These pass, but take many seconds.
+    let is_long =
+        |file: &String| ["memcpy", "rtc", "scheduler", "vc4"].iter().any(|it| file.contains(it));
+    let mut passing = passing;
+    passing.retain(|file| sample_size(0) > 0 || !is_long(file));
     let mut sample = random.choose_multiple(passing, sample_size(3));
     sample.extend(random.choose_multiple(others, sample_size(1)));
     let wrong: Vec<_> = sample.par_iter().filter_map(|file| mismatch(tree, file, &rows)).collect();

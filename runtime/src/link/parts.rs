@@ -62,6 +62,7 @@ const ASSEMBLY: &[&str] = &["arch/x86/lib/string_32.c", "arch/x86/lib/strstr_32.
 const PORTABLE_FUNCTIONS: &[&str] = &[
     "__kthread_init_worker",
     "__page_frag_",
+    "__prep_compound_",
     "kthread_cancel_",
     "kthread_create_worker",
     "kthread_delayed_work_",
