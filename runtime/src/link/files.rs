@@ -96,10 +96,12 @@ impl Files {
     /// The files that may make a name by pasting: `DEFINE_STATIC_CALL(step, ...)` for `__SCK__step`.
     fn pasting(&mut self, tree: &dyn Tree, name: &str) -> Result<Vec<(PathBuf, Part)>> {
         let halves = name.match_indices('_').flat_map(|(at, _)| [&name[at + 1..], &name[..at]]);
-        let mut words: Vec<_> = halves.filter(|word| 2 * word.len() >= name.len()).collect();
+        let mut words: Vec<_> = halves.map(String::from).collect();
+        words.extend(name.match_indices('_').map(|(at, _)| format!("{}##", &name[..=at])));
+        words.retain(|word| 2 * word.len() >= name.len());
         words.sort_by_key(|word| std::cmp::Reverse(word.len()));
         for word in words {
-            let candidates = self.candidates(tree, word)?;
+            let candidates = self.candidates(tree, &word)?;
             if (1..=FEW).contains(&candidates.len()) {
                 return Ok(candidates);
             }

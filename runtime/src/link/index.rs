@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::scan::scan;
 
 /// Part of every stamp. Change it with the scanner or the format.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// What kbuild compiles for programs other than the kernel itself.
 const NOT_THE_KERNEL: &[&str] =

@@ -71,8 +71,16 @@ pub fn scan(text: &[u8]) -> Scanned<'_> {
             last = byte;
         }
     }
-    found.names.extend(of_tables(text));
+    found.names.extend(of_tables(text).chain(pasted_starts(text)));
     found
+}
+
+/// The `atomic_##` of `atomic_##op`.
+fn pasted_starts(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    memchr::memmem::find_iter(text, "_##").map(|at| {
+        let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+        &text[at - text[..at].iter().rev().take_while(is_in_word).count()..at + 3]
+    })
 }
 
 /// The sections that the text names, with their quotes, and the starts of tables.
