@@ -15,6 +15,9 @@ const GFP_COMPOUND: u32 = 0x4_0000;
 /// On a 64-bit target. The process's mappings grow downwards, so most of it lies below the first.
 const WINDOW_BYTES: u64 = 16 << 30;
 
+/// Newer kernels find the head of a compound page by masking the address of its `struct page`.
+const ALIGNED_PAGES: u64 = 1 << 10;
+
 #[derive(Clone, Copy)]
 struct Window {
     /// The address of the page that the array's first element describes.
@@ -122,15 +125,18 @@ fn window(guest: &Guest) -> Result<Window> {
     let stride = guest.record("struct page", Pointer::NULL)?.size();
     let (start, bytes) = if guest.pointer_size() == 8 {
         let near = guest.allocate(PAGE_BYTES, PAGE_BYTES)?.0;
-        (near.saturating_sub(WINDOW_BYTES / 4 * 3), WINDOW_BYTES)
+        (
+            near.saturating_sub(WINDOW_BYTES / 4 * 3) & !(ALIGNED_PAGES * PAGE_BYTES as u64 - 1),
+            WINDOW_BYTES,
+        )
     } else {
         // All of memory, counted from `PAGE_OFFSET` and round through zero.
         let text = guest.types.macro_text("CONFIG_PAGE_OFFSET").unwrap_or_default();
         (u64::from_str_radix(text.trim_start_matches("0x"), 16).unwrap_or(0), 1 << 32)
     };
     let pages = bytes as usize / PAGE_BYTES;
-    let array =
-        Pointer(guest.program.allocate_unguarded((pages * stride) as u64, PAGE_BYTES as u64)?);
+    let align = ALIGNED_PAGES * stride.next_power_of_two() as u64;
+    let array = Pointer(guest.program.allocate_unguarded((pages * stride) as u64, align)?);
     Ok(*known.insert(Window { start: Pointer(start), array, pages, stride }))
 }
 
