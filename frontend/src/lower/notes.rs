@@ -1,6 +1,6 @@
 //! Fills the side table that says how a division or a floating operation was written.
 
-use kjit_midend::ir::{self, OperationNote, Pos, WrittenOperand};
+use kjit_midend::ir::{self, BinaryOp, OperationNote, Pos, WrittenOperand};
 
 use super::Lowering;
 use crate::sema::tree::{ExprId, ExprKind};
@@ -12,6 +12,13 @@ impl Lowering<'_> {
         let expr = &self.tree[id];
         let converted;
         let (operator, operands) = match expr.kind {
+            ExprKind::Binary(BinaryOp::Shl, _, count) => {
+                if !self.types.is_signed(expr.ty) && self.tree.constant(count).is_none() {
+                    let shifts = &mut self.output.module.units[self.output.unit].unsigned_shifts;
+                    shifts.entry(self.code.function.name().clone()).or_default().push(expr.pos);
+                }
+                return;
+            }
             ExprKind::Binary(op, ..) if !op.is_division() && !op.is_float() => return,
             ExprKind::Binary(..) | ExprKind::FloatCompare(..) | ExprKind::Primitive(..) => {
                 let Some(written) = self.tree.written.get(&expr.pos) else { return };

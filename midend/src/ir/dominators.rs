@@ -61,12 +61,6 @@ impl Dominators {
     pub fn preorder(&self) -> &[Block] {
         &self.preorder
     }
-
-    /// The block and all that it dominates, in preorder.
-    pub fn subtree(&self, block: Block) -> &[Block] {
-        let node = self.nodes[block];
-        &self.preorder[node.first as usize..][..node.size as usize]
-    }
 }
 
 /// Blocks are named by their rank here.

@@ -132,6 +132,8 @@ pub struct Unit {
     /// For each division, remainder, floating operation and bit-counting or atomic builtin, by the
     /// position of its operator.
     pub notes: FxHashMap<Pos, OperationNote>,
+    /// By function, the operators that shift an unsigned type left by a count that varies.
+    pub unsigned_shifts: FxHashMap<Arc<str>, Vec<Pos>>,
     /// The loops and labels of every lowered function, in source order.
     pub loops: Vec<SourceLoop>,
     /// The text of each `asm` at file scope. None is assembled.
@@ -140,7 +142,13 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(sources: Arc<dyn Sources>) -> Unit {
-        Unit { sources, notes: FxHashMap::default(), loops: Vec::new(), assembly: Vec::new() }
+        Unit {
+            sources,
+            notes: FxHashMap::default(),
+            unsigned_shifts: FxHashMap::default(),
+            loops: Vec::new(),
+            assembly: Vec::new(),
+        }
     }
 }
 

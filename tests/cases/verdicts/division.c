@@ -83,7 +83,7 @@ u64 f82(u64 a, u32 n) { return a % (4096U << n); } // fails: clang-14:0 clang-19
 u64 f83(u64 a, u32 n) { return a % (1U << n); } // fails: clang-14:0; missed clang-14:0 (unoptimised code)
 u64 f84(u64 a, u32 n) { return a % (1 << n); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
 u64 f85(u64 a, u32 n) { return a % (4096ULL << n); } // fails: none
-u64 f86(u64 a, u32 n) { u32 d = 1 << n; return a / d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0; missed gcc-12:g12sz (shifted divisors)
+u64 f86(u64 a, u32 n) { u32 d = 1 << n; return a / d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
 u64 f87(u64 a, u32 n) { u32 d = 1U << n; return a / d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
 u64 f88(u64 a, u32 n) { u64 d = 1ULL << n; tick(); return a / d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
 u64 f89(u64 a, u32 n) { return a / (0x80000000U >> n); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0
@@ -368,9 +368,9 @@ u64 f367(u64 a) { return a / 3 / 5 / 17; } // fails: gcc-12:0sz clang-14:0g12sz 
 u64 f368(u64 a, u32 b, u32 *r) { *r = a % b; return a / b; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
 u64 f369(u64 a, u32 *r) { *r = a % 1000; return a / 1000; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
 u64 f370(u64 a, u32 *r) { *r = a % 10; return a / 10; } // fails: gcc-12:0sz clang-14:0g12sz clang-19:sz clang-22:sz
-u64 f371(u64 a, int n) { u32 d = 1 << n; return a % d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0; missed gcc-12:g12sz (shifted divisors)
+u64 f371(u64 a, int n) { u32 d = 1 << n; return a % d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
 u64 f372(u64 a, int n) { u32 d = 1U << n; return a % d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
-u64 f373(u64 a, int n) { return a / (u32)(1 << n); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0; missed gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0 (shifted divisors)
+u64 f373(u64 a, int n) { return a / (u32)(1 << n); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
 u64 f374(u64 a, int n) { return a / (8 * (1ULL << n)); } // fails: clang-14:0 clang-19:0 clang-22:0; missed clang-14:0 clang-19:0 clang-22:0 (unoptimised code)
 u64 f375(u64 a, int n) { u64 d = 1ULL << n; return a / (d * 8); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0; missed gcc-12:g12sz (shifted divisors)
 u64 f376(u64 a, int n) { return a / (1ULL << 40 >> n); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0
@@ -405,3 +405,24 @@ u64 f404(u64 a) { const u32 d = 8; return a / d; } // fails: gcc-12:0
 u64 f405(u64 a) { register u32 d = 8; return a / d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0; missed clang-14:0 clang-19:0 clang-22:0 (unoptimised code)
 static const u32 T406 = 8; u64 f406(u64 a) { return a / T406; } // fails: gcc-12:0; missed gcc-12:0 (unoptimised code)
 u64 f407(u64 a, u64 b) { int on = 0; if (on) return a / b; return 0; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0; missed clang-14:0 clang-19:0 clang-22:0 (unoptimised code)
+u64 f408(u64 a, u32 n) { u32 d = 1 << (n & 15); return a / d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f409(u64 a, u32 n) { u32 d = 1 << (n & 15); return a % d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f410(u64 a, u8 n) { u32 d = 1 << n; return a % d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f411(u64 a, u32 n) { if (n > 8) return 0; u32 d = 1 << n; return a % d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f412(u64 a, u32 n) { u32 d = 4 << n; return a % d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f413(u64 a, u32 n) { u64 d = 1ULL << n; return a % (d * 8); } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
+u64 f414(u64 a, u32 n) { return a % (1ULL << n << 2); } // fails: gcc-12:0g12sz; missed gcc-12:0g12sz (shifted divisors)
+u64 f415(u64 a, u32 n) { u32 d = 1U << n; return a % (d << 1); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f416(u64 a, u32 n) { u32 d = 1L << n; return a / d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f417(u64 a, u32 n) { u64 d = 1LL << n; return a / d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
+u64 f418(u64 a, u32 n) { u32 d = 1ULL << n; return a / d; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0
+u64 f419(u64 a, u32 n) { u64 d = 1ULL << n; return a / (d << 2); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0; missed gcc-12:g12sz (shifted divisors)
+u64 f420(u64 a, u32 n) { u32 d = 1; d <<= n; return a / d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
+u64 f421(u64 a, u32 n) { int d = 1; d <<= n; return a / (u32)d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f422(u64 a, u32 n) { u16 d = 1 << n; return a / d; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0
+u64 f423(u64 a, u32 n) { u64 d = 1LL << n; return a % d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
+u64 f424(u64 a, u32 n) { return a % (u32)(1 << n); } // fails: gcc-12:0g12sz clang-14:0
+u64 f425(u64 a, u32 n) { u32 d = 4U << n; return a % d; } // fails: gcc-12:0 clang-14:0 clang-19:0 clang-22:0
+u64 f426(u64 a, u32 n) { return (a & ((1 << n) - 1)) + a / (1U << n); } // fails: clang-14:0 clang-19:0 clang-22:0; missed clang-14:0 clang-19:0 clang-22:0 (unoptimised code)
+u64 f427(u64 a, u32 n, u32 m) { u32 d = 1 << n; return (a & ((1U << m) - 1)) + a / d; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+static inline u32 g428(u8 n) { return 1 << n; } u64 f428(u64 a, u8 n) { return a % g428(n); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0

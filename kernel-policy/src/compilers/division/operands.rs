@@ -2,8 +2,9 @@
 
 use kjit_midend::analysis::{Bounds, Shape, guards};
 use kjit_midend::ir::{
-    BinaryOp, Block, CastOp, Cond, Linkage, Op, Terminator, Type, Value, WrittenOperand,
+    BinaryOp, Block, CastOp, Cond, Linkage, Loc, Op, Terminator, Type, Value, WrittenOperand,
 };
+use rustc_hash::FxHashSet;
 
 use super::Division;
 use crate::compilers::view::DEEPEST_EXPRESSION;
@@ -281,6 +282,21 @@ impl Division<'_> {
         let power = view.constant(power).filter(|&power| is_power(power))?;
         (!self.is_written_signed() || self.is_non_negative(self.dividend))
             .then_some((power, narrow.is_some()))
+    }
+
+    /// Whether the divisor is surely an `int`'s shift made unsigned, as in `u32 size = 1 << bits`.
+    /// The IR has no signs, so an unsigned shift that has gone may have been merged into this one.
+    pub(super) fn is_by_signed_narrow_shift(&self) -> bool {
+        let (view, function) = (self.view, self.view.function);
+        let Some(shift) = view.cast(self.divisor, CastOp::ZExt) else { return false };
+        let is_shift = |inst| view.binary(inst, BinaryOp::Shl).is_some();
+        let others = function.insts().filter(|&inst| inst != shift && is_shift(inst));
+        let others: FxHashSet<Loc> = others.map(|inst| function[inst].loc).collect();
+        is_shift(shift)
+            && function.frames.iter().all(|(frame, of)| {
+                let unsigned = view.module.units[of.unit].unsigned_shifts.get(&of.function);
+                unsigned.into_iter().flatten().all(|&pos| others.contains(&Loc { pos, frame }))
+            })
     }
 
     /// Whether the divisor is a `?:` between powers of two, however nested.

@@ -267,8 +267,9 @@ pub const OPERANDS: &[Rule<Test>] = &[
         example: Inline("u64 f(u64 a, u32 n) { return a / ((u64)1 << n); }"),
         applies: |it| {
             // A narrow shift of anything but 1 may give zero, which a wide one would not.
-            it.shifted_power()
-                .is_some_and(|(power, is_narrow)| it.is_remainder() || !is_narrow || power == 1)
+            let cannot_vanish = |(power, is_narrow): (u128, bool)| !is_narrow || power == 1;
+            it.shifted_power().is_some_and(|shift| it.is_remainder() || cannot_vanish(shift))
+                && !it.is_by_signed_narrow_shift()
         },
     },
     Rule {
