@@ -73,6 +73,8 @@ pub struct Options {
     pub keeps_pointees: bool,
     /// Whether the `object-sizes` pass will run, and answer what the source alone does not show.
     pub follows_objects: bool,
+    /// Whether the code will run beside kjit's runtime, which can walk the stack for kernel code.
+    pub has_runtime: bool,
 }
 
 /// What surrounds a file's code.
@@ -152,6 +154,16 @@ impl Options {
             roots: Vec::new(),
             keeps_pointees: true,
             follows_objects: false,
+            has_runtime: false,
         }
+    }
+
+    /// ARM's own `virt_addr_valid` goes by a layout of addresses that the runtime does not have.
+    pub fn attach_runtime(&mut self) {
+        let wrapper = "__kjit_wrap_virt_addr_valid(address)=({ \
+            extern _Bool __virt_addr_valid(unsigned long); \
+            __virt_addr_valid((unsigned long)(address)); })";
+        self.macros.insert(0, MacroOption::Define(wrapper.into()));
+        self.has_runtime = true;
     }
 }

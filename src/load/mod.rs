@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use kjit_jit::{Binding, Compiled, Consent, Limits, LinkError, Observers, Program};
 use kjit_midend::ir::{self, Linkage, Symbol, SymbolData};
-use kjit_runtime::link::{Linker, startup};
+use kjit_runtime::link::{self, Linker};
 use kjit_runtime::{Console, Runtime, kunit};
 use kjit_sanitizer::{Instruments, Turn};
 use rustc_hash::FxHashMap;
@@ -68,7 +68,7 @@ impl Loader {
             }
             None => roots::keep_user_symbols(&mut module, &types, plan),
         };
-        let initcalls = if self.initcalls { startup::keep(&mut module) } else { Vec::new() };
+        let initcalls = if self.initcalls { link::keep(&mut module) } else { Vec::new() };
 
         let c_library = self.c_library && plan.target == crate::Target::HOST;
         let mut runtime = Runtime::new(module.target, types, self.console, c_library);

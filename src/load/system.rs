@@ -34,6 +34,7 @@ impl Loader {
     /// Settles the flags, and readies what the code is to have of this machine.
     pub fn plan(&self, recipe: &Recipe) -> Result<Plan> {
         let (mut plan, linking) = (recipe.plan()?, Linking::of(&recipe.flags)?);
+        plan.units.iter_mut().for_each(|unit| unit.options.attach_runtime());
         plan.debug = linking.debug && plan.target == Target::HOST;
         if plan.debug && !linking.has_level {
             // As with gcc. Otherwise the line that the user wants to stop at may have no code.

@@ -63,6 +63,7 @@ impl Tree {
         flags.apply(&self.flags)?;
         let mut options = flags.options(self.plan.target)?;
         options.follows_objects = true;
+        options.attach_runtime();
         kjit_sanitizer::configure(&mut options, self.plan.checks);
         let compiled = self.plan.session.compile(&input, &options).map_err(Error::compile)?;
         Ok((compiled, options.directory))

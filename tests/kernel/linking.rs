@@ -137,6 +137,72 @@ fn a_lack_is_neither_a_pass_nor_a_failure() {
 }
 
 #[test]
+fn a_failure_after_a_lack_stands_only_if_it_happens_alone_too() {
+    let project = Project::new();
+    let cases = [
+        ("lacks", "busy = 1; never(); busy = 0"),
+        ("trips", "KUNIT_EXPECT_EQ(t, busy, 0)"),
+        ("wrong", "KUNIT_EXPECT_EQ(t, busy, 2)"),
+    ];
+    project.write("bad/bad_test.c", &suite("bad", "int never(void), busy;", &cases));
+    let said = project.expect("test -p . bad/bad_test.c", 1);
+    assert_has(&said, &["not ok 2 trips # ERROR kjit lacks `nowhere`\n", "not ok 3 wrong\n"]);
+}
+
+#[test]
+fn a_variable_is_set_once_by_the_init_function_that_the_boot_would_call() {
+    let project = Project::new();
+    let code = r#"#include <linux/module.h>
+        static int factor;
+        __attribute__((section(".init.text"))) int scale_init(void) { factor += 3; return 0; }
+        int scale(void) { return factor; }"#;
+    project.write("scale.c", code);
+    let check = "KUNIT_EXPECT_EQ(t, scale(), 3)";
+    for first in ["", "scale_init()"] {
+        let cases = [("first", first), ("set", check), ("again", check)];
+        project.write(
+            "good/rate_test.c",
+            &suite("rate", "int scale(void), scale_init(void);", &cases),
+        );
+        project.expect("test -p . good/rate_test.c", 0);
+    }
+}
+
+#[test]
+fn such_a_function_runs_in_its_turn_and_what_would_undo_it_does_not() {
+    let project = Project::new();
+    let init = r#"#include <linux/module.h>
+        #define INIT __attribute__((section(".init.text")))
+        "#;
+    let scale = "static int factor = 1; int base;
+        INIT int scale_init(void) { factor *= base; return 0; }
+        INIT void scale_undo(void) { factor = -1; }
+        int scale(void) { return factor; }";
+    let starter = "extern int base; int scale_init(void);
+        static INIT int start(void) { base = 7; return scale_init(); }
+        module_init(start);";
+    project.write("scale.c", &format!("{init}{scale}"));
+    project.write("steps.c", &format!("{init}{starter}"));
+    let cases = [("set", "KUNIT_EXPECT_EQ(t, scale(), 7)")];
+    project.write("good/rate_test.c", &suite("rate", "int scale(void);", &cases));
+    project.expect("test -p . good/rate_test.c", 0);
+}
+
+#[test]
+fn kernel_code_can_tell_its_callers_apart() {
+    let project = Project::new();
+    let caller = "static volatile int calls;
+        noinline void *caller(void) { calls++; return __builtin_return_address(0); }";
+    let body = "void *seen[3]; for (volatile int i = 0; i < 2; i++) seen[i] = caller(); \
+        seen[2] = caller(); KUNIT_EXPECT_NOT_NULL(t, seen[0]); \
+        KUNIT_EXPECT_PTR_EQ(t, seen[0], seen[1]); KUNIT_EXPECT_PTR_NE(t, seen[0], seen[2])";
+    project.write("good/rate_test.c", &suite("rate", caller, &[("callers", body)]));
+    for target in Target::ALL {
+        project.expect(&format!("test -p . --target {target} good/rate_test.c"), 0);
+    }
+}
+
+#[test]
 fn a_database_or_a_folder_runs_suite_by_suite() {
     let project = Project::new();
     let totals = "5 cases: 3 passed, 1 failed, 1 stopped by what kjit lacks, 0 skipped";

@@ -38,6 +38,17 @@ fn assert_passes(target: Target, files: &[impl AsRef<Path>]) {
     );
 }
 
+fn assert_only_the_named_fail(target: Target, outcome: &Outcome, cases: usize) {
+    let is_result = |line: &&str| line.starts_with("    ok") || line.starts_with("    not");
+    let results: Vec<_> = outcome.stdout.lines().filter(is_result).collect();
+    assert_eq!(results.len(), cases, "{target}: {outcome:#?}");
+    assert!(
+        results.iter().all(|line| line.contains("not ok") == line.contains("fails_")),
+        "{target}: {}",
+        outcome.stdout
+    );
+}
+
 #[test]
 #[ignore = "needs the kernel trees"]
 fn library_suites_pass_on_every_tree() {
@@ -63,17 +74,7 @@ fn the_trees_primitives_run() {
     for &target in Target::ALL {
         assert_passes(target, &[case("kunit/portable.c")]);
         let outcome = test(target, &[case("kunit/primitives.c")]);
-        let results: Vec<_> = outcome
-            .stdout
-            .lines()
-            .filter(|line| line.starts_with("    ok") || line.starts_with("    not"))
-            .collect();
-        assert_eq!(results.len(), 10, "{target}: {outcome:#?}");
-        assert!(
-            results.iter().all(|line| line.contains("not ok") == line.contains("fails_")),
-            "{target}: {}",
-            outcome.stdout
-        );
+        assert_only_the_named_fail(target, &outcome, 10);
         for reason in [
             "`BUG` was reached",
             "a `WARN` fired: count is 3",
@@ -83,6 +84,16 @@ fn the_trees_primitives_run() {
         ] {
             assert!(outcome.stdout.contains(reason), "{target}: {reason}: {}", outcome.stdout);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs the kernel trees"]
+fn pages_can_be_mapped_twice_and_into_user_space() {
+    for target in [Target::X86_64, Target::I686, Target::Armv7] {
+        let outcome = test(target, &[case("kunit/mappings.c")]);
+        assert_only_the_named_fail(target, &outcome, 4);
+        assert!(outcome.stdout.contains("use after free"), "{target}: {}", outcome.stdout);
     }
 }
 

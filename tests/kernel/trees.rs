@@ -3,9 +3,8 @@
 //! | `outcome` | Meaning |
 //! |---|---|
 //! | `lacks` | Some cases stop for want of something, and none fails |
-//! | `bug` | A sanitizer finds a fault that a kernel does not notice. Without them it passes |
-//! | `fails` | A case fails through kjit's fault |
-//! | `slow` | It takes too long to be run here |
+//! | `bug` | A sanitizer finds a fault that a kernel does not notice. Without them no case fails |
+//! | `fails` | A case fails without the sanitizers too |
 //! | `skips` | The tree's configuration makes it skip every case |
 //! | `absent` | The tree's configuration leaves the suite out of the file |
 //!
@@ -15,7 +14,20 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::common::{case, kjit, named_kernel_tree, sample_size, table};
+use crate::common::{Outcome, case, kjit, named_kernel_tree, sample_size, table};
+
+/// Parts of the names of the files that take many seconds, which the default sample leaves out.
+const LONG: &[&str] = &[
+    "bo_validate",
+    "dev_addr",
+    "fence-chain",
+    "memcpy",
+    "misc_minor",
+    "rtc",
+    "scheduler",
+    "time_test",
+    "vc4",
+];
 
 /// From the top of the source. A file may have its suite in another that it includes.
 fn suite_files(tree: &str) -> Vec<String> {
@@ -43,22 +55,22 @@ fn rows(tree: &str) -> Vec<Vec<String>> {
 }
 
 fn mismatch(tree: &str, file: &str, rows: &[Vec<String>]) -> Option<String> {
-    if rows.iter().any(|row| row[1] == file && row[2] == "slow") {
-        return None;
-    }
     let folder = named_kernel_tree(tree);
     let path = folder.join("source").join(file);
     let words = ["test", "-p", folder.to_str().unwrap(), path.to_str().unwrap()];
     let outcome = kjit(&words);
-    let results = || outcome.stdout.lines().filter(|line| line.starts_with("    "));
-    let has = |start, directive| {
-        results().any(|line| line.trim_start().starts_with(start) && !line.contains(directive))
+    let has = |outcome: &Outcome, start, directive| {
+        let mut results = outcome.stdout.lines().filter(|line| line.starts_with("    "));
+        results.any(|line| line.trim_start().starts_with(start) && !line.contains(directive))
+    };
+    let fails = |outcome: &Outcome| {
+        !matches!(outcome.status, Some(0 | 1)) || has(outcome, "not ok ", "# ERROR kjit lacks")
     };
     let seen = match outcome.status {
-        Some(0) if has("ok ", "# SKIP") => "passes",
+        Some(0) if has(&outcome, "ok ", "# SKIP") => "passes",
         Some(0) => "skips",
-        Some(1) if !has("not ok ", "# ERROR kjit lacks") => "lacks",
-        Some(1) if kjit(&[&words[..], &["--no-sanitize"]].concat()).status == Some(0) => "bug",
+        Some(1) if !fails(&outcome) => "lacks",
+        Some(1) if !fails(&kjit(&[&words[..], &["--no-sanitize"]].concat())) => "bug",
         Some(2) if outcome.stderr.contains("no KUnit suite") => "absent",
         _ => "fails",
     };
@@ -71,13 +83,10 @@ fn mismatch(tree: &str, file: &str, rows: &[Vec<String>]) -> Option<String> {
 /// Runs a sample of the files that pass, and of the others.
 fn assert_as_in_the_table(tree: &str, files: &[String]) {
     let (rows, mut random) = (rows(tree), fastrand::Rng::with_seed(1));
+    let is_long = |file: &&String| LONG.iter().any(|it| file.contains(it));
+    let files = files.iter().filter(|file| sample_size(0) > 0 || !is_long(file));
     let (others, passing): (Vec<_>, Vec<_>) =
-        files.iter().partition(|&file| rows.iter().any(|row| row[1] == *file));
-    // These pass, but take many seconds.
-    let is_long =
-        |file: &String| ["memcpy", "rtc", "scheduler", "vc4"].iter().any(|it| file.contains(it));
-    let mut passing = passing;
-    passing.retain(|file| sample_size(0) > 0 || !is_long(file));
+        files.partition(|&file| rows.iter().any(|row| row[1] == *file));
     let mut sample = random.choose_multiple(passing, sample_size(3));
     sample.extend(random.choose_multiple(others, sample_size(1)));
     let wrong: Vec<_> = sample.par_iter().filter_map(|file| mismatch(tree, file, &rows)).collect();

@@ -87,7 +87,7 @@ impl<'a> Preprocessor<'a> {
         Ok(())
     }
 
-    /// The sanitizer defines `__kjit_wrap_X` to take the place of `X` when one of the kernel's
+    /// A predefined `__kjit_wrap_X` takes the place of `X` when one of the kernel's
     /// headers defines that. The header's own definition is then `__kjit_real_X`.
     fn wrap(&mut self, directive: &'a Directive, meaning: Meaning) {
         let (name, source) = (directive.name, self.frame().source);
@@ -99,10 +99,12 @@ impl<'a> Preprocessor<'a> {
             }
             return;
         };
+        const OF_THE_KERNEL: [&str; 2] = ["include/linux", "include/asm"];
         let parameters = self.unit.written_macro(wrapper).map(|(.., it)| it.parameters);
         let folder = source.path.as_deref().and_then(std::path::Path::parent);
         let is_built_in = folder.is_none() && self.frame().role == Role::Library;
-        if (is_built_in || folder.is_some_and(|folder| folder.ends_with("include/linux")))
+        if (is_built_in
+            || folder.is_some_and(|folder| OF_THE_KERNEL.iter().any(|it| folder.ends_with(it))))
             && parameters == Some(source.operands(directive, self.names).parameters)
         {
             let real = self.names.intern(&format!("__kjit_real_{}", self.names.text(name)));

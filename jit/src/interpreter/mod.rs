@@ -22,6 +22,7 @@ mod memory;
 mod qemu_tests;
 
 use std::cell::Cell;
+use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Instant;
@@ -163,6 +164,16 @@ impl Interpreter {
 
     pub fn grow(&self, bytes: u64) -> Option<u64> {
         self.memory().grow(bytes).map(u64::from)
+    }
+
+    /// Lends the host's address for one of the program's, which from now on stays the same.
+    pub fn with_fixed(
+        &self,
+        address: u32,
+        act: impl FnOnce(*mut u8) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let memory = &mut *self.memory();
+        act(memory.fix(address)?)
     }
 
     /// On failure, gives the first address that could not be read.

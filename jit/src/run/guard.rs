@@ -39,6 +39,8 @@ pub trait Guard: Send + Sync {
     fn allocation_size(&self, address: u64) -> Option<u64>;
     /// A pointer into `descriptor` is as good as one to the block, as with a `struct page`.
     fn describe(&self, block: u64, descriptor: Range<u64>);
+    /// A page has become the same memory as another, or has ceased to be.
+    fn alias(&self, program: &Program, page: u64, of: Option<u64>) -> Result<(), Fault>;
     fn admit(&self, program: &Program, intent: Intent, at: u64, size: u64) -> Result<(), Fault>;
     /// The running code does something that might sleep in a kernel.
     fn may_sleep(&self, program: &Program, what: &str) -> Result<(), Fault>;
@@ -46,6 +48,8 @@ pub trait Guard: Send + Sync {
     fn set_in_interrupt(&self, program: &Program, is_in: bool);
     /// This thread has run all of its task, which must have left no lock held.
     fn end_task(&self, program: &Program) -> Result<(), Fault>;
+    /// What the host has just called has stopped in the middle, and lets go of its spinlocks.
+    fn abandon_callee(&self, program: &Program);
     fn checks(&self) -> Checks;
     /// A test begins on this thread, and does not answer for the locks that are held now.
     fn begin_test(&self);

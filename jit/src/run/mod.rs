@@ -3,6 +3,7 @@
 //! A guest address is a `u64`. Everything here is safe to use: a native target asks for a
 //! [`Consent`] once.
 
+mod aliases;
 mod entry;
 mod guard;
 mod heap;
@@ -22,6 +23,7 @@ use kjit_midend::target::Target;
 use crate::interpreter::Interpreter;
 use crate::link::Map;
 use crate::native::{Audience, Native};
+use aliases::Aliases;
 pub use entry::{BarePointer, Entry};
 pub use guard::{Guard, Intent};
 use heap::Heap;
@@ -47,6 +49,7 @@ struct Loaded {
     map: Map,
     services: Arc<Services>,
     heap: Mutex<Heap>,
+    aliases: Mutex<Aliases>,
     guard: Option<Arc<dyn Guard>>,
     /// The limits, with `u64::MAX` for none. A call reads them without a lock.
     timeout_nanos: AtomicU64,

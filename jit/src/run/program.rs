@@ -95,7 +95,7 @@ impl Program {
             Native::load(target, layout, room)
                 .map(|(machine, map)| (Machine::Native(machine), map))?
         };
-        let (audience, heap, timeout_nanos, fuel) = Default::default();
+        let (audience, heap, aliases, timeout_nanos, fuel) = Default::default();
         let program = Program(Arc::new(Loaded {
             target,
             audience,
@@ -103,6 +103,7 @@ impl Program {
             map,
             services,
             heap,
+            aliases,
             guard,
             timeout_nanos,
             fuel,

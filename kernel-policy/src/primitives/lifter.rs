@@ -242,6 +242,47 @@ impl<'a, 'm> Lifter<'a, 'm> {
         self.build().store(address, value, Access { align: 1, volatile: true });
     }
 
+    /// What the routines `__get_user_N` and `__put_user_N` do. The error replaces the address.
+    pub fn user_access(
+        &mut self,
+        (is_write, bytes): (bool, u32),
+        address: Register,
+        value: [Register; 2],
+    ) -> Option<()> {
+        let (ty, at) =
+            (Type::int(bytes.checked_mul(8)?).filter(|_| bytes <= 8)?, self.get(address));
+        let arguments = [at, self.constant(bytes.into()), self.constant(is_write.into())];
+        let error = self.call(Hook::UserError, &arguments);
+        let is_good = self.build().compare_const(Cond::Eq, error, 0);
+        if !is_write {
+            let zero = self.function.int(ty, 0);
+            self.set_pair(value, zero, false);
+        }
+        self.when(is_good, |lifter| {
+            if is_write {
+                let is_wide = ty.bits() > lifter.word.bits();
+                let value = if is_wide { lifter.get_pair(value) } else { lifter.get(value[0]) };
+                let value = lifter.resize(value, ty);
+                lifter.store(at, value);
+            } else {
+                let loaded = lifter.load(ty, at);
+                lifter.set_pair(value, loaded, false);
+            }
+            Some(())
+        })?;
+        self.set(address, error);
+        Some(())
+    }
+
+    /// Reads the name of such a routine, whose size may be an operand.
+    pub fn user_routine(&self, name: &str) -> Option<(bool, u32)> {
+        let (verb, rest) = name.strip_prefix("__")?.split_once("_user_")?;
+        let size = rest.strip_prefix("nocheck_").unwrap_or(rest);
+        let operand = || self.function.constant(self.argument(self.reference(size)?.operand)?);
+        let bytes = size.parse().ok().or_else(|| operand()?.try_into().ok())?;
+        matches!(verb, "get" | "put").then_some((verb == "put", bytes))
+    }
+
     pub fn reference(&self, text: &str) -> Option<Reference> {
         let text = text.strip_prefix('%')?;
         let modifier = text.chars().next().filter(char::is_ascii_alphabetic);

@@ -17,6 +17,8 @@ pub enum Hook {
     WriteRegister,
     /// `(address, bytes) -> value`, with zero for bytes that cannot be read.
     LoadZeroPadded,
+    /// `(address, bytes, is_write) -> error`, which is zero if user memory may be used so.
+    UserError,
     /// `() -> task`
     Current,
     /// `() -> thread_info`
@@ -35,6 +37,7 @@ impl Hook {
             Hook::ReadRegister => "__kjit_read_register",
             Hook::WriteRegister => "__kjit_write_register",
             Hook::LoadZeroPadded => "__kjit_load_zero_padded",
+            Hook::UserError => "__kjit_user_error",
             Hook::Current => "__kjit_current",
             Hook::ThreadInfo => "__kjit_thread_info",
             Hook::Jiffies => "__kjit_jiffies",

@@ -49,6 +49,10 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn arch_sync_dma_for_cpu | arch_sync_dma_for_device(at: usize, size: usize, way: u32) {}
     fn flush_dcache_page | flush_dcache_folio(page: Pointer) {}
 
+    // No file is mapped into user space, and nothing keeps statistics of memory.
+    fn unmap_mapping_range(file: Pointer, start: i64, length: i64, even_copies: i32) {}
+    fn mod_node_page_state(node: Pointer, item: u32, change: isize) {}
+
     // There are no control groups, and no BPF to recognise PTP's packets.
     fn cgroup_sk_alloc | cgroup_sk_clone | cgroup_sk_free(socket: Pointer) {}
     fn ptp_classifier_init() {}

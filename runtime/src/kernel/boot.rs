@@ -3,11 +3,14 @@
 
 use std::path::{Path, PathBuf};
 
-use kjit_jit::Fault;
+use kjit_jit::{Fault, FaultKind};
 
 use super::heap::Heap;
 use crate::error::Result;
 use crate::guest::{Guest, Pointer};
+
+/// How far past null a member of a struct may lie.
+const NEAR_NULL: u64 = 1 << 16;
 
 #[derive(Default)]
 struct Boot {
@@ -17,6 +20,8 @@ struct Boot {
     held: Vec<Pointer>,
     /// Each file that has half started, its initcall, and why.
     stopped: Vec<(PathBuf, String, String)>,
+    /// Each function that has used a variable too soon, that variable, and what would set it.
+    unset: Vec<(String, Pointer, String)>,
     /// Where the code that was linked on demand begins.
     first_linked: Option<u64>,
 }
@@ -27,6 +32,9 @@ pub fn out_of_turn<T>(guest: &Guest, initcall: impl FnOnce() -> Result<T>) -> Re
     guest.state::<Heap>().booting += 1;
     let outcome = initcall();
     guest.state::<Heap>().booting -= 1;
+    if let (Err(_), Some(guard)) = (&outcome, guest.program.guard()) {
+        guard.abandon_callee(guest.program);
+    }
     let mut boot = guest.state::<Boot>();
     let before = before.min(boot.held.len());
     for lock in boot.held.drain(before..).filter(|_| outcome.is_err()) {
@@ -61,13 +69,29 @@ pub fn stopped(guest: &Guest, file: &Path, initcall: &str, fault: &Fault) {
     guest.state::<Boot>().stopped.push((file.into(), initcall.into(), fault.to_string()));
 }
 
-/// The initcall that a fault in a half-started file may be due to, and why that stopped.
+/// A function has used a variable that `setter` would have set.
+pub fn used_unset(guest: &Guest, user: &str, variable: Pointer, setter: &str) {
+    guest.state::<Boot>().unset.push((user.into(), variable, setter.into()));
+}
+
+/// What is lacking and why, if a fault may be due to a boot that is half done: it is in a file
+/// whose initcall stopped, or it follows a null pointer in a function that has been given one.
 pub fn blame(guest: &Guest, fault: &Fault) -> Option<(String, String)> {
     let boot = guest.state::<Boot>();
-    let mut files = fault.sites().iter().filter_map(|site| Some(&site.position.as_ref()?.file));
-    let file = files.find(|file| !file.ends_with(".h"))?;
-    let (_, initcall, why) = boot.stopped.iter().find(|it| it.0.ends_with(&**file))?;
-    Some((initcall.clone(), why.clone()))
+    let places = fault.sites().iter().filter_map(|it| Some((it, &it.position.as_ref()?.file)));
+    let (_, file) = places.clone().find(|(_, file)| !file.ends_with(".h"))?;
+    if let Some((_, initcall, why)) = boot.stopped.iter().find(|it| it.0.ends_with(&**file)) {
+        let why = format!("this file has not started, since `{initcall}` stopped: {why}");
+        return Some((format!("what `{initcall}` needs"), why));
+    }
+    let FaultKind::BadAddress { address: ..NEAR_NULL, .. } = fault.kind() else { return None };
+    let inside = places.take_while(|(_, own)| own == &file || own.ends_with(".h"));
+    let functions = Vec::from_iter(inside.map(|(site, _)| &*site.function));
+    let is_null = |variable| guest.load(variable).is_ok_and(Pointer::is_null);
+    let (user, _, setter) =
+        boot.unset.iter().find(|it| functions.contains(&&*it.0) && is_null(it.1))?;
+    let why = format!("`{user}` has used a variable that `{setter}` sets, which never ran");
+    Some((format!("a call of `{setter}`"), why))
 }
 
 /// Takes note of functions that have been linked on demand. They lie above the listed files'.

@@ -125,7 +125,6 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn vcalloc | vcalloc_noprof(count: usize, each: usize) -> Pointer {
         mapped(c, count.saturating_mul(each), GFP_ZERO)?
     }
-    fn is_vmalloc_addr(address: Pointer) -> bool { is_virtual(c, address) }
     fn is_vmalloc_or_module_addr(address: Pointer) -> i32 { is_virtual(c, address).into() }
     // The one CPU's offset is zero.
     fn pcpu_alloc_noprof(size: usize, align: usize, reserved: bool, flags: u32) -> Pointer {
@@ -139,12 +138,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
 
     fn kfree | kfree_sensitive(block: Pointer) { free_of_family(c, block, false)? }
-    // It also takes the pages that `vmap` was given.
-    fn vfree(block: Pointer) {
-        let may_be_pages = block.0.is_multiple_of(PAGE as u64);
-        if may_be_pages { free(c, block)? } else { free_of_family(c, block, true)? }
-    }
-    fn kvfree | free_percpu(block: Pointer) { free(c, block)? }
+    fn free_percpu(block: Pointer) { free(c, block)? }
     fn kvfree_sensitive(block: Pointer, size: usize) { free(c, block)? }
     fn kfree_const(block: Pointer) { if !is_constant(c, block) { free(c, block)? } }
     fn ksize | __ksize(block: Pointer) -> usize { size_of(c, block).unwrap_or(0) }
@@ -277,13 +271,13 @@ pub fn largest_block(guest: &Guest) -> usize {
 }
 
 /// `vmalloc`, which refuses to allocate nothing.
-fn mapped(call: &Call, size: usize, flags: u32) -> Result<Pointer> {
+pub fn mapped(call: &Call, size: usize, flags: u32) -> Result<Pointer> {
     let at = if size == 0 { Pointer::NULL } else { allocate_aligned(call, size, PAGE, flags)? };
     call.state::<Heap>().live.entry(at).and_modify(|block| block.is_virtual = true);
     Ok(at)
 }
 
-fn is_virtual(guest: &Guest, address: Pointer) -> bool {
+pub fn is_virtual(guest: &Guest, address: Pointer) -> bool {
     let heap = guest.state::<Heap>();
     let mut below = heap.live.range(..=address).map(|(_, block)| block);
     below.next_back().is_some_and(|block| block.is_virtual && address - block.at < block.size)
@@ -303,7 +297,7 @@ pub fn free(guest: &Guest, block: Pointer) -> Result<()> {
 }
 
 /// A kernel cannot free a block of `kmalloc` as one of `vmalloc`, nor the other way round.
-fn free_of_family(guest: &Guest, block: Pointer, is_virtual: bool) -> Result<()> {
+pub fn free_of_family(guest: &Guest, block: Pointer, is_virtual: bool) -> Result<()> {
     let is_checked = guest.program.guard().is_some_and(|it| it.checks().has(Sanitizer::Memory));
     if is_checked
         && guest.state::<Heap>().live.get(&block).is_some_and(|it| it.is_virtual != is_virtual)

@@ -5,9 +5,24 @@ use super::{boot, clock, tasks};
 use crate::error::{Result, abort};
 use crate::guest::{Builtin, Guest, Pointer, builtins};
 
-/// The bits of a read-write lock or semaphore: one for a writer, and a count of readers above it.
-const WRITER: u32 = 1;
-const READER: u32 = 1 << 9;
+/// What a holder adds to a read-write lock or semaphore, and the bits of it that keep it out.
+#[derive(Clone, Copy)]
+struct Role {
+    share: u32,
+    waits_for: u32,
+}
+
+const WRITER: Role = Role { share: 1, waits_for: !0 };
+const READER: Role = Role { share: 1 << 9, waits_for: WRITER.share };
+
+/// Of a spinning lock. The kernels with ticket locks count its readers from the lowest bit.
+fn reader(guest: &Guest) -> Role {
+    if guest.target.kernel.ticket_locks { Role { share: 1, waits_for: 1 << 31 } } else { READER }
+}
+
+fn writer(guest: &Guest) -> Role {
+    Role { share: reader(guest).waits_for, ..WRITER }
+}
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn _raw_spin_lock(lock: Pointer) { spun(spin(c, lock, true)?)?; }
@@ -24,26 +39,28 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
     fn _raw_spin_unlock_irqrestore(lock: Pointer, flags: usize) { unlock(c, lock)? }
     fn _raw_read_lock | _raw_read_lock_bh | _raw_read_lock_irq
-        | _raw_read_lock_irqsave(lock: Pointer) -> usize { spun(take(c, lock, READER)?)? }
+        | _raw_read_lock_irqsave(lock: Pointer) -> usize { spun(take(c, lock, reader(c))?)? }
     fn _raw_write_lock | _raw_write_lock_bh | _raw_write_lock_irq
-        | _raw_write_lock_irqsave(lock: Pointer) -> usize { spun(take(c, lock, WRITER)?)? }
-    fn _raw_read_trylock | down_read_trylock(lock: Pointer) -> i32 { take(c, lock, READER)?.into() }
-    fn _raw_write_trylock | down_write_trylock(lock: Pointer) -> i32 {
-        take(c, lock, WRITER)?.into()
+        | _raw_write_lock_irqsave(lock: Pointer) -> usize { spun(take(c, lock, writer(c))?)? }
+    fn _raw_read_trylock(lock: Pointer) -> i32 { take(c, lock, reader(c))?.into() }
+    fn _raw_write_trylock(lock: Pointer) -> i32 { take(c, lock, writer(c))?.into() }
+    fn _raw_read_unlock | _raw_read_unlock_bh | _raw_read_unlock_irq(lock: Pointer) {
+        release(c, lock, reader(c))?
     }
-    fn _raw_read_unlock | _raw_read_unlock_bh | _raw_read_unlock_irq | up_read(lock: Pointer) {
-        release(c, lock, READER)?
+    fn _raw_write_unlock | _raw_write_unlock_bh | _raw_write_unlock_irq(lock: Pointer) {
+        release(c, lock, writer(c))?
     }
-    fn _raw_write_unlock | _raw_write_unlock_bh | _raw_write_unlock_irq | up_write(lock: Pointer) {
-        release(c, lock, WRITER)?
-    }
-    fn _raw_read_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, READER)? }
-    fn _raw_write_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, WRITER)? }
+    fn _raw_read_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, reader(c))? }
+    fn _raw_write_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, writer(c))? }
+    fn down_read_trylock(lock: Pointer) -> i32 { take(c, lock, READER)?.into() }
+    fn down_write_trylock(lock: Pointer) -> i32 { take(c, lock, WRITER)?.into() }
+    fn up_read(lock: Pointer) { release(c, lock, READER)? }
+    fn up_write(lock: Pointer) { release(c, lock, WRITER)? }
     fn down_read | down_read_killable | down_read_interruptible(lock: Pointer) -> i32 {
         down(c, lock, READER)?
     }
     fn down_write | down_write_killable(lock: Pointer) -> i32 { down(c, lock, WRITER)? }
-    fn downgrade_write(lock: Pointer) { c.store(lock, READER)? }
+    fn downgrade_write(lock: Pointer) { c.store(lock, READER.share)? }
 
     fn __mutex_init | __rt_mutex_init | __init_rwsem(lock: Pointer, name: Pointer, key: Pointer) {
         c.store(lock, 0usize)?
@@ -135,18 +152,18 @@ fn spin(guest: &Guest, lock: Pointer, locks: bool) -> Result<bool> {
     Ok(held != locks)
 }
 
-/// Takes a read-write lock as a `READER` or a `WRITER`, if that can be done now.
-fn take(guest: &Guest, lock: Pointer, role: u32) -> Result<bool> {
-    let is_open = |word: u32| word == 0 || (role == READER && word & WRITER == 0);
-    guest.update(lock, |word| if is_open(word) { word + role } else { word }).map(is_open)
+/// Takes a read-write lock if that can be done now.
+fn take(guest: &Guest, lock: Pointer, role: Role) -> Result<bool> {
+    let is_open = |word: u32| word & role.waits_for == 0;
+    guest.update(lock, |word| if is_open(word) { word + role.share } else { word }).map(is_open)
 }
 
-fn release(guest: &Guest, lock: Pointer, role: u32) -> Result<()> {
-    let role = if boot::releases(guest, lock) { role } else { 0 };
-    guest.update(lock, |word: u32| word.saturating_sub(role)).map(drop)
+fn release(guest: &Guest, lock: Pointer, role: Role) -> Result<()> {
+    let share = if boot::releases(guest, lock) { role.share } else { 0 };
+    guest.update(lock, |word: u32| word.saturating_sub(share)).map(drop)
 }
 
-fn down(guest: &Guest, lock: Pointer, role: u32) -> Result<i32> {
+fn down(guest: &Guest, lock: Pointer, role: Role) -> Result<i32> {
     let attempt = || Ok(boot::takes(guest, lock, take(guest, lock, role)?));
     tasks::wait(guest, None, "the semaphore is already held", attempt).map(|_| 0)
 }

@@ -7,12 +7,14 @@ pub mod boot;
 mod checksums;
 pub mod clock;
 pub mod devres;
+mod events;
 pub mod format;
 pub mod heap;
 mod interrupts;
 mod keys;
 mod locks;
 mod log;
+mod mappings;
 mod math;
 mod objects;
 mod pages;
@@ -33,6 +35,7 @@ mod world;
 pub use interrupts::unmask;
 pub use objects::object;
 pub use pages::set_variable;
+pub use user::leave_space;
 
 use crate::guest::{Builtin, Guest, Pointer};
 
@@ -46,6 +49,7 @@ pub const MACHINE: &[&[Builtin]] = &[
     keys::FUNCTIONS,
     locks::FUNCTIONS,
     log::FUNCTIONS,
+    mappings::FUNCTIONS,
     pages::FUNCTIONS,
     random::FUNCTIONS,
     readings::FUNCTIONS,
@@ -79,5 +83,7 @@ const ERANGE: i32 = 34;
 
 /// The pointers that a real kernel would have in its own lists.
 pub fn kept_pointers(guest: &Guest) -> Vec<Pointer> {
-    [tasks::pending(guest), threads::pending(guest), work::pending(guest)].concat()
+    [mappings::pending, tasks::pending, threads::pending, work::pending]
+        .map(|of| of(guest))
+        .concat()
 }

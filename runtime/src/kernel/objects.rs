@@ -31,6 +31,8 @@ const ZEROED: &[&str] = &[
     "outer_cache",
     "page_offset_base",
     "pcpu_hot",
+    "pgprot_kernel",
+    "pgprot_user",
     "phys_base",
     "this_cpu_off",
     "uml_physmem",
@@ -81,6 +83,8 @@ pub fn object(runtime: &Runtime, name: &str) -> Option<Data> {
             (0..ty()?.size()?).map(|at| u8::from(at % each == 0)).collect()
         }
         "boot_cpu_data" => processor(&ty()?),
+        // x86_64's `access_ok` lets the lower half of the addresses pass, less a page.
+        "USER_PTR_MAX" => ((1u64 << 47) - 4096).to_le_bytes().into(),
         "system_state" => vec![RUNNING],
         // Every tracepoint is off. The prefix only spares the other names a search for their type.
         _ if name.starts_with("__tracepoint") && ty()?.name() == "struct tracepoint" => Vec::new(),

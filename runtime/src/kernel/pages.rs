@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use super::absent::PAGES;
 use super::heap::{self, GFP_ZERO};
 use crate::error::{Error, Result};
 use crate::guest::{Builtin, Call, Guest, Opaque, Pointer, Record, builtins};
@@ -69,37 +70,21 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         heap::allocate_aligned(c, size, PAGE_BYTES, flags)?
     }
     fn free_pages_exact(start: Pointer, size: usize) { heap::free(c, start)? }
-    fn __free_pages(page: Pointer, order: u32) { put(c, page)? }
+    fn __free_pages(page: Pointer, order: u32) { put(c, page, 1)? }
     fn free_pages(address: usize, order: u32) {
         if address != 0 {
-            put(c, page_of(c, Pointer(address as u64))?.at)?
+            put(c, page_of(c, Pointer(address as u64))?.at, 1)?
         }
     }
     fn release_pages(array: Opaque, count: i32) {
-        let array = Pointer(array.0);
-        let places = (0..count.max(0) as usize).map(|index| array + index * c.pointer_size());
-        places.into_iter().try_for_each(|place| put(c, c.load(place)?))?
+        put_all(c, Pointer(array.0), count.max(0) as usize, 1)?
     }
     fn __folio_put(page: Pointer) { release(c, page)? }
     fn free_unref_page | free_frozen_pages(page: Pointer, order: u32) { release(c, page)? }
-    fn vmalloc_to_page(address: Pointer) -> Pointer { page_of(c, address)?.at }
     // No memory is high, so every page has its address.
     fn page_address(page: Pointer) -> Pointer { address_of(c, page)? }
     fn __kmap_local_page_prot(page: Pointer, protection: Opaque) -> Pointer { address_of(c, page)? }
     fn kunmap_local_indexed(address: Pointer) {}
-    // The kernel's own maps any pages; this needs them to follow each other already.
-    fn vmap | kernel_vmap(
-        array: Pointer, count: u32, flags: usize, protection: Opaque
-    ) -> Pointer {
-        let nth = |index| address_of(c, c.load(array + index * c.pointer_size())?);
-        for index in 1..count as usize {
-            if nth(index)? != nth(0)? + index * PAGE_BYTES {
-                Err(Error::Lacks("vmap".into(), "these pages are not next to each other".into()))?
-            }
-        }
-        nth(0)?
-    }
-    fn vunmap(address: Pointer) {}
 ];
 
 /// Gives the variables of the headers' arithmetic their values. The others are zero.
@@ -108,6 +93,13 @@ pub fn set_variable(guest: &Guest, name: &str, at: Pointer) -> Result<()> {
         "vmemmap_base" => {
             let Window { start, array, stride, .. } = window(guest)?;
             guest.store(at, array - Pointer(start.0 / PAGE_BYTES as u64 * stride as u64))
+        }
+        // The one node has all of the memory, in its first zone.
+        "node_data" => {
+            let node = guest.new_record("struct pglist_data")?;
+            let zone = guest.record("struct zone", node.member("node_zones")?.at)?;
+            zone.set("managed_pages", PAGES).and(zone.set("zone_pgdat", node.at))?;
+            guest.store(at, node.at)
         }
         "mem_map" => guest.store(at, window(guest)?.array),
         "uml_physmem" => guest.store(at, window(guest)?.start),
@@ -140,7 +132,7 @@ fn window(guest: &Guest) -> Result<Window> {
     Ok(*known.insert(Window { start: Pointer(start), array, pages, stride }))
 }
 
-fn page_of<'a>(guest: &Guest<'a>, address: Pointer) -> Result<Record<'a>> {
+pub fn page_of<'a>(guest: &Guest<'a>, address: Pointer) -> Result<Record<'a>> {
     let window = window(guest)?;
     let index = ((address - window.start) & guest.word().mask() as usize) / PAGE_BYTES;
     if index >= window.pages {
@@ -150,7 +142,7 @@ fn page_of<'a>(guest: &Guest<'a>, address: Pointer) -> Result<Record<'a>> {
 }
 
 /// Null for null.
-fn address_of(guest: &Guest, page: Pointer) -> Result<Pointer> {
+pub fn address_of(guest: &Guest, page: Pointer) -> Result<Pointer> {
     let window = window(guest)?;
     let address = window.start + ((page - window.array) / window.stride).wrapping_mul(PAGE_BYTES);
     Ok(if page.is_null() { page } else { Pointer(address.0 & guest.word().mask() as u64) })
@@ -182,23 +174,28 @@ fn describe(call: &Call, address: Pointer, order: u32) -> Result<Pointer> {
     call.store(page.member("_refcount")?.at, 1).map(|()| page.at)
 }
 
-/// Fills the places that are null, with pages that follow each other so that `vmap` can map them.
-/// Gives how many places from the first on are not null.
+/// Pages that follow each other, and are freed one by one.
+pub fn allocate_run(call: &Call, flags: u32, count: usize) -> Result<Option<Vec<Pointer>>> {
+    let size = count.saturating_mul(PAGE_BYTES);
+    let start = heap::allocate_aligned(call, size, PAGE_BYTES, flags)?;
+    if start.is_null() {
+        return Ok(None);
+    }
+    call.state::<Runs>().0.insert(start, (start + size, count));
+    (0..count).map(|index| describe(call, start + index * PAGE_BYTES, 0).map(Some)).collect()
+}
+
+/// Fills the places that are null. Gives how many places from the first on are not null.
 fn fill_array(call: &Call, flags: u32, count: i32, array: Pointer) -> Result<usize> {
     let mut empty = Vec::new();
     for place in (0..count.max(0) as usize).map(|index| array + index * call.pointer_size()) {
         empty.extend(call.load::<Pointer>(place)?.is_null().then_some(place));
     }
     if let Some(&first) = empty.first() {
-        let size = empty.len() * PAGE_BYTES;
-        let start = heap::allocate_aligned(call, size, PAGE_BYTES, flags)?;
-        if start.is_null() {
+        let Some(pages) = allocate_run(call, flags, empty.len())? else {
             return Ok((first - array) / call.pointer_size());
-        }
-        call.state::<Runs>().0.insert(start, (start + size, empty.len()));
-        for (index, place) in empty.into_iter().enumerate() {
-            call.store(place, describe(call, start + index * PAGE_BYTES, 0)?)?;
-        }
+        };
+        empty.into_iter().zip(pages).try_for_each(|(place, page)| call.store(place, page))?;
     }
     Ok(count.max(0) as usize)
 }
@@ -218,8 +215,14 @@ fn release(guest: &Guest, page: Pointer) -> Result<()> {
     heap::free(guest, block)
 }
 
-fn put(guest: &Guest, page: Pointer) -> Result<()> {
+/// Takes so many references from a page, and frees it if none is left.
+pub fn put(guest: &Guest, page: Pointer, references: i32) -> Result<()> {
     let count = guest.record("struct page", page)?.member("_refcount")?.at;
-    let is_last = guest.update(count, |count: i32| count.wrapping_sub(1))? <= 1;
+    let is_last = guest.update(count, |count: i32| count.wrapping_sub(references))? <= references;
     if is_last { release(guest, page) } else { Ok(()) }
+}
+
+pub fn put_all(guest: &Guest, array: Pointer, count: usize, references: i32) -> Result<()> {
+    let mut places = (0..count).map(|index| array + index * guest.pointer_size());
+    places.try_for_each(|place| put(guest, guest.load(place)?, references))
 }

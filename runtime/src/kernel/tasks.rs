@@ -11,6 +11,7 @@ use std::sync::{Arc, Condvar, MutexGuard, PoisonError};
 use kjit_jit::{Fault, FaultKind};
 
 use super::clock::{Clock, MICROSECOND, SECOND};
+use super::events::Events;
 use crate::error::{Result, abort};
 use crate::guest::{Guest, Pointer, Record};
 
@@ -22,8 +23,6 @@ const LONGEST_SLICE: u64 = SECOND / 100;
 const STACK_BYTES: usize = 8 << 20;
 /// Room for a `task_struct` that no header describes.
 const TASK_BYTES: usize = 4096;
-
-type Action = Box<dyn FnOnce(&Guest) -> Result<()> + Send>;
 
 #[derive(Default)]
 struct Task {
@@ -41,12 +40,13 @@ struct Tasks {
     started: u64,
     /// The members that every `task_struct` has alike.
     shared: Vec<(&'static str, Pointer)>,
+    /// The `task_struct`s of workers that have ended, which the next ones take.
+    spare: Vec<Pointer>,
     /// Whether any task has got further since the main one last gave way.
     moved: bool,
     /// What ended another task. It ends the main one's wait.
     failure: Option<Fault>,
-    /// Each with its time, and the object by which it can be cancelled. In the order of setting.
-    events: Vec<(u64, Pointer, Action)>,
+    events: Events,
 }
 
 impl Default for Tasks {
@@ -56,9 +56,10 @@ impl Default for Tasks {
             queue,
             started: 0,
             shared: Vec::new(),
+            spare: Vec::new(),
             moved: false,
             failure: None,
-            events: Vec::new(),
+            events: Events::default(),
         }
     }
 }
@@ -70,17 +71,17 @@ pub fn at(
     key: Pointer,
     action: impl FnOnce(&Guest) -> Result<()> + Send + 'static,
 ) {
-    guest.state::<Tasks>().events.push((time, key, Box::new(action)));
+    guest.state::<Tasks>().events.add(time, key, Box::new(action));
 }
 
 /// Says whether there was such an event.
 pub fn cancel(guest: &Guest, key: Pointer) -> bool {
-    guest.state::<Tasks>().events.extract_if(.., |event| event.1 == key).count() > 0
+    guest.state::<Tasks>().events.cancel(key)
 }
 
 /// The objects of the events that are still to come.
 pub fn pending(guest: &Guest) -> Vec<Pointer> {
-    guest.state::<Tasks>().events.iter().map(|event| event.1).collect()
+    guest.state::<Tasks>().events.objects()
 }
 
 /// Adds a task, which first runs when the present one waits.
@@ -100,9 +101,10 @@ pub fn spawn(
         let outcome = body(&guest);
         let outcome = outcome.and(program.guard().map_or(Ok(()), |guard| guard.end_task(&program)));
         let mut tasks = guest.state::<Tasks>();
+        let own = tasks.queue.pop_front().and_then(|task| task.record);
+        tasks.spare.extend(own.filter(|_| record.is_none() && outcome.is_ok()));
         tasks.failure = tasks.failure.take().or(outcome.err());
         tasks.moved = true;
-        tasks.queue.pop_front();
         tasks.queue[0].turn.notify_all();
     };
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run);
@@ -141,7 +143,7 @@ pub fn wait(
     let (is_main, began) = (guest.state::<Tasks>().queue[0].id == 0, now());
     let outcome = loop {
         if is_main {
-            fire_events(guest, now(), |_| true)?;
+            fire_events(guest, now(), false)?;
         }
         let moved = give_way(guest, deadline);
         if let Some(fault) = guest.state::<Tasks>().failure.take_if(|_| is_main) {
@@ -150,7 +152,7 @@ pub fn wait(
         if ready()? {
             break true;
         }
-        let next_event = guest.state::<Tasks>().events.iter().map(|event| event.0).min();
+        let next_event = guest.state::<Tasks>().events.next_time(false);
         // The main task lets all that can run at this instant do so, before it wakes or time moves.
         if is_main && (moved || next_event.is_some_and(|time| time <= now())) {
             continue;
@@ -173,28 +175,19 @@ pub fn wait(
     Ok(outcome)
 }
 
-pub fn is_deadlock(fault: &Fault) -> bool {
-    fault.kind().to_string().starts_with("deadlock")
-}
-
 pub fn has_due(guest: &Guest) -> bool {
     let now = guest.state::<Clock>().nanoseconds;
-    guest.state::<Tasks>().events.iter().any(|event| event.0 <= now && !event.1.is_null())
+    guest.state::<Tasks>().events.next_time(true).is_some_and(|time| time <= now)
 }
 
 /// Fires what is due in the middle of a task's turn. Events with no object wait for a grace period.
 pub fn fire_timers(guest: &Guest) -> Result<()> {
     let now = guest.state::<Clock>().nanoseconds;
-    fire_events(guest, now, |key| !key.is_null())
+    fire_events(guest, now, true)
 }
 
-fn fire_events(guest: &Guest, now: u64, counts: fn(Pointer) -> bool) -> Result<()> {
-    let next = || {
-        let events = &mut guest.state::<Tasks>().events;
-        let due =
-            (0..events.len()).filter(|&index| events[index].0 <= now && counts(events[index].1));
-        due.min_by_key(|&index| events[index].0).map(|index| events.remove(index).2)
-    };
+fn fire_events(guest: &Guest, now: u64, needs_object: bool) -> Result<()> {
+    let next = || guest.state::<Tasks>().events.take_due(now, needs_object);
     let mark =
         |is_in| guest.program.guard().inspect(|it| it.set_in_interrupt(guest.program, is_in));
     std::iter::from_fn(next).try_for_each(|action| {
@@ -221,6 +214,7 @@ pub fn give_turn(guest: &Guest) -> Result<()> {
 /// The `task_struct` of the task that is running.
 pub fn current(guest: &Guest) -> Result<Pointer> {
     let known = guest.state::<Tasks>().queue[0].record;
+    let known = known.or_else(|| guest.state::<Tasks>().spare.pop());
     let record = known.map_or_else(|| new_task_struct(guest), Ok)?;
     Ok(*guest.state::<Tasks>().queue[0].record.insert(record))
 }
@@ -242,6 +236,7 @@ pub fn thread_info(guest: &Guest) -> Result<Pointer> {
 pub fn share(guest: &Guest, member: &'static str, value: Pointer) -> Result<()> {
     current(guest)?;
     guest.state::<Tasks>().shared.push((member, value));
+    guest.state::<Tasks>().spare.clear();
     let records: Vec<_> = guest.state::<Tasks>().queue.iter().filter_map(|it| it.record).collect();
     records
         .into_iter()

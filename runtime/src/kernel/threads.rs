@@ -13,6 +13,9 @@ const INTERRUPTIBLE: u32 = 1;
 const UNINTERRUPTIBLE: u32 = 2;
 const ASLEEP: u32 = INTERRUPTIBLE | UNINTERRUPTIBLE;
 
+/// Stands for the return address of a function that kjit has called.
+const FROM_THE_HOST: u64 = 0x1000;
+
 /// By `task_struct`.
 #[derive(Default)]
 struct Threads(FxHashMap<Pointer, Thread>);
@@ -33,6 +36,11 @@ struct Exited(i32);
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn __kjit_current() -> u64 { tasks::current(c)?.0 }
     fn __kjit_thread_info() -> u64 { tasks::thread_info(c)?.0 }
+    // Each address on the list is one before where its call returns. The host's frame is not there.
+    fn __kjit_return_address(level: u32) -> Pointer {
+        let caller = c.program.callers().get((level as usize).saturating_add(1)).copied();
+        Pointer(caller.map_or(if level == 0 { FROM_THE_HOST } else { 0 }, |call| call + 1))
+    }
     fn r#yield() { tasks::give_turn(c)? }
     fn yield_to(task: Pointer, preempts: bool) -> i32 { tasks::give_turn(c).map(|()| 1)? }
     fn schedule | io_schedule() { schedule(c, None)?; }

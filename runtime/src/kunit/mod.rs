@@ -11,7 +11,8 @@ mod runner;
 
 pub use filter::Filter;
 use kjit_midend::ir::{self, Data, DataRelocation, Linkage, SymbolData, SymbolKind};
-pub use runner::{Failing, Host, list, run};
+pub use ktap::Verdict;
+pub use runner::{Failing, Host, Place, Scope, list, run};
 
 use crate::guest::{Builtin, Pointer};
 

@@ -18,7 +18,7 @@ use crate::error::{Result, lacked};
 use crate::guest::{Guest, Pointer, Record};
 use crate::kernel::clock::{Clock, SECOND};
 use crate::kernel::warnings::UnderKunit;
-use crate::kernel::{boot, heap, tasks};
+use crate::kernel::{boot, heap, leave_space, tasks};
 
 /// More than any version's `KUNIT_PARAM_DESC_SIZE`.
 const DESCRIPTION_BYTES: usize = 1024;
@@ -29,9 +29,18 @@ struct Suite<'a> {
     cases: Vec<(String, Record<'a>)>,
 }
 
-/// What kjit was last found to lack.
-#[derive(Default)]
-struct Lacked(Option<String>);
+/// The index of a suite among those that the filter accepts, then of a case, then of a parameter. It
+/// ends early for what surrounds the cases or the parameters.
+pub type Place = [usize];
+
+/// How much of a program's suites is run.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// With a way to run one place in a fresh copy of the program, which says whether it passed or
+    /// only lacked something.
+    All(&'a dyn Fn(&Place) -> bool),
+    Only(&'a Place),
+}
 
 /// What only the caller can put into words, since it has the sources.
 pub trait Host {
@@ -43,26 +52,32 @@ struct Runner<'a> {
     guest: Guest<'a>,
     host: &'a dyn Host,
     ktap: Ktap<'a>,
+    scope: Scope<'a>,
+    place: Vec<usize>,
     /// Allocations that have been reported, or that the suite's `suite_init` made.
     known_leaks: FxHashSet<Pointer>,
     /// Of the running case, with the report of each fault that is the code's own.
     ending: Cell<Ending>,
     crashes: RefCell<Vec<String>>,
+    /// What kjit was last found to lack.
+    lacked: RefCell<Option<String>>,
 }
 
-/// Writes KTAP as the cases run, and says whether none failed, unless the filter matches nothing.
+/// Writes KTAP as the cases run. Gives the verdict on them all, unless the filter matches nothing.
 pub fn run<'a>(
     (guest, host): (Guest<'a>, &'a dyn Host),
     (table, initcalls): (Pointer, &[Pointer]),
-    filter: &Filter,
+    (filter, scope): (&Filter, Scope<'a>),
     write: &'a mut dyn FnMut(&str) -> Result<()>,
-) -> Result<Option<bool>> {
+) -> Result<Option<Verdict>> {
     let suites = find_suites(&guest, table, filter)?;
     if suites.is_empty() {
         return Ok(None);
     }
-    let (known_leaks, ending, crashes) = Default::default();
-    let mut runner = Runner { guest, host, ktap: Ktap::new(write), known_leaks, ending, crashes };
+    let (place, known_leaks, ending, crashes, lacked) = Default::default();
+    let ktap = Ktap::new(write);
+    let mut runner =
+        Runner { guest, host, ktap, scope, place, known_leaks, ending, crashes, lacked };
     guest.state::<UnderKunit>().0 = true;
     // A kernel takes time to boot, and some of its code reads a time of zero as none.
     if guest.types.macro_text("CONFIG_HZ").is_some() {
@@ -74,13 +89,16 @@ pub fn run<'a>(
     let steps = initcalls.iter().map(|call| runner.step("an initcall", boot(call)));
     let booted = steps.fold(Verdict::Passed, |all, step| all.and(&step));
     runner.flush("initcalls")?;
-    let mut passed = true;
-    for suite in &suites {
-        let verdict = if booted == Verdict::Passed { runner.suite(suite)? } else { booted.clone() };
-        runner.ktap.result(&suite.name, &verdict)?;
-        passed &= matches!(verdict, Verdict::Passed | Verdict::Skipped(_));
+    let mut all = Verdict::Passed;
+    for (index, suite) in suites.iter().enumerate() {
+        if runner.enter(0, index) {
+            let is_up = booted == Verdict::Passed;
+            let verdict = if is_up { runner.suite(suite)? } else { booted.clone() };
+            runner.ktap.result(&suite.name, &verdict)?;
+            all = all.and(&verdict);
+        }
     }
-    Ok(Some(passed))
+    Ok(Some(all))
 }
 
 fn find_suites<'a>(
@@ -132,7 +150,7 @@ fn call_if_any(record: &Record, name: &str, test: &Record) -> Result<u64> {
 impl<'a> Runner<'a> {
     fn suite(&mut self, suite: &Suite) -> Result<Verdict> {
         let arguments = [suite.record.at];
-        let started = self.step("suite_init", suite.record.call("suite_init", &arguments));
+        let started = self.around("suite_init", suite.record.call("suite_init", &arguments));
         self.known_leaks.extend(heap::leaks(&self.guest).iter().map(|leak| leak.at));
         self.flush(&suite.name)?;
         match (started, status_of(&suite.record)?) {
@@ -141,7 +159,10 @@ impl<'a> Runner<'a> {
         }
         self.ktap.open(Some(&suite.name), Some(suite.cases.len()))?;
         let mut verdict = Verdict::Skipped(String::new());
-        for (name, case) in &suite.cases {
+        for (index, (name, case)) in suite.cases.iter().enumerate() {
+            if !self.enter(1, index) {
+                continue;
+            }
             let test = self.new_test(case)?;
             let of_case = match status_of(case)? {
                 skipped @ Verdict::Skipped(_) => skipped,
@@ -152,7 +173,8 @@ impl<'a> Runner<'a> {
             verdict = verdict.and(&of_case);
         }
         self.ktap.close();
-        let ended = self.step("suite_exit", suite.record.call("suite_exit", &arguments));
+        self.place.truncate(1);
+        let ended = self.around("suite_exit", suite.record.call("suite_exit", &arguments));
         self.flush(&suite.name)?;
         Ok(if ended == Verdict::Passed { verdict } else { verdict.and(&ended) })
     }
@@ -175,7 +197,7 @@ impl<'a> Runner<'a> {
             Ok((parameter, guest.string(description, DESCRIPTION_BYTES)?))
         };
         self.ktap.open(Some(name), None)?;
-        let mut around = self.step("param_init", call_if_any(case, "param_init", parent));
+        let mut around = self.around("param_init", call_if_any(case, "param_init", parent));
         self.known_leaks.extend(heap::leaks(&self.guest).iter().map(|leak| leak.at));
         let (mut verdict, mut previous) = (Verdict::Skipped(String::new()), Pointer::NULL);
         for index in (0u32..).take_while({
@@ -187,10 +209,13 @@ impl<'a> Runner<'a> {
                 Ok((Pointer::NULL, _)) => break,
                 Ok(parameter) => parameter,
                 Err(fault) => {
-                    around = self.step("generate_params", Err(fault));
+                    around = self.around("generate_params", Err(fault));
                     break;
                 }
             };
+            if !self.enter(2, index as usize) {
+                continue;
+            }
             // With a parent, parameters count from one.
             let (test, index) = (self.new_test(case)?, index + u32::from(takes_test));
             test.set("param_value", previous).and(test.set("param_index", index))?;
@@ -198,6 +223,7 @@ impl<'a> Runner<'a> {
                 test.set("parent", parent.at).and(parent.set("param_index", index))?;
             }
             let of_parameter = self.case(suite, name, case, &test)?;
+            self.place.truncate(2);
             let label = match String::from_utf8_lossy(&text) {
                 text if text.is_empty() => format!("param-{index}"),
                 text => text.into_owned(),
@@ -206,7 +232,7 @@ impl<'a> Runner<'a> {
             verdict = verdict.and(&of_parameter);
         }
         if around == Verdict::Passed {
-            around = self.step("param_exit", call_if_any(case, "param_exit", parent));
+            around = self.around("param_exit", call_if_any(case, "param_exit", parent));
         }
         around = around.and(&self.clean_up(parent)).and(&status_of(parent)?);
         self.ktap.close();
@@ -215,7 +241,9 @@ impl<'a> Runner<'a> {
     }
 
     fn case(&mut self, suite: &Suite, name: &str, case: &Record, test: &Record) -> Result<Verdict> {
+        let earlier = self.lacked.borrow().clone();
         let verdict = self.with_error_paths(suite, name, case, test)?;
+        let verdict = self.confirm(verdict, earlier);
         let mut leaks = heap::leaks(&self.guest);
         leaks.retain(|leak| self.known_leaks.insert(leak.at));
         if let (Some(first), Verdict::Passed) = (leaks.first(), &verdict) {
@@ -246,24 +274,27 @@ impl<'a> Runner<'a> {
         }
         // On a real machine, what the case has queued would not wait for it to end.
         let settle = || self.step("queued work", tasks::give_turn(guest).map(|()| 0));
+        // What a lack has left half done is no fault of the steps after it.
+        let (mut verdict, has_failed) = (Verdict::Passed, || guest.state::<Running>().failed);
+        let mut add = |step: Verdict| {
+            if !matches!(verdict, Verdict::Lacks(_)) {
+                verdict = if has_failed() { Verdict::Failed } else { verdict.clone().and(&step) };
+            }
+        };
 
         let initialised = suite.record.call("init", &arguments);
         let goes_on = matches!(initialised, Ok(0));
-        let mut verdict = self.step("init", initialised);
+        add(self.step("init", initialised));
         if goes_on {
-            verdict = verdict.and(&self.step("the case", case.call("run_case", &arguments)));
+            add(self.step("the case", case.call("run_case", &arguments)));
         }
-        verdict = verdict.and(&settle());
-        let failed_first = guest.state::<Running>().failed;
-        let after = self.step("exit", suite.record.call("exit", &arguments));
-        let after = after.and(&self.clean_up(test)).and(&settle());
-        Ok(match verdict {
-            // What was left half done is no fault of the cleanups.
-            Verdict::Lacks(_) if !failed_first => verdict,
-            _ if guest.state::<Running>().failed => Verdict::Failed,
-            Verdict::Passed if after == Verdict::Passed => status_of(test)?,
-            _ => verdict.and(&after),
-        })
+        add(settle());
+        // In a kernel the case has a thread of its own, which ends here.
+        add(self.step("the case", leave_space(guest).map(|()| 0)));
+        add(self.step("exit", suite.record.call("exit", &arguments)));
+        resources::release_all(test).for_each(|done| add(self.step("a cleanup", done.map(|()| 0))));
+        add(settle());
+        if verdict == Verdict::Passed { status_of(test) } else { Ok(verdict) }
     }
 
     fn clean_up(&self, test: &Record) -> Verdict {
@@ -310,19 +341,44 @@ impl<'a> Runner<'a> {
 
     /// A fault is the code's own, unless it comes of what kjit has left half done.
     fn judge(&self, fault: &Fault) -> Verdict {
-        let earlier = self.guest.state::<Lacked>().0.clone();
-        if let Some(what) = lacked(fault) {
-            self.guest.state::<Lacked>().0 = Some(what.clone());
-            Verdict::Lacks(what)
-        } else if let Some(what) = earlier.filter(|_| tasks::is_deadlock(fault)) {
-            self.note(&format!("the want of {what} has cut short code that may hold this lock"));
-            Verdict::Lacks(what)
-        } else if let Some((initcall, why)) = boot::blame(&self.guest, fault) {
-            self.note(&format!("this file has not started, since `{initcall}` stopped: {why}"));
-            Verdict::Lacks(format!("what `{initcall}` needs"))
-        } else {
-            Verdict::Failed
+        let blame = || {
+            let (what, why) = boot::blame(&self.guest, fault)?;
+            self.note(&why);
+            Some(what)
+        };
+        let Some(what) = lacked(fault).or_else(blame) else { return Verdict::Failed };
+        self.lacked.replace(Some(what.clone()));
+        Verdict::Lacks(what)
+    }
+
+    /// Code that a lack has cut short has not tidied up, and what follows may trip over that. So
+    /// after one, a failure stands only if it happens without the other cases too.
+    fn confirm(&self, verdict: Verdict, earlier: Option<String>) -> Verdict {
+        match (&verdict, earlier, self.scope) {
+            (Verdict::Failed, Some(what), Scope::All(is_sound)) if is_sound(&self.place) => {
+                self.note(&format!(
+                    "this does not fail when it runs alone: the want of {what} has cut earlier \
+                     code short"
+                ));
+                Verdict::Lacks(what)
+            }
+            _ => verdict,
         }
+    }
+
+    /// A step that belongs to no case.
+    fn around(&self, what: &str, outcome: Result<u64>) -> Verdict {
+        let earlier = self.lacked.borrow().clone();
+        self.confirm(self.step(what, outcome), earlier)
+    }
+
+    /// Moves to another place, if that is to be run.
+    fn enter(&mut self, depth: usize, index: usize) -> bool {
+        let is_left_out =
+            matches!(self.scope, Scope::Only(only) if only.get(depth) != Some(&index));
+        self.place.truncate(depth);
+        self.place.extend((!is_left_out).then_some(index));
+        !is_left_out
     }
 
     fn note(&self, text: &str) {

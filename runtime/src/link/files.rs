@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Tree;
 use super::index::Index;
 use super::parts::{Part, REPLACED};
+use super::setup::{self, Caller, Setters};
 use crate::error::Result;
 
 /// A part of a name that more files than this have in common says nothing about who defines it.
@@ -20,6 +21,7 @@ pub struct File {
     /// Whether its initcalls have begun, or never will.
     pub is_started: bool,
     pub part: Part,
+    pub setters: Setters,
     /// Whether its static functions may run. In the machine's files they do for a portable one.
     is_open: bool,
 }
@@ -40,6 +42,8 @@ pub struct Files {
     tried: FxHashMap<PathBuf, Option<String>>,
     /// Of external names, and of the statics that [`Files::name_of`] has named.
     definitions: FxHashMap<Arc<str>, Definition>,
+    /// The machine's variables that only its boot gives a value, with the function that does.
+    never_set: FxHashMap<Arc<str>, Arc<str>>,
 }
 
 impl Files {
@@ -74,6 +78,9 @@ impl Files {
 
     /// Why [`Files::find`] found nothing.
     pub fn excuse(&mut self, tree: &dyn Tree, name: &str) -> Result<String> {
+        if let Some(setter) = self.never_set.get(as_written(name)) {
+            return Ok(format!("`{setter}` would set it, and needs a real machine"));
+        }
         let owner = self.definitions.get(name).map(|found| self.loaded[found.file].path.clone());
         let candidates = owner.map(|path| (path, Part::Machine)).into_iter();
         for (path, part) in candidates.chain(self.candidates(tree, name)?) {
@@ -109,6 +116,27 @@ impl Files {
         Ok(Vec::new())
     }
 
+    /// The file in the same folder whose initcall leads to an `__init` function.
+    pub fn starter(&mut self, tree: &dyn Tree, file: usize, function: Symbol) -> Option<usize> {
+        let mut way = vec![(file, function)];
+        while let Some(&(file, function)) = way.last() {
+            let File { path, module, part, .. } = &self.loaded[file];
+            let (path, name, part) = (path.clone(), module.symbols[function].name.clone(), *part);
+            let mut others = self.index(tree).ok()?.neighbours_with(&path, &name).into_iter();
+            let (file, caller) = others.find_map(|other| {
+                self.load(tree, other.clone(), Part::of(self.index.as_ref()?.in_kernel(&other)));
+                let file = self.loaded.iter().position(|it| it.path == other && it.part == part)?;
+                Some((file, setup::caller(&self.loaded[file].module, &name)?))
+            })?;
+            match caller {
+                Caller::Initcall => return Some(file),
+                Caller::Entry(entry) if way.contains(&(file, entry)) => break,
+                Caller::Entry(entry) => way.push((file, entry)),
+            }
+        }
+        None
+    }
+
     /// Keeps a listed file from being linked a second time.
     pub fn exclude(&mut self, path: PathBuf) {
         self.listed.push(path.clone());
@@ -127,6 +155,14 @@ impl Files {
                 (module.bodies[symbol], module.symbols[symbol].linkage) = (None, Linkage::External);
             }
         }
+        let is_machine = part == Part::Machine;
+        let never_set = if is_machine { setup::never_set(&module) } else { FxHashMap::default() };
+        for (variable, setter) in never_set {
+            let setter = module.symbols[setter].name.clone();
+            let data = &mut module.symbols[variable];
+            (data.kind, data.linkage) = (SymbolKind::Data(None), Linkage::External);
+            self.never_set.insert(data.name.clone(), setter);
+        }
         for (symbol, data) in &module.symbols {
             let (file, is_weak) = (self.loaded.len(), data.linkage == Linkage::Weak);
             let wins = self.definitions.get(&data.name).is_none_or(|old| old.is_weak && !is_weak);
@@ -136,8 +172,9 @@ impl Files {
                 self.definitions.insert(data.name.clone(), Definition { file, symbol, is_weak });
             }
         }
-        let is_machine = part == Part::Machine;
-        self.loaded.push(File { path, module, is_started: is_machine, part, is_open: !is_machine });
+        let setters = if is_machine { Setters::default() } else { setup::setters(&module) };
+        let (is_started, is_open) = (is_machine, !is_machine);
+        self.loaded.push(File { path, module, is_started, part, setters, is_open });
     }
 
     /// The name by which the whole program knows a symbol of one file. A static's gets a suffix.

@@ -79,6 +79,13 @@ impl Index {
         runs.into_iter().map(|run| &*self.files[run[0]]).collect()
     }
 
+    /// The other files of the same folder that have a word in their text.
+    pub fn neighbours_with(&self, file: &Path, word: &str) -> Vec<PathBuf> {
+        let has_word = |text: Vec<u8>| memchr::memmem::find(&text, word.as_bytes()).is_some();
+        let others = self.files.iter().filter(|it| it.parent() == file.parent() && *it != file);
+        others.filter(|other| std::fs::read(other).is_ok_and(has_word)).cloned().collect()
+    }
+
     /// The path from the top of the kernel's source, if the file is in one.
     pub fn in_kernel<'a>(&self, file: &'a Path) -> Option<&'a Path> {
         file.strip_prefix(self.root.as_ref()?).ok()

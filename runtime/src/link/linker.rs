@@ -8,10 +8,10 @@ use kjit_jit::{Binding, Fault, HostFunction, Program};
 use kjit_midend::ir::{Linkage, Module, Signature, Symbol, SymbolData, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::files::{Definition, Files, as_written};
+use super::files::{Definition, File, Files, as_written};
 use super::parts::{BOOT, PRELUDES, Part};
 use super::piece::{LINK, Piece, declaration, words};
-use super::{Tree, blobs, startup, tables};
+use super::{Tree, blobs, setup, startup, tables};
 use crate::bind::{self, Role};
 use crate::error::{Error, Result, lacked};
 use crate::guest::{Guest, Need, Pointer, Runtime};
@@ -178,18 +178,27 @@ impl Linker {
             false => linking.address(guest, &wanted.declaration),
         }?;
         // A file starts before its code runs, or its variables are used.
-        let Some(Definition { file, .. }) = linking.needs_start(name, is_call) else {
+        let Some(found) = linking.needs_start(name, is_call) else { return Ok(address) };
+        let used = linking.files.loaded[found.file].path.clone();
+        let mark = linking.agenda.mark();
+        linking.begin(found.file);
+        linking.set_up(guest, found, Pointer(address), wanted.by.as_deref());
+        if mark == linking.agenda.mark() {
             return Ok(address);
-        };
-        let (mark, used) = (linking.agenda.mark(), linking.files.loaded[file].path.clone());
-        linking.begin(file);
+        }
         drop(linking);
         let mut outcome = Ok(address);
         let next = || self.lock().agenda.begin_next(mark);
         while let Some(call) = next() {
             let run = |code| guest.callback(code, 0).call_words(&[]);
-            let ended =
-                boot::out_of_turn(guest, || self.find(guest, &call.name, Need::Code).and_then(run));
+            let ended = boot::out_of_turn(guest, || {
+                let is_wanted = !call.is_step || self.lock().claim(guest, &call.name)?;
+                if is_wanted {
+                    self.find(guest, &call.name, Need::Code).and_then(run)
+                } else {
+                    Ok(0)
+                }
+            });
             self.lock().agenda.end();
             // The kernel goes on after an initcall that gives an error.
             let Err(fault) = ended else { continue };
@@ -200,7 +209,11 @@ impl Linker {
             // what has not booted.
             let is_under_test = wanted.by.is_none() && call.file == used;
             if is_under_test && lacked(&fault).is_none() && boot::blame(guest, &fault).is_none() {
-                outcome = outcome.and(Err(fault));
+                let lack = Error::Lacks(
+                    name,
+                    format!("the boot would call it, and here it stopped: {fault}"),
+                );
+                outcome = outcome.and(Err(if call.is_step { lack.into() } else { fault }));
             } else {
                 boot::stopped(guest, &call.file, &name, &fault);
             }
@@ -213,7 +226,9 @@ impl Linking {
     /// Marks a file as started, and puts the functions that start it on the agenda.
     fn begin(&mut self, file: usize) {
         let source = &mut self.files.loaded[file];
-        source.is_started = true;
+        if std::mem::replace(&mut source.is_started, true) {
+            return;
+        }
         let (path, part) = (source.path.clone(), source.part);
         for &(_, prelude) in PRELUDES.iter().filter(|row| self.is_kernel && path.ends_with(row.0)) {
             self.agenda.add(0, prelude.into(), path.clone());
@@ -226,12 +241,45 @@ impl Linking {
         }
     }
 
+    /// Sees to it that the `__init` function which sets a variable is called. It may need what its
+    /// caller does before, so that starts first if it can be found.
+    fn set_up(&mut self, guest: &Guest, variable: Definition, at: Pointer, user: Option<&str>) {
+        let Some(setter) = self.uncalled_setter(variable) else { return };
+        let File { module, path, part, .. } = &self.files.loaded[variable.file];
+        let (path, name) = (path.clone(), module.symbols[setter].name.clone());
+        let can_run = *part == Part::Ordinary && setup::can_run(module, setter);
+        let starter =
+            can_run.then(|| self.files.starter(&*self.tree, variable.file, setter)).flatten();
+        starter.into_iter().for_each(|file| self.begin(file));
+        // Some are for a rare boot, so without a caller only its name can vouch for it.
+        if starter.is_some() || can_run && (name.starts_with("init_") || name.ends_with("_init")) {
+            self.agenda.add_step(self.files.own_name(variable.file, setter), path);
+        } else if let Some(user) = user {
+            boot::used_unset(guest, as_written(user), at, &name);
+        }
+    }
+
+    fn uncalled_setter(&self, variable: Definition) -> Option<Symbol> {
+        let file = &self.files.loaded[variable.file];
+        let setter = file.setters.get(&variable.symbol).copied();
+        setter.filter(|&it| !self.code.contains_key(&file.module.symbols[it].name))
+    }
+
+    /// Says whether a step is still to be taken. From now on a call of its function does nothing.
+    fn claim(&mut self, guest: &Guest, step: &str) -> Result<bool> {
+        let is_new = !self.code.contains_key(as_written(step));
+        if is_new {
+            self.code.insert(as_written(step).into(), idle(guest)?);
+        }
+        Ok(is_new)
+    }
+
     fn needs_start(&self, name: &str, is_call: bool) -> Option<Definition> {
         self.files.settled(name).filter(|_| !BOOT.contains(&name)).filter(|found| {
             let file = &self.files.loaded[found.file];
             let is_variable =
                 file.module.symbols[found.symbol].data().is_some_and(|d| !d.read_only);
-            !file.is_started && (is_call || is_variable)
+            !file.is_started && (is_call || is_variable) || self.uncalled_setter(*found).is_some()
         })
     }
 
@@ -410,18 +458,14 @@ impl Linking {
         let has_no_core = !self.code.contains_key("device_initialize");
         let is_own = self.is_direct(guest, wanted)
             || (has_no_core && bind::role(guest, wanted) == Role::Devices);
-        let idle = || {
-            let nothing = |_: &kjit_jit::Call| Ok(0u64.into());
-            guest.program.function_pointer(HostFunction::new("", words(0, guest.word()), nothing))
-        };
         if self.is_kernel && !is_own && BOOT.contains(&&**name) {
-            return Ok((idle()?, Origin::Runtime));
+            return Ok((idle(guest)?, Origin::Runtime));
         }
         if let Some(call) = name.strip_prefix("__SCT__").filter(|_| !is_own) {
             let mut module = Module::new(guest.target);
             let mut piece = Piece::new(&mut module);
             let entry = piece.declare(SymbolData { linkage: Linkage::Internal, ..wanted.clone() });
-            piece.define_trampoline(entry, &format!("__SCK__{call}"), idle()?);
+            piece.define_trampoline(entry, &format!("__SCK__{call}"), idle(guest)?);
             self.complete(guest, &mut piece, Vec::new(), Some(name.clone()))?;
             return Ok((self.place(guest, &module, entry)?, Origin::Runtime));
         }
@@ -455,4 +499,10 @@ impl Linking {
         let names: Vec<_> = callers.map(|name| as_written(name)).collect();
         if names.is_empty() { String::new() } else { format!("; by way of {}", names.join(" < ")) }
     }
+}
+
+/// A function that does nothing, and gives zero.
+fn idle(guest: &Guest) -> Result<u64> {
+    let nothing = |_: &kjit_jit::Call| Ok(0u64.into());
+    guest.program.function_pointer(HostFunction::new("", words(0, guest.word()), nothing))
 }

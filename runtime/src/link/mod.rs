@@ -2,8 +2,8 @@
 //!
 //! `scan` and `index` say which files may define a name, and `files` finds out by compiling them.
 //! `piece` cuts one function or object out of such a file, and `linker` adds pieces to the running
-//! program when its code first gets to them. `tables`, `blobs` and `startup` are what the kernel's
-//! own link and boot do, and `parts` says how much of a kernel can run.
+//! program when its code first gets to them. `tables`, `blobs`, `startup` and `setup` are what
+//! the kernel's own link and boot do, and `parts` says how much of a kernel can run.
 //!
 //! For a name, the first of these wins: what the host supplies, a listed file, the runtime's
 //! machine, a file of the database, and the runtime's stand-ins for portable code.
@@ -15,18 +15,27 @@ mod linker;
 mod parts;
 mod piece;
 mod scan;
-pub mod startup;
+mod setup;
+mod startup;
 mod tables;
 
 use std::path::{Path, PathBuf};
 
 pub use index::{Index, cache_file, write_cache};
 use kjit_jit::{Binding, Compiled};
-use kjit_midend::ir::{Module, SymbolData};
+use kjit_midend::ir::{Module, Symbol, SymbolData};
 use kjit_midend::target::Policy;
 pub use linker::{Linker, Origin};
 
 use crate::error::Result;
+
+/// Makes a module's tables, and keeps them and its initcalls from the optimiser. Gives those.
+pub fn keep(module: &mut Module) -> Vec<Symbol> {
+    tables::define_all(module);
+    let calls = Vec::from_iter(startup::initcalls(module).into_iter().map(|(_, call)| call));
+    calls.iter().for_each(|&call| module.symbols[call].retained = true);
+    calls
+}
 
 /// A compilation database, with the compiler and the host's supplies.
 pub trait Tree: Send {

@@ -114,7 +114,6 @@ pub const BOOT: &[&str] = &[
     "platform_bus_init",
     "auxiliary_bus_init",
     "skb_init",
-    "ip_rt_init",
     "kunit_bus_init",
 ];
 /// The files that need a function of the runtime to have run before they start.

@@ -6,21 +6,12 @@ use std::sync::Arc;
 use kjit_midend::ir::{Linkage, Module, Symbol, UnitId};
 
 use super::parts::BOOT;
-use super::tables;
 
 /// The levels of initcall, in order.
 const LEVELS: &[&str] = &[
     "early", "0", "0s", "1", "1s", "2", "2s", "3", "3s", "4", "4s", "5", "5s", "rootfs", "6", "6s",
     "7", "7s",
 ];
-
-/// Makes a module's tables, and keeps them and its initcalls from the optimiser. Gives those.
-pub fn keep(module: &mut Module) -> Vec<Symbol> {
-    tables::define_all(module);
-    let calls = Vec::from_iter(initcalls(module).into_iter().map(|(_, call)| call));
-    calls.iter().for_each(|&call| module.symbols[call].retained = true);
-    calls
-}
 
 /// The functions that start a module's files, in the order in which the kernel calls them. Within
 /// a level that is the order of the files, and then of the source. Each comes with its level, which
@@ -79,6 +70,8 @@ pub(super) struct Agenda {
 pub(super) struct Initcall {
     pub name: Arc<str>,
     pub file: PathBuf,
+    /// No initcall, but a function that one would have called, after who knows what.
+    pub is_step: bool,
     level: usize,
     number: usize,
 }
@@ -90,7 +83,15 @@ impl Agenda {
     }
 
     pub fn add(&mut self, level: usize, name: Arc<str>, file: PathBuf) {
-        self.waiting.push(Initcall { name, file, level, number: self.added });
+        self.waiting.push(Initcall { name, file, is_step: false, level, number: self.added });
+        self.added += 1;
+    }
+
+    /// Adds a function that an initcall would have called. It is due at once.
+    pub fn add_step(&mut self, name: Arc<str>, file: PathBuf) {
+        let of_drivers = LEVELS.iter().position(|&level| level == "6").map_or(0, |at| at + 1);
+        let level = self.running.last().copied().unwrap_or(of_drivers);
+        self.waiting.push(Initcall { name, file, is_step: true, level, number: self.added });
         self.added += 1;
     }
 

@@ -135,6 +135,7 @@ enum Meaning {
 
 fn meaning(name: &str) -> Option<Meaning> {
     use Meaning::*;
+    const NOTED: u32 = ACQUIRE | TRIED | EMPTY;
     // A subclass matters only to a checker that goes by classes.
     Some(match name.strip_suffix("_nested").unwrap_or(name) {
         "mutex_lock" | "mutex_lock_io" | "down_write" | "rt_mutex_lock" => Always(ACQUIRE),
@@ -149,6 +150,17 @@ fn meaning(name: &str) -> Option<Meaning> {
         // These are made to be taken in any order.
         "ww_mutex_lock" | "ww_mutex_lock_interruptible" => Interruptible(ACQUIRE | TRIED),
         "ww_mutex_trylock" => Tried(ACQUIRE | TRIED),
+        // These exclude nobody, or are made of other locks. They count only for assertions.
+        "local_lock_acquire" | "local_trylock_acquire" | "percpu_down_write" => Always(NOTED),
+        "percpu_down_read" | "percpu_down_read_freezable" => Always(NOTED | SHARED),
+        "percpu_down_read_trylock" => Tried(NOTED | SHARED),
+        "srcu_read_lock" | "srcu_read_lock_fast" | "srcu_read_lock_fast_updown" => Always(NOTED),
+        "srcu_read_unlock"
+        | "srcu_read_unlock_fast"
+        | "srcu_read_unlock_fast_updown"
+        | "local_lock_release"
+        | "percpu_up_read"
+        | "percpu_up_write" => Always(RELEASE),
         "local_bh_disable" => Always(SOFTIRQS_OFF),
         "local_bh_enable" | "local_bh_enable_ip" => Always(SOFTIRQS_ON),
         "downgrade_write" => Always(DOWNGRADE),
@@ -169,9 +181,12 @@ fn meaning(name: &str) -> Option<Meaning> {
     })
 }
 
+/// How the names begin of those that the headers define.
+const INLINE: [&str; 3] = ["local_", "percpu_", "srcu_"];
+
 pub fn announce_calls(module: &mut Module) {
     let known = module.symbols.iter().filter(|(_, data)| {
-        data.linkage != Linkage::Internal || data.name.starts_with("local_bh_")
+        data.linkage != Linkage::Internal || INLINE.iter().any(|start| data.name.starts_with(start))
     });
     let meanings: rustc_hash::FxHashMap<_, _> = known
         .filter_map(|(symbol, data)| {

@@ -48,6 +48,16 @@ struct Held {
     taken: Start,
 }
 
+impl Held {
+    /// Every kind of lock is free while its first word is zero.
+    fn force_open(&self, program: &Program) {
+        if self.flags & EMPTY == 0 {
+            let size = if self.flags & SPINS == 0 { program.target().word().bytes() } else { 4 };
+            _ = program.write_unguarded(self.address, &[0; 8][..size as usize]);
+        }
+    }
+}
+
 #[derive(Clone)]
 struct Start {
     trace: Trace,
@@ -102,6 +112,13 @@ impl Locks {
         context.preemption.retain(|start| start.level <= level);
         context.softirqs.retain(|start| start.level <= level);
         context.irqs_off.take_if(|start| start.level > level);
+    }
+
+    pub fn abandon_callee(&mut self, program: &Program) {
+        let level = program.host_depth();
+        let is_left = |held: &mut Held| held.taken.level > level && held.flags & SPINS != 0;
+        self.context().held.extract_if(.., is_left).for_each(|held| held.force_open(program));
+        self.forget_levels_past(level);
     }
 
     pub fn event(
@@ -298,11 +315,7 @@ impl Locks {
     pub fn settle(&mut self, program: &Program, objects: &Objects) -> Vec<Fault> {
         self.forget_levels_past(program.host_depth() + 1);
         let context = self.threads.remove(&std::thread::current().id()).unwrap_or_default();
-        // Every kind of lock is free while its first word is zero.
-        for held in context.held.iter().filter(|it| it.flags & EMPTY == 0) {
-            let size = if held.flags & SPINS == 0 { program.target().word().bytes() } else { 4 };
-            _ = program.write_unguarded(held.address, &[0; 8][..size as usize]);
-        }
+        context.held.iter().for_each(|held| held.force_open(program));
         let held = context.held.iter();
         let held = held.map(|it| (format!("{} is held", name(objects, it.address)), &it.taken));
         let report = |(state, since): (String, &Start)| {

@@ -161,6 +161,10 @@ impl Guard for Watch {
         lock(&self.memory).describe(block, descriptor);
     }
 
+    fn alias(&self, program: &Program, page: u64, of: Option<u64>) -> Result<(), Fault> {
+        lock(&self.memory).shadow.alias(program, page, of)
+    }
+
     fn admit(&self, program: &Program, intent: Intent, at: u64, size: u64) -> Result<(), Fault> {
         lock(&self.memory).admit(program, intent, at, size)
     }
@@ -173,6 +177,10 @@ impl Guard for Watch {
     fn set_in_interrupt(&self, program: &Program, is_in: bool) {
         let is_checked = is_in && self.checks.has(Sanitizer::Locking);
         lock(&self.locks).set_handler(is_checked.then(|| program.host_depth() + 1));
+    }
+
+    fn abandon_callee(&self, program: &Program) {
+        lock(&self.locks).abandon_callee(program);
     }
 
     fn end_task(&self, program: &Program) -> Result<(), Fault> {

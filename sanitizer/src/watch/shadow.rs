@@ -63,6 +63,16 @@ impl Shadow {
         })
     }
 
+    /// Two addresses of one page have one shadow.
+    pub fn alias(&self, program: &Program, page: u64, of: Option<u64>) -> Result<(), Fault> {
+        let shadow = |at| self.pieces(program, at, 1).next().map(|[_, shadow, _]| shadow);
+        match (shadow(page), of.and_then(shadow)) {
+            (Some(to), Some(from)) => program.alias_unguarded(to, from),
+            (Some(to), None) => program.unalias_unguarded(to),
+            (None, _) => Ok(()),
+        }
+    }
+
     pub fn fill(&self, program: &Program, at: u64, size: u64, byte: u8) -> Result<(), Fault> {
         self.pieces(program, at, size)
             .try_for_each(|[_, to, size]| program.fill_unguarded(to, byte, size))

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::Output;
 use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -124,14 +124,12 @@ fn changed_since(revision: &str) -> Result<BTreeSet<PathBuf>> {
     Ok(files.iter().map(|file| real_path(&file.path)).collect())
 }
 
-/// Runs this very command again, for one file, and adds what that counts.
+/// Runs one file in a process of its own, and adds what that counts.
 fn start(file: &Path, coverage: &Mutex<Coverage>) -> Result<Output> {
     let failed = |cause| Error::io("start kjit for", file, cause);
-    let mut command = Command::new(std::env::current_exe().map_err(failed)?);
-    let (mut words, counts) = (std::env::args_os().skip(1), NamedTempFile::new().map_err(failed)?);
-    command.args(words.by_ref().take(1)).arg("--only").arg(file);
-    command.arg("--counts-to").arg(counts.path()).args(words);
-    let output = command.stdin(Stdio::null()).output().map_err(failed)?;
+    let counts = NamedTempFile::new().map_err(failed)?;
+    let more = [Path::new("--only"), file, Path::new("--counts-to"), counts.path()];
+    let output = super::again(more).map_err(failed)?;
     let counts = std::fs::read_to_string(counts.path()).map_err(failed)?;
     coverage.lock().unwrap_or_else(PoisonError::into_inner).add_lcov(&counts);
     Ok(output)

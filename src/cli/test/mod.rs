@@ -3,13 +3,17 @@
 mod many;
 mod reach;
 
+use std::env::{args_os, current_exe};
+use std::ffi::OsStr;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
+use kjit_jit::Fault;
 use kjit_midend::checks::Checks;
 use kjit_runtime::kunit::results::{self, SuiteResult};
-use kjit_runtime::kunit::{self, Failing, Filter};
+use kjit_runtime::kunit::{self, Failing, Filter, Place, Scope, Verdict};
 use kjit_runtime::{Console, Pointer};
 
 use super::instruments::{InstrumentOptions, write_coverage};
@@ -18,7 +22,7 @@ use super::{FOUND_ERRORS, output};
 use crate::compile::Timings;
 use crate::flags::Linking;
 use crate::load::{Loader, NO_SUITE};
-use crate::{Error, Result};
+use crate::{Error, Module, Result};
 
 /// What the kernel allows a case.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -60,6 +64,10 @@ pub struct Arguments {
     /// Where that process leaves its coverage.
     #[arg(long, hide = true)]
     counts_to: Option<PathBuf>,
+
+    /// What a run adds to its own arguments, to learn whether one place fails without the others.
+    #[arg(long, hide = true)]
+    alone: Vec<usize>,
 
     #[command(flatten)]
     shared: Shared,
@@ -117,20 +125,20 @@ fn link_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result<Op
     let plan = timings.phase("flags", || loader.plan(&recipe))?;
     let module = loader.load(&plan, &mut timings)?;
     output::diagnose(module.warnings());
-    let (guest, filter) = (module.guest(), Filter(arguments.filter.clone()));
-    let table = Pointer(module.symbol_address(kunit::SUITES)?);
     if arguments.list {
-        let cases = kunit::list(&guest, table, &filter).map_err(|end| module.fault(end))?;
+        let filter = Filter(arguments.filter.clone());
+        let table = Pointer(module.symbol_address(kunit::SUITES)?);
+        let cases =
+            kunit::list(&module.guest(), table, &filter).map_err(|end| module.fault(end))?;
         let line = |case| format!("{}: {case}\n", arguments.files[0].display());
         output::print(cases.iter().map(line).collect::<String>())?;
         return Ok((!cases.is_empty()).then_some(true));
     }
 
-    *guest.state() = match arguments.fail_allocations {
-        None => Failing::Nothing,
-        Some(None) => Failing::EachInTurn,
-        Some(Some(nth)) => Failing::Only(nth.get()),
-    };
+    if !arguments.alone.is_empty() {
+        let verdict = run(arguments, &module, Scope::Only(&arguments.alone), &mut |_| Ok(()))?;
+        return Ok(verdict.map(|verdict| verdict != Verdict::Failed));
+    }
     let mut kept = String::new();
     let print = &mut |text: &str| {
         match arguments.format {
@@ -139,11 +147,8 @@ fn link_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result<Op
         }
         Ok(())
     };
-    let passed = timings.phase("run", || {
-        module.run_constructors()?;
-        kunit::run((guest, &module), (table, &module.initcalls()), &filter, print)
-            .map_err(|end| module.fault(end))
-    })?;
+    let scope = Scope::All(&is_sound_alone);
+    let verdict = timings.phase("run", || run(arguments, &module, scope, print))?;
     if !kept.is_empty() {
         output::print(results::junit(&SuiteResult::parse(&kept).0))?;
     }
@@ -156,5 +161,35 @@ fn link_and_run(arguments: &Arguments, compiler_flags: Vec<String>) -> Result<Op
     output::report_time(&timings);
     // The process is about to end, and frees it faster.
     std::mem::forget(module);
-    Ok(passed)
+    Ok(verdict.map(|verdict| verdict == Verdict::Passed))
+}
+
+/// In a process of its own, since sleeping kernel threads keep a program's memory to the end.
+fn is_sound_alone(place: &Place) -> bool {
+    let words = place.iter().map(|index| format!("--alone={index}"));
+    again(words).is_ok_and(|output| output.status.success())
+}
+
+/// Runs this very command again, with more arguments.
+fn again(more: impl IntoIterator<Item: AsRef<OsStr>>) -> std::io::Result<Output> {
+    let (mut command, mut words) = (Command::new(current_exe()?), args_os().skip(1));
+    command.args(words.by_ref().take(1)).args(more).args(words).stdin(Stdio::null()).output()
+}
+
+fn run<'a>(
+    arguments: &Arguments,
+    module: &'a Module,
+    scope: Scope<'a>,
+    print: &'a mut dyn FnMut(&str) -> Result<(), Fault>,
+) -> Result<Option<Verdict>> {
+    let (guest, filter) = (module.guest(), Filter(arguments.filter.clone()));
+    *guest.state() = match arguments.fail_allocations {
+        None => Failing::Nothing,
+        Some(None) => Failing::EachInTurn,
+        Some(Some(nth)) => Failing::Only(nth.get()),
+    };
+    let table = Pointer(module.symbol_address(kunit::SUITES)?);
+    module.run_constructors()?;
+    kunit::run((guest, module), (table, &module.initcalls()), (&filter, scope), print)
+        .map_err(|end| module.fault(end))
 }

@@ -72,6 +72,10 @@ static void locks(struct kunit *test)
 		scoped_guard(spinlock, &spinlock)
 			rcu_read_lock();
 		rcu_read_unlock();
+		read_lock(&rwlock);
+		KUNIT_EXPECT_TRUE(test, read_trylock(&rwlock));
+		read_unlock(&rwlock);
+		read_unlock(&rwlock);
 		write_lock(&rwlock);
 		write_unlock(&rwlock);
 		scoped_guard(mutex, &mutex)

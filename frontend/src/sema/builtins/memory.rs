@@ -8,6 +8,7 @@ use super::{
 };
 use crate::ast;
 use crate::error::Result;
+use crate::options::Environment;
 use crate::sema::tree::{Definition, ExprId, ExprKind, Global};
 use crate::sema::typed::Typed;
 use crate::sema::types::Type;
@@ -54,10 +55,7 @@ pub(super) fn memory_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprId
             let nothing = sema.typed.nothing(pos);
             then_evaluate(sema, nothing, call.arguments)?
         }
-        // Inlining leaves no reliable caller, and null is gcc's answer too when it cannot tell.
-        "return_address" => {
-            frame_level(sema, call).map(|_| sema.typed.constant(pointer, 0, pos))?
-        }
+        "return_address" => return_address(sema, call)?,
         "frame_address" if frame_level(sema, call)? != 0 => sema.typed.constant(pointer, 0, pos),
         "frame_address" => {
             let (_, place) = sema.typed.temporary(pointer, pos);
@@ -78,6 +76,20 @@ fn read_register(typed: &mut Typed, name: &str, ty: Type, pos: Pos) -> ExprId {
     let variable = typed.tree.globals.push(variable);
     let variable = typed.global_expr(variable, pos);
     typed.read(variable)
+}
+
+/// Null is gcc's answer too, when it cannot tell.
+fn return_address(sema: &mut Sema, call: Use) -> Result<ExprId> {
+    let (level, pointer) = (frame_level(sema, call)?, sema.typed.void_pointer());
+    if sema.options.has_runtime
+        && sema.options.environment == Environment::Kernel
+        && let Some(function) = sema.typed.library_function("__kjit_return_address", call.pos)
+    {
+        sema.typed.tree.globals[function].attributes.is_const = true;
+        let level = sema.typed.constant(Type::INT, (level as u32).into(), call.pos);
+        return sema.typed.call_global(function, vec![level], call.pos);
+    }
+    Ok(sema.typed.constant(pointer, 0, call.pos))
 }
 
 fn frame_level(sema: &mut Sema, call: Use) -> Result<i128> {

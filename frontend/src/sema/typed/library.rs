@@ -37,6 +37,7 @@ pub fn prototype(name: &str) -> Option<&'static str> {
         "bcopy" => "vPpz",
         "__clear_cache" => "vpp",
         "__builtin_object_size" => "zP",
+        "__kjit_return_address" => "pi",
         "strlen" => "zS",
         "strnlen" => "zSz",
         "strcpy" | "stpcpy" | "strcat" => "ssS",

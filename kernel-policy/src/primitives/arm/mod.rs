@@ -204,6 +204,10 @@ fn other(lifter: &mut Lifter, name: &str, operands: &[&str]) -> Option<()> {
     let result = match (name, operands) {
         ("b", [label]) => return lifter.jump_to_label(label),
         ("bl", ["__do_div64"]) => return do_div64(lifter),
+        ("bl", [callee]) => {
+            let [address, low, high] = [0, 2, 3].map(Register::Numbered);
+            return lifter.user_access(lifter.user_routine(callee)?, address, [low, high]);
+        }
         ("umull" | "smull" | "umlal" | "smlal", [low, high, left, right]) => {
             let pair = [register(lifter, low)?, register(lifter, high)?];
             let (left, right) = (read(lifter, left)?, read(lifter, right)?);

@@ -44,6 +44,11 @@ pub fn string(lifter: &mut Lifter, mnemonic: &str, repeated: bool) -> Option<()>
 }
 
 pub fn call(lifter: &mut Lifter, callee: &str) -> Option<()> {
+    match lifter.user_routine(callee) {
+        Some(put @ (true, _)) => return lifter.user_access(put, CX, [AX, DX]),
+        Some(get) => return lifter.user_access(get, AX, [DX, CX]),
+        None => {}
+    }
     let name = lifter
         .reference(callee)
         .map_or(Some(callee.into()), |reference| lifter.symbol_name(reference.operand))?;

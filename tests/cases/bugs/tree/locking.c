@@ -1,9 +1,12 @@
 #include "../cases.h"
 #include <linux/delay.h>
+#include <linux/local_lock.h>
 #include <linux/mutex.h>
+#include <linux/percpu-rwsem.h>
 #include <linux/rcupdate.h>
 #include <linux/rwsem.h>
 #include <linux/spinlock.h>
+#include <linux/srcu.h>
 #include <linux/workqueue.h>
 
 static DEFINE_MUTEX(mutex);
@@ -90,6 +93,25 @@ CASE(false_assertion)
 		mutex_lock(&mutex);
 	lockdep_assert_held(&mutex); /* BUG: `mutex` is not held */
 	mutex_unlock(&mutex);
+}
+
+CASE(assertions_on_locks_of_other_kinds)
+{
+	static DEFINE_PER_CPU(local_lock_t, local);
+	DEFINE_STATIC_PERCPU_RWSEM(per_cpu);
+	static struct srcu_struct domain;
+	int index = srcu_read_lock(&domain);
+
+	percpu_down_read(&per_cpu);
+	local_lock(&local);
+	lockdep_assert_held(&domain);
+	lockdep_assert_held(&per_cpu);
+	lockdep_assert_held(this_cpu_ptr(&local));
+	local_unlock(&local);
+	percpu_up_read(&per_cpu);
+	srcu_read_unlock(&domain, index);
+	if (PICK(1, 0))
+		lockdep_assert_held(&domain); /* BUG: is not held */
 }
 
 CASE(reader_where_a_writer_is_needed)
@@ -179,4 +201,4 @@ SUITE(KUNIT_CASE(spinlock_left_held), KUNIT_CASE(interrupts_left_off),
       KUNIT_CASE(false_assertion), KUNIT_CASE(reader_where_a_writer_is_needed),
       KUNIT_CASE(cycle_of_three), KUNIT_CASE(index_past_the_count), KUNIT_CASE(page_leak),
       KUNIT_CASE(yield_with_softirqs_off), KUNIT_CASE(sleep_in_a_timer),
-      KUNIT_CASE(work_leaves_a_mutex_held));
+      KUNIT_CASE(work_leaves_a_mutex_held), KUNIT_CASE(assertions_on_locks_of_other_kinds));
