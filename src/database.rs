@@ -39,6 +39,12 @@ impl Entry {
         &self.file
     }
 
+    /// A file of further flags may hold the macro, so that counts too.
+    pub fn is_for_kernel(&self) -> bool {
+        let text = self.arguments.as_ref().or(self.command.as_ref()).map_or("", |raw| raw.get());
+        text.contains("__KERNEL__") || text.contains('@')
+    }
+
     fn resolved(mut self, base: &Path) -> Entry {
         self.directory = base.join(&self.directory).components().collect();
         self.file = self.directory.join(&self.file).components().collect();

@@ -94,7 +94,7 @@ pub fn in_order(mut jobs: Vec<Job>) -> Vec<Job> {
 }
 
 /// Leaves out the files of a kernel tree that no configuration of the target's architecture builds,
-/// unless they were named. A file that the database lists is built.
+/// unless they were named. A file that the database lists is built, but perhaps for the host.
 pub fn buildable<'a>(
     jobs: &[Job<'a>],
     check: &Check,
@@ -103,9 +103,15 @@ pub fn buildable<'a>(
 ) -> Result<Vec<Job<'a>>> {
     let mut trees = FxHashMap::default();
     let named: FxHashSet<&Path> = check.inputs.iter().map(name_of).collect();
+    let has_kernel = jobs.iter().any(|job| matches!(job, Job::Listed(it) if it.is_for_kernel()));
     let mut can_build = |job: &Job| {
         let file = match job {
             Job::Source(Input::Path(path)) if !named.contains(&**path) => real_path(path),
+            Job::Listed(entry) if has_kernel && !entry.is_for_kernel() => {
+                let file = real_path(entry.file());
+                let is_named = named.iter().any(|path| real_path(path) == file);
+                return Tree::root_of(&file).map(|_| is_named);
+            }
             _ => return None,
         };
         let is_unlisted = database?.entry(&file).ok()?.is_none();

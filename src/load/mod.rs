@@ -45,6 +45,9 @@ impl Loader {
     /// Nothing runs yet, not even a constructor.
     pub fn load(self, plan: &Plan, timings: &mut Timings) -> Result<Module> {
         self.check(plan)?;
+        // Nearly every suite links something.
+        let is_suite = self.entry.as_deref() == Some(kunit::SUITES);
+        let index = is_suite.then(|| tree::begin_index(plan)).flatten();
         let Lowered { mut module, types, warnings, files } = plan.lower(timings)?;
         let in_tree = |name: &str| tree::seems_to_define(plan, name);
         let supplies = Arc::new(supplies::by_link_name(self.supplies, &types, in_tree)?);
@@ -80,7 +83,7 @@ impl Loader {
                 .allow_for_library(&mut module, &|it| matches!(binding(it), Binding::Library));
         }
         runtime.state::<Sources>().add(&module, files);
-        let tree = Tree::new(plan, &supplies, &runtime, instruments.clone());
+        let tree = Tree::new(plan, &supplies, &runtime, instruments.clone(), index);
         let owner = tree.as_ref().map(Tree::owner);
         let linker = tree.map(|tree| Linker::new(Box::new(tree), tree::listed(plan), &runtime));
         let emit = &mut |module: &mut ir::Module| {

@@ -1,8 +1,10 @@
 //! A plan's database as the runtime's linker sees it: files that can be compiled when they are
 //! needed.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
+use std::thread::JoinHandle;
 
 use kjit_frontend::Input;
 use kjit_jit::{Binding, Compiled, Fault};
@@ -26,6 +28,7 @@ pub struct Tree {
     flags: Vec<String>,
     supplies: Arc<Supplies>,
     instruments: Option<Arc<Instruments>>,
+    early_index: Cell<Option<EarlyIndex>>,
     /// These two own the linker, which owns this.
     runtime: Weak<Runtime>,
     owner: Arc<OnceLock<Weak<Shared>>>,
@@ -37,6 +40,7 @@ impl Tree {
         supplies: &Arc<Supplies>,
         runtime: &Arc<Runtime>,
         instruments: Option<Arc<Instruments>>,
+        early_index: Option<EarlyIndex>,
     ) -> Option<Tree> {
         let (database, flags) = plan.database.clone()?;
         let (supplies, runtime) = (supplies.clone(), Arc::downgrade(runtime));
@@ -46,6 +50,7 @@ impl Tree {
             flags,
             supplies,
             instruments,
+            early_index: early_index.into(),
             runtime,
             owner: Arc::default(),
         })
@@ -72,7 +77,8 @@ impl Tree {
 
 impl link::Tree for Tree {
     fn index(&self) -> Result<Index, Fault> {
-        Ok(index(&self.database)?)
+        let early = self.early_index.take().and_then(|thread| thread.join().ok());
+        Ok(early.unwrap_or_else(|| index(&self.database))?)
     }
 
     fn lower(&self, file: &Path) -> Result<ir::Module, Fault> {
@@ -128,6 +134,14 @@ fn in_one_line(error: &Error) -> String {
 pub fn index(database: &Database) -> Result<Index> {
     let files = database.entries()?.iter().map(|entry| entry.file());
     Ok(Index::new(database.path(), files.collect()))
+}
+
+pub type EarlyIndex = JoinHandle<Result<Index>>;
+
+/// Reads the index while the listed files compile.
+pub fn begin_index(plan: &Plan) -> Option<EarlyIndex> {
+    let (database, _) = plan.database.clone()?;
+    std::thread::Builder::new().spawn(move || index(&database)).ok()
 }
 
 pub fn seems_to_define(plan: &Plan, name: &str) -> bool {

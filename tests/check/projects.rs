@@ -80,6 +80,13 @@ obj-$(CONFIG_ELSEWHERE) += elsewhere.o\n";
     project.check("-p . drivers").expect(1, "left out 3 of the C files");
     project.check("-p . drivers/wide").expect(2, "no C file to check");
     project.check("-p . drivers/part.c").expect(1, "part.c:3");
+
+    let entry = |file, command| json!({ "directory": ".", "file": file, "command": command });
+    let entries = [entry("init.c", "gcc -march=armv7-a -D__KERNEL__"), entry("tool.c", "gcc")];
+    project.write("tool.c", DIVIDES);
+    project.write("compile_commands.json", json!(entries).to_string());
+    project.check("-p .").expect(0, "left out 1 of the C files");
+    project.check("-p . tool.c").expect(1, "tool.c:3");
 }
 
 #[test]

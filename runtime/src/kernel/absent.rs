@@ -89,6 +89,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn proc_symlink(name: Pointer, parent: Pointer, target: Pointer) -> Pointer { entry(c)? }
     fn remove_proc_entry | remove_proc_subtree(name: Pointer, parent: Pointer) -> i32 { 0 }
     fn proc_remove(entry: Pointer) {}
+    fn __register_sysctl_init(path: Pointer, table: Pointer, name: Pointer, count: usize) {}
+    fn __register_sysctl_init(path: Pointer, table: Pointer, name: Pointer) {}
 
     // What sizes itself by the amount of memory.
     fn alloc_large_system_hash(
