@@ -1,4 +1,4 @@
-//! C's types, interned, with their sizes on one target.
+//! C's types, interned for one target.
 //!
 //! A `Type` is an index with its qualifiers in the low bits. An array carries the qualifiers of its
 //! elements. Typedef names are kept for messages, so equal types can have different indices: ask
@@ -8,15 +8,15 @@ mod abi;
 mod compatible;
 mod display;
 mod layout;
+mod sizes;
+mod values;
 
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use kjit_midend::ir::float::{Format, Number};
-use kjit_midend::ir::{self, CastOp, Convention, eval};
-use kjit_midend::target::{Abi, Target};
+use kjit_midend::ir::{self, Convention};
+use kjit_midend::target::Target;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 use crate::names::Name;
 
@@ -454,193 +454,5 @@ impl Types {
 
     pub fn is_function(&self, ty: Type) -> bool {
         matches!(self.kind(ty), Kind::Function(_))
-    }
-
-    pub fn format(&self, ty: Type) -> Option<Format> {
-        let Kind::Float(precision) = self.kind(ty) else { return None };
-        Some(match precision {
-            Precision::Float | Precision::Float32 => Format::Single,
-            Precision::Float32x | Precision::Double | Precision::Float64 => Format::Double,
-            Precision::Float64x | Precision::LongDouble => Format::of_long_double(self.target),
-            Precision::Float128 => Format::Quad,
-        })
-    }
-
-    /// The format of a floating type that the IR has no type for.
-    pub fn wide_format(&self, ty: Type) -> Option<Format> {
-        self.format(ty).filter(|format| format.scalar().is_none())
-    }
-
-    /// The bits that a constant of a scalar type can have.
-    pub fn mask(&self, ty: Type) -> u128 {
-        let wide = |format: Format| format.sign_bit() | (format.sign_bit() - 1);
-        self.wide_format(ty).map_or_else(|| self.value_type(ty).mask(), wide)
-    }
-
-    /// A scalar as one side of a conversion to or from a wide format. As in the IR, an integer
-    /// narrower than `int` goes by way of one.
-    pub fn as_number(&self, ty: Type) -> Number {
-        match (self.format(ty), self.value_type(ty)) {
-            (Some(format), _) => Number::Float(format),
-            (None, narrow) if narrow.bits() < 32 => Number::Signed(ir::Type::I32),
-            (None, integer) if self.is_signed(ty) => Number::Signed(integer),
-            (None, integer) => Number::Unsigned(integer),
-        }
-    }
-
-    /// Whether its size is known only when the code runs.
-    pub fn is_variable(&self, ty: Type) -> bool {
-        self.array(ty).is_some_and(|(element, length)| {
-            matches!(length, Length::Variable(_)) || self.is_variable(element)
-        })
-    }
-
-    /// Whether it is, or points to, a variable-length array.
-    pub fn is_variably_modified(&self, ty: Type) -> bool {
-        match self.kind(ty) {
-            Kind::Array(_, Length::Variable(_)) => true,
-            Kind::Array(inner, _) | Kind::Pointer(inner) => self.is_variably_modified(inner),
-            _ => false,
-        }
-    }
-
-    /// Whether an object can have this type.
-    pub fn is_complete(&self, ty: Type) -> bool {
-        self.size(ty).is_some()
-            || self.is_variable(ty) && !matches!(self.kind(ty), Kind::Array(_, Length::Unknown))
-    }
-
-    /// `None` for `void`, a function, an incomplete type and a variable-length array.
-    pub fn size(&self, ty: Type) -> Option<u64> {
-        match self.kind(ty) {
-            Kind::Void
-            | Kind::Function(_)
-            | Kind::Array(_, Length::Unknown | Length::Variable(_)) => None,
-            Kind::Enum(id) if self.enums[id].underlying.is_none() => None,
-            Kind::Array(element, Length::Fixed(count)) => self.size(element)?.checked_mul(count),
-            Kind::Record(id) => self.records[id].layout.as_ref().map(|layout| layout.size),
-            _ if let Some((lane, count)) = self.lanes(ty) => {
-                Some(self.size(lane)? * u64::from(count))
-            }
-            _ if let Some(wide) = self.wide_format(ty) => Some(wide.layout(self.target).0.into()),
-            _ => Some(self.value_type(ty).bytes().into()),
-        }
-    }
-
-    /// The size of the largest type, beyond which pointer differences would overflow.
-    pub fn largest_size(&self) -> u64 {
-        // Bit offsets must fit in 64 bits too.
-        (self.target.word().mask() as u64 >> 1).min(1 << 60)
-    }
-
-    /// The alignment as a member of a struct, which `_Alignof` gives.
-    pub fn align(&self, ty: Type) -> u32 {
-        let data = &self.data[ty.index()];
-        data.align.unwrap_or_else(|| match data.kind {
-            Kind::Void | Kind::Function(_) => 1,
-            Kind::Array(element, _) => self.align(element.qualified(ty.qualifiers())),
-            // An atomic access must not straddle anything.
-            _ if ty.is_atomic() => self.size(ty).unwrap_or(1) as u32,
-            Kind::Complex(part) => self.align(part),
-            Kind::Vector(lane, _) => match (self.target.abi, self.size(ty).unwrap_or(1) as u32) {
-                // Without MMX, gcc takes this for a `long long`.
-                (Abi::I386, 8) if self.is_integer(lane) => 4,
-                (Abi::I386 | Abi::SystemV64, size) => size,
-                (_, size) => size.min(self.target.biggest_align),
-            },
-            Kind::Record(id) => self.records[id].layout.as_ref().map_or(1, |layout| layout.align),
-            _ if let Some(wide) = self.wide_format(ty) => wide.layout(self.target).1,
-            _ => self.target.align_of(self.value_type(ty)),
-        })
-    }
-
-    /// The alignment of a variable, which `__alignof__` gives.
-    pub fn preferred_align(&self, ty: Type) -> u32 {
-        match self.data[ty.index()] {
-            TypeData { align: Some(align), .. } => align,
-            TypeData { kind: Kind::Array(element, _) | Kind::Complex(element), .. } => {
-                self.preferred_align(element).max(self.align(ty))
-            }
-            _ if self.is_arithmetic(ty) && self.size(ty) == Some(8) => {
-                self.target.biggest_align.min(8)
-            }
-            _ => self.align(ty),
-        }
-    }
-
-    /// The type of the IR value that stands for it. An aggregate or a wide float is its address.
-    pub fn value_type(&self, ty: Type) -> ir::Type {
-        match self.kind(ty) {
-            Kind::Void => ir::Type::Void,
-            Kind::Int(int) => self.rank_type(int.rank),
-            Kind::Enum(id) => {
-                self.enums[id].underlying.map_or(ir::Type::I32, |int| self.rank_type(int.rank))
-            }
-            Kind::Float(_) => {
-                self.format(ty).and_then(Format::scalar).unwrap_or(self.target.word())
-            }
-            _ => self.target.word(),
-        }
-    }
-
-    pub fn bits(&self, ty: Type) -> u32 {
-        self.value_type(ty).bits()
-    }
-
-    fn rank_type(&self, rank: Rank) -> ir::Type {
-        match rank {
-            Rank::Bool | Rank::PlainChar | Rank::Char => ir::Type::I8,
-            Rank::Short => ir::Type::I16,
-            Rank::Int => ir::Type::I32,
-            Rank::Long => self.target.word(),
-            Rank::LongLong => ir::Type::I64,
-            Rank::Int128 => ir::Type::I128,
-        }
-    }
-
-    /// The number that a constant of an integer type stands for. An `unsigned __int128` may come
-    /// out negative.
-    pub fn number(&self, ty: Type, bits: u128) -> i128 {
-        if self.is_signed(ty) { self.value_type(ty).signed(bits) } else { bits as i128 }
-    }
-
-    /// Whether an integer type holds the number.
-    pub fn holds(&self, ty: Type, number: i128) -> bool {
-        self.number(ty, number as u128 & self.value_type(ty).mask()) == number
-    }
-
-    /// The casts, with the type that each gives, that convert one scalar to another which is not
-    /// `_Bool`.
-    pub fn conversion(&self, from: Type, to: Type) -> SmallVec<[(CastOp, ir::Type); 2]> {
-        let (source, result) = (self.value_type(from), self.value_type(to));
-        // Like gcc, extend a pointer with its sign.
-        let extend =
-            if self.is_signed(from) || self.is_pointer(from) { CastOp::SExt } else { CastOp::ZExt };
-        match (source.is_float(), result.is_float()) {
-            _ if source == result => smallvec![],
-            (true, true) => smallvec![(CastOp::FloatResize, result)],
-            (false, false) => {
-                smallvec![(if result < source { CastOp::Trunc } else { extend }, result)]
-            }
-            (false, true) if source.bits() < 32 => {
-                smallvec![(extend, ir::Type::I32), (CastOp::SIntToFloat, result)]
-            }
-            (false, true) if self.is_signed(from) => smallvec![(CastOp::SIntToFloat, result)],
-            (false, true) => smallvec![(CastOp::UIntToFloat, result)],
-            (true, false) if result.bits() < 32 => {
-                smallvec![(CastOp::FloatToSInt, ir::Type::I32), (CastOp::Trunc, result)]
-            }
-            (true, false) if self.is_signed(to) => smallvec![(CastOp::FloatToSInt, result)],
-            (true, false) => smallvec![(CastOp::FloatToUInt, result)],
-        }
-    }
-
-    pub fn convert_bits(&self, bits: u128, from: Type, to: Type) -> u128 {
-        if self.wide_format(from).or(self.wide_format(to)).is_some() {
-            let bits = if self.is_signed(from) { self.number(from, bits) as u128 } else { bits };
-            return self.as_number(from).convert(self.as_number(to), bits) & self.mask(to);
-        }
-        let step = |(bits, from), (op, to)| (eval::cast(op, from, to, bits), to);
-        self.conversion(from, to).into_iter().fold((bits, self.value_type(from)), step).0
     }
 }
