@@ -97,13 +97,10 @@ pub fn written(sema: &mut Sema, ty: Type, initializer: &ast::Initializer) -> Res
     // GNU C: `static int a[] = (int[]){ 1, 2 };`
     if let ast::ExprKind::CompoundLiteral(name, list) = &expr.kind
         && let Some((element, length)) = sema.types.array(ty)
+        && let literal = sema.type_name(name)?
+        && let Some((_, given)) = sema.types.array(literal)
+        && sema.types.compatible_unqualified(ty, literal)
     {
-        let literal = sema.type_name(name)?;
-        let Some((_, given)) =
-            sema.types.array(literal).filter(|_| sema.types.compatible_unqualified(ty, literal))
-        else {
-            return sema.expr(expr).and_then(|expr| plain_initializer(&mut sema.typed, ty, expr));
-        };
         let length = if length == Length::Unknown { given } else { length };
         let ty = sema.typed.types.array_of(element, length);
         return braced_initializer(sema, ty, list);

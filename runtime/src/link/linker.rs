@@ -277,8 +277,7 @@ impl Linking {
     fn needs_start(&self, name: &str, is_call: bool) -> Option<Definition> {
         self.files.settled(name).filter(|_| !BOOT.contains(&name)).filter(|found| {
             let file = &self.files.loaded[found.file];
-            let is_variable =
-                file.module.symbols[found.symbol].data().is_some_and(|d| !d.read_only);
+            let is_variable = setup::is_variable(&file.module, found.symbol);
             !file.is_started && (is_call || is_variable) || self.uncalled_setter(*found).is_some()
         })
     }

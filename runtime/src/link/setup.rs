@@ -104,7 +104,7 @@ fn may_write(body: &Function) -> impl Iterator<Item = Symbol> {
     others.flat_map(|inst| body[inst].args.iter().filter_map(|&value| body.symbol(value)))
 }
 
-fn is_variable(module: &Module, symbol: Symbol) -> bool {
+pub fn is_variable(module: &Module, symbol: Symbol) -> bool {
     module.symbols[symbol].data().is_some_and(|data| !data.read_only)
 }
 
