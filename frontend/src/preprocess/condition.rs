@@ -97,7 +97,7 @@ impl Evaluator<'_, '_> {
                     None if live => {
                         return Err(self
                             .preprocessor
-                            .error(operator.origin, "division by zero in `#if`"));
+                            .error(operator.origin(), "division by zero in `#if`"));
                     }
                     None => left,
                 },
@@ -139,7 +139,7 @@ impl Evaluator<'_, '_> {
             BANG => self.expression(UNARY, live).map(|value| Value::signed(!value.is_true())),
             _ => self
                 .constant(token)
-                .map_err(|message| self.preprocessor.error(token.origin, message)),
+                .map_err(|message| self.preprocessor.error(token.origin(), message)),
         }
     }
 
@@ -170,7 +170,7 @@ impl Evaluator<'_, '_> {
     fn expected(&self, what: &str) -> Error {
         let (origin, place) = match self.tokens.first() {
             Some(&token) => {
-                (token.origin, format!("before `{}` in", self.preprocessor.text(token)))
+                (token.origin(), format!("before `{}` in", self.preprocessor.text(token)))
             }
             None => (self.directive, "at the end of".to_owned()),
         };

@@ -165,7 +165,7 @@ impl<'a> Preprocessor<'a> {
         let (file, start, end, origin);
         if let Some(next) = self.pending.last() {
             let State { set_aside, macros, .. } = &mut *self.state;
-            (file, start, origin) = (None, set_aside.len(), next.origin);
+            (file, start, origin) = (None, set_aside.len(), next.origin());
             // The macros that made the tokens must not be expanded again inside them.
             let mark = |&definition| Token::numbered(Kind::EndOfMacro, definition, origin);
             set_aside.extend(macros.rescanned.iter().map(mark));
@@ -173,7 +173,7 @@ impl<'a> Preprocessor<'a> {
             end = set_aside.len();
         } else {
             (file, start) = (Some(self.frame().file), self.place_in_file());
-            (end, origin) = (start + count, self.located(self.input[0]).origin);
+            (end, origin) = (start + count, self.located(self.input[0]).origin());
             self.input = &self.input[count..];
         }
         let (tokens, moment) = (start as u32..end as u32, self.state.macros.now());

@@ -20,7 +20,7 @@ impl<'a> Preprocessor<'a> {
     pub(super) fn run_directive(&mut self, slot: Token) -> Result<()> {
         let file = self.frame().source;
         let directive = file.directive(slot);
-        let origin = self.located(slot).origin;
+        let origin = self.located(slot).origin();
         match directive.kind {
             DirectiveKind::Define => self.define(directive, slot.number(), origin)?,
             DirectiveKind::Undef => {
@@ -140,7 +140,7 @@ impl<'a> Preprocessor<'a> {
     fn choose_branch(&mut self, file: &'a SourceFile, mut slot: Token) -> Result<()> {
         loop {
             let branch = file.directive(slot);
-            let origin = self.located(slot).origin;
+            let origin = self.located(slot).origin();
             let (DirectiveKind::If(test) | DirectiveKind::Elif(test)) = branch.kind else {
                 return Ok(());
             };
@@ -193,7 +193,7 @@ impl<'a> Preprocessor<'a> {
                 let token = this.next_expanded()?;
                 tokens.push(match token.name() {
                     END => return Ok(tokens),
-                    DEFINED => this.answer_defined(token.origin)?,
+                    DEFINED => this.answer_defined(token.origin())?,
                     _ => token,
                 });
             }
@@ -226,7 +226,7 @@ impl<'a> Preprocessor<'a> {
             None => self.source_map().file_and_line(origin).0.clone(),
         };
         let origin =
-            self.operands(directive).last().map_or(origin, |&last| self.located(last).origin);
+            self.operands(directive).last().map_or(origin, |&last| self.located(last).origin());
         self.state.line_marks.insert(origin.0, LineMark { origin, line, file });
         Ok(())
     }

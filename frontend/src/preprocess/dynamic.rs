@@ -36,10 +36,10 @@ impl Preprocessor<'_> {
     ) -> Result<Option<Token>> {
         let number = match dynamic {
             Dynamic::File => {
-                return Ok(Some(self.path(name, self.source_map().file_and_line(name.origin).0)));
+                return Ok(Some(self.path(name, self.source_map().file_and_line(name.origin()).0)));
             }
             Dynamic::FileName => {
-                let path = self.source_map().file_and_line(name.origin).0;
+                let path = self.source_map().file_and_line(name.origin()).0;
                 return Ok(Some(self.string(name, path.rsplit('/').next().unwrap_or(path))));
             }
             Dynamic::BaseFile => return Ok(Some(self.path(name, &self.unit.files.get(0).shown))),
@@ -50,7 +50,7 @@ impl Preprocessor<'_> {
                 let operand = self.operand(name)?;
                 return self.pragma_operator(name, &operand).map(|()| None);
             }
-            Dynamic::Line => self.source_map().file_and_line(name.origin).1,
+            Dynamic::Line => self.source_map().file_and_line(name.origin()).1,
             Dynamic::Counter => {
                 self.state.counter += 1;
                 self.state.counter - 1
@@ -72,12 +72,12 @@ impl Preprocessor<'_> {
             }
             Dynamic::HasInclude { next } => {
                 let operand = self.operand(name)?;
-                let (path, angled) = self.header_name(&operand, name.origin)?;
-                self.find_header(path, angled, next, name.origin)?.is_some().into()
+                let (path, angled) = self.header_name(&operand, name.origin())?;
+                self.find_header(path, angled, next, name.origin())?.is_some().into()
             }
         };
         Ok(Some(
-            Token::new(Kind::Number, self.names.intern(&number.to_string()), name.origin)
+            Token::new(Kind::Number, self.names.intern(&number.to_string()), name.origin())
                 .spaced(name.is_spaced()),
         ))
     }
@@ -103,13 +103,13 @@ impl Preprocessor<'_> {
         let mut text = vec![b'"'];
         push_escaped(&mut text, content.as_bytes());
         text.push(b'"');
-        Token::new(Kind::Quoted, self.names.intern_bytes(&text), name.origin)
+        Token::new(Kind::Quoted, self.names.intern_bytes(&text), name.origin())
             .spaced(name.is_spaced())
     }
 
     /// What is in the parentheses after `name`. Macros are expanded, unless it is `<a/header.h>`.
     fn operand(&mut self, name: Token) -> Result<Vec<Token>> {
-        self.nested(name.origin, |this| {
+        self.nested(name.origin(), |this| {
             let mut tokens: Vec<Token> = Vec::new();
             if this.next_expanded()?.is(L_PAREN) {
                 loop {
@@ -124,7 +124,7 @@ impl Preprocessor<'_> {
                 }
             }
             Err(this.error(
-                name.origin,
+                name.origin(),
                 format!("`{}` needs an operand in parentheses", this.text(name)),
             ))
         })
@@ -134,7 +134,7 @@ impl Preprocessor<'_> {
     fn word_operand(&mut self, name: Token) -> Result<&str> {
         match self.operand(name)?.last() {
             Some(&word) if word.is_identifier() => Ok(self.text(word)),
-            _ => Err(self.error(name.origin, format!("`{}` needs a name", self.text(name)))),
+            _ => Err(self.error(name.origin(), format!("`{}` needs a name", self.text(name)))),
         }
     }
 }

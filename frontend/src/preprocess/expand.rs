@@ -111,7 +111,7 @@ impl<'a> Preprocessor<'a> {
             self.gather_arguments(&mut call)?;
             for &parameter in &definition.expanded {
                 let argument = &mut call.arguments[parameter as usize];
-                argument.expanded = self.expand_argument(argument.written.clone(), name.origin)?;
+                argument.expanded = self.expand_argument(argument.written.clone(), name.origin())?;
             }
         }
         if !definition.body.is_empty() {
@@ -120,10 +120,10 @@ impl<'a> Preprocessor<'a> {
             self.state.expansions.push(Expansion {
                 base: call.base,
                 definition: index,
-                used_at: name.origin,
+                used_at: name.origin(),
             });
             self.state.macros.start_rescan(index);
-            self.pending.push(Token::numbered(Kind::EndOfMacro, index, name.origin));
+            self.pending.push(Token::numbered(Kind::EndOfMacro, index, name.origin()));
             self.push_result(&call)?;
         } else if name.is_spaced()
             && let Some(next) =
@@ -174,7 +174,7 @@ impl<'a> Preprocessor<'a> {
                 END => {
                     let message =
                         format!("the arguments of the macro `{}` lack a `)`", self.text(call.name));
-                    return Err(self.error(call.name.origin, message));
+                    return Err(self.error(call.name.origin(), message));
                 }
                 _ => {
                     if self
@@ -205,7 +205,7 @@ impl<'a> Preprocessor<'a> {
                 "wrong number of arguments for the macro `{name}`: it takes {expected}, and is \
                     given {given}"
             );
-            return Err(self.error(call.name.origin, message));
+            return Err(self.error(call.name.origin(), message));
         }
         Ok(())
     }
@@ -262,7 +262,7 @@ impl<'a> Preprocessor<'a> {
             (format!("`{}` is", self.text(outermost)), limits::TOKENS_OF_ONE_MACRO)
         };
         Err(self.error(
-            outermost.origin,
+            outermost.origin(),
             format!("{what} over the macro expansion limit of {limit} tokens"),
         ))
     }

@@ -150,7 +150,7 @@ impl Scanner<'_> {
         }
         while !self.lexer.rest().is_empty() {
             match self.lexer.next_on_line() {
-                Some(hash) if hash.is(HASH) => self.scan_directive(hash.origin),
+                Some(hash) if hash.is(HASH) => self.scan_directive(hash.origin()),
                 Some(first) => {
                     self.tokens.push(first.spaced(true));
                     while let Some(token) = self.lexer.next_on_line() {
@@ -165,7 +165,7 @@ impl Scanner<'_> {
             self.fault = Some((Origin(start as u32), "unterminated comment"));
         } else if let Some(branch) = self.open_branches.last() {
             self.fault.get_or_insert((
-                branch.origin,
+                branch.origin(),
                 "unterminated conditional: no `#endif` matches this directive",
             ));
         }
@@ -227,10 +227,10 @@ impl Scanner<'_> {
                     previous.next_branch = self.tokens.len() as u32;
                 }
                 Some(_) => {
-                    self.fault.get_or_insert((slot.origin, "another branch follows `#else`"));
+                    self.fault.get_or_insert((slot.origin(), "another branch follows `#else`"));
                 }
                 None => {
-                    self.fault.get_or_insert((slot.origin, "no `#if` matches this directive"));
+                    self.fault.get_or_insert((slot.origin(), "no `#if` matches this directive"));
                 }
             }
         }

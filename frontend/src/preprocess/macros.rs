@@ -44,7 +44,7 @@ impl Macro {
             for token in &mut body {
                 if let Some(&number) = parameters.get(&token.name()) {
                     *token =
-                        Token::numbered(Kind::Slot, number, token.origin).spaced(token.is_spaced());
+                        Token::numbered(Kind::Slot, number, token.origin()).spaced(token.is_spaced());
                 }
             }
         }

@@ -181,7 +181,7 @@ impl<'a> Preprocessor<'a> {
     /// Gives a token of the current file its origin in the translation unit.
     #[inline]
     fn located(&self, token: Token) -> Token {
-        token.at(Origin(self.base + token.origin.0))
+        token.moved(self.base)
     }
 
     fn text(&self, token: Token) -> &'a str {

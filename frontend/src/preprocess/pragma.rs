@@ -17,9 +17,9 @@ impl Preprocessor<'_> {
         };
         let content = content.and_then(|content| content.strip_suffix('"'));
         let content =
-            content.ok_or_else(|| self.error(name.origin, "`_Pragma` needs one string"))?;
+            content.ok_or_else(|| self.error(name.origin(), "`_Pragma` needs one string"))?;
         let tokens = self.unit.lex(&content.replace("\\\"", "\"").replace("\\\\", "\\"));
-        self.pragma(&tokens, name.origin)
+        self.pragma(&tokens, name.origin())
     }
 
     pub(super) fn pragma(&mut self, tokens: &[Token], origin: Origin) -> Result<()> {

@@ -35,7 +35,7 @@ pub fn to_text(
     let (mut file, mut line) = (None, 0);
     let mut previous = None;
     for token in tokens {
-        let (its_file, its_line) = map.file_and_line(token.origin);
+        let (its_file, its_line) = map.file_and_line(token.origin());
         let is_pragma = token.kind() == Kind::Pragma;
         // A macro's body comes back to the line of its name after an argument from a later line.
         let gap = its_line.saturating_sub(line);

@@ -121,7 +121,7 @@ impl<'a> SourceMap<'a> {
                 let meaning = self.state.macros.definitions[expansion.definition as usize].meaning;
                 let (file, directive, definition) = self.unit.written_macro(meaning)?;
                 let token = definition.body[(origin.0 - expansion.base) as usize];
-                let position = self.position(Origin(file.base + token.origin.0));
+                let position = self.position(Origin(file.base + token.origin().0));
                 Some(MacroUse { name: self.unit.names().text(directive.name).into(), position })
             })
             .collect();

@@ -103,7 +103,7 @@ impl Preprocessor<'_> {
         } else if token.is(HASH) && call.definition.parameters.is_some() {
             let start = self.scratch.len();
             let next = self.push_operand(call, index + 1)?;
-            let string = self.stringify(start, token.origin)?;
+            let string = self.stringify(start, token.origin())?;
             self.scratch.truncate(start);
             self.scratch.push(string);
             return Ok(next);
@@ -146,7 +146,7 @@ impl Preprocessor<'_> {
         self.spelling.clear();
         self.spelling.extend_from_slice(self.names.bytes(left.name()));
         self.spelling.extend_from_slice(right_text);
-        let name = self.intern_spelling(left.origin)?;
+        let name = self.intern_spelling(left.origin())?;
         let kind = if left.is_identifier() && right_text.iter().all(|&byte| is_in_identifier(byte))
         {
             Kind::Identifier
@@ -155,17 +155,17 @@ impl Preprocessor<'_> {
             let mut lexer = Lexer::new(&self.spelling, 0, self.names);
             match lexer.next_on_line() {
                 Some(token) if !token.is_spaced() && lexer.rest() == b"\n" => {
-                    return Ok(token.at(left.origin).spaced(left.is_spaced()));
+                    return Ok(token.at(left.origin()).spaced(left.is_spaced()));
                 }
                 _ => {
                     let (left_text, right_text) = (self.text(left), self.text(right));
                     let message =
                         format!("pasting `{left_text}` and `{right_text}` does not give one token");
-                    return Err(self.error(left.origin, message));
+                    return Err(self.error(left.origin(), message));
                 }
             }
         };
-        Ok(Token::new(kind, name, left.origin).spaced(left.is_spaced()))
+        Ok(Token::new(kind, name, left.origin()).spaced(left.is_spaced()))
     }
 
     fn intern_spelling(&mut self, origin: Origin) -> Result<Name> {

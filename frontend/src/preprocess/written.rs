@@ -40,7 +40,7 @@ impl Unit {
             while let Some(token) = lexer.next_on_line() {
                 tokens.push(WrittenToken {
                     text: self.names().text(token.name()),
-                    start: spot(token.origin.0),
+                    start: spot(token.origin().0),
                     end: spot(lexer.offset as u32),
                     starts_line: tokens.len() == first,
                 });

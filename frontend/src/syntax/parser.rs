@@ -250,7 +250,7 @@ impl<'a> Parser<'a> {
             .list
             .get(index)
             .or(self.tokens.list.last())
-            .map_or(Origin(0), |token| token.origin)
+            .map_or(Origin(0), |token| token.origin())
     }
 
     #[cold]
@@ -276,7 +276,7 @@ impl<'a> Parser<'a> {
         let message = format!("expected {what} before `{found}`");
         let line = |index| self.map.file_and_line(self.origin(index));
         if what == "`;`" && index > self.start && line(index - 1) != line(index) {
-            let next = self.map.position(token.origin);
+            let next = self.map.position(token.origin());
             return self
                 .error(index - 1, message)
                 .with_note(format!("`{found}` is here"), Some(next))

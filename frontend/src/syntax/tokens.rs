@@ -64,7 +64,7 @@ impl Tokens {
     fn match_brackets(&mut self, map: SourceMap) -> Result<()> {
         let (gnu, c99) = (map.options().gnu, map.options().standard >= Standard::C99);
         let error =
-            |token: Token, message: String| map.diagnostic(Severity::Error, token.origin, message);
+            |token: Token, message: String| map.diagnostic(Severity::Error, token.origin(), message);
         self.after = (1..=self.list.len() as u32).collect();
         let (mut previous, mut standard_attributes) = (END, Vec::new());
         let mut open: Vec<(usize, Token)> = Vec::new();
@@ -121,7 +121,7 @@ impl Tokens {
     /// Makes `__attribute__(a, b,)` of `[[a, b]]`, in as many tokens, so that whatever passes over
     /// one passes over the other. Nothing else in C starts with two `[`.
     fn respell_attributes(&mut self, start: usize, end: usize) {
-        self.list[start] = Token::new(Kind::Identifier, ATTRIBUTE, self.list[start].origin);
+        self.list[start] = Token::new(Kind::Identifier, ATTRIBUTE, self.list[start].origin());
         for (index, word) in [(start + 1, L_PAREN), (end - 1, COMMA), (end, R_PAREN)] {
             self.list[index] = self.list[index].renamed(word);
         }
@@ -231,8 +231,8 @@ fn unclosed(
         None => (list[list.len() - 1], message),
     });
     let note = format!("to match this `{}`", map.names().text(opening.name()));
-    map.diagnostic(Severity::Error, token.origin, message)
-        .with_note(note, Some(map.position(opening.origin)))
+    map.diagnostic(Severity::Error, token.origin(), message)
+        .with_note(note, Some(map.position(opening.origin())))
         .into()
 }
 

@@ -373,7 +373,7 @@ impl TranslationUnit {
             return Ok(Some(vec![
                 self.tokens.list[keyword],
                 tag,
-                Token::new(Kind::Punctuator, SEMICOLON, tag.origin),
+                Token::new(Kind::Punctuator, SEMICOLON, tag.origin()),
             ]));
         }
         // A library's function is expanded only now that something needs it.
@@ -423,7 +423,7 @@ impl UnitSources {
         state
             .tokens
             .get(pos.0 as usize)
-            .map(|token| look_up(self.unit.source_map(&state.preprocessor), token.origin))
+            .map(|token| look_up(self.unit.source_map(&state.preprocessor), token.origin()))
     }
 }
 
