@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::file::DirectiveKind;
 use super::include::Role;
 use super::macros::Moment;
 use super::{Preprocessor, Result, State, Unit};
@@ -25,6 +26,8 @@ pub struct Deferred {
     file: Option<u32>,
     tokens: Range<u32>,
     moment: Moment,
+    /// A directive interrupted it, and the next in `State::deferred` is the rest.
+    is_continued: bool,
 }
 
 /// A function's declaration or definition, counted in tokens from its start.
@@ -33,6 +36,8 @@ struct Function {
     /// brings the tag into file scope.
     shown: Range<usize>,
     length: usize,
+    /// Its body has directives.
+    is_interrupted: bool,
 }
 
 impl State {
@@ -49,7 +54,18 @@ impl Unit {
         deferred: Token,
         tokens: &mut Vec<Token>,
     ) -> Result<()> {
-        let Deferred { file, tokens: range, moment } = &state.deferred[deferred.number() as usize];
+        let first = deferred.number() as usize;
+        let more = state.deferred[first..].iter().take_while(|it| it.is_continued).count();
+        (first..=first + more).try_for_each(|index| self.expand_stretch(state, index, tokens))
+    }
+
+    fn expand_stretch(
+        &self,
+        state: &mut State,
+        index: usize,
+        tokens: &mut Vec<Token>,
+    ) -> Result<()> {
+        let Deferred { file, tokens: range, moment, .. } = &state.deferred[index];
         let range = range.start as usize..range.end as usize;
         let (input, base, pending) = match file.map(|file| self.files.get(file)) {
             Some(file) => (&file.source.tokens[range], file.base, Vec::new()),
@@ -78,31 +94,43 @@ impl Unit {
 impl<'a> Preprocessor<'a> {
     /// Skips a plainly written prototype or `static inline` function that starts with the latest
     /// token. It comes out as what pruning has to see of it, between two `Deferred` tokens.
-    pub(super) fn defer_function(&mut self, first: Token, output: &mut Vec<Token>) -> Option<()> {
-        let Function { shown, length } = match self.written_from(first)? {
+    pub(super) fn defer_function(&mut self, first: Token, output: &mut Vec<Token>) -> Result<bool> {
+        let function = self.written_from(first).and_then(|text| match text {
             Some(text) => self.plain_function(text.iter().copied()),
             None => self.plain_function(once(first).chain(self.pending.iter().rev().copied())),
-        }?;
+        });
+        let Some(Function { shown, length, is_interrupted }) = function else { return Ok(false) };
         self.put_back(first);
         output.push(self.defer(shown.start));
         for _ in shown.clone() {
-            output.push(self.next_unexpanded().ok()?);
+            output.push(self.next_unexpanded()?);
         }
-        output.push(self.defer(length - shown.end));
-        Some(())
+        let rest = length - shown.end;
+        output.push(if is_interrupted {
+            self.defer_around_directives(rest)?
+        } else {
+            self.defer(rest)
+        });
+        Ok(true)
     }
 
     /// Skips the body that `brace` opens, of an inline function whose head needed expanding.
-    pub(super) fn defer_body(&mut self, brace: Token) -> Option<Token> {
-        let rest = match self.written_from(brace)? {
-            Some(text) => rest_of_group(&mut text[1..].iter().copied(), L_BRACE, R_BRACE),
+    pub(super) fn defer_body(&mut self, brace: Token) -> Result<Option<Token>> {
+        let mut is_interrupted = false;
+        let rest = self.written_from(brace).and_then(|text| match text {
+            Some(text) => self.rest_of_body(text[1..].iter().copied(), &mut is_interrupted),
             None => rest_of_group(&mut self.pending.iter().rev().copied(), L_BRACE, R_BRACE),
-        }?;
+        });
+        let Some(rest) = rest else { return Ok(None) };
         self.put_back(brace);
-        Some(self.defer(1 + rest))
+        Ok(Some(if is_interrupted {
+            self.defer_around_directives(1 + rest)?
+        } else {
+            self.defer(1 + rest)
+        }))
     }
 
-    fn plain_function(&self, mut text: impl Iterator<Item = Token>) -> Option<Function> {
+    fn plain_function(&self, mut text: impl Iterator<Item = Token> + Clone) -> Option<Function> {
         let mut result = SmallVec::<[Token; 8]>::new();
         loop {
             match text.next()? {
@@ -129,12 +157,53 @@ impl<'a> Preprocessor<'a> {
             return None;
         }
         let head = result.len() + 2 + rest_of_group(&mut text, L_PAREN, R_PAREN)?;
+        let mut is_interrupted = false;
         let length = match text.next()?.name() {
             SEMICOLON if !is_inline => head + 1,
-            L_BRACE if is_inline => head + 1 + rest_of_group(&mut text, L_BRACE, R_BRACE)?,
+            L_BRACE if is_inline => {
+                head + 1 + self.rest_of_body(text.clone(), &mut is_interrupted)?
+            }
             _ => return None,
         };
-        Some(Function { shown: tag..result.len() + 1, length })
+        Some(Function { shown: tag..result.len() + 1, length, is_interrupted })
+    }
+
+    /// Counts the rest of a function's body with its `}`.
+    fn rest_of_body(
+        &self,
+        text: impl Iterator<Item = Token> + Clone,
+        is_interrupted: &mut bool,
+    ) -> Option<usize> {
+        rest_of_group(&mut text.clone(), L_BRACE, R_BRACE).or_else(|| {
+            *is_interrupted = true;
+            self.rest_of_interrupted_body(text)
+        })
+    }
+
+    /// The same, if the body ends there whichever branches its conditionals take. No directive may
+    /// add tokens, or stand in parentheses, which could be a macro's.
+    fn rest_of_interrupted_body(&self, text: impl Iterator<Item = Token>) -> Option<usize> {
+        use DirectiveKind::*;
+        let (mut braces, mut parentheses, mut braces_at_ifs) = (1, 0, SmallVec::<[i32; 8]>::new());
+        for (index, token) in text.enumerate() {
+            braces += i32::from(token.is(L_BRACE)) - i32::from(token.is(R_BRACE));
+            parentheses += i32::from(token.is(L_PAREN)) - i32::from(token.is(R_PAREN));
+            if braces == 0 {
+                return braces_at_ifs.is_empty().then_some(index + 1);
+            } else if token.is_text() {
+                continue;
+            } else if token.kind() != Kind::Slot || parentheses != 0 {
+                return None;
+            }
+            match self.frame().source.directive(token).kind {
+                If(_) => braces_at_ifs.push(braces),
+                Elif(_) | Else if braces_at_ifs.last() == Some(&braces) => {}
+                Endif if braces_at_ifs.pop() == Some(braces) => {}
+                Define | Undef | Error => {}
+                _ => return None,
+            }
+        }
+        None
     }
 
     /// `None` unless the latest token is a library header's and can be put back. Then the header's
@@ -160,6 +229,22 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
+    /// Takes the current file's next `count` tokens, and carries out the directives among them.
+    fn defer_around_directives(&mut self, count: usize) -> Result<Token> {
+        let end = self.place_in_file() + count;
+        let mut first = None;
+        loop {
+            let rest = &self.input[..end - self.place_in_file()];
+            let slot = rest.iter().position(|token| !token.is_text());
+            let stretch = self.defer(slot.unwrap_or(rest.len()));
+            let whole = *first.get_or_insert(stretch);
+            let Some(slot) = slot else { return Ok(whole) };
+            self.state.deferred[stretch.number() as usize].is_continued = true;
+            self.input = &self.input[1..];
+            self.run_directive(rest[slot])?;
+        }
+    }
+
     /// Takes the next `count` tokens.
     fn defer(&mut self, count: usize) -> Token {
         let (file, start, end, origin);
@@ -177,7 +262,7 @@ impl<'a> Preprocessor<'a> {
             self.input = &self.input[count..];
         }
         let (tokens, moment) = (start as u32..end as u32, self.state.macros.now());
-        self.state.deferred.push(Deferred { file, tokens, moment });
+        self.state.deferred.push(Deferred { file, tokens, moment, is_continued: false });
         Token::numbered(Kind::Deferred, self.state.deferred.len() as u32 - 1, origin)
     }
 }

@@ -111,7 +111,8 @@ impl<'a> Preprocessor<'a> {
             self.gather_arguments(&mut call)?;
             for &parameter in &definition.expanded {
                 let argument = &mut call.arguments[parameter as usize];
-                argument.expanded = self.expand_argument(argument.written.clone(), name.origin())?;
+                argument.expanded =
+                    self.expand_argument(argument.written.clone(), name.origin())?;
             }
         }
         if !definition.body.is_empty() {

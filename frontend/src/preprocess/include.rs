@@ -179,7 +179,7 @@ impl<'a> Preprocessor<'a> {
             return Ok(found);
         }
         // A compiler's own copy is made of builtins that only it has.
-        if self.names.text(path) == "arm_neon.h" {
+        if self.names.bytes(path) == b"arm_neon.h" {
             let file = self.look_in(self.folder(Path::new(BUILT_IN_FOLDER)), path, at)?;
             return Ok(file.map(|file| Found { file, folder: None }));
         }

@@ -43,8 +43,8 @@ impl Macro {
             body.drain(..=end);
             for token in &mut body {
                 if let Some(&number) = parameters.get(&token.name()) {
-                    *token =
-                        Token::numbered(Kind::Slot, number, token.origin()).spaced(token.is_spaced());
+                    *token = Token::numbered(Kind::Slot, number, token.origin())
+                        .spaced(token.is_spaced());
                 }
             }
         }

@@ -11,7 +11,7 @@ use crate::token::{Kind, Token};
 use crate::words::*;
 
 /// Enough for most kernel files. Untouched pages cost nothing, and growing would copy.
-const USUAL_TOKENS: usize = 1 << 17;
+const USUAL_TOKENS: usize = 1 << 18;
 
 /// What to do with the prototypes and inline functions in library headers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +73,7 @@ impl Preprocessor<'_> {
             if depth == 0
                 && bodies == Bodies::Defer
                 && output.tokens.last().is_none_or(ends_declaration)
-                && self.defer_function(token, &mut output.tokens).is_some()
+                && self.defer_function(token, &mut output.tokens)?
             {
                 continue;
             }
@@ -87,7 +87,7 @@ impl Preprocessor<'_> {
                 L_BRACE => {
                     let is_body = std::mem::take(&mut is_inline)
                         && output.tokens.last().is_some_and(|t| t.is(R_PAREN));
-                    match is_body.then(|| self.defer_body(token)).flatten() {
+                    match if is_body { self.defer_body(token)? } else { None } {
                         Some(deferred) => token = deferred,
                         None => depth += 1,
                     }

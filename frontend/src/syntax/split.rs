@@ -56,7 +56,7 @@ pub struct Index {
 impl Index {
     pub fn new(tokens: &Tokens) -> Index {
         let mut index = Index::default();
-        let mut start = 0;
+        let (mut start, mut roles) = (0, tokens.roles());
         while start < tokens.list.len() {
             if tokens.name(start) == SEMICOLON {
                 start += 1;
@@ -65,7 +65,7 @@ impl Index {
             let mut skim = Skim { tokens, index: &mut index, at: start, seen: Seen::default() };
             let is_root = skim.declaration();
             let end = skim.at.min(tokens.list.len());
-            let is_root = is_root || tokens.role(start).max(tokens.role(end - 1)) != Role::Library;
+            let is_root = roles(start).max(roles(end - 1)) != Role::Library || is_root;
             index.entries.push(Entry { tokens: start as u32..end as u32, is_root });
             start = end;
         }

@@ -63,8 +63,9 @@ impl Tokens {
 
     fn match_brackets(&mut self, map: SourceMap) -> Result<()> {
         let (gnu, c99) = (map.options().gnu, map.options().standard >= Standard::C99);
-        let error =
-            |token: Token, message: String| map.diagnostic(Severity::Error, token.origin(), message);
+        let error = |token: Token, message: String| {
+            map.diagnostic(Severity::Error, token.origin(), message)
+        };
         self.after = (1..=self.list.len() as u32).collect();
         let (mut previous, mut standard_attributes) = (END, Vec::new());
         let mut open: Vec<(usize, Token)> = Vec::new();
@@ -182,6 +183,17 @@ impl Tokens {
             .binary_search_by_key(&index, |&(at, _)| at)
             .ok()
             .map(|found| self.unrolls[found].1)
+    }
+
+    /// `role`, for indices that never go down.
+    pub fn roles(&self) -> impl FnMut(usize) -> Role {
+        let (mut changes, mut role) = (self.roles.iter().peekable(), Role::Library);
+        move |index| {
+            while let Some(change) = changes.next_if(|change| change.0 <= index) {
+                role = change.1;
+            }
+            role
+        }
     }
 
     pub fn role(&self, index: usize) -> Role {

@@ -69,6 +69,57 @@ fn a_deferred_body_sees_the_macros_of_its_own_time() {
 }
 
 #[test]
+fn a_deferred_body_takes_the_branches_of_its_own_time() {
+    let header = "#define A
+        static inline int chosen(void) {
+        #ifdef A
+        #define STEP 1
+            int sum = STEP;
+        #if !defined A
+            sum += 2;
+        #elif 1
+            { sum += 4; }
+        #else
+            sum += 8;
+        #endif
+        #undef STEP
+        #else
+            int sum = 16;
+        #endif
+            int STEP = 32;
+            return sum + STEP;
+        }
+        #define ADD(a, b) (a + b)
+        static inline int in_arguments(void) { return ADD(64,
+        #ifdef A
+            128
+        #endif
+        ); }
+        static inline int uneven(int x) {
+        #ifdef A
+            if (x) {
+        #else
+            if (!x) {
+        #endif
+                return 256;
+            }
+            return 0;
+        }
+        static inline void unused(void) {
+        #ifdef B
+        #error no
+        #endif
+        #define LATER 512
+        }
+        #undef A";
+    let (_folder, options) = folder(&[("include/h.h", header)]);
+    let main =
+        "#include <h.h>\nint main(void) { return chosen() + in_arguments() + uneven(1) + LATER; }";
+    assert_eq!(run(main, &options), 1 + 4 + 32 + 64 + 128 + 256 + 512);
+    assert!(refusal("#define B\n#include <h.h>", &options).ends_with("error: #error no"));
+}
+
+#[test]
 fn a_function_that_a_macro_makes_is_deferred_with_that_macro_disabled() {
     let header = "int MAKE(int); enum { INNER = 30 };
         #define INNER(name) static inline int name(void) { return AGAIN + INNER + LATER; }

@@ -54,16 +54,16 @@ pub fn check(module: Module, settings: &Settings) -> Result<Vec<Finding>, PassEr
     let other = if matches!(level, Level::Os | Level::Oz) { Level::O2 } else { Level::Os };
     let judge = Judge { settings, column, builds: column.all().at(level) | column.all().at(other) };
 
-    let suspects = subjects(&module).filter(|&subject| judge.may_hold_finding(subject));
-    let suspects: Vec<Symbol> = suspects.map(|subject| subject.symbol).collect();
-    if suspects.is_empty() {
-        return Ok(Vec::new());
-    }
+    let counting = scope::may_count_wide(&module);
+    let is_suspect = |subject: Subject| judge.may_hold_finding(subject);
     let mut findings = Vec::new();
     for (pipeline, builds) in judge.pipelines() {
         let judge = Judge { builds, ..judge };
-        let mut excerpt = scope::excerpt(&module, &suspects);
-        passes::simplify(&mut excerpt, pipeline, settings.verify)?;
+        let Some(excerpt) =
+            scope::excerpt(&module, counting.clone(), is_suspect, pipeline, settings.verify)?
+        else {
+            continue;
+        };
         let left = assertions::surviving(&excerpt);
         let failing = assertions::failing(&module, left, (pipeline, builds), settings.verify)?;
         verdict::merge(&mut findings, failing);
@@ -78,14 +78,10 @@ pub fn check(module: Module, settings: &Settings) -> Result<Vec<Finding>, PassEr
 
 /// The assertions with which gcc would refuse a module at `-O2`, as the frontend leaves it.
 pub fn failing_assertions(module: &Module) -> Result<Vec<Finding>, PassError> {
-    let suspects = subjects(module).filter(|&subject| scope::asserts(subject));
-    let suspects: Vec<Symbol> = suspects.map(|subject| subject.symbol).collect();
-    if suspects.is_empty() {
-        return Ok(Vec::new());
-    }
     let pipeline = Optimisation::default().pipeline(Family::Gcc, Level::O2);
-    let mut excerpt = scope::excerpt(module, &suspects);
-    passes::simplify(&mut excerpt, pipeline, false)?;
+    let Some(excerpt) = scope::excerpt(module, Vec::new(), scope::asserts, pipeline, false)? else {
+        return Ok(Vec::new());
+    };
     assertions::failing(module, assertions::surviving(&excerpt), (pipeline, Builds::NONE), false)
 }
 

@@ -12,12 +12,15 @@ use kjit_midend::transform::{
 use super::{object_sizes, unused};
 use crate::compilers::{Inlining, Pipeline};
 
-/// `__builtin_constant_p` is decided before jumps are threaded, which would make a value constant
-/// on one path only.
-const SHARED_PASSES: &str = "
+/// The first passes, which need a function's callees and nothing else of the module.
+const LOCAL_PASSES: &str = "
     resolve-aliases hide-variables
     promote combine simplify-cfg inline promote combine object-sizes combine simplify-cfg keep-asm
-    memory constants combine dead-code simplify-cfg
+    memory constants combine dead-code simplify-cfg";
+
+/// `__builtin_constant_p` is decided before jumps are threaded, which would make a value constant
+/// on one path only.
+const LATER_PASSES: &str = "
     remove-unused constant-statics constant-arguments
     combine simplify-cfg inline promote memory constants combine object-sizes dead-code simplify-cfg
     remove-unused constant-statics constant-arguments
@@ -31,22 +34,40 @@ const UNROLLED_SIZE: u128 = 200;
 
 /// Leaves the code that a build would still have when it comes to choose instructions.
 pub fn simplify(module: &mut Module, pipeline: Pipeline, verify: bool) -> Result<(), PassError> {
+    begin(module, &|_| true, pipeline, verify)?;
+    finish(module, pipeline, verify)
+}
+
+/// The first part of `simplify`, for some functions. Their callees are among them or have had it.
+pub fn begin(
+    module: &mut Module,
+    is_chosen: &dyn Fn(Symbol) -> bool,
+    pipeline: Pipeline,
+    verify: bool,
+) -> Result<(), PassError> {
+    let options = Options { only: Some(is_chosen), verify, ..Options::default() };
+    run(module, LOCAL_PASSES, pipeline, &options)
+}
+
+/// The rest of `simplify`.
+pub fn finish(module: &mut Module, pipeline: Pipeline, verify: bool) -> Result<(), PassError> {
     let options = Options { verify, ..Options::default() };
-    run(module, SHARED_PASSES, pipeline, &options)?;
+    run(module, LATER_PASSES, pipeline, &options)?;
     if pipeline.tracks_variables {
         unused::cut(module);
     }
     run(module, "dead-code", pipeline, &options)
 }
 
-/// The same, short of the steps in which a compiler may choose otherwise than kjit: the loops stay,
+/// `simplify`, short of the steps in which a compiler may choose otherwise than kjit: the loops stay,
 /// and so does each question about a value that has not been answered.
 pub fn simplify_without_guessing(
     module: &mut Module,
     pipeline: Pipeline,
     verify: bool,
 ) -> Result<(), PassError> {
-    let sure = SHARED_PASSES.split("unroll").next().unwrap_or(SHARED_PASSES);
+    begin(module, &|_| true, pipeline, verify)?;
+    let sure = LATER_PASSES.split("unroll").next().unwrap_or(LATER_PASSES);
     run(module, sure, pipeline, &Options { verify, ..Options::default() })
 }
 
