@@ -16,6 +16,7 @@ mod loops;
 mod reassociate;
 mod rules;
 mod sink;
+mod switch_on_index;
 mod table;
 
 use context::TunedContext;

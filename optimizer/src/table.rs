@@ -25,6 +25,7 @@ const PASSES: &[(&str, TunedPass)] = &[
     ("reassociate", crate::reassociate::run),
     ("bytes", crate::bytes::run),
     ("if-convert", crate::if_convert::run),
+    ("switch-on-index", crate::switch_on_index::run),
     ("sink", crate::sink::run),
     ("expand-divisions", crate::expand_divisions::run),
     // Loop passes.
@@ -71,8 +72,8 @@ const LOOPS: &str = "
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "
-    reassociate expand-divisions idioms dead-code simplify-cfg if-convert bytes idioms dead-code
-    simplify-cfg
+    switch-on-index reassociate expand-divisions idioms dead-code simplify-cfg if-convert bytes
+    idioms dead-code simplify-cfg
     expand-divisions sink remove-unused";
 
 /// The passes that `optimize` runs, in order.

@@ -65,12 +65,18 @@ impl Translator<'_> {
         self.builder.ins().jump(target, &args);
     }
 
-    fn trap(&mut self, cause: TrapCause) {
+    /// Gives the next instructions a number by which to find their bytes. Their place stays.
+    pub fn own_location(&mut self) -> u32 {
         let location = self.tables.locations.last().copied();
         let index = self.tables.locations.len() as u32;
         self.tables.locations.extend(location);
-        self.tables.traps.insert(index, cause);
         self.builder.set_srcloc(clif::SourceLoc::new(index));
+        index
+    }
+
+    fn trap(&mut self, cause: TrapCause) {
+        let index = self.own_location();
+        self.tables.traps.insert(index, cause);
         // A block that only traps would be folded into its branch, and take the branch's location.
         self.builder.ins().sequence_point();
         self.builder.ins().trap(OWN_TRAP);

@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use kjit_midend::analysis::Shape;
 use kjit_midend::ir::{BinaryOp, CastOp, Cond, FloatCond, Type, UnaryOp, Value};
 use kjit_midend::target::{Operation, Support, Target};
 
@@ -30,13 +31,29 @@ impl Translator<'_> {
         // The machine divides in `rax` and `rdx`, and makes a double-length product there.
         let is_fixed = op.is_division() || matches!(op, BinaryOp::UMulHigh | BinaryOp::SMulHigh);
         let a = if is_fixed { self.detached_value(left) } else { self.value(left) };
-        let mut b = self.value(right);
-        if ty == Type::I128
-            && matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::RotateLeft)
-        {
+        let is_shift =
+            matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::RotateLeft);
+        let mut b = self.value(if is_shift { self.unmasked(right, ty) } else { right });
+        if ty == Type::I128 && is_shift {
             b = self.reinterpret(b, types::I64);
         }
         self.arithmetic(op, ty, a, b)
+    }
+
+    /// The count of a shift, less the steps that only keep it below the width, as the machine does.
+    fn unmasked(&self, count: Value, ty: Type) -> Value {
+        let needed = u128::from(ty.bits() - 1);
+        match Shape::of(self.function, count) {
+            Shape::Cast(CastOp::ZExt, narrow) if self.function.ty(narrow) == Type::I32 => {
+                self.unmasked(narrow, ty)
+            }
+            Shape::Binary(BinaryOp::And, whole, mask)
+                if self.function.constant(mask).is_some_and(|mask| mask & needed == needed) =>
+            {
+                whole
+            }
+            _ => count,
+        }
     }
 
     pub fn arithmetic(

@@ -86,16 +86,16 @@ impl Translator<'_> {
             let offset = self.number_like(value, first.wrapping_neg());
             index = self.builder.ins().iadd(value, offset);
         }
-        // Cranelift checks the index, but takes only 32 bits of it.
-        if self.builder.func.dfg.value_type(index) == types::I64 {
-            let is_outside =
-                self.test(IntCC::UnsignedGreaterThanOrEqual, index, targets.len() as u64);
-            let inside = self.builder.create_block();
-            self.builder.ins().brif(is_outside, default, &[], inside, &[]);
-            self.builder.switch_to_block(inside);
-            index = self.builder.ins().ireduce(types::I32, index);
-        }
+        // Cranelift would clamp the index, which delays the jump. `output` takes that out.
+        let is_outside = self.test(IntCC::UnsignedGreaterThanOrEqual, index, targets.len() as u64);
+        let inside = self.builder.create_block();
+        self.builder.ins().brif(is_outside, default, &[], inside, &[]);
+        self.builder.switch_to_block(inside);
+        let index = self.reinterpret(index, types::I32);
+        let place = self.own_location();
+        self.tables.checked_jumps.push(place);
         self.jump_by_table(index, &targets, default);
+        self.own_location();
     }
 
     pub fn jump_by_table(&mut self, index: clif::Value, to: &[clif::Block], default: clif::Block) {
