@@ -61,6 +61,12 @@ impl TunedContext<'_> {
         !matches!(self.options.policy.support(self.target, operation), Support::Forbidden(_))
     }
 
+    /// There, little of the code is hot, and copies of it are much of the compile.
+    pub fn is_in_large_module(&self) -> bool {
+        const MOST_SYMBOLS: usize = 2000;
+        self.symbols.len() > MOST_SYMBOLS
+    }
+
     pub fn optimizes_for_size(&self) -> bool {
         self.options.level == Level::Os || self.is_cold()
     }

@@ -6,14 +6,11 @@ use kjit_midend::transform::{Changed, inline};
 
 use crate::TunedContext;
 
-/// In a module of more symbols than this, few calls are hot, and copies are much of the compile.
-const LARGE_MODULE: usize = 2000;
-
 /// Weighs the time that a call costs against the time that its copy takes to compile.
 pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     let for_size = context.optimizes_for_size();
     // Where a division may be forbidden, a call that stays can hide a constant divisor.
-    let is_frugal = context.symbols.len() > LARGE_MODULE
+    let is_frugal = context.is_in_large_module()
         && context.permits(Operation::Binary(BinaryOp::UDiv, Type::I64));
     inline::run(function, context, |site| match () {
         _ if site.is_only_call => 600,

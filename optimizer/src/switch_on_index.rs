@@ -108,13 +108,8 @@ fn element(function: &Function, load: Value) -> Option<(Symbol, Value)> {
         .symbol(left)
         .map(|it| (it, right))
         .or_else(|| Some((function.symbol(right)?, left)))?;
-    let index = match data.ty {
-        Type::I8 => offset,
-        ty => {
-            let (index, shift) = shape(offset).operands(BinaryOp::Shl)?;
-            (function.constant(shift)? == ty.bytes().ilog2().into()).then_some(index)?
-        }
-    };
+    let (index, shift) = shape(offset).operands(BinaryOp::Shl)?;
+    function.constant(shift).filter(|&shift| shift == data.ty.bytes().ilog2().into())?;
     Some(match shape(index) {
         Shape::Cast(CastOp::ZExt | CastOp::SExt, narrow) if function.ty(narrow) >= Type::I32 => {
             (table, narrow)

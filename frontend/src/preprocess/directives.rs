@@ -4,7 +4,7 @@ use kjit_midend::checks::Checks;
 
 use super::expand::end_at;
 use super::file::{Directive, DirectiveKind, SourceFile, Test};
-use super::include::Role;
+use super::include::{Frame, Role};
 use super::macros::Meaning;
 use super::source_map::LineMark;
 use super::substitute::spell;
@@ -22,7 +22,10 @@ impl<'a> Preprocessor<'a> {
         let directive = file.directive(slot);
         let origin = self.located(slot).origin();
         match directive.kind {
-            DirectiveKind::Define => self.define(directive, slot.number(), origin)?,
+            DirectiveKind::Define => {
+                self.define(directive, slot.number(), origin)?;
+                self.define_run(slot.number() + 1);
+            }
             DirectiveKind::Undef => {
                 let name = self.macro_name(directive, origin)?;
                 self.state.macros.set(name, Meaning::Undefined);
@@ -85,6 +88,22 @@ impl<'a> Preprocessor<'a> {
             self.wrap(directive, meaning);
         }
         Ok(())
+    }
+
+    /// Most of a library's directives are `#define`s in a row, which need nothing but noting.
+    fn define_run(&mut self, first: u32) {
+        let &Frame { file, source, role, .. } = self.frame();
+        if role != Role::Library || self.unit.options.checks != Checks::NONE {
+            return;
+        }
+        for (index, directive) in (first..).zip(&source.directives[first as usize..]) {
+            let is_next = self.input.first().is_some_and(|token| token.kind() == Kind::Slot);
+            if !is_next || directive.kind != DirectiveKind::Define || directive.name == END {
+                return;
+            }
+            self.state.macros.set(directive.name, Meaning::Written { file, directive: index });
+            self.input = &self.input[1..];
+        }
     }
 
     /// A predefined `__kjit_wrap_X` takes the place of `X` when one of the kernel's

@@ -93,6 +93,7 @@ fn plan(scev: &mut Scev, form: &Form, id: Loop, context: &TunedContext) -> Optio
     let factor = match requested {
         Some(factor) => factor.min(MAX_REQUESTED),
         None if context.optimizes_for_size() || function[shape.header].is_fallback => return None,
+        None if context.is_in_large_module() && form.blocks(id).len() > 1 => return None,
         None => most.min((budget / size.max(1)) as u32),
     };
     if factor < 2 {

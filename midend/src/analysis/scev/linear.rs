@@ -48,31 +48,47 @@ impl Linear {
 
     /// `self + scale * other`, unless a number overflows.
     pub fn plus(mut self, scale: i128, other: &Linear) -> Option<Linear> {
-        self.constant = self.constant.checked_add(other.constant.checked_mul(scale)?)?;
-        for &(atom, coefficient) in &other.terms {
-            let added = coefficient.checked_mul(scale)?;
-            match self.terms.iter_mut().find(|term| term.0 == atom) {
-                Some(term) => term.1 = term.1.checked_add(added)?,
-                None => self.terms.push((atom, added)),
-            }
-        }
-        self.terms.retain(|term| term.1 != 0);
-        Some(self)
+        self.add(scale, other).map(|()| self)
     }
 
-    pub fn offset(self, by: i128) -> Option<Linear> {
-        self.plus(by, &Linear::constant(1))
+    /// `plus` in place. A sum is large, and the prover makes millions.
+    pub fn add(&mut self, scale: i128, other: &Linear) -> Option<()> {
+        let scaled =
+            |number: i128| if scale == 1 { Some(number) } else { number.checked_mul(scale) };
+        self.constant = self.constant.checked_add(scaled(other.constant)?)?;
+        for &(atom, coefficient) in other.terms.iter().filter(|_| scale != 0) {
+            let added = scaled(coefficient)?;
+            let Some(at) = self.terms.iter().position(|term| term.0 == atom) else {
+                self.terms.push((atom, added));
+                continue;
+            };
+            match self.terms[at].1.checked_add(added)? {
+                0 => _ = self.terms.remove(at),
+                sum => self.terms[at].1 = sum,
+            }
+        }
+        Some(())
+    }
+
+    pub fn offset(mut self, by: i128) -> Option<Linear> {
+        self.constant = self.constant.checked_add(by)?;
+        Some(self)
     }
 
     pub fn scaled(&self, scale: i128) -> Option<Linear> {
         Linear::default().plus(scale, self)
     }
 
-    /// With another sum in place of an atom.
-    pub fn substituted(&self, atom: Atom, by: &Linear) -> Option<Linear> {
-        let mut rest = self.clone();
-        rest.terms.retain(|term| term.0 != atom);
-        rest.plus(self.coefficient(atom), by)
+    /// Makes this `scale * sum + weight * other`.
+    pub fn set(
+        &mut self,
+        (scale, sum): (i128, &Linear),
+        (weight, other): (i128, &Linear),
+    ) -> Option<()> {
+        self.constant = 0;
+        self.terms.clear();
+        self.add(scale, sum)?;
+        self.add(weight, other)
     }
 }
 

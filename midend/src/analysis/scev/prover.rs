@@ -115,7 +115,9 @@ impl Scev<'_> {
         search.steps -= 1;
         let coefficient = sum.coefficient(atom);
 
-        for (fact, chain) in self.bounds_on(atom, coefficient > 0, chain, search) {
+        let (mut rest, mut facts) = (Linear::default(), SmallVec::new());
+        self.bounds_on(atom, coefficient > 0, chain, search, &mut facts);
+        for &(ref fact, chain) in &facts {
             // Scaled so that the atom cancels: `scale * sum >= scale * sum - weight * fact`.
             let (scale, weight) =
                 (fact.coefficient(atom).unsigned_abs(), coefficient.unsigned_abs());
@@ -125,10 +127,9 @@ impl Scev<'_> {
             else {
                 continue;
             };
-            let Some(rest) = sum.scaled(scale).and_then(|scaled| scaled.plus(-weight, &fact))
-            else {
+            if rest.set((scale, sum), (-weight, fact)).is_none() {
                 continue;
-            };
+            }
             // Sums are integers: `scale * sum > scale * (goal - 1)` gives `sum >= goal`, and
             // for the same reason the bound that comes back is rounded up.
             let found = self.eliminate(
@@ -144,14 +145,18 @@ impl Scev<'_> {
                 return best;
             }
         }
-        for cases in self.cases_of(atom, coefficient > 0, chain, search) {
+        for cases in &self.cases_of(atom, coefficient > 0, chain, search) {
             let chain = Chain { turned: Some(self.atoms[atom].expr), ..chain };
-            let bounds = cases.iter().map(|case| match sum.substituted(atom, case) {
-                Some(rest) => self.eliminate(&rest, goal, chain, search),
-                None => i128::MIN,
-            });
             // Which case applies is unknown, so only the worst of them counts.
-            best = best.max(bounds.min().unwrap_or(i128::MIN));
+            let mut worst = i128::MAX;
+            for case in cases {
+                let replaced = rest.set((1, sum), (-coefficient, &Linear::atom(atom)));
+                worst = worst.min(match replaced.and_then(|()| rest.add(coefficient, case)) {
+                    Some(()) if worst > best => self.eliminate(&rest, goal, chain, search),
+                    _ => i128::MIN,
+                });
+            }
+            best = best.max(worst);
             if best >= goal {
                 break;
             }
@@ -166,9 +171,9 @@ impl Scev<'_> {
         below: bool,
         chain: Chain,
         search: &Search,
-    ) -> SmallVec<[(Linear, Chain); 2]> {
+        bounds: &mut SmallVec<[(Linear, Chain); 2]>,
+    ) {
         let helps = |fact: &Linear| fact.coefficient(atom).signum() == if below { 1 } else { -1 };
-        let mut bounds = SmallVec::new();
         if chain.facts.count_ones() < MAX_CHAIN {
             for (bit, &index) in
                 search.facts.iter().enumerate().filter(|(bit, _)| chain.facts >> bit & 1 == 0)
@@ -194,7 +199,6 @@ impl Scev<'_> {
                 .flatten()
                 .map(|fact| (fact, chain)),
         );
-        bounds
     }
 
     /// The bounds that an operator puts on its result.
