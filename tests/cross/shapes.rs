@@ -58,3 +58,12 @@ fn armv4t_gets_nothing_newer_than_itself() {
     check("armv7", packed, "strh");
     check("armv4t", packed, "strb mov strb");
 }
+
+#[test]
+fn a_jump_table_on_the_host_has_no_clamp_and_is_listed_as_data() {
+    let source = "void g(int); void f(int x) { switch (x) {
+        case 0: g(3); case 1: g(5); case 2: g(7); case 3: g(9); } }";
+    let listing = kjit_with_input(&["emit", "asm", "--target", "x86_64", "-"], source).stdout;
+    let counts = ["cmov", ".long", "call"].map(|word| listing.matches(word).count());
+    assert_eq!(counts, [0, 5, 4], "{listing}");
+}

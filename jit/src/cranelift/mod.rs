@@ -5,6 +5,7 @@
 
 mod calls;
 mod control;
+mod jump_table;
 mod memory;
 mod output;
 mod placement;

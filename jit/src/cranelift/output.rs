@@ -5,6 +5,7 @@ use cranelift_codegen::{Final, FinalizedRelocTarget, MachBufferFinalized};
 use kjit_midend::ir::Loc;
 use rustc_hash::FxHashMap;
 
+use super::jump_table::JumpTable;
 use crate::code::{Code, FrameShape, Relocation, RelocationKind, RelocationTarget, TrapCause};
 
 /// Marks kjit's own traps; `Tables::traps` tells them apart.
@@ -32,11 +33,10 @@ pub enum Reference {
 
 #[derive(Default)]
 pub struct Tables {
-    /// Indexed by Cranelift's source locations, as `traps` is.
+    /// Indexed by Cranelift's source locations, as the next two are.
     pub locations: Vec<Loc>,
     pub traps: FxHashMap<u32, TrapCause>,
-    /// The jumps by table whose index is known to be inside it, in order.
-    pub checked_jumps: Vec<u32>,
+    pub jump_tables: FxHashMap<u32, JumpTable>,
     references: Vec<Reference>,
 }
 
@@ -62,8 +62,8 @@ pub fn code(
     });
     let ranges = buffer.get_srclocs_sorted();
     for range in ranges {
-        if tables.checked_jumps.binary_search(&range.loc.bits()).is_ok() {
-            remove_clamp(&mut code.bytes[range.start as usize..range.end as usize]);
+        if let Some(table) = tables.jump_tables.get(&range.loc.bits()) {
+            table.finish(&mut code, range.start..range.end);
         }
         let loc = tables.locations.get(range.loc.bits() as usize).copied();
         if let Some(loc) =
@@ -130,44 +130,6 @@ fn make_prefetch(instruction: &mut [u8]) -> Result<(), String> {
     };
     (*rex, *opcode, *mod_rm) = (*rex & 0x43, 0x18, *mod_rm & 0xc7 | 1 << 3);
     Ok(())
-}
-
-/// Cranelift starts a jump by table with four instructions, which one can replace if the index is
-/// inside the table. Where register moves come between them, they stay.
-///
-/// ```text
-/// mov $size, %clamped; mov %index, %wide
-/// cmp %clamped, %wide; cmovb %wide, %clamped    =>    mov %index, %clamped; nop
-/// ```
-fn remove_clamp(code: &mut [u8]) {
-    let size_bytes = match code {
-        [0xb8..=0xbf, ..] => 5,
-        [0x41, 0xb8..=0xbf, ..] => 6,
-        _ => return,
-    };
-    let mut rest = code.get(size_bytes..).unwrap_or_default();
-    let steps =
-        [&[0x8b][..], &[0x3b], &[0x0f, 0x42]].map(|opcode| take_registers(&mut rest, opcode));
-    let [Some((wide, index)), Some(compared), Some(moved @ (clamped, _))] = steps else { return };
-    if compared == (wide, clamped) && moved == (clamped, wide) {
-        let length = code.len() - rest.len();
-        let rex = 0x40 | index >> 3 << 2 | clamped >> 3;
-        // One long `nop`, whose prefixes fill the rest.
-        code[..length].fill(0x66);
-        code[..3].copy_from_slice(&[rex, 0x89, 0xc0 | (index & 7) << 3 | clamped & 7]);
-        code[length - 8..length].copy_from_slice(&[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0]);
-    }
-}
-
-/// Takes a 32-bit instruction on two registers, and gives those in its `reg` and `r/m` fields.
-fn take_registers(code: &mut &[u8], opcode: &[u8]) -> Option<(u8, u8)> {
-    let (rex, rest) = match **code {
-        [rex @ 0x40..=0x47, ref rest @ ..] => (rex, rest),
-        _ => (0, *code),
-    };
-    let (&mod_rm, rest) = rest.strip_prefix(opcode)?.split_first().filter(|it| it.0 >> 6 == 3)?;
-    *code = rest;
-    Some((mod_rm >> 3 & 7 | (rex & 4) << 1, mod_rm & 7 | (rex & 1) << 3))
 }
 
 /// Adds code after the function, and points the call at `offset` to it.

@@ -146,6 +146,6 @@ impl Translator<'_> {
             self.builder.ins().store(plain(), value, scratch, 0);
         }
         let beyond = self.builder.ins().iconst(types::I32, DEEPEST_NEST as i64);
-        self.jump_by_table(beyond, &headers, next);
+        self.jump_by_table(beyond, &headers, next, false);
     }
 }

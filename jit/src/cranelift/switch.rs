@@ -5,6 +5,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData, types};
 use kjit_midend::ir::{Block, Edge, Type, Value};
 
 use super::Translator;
+use super::jump_table::JumpTable;
 
 /// Cases this close share a jump table.
 const LARGEST_GAP: u64 = 8;
@@ -86,23 +87,31 @@ impl Translator<'_> {
             let offset = self.number_like(value, first.wrapping_neg());
             index = self.builder.ins().iadd(value, offset);
         }
-        // Cranelift would clamp the index, which delays the jump. `output` takes that out.
+        // Cranelift would clamp the index, which delays the jump. `JumpTable` takes that out.
         let is_outside = self.test(IntCC::UnsignedGreaterThanOrEqual, index, targets.len() as u64);
         let inside = self.builder.create_block();
         self.builder.ins().brif(is_outside, default, &[], inside, &[]);
         self.builder.switch_to_block(inside);
         let index = self.reinterpret(index, types::I32);
-        let place = self.own_location();
-        self.tables.checked_jumps.push(place);
-        self.jump_by_table(index, &targets, default);
-        self.own_location();
+        self.jump_by_table(index, &targets, default, true);
     }
 
-    pub fn jump_by_table(&mut self, index: clif::Value, to: &[clif::Block], default: clif::Block) {
+    pub fn jump_by_table(
+        &mut self,
+        index: clif::Value,
+        to: &[clif::Block],
+        default: clif::Block,
+        is_checked: bool,
+    ) {
         let mut call = |&block| self.builder.func.dfg.block_call(block, &[]);
         let table = JumpTableData::new(call(&default), &to.iter().map(call).collect::<Vec<_>>());
         let table = self.builder.create_jump_table(table);
+        let place = self.own_location();
+        self.tables
+            .jump_tables
+            .insert(place, JumpTable { entries: to.len() as u32 + 1, is_checked });
         self.builder.ins().br_table(index, table);
+        self.own_location();
     }
 
     fn test(&mut self, cond: IntCC, value: clif::Value, with: u64) -> clif::Value {
