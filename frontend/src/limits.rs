@@ -39,7 +39,7 @@ pub const PIECE_TOKENS: usize = 16 << 10;
 pub const STACK_BYTES: usize = 64 << 20;
 
 /// A session starts afresh when its caches hold about this much.
-pub const CACHE_BYTES: usize = 224 << 20;
+pub const CACHE_BYTES: usize = 192 << 20;
 
 /// The warnings of the preprocessor, and those of the later stages.
 const WARNINGS: usize = 1000;

@@ -118,6 +118,30 @@ fn for_each_file(compare: impl Fn(&CaseFile) -> Vec<(&Case, String)> + Sync) {
     assert!(wrong.is_empty(), "\n{wrong}");
 }
 
+/// `check` simplifies a whole file only once it has found something in the part that it suspects.
+#[test]
+fn a_case_alone_is_judged_as_it_is_among_others() {
+    for_each_file(|file| {
+        let together = file.check(Compiler::Any, '2');
+        let builds_on = |report: &Report, line| -> BTreeSet<_> {
+            let own = report.findings.iter().filter(|finding| finding.location.line == line);
+            own.flat_map(|finding| finding.fails_with.clone()).collect()
+        };
+        let text = std::fs::read_to_string(&file.path).unwrap();
+        let prelude: Vec<&str> = text.lines().filter(|line| !line.contains(" // fails:")).collect();
+        let differs = |case: &&Case| {
+            let folder = format!("-I{}", common::case("verdicts").display());
+            let check =
+                Check::new().target(Target::Armv7).flags(&file.flags).flags(["-O2", &folder]);
+            let text = format!("{}\n#line {}\n{}\n", prelude.join("\n"), case.line, case.code);
+            let alone = check.source("alone.c", text).run().unwrap();
+            assert_eq!(alone.checked, 1, "{}", case.code);
+            builds_on(&alone, case.line) != builds_on(&together, case.line)
+        };
+        file.cases.iter().filter(differs).map(|case| (case, "differs alone".into())).collect()
+    });
+}
+
 #[test]
 fn each_build_is_said_to_fail_only_if_it_does_and_each_miss_is_recorded() {
     for_each_file(|file| {

@@ -2,6 +2,7 @@
 //! left, and weigh the builds that fail.
 
 mod assertions;
+mod excerpt;
 mod explain;
 mod object_sizes;
 mod operations;
@@ -54,13 +55,15 @@ pub fn check(module: Module, settings: &Settings) -> Result<Vec<Finding>, PassEr
     let other = if matches!(level, Level::Os | Level::Oz) { Level::O2 } else { Level::Os };
     let judge = Judge { settings, column, builds: column.all().at(level) | column.all().at(other) };
 
-    let counting = scope::may_count_wide(&module);
-    let is_suspect = |subject: Subject| judge.may_hold_finding(subject);
+    let users = excerpt::users(&module);
+    let counters = scope::Counters::new(&module, &users);
+    let is_suspect =
+        |subject: Subject| judge.may_hold_finding(subject) || counters.may_count(subject);
     let mut findings = Vec::new();
     for (pipeline, builds) in judge.pipelines() {
         let judge = Judge { builds, ..judge };
         let Some(excerpt) =
-            scope::excerpt(&module, counting.clone(), is_suspect, pipeline, settings.verify)?
+            excerpt::simplified(&module, &users, is_suspect, pipeline, settings.verify)?
         else {
             continue;
         };
@@ -78,8 +81,13 @@ pub fn check(module: Module, settings: &Settings) -> Result<Vec<Finding>, PassEr
 
 /// The assertions with which gcc would refuse a module at `-O2`, as the frontend leaves it.
 pub fn failing_assertions(module: &Module) -> Result<Vec<Finding>, PassError> {
+    if !subjects(module).any(scope::asserts) {
+        return Ok(Vec::new());
+    }
     let pipeline = Optimisation::default().pipeline(Family::Gcc, Level::O2);
-    let Some(excerpt) = scope::excerpt(module, Vec::new(), scope::asserts, pipeline, false)? else {
+    let Some(excerpt) =
+        excerpt::simplified(module, &excerpt::users(module), scope::asserts, pipeline, false)?
+    else {
         return Ok(Vec::new());
     };
     assertions::failing(module, assertions::surviving(&excerpt), (pipeline, Builds::NONE), false)

@@ -1,0 +1,8 @@
+#include "common.h"
+
+static inline void g3_each(int (*more)(void *), void *c) { while (more(c)) ; } static int g3_step(void *c) { s64 *p = c; if (p[0] >= (s32)p[1]) return 0; p[0] += 12; return 1; } s64 f3(s64 a, s32 e) { s64 c[2] = { a, e }; g3_each(g3_step, c); return c[0]; } // fails: clang-14:g12sz clang-19:sz clang-22:sz
+static s64 g4(s64 a, s32 e); static inline s64 h4(s64 a, s32 e) { return g4(a + 12, e); } static s64 g4(s64 a, s32 e) { return a < e ? h4(a, e) : a; } s64 f4(s64 a, s32 e) { return g4(a, e); } // fails: clang-14:2sz clang-19:sz clang-22:sz
+static inline u64 g5_app(u64 (*op)(u64, u64), u64 a, u64 b) { return op(a, b); } static inline u64 g5_dv(u64 a, u64 b) { return a / b; } u64 f5(u64 a, u64 b) { return g5_app(g5_dv, a, b); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
+static inline s64 g6_adv(s64 a) { return a + 12; } static inline int g6_lt(s64 a, s64 b) { return a < b; } static s64 (*const g6_next)(s64) = g6_adv; static int (*const g6_less)(s64, s64) = g6_lt; s64 f6(s64 a, s32 e) { while (g6_less(a, e)) a = g6_next(a); return a; } // fails: clang-14:g12sz clang-19:sz clang-22:sz
+static inline s64 g7_adv(s64 a) { return a + 12; } static inline int g7_lt(s64 a, s64 b) { return a < b; } s64 f7(s64 a, s32 e) { return g7_lt(a, e) ? f7(g7_adv(a), e) : a; } // fails: clang-14:2sz clang-19:sz clang-22:sz
+static u64 g8_real(u64 a, u64 b) { return a / b; } static u64 g8_other(u64, u64) __attribute__((alias("g8_real"))); u64 f8(u64 a, u64 b) { return g8_other(a, b); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
