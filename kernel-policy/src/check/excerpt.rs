@@ -60,6 +60,9 @@ pub fn simplified(
                 frontier.extend(users[symbol].iter().filter(|_| may_be_inlined(&module, symbol)));
             }
         }
+        // A function that calls many hosts is looked through once.
+        frontier.sort_unstable();
+        frontier.dedup();
     }
     if hosts.is_empty() {
         return Ok(None);

@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 
 use cranelift_entity::EntitySet;
-use kjit_midend::analysis::CallGraph;
+use kjit_midend::analysis::{CallGraph, referenced_symbols};
 use kjit_midend::ir::{BinaryOp, Block, Function, Inlining, Module, Op, Symbol, Terminator, Value};
+use rustc_hash::FxHashSet;
 
 use super::Judge;
 use super::excerpt::{Users, callees, may_be_inlined};
@@ -75,17 +76,20 @@ impl Counters {
     pub fn new(module: &Module, users: &Users) -> Counters {
         let own = module.functions().filter(|(_, function)| steps_wide(function));
         let mut pending: Vec<Symbol> = own.map(|(symbol, _)| symbol).collect();
-        let (mut stepping, mut recursive) = (EntitySet::new(), EntitySet::new());
+        let (mut stepping, mut naming) = (EntitySet::new(), EntitySet::new());
         while let Some(symbol) = pending.pop() {
             if may_be_inlined(module, symbol) && stepping.insert(symbol) {
                 pending.extend(&users[symbol]);
+                naming.extend(users[symbol].iter().copied());
             }
         }
         let graph = LazyCell::new(|| CallGraph::new(module));
-        let mut has_callback = false;
-        for symbol in stepping.iter() {
-            for &user in &users[symbol] {
-                if !callees(module, user).any(|callee| callee == symbol) {
+        let (mut has_callback, mut recursive) = (false, EntitySet::new());
+        for user in naming.iter() {
+            let called: FxHashSet<Symbol> = callees(module, user).collect();
+            let named = referenced_symbols(module, user).into_iter();
+            for symbol in named.filter(|&symbol| stepping.contains(symbol)) {
+                if !called.contains(&symbol) {
                     // A driver's tables of operations are for other files to call through.
                     let is_inline =
                         module.symbols[symbol].attributes().inlining != Inlining::Unspecified;
