@@ -211,7 +211,7 @@ impl<'a> View<'a> {
     }
 
     /// How many bits hold the value with its sign, for one that is too wide to have bounds.
-    fn signed_bits(&self, value: Value, depth: u32) -> u32 {
+    pub fn signed_bits(&self, value: Value, depth: u32) -> u32 {
         let ty = self.function.ty(value);
         let of = |part| self.signed_bits(part, depth - 1);
         match self.shape(value) {
@@ -220,6 +220,9 @@ impl<'a> View<'a> {
             Shape::Cast(CastOp::ZExt, narrow) => self.function.ty(narrow).bits() + 1,
             Shape::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) if depth > 0 => of(a).max(of(b)) + 1,
             Shape::Binary(BinaryOp::Mul, a, b) if depth > 0 => of(a) + of(b),
+            Shape::Binary(BinaryOp::Shl, a, by) if depth > 0 => {
+                of(a) + self.most(by, None).min(ty.bits().into()) as u32
+            }
             _ => ty.bits(),
         }
     }

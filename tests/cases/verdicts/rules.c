@@ -143,57 +143,58 @@ u64 f142(u32 a, u32 b) { return (u64)a / b; } // fails: clang-14:0 clang-19:0 cl
 u64 f143(u32 a, u32 b) { u64 x = a; return x / b; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
 u64 f144(u64 a, u32 b) { return (a & 0xffff) / b; } // fails: gcc-12:0g12sz clang-14:0g1 clang-19:0g1 clang-22:0g1
 u64 f145(u64 a) { return a < 100000 ? a / 1000 : 0; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g1 clang-22:0g1
-u64 f146(u64 a, u32 n) { return a / ((u64)1 << n); } // fails: none
-u64 f147(u64 a, u32 n) { return a / ((u32)4096 << n); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-u64 f148(u64 a) { u64 s = 0; for (int i = 1; i < 5; i *= 2) s += a / i; return s; } // fails: gcc-12:0g clang-14:0g1z clang-19:0g1z clang-22:0g1z
-u64 f149(u64 a, int c) { return a / (c ? (u64)8 : 16); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-u64 f150(u64 a, int c) { return a / (c ? 8 : 16); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0 clang-22:0
-u64 f151(u64 a, _Bool c) { return a / (c + 1); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-u64 f152(u64 a, int c) { return a % (c ? 8 : 16); } // fails: gcc-12:0g12sz clang-14:0
-u64 f153(u64 a, u64 b) { return a / (b & -b); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0
-s64 f154(s64 a, int c) { return a / (c ? 2 : 1); } // fails: gcc-12:0g1sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
-static __attribute__((noinline)) u32 g155(void) { return 8; } u64 f155(u64 a) { return a / g155(); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-static u32 T156 = 8; void g156(void) { T156 = 16; } u64 f156(u64 a) { return a / T156; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-u64 f157(u64 a) { return a / 10 / 10 / 10; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:g12sz clang-22:g12sz
-u64 f158(u64 a) { for (int i = 0; i < 3; i++) a /= 10; return a; } // fails: gcc-12:012sz clang-14:0g12sz clang-19:2sz clang-22:2sz
-u64 f159(u64 a, u64 b, u64 *r) { u64 q = a / b; *r = a % b; return q; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
-s64 f160(s64 a, s64 b, s64 *r) { s64 q = a / b; *r = a % b; return q; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
-int f161(int c) { return c ? 1e3 : 1e6; } // fails: clang-14:0 clang-19:0 clang-22:0
-int f162(short a) { return a > 1.5; } // fails: clang-14:0 clang-19:0 clang-22:0
-int f163(int a) { return (double)a; } // fails: gcc-12:0; missed gcc-12:0 (unoptimised code)
-int f164(int a) { return a > 1.5f; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-int f165(short a, short b) { return (double)a + b; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
-int f166(double *p) { return *p < *p; } // fails: none
-u64 f167(u64 v) { while (v >= 1000) v -= 1000; return v; } // fails: clang-14:g12sz clang-19:g12sz clang-22:g12sz; missed clang-22:g (light optimisation)
-void f168(u64 *p) { while (*p >= 1000) *p -= 1000; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-s64 f169(s32 a) { s64 v = a; while (v >= 1000) v -= 1000; return v; } // fails: clang-14:g12sz clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
-s64 f170(s64 v, u32 u) { while (v < 0) v += u; return v; } // fails: clang-19:g12sz clang-22:g12sz; missed clang-22:g (light optimisation)
-s64 f171(s64 v, s32 e, s32 u) { if (u <= 0) return 0; while (v < e) v += u; return v; } // fails: clang-19:2sz clang-22:2sz
-u32 f172(u64 v) { u32 n = 0; for (; v; n++) v -= v < 1000 ? v : 1000; return n; } // fails: clang-19:2s clang-22:2s
-u32 f173(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-u32 f174(u64 v) { u64 n = 0; for (; v >= 1000; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:12s
-u32 f175(s64 v) { u32 n = 0; for (; v > 0; v -= 1000) tick(), n++; return n; } // fails: clang-14:g1 clang-19:2s clang-22:2s
-u32 f176(u32 a) { u32 n = 0; for (u64 v = a; v >= 1000; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
-u32 f177(u32 a) { u32 n = 0; for (s64 v = a; v > 0; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12sz clang-19:g1z clang-22:g1z; missed clang-22:g (light optimisation)
-u32 f178(s64 v, u32 s) { u32 n = 0; for (s |= 1; v > 0; v -= s) tick(), n++; return n; } // fails: clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-u32 f179(u32 e) { u32 n = 0; for (u64 v = 0; v < e; v += 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g1; missed clang-22:g (light optimisation)
-u32 f180(u32 e, u32 s) { u32 n = 0; s |= 1; for (u64 v = 0; v < e; v += s) tick(), n++; return n; } // fails: clang-19:g12s clang-22:g1; missed clang-22:g (light optimisation)
-void f181(u64 v) { _Pragma("GCC unroll 4") for (; v >= 1000; v -= 1000) use(v); } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-void f182(u64 v, u8 *p) { for (; v >= 1000; v -= 1000) *p++ = 5; } // fails: gcc-12:2sz clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-void f183(s64 v, u8 *p) { for (; v > 0; v -= 1000) *p++ = 5; } // fails: gcc-12:2 clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-void f184(u32 a, u8 *p) { for (u64 v = a; v >= 1000; v -= 1000) *p++ = 5; } // fails: gcc-12:2sz clang-14:g1 clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
-void f185(u32 e, u8 *p) { for (u64 v = 0; v < e; v += 1000) *p++ = 5; } // fails: gcc-12:2 clang-14:g1 clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
-void f186(u64 v, u32 e, u8 *p) { for (; v < e; v += 1000) *p++ = 5; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-void f187(u64 v, u8 *p) { for (; v >= 1000; v -= 1000, p += 32) __builtin_memset(p, 0, 32); } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-void f188(u64 v) { for (; v >= 1000; v -= 1000) tick(); } // fails: none
-void f189(u32 e) { for (u64 v = 0; v < e; v += 1000) tick(); } // fails: none
-u64 f190(u64 v, u32 *p) { for (u32 n = 0; v >= 1000; v -= 1000) p[n++ & 7]++; return v; } // fails: none
-u64 f191(u64 v, u32 *p, u32 e, u32 s) { for (u32 n = 0; v < e; v += s) p[n++ & 7]++; return v; } // fails: none
-u32 f192(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) use(v), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-u32 f193(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) tick(), n++; use(v); return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-u32 f194(s64 v) { u32 n = 0; for (; v > 1000; v -= 1000) tick(), n++; use(v); return n; } // fails: clang-14:g1
-u32 f195(u64 v, u32 e, u32 s) { u32 n = 0; for (; v < e; v += s) n++; return n; } // fails: clang-19:z clang-22:z
-u64 f196(u64 v, u8 *p) { for (; v >= 1000; v -= 1000) *p++ = 5; return v; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-void f197(u64 v, u8 *p) { for (; v > 1000; v -= 1000) *p++ = 5; } // fails: gcc-12:2 clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
-void f198(int c) { switch (c) { case 0: tick(); break; case 1: use(1); break; case 2: use(7); tick(); break; case 3: die(); } } // fails: none
-void f199(int c) { switch (c) { case 0: tick(); break; case 1: LONG(1); break; case 2: LONG(7); break; case 3: LONG(9); } } // fails: none
+s64 f146(s16 a, s16 b) { return ((s64)a * 4 - 1) / b; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g1
+u64 f147(u64 a, u32 n) { return a / ((u64)1 << n); } // fails: none
+u64 f148(u64 a, u32 n) { return a / ((u32)4096 << n); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f149(u64 a) { u64 s = 0; for (int i = 1; i < 5; i *= 2) s += a / i; return s; } // fails: gcc-12:0g clang-14:0g1z clang-19:0g1z clang-22:0g1z
+u64 f150(u64 a, int c) { return a / (c ? (u64)8 : 16); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f151(u64 a, int c) { return a / (c ? 8 : 16); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0 clang-22:0
+u64 f152(u64 a, _Bool c) { return a / (c + 1); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f153(u64 a, int c) { return a % (c ? 8 : 16); } // fails: gcc-12:0g12sz clang-14:0
+u64 f154(u64 a, u64 b) { return a / (b & -b); } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0
+s64 f155(s64 a, int c) { return a / (c ? 2 : 1); } // fails: gcc-12:0g1sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
+static __attribute__((noinline)) u32 g156(void) { return 8; } u64 f156(u64 a) { return a / g156(); } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+static u32 T157 = 8; void g157(void) { T157 = 16; } u64 f157(u64 a) { return a / T157; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+u64 f158(u64 a) { return a / 10 / 10 / 10; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:g12sz clang-22:g12sz
+u64 f159(u64 a) { for (int i = 0; i < 3; i++) a /= 10; return a; } // fails: gcc-12:012sz clang-14:0g12sz clang-19:2sz clang-22:2sz
+u64 f160(u64 a, u64 b, u64 *r) { u64 q = a / b; *r = a % b; return q; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
+s64 f161(s64 a, s64 b, s64 *r) { s64 q = a / b; *r = a % b; return q; } // fails: gcc-12:0g12sz clang-14:0g12sz clang-19:0g12sz clang-22:0g12sz
+int f162(int c) { return c ? 1e3 : 1e6; } // fails: clang-14:0 clang-19:0 clang-22:0
+int f163(short a) { return a > 1.5; } // fails: clang-14:0 clang-19:0 clang-22:0
+int f164(int a) { return (double)a; } // fails: gcc-12:0; missed gcc-12:0 (unoptimised code)
+int f165(int a) { return a > 1.5f; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+int f166(short a, short b) { return (double)a + b; } // fails: gcc-12:0g12sz clang-14:0 clang-19:0 clang-22:0
+int f167(double *p) { return *p < *p; } // fails: none
+u64 f168(u64 v) { while (v >= 1000) v -= 1000; return v; } // fails: clang-14:g12sz clang-19:g12sz clang-22:g12sz; missed clang-22:g (light optimisation)
+void f169(u64 *p) { while (*p >= 1000) *p -= 1000; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+s64 f170(s32 a) { s64 v = a; while (v >= 1000) v -= 1000; return v; } // fails: clang-14:g12sz clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
+s64 f171(s64 v, u32 u) { while (v < 0) v += u; return v; } // fails: clang-19:g12sz clang-22:g12sz; missed clang-22:g (light optimisation)
+s64 f172(s64 v, s32 e, s32 u) { if (u <= 0) return 0; while (v < e) v += u; return v; } // fails: clang-19:2sz clang-22:2sz
+u32 f173(u64 v) { u32 n = 0; for (; v; n++) v -= v < 1000 ? v : 1000; return n; } // fails: clang-19:2s clang-22:2s
+u32 f174(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+u32 f175(u64 v) { u64 n = 0; for (; v >= 1000; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:12s
+u32 f176(s64 v) { u32 n = 0; for (; v > 0; v -= 1000) tick(), n++; return n; } // fails: clang-14:g1 clang-19:2s clang-22:2s
+u32 f177(u32 a) { u32 n = 0; for (u64 v = a; v >= 1000; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
+u32 f178(u32 a) { u32 n = 0; for (s64 v = a; v > 0; v -= 1000) tick(), n++; return n; } // fails: clang-14:g12sz clang-19:g1z clang-22:g1z; missed clang-22:g (light optimisation)
+u32 f179(s64 v, u32 s) { u32 n = 0; for (s |= 1; v > 0; v -= s) tick(), n++; return n; } // fails: clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+u32 f180(u32 e) { u32 n = 0; for (u64 v = 0; v < e; v += 1000) tick(), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g1; missed clang-22:g (light optimisation)
+u32 f181(u32 e, u32 s) { u32 n = 0; s |= 1; for (u64 v = 0; v < e; v += s) tick(), n++; return n; } // fails: clang-19:g12s clang-22:g1; missed clang-22:g (light optimisation)
+void f182(u64 v) { _Pragma("GCC unroll 4") for (; v >= 1000; v -= 1000) use(v); } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+void f183(u64 v, u8 *p) { for (; v >= 1000; v -= 1000) *p++ = 5; } // fails: gcc-12:2sz clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+void f184(s64 v, u8 *p) { for (; v > 0; v -= 1000) *p++ = 5; } // fails: gcc-12:2 clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+void f185(u32 a, u8 *p) { for (u64 v = a; v >= 1000; v -= 1000) *p++ = 5; } // fails: gcc-12:2sz clang-14:g1 clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
+void f186(u32 e, u8 *p) { for (u64 v = 0; v < e; v += 1000) *p++ = 5; } // fails: gcc-12:2 clang-14:g1 clang-19:g1 clang-22:g1; missed clang-22:g (light optimisation)
+void f187(u64 v, u32 e, u8 *p) { for (; v < e; v += 1000) *p++ = 5; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+void f188(u64 v, u8 *p) { for (; v >= 1000; v -= 1000, p += 32) __builtin_memset(p, 0, 32); } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+void f189(u64 v) { for (; v >= 1000; v -= 1000) tick(); } // fails: none
+void f190(u32 e) { for (u64 v = 0; v < e; v += 1000) tick(); } // fails: none
+u64 f191(u64 v, u32 *p) { for (u32 n = 0; v >= 1000; v -= 1000) p[n++ & 7]++; return v; } // fails: none
+u64 f192(u64 v, u32 *p, u32 e, u32 s) { for (u32 n = 0; v < e; v += s) p[n++ & 7]++; return v; } // fails: none
+u32 f193(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) use(v), n++; return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+u32 f194(u64 v) { u32 n = 0; for (; v >= 1000; v -= 1000) tick(), n++; use(v); return n; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+u32 f195(s64 v) { u32 n = 0; for (; v > 1000; v -= 1000) tick(), n++; use(v); return n; } // fails: clang-14:g1
+u32 f196(u64 v, u32 e, u32 s) { u32 n = 0; for (; v < e; v += s) n++; return n; } // fails: clang-19:z clang-22:z
+u64 f197(u64 v, u8 *p) { for (; v >= 1000; v -= 1000) *p++ = 5; return v; } // fails: clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+void f198(u64 v, u8 *p) { for (; v > 1000; v -= 1000) *p++ = 5; } // fails: gcc-12:2 clang-14:g12s clang-19:g12s clang-22:g12s; missed clang-22:g (light optimisation)
+void f199(int c) { switch (c) { case 0: tick(); break; case 1: use(1); break; case 2: use(7); tick(); break; case 3: die(); } } // fails: none
+void f200(int c) { switch (c) { case 0: tick(); break; case 1: LONG(1); break; case 2: LONG(7); break; case 3: LONG(9); } } // fails: none

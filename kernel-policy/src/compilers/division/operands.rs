@@ -232,11 +232,30 @@ impl Division<'_> {
             return fits(dividend, false) && divisor_fits(false);
         }
         let least = word.signed(word.sign_bit()) as i64;
+        // A product never has the least value that its bits can hold.
+        let spare = u32::from(self.view.binary(dividend, BinaryOp::Mul).is_some());
         let cannot_overflow = self.bounds(dividend).is_some_and(|bounds| bounds.smin > least)
+            || self.view.signed_bits(dividend, DEEPEST_EXPRESSION) < word.bits() + spare
             || self.bounds(self.divisor).is_some_and(|bounds| bounds.smin > -1 || bounds.smax < -1)
             || self.is_non_negative(self.divisor)
             || self.constant.is_some();
         fits(dividend, true) && divisor_fits(true) && cannot_overflow
+    }
+
+    /// Whether a term of the dividend is a value that may be negative, shifted left. Only the newer
+    /// clangs know the range of that.
+    pub(super) fn has_signed_shift(&self) -> bool {
+        self.is_signed() && self.shifts_signed(self.simplified_dividend(), DEEPEST_EXPRESSION)
+    }
+
+    fn shifts_signed(&self, value: Value, depth: u32) -> bool {
+        match self.view.shape(value) {
+            Shape::Binary(BinaryOp::Shl, shifted, _) => !self.is_non_negative(shifted),
+            Shape::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) if depth > 0 => {
+                self.shifts_signed(a, depth - 1) || self.shifts_signed(b, depth - 1)
+            }
+            _ => false,
+        }
     }
 
     /// The dividend that is left once clang has merged a constant factor or shift into a constant

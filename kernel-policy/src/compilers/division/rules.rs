@@ -254,12 +254,20 @@ pub const OPERANDS: &[Rule<Test>] = &[
     Rule {
         name: "operands whose ranges are narrow",
         example: Inline("u64 f(u64 a, u32 b) { return (a & 0xffff) / b; }"),
-        applies: |it| it.is_narrow_by_range((!it.is_in_short_arm()).then_some(it.block)),
+        applies: |it| {
+            it.is_narrow_by_range((!it.is_in_short_arm()).then_some(it.block))
+                && !it.has_signed_shift()
+        },
     },
     Rule {
         name: "operands that are narrow in a short arm of a test",
         example: Inline("u64 f(u64 a) { return a < 100000 ? a / 1000 : 0; }"),
-        applies: |it| it.is_narrow_by_range(Some(it.block)),
+        applies: |it| it.is_narrow_by_range(Some(it.block)) && !it.has_signed_shift(),
+    },
+    Rule {
+        name: "operands that are narrow after a signed shift",
+        example: Inline("s64 f(s16 a, s16 b) { return ((s64)a * 4 - 1) / b; }"),
+        applies: |it| it.is_narrow_by_range(Some(it.block)) && it.has_signed_shift(),
     },
     // Divisors that vary.
     Rule {
