@@ -1,6 +1,6 @@
 //! The frontend's entry points, and what translation units share.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use kjit_midend::ir::Module;
@@ -38,7 +38,7 @@ pub struct Compiled {
     /// Only under `Options::is_checked`. Otherwise they fail the compilation.
     pub width_errors: Vec<crate::WidthError>,
     /// The main file and the headers that were read from disk, joined to `Options::directory`.
-    pub files: Vec<PathBuf>,
+    pub files: Vec<Arc<Path>>,
 }
 
 impl Session {

@@ -140,6 +140,11 @@ impl Token {
     /// The same token with another name.
     #[inline]
     pub fn renamed(self, name: Name) -> Token {
-        self.with_bits(NUMBER, name.0)
+        self.renumbered(name.0)
+    }
+
+    #[inline]
+    pub fn renumbered(self, number: u32) -> Token {
+        self.with_bits(NUMBER, number)
     }
 }

@@ -1,6 +1,6 @@
 //! Checks one file. Whatever goes wrong, even a panic, becomes that file's failure and no other's.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -46,7 +46,7 @@ pub struct Outcome {
     pub link: Link,
     pub definitions: Vec<Definition>,
     /// What the frontend read, until the cache has it.
-    files: Vec<PathBuf>,
+    files: Vec<Arc<Path>>,
 }
 
 pub struct Analyser<'a> {

@@ -8,7 +8,7 @@
 use std::fmt::Debug;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -119,9 +119,9 @@ impl Cache {
         }
     }
 
-    pub fn record_clean(&self, source: &Path, key: Digest, files: &[PathBuf]) {
+    pub fn record_clean(&self, source: &Path, key: Digest, files: &[Arc<Path>]) {
         let mut seen = self.seen();
-        let indices = files.iter().map(|path| *seen.reads.get(path)?).collect();
+        let indices = files.iter().map(|path| *seen.reads.get(&**path)?).collect();
         if let Some(indices) = indices {
             seen.clean.push((key, source.to_owned(), indices));
         }

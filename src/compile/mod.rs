@@ -50,7 +50,7 @@ pub struct Lowered {
     /// The plan's notes, then the compiler's warnings.
     pub warnings: Vec<Diagnostic>,
     /// The sources and headers that were read.
-    pub files: Vec<std::path::PathBuf>,
+    pub files: Vec<std::sync::Arc<std::path::Path>>,
 }
 
 impl Plan {

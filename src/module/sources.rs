@@ -1,7 +1,7 @@
 //! What a module has been compiled from so far.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kjit_midend::ir;
@@ -15,8 +15,8 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn add(&mut self, module: &ir::Module, files: Vec<PathBuf>) {
+    pub fn add(&mut self, module: &ir::Module, files: Vec<Arc<Path>>) {
         self.units.extend(module.units.values().map(|unit| unit.sources.clone()));
-        self.files.extend(files);
+        self.files.extend(files.iter().map(|path| path.to_path_buf()));
     }
 }

@@ -21,13 +21,14 @@ use crate::words::*;
 const MOST_MACROS_AROUND: usize = 32;
 
 /// Tokens with no directive among them.
+#[derive(Clone)]
 pub struct Deferred {
     /// Without one, they are a macro's result, in `State::set_aside`.
-    file: Option<u32>,
-    tokens: Range<u32>,
-    moment: Moment,
+    pub file: Option<u32>,
+    pub tokens: Range<u32>,
+    pub moment: Moment,
     /// A directive interrupted it, and the next in `State::deferred` is the rest.
-    is_continued: bool,
+    pub is_continued: bool,
 }
 
 /// A function's declaration or definition, counted in tokens from its start.
@@ -217,7 +218,7 @@ impl<'a> Preprocessor<'a> {
         (self.located(text[0]) == latest).then_some(Some(text))
     }
 
-    fn place_in_file(&self) -> usize {
+    pub(super) fn place_in_file(&self) -> usize {
         self.frame().source.tokens.len() - self.input.len()
     }
 

@@ -166,6 +166,10 @@ impl<'a> Preprocessor<'a> {
             let holds = match test {
                 Test::Expression => {
                     let condition = self.expanded_operands(branch, origin)?;
+                    // A character's value depends on the target.
+                    if condition.iter().any(|token| token.kind() == Kind::Quoted) {
+                        self.drop_recording();
+                    }
                     self.evaluate(&condition, origin)?
                 }
                 _ => {
@@ -234,6 +238,7 @@ impl<'a> Preprocessor<'a> {
 
     /// `#line 12 "name"`, or gcc's own `# 12 "name" flags`.
     fn mark_line(&mut self, directive: &'a Directive, origin: Origin) -> Result<()> {
+        self.drop_recording();
         let operands = self.expanded_operands(directive, origin)?;
         let line = operands.first().and_then(|&number| self.text(number).parse().ok());
         let line = line.ok_or_else(|| self.error(origin, "`#line` needs a line number"))?;

@@ -34,6 +34,7 @@ impl Preprocessor<'_> {
         name: Token,
         dynamic: Dynamic,
     ) -> Result<Option<Token>> {
+        self.drop_recording();
         let number = match dynamic {
             Dynamic::File => {
                 return Ok(Some(self.path(name, self.source_map().file_and_line(name.origin()).0)));

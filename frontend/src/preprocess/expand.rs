@@ -137,11 +137,16 @@ impl<'a> Preprocessor<'a> {
         Ok(None)
     }
 
-    /// Takes the next token if it is `(`. A directive ends the search.
-    pub(super) fn take_open_paren(&mut self) -> bool {
+    /// Ends the macros of whose results nothing is left.
+    pub(super) fn pass_ended_macros(&mut self) {
         while self.pending.pop_if(|token| token.kind() == Kind::EndOfMacro).is_some() {
             self.state.macros.end_rescan();
         }
+    }
+
+    /// Takes the next token if it is `(`. A directive ends the search.
+    pub(super) fn take_open_paren(&mut self) -> bool {
+        self.pass_ended_macros();
         if !self.pending.is_empty() {
             return self.pending.pop_if(|token| token.is(L_PAREN)).is_some();
         }

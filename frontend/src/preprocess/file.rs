@@ -3,8 +3,8 @@
 //! Nothing here depends on which macros are defined. Most of a kernel header is `#define`s that a
 //! file never uses, so the operands of a directive are lexed only when they are first needed.
 
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use super::lexer::Lexer;
 use super::macros::Macro;
@@ -15,7 +15,7 @@ use crate::words::{BANG, DEFINED, END, HASH, L_PAREN, R_PAREN};
 
 pub struct SourceFile {
     /// Where it is on disk.
-    pub path: Option<PathBuf>,
+    pub path: Option<Arc<Path>>,
     pub text: Text,
     /// A `Slot` stands for each directive. Origins are offsets in `text`.
     pub tokens: Box<[Token]>,
@@ -34,7 +34,7 @@ pub struct Directive {
     pub offset: u32,
     /// For a branch of a conditional, the token that stands for the next branch or the `#endif`.
     pub next_branch: u32,
-    operands: OnceLock<Box<Macro>>,
+    operands: OnceLock<Arc<Macro>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl SourceFile {
         scanner.scan();
         let Scanner { tokens, directives, fault, .. } = scanner;
         let mut file = SourceFile {
-            path,
+            path: path.map(Arc::from),
             text,
             tokens: tokens.into(),
             directives: directives.into(),
@@ -91,11 +91,11 @@ impl SourceFile {
 
     /// The macro that a `#define` defines. For another directive, the rest of its line is the body.
     #[inline]
-    pub fn operands<'a>(&self, directive: &'a Directive, names: &Names) -> &'a Macro {
+    pub fn operands<'a>(&self, directive: &'a Directive, names: &Names) -> &'a Arc<Macro> {
         directive.operands.get_or_init(|| {
             let mut lexer = Lexer::new(self.text.bytes(), directive.offset as usize, names);
             let line: Vec<Token> = std::iter::from_fn(|| lexer.next_on_line()).collect();
-            Box::new(if directive.kind == DirectiveKind::Define {
+            Arc::new(if directive.kind == DirectiveKind::Define {
                 Macro::parse(line)
             } else {
                 Macro::plain(line)

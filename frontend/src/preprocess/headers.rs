@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
@@ -29,13 +29,37 @@ const BYTES_PER_NAME: usize = 96;
 /// A folder, and a path from it.
 type Place = (Name, Name);
 
+/// A file that a search has found.
+#[derive(Clone)]
+pub struct Header {
+    pub source: Arc<SourceFile>,
+    /// Its path as gcc would spell it, from `shown_folder`.
+    pub shown: Arc<str>,
+    shown_folder: Name,
+}
+
+#[derive(Clone, Copy)]
+pub struct Folder {
+    /// Joined to the working directory.
+    pub path: Name,
+    pub shown: Name,
+}
+
+impl Folder {
+    pub fn show(self, path: Name, names: &Names) -> Arc<str> {
+        Path::new(names.text(self.shown)).join(names.text(path)).to_string_lossy().into()
+    }
+}
+
 /// Sees each attempt to read a file, and may give another result in its place.
 pub type FileFilter = dyn Fn(&Path, io::Result<Vec<u8>>) -> io::Result<Vec<u8>> + Send + Sync;
 
 #[derive(Default)]
 pub struct Headers {
     pub names: Names,
-    found: RwLock<FxHashMap<Place, Option<Arc<SourceFile>>>>,
+    found: RwLock<FxHashMap<Place, Option<Header>>>,
+    /// The predefined macros, by their text.
+    predefined: Mutex<FxHashMap<String, Arc<SourceFile>>>,
     bytes: AtomicUsize,
     filter: Option<Arc<FileFilter>>,
 }
@@ -51,18 +75,32 @@ impl Headers {
     }
 
     /// The file at `path` from `folder`, if there is one.
-    pub(super) fn find(&self, folder: Name, path: Name) -> io::Result<Option<Arc<SourceFile>>> {
-        if let Some(found) =
-            self.found.read().unwrap_or_else(PoisonError::into_inner).get(&(folder, path))
-        {
-            return Ok(found.clone());
+    pub(super) fn find(&self, folder: Folder, path: Name) -> io::Result<Option<Header>> {
+        let (place, names) = ((folder.path, path), &self.names);
+        let shown_here =
+            |source| Header { source, shown: folder.show(path, names), shown_folder: folder.shown };
+        let known = self.found.read().unwrap_or_else(PoisonError::into_inner).get(&place).cloned();
+        let header = match known {
+            Some(header) => header,
+            None => {
+                let file = self.load(&Path::new(names.text(folder.path)).join(names.text(path)))?;
+                self.bytes.fetch_add(file.as_ref().map_or(0, SourceFile::bytes), Ordering::Relaxed);
+                let mut found = self.found.write().unwrap_or_else(PoisonError::into_inner);
+                found.entry(place).or_insert(file.map(Arc::new).map(shown_here)).clone()
+            }
+        };
+        Ok(header
+            .map(|it| if it.shown_folder == folder.shown { it } else { shown_here(it.source) }))
+    }
+
+    /// `lex`, for a text that most files of a session have in common.
+    pub(super) fn lex_predefined(&self, text: String) -> io::Result<Arc<SourceFile>> {
+        let mut known = self.predefined.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(file) = known.get(&text) {
+            return Ok(file.clone());
         }
-        let file = self
-            .load(&Path::new(self.names.text(folder)).join(self.names.text(path)))?
-            .map(Arc::new);
-        self.bytes.fetch_add(file.as_ref().map_or(0, |file| file.bytes()), Ordering::Relaxed);
-        let mut found = self.found.write().unwrap_or_else(PoisonError::into_inner);
-        Ok(found.entry((folder, path)).or_insert(file).clone())
+        let file = Arc::new(self.lex(None, text.clone().into_bytes())?);
+        Ok(known.entry(text).or_insert(file).clone())
     }
 
     fn load(&self, path: &Path) -> io::Result<Option<SourceFile>> {

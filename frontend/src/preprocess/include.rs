@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::file::SourceFile;
-use super::headers::BUILT_IN_FOLDER;
+use super::headers::{BUILT_IN_FOLDER, Folder, Header};
 use super::source_map::UsedFile;
 use super::substitute::spell;
 use super::{Preprocessor, Result};
@@ -37,13 +37,6 @@ pub struct Frame<'a> {
     next_folder: Option<usize>,
     /// What is left of the file that included it.
     resume: &'a [Token],
-}
-
-#[derive(Clone, Copy)]
-struct Folder {
-    /// Joined to the working directory.
-    path: Name,
-    shown: Name,
 }
 
 #[derive(Clone, Copy)]
@@ -112,13 +105,13 @@ impl<'a> Preprocessor<'a> {
             Input::Text { name, text } => (name.into(), self.unit.headers.lex(None, text.clone())),
         };
         let source = source.map_err(|error| unplaced(format!("cannot read `{shown}`: {error}")))?;
-        self.add_file(Arc::new(source), &shown, None)
+        self.add_file(Arc::new(source), shown.into(), None)
     }
 
     pub(super) fn add_file(
         &mut self,
         source: Arc<SourceFile>,
-        shown: &str,
+        shown: Arc<str>,
         included_at: Option<Origin>,
     ) -> Result<u32> {
         let last = self.unit.files.len().checked_sub(1).map(|last| self.unit.files.get(last));
@@ -134,7 +127,7 @@ impl<'a> Preprocessor<'a> {
         }
         self.state.file_bases.push(base);
         self.search.numbers.insert(Arc::as_ptr(&source), self.unit.files.len());
-        Ok(self.unit.files.push(UsedFile { source, base, shown: shown.into(), included_at }))
+        Ok(self.unit.files.push(UsedFile { source, base, shown, included_at }))
     }
 
     /// The path in `"path"` or `<path>`, and whether it is the latter.
@@ -195,16 +188,13 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn look_in(&mut self, folder: Folder, path: Name, at: Origin) -> Result<Option<u32>> {
-        let names = self.names;
-        let shown = || Path::new(names.text(folder.shown)).join(names.text(path));
-        let found = self.unit.headers.find(folder.path, path);
-        let found = found.map_err(|error| {
-            self.error(at, format!("cannot read `{}`: {error}", shown().display()))
+        let found = self.unit.headers.find(folder, path).map_err(|error| {
+            self.error(at, format!("cannot read `{}`: {error}", folder.show(path, self.names)))
         })?;
-        let Some(source) = found else { return Ok(None) };
+        let Some(Header { source, shown, .. }) = found else { return Ok(None) };
         match self.search.numbers.get(&Arc::as_ptr(&source)) {
             Some(&file) => Ok(Some(file)),
-            None => self.add_file(source, &shown().to_string_lossy(), Some(at)).map(Some),
+            None => self.add_file(source, shown, Some(at)).map(Some),
         }
     }
 
@@ -215,6 +205,8 @@ impl<'a> Preprocessor<'a> {
         next: bool,
         at: Origin,
     ) -> Result<()> {
+        self.drop_recording();
+        self.changed_file = true;
         let Some(found) = self.find_header(path, angled, next, at)? else {
             return Err(self.missing_header(self.names.text(path), at));
         };
@@ -279,6 +271,7 @@ impl<'a> Preprocessor<'a> {
 
     /// Says whether there is a file to go back to.
     pub(super) fn leave_file(&mut self) -> bool {
+        self.drop_recording();
         let (Some(left), Some(frame)) = (self.frames.pop(), self.frames.last()) else {
             return false;
         };

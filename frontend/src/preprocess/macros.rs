@@ -1,5 +1,7 @@
 //! What a macro is, and which macros a translation unit has defined at each moment.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 
 use crate::names::{Name, NameMap};
@@ -131,7 +133,8 @@ impl Macro {
 
     pub fn is_same_as(&self, other: &Macro) -> bool {
         let spelling = |token: &Token| token.at(Origin(0));
-        (self.parameters, self.variadic) == (other.parameters, other.variadic)
+        (self.parameters, self.variadic, self.fault)
+            == (other.parameters, other.variadic, other.fault)
             && self.body.iter().map(spelling).eq(other.body.iter().map(spelling))
     }
 }
@@ -153,10 +156,17 @@ pub struct Definition {
 
 /// A moment in the history of a `MacroTable`.
 #[derive(Clone, Copy)]
-pub struct Moment(u32);
+pub struct Moment(pub u32);
 
 impl Moment {
     pub const LATEST: Moment = Moment(u32::MAX);
+}
+
+/// The names that a `MacroTable` has been asked about, and those that it has been given.
+#[derive(Default)]
+pub struct Journal {
+    pub looked_up: RefCell<Vec<Name>>,
+    pub changed: Vec<Name>,
 }
 
 /// Every `#define` and `#undef` so far, so that text can be expanded later as it would have been
@@ -171,6 +181,7 @@ pub struct MacroTable {
     pub wrappers: FxHashMap<Name, Meaning>,
     /// The definitions that are active, the innermost last.
     pub rescanned: Vec<u32>,
+    pub journal: Option<Journal>,
 }
 
 impl Default for MacroTable {
@@ -182,6 +193,7 @@ impl Default for MacroTable {
             as_of: Moment::LATEST,
             wrappers: FxHashMap::default(),
             rescanned: Vec::new(),
+            journal: None,
         }
     }
 }
@@ -193,6 +205,9 @@ impl MacroTable {
 
     #[inline]
     pub fn set(&mut self, name: Name, meaning: Meaning) {
+        if let Some(journal) = &mut self.journal {
+            journal.changed.push(name);
+        }
         let previous = self.latest.replace(name, self.definitions.len() as u32);
         self.definitions.push(Definition { meaning, previous, active: false });
     }
@@ -219,11 +234,19 @@ impl MacroTable {
     /// The index of the name's definition, if it is a macro.
     #[inline]
     pub fn find(&self, name: Name) -> Option<u32> {
+        if let Some(journal) = &self.journal {
+            journal.looked_up.borrow_mut().push(name);
+        }
+        self.find_at(name, self.as_of)
+    }
+
+    #[inline]
+    pub fn find_at(&self, name: Name, moment: Moment) -> Option<u32> {
         let mut index = self.latest.get(name);
         if index == 0 {
             return None;
         }
-        while index > self.as_of.0 {
+        while index > moment.0 {
             index = self.definitions[index as usize].previous;
         }
         (!matches!(self.definitions[index as usize].meaning, Meaning::Undefined)).then_some(index)

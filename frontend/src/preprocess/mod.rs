@@ -2,7 +2,7 @@
 //! from.
 //!
 //! What does not depend on macros is done once a session (`text`, `lexer`, `file`, `headers`). The
-//! rest is one `Preprocessor`, which `output` drives.
+//! rest is one `Preprocessor`, which `output` drives, and whose work on headers `passages` shares.
 
 mod condition;
 mod defer;
@@ -16,6 +16,7 @@ mod include;
 mod lexer;
 mod macros;
 mod output;
+mod passages;
 mod pragma;
 mod predefined;
 mod print;
@@ -27,7 +28,7 @@ mod written;
 
 use std::collections::BTreeMap;
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -35,6 +36,7 @@ use rustc_hash::FxHashMap;
 pub use headers::{FileFilter, Headers, built_in_header};
 pub use include::Role;
 pub use output::{Bodies, Output};
+pub use passages::Passages;
 pub use pragma::Packing;
 pub use print::{Preprocessed, to_text};
 pub use provided::Included;
@@ -107,7 +109,7 @@ impl Unit {
     }
 
     /// The files that came from disk, in the order in which they were first read.
-    pub fn paths(&self) -> Vec<PathBuf> {
+    pub fn paths(&self) -> Vec<Arc<Path>> {
         self.files.iter().filter_map(|file| file.source.path.clone()).collect()
     }
 }
@@ -135,8 +137,10 @@ struct Preprocessor<'a> {
     outermost: (Token, u64),
     /// `#pragma push_macro`.
     saved_macros: FxHashMap<Name, Vec<Meaning>>,
-    /// The current file has changed since the last token of the output.
+    /// An `#include` has been met, or a file has ended, since the last token of the output.
     changed_file: bool,
+    /// The start of the passage that `MacroTable::journal` is for.
+    recorded_from: Option<passages::Progress>,
 }
 
 impl<'a> Preprocessor<'a> {
@@ -156,6 +160,7 @@ impl<'a> Preprocessor<'a> {
             depth: 0,
             saved_macros: FxHashMap::default(),
             changed_file: false,
+            recorded_from: None,
         }
     }
 
@@ -170,12 +175,18 @@ impl<'a> Preprocessor<'a> {
 
     #[cold]
     fn warn(&mut self, kind: Warning, origin: Origin, message: impl Into<String>) {
+        self.drop_recording();
         if let Some(severity) = kind.severity(&self.unit.options)
             && crate::limits::has_room(&self.state.warnings, severity)
         {
             let warning = self.source_map().diagnostic(severity, origin, message);
             self.state.warnings.push(*warning);
         }
+    }
+
+    /// The current passage does something that its text and its macros do not settle.
+    fn drop_recording(&mut self) {
+        self.state.macros.journal = None;
     }
 
     /// Gives a token of the current file its origin in the translation unit.

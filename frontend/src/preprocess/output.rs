@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::include::Role;
-
+use super::passages::Passages;
 use super::{Preprocessor, Result, State, Unit, dynamic, predefined};
 use crate::error::unplaced;
 use crate::options::Input;
@@ -14,10 +14,11 @@ use crate::words::*;
 const USUAL_TOKENS: usize = 1 << 18;
 
 /// What to do with the prototypes and inline functions in library headers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Bodies {
+#[derive(Clone, Copy)]
+pub enum Bodies<'a> {
     Expand,
-    Defer,
+    /// And share the headers' passages with other units.
+    Defer(&'a Passages),
 }
 
 #[derive(Default)]
@@ -44,14 +45,14 @@ impl Unit {
         preprocessor.set_up_search();
         let main = preprocessor.add_main_file(input)?;
         let mut output = Output { tokens: Vec::with_capacity(USUAL_TOKENS), ..Output::default() };
-        for (name, text) in [
-            ("<built-in>", predefined::built_in(&self.options)),
-            ("<command-line>", predefined::command_line(&self.options)),
+        let command_line = predefined::command_line(&self.options).into_bytes();
+        for (name, source) in [
+            ("<built-in>", self.headers.lex_predefined(predefined::built_in(&self.options))),
+            ("<command-line>", self.headers.lex(None, command_line).map(Arc::new)),
         ] {
-            let source = self.headers.lex(None, text.into_bytes());
             let source =
                 source.map_err(|error| unplaced(format!("cannot use the flags: {error}")))?;
-            let file = preprocessor.add_file(Arc::new(source), name, None)?;
+            let file = preprocessor.add_file(source, name.into(), None)?;
             preprocessor.enter_file(file, Role::Library, None)?;
             preprocessor.run(&mut output, bodies)?;
         }
@@ -66,23 +67,21 @@ impl Preprocessor<'_> {
     fn run(&mut self, output: &mut Output, bodies: Bodies) -> Result<()> {
         let (mut depth, mut is_inline) = (0u32, false);
         loop {
-            let mut token = self.next_expanded()?;
-            if std::mem::take(&mut self.changed_file) {
-                output.roles.push((output.tokens.len(), self.frame().role));
+            let defers = depth == 0 && matches!(bodies, Bodies::Defer(_));
+            let is_first =
+                defers && !is_inline && output.tokens.last().is_none_or(ends_declaration);
+            if let (true, Bodies::Defer(passages)) = (is_first, bodies) {
+                self.pass_to_declaration(passages, output)?;
             }
-            if depth == 0
-                && bodies == Bodies::Defer
-                && output.tokens.last().is_none_or(ends_declaration)
-                && self.defer_function(token, &mut output.tokens)?
-            {
+            let mut token = self.next_expanded()?;
+            self.note_role(output);
+            if is_first && self.defer_function(token, &mut output.tokens)? {
                 continue;
             }
             match token.name() {
                 END if self.leave_file() => continue,
                 END => return Ok(()),
-                INLINE | PLAIN_INLINE | SHORT_INLINE => {
-                    is_inline |= depth == 0 && bodies == Bodies::Defer
-                }
+                INLINE | PLAIN_INLINE | SHORT_INLINE => is_inline |= defers,
                 SEMICOLON => is_inline = false,
                 L_BRACE => {
                     let is_body = std::mem::take(&mut is_inline)
@@ -97,9 +96,16 @@ impl Preprocessor<'_> {
                 _ => {}
             }
             output.tokens.push(token);
-            if depth > 0 {
+            if depth > 0 && self.state.macros.journal.is_none() {
                 self.copy_plain_tokens(&mut output.tokens);
             }
+        }
+    }
+
+    #[inline]
+    pub(super) fn note_role(&mut self, output: &mut Output) {
+        if std::mem::take(&mut self.changed_file) {
+            output.roles.push((output.tokens.len(), self.frame().role));
         }
     }
 

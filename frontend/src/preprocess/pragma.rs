@@ -23,6 +23,7 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn pragma(&mut self, tokens: &[Token], origin: Origin) -> Result<()> {
+        self.drop_recording();
         let words: Vec<&str> = tokens.iter().map(|&token| self.text(token)).collect();
         match words[..] {
             ["once"] => self.mark_once(),

@@ -165,7 +165,7 @@ impl Unit {
     pub(super) fn written_macro(
         &self,
         meaning: Meaning,
-    ) -> Option<(&UsedFile, &Directive, &Macro)> {
+    ) -> Option<(&UsedFile, &Directive, &Arc<Macro>)> {
         let Meaning::Written { file, directive } = meaning else { return None };
         let file = self.files.get(file);
         let directive = &file.source.directives[directive as usize];

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use kjit_midend::ir::WrittenToken;
 
-use super::headers::BUILT_IN_FOLDER;
+use super::headers::{BUILT_IN_FOLDER, Folder};
 use super::lexer::Lexer;
 use super::text::Text;
 use super::{State, Unit};
@@ -22,10 +22,11 @@ impl Unit {
         let built_in = (!options.nostdinc).then(|| PathBuf::from(BUILT_IN_FOLDER));
         let mut folders = given.map(|folder| options.directory.join(folder)).chain(built_in);
         let find = |folder: &Path| {
-            self.headers.find(names.intern(&folder.to_string_lossy()), names.intern(name)).ok()?
+            let path = names.intern(&folder.to_string_lossy());
+            self.headers.find(Folder { path, shown: path }, names.intern(name)).ok()?
         };
         let header = folders.find_map(|folder| find(&folder));
-        header.map_or_else(Vec::new, |header| self.tokens_of(&header.text))
+        header.map_or_else(Vec::new, |header| self.tokens_of(&header.source.text))
     }
 
     pub fn is_macro(&self, state: &State, name: &str) -> bool {

@@ -14,6 +14,7 @@ use super::split::Need;
 use super::tree::Tree;
 use crate::ast::External;
 use crate::error::Diagnostic;
+use crate::preprocess::Passages;
 
 const SHARDS: usize = 32;
 
@@ -38,6 +39,7 @@ type Shard = FxHashMap<u64, Option<Arc<(Key, Declared)>>>;
 
 #[derive(Default)]
 pub struct Cache {
+    pub(super) passages: Passages,
     pub(super) shapes: Shapes,
     shards: [Mutex<Shard>; SHARDS],
     bytes: AtomicUsize,
@@ -46,7 +48,7 @@ pub struct Cache {
 impl Cache {
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
-        self.bytes.load(Ordering::Relaxed) + self.shapes.bytes()
+        self.bytes.load(Ordering::Relaxed) + self.passages.bytes() + self.shapes.bytes()
     }
 
     fn shard(&self, hash: u64) -> MutexGuard<'_, Shard> {

@@ -1,7 +1,7 @@
 //! A translation unit, which parses its declarations when they are asked for, with all that they
 //! need.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kjit_midend::ir::{MacroUse, Pos, Position, Sources, WrittenToken};
@@ -129,7 +129,8 @@ impl TranslationUnit {
         options: &Options,
         included: &mut preprocess::Included,
     ) -> Result<Self> {
-        Self::read_with(headers, cache, input, options, included, Bodies::Defer)
+        let bodies = Bodies::Defer(&cache.passages);
+        Self::read_with(headers, cache.clone(), input, options, included, bodies)
     }
 
     fn read_with(
@@ -164,7 +165,7 @@ impl TranslationUnit {
         self.sources.clone()
     }
 
-    pub(crate) fn files(&self) -> Vec<PathBuf> {
+    pub(crate) fn files(&self) -> Vec<Arc<Path>> {
         self.sources.unit.paths()
     }
 

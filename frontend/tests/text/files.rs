@@ -58,5 +58,5 @@ fn paths_may_have_spaces_and_the_files_read_are_listed() {
     ]);
     let files =
         Session::new().compile(&Input::Path("my dir/a b.c".into()), &options).unwrap().files;
-    assert_eq!(files, ["my dir/a b.c", "my dir/c d.h"].map(|name| folder.path().join(name)));
+    assert_eq!(files, ["my dir/a b.c", "my dir/c d.h"].map(|name| folder.path().join(name).into()));
 }

@@ -5,6 +5,7 @@ mod limits;
 mod preprocess;
 mod pruning;
 mod recovery;
+mod sharing;
 mod syntax;
 
 use std::path::Path;

@@ -1,9 +1,8 @@
-//! What is left out of headers, what never is, and that sharing between files changes nothing.
+//! What is left out of headers, and what never is.
 
-use kjit_frontend::{MacroOption, Options, Session};
-use kjit_midend::ir;
+use kjit_frontend::Options;
 
-use crate::{compile, folder, input, refusal, run};
+use crate::{compile, folder, refusal, run};
 
 #[test]
 fn only_a_library_headers_unused_declarations_are_skipped() {
@@ -167,34 +166,4 @@ fn a_macro_may_hold_one_of_a_bodys_braces() {
         "#define WHEN(c) if (c) {\nstatic inline int f(int x) { WHEN(x) return 1; } return 2; }";
     let (_folder, options) = folder(&[("include/h.h", header)]);
     assert_eq!(run("#include <h.h>\nint main(void) { return f(1) * 10 + f(0); }", &options), 12);
-}
-
-#[test]
-fn sharing_changes_no_result() {
-    let header = "#if KIND\ntypedef char T;\n#else\nenum { T = 9 };\n#endif\n#if PACK\n#pragma \
-        pack(1)\n#endif
-        struct s { char c; long l; };
-        static inline int f(void) { return (T) - 1 + '\\xff' + 10000 * sizeof(struct s) + sizeof \
-        L\"\" + VALUE; }";
-    let (_folder, options) = folder(&[("include/h.h", header)]);
-    let (shared, unshared) = (Session::new(), Session::without_sharing());
-    let mut results = std::collections::BTreeSet::new();
-    for variant in (0..32).cycle().take(96) {
-        let bit = |bit: u32| variant >> bit & 1;
-        let macros = [("KIND", bit(0)), ("PACK", bit(1)), ("VALUE", 1000 * bit(2))];
-        let macros =
-            macros.map(|(name, value)| MacroOption::Define(format!("{name}={value}"))).into();
-        let options = Options {
-            macros,
-            unsigned_char: bit(3) == 1,
-            short_wchar: bit(4) == 1,
-            ..options.clone()
-        };
-        let main = input("#include <h.h>\nint main(void) { return f(); }");
-        let [with, without] =
-            [&shared, &unshared].map(|session| session.compile(&main, &options).unwrap().module);
-        assert_eq!(ir::text::print(&with), ir::text::print(&without));
-        results.insert(ir::interpret(&with, "main", &[]).unwrap());
-    }
-    assert_eq!(results.len(), 32);
 }
