@@ -58,6 +58,7 @@ const LINES: &[&str] = &[
     "GETTER(f$, A?)\nvoid *v$ = f$;",
     "int f$(char (*)[1 + A?]);\nvoid *v$ = f$;",
     "int v$[] = {\n#include <item.h>\n};",
+    "int v$[] = { 0,\n#include <once.h>\n};",
     "int v$ = __COUNTER__;",
     "int v$ = __INCLUDE_LEVEL__;",
     "#pragma pack(1)",
@@ -78,7 +79,8 @@ const PRELUDE: &str = "enum { A0, A1, A2, A3 };
 #define QUOTE(...) #__VA_ARGS__
 #define STRING(x) QUOTE(x)
 #define JOIN(a, b) a ## b
-#define GETTER(name, value) static inline int name(void) { int GETTER = value; return GETTER; }
+int GETTER(void);
+#define GETTER(name, value) static inline int name(void) { return value + GETTER(); }
 ";
 
 fn header(number: usize, rng: &mut Rng) -> String {
@@ -116,6 +118,7 @@ fn generated_headers_give_each_file_what_it_gets_alone() {
             (0..HEADERS).map(|n| (format!("include/h{n}.h"), header(n, &mut rng))).collect();
         files.push((format!("include/h{HEADERS}.h"), String::new()));
         files.push(("include/item.h".into(), "A0, A3".into()));
+        files.push(("include/once.h".into(), "#ifndef ONCE\n#define ONCE\nA1\n#endif".into()));
         let (_folder, options) =
             folder(&files.iter().map(|(name, text)| (&**name, &**text)).collect::<Vec<_>>());
         let session = Session::new();
