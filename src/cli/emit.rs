@@ -9,7 +9,7 @@ use kjit_midend::ir;
 use super::options::Shared;
 use super::output;
 use crate::compile::{Plan, Timings};
-use crate::{Error, ErrorKind, Policy, Result, Target};
+use crate::{Diagnostic, Error, ErrorKind, Location, Policy, Result, Severity, Target};
 
 /// Print a stage of compilation, or write an object file
 #[derive(clap::Args)]
@@ -68,6 +68,7 @@ pub fn main(arguments: Arguments, compiler_flags: Vec<String>) -> Result<u8> {
         }
         Stage::Obj => {
             let module = optimized(&mut timings)?;
+            refuse_assembly(&module)?;
             kjit_jit::write_object(&module, &plan.emit(&module, &mut timings)?)?
         }
     };
@@ -118,6 +119,25 @@ fn optimized(arguments: &Arguments, plan: &mut Plan, timings: &mut Timings) -> R
         timings.phase("optimise", || kjit_optimizer::run_passes(&mut module, &names, &options))?;
     timings.add_passes(&report);
     Ok(module)
+}
+
+/// The back ends make a trap of an `asm`, which only kjit's own runner would explain.
+fn refuse_assembly(module: &ir::Module) -> Result<()> {
+    for (_, function) in module.functions().filter(|&(symbol, _)| module.is_defined(symbol)) {
+        for inst in function.insts() {
+            let ir::ValueData { op: ir::Op::Asm(asm), loc, .. } = &function[inst] else { continue };
+            if !asm.is_empty() {
+                let sources = &*module.unit_of(function, *loc).sources;
+                let place = module.position(function, *loc).map(|at| Location::new(&at, sources));
+                let (template, name) = (&asm.template, function.name());
+                let message =
+                    format!("an object cannot hold the `asm` statement {template:?}, in `{name}`");
+                let error = Error::compile(vec![Diagnostic::new(Severity::Error, message, place)]);
+                return Err(error.with_help("`emit asm` shows the code, with a trap in its place"));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn read_ir(path: &Path) -> Result<ir::Module> {

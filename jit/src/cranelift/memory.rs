@@ -112,10 +112,9 @@ impl Translator<'_> {
     pub fn fill(&mut self, to: Value, byte: Value, length: Value, access: Access) {
         let (Some(size), Some(byte)) = (self.inline_length(length), self.function.constant(byte))
         else {
-            let byte = self.value(byte);
             let arguments = [
                 self.detached_value(to),
-                self.reinterpret(byte, WORD),
+                self.zero_extend(byte, WORD),
                 self.detached_value(length),
             ]
             .map(|value| (Type::I64, value));

@@ -6,7 +6,7 @@ use kjit_midend::analysis::Shape;
 use kjit_midend::ir::{BinaryOp, CastOp, Cond, FloatCond, Type, UnaryOp, Value};
 use kjit_midend::target::{Operation, Support, Target};
 
-use super::{Translator, clif_type};
+use super::{Translator, WORD, clif_type};
 
 impl Translator<'_> {
     pub fn unary(&mut self, op: UnaryOp, operand: Value) -> clif::Value {
@@ -140,6 +140,12 @@ impl Translator<'_> {
     }
 
     pub fn zero_extend(&mut self, operand: Value, to: clif::Type) -> clif::Value {
+        // Cranelift would extend a constant by loading it from a pool.
+        if let Some(bits) = self.function.constant(operand).filter(|_| to == types::I32 || to == WORD)
+            && self.function.ty(operand).bits() <= to.bits()
+        {
+            return self.builder.ins().iconst(to, bits as i64);
+        }
         let whole = self.extended[operand].expand().filter(|_| !self.signed.contains(operand));
         let value = whole.unwrap_or_else(|| self.value(operand));
         self.reinterpret(value, to)
