@@ -141,7 +141,8 @@ impl Translator<'_> {
 
     pub fn zero_extend(&mut self, operand: Value, to: clif::Type) -> clif::Value {
         // Cranelift would extend a constant by loading it from a pool.
-        if let Some(bits) = self.function.constant(operand).filter(|_| to == types::I32 || to == WORD)
+        if let Some(bits) =
+            self.function.constant(operand).filter(|_| to == types::I32 || to == WORD)
             && self.function.ty(operand).bits() <= to.bits()
         {
             return self.builder.ins().iconst(to, bits as i64);

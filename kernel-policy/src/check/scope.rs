@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use cranelift_entity::EntitySet;
-use kjit_midend::analysis::{CallGraph, referenced_symbols};
+use kjit_midend::analysis::{CallGraph, Cfg, referenced_symbols};
 use kjit_midend::ir::{BinaryOp, Block, Function, Inlining, Module, Op, Symbol, Terminator, Value};
 use rustc_hash::FxHashSet;
 
@@ -57,9 +57,9 @@ pub fn asserts(subject: Subject) -> bool {
     assertions::calls(subject.module, subject.function).next().is_some()
 }
 
-/// Whether the function loops or calls itself, and adds or compares in two words.
+/// Whether the function adds or compares in two words, in a loop or on its way to calling itself.
 pub fn counts_wide(function: &Function, symbol: Symbol) -> bool {
-    steps_wide(function) && repeats(function, symbol)
+    repeats(function, symbol, |inst| is_wide_step(function, inst))
 }
 
 /// Finds the functions that `counts_wide` may hold of once their calls are inlined.
@@ -74,7 +74,8 @@ pub struct Counters {
 
 impl Counters {
     pub fn new(module: &Module, users: &Users) -> Counters {
-        let own = module.functions().filter(|(_, function)| steps_wide(function));
+        let steps = |function: &Function| function.insts().any(|it| is_wide_step(function, it));
+        let own = module.functions().filter(|(_, function)| steps(function));
         let mut pending: Vec<Symbol> = own.map(|(symbol, _)| symbol).collect();
         let (mut stepping, mut naming) = (EntitySet::new(), EntitySet::new());
         while let Some(symbol) = pending.pop() {
@@ -108,21 +109,34 @@ impl Counters {
             Some(callee) => self.stepping.contains(callee),
             None => self.has_callback && matches!(function[inst].op, Op::Call(_)),
         };
-        (self.recursive.contains(symbol) || repeats(function, symbol))
-            && function.insts().any(may_step)
+        match self.recursive.contains(symbol) {
+            true => function.insts().any(may_step),
+            false => repeats(function, symbol, may_step),
+        }
     }
 }
 
-fn steps_wide(function: &Function) -> bool {
-    function.insts().any(|inst| {
-        matches!(function[inst].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Compare(_))
-            && is_wide(function, function[inst].args[0])
-    })
+fn is_wide_step(function: &Function, inst: Value) -> bool {
+    matches!(function[inst].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::Compare(_))
+        && is_wide(function, function[inst].args[0])
 }
 
-fn repeats(function: &Function, symbol: Symbol) -> bool {
-    function.layout.iter().any(|&block| function[block].source_loop.is_some())
-        || function.insts().any(|inst| function.direct_callee(inst) == Some(symbol))
+/// Whether an instruction that is `wanted` may be in a loop, or the function has one and calls itself.
+fn repeats(function: &Function, symbol: Symbol, wanted: impl Fn(Value) -> bool) -> bool {
+    if !function.insts().any(&wanted) {
+        return false;
+    }
+    if function.insts().any(|inst| function.direct_callee(inst) == Some(symbol)) {
+        return true;
+    }
+    // In reverse postorder, a block of any cycle lies between the ends of an edge that goes back.
+    // That holds too of a cycle with two entries, which simplifying may make a loop of.
+    let (cfg, mut earliest) = (Cfg::new(function), usize::MAX);
+    cfg.order().iter().rev().any(|&block| {
+        let successors = function[block].terminator.successors();
+        earliest = successors.map(|next| cfg.rank(next)).fold(earliest, usize::min);
+        earliest <= cfg.rank(block) && function[block].insts.iter().any(|&inst| wanted(inst))
+    })
 }
 
 fn is_wide(function: &Function, value: Value) -> bool {
