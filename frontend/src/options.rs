@@ -43,6 +43,8 @@ pub struct Options {
     pub char_is_chosen: bool,
     pub short_wchar: bool,
     pub freestanding: bool,
+    /// `-fno-builtin`, or the same for a memory function.
+    pub no_builtin: bool,
     /// `-w`.
     pub no_warnings: bool,
     /// The `-W` flags as they were given, in order.
@@ -140,6 +142,7 @@ impl Options {
             char_is_chosen: false,
             short_wchar: false,
             freestanding: false,
+            no_builtin: false,
             no_warnings: false,
             warning_flags: Vec::new(),
             ms_extensions: false,

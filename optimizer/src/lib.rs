@@ -13,6 +13,7 @@ mod inline;
 mod listings;
 mod log;
 mod loops;
+mod open_code;
 mod reassociate;
 mod rules;
 mod sink;

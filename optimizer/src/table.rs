@@ -21,6 +21,7 @@ const PASSES: &[(&str, TunedPass)] = &[
     }),
     // Scalar passes.
     ("inline-tuned", crate::inline::run),
+    ("open-code", crate::open_code::run),
     ("idioms", crate::rules::idioms),
     ("reassociate", crate::reassociate::run),
     ("bytes", crate::bytes::run),
@@ -55,8 +56,8 @@ const MINIMAL: &str = "
 /// Simplifies each function with its callees inlined, then uses what the whole module shows.
 const INLINING: &str = "
     resolve-aliases object-sizes remove-unused
-    promote combine simplify-cfg inline-tuned combine dead-code promote combine simplify-cfg
-    inline-tuned memory promote combine dead-code simplify-cfg
+    promote combine simplify-cfg inline-tuned open-code combine dead-code promote combine
+    simplify-cfg inline-tuned open-code memory promote combine dead-code simplify-cfg
     remove-unused constant-statics constant-arguments";
 
 const SCALAR: &str = "

@@ -303,6 +303,10 @@ impl Flags {
             }
             ("-ffreestanding" | "-fno-hosted", _) => options.freestanding = true,
             ("-fhosted" | "-fno-freestanding", _) => options.freestanding = false,
+            ("-fno-builtin" | "-fbuiltin", _) => options.no_builtin = word != "-fbuiltin",
+            _ if word.starts_with("-fno-builtin-mem") || word == "-fno-builtin-bcmp" => {
+                options.no_builtin = true
+            }
             ("-freg-struct-return" | "-fno-pcc-struct-return", _) => {
                 options.convention.reg_struct_return = true
             }

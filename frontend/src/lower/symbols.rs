@@ -11,6 +11,8 @@ use crate::sema::tree::{Global, GlobalId};
 /// gcc follows an alias of an alias. A longer chain than this is taken for a cycle.
 const LONGEST_ALIAS_CHAIN: usize = 64;
 
+const MEMORY_FUNCTIONS: [&str; 4] = ["memcpy", "memset", "memcmp", "bcmp"];
+
 /// Some inline definitions become private copies: a GNU wrapper, which often calls the function of
 /// its own name, and one in the main file, whose author expects it to run whether or not it is
 /// inlined.
@@ -98,7 +100,7 @@ impl Output {
         let kind = match sema.types.is_function(global.ty) {
             true => SymbolKind::Function {
                 signature: self.signature(sema, global.ty),
-                attributes: attributes(global),
+                attributes: attributes(sema, global),
             },
             false => SymbolKind::Data(None),
         };
@@ -134,7 +136,7 @@ impl Output {
     }
 }
 
-fn attributes(global: &Global) -> Attributes {
+fn attributes(sema: &Sema, global: &Global) -> Attributes {
     let written = &global.attributes;
     let inlining = match () {
         _ if written.noinline => Inlining::Never,
@@ -151,6 +153,13 @@ fn attributes(global: &Global) -> Attributes {
         inline_only: global.is_inline_only() && global.is_defined() && !is_private(global),
         stands_in: global.is_inline_only() && !global.is_internal && is_private(global),
         constructor: written.constructor.is_some(),
+        // A program's own `memcpy` may be the code under test.
+        is_library: !(sema.options.freestanding || sema.options.no_builtin)
+            && !global.is_defined()
+            && global.label.is_none()
+            && global
+                .name
+                .is_some_and(|name| MEMORY_FUNCTIONS.contains(&sema.unit.names().text(name))),
         unchecked: written.unchecked,
     }
 }

@@ -28,6 +28,11 @@ impl Translator<'_> {
         if let Some(result) = self.through_helper(Operation::Binary(op, ty), &[left, right], ty) {
             return result;
         }
+        if let (Type::I128, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr) = (ty, op)
+            && let Some(count) = self.function.constant(right)
+        {
+            return self.shift_halves(op, left, count as i64 & 127);
+        }
         // The machine divides in `rax` and `rdx`, and makes a double-length product there.
         let is_fixed = op.is_division() || matches!(op, BinaryOp::UMulHigh | BinaryOp::SMulHigh);
         let a = if is_fixed { self.detached_value(left) } else { self.value(left) };
@@ -38,6 +43,38 @@ impl Translator<'_> {
             b = self.reinterpret(b, types::I64);
         }
         self.arithmetic(op, ty, a, b)
+    }
+
+    /// Cranelift shifts 128 bits by a constant as it does by a variable, in 14 instructions.
+    fn shift_halves(&mut self, op: BinaryOp, operand: Value, count: i64) -> clif::Value {
+        let whole = self.value(operand);
+        let (low, high) = self.builder.ins().isplit(whole);
+        // Bits move from one half into the other.
+        let (from, into, along, against) = match op {
+            BinaryOp::Shl => (low, high, BinaryOp::Shl, BinaryOp::LShr),
+            _ => (high, low, BinaryOp::LShr, BinaryOp::Shl),
+        };
+        let mut shift = |op, half, count| match op {
+            _ if count == 0 => half,
+            BinaryOp::Shl => self.builder.ins().ishl_imm_u(half, count),
+            BinaryOp::LShr => self.builder.ins().ushr_imm_u(half, count),
+            _ => self.builder.ins().sshr_imm_u(half, count),
+        };
+        let (from, into) = match count {
+            0 => return whole,
+            1..64 => {
+                let (kept, crossing) =
+                    (shift(along, into, count), shift(against, from, 64 - count));
+                (shift(op, from, count), self.builder.ins().bor(kept, crossing))
+            }
+            _ if op == BinaryOp::AShr => (shift(op, from, 63), shift(op, from, count - 64)),
+            _ => {
+                let moved = shift(op, from, count - 64);
+                (self.constant(Type::I64, 0), moved)
+            }
+        };
+        let (low, high) = if op == BinaryOp::Shl { (from, into) } else { (into, from) };
+        self.builder.ins().iconcat(low, high)
     }
 
     /// The count of a shift, less the steps that only keep it below the width, as the machine does.

@@ -61,6 +61,8 @@ pub struct Attributes {
     /// Such a body, made private so that it can run. A real compiler emits no code for it.
     pub stands_in: bool,
     pub constructor: bool,
+    /// It is declared as one of the C library's memory functions, and taken to do what that does.
+    pub is_library: bool,
     /// What `no_sanitize` spares the body.
     pub unchecked: Checks,
 }

@@ -50,11 +50,5 @@ pub(super) fn library_builtin(sema: &mut Sema, call: Use) -> Result<Option<ExprI
 }
 
 fn is_plainly_constant(expr: &ast::Expr) -> bool {
-    use ast::ExprKind::*;
-    match &expr.kind {
-        Integer(_) | SizeOf(_) | OffsetOf { .. } => true,
-        Binary(_, left, right) => is_plainly_constant(left) && is_plainly_constant(right),
-        Cast(_, operand) => is_plainly_constant(operand),
-        _ => false,
-    }
+    matches!(expr.kind, ast::ExprKind::Integer(_) | ast::ExprKind::SizeOf(_))
 }

@@ -38,7 +38,7 @@ pub const INLININGS: &Table<Inlining> = &[
     ("always_inline", Inlining::Always),
 ];
 
-pub fn attribute_flags(attributes: &mut Attributes) -> [(&'static str, &mut bool); 6] {
+pub fn attribute_flags(attributes: &mut Attributes) -> [(&'static str, &mut bool); 7] {
     [
         ("cold", &mut attributes.cold),
         ("noreturn", &mut attributes.noreturn),
@@ -46,6 +46,7 @@ pub fn attribute_flags(attributes: &mut Attributes) -> [(&'static str, &mut bool
         ("no_reads", &mut attributes.no_reads),
         ("inline_only", &mut attributes.inline_only),
         ("constructor", &mut attributes.constructor),
+        ("library", &mut attributes.is_library),
     ]
 }
 
