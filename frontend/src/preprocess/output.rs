@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::file::DirectiveKind;
 use super::include::Role;
 use super::passages::Passages;
 use super::{Preprocessor, Result, State, Unit, dynamic, predefined};
@@ -102,8 +103,32 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// Carries out the directives before a declaration at file scope, and takes the passages that
+    /// are known.
+    fn pass_to_declaration(&mut self, passages: &Passages, output: &mut Output) -> Result<()> {
+        self.pass_ended_macros();
+        while self.pending.is_empty() {
+            let slot = self.input.first().filter(|token| token.kind() == Kind::Slot);
+            let is_include = slot.is_some_and(|&slot| {
+                matches!(self.frame().source.directive(slot).kind, DirectiveKind::Include { .. })
+            });
+            if is_include || self.input.is_empty() {
+                self.finish_recording(passages, &output.tokens);
+            } else if self.changed_file {
+                self.note_role(output);
+                if self.replay_or_record(passages, &mut output.tokens) {
+                    continue;
+                }
+            }
+            let Some(&slot) = slot else { break };
+            self.input = &self.input[1..];
+            self.run_directive(slot)?;
+        }
+        Ok(())
+    }
+
     #[inline]
-    pub(super) fn note_role(&mut self, output: &mut Output) {
+    fn note_role(&mut self, output: &mut Output) {
         if std::mem::take(&mut self.changed_file) {
             output.roles.push((output.tokens.len(), self.frame().role));
         }

@@ -11,12 +11,12 @@ use std::sync::{Arc, PoisonError, RwLock};
 use kjit_midend::checks::Checks;
 use rustc_hash::FxHashMap;
 
+use super::Preprocessor;
 use super::defer::Deferred;
-use super::file::{DirectiveKind, SourceFile};
+use super::file::SourceFile;
 use super::include::Role;
 use super::macros::{Journal, Macro, Meaning, Moment};
 use super::source_map::{Expansion, FIRST_EXPANDED};
-use super::{Preprocessor, Result};
 use crate::limits;
 use crate::names::Name;
 use crate::token::{Kind, Origin, Token};
@@ -101,34 +101,6 @@ impl Passage {
 }
 
 impl Preprocessor<'_> {
-    /// Carries out the directives before a declaration at file scope, and takes the passages that
-    /// are known.
-    pub(super) fn pass_to_declaration(
-        &mut self,
-        passages: &Passages,
-        output: &mut super::Output,
-    ) -> Result<()> {
-        self.pass_ended_macros();
-        while self.pending.is_empty() {
-            let slot = self.input.first().filter(|token| token.kind() == Kind::Slot);
-            let is_include = slot.is_some_and(|&slot| {
-                matches!(self.frame().source.directive(slot).kind, DirectiveKind::Include { .. })
-            });
-            if is_include || self.input.is_empty() {
-                self.finish_recording(passages, &output.tokens);
-            } else if self.changed_file {
-                self.note_role(output);
-                if self.replay_or_record(passages, &mut output.tokens) {
-                    continue;
-                }
-            }
-            let Some(&slot) = slot else { break };
-            self.input = &self.input[1..];
-            self.run_directive(slot)?;
-        }
-        Ok(())
-    }
-
     fn progress(&self, output: &[Token]) -> Progress {
         let state = &*self.state;
         Progress {
@@ -150,7 +122,11 @@ impl Preprocessor<'_> {
     }
 
     /// Says whether it has taken the passage that starts here.
-    fn replay_or_record(&mut self, passages: &Passages, output: &mut Vec<Token>) -> bool {
+    pub(super) fn replay_or_record(
+        &mut self,
+        passages: &Passages,
+        output: &mut Vec<Token>,
+    ) -> bool {
         // The outermost files are the unit's own, and checks wrap some definitions.
         if self.frames.len() == 1
             || self.frame().role != Role::Library
@@ -250,7 +226,7 @@ impl Preprocessor<'_> {
         self.input = &self.frame().source.tokens[passage.end.place..];
     }
 
-    fn finish_recording(&mut self, passages: &Passages, output: &[Token]) {
+    pub(super) fn finish_recording(&mut self, passages: &Passages, output: &[Token]) {
         let (Some(start), Some(journal)) =
             (self.recorded_from.take(), self.state.macros.journal.take())
         else {
