@@ -33,6 +33,14 @@ impl Translator<'_> {
         {
             return self.shift_halves(op, left, count as i64 & 127);
         }
+        // The mask fits no instruction, and a 32-bit move does its work.
+        if (ty, op, self.function.constant(right))
+            == (Type::I64, BinaryOp::And, Some(u32::MAX.into()))
+        {
+            let whole = self.value(left);
+            let low = self.reinterpret(whole, types::I32);
+            return self.reinterpret(low, WORD);
+        }
         // The machine divides in `rax` and `rdx`, and makes a double-length product there.
         let is_fixed = op.is_division() || matches!(op, BinaryOp::UMulHigh | BinaryOp::SMulHigh);
         let a = if is_fixed { self.detached_value(left) } else { self.value(left) };

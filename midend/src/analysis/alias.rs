@@ -7,9 +7,10 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::Cfg;
+use super::{Cfg, Shape};
 use crate::ir::{
-    BinaryOp, Function, Linkage, Op, Slot, Symbol, SymbolKind, Symbols, Terminator, Type, Value,
+    BinaryOp, CastOp, Function, Linkage, Op, Slot, Symbol, SymbolKind, Symbols, Terminator, Type,
+    Value,
 };
 
 /// A value plus a constant.
@@ -163,16 +164,22 @@ impl<'a> Aliases<'a> {
 
     /// Both bases are read at one moment: this says nothing of a base's values in two trips of a
     /// loop.
-    pub fn may_overlap(&self, a: Location, b: Location) -> bool {
-        if a.address.base != b.address.base {
-            return self.may_share_object(a.address.base, b.address.base);
-        }
+    fn may_overlap(&self, function: &Function, a: Location, b: Location) -> bool {
+        let bases = [a, b].map(|location| location.address.base);
+        // How far the second base lies beyond the first, in the bits of which that is known.
+        let (apart, known) = if bases[0] == bases[1] {
+            (0, self.word.mask())
+        } else if !self.may_share_object(bases[0], bases[1]) {
+            return false;
+        } else if let Some(distance) = distance_in_array(function, bases) {
+            distance
+        } else {
+            return true;
+        };
         let (Some(a_size), Some(b_size)) = (a.size, b.size) else { return true };
         // Addresses wrap, so two locations overlap when either starts within the other.
-        let gap = |from: Location, to: Location| {
-            to.address.offset.wrapping_sub(from.address.offset) as u128
-        };
-        gap(a, b) & self.word.mask() < a_size.into() || gap(b, a) & self.word.mask() < b_size.into()
+        let gap = apart.wrapping_add(b.address.offset.wrapping_sub(a.address.offset) as u128);
+        gap & known < a_size.into() || gap.wrapping_neg() & known < b_size.into()
     }
 
     /// Whether two addresses can be in one object, whenever each is computed.
@@ -190,7 +197,7 @@ impl<'a> Aliases<'a> {
         match (&function[inst].op, Location::of(function, inst)) {
             (Op::StackRestore, _) => self.object(base).is_none(),
             (op, _) if !op.writes_memory() || self.is_read_only(base) => false,
-            (_, Some(written)) => self.may_overlap(written, location),
+            (_, Some(written)) => self.may_overlap(function, written, location),
             (Op::Call(signature), _)
                 if !signature.returns_aggregate() && self.callee_is_pure(function, inst) =>
             {
@@ -205,9 +212,9 @@ impl<'a> Aliases<'a> {
         match (&data.op, Location::of(function, inst)) {
             (op, _) if !op.reads_memory() => false,
             (Op::MemCopy(_), Some(to)) => {
-                self.may_overlap(Location::new(function, data.args[1], to.size), location)
+                self.may_overlap(function, Location::new(function, data.args[1], to.size), location)
             }
-            (_, Some(read)) => self.may_overlap(read, location),
+            (_, Some(read)) => self.may_overlap(function, read, location),
             _ => !self.is_private(location.address.base),
         }
     }
@@ -304,6 +311,33 @@ impl<'a> Aliases<'a> {
             None => {}
         }
     }
+}
+
+/// For `&array[i + 1]` and `&array[i + 4]` with a narrow `i`: how far apart they are, and a mask of
+/// the bits in which that holds. The sums may wrap, which changes only the bits above those.
+fn distance_in_array(function: &Function, addresses: [Value; 2]) -> Option<(u128, u128)> {
+    let shape = |value| Shape::of(function, value);
+    let with_constant = |value, op| {
+        let operands = shape(value).operands(op);
+        operands.and_then(|(left, right)| Some((left, function.constant(right)?)))
+    };
+    let element = |array: Value, offset: Value| {
+        let (wide, size) = with_constant(offset, BinaryOp::Shl)
+            .map(|(wide, count)| (wide, 1 << (count % u128::from(function.word.bits()))))
+            .or_else(|| with_constant(offset, BinaryOp::Mul))
+            .unwrap_or((offset, 1));
+        let Shape::Cast(CastOp::ZExt | CastOp::SExt, sum) = shape(wide) else { return None };
+        let (index, added) = with_constant(sum, BinaryOp::Add).unwrap_or((sum, 0));
+        Some(((array, index, size), added))
+    };
+    let element = |address| {
+        let (left, right) = shape(address).operands(BinaryOp::Add)?;
+        element(left, right).or_else(|| element(right, left))
+    };
+    let (first @ (_, index, size), from) = element(addresses[0])?;
+    let (_, to) = element(addresses[1]).filter(|second| second.0 == first)?;
+    let bits = (function.ty(index).bits() + size.trailing_zeros()).min(function.word.bits());
+    Some((to.wrapping_sub(from).wrapping_mul(size), (1 << bits) - 1))
 }
 
 /// An object that is only declared may be a linker's mark, such as the end of a section, which lies
