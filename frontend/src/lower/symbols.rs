@@ -11,8 +11,6 @@ use crate::sema::tree::{Global, GlobalId};
 /// gcc follows an alias of an alias. A longer chain than this is taken for a cycle.
 const LONGEST_ALIAS_CHAIN: usize = 64;
 
-const MEMORY_FUNCTIONS: [&str; 4] = ["memcpy", "memset", "memcmp", "bcmp"];
-
 /// Some inline definitions become private copies: a GNU wrapper, which often calls the function of
 /// its own name, and one in the main file, whose author expects it to run whether or not it is
 /// inlined.
@@ -153,13 +151,18 @@ fn attributes(sema: &Sema, global: &Global) -> Attributes {
         inline_only: global.is_inline_only() && global.is_defined() && !is_private(global),
         stands_in: global.is_inline_only() && !global.is_internal && is_private(global),
         constructor: written.constructor.is_some(),
-        // A program's own `memcpy` may be the code under test.
-        is_library: !(sema.options.freestanding || sema.options.no_builtin)
-            && !global.is_defined()
-            && global.label.is_none()
-            && global
-                .name
-                .is_some_and(|name| MEMORY_FUNCTIONS.contains(&sema.unit.names().text(name))),
+        is_library: is_library(sema, global),
         unchecked: written.unchecked,
     }
+}
+
+/// A program's own `memcpy` is not the library's: it may be the code under test.
+fn is_library(sema: &Sema, global: &Global) -> bool {
+    let has_builtins = !sema.options.freestanding && !sema.options.no_builtin;
+    let is_listed =
+        |name| matches!(sema.unit.names().text(name), "memcpy" | "memset" | "memcmp" | "bcmp");
+    has_builtins
+        && !global.is_defined()
+        && global.label.is_none()
+        && global.name.is_some_and(is_listed)
 }
