@@ -9,8 +9,9 @@ type Program = (String, u32);
 
 type Shape = fn(count: u32) -> Program;
 
-const SHAPES: [(&str, u32, Shape); 7] = [
+const SHAPES: [(&str, u32, Shape); 8] = [
     ("functions", 300, functions),
+    ("callers of a long one", 300, callers),
     ("statements", 2000, statements),
     ("branches", 500, branches),
     ("loops", 100, loops),
@@ -61,6 +62,22 @@ fn functions(count: u32) -> Program {
     };
     let (caller, result) = sequence(count, |n| format!("x = g{n}(x);\n"), stir);
     ((0..count).map(define).chain([caller]).collect(), result)
+}
+
+/// The callee grows with the number of its callers.
+fn callers(count: u32) -> Program {
+    let step = |n| format!("x = (x ^ {n}) * 33 + (x >> 3);\n");
+    let callee = format!(
+        "unsigned h(unsigned x) {{\n{}return x;\n}}\n",
+        (0..5 * count).map(step).collect::<String>()
+    );
+    let define = |n| {
+        format!(
+            "__attribute__((noinline)) unsigned g{n}(unsigned x) {{ return x ? x + {n} : h({n}); }}\n"
+        )
+    };
+    let (caller, result) = sequence(count, |n| format!("x = g{n}(x);\n"), |x, n| x + n);
+    ([callee].into_iter().chain((0..count).map(define)).chain([caller]).collect(), result)
 }
 
 fn statements(count: u32) -> Program {

@@ -4,6 +4,7 @@ mod bounds;
 mod cases;
 mod divisions;
 mod generator;
+mod inlining;
 mod layering;
 mod random;
 

@@ -14,9 +14,13 @@ use crate::ir::{Block, Function, Inlining, Linkage, Op, Replacements, Symbol, Va
 
 /// A caller of this many values takes only `always_inline` bodies.
 const LARGE_CALLER: usize = 20_000;
-/// And one of this many takes none, which bounds a chain of functions that each call the last
+/// And none may grow to this many, which bounds a chain of functions that each call the last
 /// twice.
 const HUGE_CALLER: usize = 400_000;
+/// No policy takes a body of this size, so each of its callers measures no more of it.
+const LARGE_CALLEE: usize = 2000;
+/// A body keeps a record of each call that was inlined into it, though its code may fold away.
+const MOST_INLINED_CALLS: usize = 5000;
 /// Bytes of stack that a callee may add unasked, since a recursive caller pays them at every level.
 const LARGEST_FRAME: u64 = 1024;
 
@@ -51,7 +55,7 @@ pub struct Site {
 }
 
 /// What a body costs to copy.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Summary {
     size: usize,
     frame: u64,
@@ -61,33 +65,38 @@ struct Summary {
 }
 
 impl Summary {
-    fn of(body: &Function) -> Summary {
-        let frame = body.slots.values().map(|slot| u64::from(slot.size)).sum();
-        let size = body
-            .layout
-            .iter()
-            .map(|&block| body[block].terminator.edges().len().saturating_sub(1))
-            .sum();
-        let mut summary =
-            Summary { size, frame, tests_constants: false, uses_varargs: false, allocates: false };
-        for data in body.insts().map(|inst| &body[inst]) {
-            summary.size += match data.op {
-                Op::Call(_) => 1 + data.args.len(),
-                Op::Cast(_) | Op::Assume | Op::AsmOutput(_) => 0,
-                _ => 1,
-            };
-            summary.tests_constants |= data.op == Op::IsConstant;
-            summary.uses_varargs |= data.op == Op::VaStart;
-            summary.allocates |= data.op == Op::Alloca;
+    /// `None` once the size has reached `limit`.
+    fn of(body: &Function, limit: usize) -> Option<Summary> {
+        let mut summary = Summary::default();
+        for &block in &body.layout {
+            summary.size += body[block].terminator.edges().len().saturating_sub(1);
+            for data in body[block].insts.iter().map(|&inst| &body[inst]) {
+                summary.size += match data.op {
+                    Op::Call(_) => 1 + data.args.len(),
+                    Op::Cast(_) | Op::Assume | Op::AsmOutput(_) => 0,
+                    _ => 1,
+                };
+                summary.tests_constants |= data.op == Op::IsConstant;
+                summary.uses_varargs |= data.op == Op::VaStart;
+                summary.allocates |= data.op == Op::Alloca;
+                if summary.size >= limit {
+                    return None;
+                }
+            }
         }
-        summary
+        summary.frame = body.slots.values().map(|slot| u64::from(slot.size)).sum();
+        Some(summary)
     }
+}
+
+fn weight(body: &Function) -> usize {
+    body.values.len() + body.frames.len()
 }
 
 struct Chooser<'a, P> {
     context: &'a PassContext<'a>,
     largest_size: P,
-    summaries: FxHashMap<Symbol, Summary>,
+    summaries: FxHashMap<Symbol, Option<Summary>>,
     /// The caller's size, with the bodies that have been chosen.
     values: usize,
 }
@@ -105,12 +114,8 @@ pub fn run(
         return Changed::No;
     }
     let flow = context.flow(function);
-    let mut chooser = Chooser {
-        context,
-        largest_size,
-        summaries: Default::default(),
-        values: function.values.len(),
-    };
+    let mut chooser =
+        Chooser { context, largest_size, summaries: Default::default(), values: weight(function) };
     let mut results = Replacements::default();
     let mut changed = Changed::No;
     for &block in flow.cfg.order() {
@@ -143,7 +148,8 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
         if !matches || symbol.linkage == Linkage::Weak || attributes.inlining == Inlining::Never {
             return None;
         }
-        let summary = *self.summaries.entry(callee).or_insert_with(|| Summary::of(body));
+        let limit = if attributes.inlining == Inlining::Always { usize::MAX } else { LARGE_CALLEE };
+        let summary = (*self.summaries.entry(callee).or_insert_with(|| Summary::of(body, limit)))?;
         let arguments = || caller[call].args[1..].iter().copied();
         let is_function = |&arg: &Value| {
             caller.symbol(arg).is_some_and(|f| self.context.module.body(f).is_some())
@@ -162,16 +168,17 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
         };
         let wanted = match attributes.inlining {
             _ if summary.uses_varargs => false,
-            Inlining::Always => self.values < HUGE_CALLER,
+            Inlining::Always => self.values + weight(body) < HUGE_CALLER,
             _ if self.values > LARGE_CALLER
                 || summary.frame > LARGEST_FRAME
+                || body.frames.len() > MOST_INLINED_CALLS
                 || summary.allocates =>
             {
                 false
             }
             _ => summary.size < (self.largest_size)(&site()),
         };
-        self.values += if wanted { body.values.len() } else { 0 };
+        self.values += if wanted { weight(body) } else { 0 };
         wanted.then_some(body)
     }
 }
