@@ -18,7 +18,9 @@ pub(super) fn is_open_coded(sema: &mut Sema, call: Use, declared: Option<GlobalI
         "creal" | "crealf" | "creall" | "cimag" | "cimagf" | "cimagl" | "conj" | "conjf"
         | "conjl" => true,
         // Other calls stay calls, which a test can mock.
-        "memcpy" | "memset" => call.arguments.last().is_some_and(is_plainly_constant),
+        "memcpy" | "memset" => {
+            !sema.options.no_builtin && call.arguments.last().is_some_and(is_plainly_constant)
+        }
         "strlen" => {
             matches!(call.arguments, [ast::Expr { kind: ast::ExprKind::String(_), .. }])
         }
