@@ -15,29 +15,16 @@ use kjit_midend::analysis::{Bounds, Shape};
 use kjit_midend::ir::BinaryOp::{
     self, AShr, Add, And, LShr, Mul, SDiv, SMulHigh, SRem, Sub, UDiv, UMulHigh, URem,
 };
-use kjit_midend::ir::{Builder, Cond, Function, Replacements, Type, Value};
+use kjit_midend::ir::{Builder, Cond, Function, Type, Value};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::edit::expand_insts;
 
 use crate::TunedContext;
 
 pub fn run(function: &mut Function, _: &TunedContext) -> Changed {
-    let mut results = Replacements::default();
-    for block in function.layout.clone() {
-        if !function[block].insts.iter().any(|&inst| constant_division(function, inst).is_some()) {
-            continue;
-        }
-        for inst in std::mem::take(&mut function[block].insts) {
-            match constant_division(function, inst) {
-                Some((op, dividend, divisor)) => {
-                    let mut builder = Builder::at_end(function, block, function[inst].loc);
-                    results.insert(inst, expand(&mut builder, op, dividend, divisor));
-                }
-                None => function[block].insts.push(inst),
-            }
-        }
-    }
-    results.apply(function);
-    (!results.is_empty()).into()
+    expand_insts(function, constant_division, |builder, _, (op, dividend, divisor)| {
+        expand(builder, op, dividend, divisor)
+    })
 }
 
 fn constant_division(function: &Function, inst: Value) -> Option<(BinaryOp, Value, u128)> {

@@ -7,10 +7,9 @@
 //! ```
 
 use kjit_midend::analysis::{Shape, use_counts};
-use kjit_midend::ir::{
-    Access, BinaryOp, Builder, CastOp, Cond, Function, Op, Replacements, Type, Value,
-};
+use kjit_midend::ir::{Access, BinaryOp, Builder, CastOp, Cond, Function, Op, Type, Value};
 use kjit_midend::transform::Changed;
+use kjit_midend::transform::edit::expand_insts;
 use rustc_hash::FxHashMap;
 
 use crate::TunedContext;
@@ -43,21 +42,7 @@ pub fn run(function: &mut Function, context: &TunedContext) -> Changed {
     calls.retain(|&call, (routine, _)| {
         !matches!(routine, Routine::Compare) || other_uses[call] == 0
     });
-
-    let mut results = Replacements::default();
-    for block in function.layout.clone() {
-        for inst in std::mem::take(&mut function[block].insts) {
-            match calls.get(&inst) {
-                Some(&(routine, length)) => {
-                    let mut builder = Builder::at_end(function, block, function[inst].loc);
-                    results.insert(inst, expand(&mut builder, inst, routine, length));
-                }
-                None => function[block].insts.push(inst),
-            }
-        }
-    }
-    results.apply(function);
-    (!results.is_empty()).into()
+    expand_insts(function, |_, inst| calls.get(&inst).copied(), expand)
 }
 
 fn short_call(function: &Function, context: &TunedContext, call: Value) -> Option<(Routine, u32)> {
@@ -79,7 +64,7 @@ fn short_call(function: &Function, context: &TunedContext, call: Value) -> Optio
     (length <= LONGEST * word.bytes()).then_some((routine, length))
 }
 
-fn expand(builder: &mut Builder, call: Value, routine: Routine, length: u32) -> Value {
+fn expand(builder: &mut Builder, call: Value, (routine, length): (Routine, u32)) -> Value {
     let [first, second, count] = [1, 2, 3].map(|index| builder.function[call].args[index]);
     let (op, source) = match routine {
         Routine::Copy => (Op::MemCopy(Access::aligned(1)), second),
@@ -95,18 +80,15 @@ fn expand(builder: &mut Builder, call: Value, routine: Routine, length: u32) -> 
 /// An `int` that is zero if the blocks are the same.
 fn differs(builder: &mut Builder, blocks: [Value; 2], length: u32) -> Value {
     let word = builder.function.word;
-    let (mut difference, mut done) = (builder.bits(word, 0), 0);
-    for ty in [Type::I64, Type::I32, Type::I16, Type::I8].into_iter().filter(|&ty| ty <= word) {
-        while done + ty.bytes() <= length {
-            let [left, right] = blocks.map(|block| {
-                let address = builder.offset(block, done.into());
-                builder.load(ty, address, Access::aligned(1))
-            });
-            let unlike = builder.binary(BinaryOp::Xor, left, right);
-            let unlike = builder.resize(unlike, word, false);
-            difference = builder.binary(BinaryOp::Or, difference, unlike);
-            done += ty.bytes();
-        }
+    let mut difference = builder.bits(word, 0);
+    for (offset, ty) in word.chunks(0, length) {
+        let [left, right] = blocks.map(|block| {
+            let address = builder.offset(block, offset.into());
+            builder.load(ty, address, Access::aligned(1))
+        });
+        let unlike = builder.binary(BinaryOp::Xor, left, right);
+        let unlike = builder.resize(unlike, word, false);
+        difference = builder.binary(BinaryOp::Or, difference, unlike);
     }
     let differs = builder.compare_const(Cond::Ne, difference, 0);
     builder.resize(differs, Type::I32, false)

@@ -97,6 +97,7 @@ impl Preprocessor<'_> {
                 _ => {}
             }
             output.tokens.push(token);
+            // A recording must see each name looked up.
             if depth > 0 && self.state.macros.journal.is_none() {
                 self.copy_plain_tokens(&mut output.tokens);
             }

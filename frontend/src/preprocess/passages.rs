@@ -239,6 +239,7 @@ impl Preprocessor<'_> {
         shard.entry(place).and_modify(|recordings| recordings.list.push(passage));
     }
 
+    /// `None` if it looked up a macro that has no body, such as `__has_builtin`.
     fn passage_since(
         &self,
         start: Progress,

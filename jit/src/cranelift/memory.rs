@@ -1,6 +1,6 @@
 //! Loads, stores, block moves and atomics.
 
-use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData};
 use cranelift_entity::EntitySet;
 use kjit_midend::ir::{Access, AtomicOp, CastOp, Function, Op, Type, Value};
 
@@ -21,14 +21,7 @@ pub fn plain() -> MemFlagsData {
 
 /// Covers `size` bytes with integers, widest first.
 pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        let ty = [types::I64, types::I32, types::I16, types::I8]
-            .into_iter()
-            .find(|ty| offset + ty.bytes() <= size)?;
-        offset += ty.bytes();
-        Some((offset - ty.bytes(), ty))
-    })
+    Type::I64.chunks(0, size).map(|(offset, ty)| (offset, clif_type(ty)))
 }
 
 pub fn sign_extended(function: &Function) -> EntitySet<Value> {

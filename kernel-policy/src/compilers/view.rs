@@ -91,8 +91,7 @@ impl<'a> View<'a> {
 
     /// The same, for an operation whose second operand is a constant.
     pub fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, u128)> {
-        let (left, right) = self.binary(value, op)?;
-        Some((left, self.constant(right)?))
+        self.function.with_constant(value, op)
     }
 
     /// The operand, if the value is this cast.

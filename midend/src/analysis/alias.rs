@@ -317,17 +317,14 @@ impl<'a> Aliases<'a> {
 /// the bits in which that holds. The sums may wrap, which changes only the bits above those.
 fn distance_in_array(function: &Function, addresses: [Value; 2]) -> Option<(u128, u128)> {
     let shape = |value| Shape::of(function, value);
-    let with_constant = |value, op| {
-        let operands = shape(value).operands(op);
-        operands.and_then(|(left, right)| Some((left, function.constant(right)?)))
-    };
     let element = |array: Value, offset: Value| {
-        let (wide, size) = with_constant(offset, BinaryOp::Shl)
+        let (wide, size) = function
+            .with_constant(offset, BinaryOp::Shl)
             .map(|(wide, count)| (wide, 1 << (count % u128::from(function.word.bits()))))
-            .or_else(|| with_constant(offset, BinaryOp::Mul))
+            .or_else(|| function.with_constant(offset, BinaryOp::Mul))
             .unwrap_or((offset, 1));
         let Shape::Cast(CastOp::ZExt | CastOp::SExt, sum) = shape(wide) else { return None };
-        let (index, added) = with_constant(sum, BinaryOp::Add).unwrap_or((sum, 0));
+        let (index, added) = function.with_constant(sum, BinaryOp::Add).unwrap_or((sum, 0));
         Some(((array, index, size), added))
     };
     let element = |address| {

@@ -12,8 +12,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Args, Block, Frame, FrameId, Loc, Op, Signature, Slot, Symbol, Terminator, Trap, Type, UnitId,
-    Value,
+    Args, BinaryOp, Block, Frame, FrameId, Loc, Op, Signature, Slot, Symbol, Terminator, Trap,
+    Type, UnitId, Value,
 };
 use crate::target::Operation;
 
@@ -157,6 +157,17 @@ impl Function {
 
     pub fn signed_constant(&self, value: Value) -> Option<i128> {
         self.constant(value).map(|bits| self.ty(value).signed(bits))
+    }
+
+    /// The operands, if the value is this operation and the second is a constant.
+    pub fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, u128)> {
+        let data = &self.values[value];
+        match (&data.op, &data.args[..]) {
+            (&Op::Binary(found), &[left, right]) if found == op => {
+                Some((left, self.constant(right)?))
+            }
+            _ => None,
+        }
     }
 
     pub fn symbol(&self, value: Value) -> Option<Symbol> {

@@ -42,6 +42,18 @@ impl Type {
         self.bits().div_ceil(8)
     }
 
+    /// Covers a range of bytes with aligned integers of at most this word.
+    pub fn chunks(self, mut start: u32, end: u32) -> impl Iterator<Item = (u32, Type)> {
+        std::iter::from_fn(move || {
+            let fits = |ty: &Type| {
+                start.is_multiple_of(ty.bytes()) && ty.bytes() <= end.saturating_sub(start)
+            };
+            let ty = [self, Type::I32, Type::I16, Type::I8].into_iter().find(fits)?;
+            start += ty.bytes();
+            Some((start - ty.bytes(), ty))
+        })
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Type::F32 | Type::F64)
     }

@@ -231,8 +231,7 @@ impl Combiner<'_> {
     }
 
     pub fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, u128)> {
-        let (left, right) = self.operands(value, op)?;
-        Some((left, self.constant(right)?))
+        self.function.with_constant(value, op)
     }
 
     pub fn bounds(&self, value: Value) -> Option<Bounds> {

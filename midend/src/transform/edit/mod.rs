@@ -2,6 +2,7 @@
 
 mod blocks;
 mod clone;
+mod expand;
 mod repair;
 mod ssa;
 
@@ -9,5 +10,6 @@ pub use blocks::{
     force_edge, remove_unreachable_blocks, retain_params, retarget, split_block, split_edge,
 };
 pub use clone::{Copies, clone_blocks};
+pub use expand::expand_insts;
 pub use repair::SsaRepair;
 pub use ssa::{Renamer, SsaBuilder, Variable};

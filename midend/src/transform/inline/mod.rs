@@ -12,9 +12,9 @@ use super::{Changed, PassContext};
 use crate::analysis::ControlFlow;
 use crate::ir::{Block, Function, Inlining, Linkage, Op, Replacements, Symbol, Value};
 
-/// A caller of this many values takes only `always_inline` bodies.
+/// A caller of this `weight` takes only `always_inline` bodies.
 const LARGE_CALLER: usize = 20_000;
-/// And none may grow to this many, which bounds a chain of functions that each call the last
+/// And none may grow to this one, which bounds a chain of functions that each call the last
 /// twice.
 const HUGE_CALLER: usize = 400_000;
 /// No policy takes a body of this size, so each of its callers measures no more of it.
@@ -97,8 +97,8 @@ struct Chooser<'a, P> {
     context: &'a PassContext<'a>,
     largest_size: P,
     summaries: FxHashMap<Symbol, Option<Summary>>,
-    /// The caller's size, with the bodies that have been chosen.
-    values: usize,
+    /// The caller's, with the bodies that have been chosen.
+    weight: usize,
 }
 
 /// Inlines `always_inline` functions, and any other whose size is below `largest_size`.
@@ -115,7 +115,7 @@ pub fn run(
     }
     let flow = context.flow(function);
     let mut chooser =
-        Chooser { context, largest_size, summaries: Default::default(), values: weight(function) };
+        Chooser { context, largest_size, summaries: Default::default(), weight: weight(function) };
     let mut results = Replacements::default();
     let mut changed = Changed::No;
     for &block in flow.cfg.order() {
@@ -168,8 +168,8 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
         };
         let wanted = match attributes.inlining {
             _ if summary.uses_varargs => false,
-            Inlining::Always => self.values + weight(body) < HUGE_CALLER,
-            _ if self.values > LARGE_CALLER
+            Inlining::Always => self.weight + weight(body) < HUGE_CALLER,
+            _ if self.weight > LARGE_CALLER
                 || summary.frame > LARGEST_FRAME
                 || body.frames.len() > MOST_INLINED_CALLS
                 || summary.allocates =>
@@ -178,7 +178,7 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
             }
             _ => summary.size < (self.largest_size)(&site()),
         };
-        self.values += if wanted { weight(body) } else { 0 };
+        self.weight += if wanted { weight(body) } else { 0 };
         wanted.then_some(body)
     }
 }

@@ -6,7 +6,7 @@
 
 mod plan;
 
-use plan::{Piece, Plan, SlotOffset, chunks};
+use plan::{Piece, Plan, SlotOffset};
 
 use super::edit::{Renamer, SsaBuilder, remove_unreachable_blocks};
 use super::{Changed, PassContext};
@@ -138,10 +138,8 @@ impl Rewriter<'_, '_> {
             if piece.lies_within(place, length) {
                 parts.push((start - place.offset, piece.ty));
             } else {
-                parts.extend(
-                    chunks(start, end, self.builder.function.word)
-                        .map(|(at, ty)| (at - place.offset, ty)),
-                );
+                let word = self.builder.function.word;
+                parts.extend(word.chunks(start, end).map(|(at, ty)| (at - place.offset, ty)));
             }
         }
         parts

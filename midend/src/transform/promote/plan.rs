@@ -190,7 +190,9 @@ impl Plan {
             while let Some((range, _)) =
                 copied.peek().filter(|(range, _)| range.start < bytes.start)
             {
-                chunks(range.start.max(done), range.end.min(bytes.start), function.word)
+                function
+                    .word
+                    .chunks(range.start.max(done), range.end.min(bytes.start))
                     .for_each(&mut add);
                 if range.end > bytes.start {
                     break;
@@ -200,7 +202,7 @@ impl Plan {
             if ty.bytes() == bytes.end - bytes.start && !bytes.is_empty() {
                 add((bytes.start, ty));
             } else {
-                chunks(bytes.start, bytes.end, function.word).for_each(&mut add);
+                function.word.chunks(bytes.start, bytes.end).for_each(&mut add);
             }
             done = bytes.end;
         }
@@ -221,16 +223,5 @@ fn merged<'a>(
             ty = if next.ty.bytes() > ty.bytes() { next.ty } else { ty };
         }
         Some((range, ty))
-    })
-}
-
-/// Covers a range with aligned integers of at most a word.
-pub fn chunks(mut start: u32, end: u32, word: Type) -> impl Iterator<Item = (u32, Type)> {
-    std::iter::from_fn(move || {
-        let fits =
-            |ty: &Type| start.is_multiple_of(ty.bytes()) && ty.bytes() <= end.saturating_sub(start);
-        let ty = [word, Type::I32, Type::I16, Type::I8].into_iter().find(fits)?;
-        start += ty.bytes();
-        Some((start - ty.bytes(), ty))
     })
 }
