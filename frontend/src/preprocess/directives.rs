@@ -93,12 +93,18 @@ impl<'a> Preprocessor<'a> {
     /// Most of a library's directives are `#define`s in a row, which need nothing but noting.
     fn define_run(&mut self, first: u32) {
         let &Frame { file, source, role, .. } = self.frame();
-        if role != Role::Library || self.unit.options.checks != Checks::NONE {
+        // kjit's own text may define wrappers.
+        if role != Role::Library
+            || source.path.is_none() && self.unit.options.checks != Checks::NONE
+        {
             return;
         }
         for (index, directive) in (first..).zip(&source.directives[first as usize..]) {
             let is_next = self.input.first().is_some_and(|token| token.kind() == Kind::Slot);
-            if !is_next || directive.kind != DirectiveKind::Define || directive.name == END {
+            let is_plain = directive.kind == DirectiveKind::Define
+                && directive.name != END
+                && !self.state.macros.wrappers.contains_key(&directive.name);
+            if !is_next || !is_plain {
                 return;
             }
             self.state.macros.set(directive.name, Meaning::Written { file, directive: index });
@@ -115,9 +121,11 @@ impl<'a> Preprocessor<'a> {
                 && let Some(wrapped) = self.names.text(name).strip_prefix("__kjit_wrap_")
             {
                 self.state.macros.wrappers.insert(self.names.intern(wrapped), meaning);
+                self.drop_recording();
             }
             return;
         };
+        self.drop_recording();
         const OF_THE_KERNEL: [&str; 2] = ["include/linux", "include/asm"];
         let parameters = self.unit.written_macro(wrapper).map(|(.., it)| it.parameters);
         let folder = source.path.as_deref().and_then(std::path::Path::parent);

@@ -3,7 +3,7 @@
 //! A passage is a run of whole declarations and directives with no `#include` among them. What it
 //! does follows from its text and from the macros that it looks up. So that is recorded, and a
 //! later file in which those names mean the same takes the result. Whatever depends on more, such
-//! as `__COUNTER__` or a pragma, drops the recording.
+//! as `__COUNTER__`, a pragma or a macro that the checks wrap, drops the recording.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -76,6 +76,7 @@ struct Passage {
     start: Progress,
     end: Progress,
     is_gnu: bool,
+    checks: Checks,
     /// The names that it looked up, by what they meant at its start.
     plain_names: Box<[Name]>,
     macros: Box<[(Name, Arc<Macro>)]>,
@@ -127,11 +128,8 @@ impl Preprocessor<'_> {
         passages: &Passages,
         output: &mut Vec<Token>,
     ) -> bool {
-        // The outermost files are the unit's own, and checks wrap some definitions.
-        if self.frames.len() == 1
-            || self.frame().role != Role::Library
-            || self.unit.options.checks != Checks::NONE
-        {
+        // The outermost files are the unit's own.
+        if self.frames.len() == 1 || self.frame().role != Role::Library {
             return false;
         }
         let place = self.place_of(self.place_in_file());
@@ -160,18 +158,21 @@ impl Preprocessor<'_> {
     /// Whether the passage would go as it did. `definitions` gets those of its `macros` here.
     fn suits(&self, passage: &Passage, definitions: &mut Vec<u32>) -> bool {
         let (state, Passage { start, end, .. }) = (&*self.state, passage);
+        let options = &self.unit.options;
         let is_same = |(name, then): &(Name, Arc<Macro>)| {
             let index = state.macros.find(*name).unwrap_or(0);
             definitions.push(index);
             let now = self.unit.written_macro(state.macros.definitions[index as usize].meaning);
             now.is_some_and(|(.., now)| Arc::ptr_eq(now, then) || now.is_same_as(then))
         };
-        let suits = passage.is_gnu == self.unit.options.gnu
+        let is_wrapped = |(name, _): &(Name, _)| state.macros.wrappers.contains_key(name);
+        let suits = (passage.is_gnu, passage.checks) == (options.gnu, options.checks)
             && state.tokens_made + end.tokens_made - start.tokens_made
                 <= limits::TOKENS_OF_ALL_MACROS
             && state.bytes_made + end.bytes_made - start.bytes_made <= limits::MADE_TEXT_BYTES
             && passage.macros.iter().all(is_same)
-            && passage.plain_names.iter().all(|&name| state.macros.find(name).is_none());
+            && passage.plain_names.iter().all(|&name| state.macros.find(name).is_none())
+            && (state.macros.wrappers.is_empty() || !passage.changes.iter().any(is_wrapped));
         if !suits {
             definitions.clear();
         }
@@ -278,6 +279,7 @@ impl Preprocessor<'_> {
             start,
             end: self.progress(output),
             is_gnu: self.unit.options.gnu,
+            checks: self.unit.options.checks,
             plain_names: plain_names.into(),
             changes: (start.moment.0 + 1..).zip(journal.changed).map(change).collect(),
             output: output[start.output..].into(),

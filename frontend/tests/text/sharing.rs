@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use kjit_frontend::{MacroOption, Options, Session};
+use kjit_midend::checks::Checks;
 use kjit_midend::ir::{self, Pos};
 
 use crate::{folder, input};
@@ -45,6 +46,8 @@ const LINES: &[&str] = &[
     "#undef A1\n#define A1 F(?, A?)",
     "#ifndef A2\n#define A2 A2 + ?\n#endif",
     "#undef F\n#define F(x, ...) ((x) * ? + G(, ## __VA_ARGS__))",
+    "#undef W\n#define W(x) ((x) + ?)",
+    "int v$ = W(?);",
     "#undef NOTHING\n#define NOTHING",
     "#if A? > 1\nint v$ = ?;\n#elif defined A?\nlong v$ = ?;\n#endif",
     "#if '\\xff' < 0\nint v$;\n#endif",
@@ -66,12 +69,13 @@ const LINES: &[&str] = &[
     "#pragma pop_macro(\"A?\")",
     "#warning number $",
     "#line 10?",
-    "#include <h@.h>",
-    "#include <h@.h>",
-    "#include <h@.h>",
+    "#include <linux/h@.h>",
+    "#include <linux/h@.h>",
+    "#include <linux/h@.h>",
 ];
 
 const PRELUDE: &str = "enum { A0, A1, A2, A3 };
+#define W(x) x
 #define NOTHING
 #define F(x, ...) x
 #define G(x, ...) 1
@@ -115,8 +119,8 @@ fn generated_headers_give_each_file_what_it_gets_alone() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let mut files: Vec<(String, String)> =
-            (0..HEADERS).map(|n| (format!("include/h{n}.h"), header(n, &mut rng))).collect();
-        files.push((format!("include/h{HEADERS}.h"), String::new()));
+            (0..HEADERS).map(|n| (format!("include/linux/h{n}.h"), header(n, &mut rng))).collect();
+        files.push((format!("include/linux/h{HEADERS}.h"), String::new()));
         files.push(("include/item.h".into(), "A0, A3".into()));
         files.push(("include/once.h".into(), "#ifndef ONCE\n#define ONCE\nA1\n#endif".into()));
         let (_folder, options) =
@@ -127,11 +131,17 @@ fn generated_headers_give_each_file_what_it_gets_alone() {
             for _ in 0..5 {
                 text += &match rng.usize(..8) {
                     0 => format!("#undef A{0}\n#define A{0} {1}\n", rng.usize(..4), rng.usize(..3)),
-                    _ => format!("#include <h{}.h>\n", rng.usize(..HEADERS)),
+                    _ => format!("#include <linux/h{}.h>\n", rng.usize(..HEADERS)),
                 };
             }
-            let options =
-                Options { gnu: rng.u8(..4) > 0, unsigned_char: rng.bool(), ..options.clone() };
+            let wrapper = MacroOption::Define("__kjit_wrap_W(x)=(2 * __kjit_real_W(x))".into());
+            let options = Options {
+                gnu: rng.u8(..4) > 0,
+                unsigned_char: rng.bool(),
+                checks: if rng.bool() { Checks::DEFAULT } else { Checks::NONE },
+                macros: Vec::from_iter(rng.bool().then_some(wrapper)),
+                ..options.clone()
+            };
             let alone = everything(&Session::new(), &text, &options);
             assert_eq!(everything(&session, &text, &options), alone, "seed {seed}:\n{text}");
             *(if alone.is_ok() { &mut compiled } else { &mut refused }) += 1;
