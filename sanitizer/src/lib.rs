@@ -13,6 +13,7 @@ mod watch;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 
 pub use coverage::Coverage;
 pub use instrument::configure;
@@ -103,4 +104,10 @@ impl Instruments {
 /// A panic fails its own call, and leaves the books usable.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `thread::current` counts a reference each time, which was a quarter of the cost of a lock.
+fn this_thread() -> ThreadId {
+    thread_local!(static ID: ThreadId = thread::current().id());
+    ID.with(|id| *id)
 }

@@ -5,6 +5,7 @@
 //! the walk, as does the host's.
 
 use super::map::Map;
+use crate::code::FrameShape;
 use crate::fault::{Fault, FaultKind, Site};
 
 /// The most real calls that are followed.
@@ -44,18 +45,19 @@ impl Stack<'_> {
 
     /// An address in each call, innermost first.
     pub fn callers(&self, from: Standpoint) -> Vec<u64> {
-        let caller = |at: &Standpoint| {
-            let frame = self.map.frame_at(at.pc)?;
+        // The sanitizers ask at every lock and allocation, so each frame gets one search.
+        let contents = self.map.contents();
+        let caller = |&(at, frame): &(Standpoint, Option<FrameShape>)| {
+            let frame = frame?;
             let return_address = match frame.return_address {
                 Some(offset) => self.word_at(at.sp.wrapping_add(offset.into()))?,
                 None => at.link?,
             };
-            let sp = at.sp.wrapping_add(frame.size.into());
-            self.map
-                .is_return_address(return_address)
-                .then(|| Standpoint::at_call(return_address, sp))
+            let call = Standpoint::at_call(return_address, at.sp.wrapping_add(frame.size.into()));
+            Some((call, contents.holding(call.pc)?.frame()))
         };
-        std::iter::successors(Some(from), caller).take(DEPTH).map(|at| at.pc).collect()
+        let first = (from, contents.holding(from.pc).and_then(|function| function.frame()));
+        std::iter::successors(Some(first), caller).take(DEPTH).map(|(at, _)| at.pc).collect()
     }
 
     pub fn backtrace(&self, from: Standpoint) -> Vec<Site> {

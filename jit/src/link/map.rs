@@ -56,6 +56,10 @@ impl Placed {
         &self.frames[FrameId::OUTERMOST].function
     }
 
+    pub(super) fn frame(&self) -> Option<FrameShape> {
+        self.code.frame
+    }
+
     pub fn locations(&self) -> &[(u32, Loc)] {
         &self.code.locations
     }
@@ -75,7 +79,7 @@ impl Map {
         later.addresses
     }
 
-    fn contents(&self) -> RwLockReadGuard<'_, Contents> {
+    pub(super) fn contents(&self) -> RwLockReadGuard<'_, Contents> {
         self.contents.read().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -122,10 +126,6 @@ impl Map {
             .collect()
     }
 
-    pub(super) fn frame_at(&self, address: u64) -> Option<FrameShape> {
-        self.find(address)?.0.code.frame
-    }
-
     /// The source of the call that would return to an address.
     pub fn call_sites(&self, return_address: u64) -> Vec<Site> {
         self.sites(return_address.wrapping_sub(1))
@@ -151,9 +151,16 @@ impl Map {
     }
 
     fn find(&self, address: u64) -> Option<(Arc<Placed>, u32)> {
-        let functions = &self.contents().functions;
-        let function = functions.get(functions.partition_point(|f| f.range.end <= address))?;
-        Some((function.clone(), address.checked_sub(function.range.start)? as u32))
+        let function = self.contents().holding(address)?.clone();
+        let offset = (address - function.range.start) as u32;
+        Some((function, offset))
+    }
+}
+
+impl Contents {
+    pub fn holding(&self, address: u64) -> Option<&Arc<Placed>> {
+        let index = self.functions.partition_point(|function| function.range.end <= address);
+        self.functions.get(index).filter(|function| function.range.start <= address)
     }
 }
 

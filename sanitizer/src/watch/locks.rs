@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::objects::{Kind, Objects};
 use crate::blame::{Trace, caller_sites};
 use crate::protocol::event::*;
+use crate::this_thread;
 
 /// An address, and the serial number of the block that holds it.
 type Identity = (u64, u64);
@@ -100,13 +101,13 @@ fn blame(program: &Program, violation: Violation) -> Fault {
 
 impl Locks {
     fn context(&mut self) -> &mut Context {
-        self.threads.entry(std::thread::current().id()).or_default()
+        self.threads.entry(this_thread()).or_default()
     }
 
     /// A call from the runtime may end in the middle, as an initcall does that needs what kjit
     /// lacks. The code that was running around it is not to blame.
     fn forget_levels_past(&mut self, level: u32) {
-        let context = self.threads.entry(std::thread::current().id()).or_default();
+        let context = self.threads.entry(this_thread()).or_default();
         self.inherited.extend(context.held.extract_if(.., |held| held.taken.level > level));
         context.rcu.retain(|start| start.level <= level);
         context.preemption.retain(|start| start.level <= level);
@@ -314,7 +315,7 @@ impl Locks {
     /// What this thread still holds, after which it holds nothing.
     pub fn settle(&mut self, program: &Program, objects: &Objects) -> Vec<Fault> {
         self.forget_levels_past(program.host_depth() + 1);
-        let context = self.threads.remove(&std::thread::current().id()).unwrap_or_default();
+        let context = self.threads.remove(&this_thread()).unwrap_or_default();
         context.held.iter().for_each(|held| held.force_open(program));
         let held = context.held.iter();
         let held = held.map(|it| (format!("{} is held", name(objects, it.address)), &it.taken));

@@ -1,7 +1,5 @@
 //! Judges the host's own accesses, and does what the code asks of the host.
 
-use std::thread;
-
 use kjit_jit::{Fault, Intent, Program, Violation};
 use kjit_midend::checks::Sanitizer;
 
@@ -45,7 +43,7 @@ impl Memory {
         at: u64,
         size: u64,
     ) -> Result<(), Fault> {
-        if !self.pauses.is_empty() && self.pauses.contains(&thread::current().id()) {
+        if !self.pauses.is_empty() && self.pauses.contains(&crate::this_thread()) {
             let writes = matches!(intent, Intent::Write | Intent::CopyFrom(_));
             return if writes { self.initialise(program, at, size) } else { Ok(()) };
         }
@@ -102,11 +100,11 @@ impl Memory {
                 Ok(())
             }
             Request::Pause => {
-                self.pauses.push(thread::current().id());
+                self.pauses.push(crate::this_thread());
                 Ok(())
             }
             Request::Resume => {
-                self.pauses.extract_if(.., |paused| *paused == thread::current().id()).next();
+                self.pauses.extract_if(.., |paused| *paused == crate::this_thread()).next();
                 Ok(())
             }
             Request::Lend => self.lend(program, at, LENT_DEPTH),
