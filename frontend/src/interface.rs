@@ -11,6 +11,7 @@ use kjit_midend::ir::Signature;
 use crate::sema::tree::GlobalId;
 use crate::sema::types::{Field, Kind, Length, Type};
 use crate::sema::{Binding, Sema};
+use crate::syntax::Vocabulary;
 
 /// The declarations of one translation unit. Clones share them.
 #[derive(Clone)]
@@ -125,6 +126,11 @@ impl Interface {
         let mut external = sema.tree.globals.iter().filter(|(_, global)| !global.is_internal);
         let (_, global) = external.find(|&(id, _)| &*sema.link_name(id) == link_name)?;
         Some(self.wrap(global.ty))
+    }
+
+    pub fn vocabulary(&self) -> Vocabulary {
+        let sema = self.sema();
+        sema.unit.vocabulary(sema.tree.globals.values().filter_map(|global| global.name))
     }
 
     /// Whether the file is kernel code, which must not bind to the C library.

@@ -30,4 +30,5 @@ pub use names::{Name, Names};
 pub use options::{AutoVarInit, Environment, Input, MacroOption, Optimization, Options, Standard};
 pub use preprocess::{Preprocessed, built_in_header};
 pub use session::{Compiled, Session};
+pub use syntax::Vocabulary;
 pub use warning::WidthError;

@@ -7,6 +7,7 @@ use std::hash::Hasher;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use cranelift_entity::entity_impl;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
@@ -14,6 +15,7 @@ use crate::append_only::AppendOnly;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Name(pub(crate) u32);
+entity_impl!(Name);
 
 const FIRST_TABLE_SLOTS: usize = 2048;
 const GROWTH: usize = 4;
@@ -136,6 +138,13 @@ impl NameMap {
     pub fn get(&self, name: Name) -> u32 {
         let start = self.pages.get(name.0 as usize / PAGE).copied().unwrap_or(0);
         self.numbers[start as usize + name.0 as usize % PAGE]
+    }
+
+    /// Those whose numbers are not zero.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        let written = self.pages.iter().enumerate().filter(|&(_, &start)| start != 0);
+        let names = written.flat_map(|(page, _)| page * PAGE..(page + 1) * PAGE);
+        names.map(|index| Name(index as u32)).filter(|&name| self.get(name) != 0)
     }
 
     /// Returns the number that the name had.

@@ -2,9 +2,9 @@
 
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{OnceLock, PoisonError, RwLock};
 
-use kjit_frontend::{CFunction, CKind, CSignature, CType, Interface};
+use kjit_frontend::{CFunction, CKind, CSignature, CType, Interface, Vocabulary};
 use rustc_hash::FxHashMap;
 
 use crate::error::Error;
@@ -16,11 +16,23 @@ pub struct TypeId {
     number: NonZeroU32,
 }
 
+/// A file's declarations take about 6 MB, and a suite may link hundreds of files, which nearly all
+/// say the same of what is asked. Past this many, a file is read again if only it can answer.
+const LINKED_FILES_KEPT: usize = 16;
+
+pub type Reread = dyn Fn() -> Option<Interface> + Send + Sync;
+
+struct Linked {
+    interface: OnceLock<Option<Interface>>,
+    vocabulary: Vocabulary,
+    reread: Box<Reread>,
+}
+
 pub struct Types {
     /// One for each translation unit, in order.
     units: Vec<Interface>,
     /// Those of the files that were linked on demand, which count only where the first are silent.
-    linked: RwLock<Vec<Interface>>,
+    linked: RwLock<Vec<Linked>>,
     complete: RwLock<FxHashMap<String, CType>>,
     /// Tells this table's ids from another module's.
     owner: u32,
@@ -34,13 +46,23 @@ impl Types {
         Types { units, linked, complete, owner: TABLES.fetch_add(1, Relaxed), interned }
     }
 
-    pub fn add_linked(&self, unit: Interface) {
-        self.linked.write().unwrap_or_else(PoisonError::into_inner).push(unit);
+    pub fn add_linked(&self, unit: Interface, reread: Box<Reread>) {
+        let mut linked = self.linked.write().unwrap_or_else(PoisonError::into_inner);
+        let vocabulary = unit.vocabulary();
+        let is_kept = linked.len() < LINKED_FILES_KEPT;
+        let interface = if is_kept { Some(unit).into() } else { OnceLock::new() };
+        linked.push(Linked { interface, vocabulary, reread });
     }
 
-    /// The latest file comes first, since it is the likeliest to be the one that asks.
-    fn in_linked<T>(&self, find: impl FnMut(&Interface) -> Option<T>) -> Option<T> {
-        self.linked.read().unwrap_or_else(PoisonError::into_inner).iter().rev().find_map(find)
+    /// Those that are at hand come first, and of equals the latest, since it is the likeliest to be
+    /// the one that asks.
+    fn in_linked<T>(&self, name: &str, find: impl Fn(&Interface) -> Option<T>) -> Option<T> {
+        let linked = self.linked.read().unwrap_or_else(PoisonError::into_inner);
+        let knowing = linked.iter().rev().filter(|file| file.vocabulary.covers(name));
+        let (at_hand, dropped): (Vec<_>, Vec<_>) =
+            knowing.partition(|file| file.interface.get().is_some());
+        let ask = |file: &Linked| find(file.interface.get_or_init(&file.reread).as_ref()?);
+        at_hand.into_iter().chain(dropped).find_map(ask)
     }
 
     pub fn has_kernel_code(&self) -> bool {
@@ -67,7 +89,7 @@ impl Types {
             .iter()
             .filter_map(|unit| unit.function(name))
             .min_by_key(|function| !function.is_defined)
-            .or_else(|| self.in_linked(|unit| unit.function(name)))
+            .or_else(|| self.in_linked(name, |unit| unit.function(name)))
     }
 
     pub fn function_names(&self) -> impl Iterator<Item = String> {
@@ -80,7 +102,7 @@ impl Types {
             .iter()
             .filter_map(|unit| unit.global(name))
             .min_by_key(|ty| ty.size().is_none())
-            .or_else(|| self.in_linked(|unit| unit.global(name)))
+            .or_else(|| self.in_linked(name, |unit| unit.global(name)))
     }
 
     pub fn global_names(&self) -> impl Iterator<Item = String> {
@@ -102,7 +124,7 @@ impl Types {
             return Ok(ty.clone());
         }
         let read = |unit: &Interface| unit.type_named(name).ok().filter(is_complete);
-        if let Some(ty) = self.units.iter().find_map(read).or_else(|| self.in_linked(read)) {
+        if let Some(ty) = self.units.iter().find_map(read).or_else(|| self.in_linked(name, read)) {
             let mut complete = self.complete.write().unwrap_or_else(PoisonError::into_inner);
             return Ok(complete.entry(name.into()).or_insert(ty).clone());
         }

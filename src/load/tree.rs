@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
 
-use kjit_frontend::Input;
+use kjit_frontend::{Input, Session};
 use kjit_jit::{Binding, Compiled, Fault};
+use kjit_midend::checks::Checks;
 use kjit_midend::ir::{self, SymbolData};
 use kjit_midend::target::Policy;
 use kjit_runtime::Runtime;
@@ -20,12 +21,35 @@ use crate::compile::{Plan, Timings};
 use crate::database::Database;
 use crate::module::{Shared, Sources};
 use crate::paths::real_path;
-use crate::{Error, Result};
+use crate::{Error, Result, Target};
+
+/// Compiles any file of the database.
+struct Frontend {
+    session: Arc<Session>,
+    database: Arc<Database>,
+    flags: Vec<String>,
+    target: Target,
+    checks: Checks,
+}
+
+impl Frontend {
+    /// With the folder where its relative paths start.
+    fn compile(&self, file: &Path) -> Result<(kjit_frontend::Compiled, PathBuf)> {
+        let input = Input::Path(file.into());
+        let mut flags = self.database.flags_for(&input, None)?.flags;
+        flags.apply(&self.flags)?;
+        let mut options = flags.options(self.target)?;
+        options.follows_objects = true;
+        options.attach_runtime();
+        kjit_sanitizer::configure(&mut options, self.checks);
+        let compiled = self.session.compile(&input, &options).map_err(Error::compile)?;
+        Ok((compiled, options.directory))
+    }
+}
 
 pub struct Tree {
     plan: Plan,
-    database: Arc<Database>,
-    flags: Vec<String>,
+    frontend: Arc<Frontend>,
     supplies: Arc<Supplies>,
     instruments: Option<Arc<Instruments>>,
     early_index: Cell<Option<EarlyIndex>>,
@@ -44,10 +68,16 @@ impl Tree {
     ) -> Option<Tree> {
         let (database, flags) = plan.database.clone()?;
         let (supplies, runtime) = (supplies.clone(), Arc::downgrade(runtime));
+        let Plan { target, checks, .. } = *plan;
         Some(Tree {
             plan: plan.clone(),
-            database,
-            flags,
+            frontend: Arc::new(Frontend {
+                session: plan.session.clone(),
+                database,
+                flags,
+                target,
+                checks,
+            }),
             supplies,
             instruments,
             early_index: early_index.into(),
@@ -60,37 +90,26 @@ impl Tree {
     pub fn owner(&self) -> Arc<OnceLock<Weak<Shared>>> {
         self.owner.clone()
     }
-
-    /// With the folder where its relative paths start.
-    fn compile(&self, file: &Path) -> Result<(kjit_frontend::Compiled, PathBuf)> {
-        let input = Input::Path(file.into());
-        let mut flags = self.database.flags_for(&input, None)?.flags;
-        flags.apply(&self.flags)?;
-        let mut options = flags.options(self.plan.target)?;
-        options.follows_objects = true;
-        options.attach_runtime();
-        kjit_sanitizer::configure(&mut options, self.plan.checks);
-        let compiled = self.plan.session.compile(&input, &options).map_err(Error::compile)?;
-        Ok((compiled, options.directory))
-    }
 }
 
 impl link::Tree for Tree {
     fn index(&self) -> Result<Index, Fault> {
         let early = self.early_index.take().and_then(|thread| thread.join().ok());
-        Ok(early.unwrap_or_else(|| index(&self.database))?)
+        Ok(early.unwrap_or_else(|| index(&self.frontend.database))?)
     }
 
     fn lower(&self, file: &Path) -> Result<ir::Module, Fault> {
         let (kjit_frontend::Compiled { mut module, interface, files, .. }, directory) =
-            self.compile(file).map_err(|error| Fault::host(in_one_line(&error)))?;
+            self.frontend.compile(file).map_err(|error| Fault::host(in_one_line(&error)))?;
         supplies::remove_mocked(&mut module, &self.supplies);
         kjit_runtime::prepare(&mut module);
         if let Some(instruments) = &self.instruments {
             instruments.prepare(&mut module, Turn::Later, &[&directory]);
         }
         if let Some(runtime) = self.runtime.upgrade() {
-            runtime.types.add_linked(interface);
+            let (frontend, file) = (self.frontend.clone(), file.to_owned());
+            let reread = move || Some(frontend.compile(&file).ok()?.0.interface);
+            runtime.types.add_linked(interface, Box::new(reread));
             runtime.state::<Sources>().add(&module, files);
         }
         Ok(module)

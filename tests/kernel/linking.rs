@@ -38,7 +38,6 @@ struct Project(tempfile::TempDir);
 
 impl Project {
     fn new() -> Project {
-        let project = Project(tempfile::tempdir().unwrap());
         let sum = "int sum = 0; for (const int *at = __start_steps; at < __stop_steps; at++) \
                    sum += *at; KUNIT_EXPECT_EQ(t, sum, 111)";
         let steps =
@@ -60,10 +59,20 @@ impl Project {
             ("good/steps_test.c", suite("steps", steps, &[("sum", sum)])),
             ("bad/bad_test.c", suite("bad", "int never(void), other(void);", &endings)),
         ];
-        files.iter().for_each(|(name, text)| project.write(name, text));
+        let project = Project::of(files);
         project.write("table.h", TABLE);
-        let entry = |(name, _): &(&str, String)| json!({ "directory": project.0.path(), "file": name, "arguments": ["cc", "-c", name] });
-        project.write("compile_commands.json", &json!(files.each_ref().map(entry)).to_string());
+        project
+    }
+
+    fn of(files: impl IntoIterator<Item = (impl AsRef<str>, String)>) -> Project {
+        let project = Project(tempfile::tempdir().unwrap());
+        let add = |name: &str, text: String| {
+            project.write(name, &text);
+            json!({ "directory": project.0.path(), "file": name, "arguments": ["cc", "-c", name] })
+        };
+        let entries =
+            Vec::from_iter(files.into_iter().map(|(name, text)| add(name.as_ref(), text)));
+        project.write("compile_commands.json", &json!(entries).to_string());
         project
     }
 
@@ -101,6 +110,19 @@ fn a_suite_gets_strong_definitions_initcalls_and_tables_from_the_database() {
         assert!(!said.contains("nowhere"), "{said}");
         project.expect(&format!("test -p . --target {target} good/steps_test.c"), 0);
     }
+}
+
+#[test]
+fn the_last_of_many_linked_files_is_still_held_to_its_declarations() {
+    const FILES: usize = 40;
+    let link = |n| format!("int f{0}(void);\nint f{n}(void) {{ return f{0}(); }}", n + 1);
+    let last =
+        format!("void msleep(char, char);\nint f{FILES}(void) {{ msleep(1, 2); return 0; }}");
+    let test = suite("chain", "int f0(void);", &[("calls", "f0()")]);
+    let files = (0..FILES).map(|n| (format!("f{n}.c"), link(n)));
+    let project = Project::of(files.chain([("last.c".into(), last), ("test.c".into(), test)]));
+    let said = project.expect("test -p . test.c", 1);
+    assert_has(&said, &["`msleep` is declared `void msleep(char, char)`", "last.c:2"]);
 }
 
 #[test]

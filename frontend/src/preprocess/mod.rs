@@ -82,6 +82,15 @@ pub struct State {
     pub included: Included,
 }
 
+impl State {
+    /// Once nothing more will be expanded, keeps only what messages need.
+    pub fn finish(&mut self) {
+        (self.deferred, self.set_aside) = Default::default();
+        self.expansions.shrink_to_fit();
+        self.macros.definitions.shrink_to_fit();
+    }
+}
+
 impl Unit {
     pub fn new(headers: Arc<Headers>, options: &Options) -> Unit {
         Unit { headers, options: options.clone(), files: AppendOnly::default() }

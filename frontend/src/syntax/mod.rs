@@ -20,6 +20,7 @@ mod extensions;
 mod parser;
 mod recovery;
 mod shapes;
+mod sources;
 mod specifiers;
 mod split;
 mod statement;
@@ -28,6 +29,7 @@ mod tree;
 mod unit;
 
 pub(crate) use cache::Cache;
+pub use sources::Vocabulary;
 pub use tree::Tree;
 pub use unit::{TopLevel, TranslationUnit};
 

@@ -85,6 +85,11 @@ impl Index {
         })
     }
 
+    /// All that `declaring` has an entry for, with repeats.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.ordinary.names().chain(self.tags.names())
+    }
+
     /// The `struct`, `union` or `enum` before the use of a tag that brings it into file scope.
     pub fn first_use(&self, tag: Name) -> Option<usize> {
         (self.first_uses.get(tag) as usize).checked_sub(1)

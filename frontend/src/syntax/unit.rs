@@ -2,15 +2,17 @@
 //! need.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use kjit_midend::ir::{MacroUse, Pos, Position, Sources, WrittenToken};
+use cranelift_entity::EntitySet;
+use kjit_midend::ir::{Pos, Position, Sources};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Result;
 use super::cache::{Cache, Declared};
 use super::parser::{Parser, Workspace};
+use super::sources::{SourceState, UnitSources, Vocabulary};
 use super::split::{Index, Mention, Need};
 use super::tokens::Tokens;
 use super::tree::{Tree, drop_on_large_stack};
@@ -20,7 +22,7 @@ use crate::limits;
 use crate::names::{Name, Names};
 use crate::options::{Input, Options};
 use crate::preprocess::{self, Bodies, Headers, Output, Role, SourceMap};
-use crate::token::{Kind, Origin, Token};
+use crate::token::{Kind, Token};
 use crate::words::SEMICOLON;
 
 /// A parsed declaration at file scope.
@@ -48,18 +50,6 @@ pub struct TranslationUnit {
     tokens: Tokens,
     index: Index,
     progress: Mutex<Progress>,
-}
-
-/// What a module keeps of its unit, for messages.
-struct UnitSources {
-    unit: preprocess::Unit,
-    state: Mutex<SourceState>,
-}
-
-struct SourceState {
-    preprocessor: preprocess::State,
-    /// For each `Pos`.
-    tokens: Vec<Token>,
 }
 
 /// A declaration to parse. They are ordered as they are in the text.
@@ -121,6 +111,14 @@ impl Members {
     }
 }
 
+impl Drop for TranslationUnit {
+    fn drop(&mut self) {
+        let mut state = self.sources.lock();
+        state.preprocessor.finish();
+        state.tokens.shrink_to_fit();
+    }
+}
+
 impl TranslationUnit {
     pub(crate) fn read(
         headers: Arc<Headers>,
@@ -163,6 +161,13 @@ impl TranslationUnit {
 
     pub fn sources(&self) -> Arc<dyn Sources> {
         self.sources.clone()
+    }
+
+    /// With more names, such as those that are declared in blocks.
+    pub(crate) fn vocabulary(&self, more: impl Iterator<Item = Name>) -> Vocabulary {
+        let mut declared = EntitySet::new();
+        declared.extend(self.index.names().chain(more));
+        Vocabulary { sources: self.sources.clone(), declared }
     }
 
     pub(crate) fn files(&self) -> Vec<Arc<Path>> {
@@ -411,53 +416,5 @@ impl TranslationUnit {
             depth: 0,
             deepest: 0,
         }
-    }
-}
-
-impl UnitSources {
-    fn lock(&self) -> MutexGuard<'_, SourceState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn with_origin<T>(&self, pos: Pos, look_up: impl FnOnce(SourceMap, Origin) -> T) -> Option<T> {
-        let state = self.lock();
-        state
-            .tokens
-            .get(pos.0 as usize)
-            .map(|token| look_up(self.unit.source_map(&state.preprocessor), token.origin()))
-    }
-}
-
-impl Sources for UnitSources {
-    fn position(&self, pos: Pos) -> Option<Position> {
-        self.with_origin(pos, |map, origin| map.position(origin))
-    }
-
-    fn macros(&self, pos: Pos) -> Vec<MacroUse> {
-        self.with_origin(pos, |map, origin| map.macros(origin)).unwrap_or_default()
-    }
-
-    fn line_text(&self, file: &str, line: u32) -> Option<String> {
-        self.unit.source_map(&self.lock().preprocessor).line_text(file, line)
-    }
-
-    fn spellings(&self) -> Vec<&str> {
-        let text = |token: &Token| match token.kind() {
-            Kind::Pragma => "",
-            _ => self.unit.names().text(token.name()),
-        };
-        self.lock().tokens.iter().map(text).collect()
-    }
-
-    fn written_tokens(&self, file: &str) -> Vec<WrittenToken<'_>> {
-        self.unit.written_tokens(file)
-    }
-
-    fn header_tokens(&self, name: &str) -> Vec<WrittenToken<'_>> {
-        self.unit.header_tokens(name)
-    }
-
-    fn is_macro(&self, name: &str) -> bool {
-        self.unit.is_macro(&self.lock().preprocessor, name)
     }
 }
