@@ -34,7 +34,10 @@ enum Undo {
 }
 
 pub struct Ranges {
-    bounds: SecondaryMap<Value, Option<Bounds>>,
+    /// Where each value is in `bounds`. Those of which nothing is known, as of most, share its
+    /// first place, which stays `None`.
+    places: SecondaryMap<Value, u32>,
+    bounds: Vec<Option<Bounds>>,
     orders: FxHashMap<(Value, Value), Orders>,
     log: Vec<Undo>,
 }
@@ -44,13 +47,28 @@ const DEPTH: u32 = 4;
 
 impl Ranges {
     pub fn new(function: &Function) -> Ranges {
-        let mut bounds = SecondaryMap::new();
-        bounds.resize(function.values.len() + function.values.len() / 4);
-        Ranges { bounds, orders: FxHashMap::default(), log: Vec::new() }
+        let mut places = SecondaryMap::new();
+        places.resize(function.values.len() + function.values.len() / 4);
+        Ranges { places, bounds: vec![None], orders: FxHashMap::default(), log: Vec::new() }
+    }
+
+    fn known(&self, value: Value) -> Option<Bounds> {
+        self.bounds[self.places[value] as usize]
+    }
+
+    fn known_mut(&mut self, value: Value) -> &mut Option<Bounds> {
+        if self.places[value] == 0 {
+            self.places[value] = self.bounds.len() as u32;
+            self.bounds.push(None);
+        }
+        &mut self.bounds[self.places[value] as usize]
     }
 
     pub fn define(&mut self, value: Value, bounds: Option<Bounds>) {
-        self.bounds[value] = bounds;
+        let bounds = bounds.filter(|&bounds| bounds != Bounds::any(bounds.ty));
+        if bounds != self.known(value) {
+            *self.known_mut(value) = bounds;
+        }
     }
 
     #[inline]
@@ -59,13 +77,13 @@ impl Ranges {
         match data.op {
             _ if !Bounds::tracks(data.ty) => None,
             Op::Const { low, .. } => Some(Bounds::exactly(data.ty, low)),
-            _ => self.bounds[value].or_else(|| Some(Bounds::any(data.ty))),
+            _ => self.known(value).or_else(|| Some(Bounds::any(data.ty))),
         }
     }
 
     /// The only value that something other than a constant can have here.
     pub fn implied_constant(&self, value: Value) -> Option<u64> {
-        self.bounds[value].as_ref()?.constant()
+        self.known(value)?.constant()
     }
 
     pub fn decide(
@@ -95,7 +113,7 @@ impl Ranges {
     pub fn roll_back(&mut self, mark: usize) {
         for undo in self.log.drain(mark..).rev() {
             match undo {
-                Undo::Bounds(value, bounds) => self.bounds[value] = bounds,
+                Undo::Bounds(value, bounds) => self.bounds[self.places[value] as usize] = bounds,
                 Undo::Orders(pair, ANY_ORDER) => drop(self.orders.remove(&pair)),
                 Undo::Orders(pair, orders) => drop(self.orders.insert(pair, orders)),
             }
@@ -132,7 +150,8 @@ impl Ranges {
         if new == old {
             return;
         }
-        self.log.push(Undo::Bounds(value, self.bounds[value].replace(new)));
+        let before = self.known_mut(value).replace(new);
+        self.log.push(Undo::Bounds(value, before));
         // What is known of a result tells of its operands: `x + 5 < 9` puts `x` within -5 to 3.
         let Some(depth) = depth.checked_sub(1) else { return };
         match shape {
