@@ -92,6 +92,32 @@ fn random_signatures_pass_between_kjit_and_gcc() {
 }
 
 #[test]
+#[ignore = "needs gcc"]
+fn a_position_independent_program_needs_no_patch_to_its_code() {
+    const PROGRAM: &str = "
+        int atoi(const char *);
+        struct large { long words[40]; };
+        static int (*const volatile table[])(const char *) = { atoi };
+        __attribute__((noinline)) long last(struct large a, struct large b) {
+            return a.words[39] + b.words[0];
+        }
+        int main(int count) {
+            struct large a = { .words[39] = table[0](\"40\") }, b = { { count + 1 } };
+            return last(a, b);
+        }";
+    let scratch = tempfile::tempdir().unwrap();
+    let [source, object, program] = ["a.c", "a.o", "a"].map(|name| scratch.path().join(name));
+    fs::write(&source, PROGRAM).unwrap();
+    for level in ["-O0", "-O2"] {
+        HOST.kjit(&source, &[level], &object);
+        let mut gcc = Command::new("gcc");
+        output_of(gcc.args(["-pie", "-Wl,-z,text", "-o"]).arg(&program).arg(&object));
+        let status = Command::new("timeout").arg("60").arg(&program).status().unwrap();
+        assert_eq!(status.code(), Some(42));
+    }
+}
+
+#[test]
 #[ignore = "needs the cross binutils"]
 fn loops_need_no_64_bit_divide_helper() {
     let scratch = tempfile::tempdir().unwrap();

@@ -97,7 +97,8 @@ pub fn code(
                 tables.references[function.params.user_named_funcs()[name].index as usize]
             }
             FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::Memcpy)) => {
-                Reference::Linked(RelocationKind::Absolute64, RelocationTarget::Helper("memcpy"))
+                load_memcpy_from_table(&mut code, offset)?;
+                continue;
             }
             other => return Err(format!("Cranelift needs {other:?}")),
         };
@@ -129,6 +130,21 @@ fn make_prefetch(instruction: &mut [u8]) -> Result<(), String> {
         return Err("a prefetch has an unknown encoding".into());
     };
     (*rex, *opcode, *mod_rm) = (*rex & 0x43, 0x18, *mod_rm & 0xc7 | 1 << 3);
+    Ok(())
+}
+
+/// Cranelift copies a large argument with `movabs $memcpy, reg`, whose operand is at `offset`. In a
+/// position-independent program the loader would have to patch the code, which linkers warn of or
+/// refuse. So it becomes `mov memcpy@GOTPCREL(%rip), reg` and a `nop`.
+fn load_memcpy_from_table(code: &mut Code, offset: u32) -> Result<(), String> {
+    let instruction = &mut code.bytes[offset as usize - 2..][..10];
+    let [rex @ (0x48 | 0x49), opcode @ 0xb8..=0xbf, ..] = *instruction else {
+        return Err("the address of `memcpy` has an unknown encoding".into());
+    };
+    let (rex, mod_rm) = (0x48 | (rex & 1) << 2, (opcode & 7) << 3 | 5);
+    instruction.copy_from_slice(&[rex, 0x8b, mod_rm, 0, 0, 0, 0, 0x0f, 0x1f, 0]);
+    let (kind, target) = (RelocationKind::GotRelative32, RelocationTarget::Helper("memcpy"));
+    code.relocations.push(Relocation { offset: offset + 1, kind, target, addend: -4 });
     Ok(())
 }
 
