@@ -1,8 +1,9 @@
 //! Loads, stores, block moves and atomics.
 
-use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData};
-use cranelift_entity::EntitySet;
-use kjit_midend::ir::{Access, AtomicOp, CastOp, Function, Op, Type, Value};
+use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
+use cranelift_entity::SecondaryMap;
+use kjit_midend::ir::CastOp::{self, Bitcast, SExt, ZExt};
+use kjit_midend::ir::{Access, AtomicOp, Function, Op, Type, Value};
 
 use super::output::PREFETCH;
 use super::{Translator, WORD, clif_type};
@@ -24,11 +25,20 @@ pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
     Type::I64.chunks(0, size).map(|(offset, ty)| (offset, clif_type(ty)))
 }
 
-pub fn sign_extended(function: &Function) -> EntitySet<Value> {
-    let mut sources = EntitySet::new();
-    let casts = function.insts().filter(|&inst| function[inst].op == Op::Cast(CastOp::SExt));
-    sources.extend(casts.map(|cast| function[cast].args[0]));
-    sources
+/// For each value, a cast of it that a load could make for nothing. Extending with the sign wins,
+/// since it costs the most by itself.
+pub fn wanted_casts(function: &Function) -> SecondaryMap<Value, Option<CastOp>> {
+    let mut casts = SecondaryMap::new();
+    for data in function.insts().map(|inst| &function[inst]) {
+        match data.op {
+            Op::Cast(SExt) => casts[data.args[0]] = Some(SExt),
+            Op::Cast(op @ (ZExt | Bitcast)) => {
+                casts[data.args[0]].get_or_insert(op);
+            }
+            _ => {}
+        }
+    }
+    casts
 }
 
 impl Translator<'_> {
@@ -44,8 +54,8 @@ impl Translator<'_> {
         result
     }
 
-    /// The machine extends as it loads. Saying so spares a second extension, which Cranelift would
-    /// not remove.
+    /// The machine extends as it loads, and loads a float's bits into either kind of register.
+    /// Saying so spares a cast, which Cranelift would not remove.
     pub fn load(&mut self, inst: Value, access: Access) -> clif::Value {
         let (ty, address) = (self.function.ty(inst), self.value(self.function[inst].args[0]));
         if ty == Type::V128 {
@@ -54,19 +64,28 @@ impl Translator<'_> {
             return self
                 .fenced(access, |this| this.builder.ins().load(ty, flags(access), address, 0));
         }
-        let (signed, flags) = (self.signed.contains(inst), flags(access));
-        let value = self.fenced(access, |this| match (ty, signed) {
-            (Type::I8, false) => this.builder.ins().uload8(WORD, flags, address, 0),
-            (Type::I8, true) => this.builder.ins().sload8(WORD, flags, address, 0),
-            (Type::I16, false) => this.builder.ins().uload16(WORD, flags, address, 0),
-            (Type::I16, true) => this.builder.ins().sload16(WORD, flags, address, 0),
-            (Type::I32, true) => this.builder.ins().sload32(flags, address, 0),
-            _ => this.builder.ins().load(clif_type(ty), flags, address, 0),
+        let (wanted, flags) = (self.wanted_casts[inst], flags(access));
+        let (value, cast) = self.fenced(access, |this| {
+            let ins = this.builder.ins();
+            match (ty, wanted) {
+                (Type::I8, Some(SExt)) => (ins.sload8(WORD, flags, address, 0), wanted),
+                (Type::I8, _) => (ins.uload8(WORD, flags, address, 0), Some(ZExt)),
+                (Type::I16, Some(SExt)) => (ins.sload16(WORD, flags, address, 0), wanted),
+                (Type::I16, _) => (ins.uload16(WORD, flags, address, 0), Some(ZExt)),
+                (Type::I32, Some(SExt)) => (ins.sload32(flags, address, 0), wanted),
+                (Type::I32, Some(ZExt)) => (ins.uload32(flags, address, 0), wanted),
+                (Type::I32, Some(Bitcast)) => (ins.load(types::F32, flags, address, 0), wanted),
+                (Type::I64, Some(Bitcast)) => (ins.load(types::F64, flags, address, 0), wanted),
+                _ => (ins.load(clif_type(ty), flags, address, 0), None),
+            }
         });
-        if matches!((ty, signed), (Type::I8 | Type::I16, _) | (Type::I32, true)) {
-            self.extended[inst] = value.into();
-        }
+        self.loaded[inst] = cast.map(|cast| (cast, value));
         self.reinterpret(value, clif_type(ty))
+    }
+
+    /// The register that the value's load filled, if that made this cast.
+    pub fn loaded_as(&self, value: Value, cast: CastOp) -> Option<clif::Value> {
+        self.loaded[value].filter(|&(made, _)| made == cast).map(|(_, register)| register)
     }
 
     pub fn store(&mut self, address: Value, value: Value, access: Access) {

@@ -22,11 +22,11 @@ use cranelift_codegen::Context;
 use cranelift_codegen::ir::{self as clif, types};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use kjit_midend::analysis::{ControlFlow, Loop};
-use kjit_midend::ir::{Block, Function, Module, Slot, Symbol, Type, Value};
+use kjit_midend::ir::{Block, CastOp, Function, Module, Slot, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::code::Code;
@@ -60,11 +60,9 @@ struct Translator<'a> {
     steering: steering::Steering,
     /// For a `v128`, the lanes that an operation sees in it.
     lanes: SecondaryMap<Value, Option<Type>>,
-    /// The values that something extends with their sign.
-    signed: EntitySet<Value>,
-    /// For a narrow load, the whole register that it filled: with its sign if it is in `signed`,
-    /// and else with zeros.
-    extended: SecondaryMap<Value, PackedOption<clif::Value>>,
+    wanted_casts: SecondaryMap<Value, Option<CastOp>>,
+    /// For a load that has made a cast too, the whole register that it filled.
+    loaded: SecondaryMap<Value, Option<(CastOp, clif::Value)>>,
 }
 
 /// A condition is a byte that holds 0 or 1.

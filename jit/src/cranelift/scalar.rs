@@ -192,8 +192,7 @@ impl Translator<'_> {
         {
             return self.builder.ins().iconst(to, bits as i64);
         }
-        let whole = self.extended[operand].expand().filter(|_| !self.signed.contains(operand));
-        let value = whole.unwrap_or_else(|| self.value(operand));
+        let value = self.loaded_as(operand, CastOp::ZExt).unwrap_or_else(|| self.value(operand));
         self.reinterpret(value, to)
     }
 
@@ -203,18 +202,15 @@ impl Translator<'_> {
         {
             return result;
         }
+        if let Some(whole) = self.loaded_as(operand, op).filter(|_| to != Type::I128) {
+            return self.reinterpret(whole, clif_type(to));
+        }
         let (value, result) = (self.value(operand), clif_type(to));
         let ins = self.builder.ins();
         match op {
             CastOp::ZExt => self.zero_extend(operand, result),
             CastOp::Trunc | CastOp::Bitcast => self.reinterpret(value, result),
             CastOp::SExt if from == Type::I1 => ins.bmask(result, value),
-            CastOp::SExt
-                if let Some(whole) =
-                    self.extended[operand].expand().filter(|_| to != Type::I128) =>
-            {
-                self.reinterpret(whole, result)
-            }
             CastOp::SExt => ins.sextend(result, value),
             CastOp::SIntToFloat => ins.fcvt_from_sint(result, value),
             CastOp::UIntToFloat => ins.fcvt_from_uint(result, value),

@@ -6,7 +6,8 @@ use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use kjit_midend::analysis::ControlFlow;
 use kjit_midend::ir::{
-    BinaryOp, Block, Function, Linkage, Loc, Module, Op, Slot, SlotData, Symbol, Type, Value,
+    BinaryOp, Block, CastOp, Function, Linkage, Loc, Module, Op, Slot, SlotData, Symbol, Type,
+    Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -41,8 +42,8 @@ pub fn function(
         held: FxHashMap::default(),
         steering: super::steering::Steering::new(function, &flow),
         lanes: super::vector::lane_types(function),
-        signed: super::memory::sign_extended(function),
-        extended: SecondaryMap::new(),
+        wanted_casts: super::memory::wanted_casts(function),
+        loaded: SecondaryMap::new(),
     };
     translator.body();
     let Translator { mut builder, tables, .. } = translator;
@@ -103,7 +104,9 @@ impl Translator<'_> {
             let loc = folded.map_or(data.loc, |(_, loc)| loc);
             match data.op {
                 Op::Load(_) => foldable = Some((inst, loc)),
-                Op::Compare(_) if folded.is_some() => foldable = Some((inst, loc)),
+                Op::Compare(_) | Op::Cast(CastOp::Bitcast) if folded.is_some() => {
+                    foldable = Some((inst, loc))
+                }
                 _ => {}
             }
             self.locate(loc);
