@@ -11,6 +11,7 @@
 mod allocator;
 mod arm;
 pub mod code;
+mod cold;
 mod compile;
 pub mod cranelift;
 mod emit;

@@ -49,7 +49,7 @@ impl Loader {
         let is_suite = self.entry.as_deref() == Some(kunit::SUITES);
         let index = is_suite.then(|| tree::begin_index(plan)).flatten();
         let Lowered { mut module, types, warnings, files } = plan.lower(timings)?;
-        let in_tree = |name: &str| tree::seems_to_define(plan, name);
+        let in_tree = tree::seems_to_define(plan);
         let supplies = Arc::new(supplies::by_link_name(self.supplies, &types, in_tree)?);
         supplies::remove_mocked(&mut module, &supplies);
         timings.phase("kernel primitives", || kjit_runtime::prepare(&mut module));

@@ -1,7 +1,7 @@
 //! A plan's database as the runtime's linker sees it: files that can be compiled when they are
 //! needed.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
@@ -163,9 +163,10 @@ pub fn begin_index(plan: &Plan) -> Option<EarlyIndex> {
     std::thread::Builder::new().spawn(move || index(&database)).ok()
 }
 
-pub fn seems_to_define(plan: &Plan, name: &str) -> bool {
-    let index = plan.database.as_ref().and_then(|(database, _)| index(database).ok());
-    index.is_some_and(|index| !index.candidates(name).is_empty())
+/// Says of a name whether some file of the database seems to define it.
+pub fn seems_to_define(plan: &Plan) -> impl Fn(&str) -> bool {
+    let index = LazyCell::new(|| index(&plan.database.as_ref()?.0).ok());
+    move |name| index.as_ref().is_some_and(|index| !index.candidates(name).is_empty())
 }
 
 pub fn listed(plan: &Plan) -> Vec<PathBuf> {

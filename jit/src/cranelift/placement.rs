@@ -3,31 +3,13 @@
 //! It lays blocks out in reverse postorder, with a branch's second target next and cold blocks
 //! last.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use kjit_midend::analysis::{ControlFlow, Loop};
 use kjit_midend::ir::{Block, Function, Op, Terminator, Type, Value, VectorOp};
 
 /// More addresses or vectors than these would take registers that a loop's values need.
 const MOST_ADDRESSES: usize = 3;
 const MOST_VECTORS: usize = 9;
-
-/// The blocks that trap, and those that are entered only unexpectedly or from such a block.
-pub fn cold_blocks(function: &Function, flow: &ControlFlow) -> EntitySet<Block> {
-    let (mut warm, mut cold) = (EntitySet::new(), EntitySet::new());
-    warm.insert(function.entry());
-    for &block in flow.cfg.order() {
-        let terminator = &function[block].terminator;
-        match terminator {
-            _ if !warm.contains(block) => _ = cold.insert(block),
-            Terminator::Trap(_) if block != function.entry() => _ = cold.insert(block),
-            Terminator::Branch { edges, expected: Some(expected), .. } => {
-                warm.insert(edges[usize::from(!expected)].target);
-            }
-            _ => warm.extend(terminator.successors()),
-        }
-    }
-    cold
-}
 
 /// The index of the edge that a branch probably takes: the expected one, or the one that stays in
 /// or enters a loop.

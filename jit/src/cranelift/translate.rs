@@ -12,9 +12,10 @@ use kjit_midend::ir::{
 use rustc_hash::FxHashMap;
 
 use super::output::{Reference, Tables};
-use super::placement::{cold_blocks, loop_constants};
+use super::placement::loop_constants;
 use super::{Incoming, Translator, WORD, clif_type};
 use crate::code::{RelocationKind, RelocationTarget};
+use crate::cold::cold_blocks;
 
 /// Cranelift aligns the stack no further.
 const STACK_ALIGN: u32 = 16;
@@ -55,11 +56,11 @@ pub fn function(
 impl Translator<'_> {
     fn body(&mut self) {
         let function = self.function;
-        let (cfg, cold) = (&self.flow.cfg, cold_blocks(function, self.flow));
+        let (cfg, cold) = (&self.flow.cfg, cold_blocks(self.module, function, &self.flow.cfg));
         for &block in cfg.order() {
             let new = self.builder.create_block();
             self.blocks[block] = new.into();
-            if cold.contains(block) {
+            if cold[block] {
                 self.builder.set_cold_block(new);
             }
             if block != function.entry() {

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::{Legalizer, Pair, is_wide};
 use crate::code::TrapCause;
+use crate::cold::is_unexpected;
 use crate::emit::graph::{Block, Exit, Label, Word, Words};
-use crate::emit::order::is_unexpected;
 
 /// Where a block goes in the order. Blocks with equal positions stay in the order of their
 /// creation.
