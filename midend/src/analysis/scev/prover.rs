@@ -25,6 +25,8 @@ struct Search {
     /// Indices in `Scev::guards`.
     facts: SmallVec<[usize; 16]>,
     steps: u32,
+    /// A bound short of the goal is of no use, so whatever cannot reach that is dropped.
+    is_all_or_nothing: bool,
 }
 
 /// What one chain of eliminations has used up.
@@ -99,12 +101,15 @@ impl Scev<'_> {
             sum,
             goal,
             Chain::default(),
-            &mut Search { context, facts, steps: MAX_STEPS },
+            &mut Search { context, facts, steps: MAX_STEPS, is_all_or_nothing: goal != i128::MAX },
         )
     }
 
     fn eliminate(&mut self, sum: &Linear, goal: i128, chain: Chain, search: &mut Search) -> i128 {
-        let mut best = self.interval(sum).min;
+        let Range { min: mut best, max } = self.interval(sum);
+        if search.is_all_or_nothing && max < goal {
+            return best;
+        }
         // Facts bound later values by earlier ones, so going from the latest leads towards the
         // function's inputs and not in a circle.
         let latest = sum.terms.iter().map(|term| term.0).max_by_key(|&atom| {
@@ -149,10 +154,11 @@ impl Scev<'_> {
             let chain = Chain { turned: Some(self.atoms[atom].expr), ..chain };
             // Which case applies is unknown, so only the worst of them counts.
             let mut worst = i128::MAX;
+            let useless = if search.is_all_or_nothing { goal - 1 } else { best };
             for case in cases {
                 let replaced = rest.set((1, sum), (-coefficient, &Linear::atom(atom)));
                 worst = worst.min(match replaced.and_then(|()| rest.add(coefficient, case)) {
-                    Some(()) if worst > best => self.eliminate(&rest, goal, chain, search),
+                    Some(()) if worst > useless => self.eliminate(&rest, goal, chain, search),
                     _ => i128::MIN,
                 });
             }
