@@ -25,16 +25,14 @@ pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
     Type::I64.chunks(0, size).map(|(offset, ty)| (offset, clif_type(ty)))
 }
 
-/// For each value, a cast of it that a load could make for nothing. Extending with the sign wins,
-/// since it costs the most by itself.
+/// For each value, a cast of it that a load could make for nothing. Extending a word with zeros is
+/// not one: the processor does that move for nothing too, and zstd measured a tenth slower.
 pub fn wanted_casts(function: &Function) -> SecondaryMap<Value, Option<CastOp>> {
     let mut casts = SecondaryMap::new();
     for data in function.insts().map(|inst| &function[inst]) {
         match data.op {
             Op::Cast(SExt) => casts[data.args[0]] = Some(SExt),
-            Op::Cast(op @ (ZExt | Bitcast)) => {
-                casts[data.args[0]].get_or_insert(op);
-            }
+            Op::Cast(Bitcast) => _ = casts[data.args[0]].get_or_insert(Bitcast),
             _ => {}
         }
     }
@@ -73,7 +71,6 @@ impl Translator<'_> {
                 (Type::I16, Some(SExt)) => (ins.sload16(WORD, flags, address, 0), wanted),
                 (Type::I16, _) => (ins.uload16(WORD, flags, address, 0), Some(ZExt)),
                 (Type::I32, Some(SExt)) => (ins.sload32(flags, address, 0), wanted),
-                (Type::I32, Some(ZExt)) => (ins.uload32(flags, address, 0), wanted),
                 (Type::I32, Some(Bitcast)) => (ins.load(types::F32, flags, address, 0), wanted),
                 (Type::I64, Some(Bitcast)) => (ins.load(types::F64, flags, address, 0), wanted),
                 _ => (ins.load(clif_type(ty), flags, address, 0), None),
