@@ -1,4 +1,4 @@
-/* The NEON intrinsics that Linux's RAID and AEGIS code use, in plain vectors. */
+/* The NEON intrinsics that Linux's RAID, CRC and AEGIS code use, in plain vectors. */
 #pragma once
 #include <stdint.h>
 
@@ -53,9 +53,57 @@ __kjit_neon(int8x8_t, vpmin_s8, (int8x8_t __a, int8x8_t __b),
 	    __kjit_lesser(__i < 4 ? __a : __b, 2 * __i % 8))
 static inline int8_t vget_lane_s8(int8x8_t __a, int __lane) { return __a[__lane]; }
 
+__kjit_neon(uint64x2_t, vextq_u64, (uint64x2_t __a, uint64x2_t __b, int __n),
+	    __i + __n < 2 ? __a[__i + __n] : __b[0])
+static inline uint64_t vgetq_lane_u64(uint64x2_t __a, int __lane) { return __a[__lane]; }
+static inline uint64x2_t vreinterpretq_u64_u8(uint8x16_t __a) { return (uint64x2_t)__a; }
+
 #ifdef __aarch64__
+typedef uint64_t poly64_t;
+typedef unsigned __int128 poly128_t;
+typedef uint64_t poly64x2_t __attribute__((__vector_size__(16)));
+typedef struct uint8x16x4_t { uint8x16_t val[4]; } uint8x16x4_t;
+
 __kjit_neon(uint8x16_t, vqtbl1q_u8, (uint8x16_t __table, uint8x16_t __at),
 	    __at[__i] < 16 ? __table[__at[__i]] : 0)
+__kjit_neon(uint8x16_t, vqtbx1q_u8, (uint8x16_t __else, uint8x16_t __table, uint8x16_t __at),
+	    __at[__i] < 16 ? __table[__at[__i]] : __else[__i])
+__kjit_neon(uint8x16_t, vqtbl4q_u8, (uint8x16x4_t __table, uint8x16_t __at),
+	    __at[__i] < 64 ? __table.val[__at[__i] / 16][__at[__i] % 16] : 0)
+__kjit_neon(uint8x16_t, vqtbx4q_u8, (uint8x16_t __else, uint8x16x4_t __table, uint8x16_t __at),
+	    __at[__i] < 64 ? __table.val[__at[__i] / 16][__at[__i] % 16] : __else[__i])
+static inline poly64x2_t vreinterpretq_p64_u64(uint64x2_t __a) { return __a; }
+static inline uint64x2_t vreinterpretq_u64_p128(poly128_t __a) { return (uint64x2_t)__a; }
+
+static inline uint8x16x4_t vld1q_u8_x4(const uint8_t *__from)
+{
+	uint8x16x4_t __r;
+
+	__builtin_memcpy(&__r, __from, sizeof(__r));
+	return __r;
+}
+
+static inline int8_t vminvq_s8(int8x16_t __a)
+{
+	int8_t __least = __a[0];
+
+	for (unsigned __i = 1; __i < 16; __i++)
+		__least = __a[__i] < __least ? __a[__i] : __least;
+	return __least;
+}
+
+static inline poly128_t vmull_p64(poly64_t __a, poly64_t __b)
+{
+	poly128_t __product = 0;
+
+	for (unsigned __i = 0; __i < 64; __i++)
+		__product ^= __b >> __i & 1 ? (poly128_t)__a << __i : 0;
+	return __product;
+}
+static inline poly128_t vmull_high_p64(poly64x2_t __a, poly64x2_t __b)
+{
+	return vmull_p64(__a[1], __b[1]);
+}
 #endif
 
 /* A product without carries. */

@@ -22,6 +22,9 @@ int main(void)
 	int8x8_t least = vpmin_s8(vget_low_s8((int8x16_t)a), vget_high_s8((int8x16_t)b));
 
 	b += (uint8x16_t)vcombine_u64((uint64x1_t)least, vmov_n_u64(vget_lane_s8(least, 5)));
+	b ^= (uint8x16_t)vextq_u64(vreinterpretq_u64_u8(a), (uint64x2_t)b, 1);
+	b += (uint8x16_t)vextq_u64((uint64x2_t)b, vreinterpretq_u64_u8(a), 0);
+	words[1] += vgetq_lane_u64((uint64x2_t)b, 1);
 	vst1q_u8(bytes, b);
 	vst1q_u64(words, veorq_u64(vld1q_u64(words), (uint64x2_t)b));
 	for (int i = 0; i < 16; i++)
