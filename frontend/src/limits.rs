@@ -13,11 +13,12 @@ pub const INCLUDE_DEPTH: usize = 200;
 /// How often one translation unit enters a file.
 pub const INCLUSIONS: u32 = 100_000;
 
-/// The tokens that one use of a macro makes, with all that it makes on the way.
-pub const TOKENS_OF_ONE_MACRO: u64 = 8 << 20;
+/// The tokens that one use of a macro makes, with all that it makes on the way. Linux's
+/// `pack_fields` makes 11 million, and one file uses it six times.
+pub const TOKENS_OF_ONE_MACRO: u64 = 32 << 20;
 
 /// The tokens that all the macros of a translation unit make, and all that it reads from files.
-pub const TOKENS_OF_ALL_MACROS: u64 = 64 << 20;
+pub const TOKENS_OF_ALL_MACROS: u64 = 128 << 20;
 
 /// One token that `#` or `##` makes.
 pub const TOKEN_BYTES: usize = 1 << 20;

@@ -87,6 +87,16 @@ fn a_sample_of_each_tree_reaches_verified_ssa_with_no_error() {
     }
 }
 
+#[test]
+#[ignore = "needs the newest armv7 kernel tree"]
+fn the_largest_macro_of_the_newest_kernel_is_within_the_limits() {
+    let tree = named_kernel_tree("newest-armv7");
+    let file = tree.join("source/lib/packing_test.c");
+    assert!(std::fs::read_to_string(&file).unwrap().contains("unpack_fields("));
+    let report = Project::with(&[]).json(&format!("-p '{}' '{}'", tree.display(), file.display()));
+    assert_eq!(report["checked"], 1, "{report:#}");
+}
+
 /// kbuild first probes the checker, and if that fails it checks nothing and succeeds.
 #[test]
 #[ignore = "needs the newest armv7 kernel tree, and gcc for ARM"]
