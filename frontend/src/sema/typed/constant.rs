@@ -5,7 +5,7 @@
 
 use kjit_midend::ir::{BinaryOp, Cond, FloatCond, Op, UnaryOp, eval};
 
-use crate::sema::tree::{Constant, Definition, ExprId, ExprKind, GlobalId, Image, Tree};
+use crate::sema::tree::{Constant, Definition, ExprId, ExprKind, GlobalId, Image, Tree, Write};
 use crate::sema::types::{Type, Types};
 
 /// Evaluating only reads what has been built, and reports nothing.
@@ -154,8 +154,14 @@ impl<'a> Evaluator<'a> {
         if !self.types.is_scalar(ty) || self.tree.bit_field(place).is_some() {
             return None;
         }
-        if let ExprKind::Local(local) = self.tree[place].kind {
-            return self.evaluate(self.tree.locals[local].constant?);
+        match &self.tree[place].kind {
+            &ExprKind::Local(local) => return self.evaluate(self.tree.locals[local].constant?),
+            // `(T *){ NULL }` in a function is read as soon as it is made.
+            ExprKind::Literal(_, writes) if !ty.is_volatile() => {
+                let [Write::Value { value, .. }] = writes[..] else { return None };
+                return self.evaluate(value);
+            }
+            _ => {}
         }
         let (image, offset) = self.constant_memory(self.evaluate_address(place)?)?;
         image
