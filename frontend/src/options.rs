@@ -65,6 +65,9 @@ pub struct Options {
     pub auto_var_init: AutoVarInit,
     /// The bugs that the code is to look for in itself.
     pub checks: Checks,
+    /// Options of Linux's configuration, without `CONFIG_` and apart by spaces, that are taken as
+    /// off.
+    pub unconfigured: &'static str,
     /// The code is for `check`, and never runs. An error that only some widths give does not stop
     /// the compilation, and an object's size that is not plain is left for the passes to find.
     pub is_checked: bool,
@@ -157,6 +160,7 @@ impl Options {
             roots: Vec::new(),
             keeps_pointees: true,
             follows_objects: false,
+            unconfigured: "",
             has_runtime: false,
         }
     }

@@ -129,3 +129,21 @@ fn suites_pass_on_linux_6_1() {
         assert_eq!(mismatch("6.1-x86_64", file, &[]), None);
     }
 }
+
+/// As a distribution hardens its allocator, and as a developer turns on lockdep.
+#[test]
+#[ignore = "needs the newest x86_64 and armv7 trees"]
+fn a_suite_passes_with_partitioned_caches_and_the_kernels_own_checkers() {
+    let always = "KMALLOC_PARTITION_CACHES KMALLOC_PARTITION_RANDOM LOCKDEP DEBUG_LOCK_ALLOC";
+    for (tree, more) in [("newest-x86_64", "SLAB_BUCKETS"), ("newest-armv7", "DEBUG_SPINLOCK")] {
+        let tree = named_kernel_tree(tree);
+        let mut test = crate::common::command();
+        test.args(["test", "-p"]).arg(&tree);
+        test.args(
+            ["list-test.c", "kfifo_kunit.c"].map(|it| tree.join("source/lib/tests").join(it)),
+        );
+        test.args(always.split(' ').chain([more]).map(|option| format!("-DCONFIG_{option}")));
+        let outcome = Outcome::of(&mut test, "");
+        assert!(outcome.status == Some(0) && outcome.stdout.contains("ok 4 kfifo"), "{outcome:#?}");
+    }
+}

@@ -302,6 +302,10 @@ pub fn command_line(options: &Options) -> String {
     }
     for path in &options.forced_includes {
         text.extend(["#include \"", &path.to_string_lossy(), "\"\n"]);
+        if path.ends_with("linux/kconfig.h") {
+            let names = options.unconfigured.split_whitespace();
+            text.extend(names.flat_map(|name| ["#undef CONFIG_", name, "\n"]));
+        }
     }
     text
 }

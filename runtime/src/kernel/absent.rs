@@ -51,14 +51,17 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 
     // No file is mapped into user space, and nothing keeps statistics of memory.
     fn unmap_mapping_range(file: Pointer, start: i64, length: i64, even_copies: i32) {}
+    fn in_gate_area_no_mm(address: usize) -> i32 { 0 }
     fn mod_node_page_state(node: Pointer, item: u32, change: isize) {}
 
     // There are no control groups, and no BPF to recognise PTP's packets.
     fn cgroup_sk_alloc | cgroup_sk_clone | cgroup_sk_free(socket: Pointer) {}
+    fn mem_cgroup_kmem_disabled() -> bool { true }
     fn ptp_classifier_init() {}
 
     // All code is built in.
     fn try_module_get(module: Pointer) -> bool { true }
+    fn is_module_text_address(address: usize) -> bool { false }
     fn register_module_notifier | unregister_module_notifier(notifier: Pointer) -> i32 { 0 }
     fn __module_get | module_put(module: Pointer) {}
     fn __request_module(waits: bool, name: Pointer, rest: Rest) -> i32 {

@@ -7,7 +7,7 @@ use kjit_midend::checks::Sanitizer;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
-use crate::guest::{Builtin, Call, Guest, Pointer, builtins};
+use crate::guest::{Builtin, Call, Guest, Opaque, Pointer, builtins};
 
 pub const GFP_ZERO: u32 = 0x100;
 /// `__GFP_DIRECT_RECLAIM`, which `GFP_KERNEL` has and `GFP_ATOMIC` lacks.
@@ -106,6 +106,35 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
     fn kvrealloc_node_align_noprof | vrealloc_node_align_noprof(
         old: Pointer, size: usize, align: usize, flags: u32, node: i32
+    ) -> Pointer { moved(c, old, size, || either(c, size, align, flags))? }
+
+    // Where the caches are partitioned, a token chooses among them.
+    fn __kmalloc_noprof(size: usize, token: Opaque, flags: u32) -> Pointer {
+        allocate(c, size, flags)?
+    }
+    fn __kmalloc_node_noprof(size: usize, token: Opaque, flags: u32, node: i32) -> Pointer {
+        allocate(c, size, flags)?
+    }
+    fn __kmalloc_node_noprof(
+        size: usize, buckets: Pointer, token: Opaque, flags: u32, node: i32
+    ) -> Pointer { allocate(c, size, flags)? }
+    fn __kmalloc_node_track_caller_noprof(
+        size: usize, token: Opaque, flags: u32, node: i32, caller: usize
+    ) -> Pointer { allocate(c, size, flags)? }
+    fn __kmalloc_node_track_caller_noprof(
+        size: usize, buckets: Pointer, token: Opaque, flags: u32, node: i32, caller: usize
+    ) -> Pointer { allocate(c, size, flags)? }
+    fn krealloc_node_align_noprof(
+        old: Pointer, size: usize, token: Opaque, align: usize, flags: u32, node: i32
+    ) -> Pointer { moved(c, old, size, || contiguous(c, size, align, flags))? }
+    fn __kvmalloc_node_noprof(
+        size: usize, token: Opaque, align: usize, flags: u32, node: i32
+    ) -> Pointer { either(c, size, align, flags)? }
+    fn __kvmalloc_node_noprof(
+        size: usize, buckets: Pointer, token: Opaque, align: usize, flags: u32, node: i32
+    ) -> Pointer { either(c, size, align, flags)? }
+    fn kvrealloc_node_align_noprof(
+        old: Pointer, size: usize, token: Opaque, align: usize, flags: u32, node: i32
     ) -> Pointer { moved(c, old, size, || either(c, size, align, flags))? }
 
     fn vmalloc | vmalloc_noprof | vmalloc_32 | vmalloc_32_noprof(size: usize) -> Pointer {

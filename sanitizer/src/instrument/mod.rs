@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod annotations;
+mod config;
 mod frames;
 mod locks;
 mod rewrite;
@@ -35,7 +36,7 @@ pub fn configure(options: &mut Options, checks: Checks) {
     let locks = checks.has(Sanitizer::Locking).then(locks::macros);
     let macros = annotations::macros().chain(locks.into_iter().flatten());
     options.macros.splice(..0, macros.map(MacroOption::Define));
-    options.checks = checks;
+    (options.checks, options.unconfigured) = (checks, config::REPLACED);
 }
 
 pub fn prepare(files: &mut Module, checks: Checks) {
