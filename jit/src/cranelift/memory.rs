@@ -26,7 +26,7 @@ pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
 }
 
 /// For each value, a cast of it that a load could make for nothing. Extending a word with zeros is
-/// not one: the processor does that move for nothing too, and zstd measured a tenth slower.
+/// not one: the processor makes that move for nothing too.
 pub fn wanted_casts(function: &Function) -> SecondaryMap<Value, Option<CastOp>> {
     let mut casts = SecondaryMap::new();
     for data in function.insts().map(|inst| &function[inst]) {
