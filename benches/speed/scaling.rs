@@ -54,6 +54,11 @@ fn stir(x: u32, n: u32) -> u32 {
     (x ^ n).wrapping_mul(33).wrapping_add(x >> 3)
 }
 
+/// The statement that `stir` computes.
+fn stirring(n: u32) -> String {
+    format!("x = (x ^ {n}) * 33 + (x >> 3);\n")
+}
+
 fn functions(count: u32) -> Program {
     let define = |n| {
         format!(
@@ -66,10 +71,9 @@ fn functions(count: u32) -> Program {
 
 /// The callee grows with the number of its callers.
 fn callers(count: u32) -> Program {
-    let step = |n| format!("x = (x ^ {n}) * 33 + (x >> 3);\n");
     let callee = format!(
         "unsigned h(unsigned x) {{\n{}return x;\n}}\n",
-        (0..5 * count).map(step).collect::<String>()
+        (0..5 * count).map(stirring).collect::<String>()
     );
     let define = |n| {
         format!(
@@ -81,7 +85,7 @@ fn callers(count: u32) -> Program {
 }
 
 fn statements(count: u32) -> Program {
-    sequence(count, |n| format!("x = (x ^ {n}) * 33 + (x >> 3);\n"), stir)
+    sequence(count, stirring, stir)
 }
 
 fn branches(count: u32) -> Program {

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
 
-use kjit_frontend::{Input, Session};
+use kjit_frontend::Input;
 use kjit_jit::{Binding, Compiled, Fault};
-use kjit_midend::checks::Checks;
 use kjit_midend::ir::{self, SymbolData};
 use kjit_midend::target::Policy;
 use kjit_runtime::Runtime;
@@ -21,15 +20,13 @@ use crate::compile::{Plan, Timings};
 use crate::database::Database;
 use crate::module::{Shared, Sources};
 use crate::paths::real_path;
-use crate::{Error, Result, Target};
+use crate::{Error, Result};
 
 /// Compiles any file of the database.
 struct Frontend {
-    session: Arc<Session>,
+    plan: Plan,
     database: Arc<Database>,
     flags: Vec<String>,
-    target: Target,
-    checks: Checks,
 }
 
 impl Frontend {
@@ -38,17 +35,16 @@ impl Frontend {
         let input = Input::Path(file.into());
         let mut flags = self.database.flags_for(&input, None)?.flags;
         flags.apply(&self.flags)?;
-        let mut options = flags.options(self.target)?;
+        let mut options = flags.options(self.plan.target)?;
         options.follows_objects = true;
         options.attach_runtime();
-        kjit_sanitizer::configure(&mut options, self.checks);
-        let compiled = self.session.compile(&input, &options).map_err(Error::compile)?;
+        kjit_sanitizer::configure(&mut options, self.plan.checks);
+        let compiled = self.plan.session.compile(&input, &options).map_err(Error::compile)?;
         Ok((compiled, options.directory))
     }
 }
 
 pub struct Tree {
-    plan: Plan,
     frontend: Arc<Frontend>,
     supplies: Arc<Supplies>,
     instruments: Option<Arc<Instruments>>,
@@ -68,16 +64,8 @@ impl Tree {
     ) -> Option<Tree> {
         let (database, flags) = plan.database.clone()?;
         let (supplies, runtime) = (supplies.clone(), Arc::downgrade(runtime));
-        let Plan { target, checks, .. } = *plan;
         Some(Tree {
-            plan: plan.clone(),
-            frontend: Arc::new(Frontend {
-                session: plan.session.clone(),
-                database,
-                flags,
-                target,
-                checks,
-            }),
+            frontend: Arc::new(Frontend { plan: plan.clone(), database, flags }),
             supplies,
             instruments,
             early_index: early_index.into(),
@@ -122,17 +110,18 @@ impl link::Tree for Tree {
 
     fn optimize(&self, module: &mut ir::Module) -> Result<(), Fault> {
         let instruments = self.instruments.as_deref().map(|it| (it, Turn::Later));
-        let outcome = checks::optimize(&self.plan, module, instruments, &mut Timings::default());
+        let outcome =
+            checks::optimize(&self.frontend.plan, module, instruments, &mut Timings::default());
         outcome.map_err(|error| Fault::host(in_one_line(&error)))
     }
 
     fn emit(&self, module: &ir::Module) -> Result<Compiled, Fault> {
-        let emitted = checks::emit(&self.plan, module, &mut Timings::default());
+        let emitted = checks::emit(&self.frontend.plan, module, &mut Timings::default());
         emitted.map_err(|error| Fault::host(in_one_line(&error)))
     }
 
     fn policy(&self) -> &'static dyn Policy {
-        self.plan.policy.rules()
+        self.frontend.plan.policy.rules()
     }
 
     fn supplies(&self, name: &str) -> bool {
