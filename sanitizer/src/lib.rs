@@ -106,7 +106,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// `thread::current` counts a reference each time, which was a quarter of the cost of a lock.
+/// `thread::current` counts a reference each time, and every lock asks several times.
 fn this_thread() -> ThreadId {
     thread_local!(static ID: ThreadId = thread::current().id());
     ID.with(|id| *id)
