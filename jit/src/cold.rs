@@ -1,8 +1,16 @@
-//! Guesses which blocks seldom run, for every back end.
+//! Guesses which blocks seldom run, and how often the others do.
 
 use cranelift_entity::SecondaryMap;
-use kjit_midend::analysis::Cfg;
+use kjit_midend::analysis::{Cfg, ControlFlow};
 use kjit_midend::ir::{Block, Function, Module, Terminator};
+
+/// How many trips a loop is taken to make.
+const TRIPS: f32 = 8.0;
+/// The odds of an edge into cold code.
+const COLD_ODDS: f32 = 0.02;
+
+/// How often each block runs in one call of its function.
+pub type Frequencies = SecondaryMap<Block, f32>;
 
 /// Whether the source hints that a terminator does not take its edge with this index.
 pub fn is_unexpected(terminator: &Terminator, edge: usize) -> bool {
@@ -38,6 +46,30 @@ pub fn cold_blocks(module: &Module, function: &Function, cfg: &Cfg) -> Secondary
         cold[block] = !reached[block];
     }
     cold
+}
+
+pub fn frequencies(module: &Module, function: &Function, flow: &ControlFlow) -> Frequencies {
+    let (cold, loops) = (cold_blocks(module, function, &flow.cfg), flow.loops());
+    let mut frequency = Frequencies::with_capacity(function.blocks.len());
+    frequency[function.entry()] = 1.0;
+    for &block in flow.cfg.order() {
+        let (terminator, inner) = (&function[block].terminator, loops.innermost(block));
+        if inner.is_some_and(|id| loops[id].header == block) {
+            frequency[block] *= TRIPS;
+        }
+        let odds = |(edge, next): (usize, Block)| match () {
+            _ if cold[next] && !cold[block] || is_unexpected(terminator, edge) => COLD_ODDS,
+            _ if inner.is_some_and(|id| !loops.contains(id, next)) => 1.0 / (TRIPS - 1.0),
+            _ => 1.0,
+        };
+        let share = frequency[block] / terminator.successors().enumerate().map(odds).sum::<f32>();
+        for (edge, next) in terminator.successors().enumerate() {
+            if flow.cfg.rank(next) > flow.cfg.rank(block) {
+                frequency[next] += share * odds((edge, next));
+            }
+        }
+    }
+    frequency
 }
 
 fn is_loop_test(cfg: &Cfg, block: Block, terminator: &Terminator) -> bool {

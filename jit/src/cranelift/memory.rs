@@ -3,13 +3,15 @@
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, types};
 use cranelift_entity::SecondaryMap;
 use kjit_midend::ir::CastOp::{self, Bitcast, SExt, ZExt};
-use kjit_midend::ir::{Access, AtomicOp, Function, Op, Type, Value};
+use kjit_midend::ir::{Access, AtomicOp, BinaryOp, Function, Op, Slot, SlotData, Type, Value};
 
 use super::output::PREFETCH;
 use super::{Translator, WORD, clif_type};
 
 /// A longer block move calls the C library's.
 const INLINE_BYTES: u128 = 128;
+/// Cranelift aligns the stack no further.
+pub const STACK_ALIGN: u32 = 16;
 
 /// A load that may trap is never dropped, which is what `volatile` needs.
 fn flags(access: Access) -> MemFlagsData {
@@ -20,19 +22,37 @@ pub fn plain() -> MemFlagsData {
     MemFlagsData::new().with_notrap()
 }
 
+pub fn inline_length(function: &Function, length: Value) -> Option<u32> {
+    function.constant(length).filter(|&bytes| bytes <= INLINE_BYTES).map(|bytes| bytes as u32)
+}
+
+/// The slot that an address lies in, and how far in, if the stack pointer alone gives it.
+pub fn place_in_frame(function: &Function, address: Value) -> Option<(Slot, i32)> {
+    let data = &function[address];
+    match data.op {
+        Op::SlotAddr(slot) => Some((slot, 0)),
+        Op::Binary(BinaryOp::Add) => {
+            let Op::SlotAddr(slot) = function[data.args[0]].op else { return None };
+            let offset = i32::try_from(function.constant(data.args[1])?).ok()?;
+            let SlotData { size, align, .. } = function.slots[slot];
+            ((offset as u32) < size && align <= STACK_ALIGN).then_some((slot, offset))
+        }
+        _ => None,
+    }
+}
+
 /// Covers `size` bytes with integers, widest first.
 pub fn chunks(size: u32) -> impl Iterator<Item = (u32, clif::Type)> {
     Type::I64.chunks(0, size).map(|(offset, ty)| (offset, clif_type(ty)))
 }
 
-/// For each value, a cast of it that a load could make for nothing. Extending a word with zeros is
-/// not one: the processor makes that move for nothing too.
+/// For each value, a cast of it that a load could make for nothing.
 pub fn wanted_casts(function: &Function) -> SecondaryMap<Value, Option<CastOp>> {
     let mut casts = SecondaryMap::new();
     for data in function.insts().map(|inst| &function[inst]) {
         match data.op {
             Op::Cast(SExt) => casts[data.args[0]] = Some(SExt),
-            Op::Cast(Bitcast) => _ = casts[data.args[0]].get_or_insert(Bitcast),
+            Op::Cast(cast @ (ZExt | Bitcast)) => _ = casts[data.args[0]].get_or_insert(cast),
             _ => {}
         }
     }
@@ -55,25 +75,32 @@ impl Translator<'_> {
     /// The machine extends as it loads, and loads a float's bits into either kind of register.
     /// Saying so spares a cast, which Cranelift would not remove.
     pub fn load(&mut self, inst: Value, access: Access) -> clif::Value {
-        let (ty, address) = (self.function.ty(inst), self.value(self.function[inst].args[0]));
+        let (ty, (address, offset)) =
+            (self.function.ty(inst), self.address(self.function[inst].args[0]));
         if ty == Type::V128 {
             // Cranelift folds a load into its user only if it has the user's type.
             let ty = super::vector::vector_type(self.lanes[inst].unwrap_or(Type::I8));
-            return self
-                .fenced(access, |this| this.builder.ins().load(ty, flags(access), address, 0));
+            return self.fenced(access, |this| {
+                this.builder.ins().load(ty, flags(access), address, offset)
+            });
         }
         let (wanted, flags) = (self.wanted_casts[inst], flags(access));
         let (value, cast) = self.fenced(access, |this| {
             let ins = this.builder.ins();
             match (ty, wanted) {
-                (Type::I8, Some(SExt)) => (ins.sload8(WORD, flags, address, 0), wanted),
-                (Type::I8, _) => (ins.uload8(WORD, flags, address, 0), Some(ZExt)),
-                (Type::I16, Some(SExt)) => (ins.sload16(WORD, flags, address, 0), wanted),
-                (Type::I16, _) => (ins.uload16(WORD, flags, address, 0), Some(ZExt)),
-                (Type::I32, Some(SExt)) => (ins.sload32(flags, address, 0), wanted),
-                (Type::I32, Some(Bitcast)) => (ins.load(types::F32, flags, address, 0), wanted),
-                (Type::I64, Some(Bitcast)) => (ins.load(types::F64, flags, address, 0), wanted),
-                _ => (ins.load(clif_type(ty), flags, address, 0), None),
+                (Type::I8, Some(SExt)) => (ins.sload8(WORD, flags, address, offset), wanted),
+                (Type::I8, _) => (ins.uload8(WORD, flags, address, offset), Some(ZExt)),
+                (Type::I16, Some(SExt)) => (ins.sload16(WORD, flags, address, offset), wanted),
+                (Type::I16, _) => (ins.uload16(WORD, flags, address, offset), Some(ZExt)),
+                (Type::I32, Some(SExt)) => (ins.sload32(flags, address, offset), wanted),
+                (Type::I32, Some(ZExt)) => (ins.uload32(flags, address, offset), wanted),
+                (Type::I32, Some(Bitcast)) => {
+                    (ins.load(types::F32, flags, address, offset), wanted)
+                }
+                (Type::I64, Some(Bitcast)) => {
+                    (ins.load(types::F64, flags, address, offset), wanted)
+                }
+                _ => (ins.load(clif_type(ty), flags, address, offset), None),
             }
         });
         self.loaded[inst] = cast.map(|cast| (cast, value));
@@ -86,8 +113,18 @@ impl Translator<'_> {
     }
 
     pub fn store(&mut self, address: Value, value: Value, access: Access) {
-        let (address, value) = (self.value(address), self.value(value));
-        self.fenced(access, |this| this.builder.ins().store(flags(access), value, address, 0));
+        let ((address, offset), value) = (self.address(address), self.value(value));
+        self.fenced(access, |this| this.builder.ins().store(flags(access), value, address, offset));
+    }
+
+    /// A base and a displacement. Cranelift updates memory in one instruction only if the load and
+    /// the store name the same two.
+    fn address(&mut self, address: Value) -> (clif::Value, i32) {
+        let sum = self.function.with_constant(address, BinaryOp::Add);
+        match sum.and_then(|(base, offset)| Some((base, i32::try_from(offset as i64).ok()?))) {
+            Some((base, offset)) => (self.value(base), offset),
+            None => (self.value(address), 0),
+        }
     }
 
     /// Cranelift has no prefetch, so this is a marked load, which `output` then rewrites.
@@ -96,15 +133,8 @@ impl Translator<'_> {
         self.builder.ins().uload8(WORD, flags, address, 0);
     }
 
-    fn inline_length(&self, length: Value) -> Option<u32> {
-        self.function
-            .constant(length)
-            .filter(|&bytes| bytes <= INLINE_BYTES)
-            .map(|bytes| bytes as u32)
-    }
-
     pub fn copy(&mut self, to: Value, from: Value, length: Value, access: Access) {
-        let Some(size) = self.inline_length(length) else {
+        let Some(size) = inline_length(self.function, length) else {
             let arguments = [to, from, length].map(|value| (Type::I64, self.detached_value(value)));
             self.call_helper("memcpy", &arguments, Type::Void);
             return;
@@ -119,7 +149,8 @@ impl Translator<'_> {
     }
 
     pub fn fill(&mut self, to: Value, byte: Value, length: Value, access: Access) {
-        let (Some(size), Some(byte)) = (self.inline_length(length), self.function.constant(byte))
+        let (Some(size), Some(byte)) =
+            (inline_length(self.function, length), self.function.constant(byte))
         else {
             let arguments = [
                 self.detached_value(to),

@@ -10,6 +10,7 @@ mod memory;
 mod output;
 mod placement;
 mod scalar;
+mod spill;
 mod steering;
 mod switch;
 mod translate;
@@ -58,6 +59,7 @@ struct Translator<'a> {
     /// The addresses and constants that each loop keeps in registers.
     held: FxHashMap<(Loop, Value), clif::Value>,
     steering: steering::Steering,
+    uses: SecondaryMap<Value, u32>,
     /// For a `v128`, the lanes that an operation sees in it.
     lanes: SecondaryMap<Value, Option<Type>>,
     wanted_casts: SecondaryMap<Value, Option<CastOp>>,

@@ -37,7 +37,7 @@ pub struct Steering {
 }
 
 impl Steering {
-    pub fn new(function: &Function, flow: &ControlFlow) -> Steering {
+    pub fn new(function: &Function, flow: &ControlFlow, preserved: EntitySet<Value>) -> Steering {
         let edges = |block: Block| function[block].terminator.edges().len();
         let blocks = flow.cfg.order().iter().copied();
         let dispatch = blocks
@@ -45,7 +45,7 @@ impl Steering {
             .max_by_key(|&block| edges(block));
         let Some((block, id)) = dispatch.and_then(|at| Some((at, flow.loops().innermost(at)?)))
         else {
-            return Steering::default();
+            return Steering { copied: preserved, ..Steering::default() };
         };
         let only_jumps = |&latch: &Block| function[latch].insts.is_empty() && edges(latch) == 1;
         let data = &flow.loops()[id];

@@ -4,21 +4,19 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use kjit_midend::analysis::ControlFlow;
+use kjit_midend::analysis::use_counts;
 use kjit_midend::ir::{
-    BinaryOp, Block, CastOp, Function, Linkage, Loc, Module, Op, Slot, SlotData, Symbol, Type,
-    Value,
+    BinaryOp, Block, CastOp, Function, Linkage, Loc, Module, Op, Symbol, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
+use super::memory::{STACK_ALIGN, place_in_frame};
 use super::output::{Reference, Tables};
 use super::placement::loop_constants;
+use super::spill::{Spilled, spill};
 use super::{Incoming, Translator, WORD, clif_type};
 use crate::code::{RelocationKind, RelocationTarget};
 use crate::cold::cold_blocks;
-
-/// Cranelift aligns the stack no further.
-const STACK_ALIGN: u32 = 16;
 
 pub fn function(
     module: &Module,
@@ -27,7 +25,8 @@ pub fn function(
     context: &mut FunctionBuilderContext,
     isa: &dyn TargetIsa,
 ) -> Tables {
-    let flow = ControlFlow::new(function);
+    let Spilled { function, flow, preserved } = spill(module, function);
+    let function = &*function;
     let mut translator = Translator {
         module,
         function,
@@ -41,7 +40,8 @@ pub fn function(
         addresses: FxHashMap::default(),
         current_loop: None,
         held: FxHashMap::default(),
-        steering: super::steering::Steering::new(function, &flow),
+        steering: super::steering::Steering::new(function, &flow, preserved),
+        uses: use_counts(function),
         lanes: super::vector::lane_types(function),
         wanted_casts: super::memory::wanted_casts(function),
         loaded: SecondaryMap::new(),
@@ -132,8 +132,19 @@ impl Translator<'_> {
         let data = &self.function[inst];
         let (ty, args) = (data.ty, &data.args[..]);
         match &data.op {
-            _ if self.place_in_frame(inst).is_some() => {}
+            _ if place_in_frame(self.function, inst).is_some() => {}
             &Op::Unary(op) => return Some(self.unary(op, args[0])),
+            // Cranelift would test the operands again, and so keep them live beside the result.
+            Op::Binary(BinaryOp::And)
+                if self.uses[inst] > 1 && matches!(ty, Type::I32 | Type::I64) =>
+            {
+                let made = self.binary(BinaryOp::And, args[0], args[1]);
+                return Some(self.builder.ins().bitcast(
+                    clif_type(ty),
+                    clif::MemFlagsData::new(),
+                    made,
+                ));
+            }
             &Op::Binary(op) => return Some(self.binary(op, args[0], args[1])),
             &Op::Compare(cond) => return Some(self.compare(cond, args[0], args[1])),
             &Op::FloatCompare(cond) => return Some(self.float_compare(cond, args[0], args[1])),
@@ -178,7 +189,7 @@ impl Translator<'_> {
             _ if let Some(held) = self.held(value) => held,
             (_, Some(bits)) => self.constant(self.function.ty(value), bits),
             (&Op::SymbolAddr(symbol), _) => self.symbol_address(symbol),
-            _ if let Some((slot, offset)) = self.place_in_frame(value) => {
+            _ if let Some((slot, offset)) = place_in_frame(self.function, value) => {
                 let data = &self.function.slots[slot];
                 let stack_slot = self.slots[slot]
                     .expand()
@@ -191,21 +202,6 @@ impl Translator<'_> {
             }
             _ if self.function.ty(value) == Type::V128 => self.as_lanes(value, Type::I8),
             _ => self.values[value].expect("a definition dominates its uses"),
-        }
-    }
-
-    /// The slot that an address lies in, and how far in, if the stack pointer alone gives it.
-    fn place_in_frame(&self, address: Value) -> Option<(Slot, i32)> {
-        let data = &self.function[address];
-        match data.op {
-            Op::SlotAddr(slot) => Some((slot, 0)),
-            Op::Binary(BinaryOp::Add) => {
-                let Op::SlotAddr(slot) = self.function[data.args[0]].op else { return None };
-                let offset = i32::try_from(self.function.constant(data.args[1])?).ok()?;
-                let SlotData { size, align, .. } = self.function.slots[slot];
-                ((offset as u32) < size && align <= STACK_ALIGN).then_some((slot, offset))
-            }
-            _ => None,
         }
     }
 

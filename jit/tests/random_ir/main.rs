@@ -6,6 +6,7 @@
 mod control;
 mod generator;
 mod memory;
+mod tangle;
 
 use kjit_jit::{Binding, Consent, Limits, Options, Program};
 use kjit_midend::ir::interpret::Interpreter;
@@ -40,8 +41,8 @@ fn compiled(module: &Module, arguments: [u64; 2], optimize: bool) -> Result<Outc
     Ok((result, bytes))
 }
 
-fn check(target: Target, seed: u64, size: Size) {
-    let module = generator::module(target, seed, size);
+fn check(module: Module, seed: u64) {
+    let target = module.target;
     ir::verify(&module).unwrap();
     let mut rng = fastrand::Rng::with_seed(seed);
     let arguments = [rng.u64(..), rng.u64(..) >> rng.u32(..64)];
@@ -62,11 +63,9 @@ fn check_sample(target: Target) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = number("KJIT_SEED", 0);
     for seed in first..first + number("KJIT_SAMPLE", 60) {
-        check(
-            target,
-            seed,
-            Size { functions: 1 + seed % 3, statements: [4, 12, 30, 80][(seed / 3 % 4) as usize] },
-        );
+        let statements = [4, 12, 30, 80][(seed / 3 % 4) as usize];
+        check(generator::module(target, seed, Size { functions: 1 + seed % 3, statements }), seed);
+        check(tangle::module(target, seed), seed);
     }
 }
 
@@ -94,6 +93,6 @@ fn armv7() {
 #[test]
 fn huge_functions() {
     for target in Target::ALL {
-        check(target, 1, Size { functions: 1, statements: 2000 });
+        check(generator::module(target, 1, Size { functions: 1, statements: 2000 }), 1);
     }
 }

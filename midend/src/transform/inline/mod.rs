@@ -46,6 +46,7 @@ pub struct Site {
     pub is_hinted: bool,
     pub is_in_loop: bool,
     pub is_cold: bool,
+    pub callee_calls: bool,
     /// The callee asks `__builtin_constant_p`, so much of it is likely to fold.
     pub tests_constants: bool,
     /// How many arguments are constants or addresses.
@@ -62,6 +63,7 @@ struct Summary {
     tests_constants: bool,
     uses_varargs: bool,
     allocates: bool,
+    calls: bool,
 }
 
 impl Summary {
@@ -76,6 +78,7 @@ impl Summary {
                     Op::Cast(_) | Op::Assume | Op::AsmOutput(_) => 0,
                     _ => 1,
                 };
+                summary.calls |= matches!(data.op, Op::Call(_));
                 summary.tests_constants |= data.op == Op::IsConstant;
                 summary.uses_varargs |= data.op == Op::VaStart;
                 summary.allocates |= data.op == Op::Alloca;
@@ -162,6 +165,7 @@ impl<'a, P: Fn(&Site) -> usize> Chooser<'a, P> {
             is_hinted: attributes.inlining == Inlining::Hinted,
             is_in_loop: flow.loops().innermost(block).is_some(),
             is_cold: attributes.cold || attributes.noreturn,
+            callee_calls: summary.calls,
             tests_constants: summary.tests_constants,
             constants: arguments().filter(|&arg| caller[arg].op.is_unplaced()).count(),
             callbacks: arguments().filter(is_function).count(),
