@@ -1,7 +1,8 @@
 //! The `kjit` command.
 
+#[cfg(target_os = "linux")]
 #[global_allocator]
-static ALLOCATOR: kjit_jit::Allocator = kjit_jit::Allocator;
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[allow(unsafe_code)]
 fn main() -> std::process::ExitCode {

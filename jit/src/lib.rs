@@ -8,7 +8,6 @@
     allow(dead_code, unused_imports)
 )]
 
-mod allocator;
 mod arm;
 pub mod code;
 mod cold;
@@ -27,7 +26,6 @@ mod run;
 pub mod stdio;
 mod x86;
 
-pub use allocator::Allocator;
 pub use compile::{Compiled, ForbiddenCall, LinkError, compile, require_back_end};
 pub use fault::{Fault, FaultKind, Site, Touch, Violation};
 pub use machine::{Limits, Observers};
