@@ -56,8 +56,8 @@ const MINIMAL: &str = "
 /// Simplifies each function with its callees inlined, then uses what the whole module shows.
 const INLINING: &str = "
     resolve-aliases object-sizes remove-unused
-    promote combine simplify-cfg inline-tuned open-code combine dead-code promote combine
-    simplify-cfg inline-tuned open-code memory promote combine dead-code simplify-cfg
+    promote combine simplify-cfg inline-tuned open-code combine dead-code promote
+    simplify-cfg inline-tuned open-code memory promote dead-code simplify-cfg
     remove-unused constant-statics constant-arguments";
 
 const SCALAR: &str = "
@@ -73,8 +73,7 @@ const LOOPS: &str = "
 
 /// The second expansion takes the divisors that tidying up after the first made constant.
 const FINISHING: &str = "
-    switch-on-index reassociate expand-divisions idioms dead-code simplify-cfg if-convert bytes
-    idioms dead-code simplify-cfg
+    switch-on-index reassociate expand-divisions if-convert bytes idioms dead-code simplify-cfg
     expand-divisions sink remove-unused";
 
 /// The passes that `optimize` runs, in order.
