@@ -18,7 +18,7 @@ pub use control_flow::ControlFlow;
 pub use incoming::{Incoming, use_counts};
 pub use loops::{Loop, LoopData, Loops};
 pub use ranges::{RangeFinder, Ranges};
-pub use references::{CallGraph, referenced_symbols};
+pub use references::{CallGraph, all_references, referenced_symbols};
 pub use shape::{Expression, Shape};
 
 pub use crate::ir::{Cfg, Dominators};

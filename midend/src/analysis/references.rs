@@ -1,8 +1,12 @@
 //! Which symbols refer to which.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use rayon::prelude::*;
 
 use crate::ir::{Module, Symbol, SymbolKind};
+
+/// From this many values in a module on, threads save more in reading it than they cost.
+const PARALLEL_VALUES: usize = 100_000;
 
 /// The symbols that a body, an initialiser or an alias names, with repeats.
 pub fn referenced_symbols(module: &Module, symbol: Symbol) -> Vec<Symbol> {
@@ -16,6 +20,16 @@ pub fn referenced_symbols(module: &Module, symbol: Symbol) -> Vec<Symbol> {
         _ => {}
     }
     found
+}
+
+/// What each symbol refers to, by its index.
+pub fn all_references(module: &Module) -> Vec<Vec<Symbol>> {
+    let of = |index| referenced_symbols(module, Symbol::new(index));
+    let values: usize = module.functions().map(|(_, body)| body.values.len()).sum();
+    match values >= PARALLEL_VALUES {
+        true => (0..module.symbols.len()).into_par_iter().map(of).collect(),
+        false => (0..module.symbols.len()).map(of).collect(),
+    }
 }
 
 #[derive(Default)]
@@ -33,16 +47,16 @@ impl CallGraph {
         let mut graph = CallGraph::default();
         let mut seen = EntitySet::with_capacity(module.symbols.len());
         let mut finished = seen.clone();
-        let mut stack = Vec::new();
+        let (mut stack, mut named) = (Vec::new(), all_references(module));
         for root in module.symbols.keys() {
             if seen.insert(root) {
-                stack.push((root, referenced_symbols(module, root)));
+                stack.push((root, std::mem::take(&mut named[root.index()])));
             }
             while let Some((symbol, remaining)) = stack.last_mut() {
                 if let Some(next) = remaining.pop() {
                     graph.references[next] += 1;
                     if seen.insert(next) {
-                        stack.push((next, referenced_symbols(module, next)));
+                        stack.push((next, std::mem::take(&mut named[next.index()])));
                     } else if finished.contains(next) {
                         graph.raise(*symbol, next);
                     }

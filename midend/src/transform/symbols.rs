@@ -1,10 +1,10 @@
 //! Passes over the whole module. None renumbers a symbol, and none assumes anything of one that is
 //! `retained`.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use super::Changed;
-use crate::analysis::{Aliases, CallGraph, Cfg, Object, referenced_symbols};
+use crate::analysis::{Aliases, CallGraph, Cfg, Object, all_references, referenced_symbols};
 use crate::ir::{
     AbiType, Linkage, Module, Op, Replacements, Symbol, SymbolKind, Symbols, Value, ValueData,
 };
@@ -39,9 +39,10 @@ pub fn remove_unused(module: &mut Module) -> Changed {
     };
     let mut work: Vec<Symbol> = module.symbols.keys().filter(is_root).collect();
     let mut reached = EntitySet::with_capacity(module.symbols.len());
+    let named = all_references(module);
     while let Some(symbol) = work.pop() {
         if reached.insert(symbol) {
-            work.extend(referenced_symbols(module, symbol));
+            work.extend(&named[symbol.index()]);
         }
     }
     let mut changed = false;
