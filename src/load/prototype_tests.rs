@@ -34,9 +34,13 @@ fn every_function_agrees_with_every_tree() {
     let default = || std::env::home_dir().unwrap_or_default().join(".cache/kjit-linux");
     let trees = std::env::var_os("KJIT_KERNEL_TREES").map_or_else(default, PathBuf::from);
     let mut wrong = Vec::new();
-    for tree in TREES {
+    let real_time =
+        ["6.12-x86_64", "newest-x86_64"].map(|tree| (tree, Some("-DCONFIG_PREEMPT_RT")));
+    for (tree, flag) in TREES.map(|tree| (tree, None)).into_iter().chain(real_time) {
+        let flags = flag.into_iter().map(Into::into).collect();
         let (database, flags_from) = (Some(trees.join(tree)), Some("lib/sort.c".into()));
-        let (count, errors) = compare(HEADERS, Recipe { database, flags_from, ..<_>::default() });
+        let (count, errors) =
+            compare(HEADERS, Recipe { database, flags_from, flags, ..<_>::default() });
         assert!(count > 200, "{tree} declares only {count} of the runtime's functions");
         wrong.extend(errors.iter().map(|error| format!("{tree}: {error}\n")));
     }

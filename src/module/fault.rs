@@ -1,6 +1,7 @@
 //! Turns a machine's fault into an error that shows the C function and line.
 
 use kjit_jit::{FaultKind, Site, Violation};
+use kjit_runtime::link::Origin;
 
 use super::Module;
 use crate::{Diagnostic, Error, ErrorKind, Fault, Location};
@@ -10,6 +11,7 @@ impl Module {
     pub(crate) fn fault(&self, fault: kjit_jit::Fault) -> Error {
         let (kind, sites) = fault.into_parts();
         let about_object = match &kind {
+            FaultKind::UnresolvedObject(name) => self.why_unresolved(name).into_iter().collect(),
             FaultKind::Violation(violation) => self.notes_on(violation),
             _ => Vec::new(),
         };
@@ -32,6 +34,14 @@ impl Module {
         }
         diagnostic.notes.extend(about_object);
         error
+    }
+
+    fn why_unresolved(&self, name: &str) -> Option<Diagnostic> {
+        let mut origins = self.shared.linker.as_ref()?.origins().into_iter();
+        origins.find_map(|(known, origin)| match origin {
+            Origin::Nowhere(why) if *known == *name => Some(Diagnostic::note(why, None)),
+            _ => None,
+        })
     }
 
     /// Where the object of a bug came from and went, each with a few of its callers.

@@ -172,6 +172,25 @@ fn a_failure_after_a_lack_stands_only_if_it_happens_alone_too() {
 }
 
 #[test]
+fn a_failure_says_that_the_code_under_test_has_not_started() {
+    let project = Project::new();
+    project
+        .write("rate.c", &RATE.replace("base += 10", "extern int absent(void); base = absent()"));
+    let said = project.expect("test -p . good/rate_test.c", 1);
+    assert_has(&said, &["since `start()` stopped: kjit lacks `absent`", "not ok 1 thirty\n"]);
+}
+
+#[test]
+fn a_missing_object_is_explained_as_a_missing_function_is() {
+    let project = Project::new();
+    project.write("steps.c", "#include \"generated.h\"\nint limit = 3;\n");
+    let cases = [("limited", "KUNIT_EXPECT_EQ(t, limit, 3)")];
+    project.write("good/rate_test.c", &suite("rate", "extern int limit;", &cases));
+    let said = project.expect("test -p . good/rate_test.c", 1);
+    assert_has(&said, &["steps.c does not compile", "`generated.h`", "kjit lacks `limit`"]);
+}
+
+#[test]
 fn a_variable_is_set_once_by_the_init_function_that_the_boot_would_call() {
     let project = Project::new();
     let code = r#"#include <linux/module.h>

@@ -147,3 +147,18 @@ fn a_suite_passes_with_partitioned_caches_and_the_kernels_own_checkers() {
         assert!(outcome.status == Some(0) && outcome.stdout.contains("ok 4 kfifo"), "{outcome:#?}");
     }
 }
+
+#[test]
+#[ignore = "needs the x86_64 and armv7 trees of 6.12 and the newest"]
+fn locks_and_drivers_work_in_real_time_and_paravirtual_kernels() {
+    let trees = ["6.12-x86_64", "newest-x86_64", "6.12-armv7", "newest-armv7"];
+    let runs = trees.map(|tree| (tree, "-DCONFIG_PREEMPT_RT")).into_iter();
+    let runs = runs.chain(trees[..2].iter().map(|&tree| (tree, "-DCONFIG_PARAVIRT_XXL")));
+    for (tree, option) in runs {
+        let mut test = crate::common::command();
+        test.args(["test", option, "--flags-from", "lib/sort.c", "-p"]);
+        test.arg(named_kernel_tree(tree)).arg(case("kunit/configurations.c"));
+        let outcome = Outcome::of(&mut test, "");
+        assert!(outcome.status == Some(0) && outcome.stdout.contains("ok 8 "), "{outcome:#?}");
+    }
+}

@@ -24,6 +24,7 @@ const HARMLESS_SECTIONS: &[&str] = &[
     ".alt.smp.init",
     ".altinstr",
     ".discard",
+    ".parainstructions",
     ".pv_table",
     ".rodata",
     ".smp_locks",
@@ -35,6 +36,11 @@ const HARMLESS_SECTIONS: &[&str] = &[
 ];
 /// x86 tests a CPU feature here until the test is patched out.
 const ASIDE: &str = ".altinstr_aux";
+/// What x86 may patch in at boot.
+const REPLACEMENT: &str = ".altinstr_replacement";
+/// A call to whatever hypervisor there is. With none, the boot patches in the last replacement.
+const PARAVIRTUAL: Statement =
+    Statement::Instruction { mnemonic: "call", operands: "*%[paravirt_opptr]" };
 const LAYOUT_DIRECTIVES: &[&str] =
     &[".align", ".arch", ".arch_extension", ".balign", ".p2align", ".skip", ".syntax"];
 
@@ -42,7 +48,7 @@ impl<'a> Listing<'a> {
     /// `comment` starts a comment that runs to the end of the line.
     pub fn read(template: &'a str, comment: char) -> Option<Listing<'a>> {
         let mut listing = Listing::default();
-        let mut open: Vec<&str> = Vec::new();
+        let (mut open, mut replacement): (Vec<&str>, Option<Vec<_>>) = Default::default();
         for mut text in pieces(template, comment) {
             let section = open.last().copied();
             let mut statements = Vec::new();
@@ -58,6 +64,7 @@ impl<'a> Listing<'a> {
                     let name = operands.split(',').next()?.trim().trim_matches('"');
                     HARMLESS_SECTIONS.iter().find(|harmless| name.starts_with(**harmless))?;
                     open.push(name);
+                    replacement = if name == REPLACEMENT { Some(Vec::new()) } else { replacement };
                     listing.sections.push(name);
                 }
                 ".popsection" | ".previous" => _ = open.pop()?,
@@ -70,8 +77,12 @@ impl<'a> Listing<'a> {
             match section {
                 None => listing.main.extend(statements),
                 Some(ASIDE) => listing.aside.extend(statements),
+                Some(REPLACEMENT) => replacement.as_mut()?.extend(statements),
                 Some(_) => {}
             }
+        }
+        if listing.main.contains(&PARAVIRTUAL) {
+            listing.main = replacement?;
         }
         Some(listing)
     }

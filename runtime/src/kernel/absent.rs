@@ -4,7 +4,7 @@
 use super::format::format;
 use super::heap::{self, GFP_ZERO};
 use crate::error::{Error, Result};
-use crate::guest::{Builtin, Guest, Pointer, Rest, builtins};
+use crate::guest::{Builtin, Guest, Need, Pointer, Rest, builtins};
 
 /// A boot-time hash table has this many bits of index.
 const HASH_BITS: u32 = 8;
@@ -23,7 +23,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
         if starts { c.callback(start, 1).call_words(&[0])? as i32 } else { 0 }
     }
     fn cpu_hotplug_disable | cpu_hotplug_enable | cpus_read_lock | cpus_read_unlock
-        | migrate_disable | migrate_enable | preempt_schedule | preempt_schedule_notrace() {}
+        | migrate_disable | migrate_enable | ___migrate_enable | preempt_schedule
+        | preempt_schedule_notrace | rcu_read_unlock_strict() {}
     fn __cpuhp_remove_state(state: i32, runs_now: bool) {}
     fn __cpuhp_state_add_instance
         | __cpuhp_state_remove_instance(state: i32, node: Pointer, runs_now: bool) -> i32 { 0 }
@@ -45,6 +46,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 
     // Every device sees memory as the CPU does.
     fn arch_setup_dma_ops(device: Pointer, is_coherent: bool) {}
+    fn force_dma_unencrypted(device: Pointer) -> bool { false }
     fn arch_teardown_dma_ops(device: Pointer) {}
     fn arch_sync_dma_for_cpu | arch_sync_dma_for_device(at: usize, size: usize, way: u32) {}
     fn flush_dcache_page | flush_dcache_folio(page: Pointer) {}
@@ -53,17 +55,32 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn unmap_mapping_range(file: Pointer, start: i64, length: i64, even_copies: i32) {}
     fn in_gate_area_no_mm(address: usize) -> i32 { 0 }
     fn mod_node_page_state(node: Pointer, item: u32, change: isize) {}
+    fn lruvec_stat_mod_folio | __lruvec_stat_mod_folio(folio: Pointer, item: u32, change: i32) {}
 
-    // There are no control groups, and no BPF to recognise PTP's packets.
+    // There are no control groups, and no BPF.
     fn cgroup_sk_alloc | cgroup_sk_clone | cgroup_sk_free(socket: Pointer) {}
+    fn mem_cgroup_sk_alloc | mem_cgroup_sk_free(socket: Pointer) {}
     fn mem_cgroup_kmem_disabled() -> bool { true }
     fn ptp_classifier_init() {}
+    fn bpf_iter_reg_target(iterator: Pointer) -> i32 { 0 }
+    fn register_btf_kfunc_id_set(kind: u32, functions: Pointer) -> i32 { 0 }
+
+    // Nothing unwinds, so a saved trace is empty.
+    fn arch_stack_walk(take: Pointer, cookie: Pointer, task: Pointer, registers: Pointer) {}
 
     // All code is built in.
     fn try_module_get(module: Pointer) -> bool { true }
     fn is_module_text_address(address: usize) -> bool { false }
     fn register_module_notifier | unregister_module_notifier(notifier: Pointer) -> i32 { 0 }
     fn __module_get | module_put(module: Pointer) {}
+    fn module_add_driver(module: Pointer, driver: Pointer) -> i32 { 0 }
+    fn module_add_driver(module: Pointer, driver: Pointer) {}
+    fn module_remove_driver(driver: Pointer) {}
+    fn __symbol_get(name: Pointer) -> Pointer {
+        let name = String::from_utf8_lossy(&c.string(name, usize::MAX)?).into_owned();
+        c.linked(&name, if c.types.function(&name).is_some() { Need::Code } else { Need::Object })?
+    }
+    fn __symbol_put(name: Pointer) {}
     fn __request_module(waits: bool, name: Pointer, rest: Rest) -> i32 {
         let name = format(c, &c.string(name, usize::MAX)?, rest.0)?;
         let why = "a file that nothing calls never starts, so list the one that provides this";

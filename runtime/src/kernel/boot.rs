@@ -20,6 +20,8 @@ struct Boot {
     held: Vec<Pointer>,
     /// Each file that has half started, its initcall, and why.
     stopped: Vec<(PathBuf, String, String)>,
+    /// Which of those a listed file uses itself.
+    under_test: Vec<usize>,
     /// Each function that has used a variable too soon, that variable, and what would set it.
     unset: Vec<(String, Pointer, String)>,
     /// Where the code that was linked on demand begins.
@@ -65,8 +67,20 @@ pub(super) fn releases(guest: &Guest, lock: Pointer) -> bool {
     is_own
 }
 
-pub fn stopped(guest: &Guest, file: &Path, initcall: &str, fault: &Fault) {
-    guest.state::<Boot>().stopped.push((file.into(), initcall.into(), fault.to_string()));
+pub fn stopped(guest: &Guest, file: &Path, initcall: &str, fault: &Fault, is_under_test: bool) {
+    let Boot { stopped, under_test, .. } = &mut *guest.state::<Boot>();
+    under_test.extend(is_under_test.then_some(stopped.len()));
+    stopped.push((file.into(), initcall.into(), fault.to_string()));
+}
+
+/// What a reader should know of a failed case, which has run on code that is half started.
+pub fn doubts(guest: &Guest) -> Vec<String> {
+    let boot = guest.state::<Boot>();
+    let doubt = |&index: &usize| {
+        let (_, initcall, why) = &boot.stopped[index];
+        format!("the code under test has not fully started, since `{initcall}` stopped: {why}")
+    };
+    boot.under_test.iter().map(doubt).collect()
 }
 
 /// A function has used a variable that `setter` would have set.

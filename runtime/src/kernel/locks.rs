@@ -1,5 +1,6 @@
 //! Locks and completions. Each keeps its state in its own first word, as the headers expect, since
-//! they test and release some of them inline.
+//! they test and release some of them inline. Under `PREEMPT_RT` they read a lock's `owner`, so that
+//! is kept too.
 
 use super::{boot, clock, tasks};
 use crate::error::{Result, abort};
@@ -52,26 +53,37 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
     fn _raw_read_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, reader(c))? }
     fn _raw_write_unlock_irqrestore(lock: Pointer, flags: usize) { release(c, lock, writer(c))? }
-    fn down_read_trylock(lock: Pointer) -> i32 { take(c, lock, READER)?.into() }
-    fn down_write_trylock(lock: Pointer) -> i32 { take(c, lock, WRITER)?.into() }
-    fn up_read(lock: Pointer) { release(c, lock, READER)? }
-    fn up_write(lock: Pointer) { release(c, lock, WRITER)? }
+    // Under `PREEMPT_RT` a handler is a thread, which would wait for the lock.
+    fn rt_spin_lock(lock: Pointer) { spun(take_rt(c, lock)?)?; }
+    fn rt_spin_trylock(lock: Pointer) -> i32 { take_rt(c, lock)?.into() }
+    fn rt_spin_unlock(lock: Pointer) { unlock(c, lock).and(show_owner(c, lock, Pointer::NULL))? }
+    fn rt_read_lock(lock: Pointer) { spun(take(c, lock, READER)?)?; }
+    fn rt_write_lock(lock: Pointer) { spun(take(c, lock, WRITER)?)?; }
+    fn down_read_trylock | rt_read_trylock(lock: Pointer) -> i32 { take(c, lock, READER)?.into() }
+    fn down_write_trylock | rt_write_trylock(lock: Pointer) -> i32 { take(c, lock, WRITER)?.into() }
+    fn up_read | rt_read_unlock(lock: Pointer) { release(c, lock, READER)? }
+    fn up_write | rt_write_unlock(lock: Pointer) { release(c, lock, WRITER)? }
     fn down_read | down_read_killable | down_read_interruptible(lock: Pointer) -> i32 {
         down(c, lock, READER)?
     }
     fn down_write | down_write_killable(lock: Pointer) -> i32 { down(c, lock, WRITER)? }
-    fn downgrade_write(lock: Pointer) { c.store(lock, READER.share)? }
+    fn downgrade_write(lock: Pointer) { update_shares(c, lock, |_| READER.share)?; }
 
-    fn __mutex_init | __rt_mutex_init | __init_rwsem(lock: Pointer, name: Pointer, key: Pointer) {
-        c.store(lock, 0usize)?
+    fn __init_rwsem(lock: Pointer, name: Pointer, key: Pointer) {
+        c.store(lock, 0usize).and(update_shares(c, lock, |_| 0))?;
     }
-    fn mutex_init_generic(mutex: Pointer) { c.store(mutex, 0usize)? }
+    fn __mutex_init | __mutex_rt_init | __rt_mutex_init(lock: Pointer, name: Pointer, key: Pointer) {
+        set_owner(c, lock, Pointer::NULL)?
+    }
+    fn mutex_init_generic | mutex_rt_init_generic | rt_mutex_base_init(mutex: Pointer) {
+        set_owner(c, mutex, Pointer::NULL)?
+    }
     fn mutex_lock | mutex_lock_io | mutex_lock_interruptible | rt_mutex_lock
         | mutex_lock_killable(mutex: Pointer) -> i32 { lock_mutex(c, mutex)? }
     fn mutex_lock_nested(mutex: Pointer, class: u32) { lock_mutex(c, mutex)?; }
     fn mutex_trylock | rt_mutex_trylock(mutex: Pointer) -> i32 { take_mutex(c, mutex)?.into() }
     fn mutex_unlock | rt_mutex_unlock(mutex: Pointer) {
-        if boot::releases(c, mutex) { c.store(mutex, 0usize)? }
+        if boot::releases(c, mutex) { set_owner(c, mutex, Pointer::NULL)? }
     }
     fn mutex_is_locked(mutex: Pointer) -> bool { c.load::<usize>(mutex)? != 0 }
     fn mutex_get_owner(mutex: Pointer) -> usize { c.load(mutex)? }
@@ -88,7 +100,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     }
     fn ww_mutex_unlock(mutex: Pointer) {
         ww_count(c, ww_context(c, mutex)?, -1)?;
-        ww_enter(c, mutex, Pointer::NULL).and(c.store(mutex, 0usize))?
+        ww_enter(c, mutex, Pointer::NULL).and(set_owner(c, mutex, Pointer::NULL))?
     }
 
     fn complete(done: Pointer) { c.update(done, |count: u32| count.saturating_add(1))?; }
@@ -116,6 +128,33 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 ];
 
 const EALREADY: i32 = 114;
+/// Under `PREEMPT_RT`, the count of a read-write lock that is free, and of one with a writer.
+const RT_FREE: u32 = 1 << 31;
+const RT_WRITTEN: u32 = 1 << 30;
+
+#[derive(Default)]
+struct RealTime(Option<bool>);
+
+fn is_real_time(guest: &Guest) -> bool {
+    let ask = || guest.types.macro_text("CONFIG_PREEMPT_RT").is_some();
+    *guest.state::<RealTime>().0.get_or_insert_with(ask)
+}
+
+fn show_owner(guest: &Guest, lock: Pointer, task: Pointer) -> Result<()> {
+    match is_real_time(guest) {
+        true => guest.record("struct rt_mutex_base", lock)?.set("owner", task),
+        false => Ok(()),
+    }
+}
+
+fn take_rt(guest: &Guest, lock: Pointer) -> Result<bool> {
+    let is_taken = spin(guest, lock, true)?;
+    if is_taken {
+        guest.state::<Masking>().0.push(lock);
+        show_owner(guest, lock, tasks::current(guest)?)?;
+    }
+    Ok(is_taken)
+}
 
 /// A task cannot sleep under a spinning lock, so whoever holds one will never let go.
 fn spun(is_taken: bool) -> Result<usize> {
@@ -155,12 +194,28 @@ fn spin(guest: &Guest, lock: Pointer, locks: bool) -> Result<bool> {
 /// Takes a read-write lock if that can be done now.
 fn take(guest: &Guest, lock: Pointer, role: Role) -> Result<bool> {
     let is_open = |word: u32| word & role.waits_for == 0;
-    guest.update(lock, |word| if is_open(word) { word + role.share } else { word }).map(is_open)
+    let add = |word| if is_open(word) { word + role.share } else { word };
+    update_shares(guest, lock, add).map(is_open)
+}
+
+/// Changes the sum of the holders' shares, and gives the old one.
+fn update_shares(guest: &Guest, lock: Pointer, change: impl Fn(u32) -> u32) -> Result<u32> {
+    if !is_real_time(guest) {
+        return guest.update(lock, change);
+    }
+    let old = match guest.load(lock)? {
+        RT_WRITTEN => WRITER.share,
+        count => (count & !RT_FREE).wrapping_mul(READER.share),
+    };
+    let new = change(old);
+    guest
+        .store(lock, if new == WRITER.share { RT_WRITTEN } else { RT_FREE + new / READER.share })?;
+    Ok(old)
 }
 
 fn release(guest: &Guest, lock: Pointer, role: Role) -> Result<()> {
     let share = if boot::releases(guest, lock) { role.share } else { 0 };
-    guest.update(lock, |word: u32| word.saturating_sub(share)).map(drop)
+    update_shares(guest, lock, |word| word.saturating_sub(share)).map(drop)
 }
 
 fn down(guest: &Guest, lock: Pointer, role: Role) -> Result<i32> {
@@ -170,8 +225,12 @@ fn down(guest: &Guest, lock: Pointer, role: Role) -> Result<i32> {
 
 /// A mutex begins with its owner.
 fn take_mutex(guest: &Guest, mutex: Pointer) -> Result<bool> {
-    let task = tasks::current(guest)?;
-    Ok(guest.update(mutex, |owner: Pointer| if owner.is_null() { task } else { owner })?.is_null())
+    let (task, is_free) = (tasks::current(guest)?, guest.load::<Pointer>(mutex)?.is_null());
+    if is_free { set_owner(guest, mutex, task).map(|()| true) } else { Ok(false) }
+}
+
+fn set_owner(guest: &Guest, mutex: Pointer, task: Pointer) -> Result<()> {
+    guest.store(mutex, task).and_then(|()| show_owner(guest, mutex, task))
 }
 
 fn lock_mutex(guest: &Guest, mutex: Pointer) -> Result<i32> {

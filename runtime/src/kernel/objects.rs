@@ -3,7 +3,7 @@
 use kjit_frontend::CType;
 use kjit_midend::ir::Data;
 
-use super::{absent, work};
+use super::{absent, pages, work};
 use crate::guest::Runtime;
 
 /// All zeros: per-CPU offsets, counters, optional hooks, and the variables that
@@ -15,8 +15,10 @@ const ZEROED: &[&str] = &[
     "__pv_offset",
     "__pv_phys_pfn_offset",
     "__this_module",
+    "__zero_page",
     "const_pcpu_hot",
     "cpu_number",
+    "dma_ops",
     "empty_zero_page",
     "hashdist",
     "init_on_alloc",
@@ -87,13 +89,17 @@ pub fn object(runtime: &Runtime, name: &str) -> Option<Data> {
         "boot_cpu_data" => processor(&ty()?),
         // x86_64's `access_ok` lets the lower half of the addresses pass, less a page.
         "USER_PTR_MAX" => ((1u64 << 47) - 4096).to_le_bytes().into(),
+        // The last physical address, with four levels of page tables.
+        "direct_map_physmem_end" | "physmem_end" => ((1u64 << 46) - 1).to_le_bytes().into(),
         "system_state" => vec![RUNNING],
         // Every tracepoint is off. The prefix only spares the other names a search for their type.
         _ if name.starts_with("__tracepoint") && ty()?.name() == "struct tracepoint" => Vec::new(),
         _ => return None,
     };
     let size = ty().and_then(|ty| ty.size()).unwrap_or(DEFAULT_BYTES);
-    Some(Data { size: size.max(bytes.len() as u64), align: 64, bytes, ..Data::default() })
+    // Code finds it again by way of its `struct page`.
+    let align = if name == "empty_zero_page" { pages::PAGE_BYTES as u32 } else { 64 };
+    Some(Data { size: size.max(bytes.len() as u64), align, bytes, ..Data::default() })
 }
 
 /// An x86 with no optional feature.

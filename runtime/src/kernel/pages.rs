@@ -89,6 +89,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 
 /// Gives the variables of the headers' arithmetic their values. The others are zero.
 pub fn set_variable(guest: &Guest, name: &str, at: Pointer) -> Result<()> {
+    let is_pointer = || guest.types.global(name).is_some_and(|ty| ty.name() == "struct page *");
     match name {
         "vmemmap_base" => {
             let Window { start, array, stride, .. } = window(guest)?;
@@ -100,6 +101,11 @@ pub fn set_variable(guest: &Guest, name: &str, at: Pointer) -> Result<()> {
             let zone = guest.record("struct zone", node.member("node_zones")?.at)?;
             zone.set("managed_pages", PAGES).and(zone.set("zone_pgdat", node.at))?;
             guest.store(at, node.at)
+        }
+        // On x86 the second is the page itself.
+        "__zero_page" | "empty_zero_page" if is_pointer() => {
+            let zeros = guest.allocate(PAGE_BYTES, PAGE_BYTES)?;
+            guest.store(at, page_of(guest, zeros)?.at)
         }
         "mem_map" => guest.store(at, window(guest)?.array),
         "uml_physmem" => guest.store(at, window(guest)?.start),

@@ -11,7 +11,17 @@ const MANY: u32 = 1 << 20;
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn init_mount_tree() { namespaces(c)?; }
     fn __kjit_enter_init_net() {
-        namespaces(c)?.set("net_ns", c.linked("init_net", Need::Object)?)?
+        namespaces(c)?.set("net_ns", c.linked("init_net", Need::Object)?)?;
+        // Headers count sockets inline, in a table that this function's file makes.
+        if c.types.macro_text("CONFIG_PROC_FS").is_some() {
+            c.linked("sock_prot_inuse_get", Need::Code)?;
+        }
+    }
+    // Its initcall adds every chip that it finds, so it must not start while one is being added.
+    fn __kjit_start_gpio_sysfs() {
+        if c.types.macro_text("CONFIG_GPIO_SYSFS").is_some() {
+            c.linked("gpiochip_sysfs_register", Need::Code)?;
+        }
     }
     // With no tree from a boot loader, a kernel has one with only a root.
     fn __kjit_plant_device_tree() {

@@ -244,6 +244,9 @@ impl<'a> Runner<'a> {
         let earlier = self.lacked.borrow().clone();
         let verdict = self.with_error_paths(suite, name, case, test)?;
         let verdict = self.confirm(verdict, earlier);
+        if verdict == Verdict::Failed {
+            boot::doubts(&self.guest).iter().for_each(|doubt| self.note(doubt));
+        }
         let mut leaks = heap::leaks(&self.guest);
         leaks.retain(|leak| self.known_leaks.insert(leak.at));
         if let (Some(first), Verdict::Passed) = (leaks.first(), &verdict) {

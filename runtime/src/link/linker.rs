@@ -215,7 +215,7 @@ impl Linker {
                 );
                 outcome = outcome.and(Err(if call.is_step { lack.into() } else { fault }));
             } else {
-                boot::stopped(guest, &call.file, &name, &fault);
+                boot::stopped(guest, &call.file, &name, &fault, is_under_test);
             }
         }
         outcome

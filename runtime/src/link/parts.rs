@@ -118,6 +118,7 @@ pub const BOOT: &[&str] = &[
 ];
 /// The files that need a function of the runtime to have run before they start.
 pub const PRELUDES: &[(&str, &str)] = &[
+    ("drivers/gpio/gpiolib.c", "__kjit_start_gpio_sysfs"),
     ("drivers/of/base.c", "__kjit_plant_device_tree"),
     ("fs/fs_context.c", "init_mount_tree"),
     ("net/core/net_namespace.c", "__kjit_enter_init_net"),

@@ -32,6 +32,9 @@ pub fn macros() -> Vec<String> {
              void {LOCK_EVENT}(int, const volatile void *); \
              {LOCK_EVENT}(event, lock); }})"
         ),
+        "__kjit_text(words)=#words".into(),
+        // An option that is on is `1`, and one that is off is its own name.
+        "__kjit_is_on(option)=(sizeof(__kjit_text(option)) == 2)".into(),
         format!(
             "__kjit_around(event,lock,real)=({{ __kjit_event({OPENS} | (event), lock); real; \
              __kjit_event({CLOSE}, 0); }})"
@@ -92,13 +95,16 @@ pub fn macros() -> Vec<String> {
         let with_lock = |name: &str, rest: String| {
             format!("({{ __auto_type __kjit_{name} = (lock); {rest}; }})")
         };
+        // Under `PREEMPT_RT` these mask nothing, and are announced at the functions that they call.
+        let is_call = if family == "raw_spin" { "0" } else { "__kjit_is_on(CONFIG_PREEMPT_RT)" };
         let with_size =
             |event: u32, name: &str| format!("{event} | (sizeof(*__kjit_{name}) ? 0 : {EMPTY})");
         for (form, more, event) in forms {
             let name = format!("{family}_{form}");
             let event = with_size(event | kind, &name);
             let real = format!("__kjit_real_{name}(__kjit_{name}{more})");
-            let body = with_lock(&name, format!("__kjit_around({event}, __kjit_{name}, {real})"));
+            let around = format!("__kjit_around({event}, __kjit_{name}, {real})");
+            let body = with_lock(&name, format!("if ({is_call}) {{ {real}; }} else {around}"));
             wrap(&name, &format!("lock{more}"), body);
         }
         let attempts = [
@@ -147,6 +153,11 @@ fn meaning(name: &str) -> Option<Meaning> {
         "down_read_killable" | "down_read_interruptible" => Interruptible(ACQUIRE | SHARED),
         "mutex_trylock" | "down_write_trylock" | "rt_mutex_trylock" => Tried(ACQUIRE | TRIED),
         "down_read_trylock" => Tried(ACQUIRE | TRIED | SHARED),
+        "rt_spin_lock" | "rt_write_lock" => Always(ACQUIRE | SPINS),
+        "rt_read_lock" => Always(ACQUIRE | SPINS | SHARED),
+        "rt_spin_trylock" | "rt_write_trylock" => Tried(ACQUIRE | TRIED | SPINS),
+        "rt_read_trylock" => Tried(ACQUIRE | TRIED | SPINS | SHARED),
+        "rt_spin_unlock" | "rt_read_unlock" | "rt_write_unlock" => Always(RELEASE | SPINS),
         // These are made to be taken in any order.
         "ww_mutex_lock" | "ww_mutex_lock_interruptible" => Interruptible(ACQUIRE | TRIED),
         "ww_mutex_trylock" => Tried(ACQUIRE | TRIED),

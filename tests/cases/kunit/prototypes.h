@@ -59,11 +59,15 @@
 #if __has_include(<linux/hex.h>)
 #include <linux/hex.h>
 #endif
+#include <linux/bpf.h>
+#include <linux/btf.h>
+#include <linux/dma-direct.h>
 #include <linux/irq_work.h>
 #include <linux/kmod.h>
 #include <linux/memblock.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/smp.h>
+#include <linux/stacktrace.h>
 #include <linux/swap.h>
 #include <net/checksum.h>
