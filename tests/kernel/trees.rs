@@ -156,9 +156,9 @@ fn locks_and_drivers_work_in_real_time_and_paravirtual_kernels() {
     let runs = runs.chain(trees[..2].iter().map(|&tree| (tree, "-DCONFIG_PARAVIRT_XXL")));
     for (tree, option) in runs {
         let mut test = crate::common::command();
-        test.args(["test", option, "--flags-from", "lib/sort.c", "-p"]);
+        test.args(["test", option, "-DCONFIG_DEBUG_VM", "--flags-from", "lib/sort.c", "-p"]);
         test.arg(named_kernel_tree(tree)).arg(case("kunit/configurations.c"));
         let outcome = Outcome::of(&mut test, "");
-        assert!(outcome.status == Some(0) && outcome.stdout.contains("ok 8 "), "{outcome:#?}");
+        assert!(outcome.status == Some(0) && outcome.stdout.contains("ok 10 "), "{outcome:#?}");
     }
 }

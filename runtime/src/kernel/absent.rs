@@ -70,6 +70,10 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
 
     // All code is built in.
     fn try_module_get(module: Pointer) -> bool { true }
+    fn core_kernel_text | kernel_text_address | __kernel_text_address(address: usize) -> i32 {
+        c.program.function_at(address as u64).is_some().into()
+    }
+    fn func_ptr_is_kernel_text(code: Pointer) -> i32 { c.program.function_at(code.0).is_some().into() }
     fn is_module_text_address(address: usize) -> bool { false }
     fn register_module_notifier | unregister_module_notifier(notifier: Pointer) -> i32 { 0 }
     fn __module_get | module_put(module: Pointer) {}

@@ -221,6 +221,8 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn kmem_cache_alloc_bulk_noprof(cache: Pointer, flags: u32, n: usize, to: Pointer) -> bool {
         many_from_cache(c, cache, flags, n, to)?
     }
+    // Under `CONFIG_DEBUG_VM` the tree's own looks inside the cache.
+    fn mempool_alloc_slab(flags: u32, cache: Pointer) -> Pointer { from_cache(c, cache, flags)? }
     fn kmem_cache_free(cache: Pointer, block: Pointer) { free(c, block)? }
     fn kmem_cache_free_bulk(cache: Pointer, count: usize, from: Pointer) {
         free_many(c, count, from)?

@@ -1,8 +1,9 @@
-/* What must hold whether or not a tree is real-time, paravirtual or modular. */
+/* What must hold whether or not a tree is real-time, paravirtual, modular or for debugging. */
 #include <kunit/test.h>
 #include <linux/delay.h>
 #include <linux/gcd.h>
 #include <linux/hex.h>
+#include <linux/mempool.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
@@ -130,6 +131,24 @@ static void the_zero_page_and_a_stack_trace_are_empty(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stack_trace_save(trace, ARRAY_SIZE(trace), 0), 0);
 }
 
+static void code_is_text_and_data_is_not(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, func_ptr_is_kernel_text(tick));
+	KUNIT_EXPECT_TRUE(test, core_kernel_text((unsigned long)gcd));
+	KUNIT_EXPECT_FALSE(test, kernel_text_address((unsigned long)&ticks));
+}
+
+static void a_pool_draws_on_a_cache(struct kunit *test)
+{
+	struct kmem_cache *cache = kmem_cache_create("pooled", 24, 0, 0, NULL);
+	mempool_t *pool = mempool_create_slab_pool(2, cache);
+
+	KUNIT_ASSERT_NOT_NULL(test, pool);
+	mempool_free(memset(mempool_alloc(pool, GFP_KERNEL), 1, 24), pool);
+	mempool_destroy(pool);
+	kmem_cache_destroy(cache);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_spinlock_shows_that_it_is_held),
 	KUNIT_CASE(mutexes_show_that_they_are_held),
@@ -139,6 +158,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_module_registers_a_driver),
 	KUNIT_CASE(other_modules_are_there),
 	KUNIT_CASE(the_zero_page_and_a_stack_trace_are_empty),
+	KUNIT_CASE(code_is_text_and_data_is_not),
+	KUNIT_CASE(a_pool_draws_on_a_cache),
 	{}
 };
 static struct kunit_suite suite = { .name = "configurations", .test_cases = cases };

@@ -65,6 +65,7 @@
 #include <linux/irq_work.h>
 #include <linux/kmod.h>
 #include <linux/memblock.h>
+#include <linux/mempool.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/smp.h>
