@@ -56,3 +56,17 @@ fn every_function_agrees_with_the_built_in_headers() {
         assert!(count > 80 && errors.is_empty(), "{target}: {count}: {errors:#?}");
     }
 }
+
+/// As with PAE and LPAE.
+#[test]
+fn a_page_protection_may_be_wider_than_a_word() {
+    let errors = |count: &str| {
+        let text = format!(
+            "#include <linux/io.h>
+            typedef struct {{ unsigned long long bits; }} wide;
+            void *vmap(struct page **pages, {count} count, unsigned long flags, wide protection);"
+        );
+        compare(&text, Recipe { target: Some(crate::Target::I686), ..<_>::default() }).1.len()
+    };
+    assert_eq!([errors("unsigned"), errors("long long")], [0, 1]);
+}

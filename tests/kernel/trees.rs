@@ -159,6 +159,6 @@ fn locks_and_drivers_work_in_real_time_and_paravirtual_kernels() {
         test.args(["test", option, "-DCONFIG_DEBUG_VM", "--flags-from", "lib/sort.c", "-p"]);
         test.arg(named_kernel_tree(tree)).arg(case("kunit/configurations.c"));
         let outcome = Outcome::of(&mut test, "");
-        assert!(outcome.status == Some(0) && outcome.stdout.contains("ok 10 "), "{outcome:#?}");
+        assert!(outcome.status == Some(0) && outcome.stdout.contains("ok 11 "), "{outcome:#?}");
     }
 }

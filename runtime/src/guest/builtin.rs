@@ -68,6 +68,7 @@ impl Builtin {
         let fits = |kind: Kind, passed: &AbiType, ty: Option<&CType>| {
             let is_pointer = ty.map(|ty| matches!(ty.kind(), CKind::Pointer(_)));
             match kind {
+                Kind::Ignored => true,
                 Kind::Opaque => passed.size() == word.bytes(),
                 _ if is_pointer == Some(kind != Kind::Pointer) => false,
                 _ => matches!(passed, AbiType::Scalar { ty, .. } if *ty == kind.ty(word)),
@@ -131,13 +132,23 @@ impl Argument<'_> for Text {
     }
 }
 
-/// A struct or union of one word, such as `pgprot_t`. That of a transparent union is its value.
+/// A struct or union of one word, such as a `kmalloc` token. That of a transparent union is its value.
 pub struct Opaque(pub u64);
 
 impl Argument<'_> for Opaque {
     const KIND: Kind = Kind::Opaque;
     fn take(call: &Call, index: usize) -> Result<Opaque> {
         Ok(Opaque(call.raw.word(index)))
+    }
+}
+
+/// A last parameter that nothing reads, so that its width may vary, as `pgprot_t`'s does.
+pub struct Ignored;
+
+impl Argument<'_> for Ignored {
+    const KIND: Kind = Kind::Ignored;
+    fn take(_: &Call, _: usize) -> Result<Ignored> {
+        Ok(Ignored)
     }
 }
 

@@ -7,7 +7,7 @@ mod record;
 mod scalar;
 
 pub(crate) use builtin::builtins;
-pub use builtin::{Argument, Builtin, Call, List, Opaque, Rest, Text, plain};
+pub use builtin::{Argument, Builtin, Call, Ignored, List, Opaque, Rest, Text, plain};
 pub use memory::{Guest, Need, Runtime};
 pub use record::Record;
 pub use scalar::{Pointer, Scalar};

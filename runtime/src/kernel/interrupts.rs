@@ -6,6 +6,8 @@ use crate::guest::{Builtin, Guest, Need, Pointer, builtins};
 
 /// The variable that translated assembly keeps.
 const MASKED: &str = "__kjit_interrupts_off";
+/// What a softirq adds to the preemption count.
+const IN_SOFTIRQ: u32 = 1 << 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Context {
@@ -62,15 +64,25 @@ fn preemption_count(guest: &Guest) -> Result<Option<Pointer>> {
     Ok(of_cpu.or(info.and_then(|info| info.member("preempt_count")).ok().map(|count| count.at)))
 }
 
+/// Under `PREEMPT_RT` the softirqs' part of that count is apart, in the task.
+fn own_softirq_count(guest: &Guest) -> Result<Option<Pointer>> {
+    if !locks::is_real_time(guest) {
+        return Ok(None);
+    }
+    let task = guest.record("struct task_struct", tasks::current(guest)?)?;
+    Ok(Some(task.member("softirq_disable_cnt")?.at))
+}
+
 /// Runs a handler so that `in_hardirq` or `in_serving_softirq` holds, and then the softirqs that it
 /// has raised.
 pub fn handle<T>(guest: &Guest, context: Context, body: impl FnOnce() -> Result<T>) -> Result<T> {
     let step: u32 = match context {
-        Context::Soft => 1 << 8,
+        Context::Soft => IN_SOFTIRQ,
         Context::Hard if guest.types.macro_text("HARDIRQ_DISABLE_BITS").is_some() => 1 << 24,
         Context::Hard => 1 << 16,
     };
-    let count = preemption_count(guest)?;
+    let own = own_softirq_count(guest)?.filter(|_| context == Context::Soft);
+    let count = own.or(preemption_count(guest)?);
     let before = count.map(|at| guest.update(at, |old: u32| old.wrapping_add(step))).transpose()?;
     guest.state::<Handlers>().running += 1;
     let outcome = body();
@@ -92,7 +104,7 @@ pub fn unmask(guest: &Guest) {
     if guest.types.global("signals_enabled").is_some() {
         _ = allow_signals(guest, true);
     }
-    if let Ok(Some(count)) = preemption_count(guest) {
+    for count in [preemption_count, own_softirq_count].iter().flat_map(|it| it(guest).ok()?) {
         // On x86 the top bit is no part of the count.
         _ = guest.update(count, |old: u32| old & 0x8000_0000);
     }
@@ -101,7 +113,13 @@ pub fn unmask(guest: &Guest) {
 fn run_softirqs(guest: &Guest) -> Result<()> {
     let masked = guest.linked(MASKED, Need::Object)?;
     let before = guest.update(masked, |_| 1usize)?;
+    // Under `PREEMPT_RT` it is for the caller to count.
+    let count = own_softirq_count(guest)?;
+    let add =
+        |step| count.map(|at| guest.update(at, |old: u32| old.wrapping_add(step))).transpose();
+    add(IN_SOFTIRQ)?;
     let outcome = guest.call_linked("__do_softirq", &[]);
+    add(IN_SOFTIRQ.wrapping_neg())?;
     if guest.types.global("signals_enabled").is_some() {
         allow_signals(guest, before == 0)?;
     }
@@ -116,6 +134,7 @@ pub fn admit(guest: &Guest) -> Result<()> {
     let is_set = |at: Pointer, bits: u32| guest.load::<u32>(at).is_ok_and(|word| word & bits != 0);
     let is_masked = guest.linked(MASKED, Need::Object).is_ok_and(|at| is_set(at, 1))
         || preemption_count(guest)?.is_some_and(|at| is_set(at, 0x7fff_ff00))
+        || own_softirq_count(guest)?.is_some_and(|at| is_set(at, !0))
         || locks::keeps_handlers_out(guest);
     if is_masked { Ok(()) } else { tasks::fire_timers(guest) }
 }

@@ -135,7 +135,7 @@ const RT_WRITTEN: u32 = 1 << 30;
 #[derive(Default)]
 struct RealTime(Option<bool>);
 
-fn is_real_time(guest: &Guest) -> bool {
+pub fn is_real_time(guest: &Guest) -> bool {
     let ask = || guest.types.macro_text("CONFIG_PREEMPT_RT").is_some();
     *guest.state::<RealTime>().0.get_or_insert_with(ask)
 }

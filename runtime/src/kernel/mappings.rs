@@ -7,7 +7,7 @@ use kjit_jit::FaultKind;
 use super::heap;
 use super::pages::{self, PAGE_BYTES};
 use crate::error::{Error, Result, abort};
-use crate::guest::{Builtin, Call, Guest, Opaque, Pointer, builtins};
+use crate::guest::{Builtin, Call, Guest, Ignored, Pointer, builtins};
 
 /// `VM_MAP_PUT_PAGES`.
 const TAKES_PAGES: usize = 0x200;
@@ -33,7 +33,7 @@ struct Areas(BTreeMap<Pointer, Area>);
 
 pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn vmap | kernel_vmap(
-        array: Pointer, count: u32, flags: usize, protection: Opaque
+        array: Pointer, count: u32, flags: usize, protection: Ignored
     ) -> Pointer {
         let pages = (0..count as usize).map(|index| c.load(array + index * c.pointer_size()));
         let owner = Owner::Kernel((flags & TAKES_PAGES != 0).then_some(array));

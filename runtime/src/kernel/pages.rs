@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::absent::PAGES;
 use super::heap::{self, GFP_ZERO};
 use crate::error::{Error, Result};
-use crate::guest::{Builtin, Call, Guest, Opaque, Pointer, Record, builtins};
+use crate::guest::{Builtin, Call, Guest, Ignored, Opaque, Pointer, Record, builtins};
 
 pub const PAGE_BYTES: usize = 4096;
 const GFP_COMPOUND: u32 = 0x4_0000;
@@ -83,7 +83,7 @@ pub const FUNCTIONS: &[Builtin] = builtins![c;
     fn free_unref_page | free_frozen_pages(page: Pointer, order: u32) { release(c, page)? }
     // No memory is high, so every page has its address.
     fn page_address(page: Pointer) -> Pointer { address_of(c, page)? }
-    fn __kmap_local_page_prot(page: Pointer, protection: Opaque) -> Pointer { address_of(c, page)? }
+    fn __kmap_local_page_prot(page: Pointer, protection: Ignored) -> Pointer { address_of(c, page)? }
     fn kunmap_local_indexed(address: Pointer) {}
 ];
 

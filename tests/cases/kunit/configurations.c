@@ -3,6 +3,7 @@
 #include <linux/delay.h>
 #include <linux/gcd.h>
 #include <linux/hex.h>
+#include <linux/interrupt.h>
 #include <linux/mempool.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -77,7 +78,7 @@ static int ticks;
 static void tick(struct timer_list *timer)
 {
 	spin_lock(&shared);
-	ticks++;
+	ticks += !!in_serving_softirq();
 	spin_unlock(&shared);
 }
 
@@ -92,6 +93,29 @@ static void a_timer_waits_for_a_lock_that_keeps_it_out(struct kunit *test)
 	spin_unlock_irq(&shared);
 	msleep(1);
 	KUNIT_EXPECT_EQ(test, ticks, 1);
+
+	local_bh_disable();
+	mod_timer(&timer, jiffies + 1);
+	mdelay(50);
+	KUNIT_EXPECT_EQ(test, ticks, 1);
+	local_bh_enable();
+	msleep(1);
+	KUNIT_EXPECT_EQ(test, ticks, 2);
+}
+
+static void run_tasklet(struct tasklet_struct *tasklet)
+{
+	ticks = in_serving_softirq() ? 100 : 0;
+}
+
+static void a_tasklet_runs_as_a_softirq(struct kunit *test)
+{
+	static DECLARE_TASKLET(tasklet, run_tasklet);
+
+	tasklet_schedule(&tasklet);
+	msleep(1);
+	KUNIT_EXPECT_EQ(test, ticks, 100);
+	KUNIT_EXPECT_TRUE(test, in_task());
 }
 
 static void interrupts_are_masked_by_hand(struct kunit *test)
@@ -154,6 +178,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(mutexes_show_that_they_are_held),
 	KUNIT_CASE(readers_share_and_writers_do_not),
 	KUNIT_CASE(a_timer_waits_for_a_lock_that_keeps_it_out),
+	KUNIT_CASE(a_tasklet_runs_as_a_softirq),
 	KUNIT_CASE(interrupts_are_masked_by_hand),
 	KUNIT_CASE(a_module_registers_a_driver),
 	KUNIT_CASE(other_modules_are_there),

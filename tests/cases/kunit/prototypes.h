@@ -62,6 +62,7 @@
 #include <linux/bpf.h>
 #include <linux/btf.h>
 #include <linux/dma-direct.h>
+#include <linux/highmem.h>
 #include <linux/irq_work.h>
 #include <linux/kmod.h>
 #include <linux/memblock.h>
