@@ -121,18 +121,39 @@ fn optimized(arguments: &Arguments, plan: &mut Plan, timings: &mut Timings) -> R
     Ok(module)
 }
 
-/// The back ends make a trap of an `asm`, which only kjit's own runner would explain.
+/// How the `asm` at file scope begins that an object can do without: ARM's choice of syntax, and
+/// Linux's exports, which `modpost` would miss aloud.
+const DISPENSABLE: [&str; 4] = [
+    ".syntax unified",
+    ".section \".export_symbol\"",
+    ".section \"___ksymtab",
+    ".section \"__ksymtab_strings\"",
+];
+
+/// The back ends make a trap of an `asm`, which only kjit's own runner would explain. One at file
+/// scope would be lost, and with it an initcall or a symbol's version.
 fn refuse_assembly(module: &ir::Module) -> Result<()> {
+    let refusal = |template: &str, whose: &str, place| {
+        let message = format!("an object cannot hold the `asm` statement {template:?}, {whose}");
+        Error::compile(vec![Diagnostic::new(Severity::Error, message, place)])
+    };
+    for unit in module.units.values() {
+        for (pos, template) in &unit.assembly {
+            let text = template.trim();
+            if !text.is_empty() && !DISPENSABLE.iter().any(|start| text.starts_with(start)) {
+                let place =
+                    unit.sources.position(*pos).map(|at| Location::new(&at, &*unit.sources));
+                return Err(refusal(template, "at file scope", place));
+            }
+        }
+    }
     for (_, function) in module.functions().filter(|&(symbol, _)| module.is_defined(symbol)) {
         for inst in function.insts() {
             let ir::ValueData { op: ir::Op::Asm(asm), loc, .. } = &function[inst] else { continue };
             if !asm.is_empty() {
                 let sources = &*module.unit_of(function, *loc).sources;
                 let place = module.position(function, *loc).map(|at| Location::new(&at, sources));
-                let (template, name) = (&asm.template, function.name());
-                let message =
-                    format!("an object cannot hold the `asm` statement {template:?}, in `{name}`");
-                let error = Error::compile(vec![Diagnostic::new(Severity::Error, message, place)]);
+                let error = refusal(&asm.template, &format!("in `{}`", function.name()), place);
                 return Err(error.with_help("`emit asm` shows the code, with a trap in its place"));
             }
         }

@@ -41,6 +41,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::tree::{ExprId, GlobalId};
 use self::typed::Typed;
 use self::types::Type;
+use kjit_midend::ir::Pos;
+
 use crate::ast;
 use crate::error::{Diagnostic, echo};
 use crate::names::Name;
@@ -59,7 +61,7 @@ pub struct Sema {
     /// How many pieces of code have failed, whether or not each has an error of its own.
     pub failures: usize,
     /// The text of each `asm` at file scope.
-    pub assembly: Vec<String>,
+    pub assembly: Vec<(Pos, String)>,
     scopes: scope::Scopes,
     /// Every identifier with linkage, whether or not it is in scope.
     linked: FxHashMap<Name, GlobalId>,
@@ -169,7 +171,7 @@ impl Sema {
             ast::External::StaticAssert(assertion) => self.static_assert(assertion),
             // Whatever it defines stays unresolved, which is an error only for code that uses it.
             ast::External::Asm(asm) => {
-                self.assembly.push(asm.template.clone());
+                self.assembly.push((self.pos(asm.at), asm.template.clone()));
                 Ok(())
             }
         }

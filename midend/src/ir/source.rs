@@ -136,8 +136,8 @@ pub struct Unit {
     pub unsigned_shifts: FxHashMap<Arc<str>, Vec<Pos>>,
     /// The loops and labels of every lowered function, in source order.
     pub loops: Vec<SourceLoop>,
-    /// The text of each `asm` at file scope. None is assembled.
-    pub assembly: Vec<String>,
+    /// The place and text of each `asm` at file scope. None is assembled.
+    pub assembly: Vec<(Pos, String)>,
 }
 
 impl Unit {

@@ -38,7 +38,7 @@ pub(super) fn initcalls(module: &Module) -> Vec<(usize, Symbol)> {
     // Where an entry is an offset, the header writes it in assembly:
     //     .section ".initcall6.init", "a"; name: .long function - .
     for (unit, contents) in &module.units {
-        calls.extend(contents.assembly.iter().filter_map(|text| {
+        calls.extend(contents.assembly.iter().filter_map(|(_, text)| {
             let name = text.split_once(".long")?.1.split_whitespace().next()?;
             Some((level(text.split('"').nth(1)?)?, function_in(module, unit, name)?))
         }));

@@ -10,3 +10,8 @@ unsigned highest(void)
 	asm volatile("" : : : "memory");
 	return WANTED ? leaf(0) : 0;
 }
+
+asm(".section \".export_symbol\", \"a\"; .long highest; .previous");
+#ifdef STARTS
+asm(".section .init_array; .long highest; .previous");
+#endif
