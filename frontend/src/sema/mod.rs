@@ -36,13 +36,12 @@ pub mod types;
 
 use std::sync::Arc;
 
+use kjit_midend::ir::Pos;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::tree::{ExprId, GlobalId};
 use self::typed::Typed;
 use self::types::Type;
-use kjit_midend::ir::Pos;
-
 use crate::ast;
 use crate::error::{Diagnostic, echo};
 use crate::names::Name;
@@ -60,7 +59,7 @@ pub struct Sema {
     pub errors: Vec<Diagnostic>,
     /// How many pieces of code have failed, whether or not each has an error of its own.
     pub failures: usize,
-    /// The text of each `asm` at file scope.
+    /// The place and text of each `asm` at file scope.
     pub assembly: Vec<(Pos, String)>,
     scopes: scope::Scopes,
     /// Every identifier with linkage, whether or not it is in scope.

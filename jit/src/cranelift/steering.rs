@@ -9,7 +9,7 @@
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
-use kjit_midend::analysis::{ControlFlow, use_counts};
+use kjit_midend::analysis::ControlFlow;
 use kjit_midend::ir::{BinaryOp, Block, CastOp, Function, Op, Type, Value};
 
 use super::Translator;
@@ -37,7 +37,12 @@ pub struct Steering {
 }
 
 impl Steering {
-    pub fn new(function: &Function, flow: &ControlFlow, preserved: EntitySet<Value>) -> Steering {
+    pub fn new(
+        function: &Function,
+        flow: &ControlFlow,
+        uses: &SecondaryMap<Value, u32>,
+        preserved: EntitySet<Value>,
+    ) -> Steering {
         let edges = |block: Block| function[block].terminator.edges().len();
         let blocks = flow.cfg.order().iter().copied();
         let dispatch = blocks
@@ -50,7 +55,7 @@ impl Steering {
         let only_jumps = |&latch: &Block| function[latch].insts.is_empty() && edges(latch) == 1;
         let data = &flow.loops()[id];
         Steering {
-            copied: lasting(function),
+            copied: lasting(function, uses),
             dispatch,
             favourites: favourites(function, flow, block, &data.blocks),
             empty_latch: data
@@ -64,8 +69,8 @@ impl Steering {
 }
 
 /// All values but those that are made in a register of their own for one use in their block.
-fn lasting(function: &Function) -> EntitySet<Value> {
-    let (uses, homes) = (use_counts(function), function.placement());
+fn lasting(function: &Function, uses: &SecondaryMap<Value, u32>) -> EntitySet<Value> {
+    let homes = function.placement();
     let mut lasting = EntitySet::new();
     for &block in &function.layout {
         lasting

@@ -27,6 +27,7 @@ pub fn function(
 ) -> Tables {
     let Spilled { function, flow, preserved } = spill(module, function);
     let function = &*function;
+    let uses = use_counts(function);
     let mut translator = Translator {
         module,
         function,
@@ -40,8 +41,8 @@ pub fn function(
         addresses: FxHashMap::default(),
         current_loop: None,
         held: FxHashMap::default(),
-        steering: super::steering::Steering::new(function, &flow, preserved),
-        uses: use_counts(function),
+        steering: super::steering::Steering::new(function, &flow, &uses, preserved),
+        uses,
         lanes: super::vector::lane_types(function),
         wanted_casts: super::memory::wanted_casts(function),
         loaded: SecondaryMap::new(),

@@ -13,6 +13,7 @@ pub enum Kind {
     Pointer,
     /// Any type that is passed in a word, as a `va_list` is on every target.
     Opaque,
+    /// A last parameter of any width.
     Ignored,
     /// `...`
     Rest,

@@ -1,7 +1,7 @@
 //! A kernel that boots piecemeal: each file of the tree starts when it is first used, in the middle
 //! of whatever uses it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use kjit_jit::{Fault, FaultKind};
 
@@ -12,16 +12,22 @@ use crate::guest::{Guest, Pointer};
 /// How far past null a member of a struct may lie.
 const NEAR_NULL: u64 = 1 << 16;
 
+/// An initcall that has left its file half started.
+pub struct Stopped {
+    pub file: PathBuf,
+    pub initcall: String,
+    pub why: String,
+    /// A listed file uses that file itself.
+    pub is_under_test: bool,
+}
+
 #[derive(Default)]
 struct Boot {
     /// Locks that an initcall wanted and found taken. In a kernel it would have run before that.
     borrowed: Vec<Pointer>,
     /// Those that the running initcalls have taken.
     held: Vec<Pointer>,
-    /// Each file that has half started, its initcall, and why.
-    stopped: Vec<(PathBuf, String, String)>,
-    /// Which of those a listed file uses itself.
-    under_test: Vec<usize>,
+    stopped: Vec<Stopped>,
     /// Each function that has used a variable too soon, that variable, and what would set it.
     unset: Vec<(String, Pointer, String)>,
     /// Where the code that was linked on demand begins.
@@ -67,20 +73,17 @@ pub(super) fn releases(guest: &Guest, lock: Pointer) -> bool {
     is_own
 }
 
-pub fn stopped(guest: &Guest, file: &Path, initcall: &str, fault: &Fault, is_under_test: bool) {
-    let Boot { stopped, under_test, .. } = &mut *guest.state::<Boot>();
-    under_test.extend(is_under_test.then_some(stopped.len()));
-    stopped.push((file.into(), initcall.into(), fault.to_string()));
+pub fn stopped(guest: &Guest, initcall: Stopped) {
+    guest.state::<Boot>().stopped.push(initcall);
 }
 
 /// What a reader should know of a failed case, which has run on code that is half started.
 pub fn doubts(guest: &Guest) -> Vec<String> {
     let boot = guest.state::<Boot>();
-    let doubt = |&index: &usize| {
-        let (_, initcall, why) = &boot.stopped[index];
+    let doubt = |Stopped { initcall, why, .. }: &Stopped| {
         format!("the code under test has not fully started, since `{initcall}` stopped: {why}")
     };
-    boot.under_test.iter().map(doubt).collect()
+    boot.stopped.iter().filter(|it| it.is_under_test).map(doubt).collect()
 }
 
 /// A function has used a variable that `setter` would have set.
@@ -94,7 +97,9 @@ pub fn blame(guest: &Guest, fault: &Fault) -> Option<(String, String)> {
     let boot = guest.state::<Boot>();
     let places = fault.sites().iter().filter_map(|it| Some((it, &it.position.as_ref()?.file)));
     let (_, file) = places.clone().find(|(_, file)| !file.ends_with(".h"))?;
-    if let Some((_, initcall, why)) = boot.stopped.iter().find(|it| it.0.ends_with(&**file)) {
+    if let Some(Stopped { initcall, why, .. }) =
+        boot.stopped.iter().find(|it| it.file.ends_with(&**file))
+    {
         let why = format!("this file has not started, since `{initcall}` stopped: {why}");
         return Some((format!("what `{initcall}` needs"), why));
     }

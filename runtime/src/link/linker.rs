@@ -215,7 +215,8 @@ impl Linker {
                 );
                 outcome = outcome.and(Err(if call.is_step { lack.into() } else { fault }));
             } else {
-                boot::stopped(guest, &call.file, &name, &fault, is_under_test);
+                let (file, why) = (call.file, fault.to_string());
+                boot::stopped(guest, boot::Stopped { file, initcall: name, why, is_under_test });
             }
         }
         outcome
